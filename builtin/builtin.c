@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "builtin/builtin.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+const char *builtin__name(void)
+{
+	return program_invocation_short_name;
+}
+
+static void print_line(const char *label, const char *text)
+{
+	struct buf line = { 0 };
+
+	buf__printf(&line, "%s: %s", builtin__name(), label);
+	buf__add_printable(&line, text, strlen(text));
+	buf__putc(&line, '\n');
+	fflush(stdout);
+	buf__flush(&line, STDERR_FILENO);
+	buf__exit(&line);
+}
+
+int builtin__fail(const char *format, ...)
+{
+	char text[2048];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	print_line("", text);
+	return 1;
+}
+
+static void print_diag(struct diag *diag __maybe_unused, enum diag_level level, const char *text)
+{
+	print_line(level == DIAG_WARNING ? "warning: " : level == DIAG_NOTE ? "note: " : "", text);
+}
+
+void builtin__diag_init(struct diag *diag)
+{
+	diag__init(diag, print_diag);
+}
+
+int builtin__parse_options(const struct option *options, const char *usage, unsigned int flags,
+			   int argc, const char **argv)
+{
+	const char *command = argv[0];
+	struct buf help = { 0 };
+	struct error err;
+	int ret = options__parse(options, flags, argc, argv, &err);
+
+	if (ret >= 0)
+		return ret;
+	if (ret == OPTIONS_HELP) {
+		buf__printf(&help, "\n Usage: %s %s\n\n", builtin__name(), usage);
+		options__describe(options, &help);
+		buf__putc(&help, '\n');
+		buf__flush(&help, STDOUT_FILENO);
+		_exit(0);
+	}
+	builtin__fail("%s: %s", command, err.text);
+	_exit(EXIT_USAGE);
+}

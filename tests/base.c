@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <unistd.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/options.h"
+#include "base/parallel.h"
+#include "base/sort.h"
+#include "base/str.h"
+#include "base/strpool.h"
+#include "tests/tests.h"
+
+static void test_sort(void)
+{
+	u64 seed = 1;
+
+	for (int round = 0; round < 200; round++) {
+		size_t nr = test__random(&seed, 3000), run = 1 + test__random(&seed, 400);
+		u64 range = BIT(test__random(&seed, 63)), sum = 0;
+		struct keyed *items = xcalloc(nr, sizeof(*items));
+
+		for (size_t i = 0; i < nr; i++) {
+			u64 key = round % 2 && i % run ? items[i - 1].key + test__random(&seed, 3) :
+							 test__random(&seed, range);
+
+			items[i] = (struct keyed){ key, i };
+			sum += hash_pair(key, i);
+		}
+		keyed__sort(items, nr);
+		for (size_t i = 0; i < nr; i++) {
+			sum -= hash_pair(items[i].key, items[i].value);
+			CHECK(!i || items[i - 1].key < items[i].key ||
+			      (items[i - 1].key == items[i].key &&
+			       items[i - 1].value < items[i].value));
+			if (i + 1 == nr || items[i].key != items[i + 1].key)
+				CHECK_EQ(count_at_most(&items->key, nr, sizeof(*items),
+						       items[i].key),
+					 i + 1);
+		}
+		CHECK_EQ(sum, 0);
+		free(items);
+	}
+}
+
+static void test_cursor(void)
+{
+	struct cursor cur = cursor__make("\1\2\3\4ab", 6, !HOST_BIG_ENDIAN);
+	struct buf buf = { 0 };
+	u64 seed = 2;
+
+	CHECK_EQ(cursor__u32(&cur), 0x01020304);
+	CHECK_STR(cursor__str(&cur), "");
+	CHECK(cur.overrun && !cursor__u8(&cur) && !cursor__take_array(&cur, BIT(61), 8));
+	for (int i = 0; i < 1000; i++) {
+		s64 value = (s64)hash_u64(i) >> test__random(&seed, 64);
+
+		buf.len = 0;
+		buf__sleb(&buf, value);
+		buf__uleb(&buf, value);
+		cur = cursor__make(buf.data, buf.len, false);
+		CHECK_EQ(cursor__sleb(&cur), value);
+		CHECK_EQ(cursor__uleb(&cur), value);
+		CHECK(!cur.overrun && !cursor__left(&cur));
+	}
+	buf__exit(&buf);
+}
+
+static void test_text(void)
+{
+	const char *name = "a\nb\033[0m \xc3\xa9 \xc2\x9b \xff";
+	struct buf ours = { 0 }, libc = { 0 };
+	u64 seed = 3;
+
+	buf__add_printable(&ours, name, strlen(name));
+	CHECK_STR(buf__str(&ours), "a\\nb\\x1b[0m \xc3\xa9 \\xc2\\x9b \\xff");
+	ours.len = 0;
+	for (int i = 0; i < 1000; i++) {
+		s64 value = (s64)hash_u64(i) >> test__random(&seed, 64);
+		int width = (int)test__random(&seed, 50) - 25;
+
+		buf__dec(&ours, value, width);
+		buf__hex(&ours, value, width);
+		buf__printf(&libc, "%*" PRId64 "%*" PRIx64, width, value, width, value);
+	}
+	CHECK_STR(buf__str(&ours), buf__str(&libc));
+	buf__exit(&ours);
+	buf__exit(&libc);
+}
+
+static void test_strpool(void)
+{
+	struct strpool pool = { 0 };
+
+	for (u32 i = 0; i < 20000; i++) {
+		u32 value = i % 5000;
+
+		CHECK_EQ(strpool__intern(&pool, &value, sizeof(value)), value);
+	}
+	CHECK_EQ(strpool__find(&pool, "absent", 6), NO_ID);
+	strpool__exit(&pool);
+}
+
+static void test_options(void)
+{
+	const char *good[] = { "x", "-vvn7", "--no-child", "--out=f", "word", "--", "-v", NULL };
+	const char *bad[] = { "x", "--number", "7x", NULL }, *output = NULL;
+	int verbose = 0, number = 0;
+	bool children = true;
+	const struct option options[] = {
+		OPT_COUNT('v', "verbose", &verbose, ""),
+		OPT_INT('n', "number", &number, "n", ""),
+		OPT_BOOL(0, "children", &children, ""),
+		OPT_STRING('o', "output", &output, "file", ""),
+		OPT_END(),
+	};
+	struct error err;
+
+	CHECK_EQ(options__parse(options, 0, 7, good, &err), 2);
+	CHECK(verbose == 2 && number == 7 && !children);
+	CHECK_STR(output, "f");
+	CHECK_STR(good[1], "-v");
+	CHECK_EQ(options__parse(options, 0, 3, bad, &err), -EINVAL);
+	CHECK_STR(err.text, "option --number needs a number, not '7x'");
+}
+
+static void print_item(void *ctx __maybe_unused, unsigned int worker __maybe_unused, size_t item,
+		       struct buf *out)
+{
+	buf__u32(out, item);
+}
+
+static void test_files(void)
+{
+	struct out_file out;
+	struct buf buf = { 0 };
+
+	CHECK(!mkfifo("fifo", 0600));
+	CHECK_EQ(file__open_regular("fifo", NULL), -ENODEV);
+	CHECK(!out_file__open(&out, "kept", 0600, NULL));
+	CHECK(!parallel__write(4, 500, print_item, NULL, out.fd));
+	CHECK(access("kept", F_OK));
+	CHECK(!out_file__commit(&out, NULL));
+	CHECK(!out_file__open(&out, "kept", 0600, NULL));
+	out_file__abort(&out);
+	CHECK(!file__read("kept", 2000, &buf));
+	CHECK_EQ(buf.len, 2000);
+	for (u32 i = 0; i < 500; i++)
+		CHECK_EQ(load_u32(buf.data + 4 * i, false), i);
+	buf__exit(&buf);
+}
+
+DEFINE_SUITE("Base library", { "sorting is stable", test_sort },
+	     { "cursor stays in bounds", test_cursor }, { "numbers and untrusted text", test_text },
+	     { "string pool", test_strpool }, { "options", test_options },
+	     { "files appear whole and in order", test_files });

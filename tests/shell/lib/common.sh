@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-only
+# What every shell suite uses. A suite sources this, defines functions named test_*, and ends
+# with: run_test "$@". `perf test` runs each in an empty directory that is also HOME, with $PERF
+# naming the program under test. Any failing command fails the test.
+set -eEu
+export LC_ALL=C
+
+TESTS=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+ROOT=$(dirname "$TESTS")
+export WORKLOADS=$TESTS/workloads
+export CORPUS=${LIVEPERF_CORPUS:-$ROOT/../shared/corpus}
+export UPSTREAM=${LIVEPERF_UPSTREAM:-/usr/bin/perf}
+export PERF=${PERF:-$ROOT/perf}
+
+fail() {
+	echo "FAIL: $*" >&2
+	exit 1
+}
+
+# Call it, and the need_* functions, outside any subshell.
+skip() {
+	echo "$*"
+	skipped=1
+	exit 2
+}
+
+need() {
+	local program
+	for program; do
+		command -v "$program" >/dev/null || skip "$program is not installed"
+	done
+}
+
+need_upstream() {
+	"$UPSTREAM" version 2>/dev/null | grep -q '^perf version' || skip "upstream perf is not installed"
+}
+
+need_corpus() {
+	[ -d "$CORPUS" ] || skip "no corpus of recordings; set LIVEPERF_CORPUS"
+}
+
+# Skips where the kernel lets nobody profile even their own processes.
+need_events() {
+	[ -e /proc/sys/kernel/perf_event_paranoid ] || skip "the kernel has no perf events"
+	[ "$(id -u)" = 0 ] || [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] ||
+		skip "perf_event_paranoid forbids profiling"
+}
+
+# has FILE REGEX, lacks FILE REGEX
+has() {
+	grep -aEq -- "$2" "$1" || fail "no '$2' in $1:"$'\n'"$(head -n 40 "$1")"
+}
+
+lacks() {
+	! grep -aE -m 5 -- "$2" "$1" >&2 || fail "'$2' in $1"
+}
+
+# equal ACTUAL EXPECTED [WHAT]
+equal() {
+	[ "$1" = "$2" ] || fail "${3:-value} is '$1', not '$2'"
+}
+
+# at_least ACTUAL LEAST [WHAT], for decimal numbers
+at_least() {
+	awk -v a="$1" -v b="$2" 'BEGIN { exit !(a != "" && a + 0 >= b + 0) }' ||
+		fail "${3:-value} is '$1', less than $2"
+}
+
+same_files() {
+	cmp -s "$1" "$2" || fail "$1 and $2 differ:"$'\n'"$(diff "$1" "$2" | head -n 30)"
+}
+
+# refuses REGEX COMMAND...: it exits non-zero, not by a signal, with one line that matches.
+refuses() {
+	local pattern=$1 status=0
+	shift
+	"$@" >refused.out 2>refused.err || status=$?
+	if [ "$status" = 0 ] || [ "$status" -gt 129 ]; then
+		fail "status $status from: $*"
+	fi
+	has refused.err "$pattern"
+	equal "$(wc -l <refused.err)" 1 "the number of lines in: $(cat refused.err)"
+}
+
+# Only skip() may end a test with the status that means "skipped".
+finish_test() {
+	local status=$?
+	if [ "$status" != 0 ] && [ -z "${skipped:-}" ]; then
+		exit 1
+	fi
+}
+
+run_test() {
+	[ $# = 1 ] || fail "run this suite through: perf test"
+	trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+	trap finish_test EXIT
+	"$1"
+}

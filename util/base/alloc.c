@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+void out_of_memory(void)
+{
+	fprintf(stderr, "%s: out of memory; raise the limit or use a smaller recording\n",
+		program_invocation_short_name);
+	_exit(1);
+}
+
+static void *checked(void *ptr)
+{
+	if (!ptr)
+		out_of_memory();
+	return ptr;
+}
+
+void *xmalloc(size_t size)
+{
+	return checked(malloc(size ?: 1));
+}
+
+void *xcalloc(size_t nr, size_t size)
+{
+	return checked(calloc(nr ?: 1, size ?: 1));
+}
+
+void *xreallocarray(void *ptr, size_t nr, size_t size)
+{
+	return checked(reallocarray(ptr, nr ?: 1, size ?: 1));
+}
+
+void *xmemdup(const void *data, size_t size)
+{
+	void *copy = xmalloc(size);
+
+	return size ? memcpy(copy, data, size) : copy;
+}
+
+char *xstrdup(const char *str)
+{
+	return checked(strdup(str));
+}
+
+char *xstrndup(const char *str, size_t len)
+{
+	return checked(strndup(str, len));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	char *str;
+	int len;
+
+	va_start(args, format);
+	len = vasprintf(&str, format, args);
+	va_end(args);
+	return checked(len < 0 ? NULL : str);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Heap allocation that cannot fail: running out of memory is fatal, here and only here. */
+#ifndef LIVEPERF_BASE_ALLOC_H
+#define LIVEPERF_BASE_ALLOC_H
+
+#include "base/types.h"
+
+#define __allocator __attribute__((returns_nonnull, warn_unused_result))
+
+_Noreturn void out_of_memory(void);
+__allocator void *xmalloc(size_t size);
+__allocator void *xcalloc(size_t nr, size_t size);
+__allocator void *xreallocarray(void *ptr, size_t nr, size_t size);
+__allocator void *xmemdup(const void *data, size_t size);
+__allocator char *xstrdup(const char *str);
+__allocator char *xstrndup(const char *str, size_t len);
+__allocator __printf(1, 2) char *xasprintf(const char *format, ...);
+
+static inline void free_indirect(void *ptr)
+{
+	free(*(void **)ptr);
+}
+
+/* Marks a local pointer that is freed when it goes out of scope. */
+#define __autofree __attribute__((cleanup(free_indirect)))
+
+#endif

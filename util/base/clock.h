@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The monotonic clock. */
+#ifndef LIVEPERF_BASE_CLOCK_H
+#define LIVEPERF_BASE_CLOCK_H
+
+#include <time.h>
+
+#include "base/types.h"
+
+static inline u64 clock__now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+#endif

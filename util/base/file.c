@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int file__open_regular(const char *path, struct stat *st)
+{
+	struct stat own;
+	int fd;
+
+	st = st ?: &own;
+	/* Opening a device can have effects, so look first; look again in case it was swapped. */
+	if (stat(path, st))
+		return error__errno();
+	if (!S_ISREG(st->st_mode))
+		return S_ISDIR(st->st_mode) ? -EISDIR : -ENODEV;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0)
+		return error__errno();
+	if (fstat(fd, st) || !S_ISREG(st->st_mode)) {
+		close(fd);
+		return -ENODEV;
+	}
+	return fd;
+}
+
+int file__write_all(int fd, const void *data, size_t size)
+{
+	while (size) {
+		ssize_t done = write(fd, data, size);
+
+		if (done >= 0) {
+			data = (const char *)data + done;
+			size -= done;
+		} else if (errno == EAGAIN) {
+			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
+		} else if (errno != EINTR) {
+			return error__errno();
+		}
+	}
+	return 0;
+}
+
+int file__read_fd(int fd, size_t limit, struct buf *buf)
+{
+	for (size_t total = 0; total <= limit;) {
+		size_t room = min(total + 4096, (size_t)1 << 20);
+		ssize_t got = read(fd, buf__reserve(buf, room), room);
+
+		if (!got)
+			return 0;
+		if (got < 0 && errno != EINTR)
+			return error__errno();
+		if (got > 0) {
+			buf->len += got;
+			total += got;
+		}
+	}
+	return -EFBIG;
+}
+
+int file__read(const char *path, size_t limit, struct buf *buf)
+{
+	int ret, fd = file__open_regular(path, NULL);
+
+	if (fd < 0)
+		return fd;
+	ret = file__read_fd(fd, limit, buf);
+	close(fd);
+	return ret;
+}
+
+char *file__read_line(const char *path)
+{
+	struct buf buf = { 0 };
+	char *line;
+
+	if (file__read(path, 1 << 20, &buf)) {
+		buf__exit(&buf);
+		return NULL;
+	}
+	line = buf__str(&buf);
+	line[strcspn(line, "\n")] = '\0';
+	return line;
+}
+
+int file__read_long(const char *path, long *value)
+{
+	char *end, *line = file__read_line(path);
+	long parsed;
+	bool ok;
+
+	if (!line)
+		return -ENOENT;
+	parsed = strtol(line, &end, 10);
+	ok = end != line;
+	free(line);
+	if (ok)
+		*value = parsed;
+	return ok ? 0 : -EINVAL;
+}
+
+int file__make_dirs(const char *path, mode_t mode)
+{
+	char *copy;
+	int ret = 0;
+
+	if (!mkdir(path, mode) || errno == EEXIST)
+		return 0;
+	copy = xasprintf("%s/", path);
+	for (char *slash = copy; !ret && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		if (mkdir(copy, mode) && errno != EEXIST)
+			ret = error__errno();
+		*slash = '/';
+	}
+	free(copy);
+	return ret;
+}
+
+int file__open_scratch(void)
+{
+	const char *dir = getenv("TMPDIR");
+	char *path = xasprintf("%s/liveperf-XXXXXX", dir && *dir ? dir : "/tmp");
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0)
+		fd = error__errno();
+	else
+		unlink(path);
+	free(path);
+	return fd;
+}
+
+int file_map__from_fd(struct file_map *map, int fd)
+{
+	struct stat st;
+	void *data;
+
+	*map = (struct file_map){ 0 };
+	if (fstat(fd, &st))
+		return error__errno();
+	if (!st.st_size)
+		return 0;
+	if ((u64)st.st_size > SIZE_MAX / 2)
+		return -EFBIG;
+	data = mmap(NULL, st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (data == MAP_FAILED)
+		return error__errno();
+	*map = (struct file_map){ data, st.st_size };
+	return 0;
+}
+
+int file_map__open(struct file_map *map, const char *path, struct stat *st)
+{
+	int ret, fd = file__open_regular(path, st);
+
+	*map = (struct file_map){ 0 };
+	if (fd < 0)
+		return fd;
+	ret = file_map__from_fd(map, fd);
+	close(fd);
+	return ret;
+}
+
+void file_map__close(struct file_map *map)
+{
+	if (map->size)
+		munmap((void *)map->data, map->size);
+	*map = (struct file_map){ 0 };
+}
+
+void file_map__release(const u8 *data, size_t size)
+{
+	size_t page = getpagesize(), before = (uintptr_t)data % page;
+
+	if (size + before >= page)
+		madvise((void *)(data - before), (size + before) / page * page, MADV_DONTNEED);
+}
+
+static int out_file__fail(struct out_file *out, int code, struct error *err)
+{
+	error__format(err, "%s: cannot write: %s; choose another output or make room", out->path,
+		      strerror(-code));
+	out_file__abort(out);
+	return code;
+}
+
+int out_file__open(struct out_file *out, const char *path, mode_t mode, struct error *err)
+{
+	struct stat st;
+
+	*out = (struct out_file){ .fd = -1, .path = xstrdup(path) };
+	if (!strcmp(path, "-")) {
+		out->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+	} else if (!stat(path, &st) && !S_ISREG(st.st_mode)) {
+		out->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	} else {
+		for (int attempt = 0; out->fd < 0 && attempt < 100; attempt++) {
+			free(out->temp);
+			out->temp = xasprintf("%s.tmp%d-%d", path, gettid(), attempt);
+			out->fd = open(out->temp, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+			if (out->fd < 0 && errno != EEXIST)
+				break;
+		}
+	}
+	return out->fd < 0 ? out_file__fail(out, error__errno(), err) : 0;
+}
+
+int out_file__commit(struct out_file *out, struct error *err)
+{
+	if (out->temp && rename(out->temp, out->path))
+		return out_file__fail(out, error__errno(), err);
+	free(out->temp);
+	out->temp = NULL;
+	out_file__abort(out);
+	return 0;
+}
+
+void out_file__abort(struct out_file *out)
+{
+	if (out->path && out->fd >= 0) {
+		close(out->fd);
+		if (out->temp)
+			unlink(out->temp);
+	}
+	free(out->temp);
+	free(out->path);
+	*out = (struct out_file){ .fd = -1 };
+}
+
+int file__replace(const char *path, mode_t mode, struct span data, struct error *err)
+{
+	struct out_file out;
+	int ret = out_file__open(&out, path, mode, err);
+
+	if (ret)
+		return ret;
+	ret = file__write_all(out.fd, data.data, data.size);
+	return ret ? out_file__fail(&out, ret, err) : out_file__commit(&out, err);
+}

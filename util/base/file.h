@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Reading files safely, and replacing them without loss. Functions return 0 or a descriptor, or
+ * a negative errno. Every descriptor is close-on-exec.
+ */
+#ifndef LIVEPERF_BASE_FILE_H
+#define LIVEPERF_BASE_FILE_H
+
+#include <sys/stat.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+
+/* Opens @path for reading; -ENODEV unless it is a regular file. Never opens a FIFO or device. */
+int file__open_regular(const char *path, struct stat *st);
+
+int file__write_all(int fd, const void *data, size_t size);
+/* Appends all that @fd or @path yields to @buf; -EFBIG past @limit bytes. */
+int file__read_fd(int fd, size_t limit, struct buf *buf);
+int file__read(const char *path, size_t limit, struct buf *buf);
+/* The first line of a small file such as those in /proc, to be freed; NULL on failure. */
+char *file__read_line(const char *path);
+int file__read_long(const char *path, long *value);
+
+/* As mkdir -p. */
+int file__make_dirs(const char *path, mode_t mode);
+/* An unlinked file in $TMPDIR or /tmp. */
+int file__open_scratch(void);
+
+/* A whole file, mapped read-only. It keeps no descriptor. A zeroed one is empty. */
+struct file_map {
+	const u8 *data;
+	size_t size;
+};
+
+int file_map__from_fd(struct file_map *map, int fd);
+int file_map__open(struct file_map *map, const char *path, struct stat *st);
+void file_map__close(struct file_map *map);
+/* Takes the pages of a file mapping out of the resident set. They stay readable. */
+void file_map__release(const u8 *data, size_t size);
+
+/*
+ * An output that appears under its name only when it is whole. "-" is standard output; a device
+ * or pipe is written in place.
+ */
+struct out_file {
+	int fd;
+	char *path;
+	char *temp; /* NULL when written in place */
+};
+
+int out_file__open(struct out_file *out, const char *path, mode_t mode, struct error *err);
+/* Either of these ends it; aborting afterwards does nothing. */
+int out_file__commit(struct out_file *out, struct error *err);
+void out_file__abort(struct out_file *out);
+
+/* The three steps in one. */
+int file__replace(const char *path, mode_t mode, struct span data, struct error *err);
+
+#endif

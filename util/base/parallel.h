@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Work on several cores. Threads last only as long as the call or task that made them, and
+ * block every asynchronous signal. Where none can be made, the caller does the work.
+ */
+#ifndef LIVEPERF_BASE_PARALLEL_H
+#define LIVEPERF_BASE_PARALLEL_H
+
+#include <pthread.h>
+
+#include "base/buf.h"
+
+#define MAX_WORKERS 16
+
+/* The usable cores, or $LIVEPERF_THREADS; at most MAX_WORKERS. */
+unsigned int parallel__workers(void);
+
+/* Calls @fn for each item below @nr. Items start in order; @worker is below @workers. */
+void parallel__for(unsigned int workers, size_t nr,
+		   void (*fn)(void *ctx, unsigned int worker, size_t item), void *ctx);
+
+/* The same, writing what each call adds to @out to @fd in item order. Stops at a write error. */
+int parallel__write(unsigned int workers, size_t nr,
+		    void (*fn)(void *ctx, unsigned int worker, size_t item, struct buf *out),
+		    void *ctx, int fd);
+
+/* One function call in the background. Waiting for a zeroed or finished task does nothing. */
+struct task {
+	pthread_t thread;
+	bool running;
+	void (*fn)(void *ctx);
+	void *ctx;
+};
+
+void task__start(struct task *task, void (*fn)(void *ctx), void *ctx);
+void task__wait(struct task *task);
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Small string helpers. Parsers return 0 or -EINVAL, and want the whole text. */
+#ifndef LIVEPERF_BASE_STR_H
+#define LIVEPERF_BASE_STR_H
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+static inline bool str__starts(const char *str, const char *prefix)
+{
+	return !strncmp(str, prefix, strlen(prefix));
+}
+
+bool str__ends(const char *str, const char *suffix);
+/* What follows the last slash. */
+const char *str__basename(const char *path);
+
+/* Decimal, or hexadecimal after 0x. */
+int str__to_u64(const char *str, u64 *value);
+/* A number of bytes, with an optional B, K, M or G. */
+int str__to_size(const char *str, u64 *value);
+/* A list such as "0,2-3", appended to @list; no number may exceed @limit. */
+int str__to_list(const char *str, u32 limit, u32_vec *list);
+
+/* Appends the non-empty pieces of @str between any of @separators, without outer blanks. */
+void str__split(const char *str, const char *separators, struct arena *arena, str_vec *pieces);
+
+/* The value of a hexadecimal digit, or -1. */
+static inline int hex_digit(int c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	c |= 0x20;
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+#endif

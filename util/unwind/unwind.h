@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Turns a sample's user registers and stack dump into return addresses.
+ *
+ * An unwinder belongs to one thread and keeps that thread's caches. It learns what is mapped at
+ * an address from its caller, and so knows nothing of recordings.
+ */
+#ifndef LIVEPERF_UNWIND_UNWIND_H
+#define LIVEPERF_UNWIND_UNWIND_H
+
+#include "object/dso.h"
+
+enum unwind_method {
+	UNWIND_ROWS, /* compact cached rows, and a library for what they cannot express */
+	UNWIND_LIBUNWIND,
+	UNWIND_LIBDW,
+};
+
+/* How a stack ended. */
+enum unwind_end {
+	UNWIND_COMPLETE, /* at the thread's entry */
+	UNWIND_DUMP_TOO_SMALL,
+	UNWIND_NO_CFI,
+	UNWIND_FILE_MISSING,
+	UNWIND_TOO_DEEP,
+	NR_UNWIND_ENDS,
+};
+
+/* What is at an address. */
+struct unwind_place {
+	struct dso *dso; /* NULL if nothing is mapped there */
+	u64 offset;
+	/* Small and dense; equal ids mean an equal dso and offset, so rules are cached by it. */
+	u32 id;
+};
+
+struct unwind_input {
+	u16 machine; /* EM_X86_64, EM_AARCH64 */
+	bool swap, is_32bit;
+	u64 regs_mask;	   /* the event's sample_regs_user */
+	const u8 *regs;	   /* an unaligned u64 for each bit of the mask */
+	struct span stack; /* the valid bytes, from the stack pointer up */
+	/* The kernel's frame-pointer chain of user addresses, to go on with past the dump. */
+	const u8 *fp_chain; /* unaligned u64s; may be NULL */
+	size_t fp_chain_nr;
+	/* Quick. For a return address the place is that of the byte before @addr. */
+	void (*resolve)(void *ctx, u64 addr, bool is_return, struct unwind_place *place);
+	void *ctx;
+};
+
+struct unwind_frame {
+	u64 addr;
+	u32 id;		/* what resolve() said for (addr, is_return) */
+	bool is_return; /* false for the first frame, and for one that a signal interrupted */
+};
+
+struct unwinder;
+
+struct unwinder *unwinder__new(enum unwind_method method);
+void unwinder__delete(struct unwinder *unwinder);
+
+/* Fills @frames innermost first and returns how many. */
+size_t unwinder__unwind(struct unwinder *unwinder, const struct unwind_input *input,
+			struct unwind_frame *frames, size_t max, enum unwind_end *end);
+
+#endif
