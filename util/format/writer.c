@@ -1,0 +1,496 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/writer.h"
+
+#include <unistd.h>
+#include <zstd.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+
+#define BUFFER_SIZE (256 << 10)
+/* No compressed record inflates to more than this, which readers learn from the header. */
+#define PACK_SIZE	   (512 << 10)
+#define PACKED_RECORD_ROOM (RECORD_MAX_SIZE - RECORD_HEADER_SIZE - 7)
+/* Given back on a full disk, so that the features have somewhere to go. */
+#define FEATURE_ROOM (16 << 10)
+/* The first bit that perf 6.1 refuses in a pipe. Sent without contents, it ends the features. */
+#define PIPE_FEATURE_END 32
+#define SECTION_SIZE	 16
+
+void writer__encode_u32(struct buf *out, u32 value, bool swap)
+{
+	buf__u32(out, load_u32(&value, swap));
+}
+
+void writer__encode_u64(struct buf *out, u64 value, bool swap)
+{
+	buf__u64(out, load_u64(&value, swap));
+}
+
+void writer__encode_string(struct buf *out, const char *str, bool swap)
+{
+	size_t len = strlen(str), padded = round_up(len + 1, 64);
+
+	writer__encode_u32(out, padded, swap);
+	buf__add(out, str, len);
+	buf__fill(out, 0, padded - len);
+}
+
+static void encode_record_header(struct buf *out, u32 type, u16 size, bool swap)
+{
+	writer__encode_u32(out, type, swap);
+	buf__u16(out, 0);
+	buf__u16(out, load_u16(&size, swap));
+}
+
+static size_t common_attr_size(const struct writer_event *events, size_t nr)
+{
+	size_t size = PERF_ATTR_SIZE_VER0;
+
+	for (size_t i = 0; i < nr; i++)
+		size = max(size, events[i].attr.size);
+	return size;
+}
+
+/* Readers find what follows an attr by its own size field, so that has to count the padding. */
+static void encode_attr(struct buf *out, struct span attr, u32 size, bool swap)
+{
+	u32 stored = load_u32(&size, swap);
+
+	buf__add(out, attr.data, attr.size);
+	buf__fill(out, 0, size - attr.size);
+	memcpy(out->data + out->len - size + offsetof(struct perf_event_attr, size), &stored, 4);
+}
+
+static void encode_ids(struct buf *out, const u64 *ids, size_t nr, bool swap)
+{
+	for (size_t i = 0; i < nr; i++)
+		writer__encode_u64(out, ids[i], swap);
+}
+
+void writer__encode_event_desc(struct buf *out, const struct writer_event *events, size_t nr,
+			       bool swap)
+{
+	size_t attr_size = common_attr_size(events, nr);
+
+	writer__encode_u32(out, nr, swap);
+	writer__encode_u32(out, attr_size, swap);
+	for (size_t i = 0; i < nr; i++) {
+		encode_attr(out, events[i].attr, attr_size, swap);
+		writer__encode_u32(out, events[i].nr_ids, swap);
+		writer__encode_string(out, events[i].name ?: "", swap);
+		encode_ids(out, events[i].ids, events[i].nr_ids, swap);
+	}
+}
+
+void writer__init(struct writer *writer, int fd, struct writer_options options)
+{
+	*writer = (struct writer){ .fd = fd, .options = options };
+	if (!options.zstd_level)
+		return;
+	writer->zstd = ZSTD_createCCtx();
+	if (!writer->zstd)
+		out_of_memory();
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, options.zstd_level);
+}
+
+void writer__exit(struct writer *writer)
+{
+	for (unsigned int bit = 0; bit < FEATURE_MAX; bit++)
+		writer__drop_feature(writer, bit);
+	vec__exit(&writer->events);
+	buf__exit(&writer->pending);
+	buf__exit(&writer->unpacked);
+	arena__exit(&writer->arena);
+	ZSTD_freeCCtx(writer->zstd);
+	writer->zstd = NULL;
+}
+
+/* How many of the first @limit bytes are whole records. */
+static size_t whole_records(const u8 *records, size_t limit, bool swap)
+{
+	size_t done = 0;
+
+	while (limit - done >= RECORD_HEADER_SIZE) {
+		size_t size = load_u16(records + done + 6, swap);
+
+		if (size < RECORD_HEADER_SIZE || size > limit - done)
+			break;
+		done += size;
+	}
+	return done;
+}
+
+static void writer__output(struct writer *writer, const void *records, size_t size)
+{
+	off_t end, start = writer->data_offset + writer->data_size;
+
+	if (writer->error)
+		return;
+	writer->error = file__write_all(writer->fd, records, size);
+	if (!writer->error) {
+		writer->data_size += size;
+	} else if (!writer->options.pipe) {
+		end = lseek(writer->fd, 0, SEEK_CUR) - FEATURE_ROOM;
+		if (end > start)
+			writer->data_size += whole_records(
+				records, min(size, (size_t)(end - start)), writer->options.swap);
+	}
+}
+
+static void writer__output_pending(struct writer *writer)
+{
+	writer__output(writer, writer->pending.data, writer->pending.len);
+	writer->pending.len = 0;
+}
+
+/* All compressed records together are one zstd stream, flushed but never ended. */
+static void writer__pack(struct writer *writer, const void *data, size_t size)
+{
+	ZSTD_inBuffer in = { data, size, 0 };
+	struct buf *pending = &writer->pending;
+	size_t left = size;
+
+	writer->raw_size += size;
+	while (left && !writer->error) {
+		char *record = buf__reserve(pending, RECORD_MAX_SIZE);
+		ZSTD_outBuffer out = { record + RECORD_HEADER_SIZE, PACKED_RECORD_ROOM, 0 };
+
+		left = ZSTD_compressStream2(writer->zstd, &out, &in, ZSTD_e_flush);
+		if (ZSTD_isError(left)) {
+			writer->error = -ENOMEM;
+		} else if (out.pos) {
+			encode_record_header(pending, RECORD_COMPRESSED,
+					     RECORD_HEADER_SIZE + out.pos, writer->options.swap);
+			pending->len += out.pos;
+			writer->packed_size += RECORD_HEADER_SIZE + out.pos;
+		}
+	}
+}
+
+static void writer__pack_buffered(struct writer *writer)
+{
+	struct buf *unpacked = &writer->unpacked;
+
+	for (size_t done = 0; done < unpacked->len; done += PACK_SIZE)
+		writer__pack(writer, unpacked->data + done, min(unpacked->len - done, PACK_SIZE));
+	unpacked->len = 0;
+}
+
+int writer__write_plain(struct writer *writer, const void *records, size_t size)
+{
+	writer__pack_buffered(writer);
+	if (writer->pending.len + size > BUFFER_SIZE)
+		writer__output_pending(writer);
+	if (size >= BUFFER_SIZE / 4) {
+		writer__output_pending(writer);
+		writer__output(writer, records, size);
+	} else {
+		buf__add(&writer->pending, records, size);
+	}
+	return writer->error;
+}
+
+int writer__write(struct writer *writer, const void *records, size_t size)
+{
+	if (!writer->zstd)
+		return writer__write_plain(writer, records, size);
+	buf__add(&writer->unpacked, records, size);
+	return writer->unpacked.len < BUFFER_SIZE ? writer->error : writer__flush(writer);
+}
+
+/* Starts a record of the container's own in the buffer; the caller adds the body. */
+static void writer__start_record(struct writer *writer, u32 type, size_t body_size)
+{
+	writer__pack_buffered(writer);
+	encode_record_header(&writer->pending, type, RECORD_HEADER_SIZE + body_size,
+			     writer->options.swap);
+}
+
+int writer__finish_round(struct writer *writer)
+{
+	writer__start_record(writer, RECORD_FINISHED_ROUND, 0);
+	return writer->error;
+}
+
+int writer__flush(struct writer *writer)
+{
+	writer__pack_buffered(writer);
+	writer__output_pending(writer);
+	return writer->error;
+}
+
+/* An event with more ids than a record holds cannot be told to a pipe. */
+static void writer__send_events(struct writer *writer)
+{
+	for (; writer->events_written < writer->events.nr; writer->events_written++) {
+		const struct writer_event *event = &writer->events.items[writer->events_written];
+		size_t attr_size = round_up(common_attr_size(event, 1), 8);
+		size_t size = attr_size + event->nr_ids * sizeof(u64);
+
+		if (size > RECORD_MAX_SIZE - RECORD_HEADER_SIZE) {
+			writer->error = writer->error ?: -E2BIG;
+			continue;
+		}
+		writer__start_record(writer, RECORD_HEADER_ATTR, size);
+		encode_attr(&writer->pending, event->attr, attr_size, writer->options.swap);
+		encode_ids(&writer->pending, event->ids, event->nr_ids, writer->options.swap);
+	}
+}
+
+void writer__add_event(struct writer *writer, const struct writer_event *event)
+{
+	struct writer_event copy = *event;
+
+	copy.attr.data = arena__memdup(&writer->arena, event->attr.data, event->attr.size);
+	copy.ids = event->nr_ids ?
+			   arena__memdup(&writer->arena, event->ids, event->nr_ids * sizeof(u64)) :
+			   NULL;
+	copy.name = arena__strdup(&writer->arena, event->name ?: "");
+	vec__push(&writer->events, copy);
+	if (writer->begun && writer->options.pipe)
+		writer__send_events(writer);
+}
+
+void writer__borrow_feature(struct writer *writer, unsigned int bit, struct span piece)
+{
+	writer->features[bit].present = true;
+	if (piece.size)
+		vec__push(&writer->features[bit].pieces, piece);
+}
+
+void writer__add_feature(struct writer *writer, unsigned int bit, struct span piece)
+{
+	if (piece.size)
+		piece.data = arena__memdup(&writer->arena, piece.data, piece.size);
+	writer__borrow_feature(writer, bit, piece);
+}
+
+void writer__drop_feature(struct writer *writer, unsigned int bit)
+{
+	writer->features[bit].present = false;
+	vec__exit(&writer->features[bit].pieces);
+}
+
+static void writer__describe_compression(struct writer *writer)
+{
+	u64 packed = writer->packed_size;
+	u32 ratio = packed ? (writer->raw_size + packed / 2) / packed : 0;
+	/* Version, algorithm, level, ratio, and the most that one record inflates to. */
+	u32 fields[] = { 0, 1, writer->options.zstd_level, ratio, PACK_SIZE + BUFFER_SIZE };
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		fields[i] = load_u32(&fields[i], writer->options.swap);
+	writer__drop_feature(writer, FEATURE_COMPRESSED);
+	writer__add_feature(writer, FEATURE_COMPRESSED,
+			    (struct span){ (u8 *)fields, sizeof(fields) });
+}
+
+static void writer__send_feature(struct writer *writer, unsigned int bit)
+{
+	const struct writer_feature *feature = &writer->features[bit];
+	bool swap = writer->options.swap;
+	size_t size = 0, padded;
+
+	vec__for_each(piece, &feature->pieces)
+		size += piece->size;
+	padded = round_up(size, 8);
+	if (bit == FEATURE_BUILD_ID) {
+		/* Each entry is a record once it has a type. */
+		u32 type = RECORD_HEADER_BUILD_ID;
+		struct buf all = { 0 };
+
+		type = load_u32(&type, swap);
+		vec__for_each(piece, &feature->pieces)
+			buf__add(&all, piece->data, piece->size);
+		size = whole_records((u8 *)all.data, all.len, swap);
+		for (size_t at = 0; at < size; at += load_u16(all.data + at + 6, swap))
+			memcpy(all.data + at, &type, sizeof(type));
+		writer__write_plain(writer, all.data, size);
+		buf__exit(&all);
+		return;
+	}
+	if (bit == FEATURE_TRACING_DATA) {
+		/* The contents follow the record and are not counted in its size. */
+		writer__start_record(writer, RECORD_HEADER_TRACING_DATA, 8);
+		writer__encode_u32(&writer->pending, padded, swap);
+		buf__u32(&writer->pending, 0);
+	} else if (padded <= RECORD_MAX_SIZE - RECORD_HEADER_SIZE - 8) {
+		writer__start_record(writer, RECORD_HEADER_FEATURE, 8 + padded);
+		writer__encode_u64(&writer->pending, bit, swap);
+	} else {
+		return;
+	}
+	vec__for_each(piece, &feature->pieces)
+		buf__add(&writer->pending, piece->data, piece->size);
+	buf__fill(&writer->pending, 0, padded - size);
+}
+
+int writer__send_features(struct writer *writer)
+{
+	for (unsigned int bit = 1; writer->options.pipe && bit < PIPE_FEATURE_END; bit++) {
+		if (writer->features[bit].present)
+			writer__send_feature(writer, bit);
+		writer__drop_feature(writer, bit);
+	}
+	return writer->error;
+}
+
+static int writer__put(struct writer *writer, u64 offset, struct span bytes)
+{
+	if (lseek(writer->fd, offset, SEEK_SET) < 0)
+		return error__errno();
+	return file__write_all(writer->fd, bytes.data, bytes.size);
+}
+
+/* Writes the ids and the attrs at *@offset, and advances it. */
+static int writer__put_events(struct writer *writer, u64 *offset)
+{
+	size_t attr_size = common_attr_size(writer->events.items, writer->events.nr), ids_size;
+	bool swap = writer->options.swap;
+	struct buf out = { 0 };
+	u64 ids = *offset;
+	int ret;
+
+	vec__for_each(event, &writer->events)
+		encode_ids(&out, event->ids, event->nr_ids, swap);
+	ids_size = out.len;
+	vec__for_each(event, &writer->events) {
+		encode_attr(&out, event->attr, attr_size, swap);
+		writer__encode_u64(&out, ids, swap);
+		writer__encode_u64(&out, event->nr_ids * sizeof(u64), swap);
+		ids += event->nr_ids * sizeof(u64);
+	}
+	ret = writer__put(writer, *offset, buf__span(&out));
+	if (!ret) {
+		writer->attr_size = attr_size + SECTION_SIZE;
+		writer->attrs_offset = *offset + ids_size;
+		writer->events_written = writer->events.nr;
+		*offset += out.len;
+	}
+	buf__exit(&out);
+	return ret;
+}
+
+static int writer__put_header(struct writer *writer, const u64 bits[FEATURE_MAX / 64])
+{
+	u64 header[] = { PERF_MAGIC,
+			 PERF_FILE_HEADER_SIZE,
+			 writer->attr_size,
+			 writer->attrs_offset,
+			 writer->attr_size * writer->events_written,
+			 writer->data_offset,
+			 writer->data_size,
+			 0,
+			 0,
+			 bits[0],
+			 bits[1],
+			 bits[2],
+			 bits[3] };
+
+	for (size_t i = 0; i < ARRAY_SIZE(header); i++)
+		header[i] = load_u64(&header[i], writer->options.swap);
+	return writer__put(writer, 0, (struct span){ (u8 *)header, sizeof(header) });
+}
+
+int writer__begin(struct writer *writer)
+{
+	static const u64 no_features[FEATURE_MAX / 64];
+	bool swap = writer->options.swap;
+
+	writer->begun = true;
+	if (!writer->options.pipe) {
+		writer->data_offset = PERF_FILE_HEADER_SIZE;
+		writer->error =
+			writer__put_events(writer, &writer->data_offset) ?:
+				writer__put_header(writer, no_features)	 ?:
+				writer__put(writer, writer->data_offset, (struct span){ 0 });
+		return writer->error;
+	}
+	writer__encode_u64(&writer->pending, PERF_MAGIC, swap);
+	writer__encode_u64(&writer->pending, PERF_PIPE_HEADER_SIZE, swap);
+	writer__send_events(writer);
+	if (writer->zstd)
+		writer__describe_compression(writer);
+	/* Readers stop at the end mark to print the header, and look for tracing data after it. */
+	for (unsigned int bit = FEATURE_HOSTNAME; bit < PIPE_FEATURE_END; bit++) {
+		if (writer->features[bit].present)
+			writer__send_feature(writer, bit);
+		writer__drop_feature(writer, bit);
+	}
+	writer__start_record(writer, RECORD_HEADER_FEATURE, 8);
+	writer__encode_u64(&writer->pending, PIPE_FEATURE_END, swap);
+	writer__send_features(writer);
+	return writer__flush(writer);
+}
+
+/* Writes the features that fit after the data, notes them in @bits, and yields the file's end. */
+static u64 writer__put_features(struct writer *writer, u64 bits[FEATURE_MAX / 64])
+{
+	u64 table_offset = writer->data_offset + writer->data_size, end = table_offset;
+	struct buf table = { 0 };
+	int ret;
+
+	for (unsigned int bit = 0; bit < FEATURE_MAX; bit++)
+		buf__fill(&table, 0, writer->features[bit].present ? SECTION_SIZE : 0);
+	ret = writer__put(writer, table_offset, buf__span(&table));
+	end += ret ? 0 : table.len;
+	table.len = 0;
+	for (unsigned int bit = 0; !ret && bit < FEATURE_MAX; bit++) {
+		u64 size = 0;
+		int failed = 0;
+
+		if (!writer->features[bit].present)
+			continue;
+		vec__for_each(piece, &writer->features[bit].pieces) {
+			failed = failed ?: writer__put(writer, end + size, *piece);
+			size += piece->size;
+		}
+		if (failed) {
+			writer->error = writer->error ?: failed;
+			continue;
+		}
+		writer__encode_u64(&table, end, writer->options.swap);
+		writer__encode_u64(&table, size, writer->options.swap);
+		bits[bit / 64] |= BIT(bit % 64);
+		end += size;
+	}
+	ret = ret ?: writer__put(writer, table_offset, buf__span(&table));
+	if (ret) {
+		memset(bits, 0, FEATURE_MAX / 8);
+		writer->error = writer->error ?: ret;
+	}
+	buf__exit(&table);
+	return end;
+}
+
+int writer__finish(struct writer *writer)
+{
+	u64 bits[FEATURE_MAX / 64] = { 0 }, end;
+	int ret;
+
+	if (!writer->begun && writer__begin(writer))
+		return writer->error;
+	if (writer->options.pipe) {
+		writer__send_features(writer);
+		return writer__flush(writer);
+	}
+	/* A data size of 0 would say that the writer was killed. */
+	if (!writer__flush(writer) && !writer->data_size) {
+		writer__finish_round(writer);
+		writer__flush(writer);
+	}
+	if (writer->zstd)
+		writer__describe_compression(writer);
+	end = writer__put_features(writer, bits);
+	if (writer->events_written < writer->events.nr) {
+		ret = writer__put_events(writer, &end);
+		writer->error = writer->error ?: ret;
+	}
+	/* Only a failure leaves bytes past the end, and a device cannot be cut. */
+	if (writer->error && ftruncate(writer->fd, end) && errno != EINVAL)
+		writer->error = error__errno();
+	ret = writer__put_header(writer, bits);
+	writer->error = writer->error ?: ret;
+	return writer->error;
+}
