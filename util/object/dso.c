@@ -24,6 +24,7 @@ void dso__delete(struct dso *dso)
 		return;
 	if (dso->ops->release)
 		dso->ops->release(dso);
+	dso_cache__exit(&dso->cache);
 	pthread_mutex_destroy(&dso->lock);
 	arena__exit(&dso->arena);
 	free(dso);
@@ -73,9 +74,24 @@ bool dso__find_cfi(struct dso *dso, u64 offset, struct dso_cfi *cfi)
 	return dso__ask(dso, find_cfi, false, offset, cfi);
 }
 
+static ssize_t dso__transfer(struct dso *dso, u64 offset, void *out, const void *in, size_t size)
+{
+	ssize_t done;
+
+	dso__enter(dso);
+	done = dso_cache__transfer(dso, offset, out, in, size);
+	pthread_mutex_unlock(&dso->lock);
+	return done;
+}
+
 ssize_t dso__read(struct dso *dso, u64 offset, void *data, size_t size)
 {
-	return dso__ask(dso, read, -ENODATA, offset, data, size);
+	return dso__transfer(dso, offset, data, NULL, size);
+}
+
+ssize_t dso__write(struct dso *dso, u64 offset, const void *data, size_t size)
+{
+	return dso__transfer(dso, offset, NULL, data, size);
 }
 
 u64 dso__address(struct dso *dso, u64 offset)

@@ -15,6 +15,7 @@
 
 #include "base/arena.h"
 #include "format/build-id.h"
+#include "object/dso-cache.h"
 
 struct dso;
 struct locator;
@@ -93,6 +94,7 @@ struct dso {
 	void *priv;
 	struct locator *locator;
 	struct arena arena; /* for the backend, under the lock */
+	struct dso_cache cache;
 	pthread_mutex_t lock;
 	bool loaded;
 };
@@ -113,7 +115,14 @@ bool dso__find_symbol(struct dso *dso, u64 offset, struct symbol *symbol);
  */
 size_t dso__find_lines(struct dso *dso, u64 offset, struct source_line *lines, size_t max);
 bool dso__find_cfi(struct dso *dso, u64 offset, struct dso_cfi *cfi);
+
+/*
+ * Both return the number of bytes, short where the data ends, or a negative errno: -EOVERFLOW for
+ * a range that wraps around. A write changes what later reads see, and never the file.
+ */
 ssize_t dso__read(struct dso *dso, u64 offset, void *data, size_t size);
+ssize_t dso__write(struct dso *dso, u64 offset, const void *data, size_t size);
+
 u64 dso__address(struct dso *dso, u64 offset);
 
 #endif

@@ -10,7 +10,10 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "format/bundle.h"
+#include "object/debuginfod.h"
 #include "object/dso.h"
+
+struct elf_file;
 
 struct locator {
 	const char *symfs;	     /* NULL for none */
@@ -20,6 +23,7 @@ struct locator {
 	bool foreign; /* recorded on another machine or kernel: our own vdso is not its vdso */
 	struct diag *diag;
 	struct progress *progress;
+	struct debuginfod downloads;
 };
 
 /* A file that was found. It keeps no descriptor. */
@@ -29,6 +33,7 @@ struct located {
 	s64 mtime;  /* in seconds; 0 when unknown */
 	uid_t owner;
 	struct file_map map; /* what to unmap, if anything */
+	struct buf inflated; /* holds the bytes of a compressed ELF file */
 };
 
 void locator__init(struct locator *locator, struct diag *diag);
@@ -44,6 +49,21 @@ int locator__open_plain(struct locator *locator, const char *member, const struc
 /* The ELF file that @id describes and no other; failing that, the reason. */
 enum dso_status locator__open_elf(struct locator *locator, const struct dso_id *id,
 				  struct located *file);
+
+/* The separate debug file of @elf, which is the file that @id describes. */
+bool locator__open_debug(struct locator *locator, const struct dso_id *id,
+			 const struct elf_file *elf, struct located *file);
+/* The file that dwz moved part of @elf's DWARF to. @elf_path may be NULL. */
+bool locator__open_dwz(struct locator *locator, const struct dso_id *id, const struct elf_file *elf,
+		       const char *elf_path, struct located *file);
+
+/* The build-id cache's copy of a kernel's symbols. Returns 0 or a negative errno. */
+int locator__open_kallsyms(struct locator *locator, const struct build_id *id,
+			   struct located *file);
+
+/* The names in a bundle of a binary, and of a debug or dwz file with @build_id; to be freed. */
+char *locator__elf_member(const struct dso_id *id);
+char *locator__debug_member(const struct dso_id *id, const struct build_id *build_id);
 
 void located__close(struct located *file);
 

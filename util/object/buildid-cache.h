@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The build-id cache, which we share with perf:
+ *
+ *	<dir>/<path of the file>/<build-id>/{elf,debug,vdso,kallsyms}
+ *	<dir>/.build-id/<two digits>/<the other digits> -> ../../<path of the file>/<build-id>
+ *
+ * Paths are untrusted: nothing is written outside the directory, or through a symbolic link in
+ * it. Functions return 0 or a negative errno. One thread at a time may use a struct buildid_cache;
+ * processes may share the directory.
+ */
+#ifndef LIVEPERF_OBJECT_BUILDID_CACHE_H
+#define LIVEPERF_OBJECT_BUILDID_CACHE_H
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vec.h"
+#include "format/build-id.h"
+
+#define KALLSYMS_NAME "[kernel.kallsyms]"
+
+/* How much one command may copy, unless $LIVEPERF_CACHE_LIMIT gives another size. */
+#define BUILDID_CACHE_LIMIT (UINT64_C(512) << 20)
+
+struct buildid_cache {
+	char *dir;  /* NULL when there is none; adding is then -ENOENT */
+	u64 budget; /* the bytes that may still be copied; past it, adding is -EFBIG */
+};
+
+struct buildid_cache_entry {
+	struct build_id id;
+	const char *path;
+};
+
+typedef VEC(struct buildid_cache_entry) buildid_cache_entries;
+
+/* $PERF_BUILDID_DIR or ~/.debug, to be freed; NULL if there is no home, or it is /dev/null. */
+char *buildid_cache__default_dir(void);
+/* Where the @kind ("elf", "debug", "vdso") of a build would be, to be freed. */
+char *buildid_cache__path(const char *dir, const struct build_id *id, const char *kind);
+
+/* A NULL @dir is the default one. Nothing is created until something is added. */
+void buildid_cache__init(struct buildid_cache *cache, const char *dir);
+void buildid_cache__exit(struct buildid_cache *cache);
+
+/*
+ * The build-id of the file that a process with the root directory @root (NULL for ours) knows as
+ * @path; VDSO_NAME is our vdso and KALLSYMS_NAME the running kernel. -ENOEXEC if it is no ELF
+ * file, -ENODATA if it has no id.
+ */
+int build_id__read(const char *root, const char *path, struct build_id *id);
+
+/*
+ * Adds such a file, the vdso or the kernel's symbols, and does nothing if @id is there already.
+ * -ESTALE if the file is no longer the build @id.
+ */
+int buildid_cache__add(struct buildid_cache *cache, const char *root, const char *path,
+		       const struct build_id *id, struct error *err);
+/* Puts @data beside the entry of @path, as its separate debug file. */
+int buildid_cache__add_debug(struct buildid_cache *cache, const char *path,
+			     const struct build_id *id, struct span data, struct error *err);
+
+int buildid_cache__remove(struct buildid_cache *cache, const struct build_id *id);
+/* Appends every entry, ordered by path. The paths are in @arena. */
+void buildid_cache__list(const struct buildid_cache *cache, struct arena *arena,
+			 buildid_cache_entries *entries);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The compression formats that ELF files come in or contain. Safe across threads. */
+#ifndef LIVEPERF_OBJECT_DECOMPRESS_H
+#define LIVEPERF_OBJECT_DECOMPRESS_H
+
+#include "base/buf.h"
+
+enum compression {
+	COMPRESSION_NONE,
+	COMPRESSION_ZLIB,
+	COMPRESSION_GZIP,
+	COMPRESSION_ZSTD,
+	COMPRESSION_XZ,
+};
+
+/* By its magic number; zlib has none. */
+enum compression compression__detect(struct span data);
+
+/* Whether @data holds exactly the @size bytes that are now at @out. */
+bool decompress__exact(enum compression kind, struct span data, void *out, size_t size);
+
+/* For data of unknown size, up to a gigabyte. @out starts empty, and ends so on failure. */
+bool decompress__all(struct span data, struct buf *out);
+
+#endif

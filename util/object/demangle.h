@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Turns linkage names into what the programmer wrote. Each function returns @name itself when it
+ * is not mangled, and otherwise a string in @arena. Safe across threads, each with its own arena.
+ */
+#ifndef LIVEPERF_OBJECT_DEMANGLE_H
+#define LIVEPERF_OBJECT_DEMANGLE_H
+
+#include "base/arena.h"
+
+/* C++, and both Rust manglings. A final "@plt" is kept. */
+const char *demangle(const char *name, bool with_params, struct arena *arena);
+
+/* A JVM method: "LHot;inner(I)J" gives "Hot.inner(int)". */
+const char *demangle_java(const char *name, struct arena *arena);
+
+#endif

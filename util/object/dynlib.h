@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Libraries that are loaded when first needed, so that commands without a use for them start
+ * sooner. A library is never unloaded. Safe across threads.
+ *
+ * List the functions in a macro, FUNCTIONS(X) X(one) X(other), declare a table with
+ * struct { FUNCTIONS(DYNLIB_POINTER) }, and fill it with dynlib__load().
+ */
+#ifndef LIVEPERF_OBJECT_DYNLIB_H
+#define LIVEPERF_OBJECT_DYNLIB_H
+
+#include "base/types.h"
+
+#define DYNLIB_POINTER(function) typeof(function) *function;
+#define DYNLIB_QUOTE(function)	 #function
+#define DYNLIB_NAME(function)	 DYNLIB_QUOTE(function),
+
+/* Whether the library and every one of its functions were found. */
+#define dynlib__load(soname, FUNCTIONS, table) \
+	dynlib__resolve(soname, (const char *const[]){ FUNCTIONS(DYNLIB_NAME) NULL }, table)
+
+bool dynlib__resolve(const char *soname, const char *const *names, void *table);
+
+#endif

@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "object/locator.h"
+
+#include <libdeflate.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "base/str.h"
+#include "object/buildid-cache.h"
+#include "object/decompress.h"
+#include "object/elf-file.h"
+#include "object/rooted.h"
+#include "object/vdso.h"
+
+#define DEBUG_DIR      "/usr/lib/debug"
+#define DELETED_SUFFIX " (deleted)"
+
+/* A look through several places for one ELF file. Once it is found, further tries do nothing. */
+struct search {
+	struct locator *locator;
+	const struct dso_id *id;
+	struct build_id build_id; /* if known, it alone decides */
+	bool by_inode, by_crc;
+	u32 crc;
+	enum dso_status status;
+	struct located *file;
+};
+
+void locator__init(struct locator *locator, struct diag *diag)
+{
+	*locator = (struct locator){ .diag = diag };
+	debuginfod__init(&locator->downloads);
+}
+
+void locator__exit(struct locator *locator)
+{
+	debuginfod__exit(&locator->downloads);
+}
+
+void located__close(struct located *file)
+{
+	file_map__close(&file->map);
+	buf__exit(&file->inflated);
+	free(file->path);
+	*file = (struct located){ 0 };
+}
+
+/* Whether the file at @fd is certainly not the one that was mapped. */
+static bool is_another_inode(const struct dso_id *id, int fd, const struct stat *st)
+{
+	long generation = 0;
+
+	/* Overlay and btrfs file systems show one device to stat() and another to perf. */
+	if (!id->inode || major(st->st_dev) != id->major || minor(st->st_dev) != id->minor)
+		return false;
+	if (st->st_ino != id->inode)
+		return true;
+	/* Inode numbers are reused at once. Synthesized events have a generation of 0 or 1. */
+	return id->generation > 1 && !ioctl(fd, FS_IOC_GETVERSION, &generation) && generation &&
+	       (u32)generation != (u32)id->generation;
+}
+
+/* -ESTALE if it is not the inode that @same_as names. */
+static int open_path(const char *root, const char *path, const struct dso_id *same_as,
+		     struct located *file)
+{
+	struct stat st;
+	int ret, fd = rooted__open(root, path, &st);
+
+	*file = (struct located){ 0 };
+	if (fd < 0)
+		return fd;
+	ret = same_as && is_another_inode(same_as, fd, &st) ? -ESTALE :
+							      file_map__from_fd(&file->map, fd);
+	close(fd);
+	if (ret)
+		return ret;
+	file->bytes = (struct span){ file->map.data, file->map.size };
+	file->path = xasprintf("%s%s%s", root ?: "", root && path[0] != '/' ? "/" : "", path);
+	file->mtime = st.st_mtime;
+	file->owner = st.st_uid;
+	return 0;
+}
+
+static bool open_member(struct locator *locator, const char *member, struct located *file)
+{
+	*file = (struct located){ .owner = geteuid() };
+	return member && bundle__find(locator->bundle, member, &file->bytes);
+}
+
+static const char *symfs_of(const struct locator *locator)
+{
+	return locator->symfs && *locator->symfs ? locator->symfs : NULL;
+}
+
+/* A symfs is the user's own tree, often made of links to elsewhere, so it is only a prefix. */
+static int open_recorded(struct locator *locator, const char *root, const char *path,
+			 const struct dso_id *same_as, struct located *file)
+{
+	__autofree char *prefixed = NULL;
+
+	if (!symfs_of(locator))
+		return open_path(root, path, same_as, file);
+	prefixed = xasprintf("%s%s%s", locator->symfs, path[0] == '/' ? "" : "/", path);
+	return open_path(NULL, prefixed, NULL, file);
+}
+
+int locator__open_plain(struct locator *locator, const char *member, const struct dso_id *id,
+			struct located *file)
+{
+	if (open_member(locator, member, file))
+		return 0;
+	return open_recorded(locator, id->root, id->path, NULL, file);
+}
+
+int locator__open_kallsyms(struct locator *locator, const struct build_id *id, struct located *file)
+{
+	__autofree char *path = NULL;
+	char text[BUILD_ID_TEXT];
+
+	*file = (struct located){ 0 };
+	if (!locator->buildid_dir || !id->size)
+		return -ENOENT;
+	path = xasprintf("%s/" KALLSYMS_NAME "/%s/kallsyms", locator->buildid_dir,
+			 build_id__format(id, text));
+	return open_path(NULL, path, NULL, file);
+}
+
+char *locator__elf_member(const struct dso_id *id)
+{
+	char text[BUILD_ID_TEXT];
+
+	if (id->build_id.size)
+		return xasprintf("elf/%s", build_id__format(&id->build_id, text));
+	return xasprintf("file/%s", id->path);
+}
+
+char *locator__debug_member(const struct dso_id *id, const struct build_id *build_id)
+{
+	char text[BUILD_ID_TEXT];
+
+	if (build_id->size)
+		return xasprintf("debug/%s", build_id__format(build_id, text));
+	return xasprintf("file/%s.debug", id->path);
+}
+
+static enum dso_status search__check(const struct search *search)
+{
+	struct located *file = search->file;
+	struct build_id found;
+
+	if (compression__detect(file->bytes) && decompress__all(file->bytes, &file->inflated))
+		file->bytes = buf__span(&file->inflated);
+	if (!elf__read_build_id(file->bytes, &found))
+		return DSO_UNREADABLE;
+	if (search->build_id.size)
+		return build_id__equal(&found, &search->build_id) ? DSO_OK : DSO_MISMATCH;
+	if (search->by_crc &&
+	    libdeflate_crc32(0, file->bytes.data, file->bytes.size) != search->crc)
+		return DSO_MISMATCH;
+	return DSO_OK;
+}
+
+/* Judges what an open function, which returned @ret, left in ->file. The first reason is kept. */
+static void search__judge(struct search *search, int ret)
+{
+	enum dso_status status = DSO_UNREADABLE;
+
+	if (!ret)
+		status = search__check(search);
+	else if (ret == -ESTALE)
+		status = DSO_MISMATCH;
+	else if (ret == -ENOENT || ret == -ENOTDIR || ret == -ENAMETOOLONG)
+		status = DSO_MISSING;
+	if (status != DSO_OK)
+		located__close(search->file);
+	if (status == DSO_OK || search->status == DSO_MISSING)
+		search->status = status;
+}
+
+/* The next three take over the string that they are given. */
+static void search__try_member(struct search *search, char *member)
+{
+	if (search->status != DSO_OK && open_member(search->locator, member, search->file))
+		search__judge(search, 0);
+	free(member);
+}
+
+static void search__try_local(struct search *search, char *path)
+{
+	if (search->status != DSO_OK && path)
+		search__judge(search, open_path(NULL, path, NULL, search->file));
+	free(path);
+}
+
+static void search__try_recorded(struct search *search, char *path)
+{
+	const struct dso_id *id = search->id;
+
+	if (search->status != DSO_OK)
+		search__judge(search, open_recorded(search->locator, id->root, path,
+						    search->by_inode ? id : NULL, search->file));
+	/* The container may be gone, and we may have the same build. */
+	if (search->build_id.size && id->root && !symfs_of(search->locator))
+		search__try_local(search, xstrdup(path));
+	free(path);
+}
+
+static void search__try_cache(struct search *search, const char *kind)
+{
+	if (search->locator->buildid_dir && search->build_id.size)
+		search__try_local(search, buildid_cache__path(search->locator->buildid_dir,
+							      &search->build_id, kind));
+}
+
+static void search__try_id_dir(struct search *search, const char *suffix)
+{
+	char text[BUILD_ID_TEXT];
+
+	if (!search->build_id.size)
+		return;
+	build_id__format(&search->build_id, text);
+	search__try_recorded(search,
+			     xasprintf(DEBUG_DIR "/.build-id/%.2s/%s%s", text, text + 2, suffix));
+}
+
+static void search__try_download(struct search *search, enum debuginfod_item item)
+{
+	struct locator *locator = search->locator;
+
+	if (search->status != DSO_OK)
+		search__try_local(search,
+				  debuginfod__fetch(&locator->downloads, locator->debuginfod, item,
+						    &search->build_id, locator->diag,
+						    locator->progress));
+}
+
+static struct search search__begin(struct locator *locator, const struct dso_id *id,
+				   const struct build_id *build_id, struct located *file)
+{
+	*file = (struct located){ 0 };
+	return (struct search){ .locator = locator,
+				.id = id,
+				.build_id = *build_id,
+				.status = DSO_MISSING,
+				.file = file };
+}
+
+static void search__try_own_vdso(struct search *search)
+{
+	struct span image = vdso__own_image();
+
+	if (search->status == DSO_OK || !image.size ||
+	    (search->locator->foreign && !search->build_id.size))
+		return;
+	*search->file = (struct located){ .bytes = image, .path = xstrdup(VDSO_NAME) };
+	search__judge(search, 0);
+	/* Another kernel's vdso was not replaced by ours; it is just not here. */
+	if (search->status != DSO_OK)
+		search->status = DSO_MISSING;
+}
+
+enum dso_status locator__open_elf(struct locator *locator, const struct dso_id *id,
+				  struct located *file)
+{
+	struct search search = search__begin(locator, id, &id->build_id, file);
+	size_t len = strlen(id->path);
+
+	/* inject writes its files afresh each time, and they are as good as before. */
+	search.by_inode = !id->build_id.size && !locator->foreign &&
+			  !str__starts(str__basename(id->path), "jitted-");
+	search__try_member(&search, locator__elf_member(id));
+	if (!strcmp(id->path, VDSO_NAME))
+		search__try_own_vdso(&search);
+	else if (id->path[0] != '[')
+		search__try_recorded(&search, xstrdup(id->path));
+	if (id->build_id.size && str__ends(id->path, DELETED_SUFFIX))
+		search__try_recorded(&search, xstrndup(id->path, len - strlen(DELETED_SUFFIX)));
+	search__try_cache(&search, str__starts(id->path, "[vdso") ? "vdso" : "elf");
+	search__try_id_dir(&search, "");
+	search__try_download(&search, DEBUGINFOD_EXECUTABLE);
+	return search.status;
+}
+
+static void search__try_debuglink(struct search *search, const struct elf_file *elf)
+{
+	struct cursor cur = elf_file__cursor(
+		elf, elf_file__data(elf, elf_file__section(elf, ".gnu_debuglink")));
+	const char *path = search->id->path, *name = cursor__str(&cur);
+	int dir_len = str__basename(path) - path;
+
+	cursor__take(&cur, 3 - strlen(name) % 4);
+	search->crc = cursor__u32(&cur);
+	search->by_crc = true;
+	if (cur.overrun || !*name)
+		return;
+	/* A debug file may have the name of its program, which is then no candidate. */
+	if (strcmp(name, path + dir_len))
+		search__try_recorded(search, xasprintf("%.*s%s", dir_len, path, name));
+	search__try_recorded(search, xasprintf("%.*s.debug/%s", dir_len, path, name));
+	search__try_recorded(search, xasprintf(DEBUG_DIR "%.*s%s", dir_len, path, name));
+}
+
+bool locator__open_debug(struct locator *locator, const struct dso_id *id,
+			 const struct elf_file *elf, struct located *file)
+{
+	struct search search = search__begin(locator, id, &elf->build_id, file);
+
+	search__try_member(&search, locator__debug_member(id, &elf->build_id));
+	search__try_id_dir(&search, ".debug");
+	search__try_cache(&search, "debug");
+	search__try_debuglink(&search, elf);
+	if (elf->build_id.size && id->path[0] == '/') {
+		search__try_recorded(&search, xasprintf(DEBUG_DIR "%s.debug", id->path));
+		search__try_recorded(&search, xasprintf(DEBUG_DIR "%s", id->path));
+	}
+	search__try_download(&search, DEBUGINFOD_DEBUGINFO);
+	return search.status == DSO_OK;
+}
+
+bool locator__open_dwz(struct locator *locator, const struct dso_id *id, const struct elf_file *elf,
+		       const char *elf_path, struct located *file)
+{
+	struct cursor cur = elf_file__cursor(
+		elf, elf_file__data(elf, elf_file__section(elf, ".gnu_debugaltlink")));
+	const char *name = cursor__str(&cur);
+	const char *neighbours[] = { elf_path, id->path };
+	struct build_id build_id;
+	struct search search;
+
+	build_id__set(&build_id, cur.pos, cursor__left(&cur));
+	search = search__begin(locator, id, &build_id, file);
+	if (!build_id.size)
+		return false;
+	search__try_member(&search, locator__debug_member(id, &build_id));
+	search__try_id_dir(&search, ".debug");
+	search__try_cache(&search, "debug");
+	if (name[0] == '/')
+		search__try_recorded(&search, xstrdup(name));
+	for (size_t i = 0; name[0] != '/' && i < ARRAY_SIZE(neighbours); i++) {
+		__autofree char *real = neighbours[i] ? realpath(neighbours[i], NULL) : NULL;
+
+		if (real)
+			search__try_local(
+				&search,
+				xasprintf("%.*s%s", (int)(str__basename(real) - real), real, name));
+	}
+	search__try_download(&search, DEBUGINFOD_DEBUGINFO);
+	return search.status == DSO_OK;
+}
