@@ -3,6 +3,7 @@
 
 #include "base/str.h"
 #include "object/decompress.h"
+#include "object/dwarf-scopes.h"
 #include "object/elf-plt.h"
 #include "object/locator.h"
 
@@ -16,7 +17,8 @@ struct dso_elf {
 	struct part binary, debug, dwz, mini;
 	struct elf_symtab full, dynamic;
 	bool full_is_partial; /* MiniDebugInfo leaves out what .dynsym has */
-	bool dwz_tried;
+	struct dwarf_scopes *scopes;
+	bool dwz_tried, scopes_tried;
 	struct dso_cfi cfi;
 	bool cfi_tried;
 };
@@ -106,6 +108,7 @@ static void dso_elf__release(struct dso *dso)
 
 	if (!self)
 		return;
+	dwarf_scopes__delete(self->scopes);
 	elf_symtab__exit(&self->full);
 	elf_symtab__exit(&self->dynamic);
 	part__exit(&self->mini);
@@ -189,6 +192,24 @@ static void open_dwz(struct dso *dso)
 	    locator__open_dwz(dso->locator, &dso->id, &part->elf, part->file.path, &self->dwz.file))
 		part__parse(&self->dwz);
 	self->dwz_tried = true;
+}
+
+static size_t dso_elf__find_lines(struct dso *dso, u64 offset, struct source_line *lines,
+				  size_t max)
+{
+	struct dso_elf *self = dso->priv;
+	const struct part *part = dwarf_part(self);
+	u64 addr;
+
+	/* A module's DWARF means nothing until it is relocated. */
+	if (!self->scopes_tried && part__has_dwarf(part) && part->elf.type != ET_REL) {
+		open_dwz(dso);
+		self->scopes = dwarf_scopes__new(&part->elf, &self->dwz.elf, dso->locator->diag);
+	}
+	self->scopes_tried = true;
+	if (!self->scopes || !to_address(dso, offset, &addr))
+		return 0;
+	return dwarf_scopes__find(self->scopes, addr, lines, max);
 }
 
 /* Without section headers, the header is known by its segment and points at the table. */
@@ -277,6 +298,7 @@ static ssize_t dso_elf__read(struct dso *dso, u64 offset, void *data, size_t siz
 static const struct dso_ops elf_ops = {
 	.load = dso_elf__load,
 	.find_symbol = dso_elf__find_symbol,
+	.find_lines = dso_elf__find_lines,
 	.find_cfi = dso_elf__find_cfi,
 	.read = dso_elf__read,
 	.address = dso_elf__address,

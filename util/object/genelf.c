@@ -10,7 +10,7 @@
 #define MAX_CODE     (UINT64_C(1) << 30)
 #define CODE_ALIGN   16
 #define TEXT_INDEX   1
-#define MAX_SECTIONS 12
+#define MAX_SECTIONS (GENELF_MAX_OUTLINE + 2)
 /* perf reads this much of .eh_frame_hdr, whatever it holds. */
 #define FRAME_HEADER_SIZE 20
 
@@ -27,7 +27,8 @@ struct writer {
 	struct buf *out;
 	struct buf names;
 	struct section sections[MAX_SECTIONS];
-	size_t nr_sections;
+	size_t nr_sections, nr_segments;
+	u64 frame_header, segment_table; /* file offsets */
 };
 
 static struct section *begin_section(struct writer *writer, const char *name, u32 type, u64 align)
@@ -83,11 +84,7 @@ static void add_frame_header(const struct genelf *elf, struct buf *out, u32 shif
 				  load_u32(header.data + at, elf->swap) - shift);
 }
 
-/*
- * The tables have addresses but stay out of the segment: libdw takes a file to own all that its
- * segments cover, which would be the next function's code. A table without entries makes
- * libunwind follow the frame pointer, where none at all would end the stack.
- */
+/* A header without entries makes libunwind follow the frame pointer; none would end the stack. */
 static void add_unwinding(struct writer *writer)
 {
 	struct genelf *elf = writer->elf;
@@ -100,12 +97,14 @@ static void add_unwinding(struct writer *writer)
 	if (has_frames) {
 		section = begin_section(writer, ".eh_frame", SHT_PROGBITS, 8);
 		section->addr = section->offset;
+		section->flags = SHF_ALLOC;
 		buf__add(out, elf->eh_frame.data, elf->eh_frame.size);
 		end_section(writer, section);
 	}
 	frames_end = out->len;
 	section = begin_section(writer, ".eh_frame_hdr", SHT_PROGBITS, 4);
 	section->addr = section->offset;
+	section->flags = SHF_ALLOC;
 	if (has_frames && elf->eh_frame_hdr.size) {
 		add_frame_header(elf, out, section->offset - frames_end);
 	} else {
@@ -115,6 +114,7 @@ static void add_unwinding(struct writer *writer)
 	}
 	buf__fill(out, 0, section->offset + FRAME_HEADER_SIZE - out->len);
 	end_section(writer, section);
+	writer->frame_header = section->offset;
 	elf->unwind_end = out->len;
 }
 
@@ -233,7 +233,35 @@ static u64 add_section_table(struct writer *writer)
 	return start;
 }
 
-static void add_headers(const struct writer *writer, u64 section_table, struct buf *out)
+static void add_segment(struct writer *writer, u32 type, u32 flags, u64 start, u64 align)
+{
+	const struct genelf *elf = writer->elf;
+	struct buf *out = writer->out;
+
+	genelf__u32(elf, out, type);
+	if (elf->is_64bit)
+		genelf__u32(elf, out, flags);
+	for (int i = 0; i < 3; i++)
+		genelf__word(elf, out, start);
+	for (int i = 0; i < 2; i++)
+		genelf__word(elf, out, elf->unwind_end - start);
+	if (!elf->is_64bit)
+		genelf__u32(elf, out, flags);
+	genelf__word(elf, out, align);
+	writer->nr_segments++;
+}
+
+/* Not after the ELF header: there is room for one, if the code is to be where perf puts it. */
+static void add_segment_table(struct writer *writer)
+{
+	buf__align(writer->out, 8);
+	writer->segment_table = writer->out->len;
+	add_segment(writer, PT_LOAD, PF_R | PF_X, writer->sections[TEXT_INDEX].offset,
+		    writer->elf->align ?: 8);
+	add_segment(writer, PT_GNU_EH_FRAME, PF_R, writer->frame_header, 4);
+}
+
+static void add_file_header(const struct writer *writer, u64 section_table, struct buf *out)
 {
 	const struct section *text = &writer->sections[TEXT_INDEX];
 	const struct genelf *elf = writer->elf;
@@ -248,33 +276,40 @@ static void add_headers(const struct writer *writer, u64 section_table, struct b
 	genelf__u16(elf, out, elf->machine);
 	genelf__u32(elf, out, EV_CURRENT);
 	genelf__word(elf, out, text->addr);
-	genelf__word(elf, out, size);
+	genelf__word(elf, out, writer->segment_table);
 	genelf__word(elf, out, section_table);
 	genelf__u32(elf, out, elf->machine == EM_ARM ? EF_ARM_EABI_VER5 : 0);
 	genelf__u16(elf, out, size);
 	genelf__u16(elf, out, elf->is_64bit ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr));
-	genelf__u16(elf, out, 1);
+	genelf__u16(elf, out, writer->nr_segments);
 	genelf__u16(elf, out, elf->is_64bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
 	genelf__u16(elf, out, writer->nr_sections);
 	genelf__u16(elf, out, writer->nr_sections - 1);
+}
 
-	genelf__u32(elf, out, PT_LOAD);
-	if (elf->is_64bit)
-		genelf__u32(elf, out, PF_R | PF_X);
-	genelf__word(elf, out, text->offset);
-	genelf__word(elf, out, text->addr);
-	genelf__word(elf, out, text->addr);
-	genelf__word(elf, out, text->size);
-	genelf__word(elf, out, text->size);
-	if (!elf->is_64bit)
-		genelf__u32(elf, out, PF_R | PF_X);
-	genelf__word(elf, out, elf->align ?: 8);
+static void writer__begin(struct writer *writer, struct genelf *elf, struct buf *out)
+{
+	*writer = (struct writer){ .elf = elf, .out = out, .nr_sections = 1 };
+	out->len = 0;
+	buf__fill(out, 0,
+		  elf->is_64bit ? sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr) :
+				  sizeof(Elf32_Ehdr) + sizeof(Elf32_Phdr));
+	buf__putc(&writer->names, 0);
+}
+
+static void writer__finish(struct writer *writer)
+{
+	struct buf headers = { 0 };
+
+	add_file_header(writer, add_section_table(writer), &headers);
+	memcpy(writer->out->data, headers.data, headers.len);
+	buf__exit(&headers);
+	buf__exit(&writer->names);
 }
 
 int genelf__write(struct genelf *elf, struct buf *out)
 {
-	struct writer writer = { .elf = elf, .out = out, .nr_sections = 1 };
-	struct buf headers = { 0 };
+	struct writer writer;
 	u64 code = 0;
 
 	for (size_t i = 0; i < elf->nr_functions; i++)
@@ -282,20 +317,30 @@ int genelf__write(struct genelf *elf, struct buf *out)
 	if (code > MAX_CODE)
 		return -EFBIG;
 
-	out->len = 0;
+	writer__begin(&writer, elf, out);
 	buf__reserve(out, code + 4096);
-	buf__fill(out, 0,
-		  elf->is_64bit ? sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr) :
-				  sizeof(Elf32_Ehdr) + sizeof(Elf32_Phdr));
-	buf__putc(&writer.names, 0);
 	add_text(&writer);
 	add_unwinding(&writer);
 	add_symbols(&writer);
 	add_dwarf(&writer);
 	add_build_id(&writer);
-	add_headers(&writer, add_section_table(&writer), &headers);
-	memcpy(out->data, headers.data, headers.len);
-	buf__exit(&headers);
-	buf__exit(&writer.names);
+	add_segment_table(&writer);
+	writer__finish(&writer);
 	return 0;
+}
+
+void genelf__write_outline(struct genelf *elf, const struct genelf_section *sections, size_t nr,
+			   struct buf *out)
+{
+	struct writer writer;
+
+	writer__begin(&writer, elf, out);
+	for (size_t i = 0; i < min(nr, GENELF_MAX_OUTLINE); i++) {
+		struct section *section = begin_section(&writer, sections[i].name, SHT_PROGBITS, 1);
+
+		section->addr = sections[i].addr;
+		buf__putc(out, 0);
+		end_section(&writer, section);
+	}
+	writer__finish(&writer);
 }

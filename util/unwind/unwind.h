@@ -3,7 +3,8 @@
  * Turns a sample's user registers and stack dump into return addresses.
  *
  * An unwinder belongs to one thread and keeps that thread's caches. It learns what is mapped at
- * an address from its caller, and so knows nothing of recordings.
+ * an address from its caller, and so knows nothing of recordings. The dsos that it is told of
+ * must outlive it.
  */
 #ifndef LIVEPERF_UNWIND_UNWIND_H
 #define LIVEPERF_UNWIND_UNWIND_H
@@ -62,5 +63,8 @@ void unwinder__delete(struct unwinder *unwinder);
 /* Fills @frames innermost first and returns how many. */
 size_t unwinder__unwind(struct unwinder *unwinder, const struct unwind_input *input,
 			struct unwind_frame *frames, size_t max, enum unwind_end *end);
+
+/* How many samples had a frame that rows could not express, and went to a library. */
+u64 unwinder__nr_redone(const struct unwinder *unwinder);
 
 #endif

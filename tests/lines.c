@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
+#include "base/str.h"
+#include "object/dso-elf.h"
+#include "object/elf-file.h"
+#include "object/locator.h"
+#include "tests/programs.h"
+
+#define MAX_ADDRESSES 3000
+
+/* The file offsets of some of the code. */
+static void sample_code(const char *path, u64_vec *offsets)
+{
+	const struct elf_section *text;
+	struct file_map map;
+	struct elf_file elf;
+
+	CHECK_EQ(file_map__open(&map, path, NULL), 0);
+	CHECK_EQ(elf_file__init(&elf, (struct span){ map.data, map.size }), 0);
+	text = elf_file__section(&elf, ".text");
+	CHECK(text);
+	for (u64 at = 0; at < text->size; at += text->size / MAX_ADDRESSES + 1)
+		vec__push(offsets, text->offset + at);
+	elf_file__exit(&elf);
+	file_map__close(&map);
+}
+
+/* The outermost function's name is left out: llvm-symbolizer takes it from the symbol table. */
+static void describe(const struct source_line *lines, size_t nr, struct buf *out)
+{
+	out->len = 0;
+	for (size_t i = 0; i < nr; i++)
+		buf__printf(out, "%s %s:%u; ", i + 1 < nr ? lines[i].function ?: "??" : "",
+			    str__basename(lines[i].file ?: "??"), lines[i].line);
+}
+
+/* Parses pairs of a name and "file:line:column" up to an empty line. */
+static size_t parse_answer(char **rest, struct source_line *lines)
+{
+	size_t nr = 0;
+
+	for (char *name; (name = strsep(rest, "\n")) && *name; nr++) {
+		char *place = strsep(rest, "\n");
+
+		CHECK(place && nr < MAX_INLINE_DEPTH);
+		lines[nr] = (struct source_line){ name, strsep(&place, ":"), 0 };
+		CHECK(place);
+		lines[nr].line = strtoul(place, NULL, 10);
+	}
+	return nr;
+}
+
+/* @reference has the same code as @path, and debug information that llvm-symbolizer can read. */
+static void check_agreement(const char *path, const char *reference)
+{
+	struct source_line ours[MAX_INLINE_DEPTH], theirs[MAX_INLINE_DEPTH];
+	struct buf addresses = { 0 }, our_text = { 0 }, their_text = { 0 };
+	__autofree char *answers = NULL;
+	struct locator locator;
+	u64_vec offsets = { 0 };
+	size_t inlined = 0;
+	struct dso *dso;
+	char *rest;
+
+	test__need("llvm-symbolizer");
+	locator__init(&locator, NULL);
+	dso = dso_elf__new(DSO_FILE, &(struct dso_id){ .path = path }, &locator);
+	sample_code(path, &offsets);
+	vec__for_each(offset, &offsets)
+		buf__printf(&addresses, "%#" PRIx64 "\n", dso__address(dso, *offset));
+	CHECK_EQ(file__replace("addresses", 0644, buf__span(&addresses), NULL), 0);
+	rest = answers = test__output(
+		"DEBUGINFOD_URLS= llvm-symbolizer --no-demangle --obj=%s <addresses", reference);
+	vec__for_each(offset, &offsets) {
+		size_t nr = dso__find_lines(dso, *offset, ours, MAX_INLINE_DEPTH);
+		size_t their_nr = parse_answer(&rest, theirs);
+
+		/* Padding, and code without debug information. */
+		if (their_nr == 1 && !theirs[0].line && (!nr || (nr == 1 && !ours[0].line)))
+			continue;
+		describe(ours, nr, &our_text);
+		describe(theirs, their_nr, &their_text);
+		if (strcmp(buf__str(&our_text), buf__str(&their_text)))
+			printf("%s at %#" PRIx64 "\n", path, dso__address(dso, *offset));
+		CHECK_STR(our_text.data, their_text.data);
+		inlined += nr > 1;
+	}
+	CHECK(inlined > offsets.nr / 10);
+	dso__delete(dso);
+	locator__exit(&locator);
+	vec__exit(&offsets);
+	buf__exit(&addresses);
+	buf__exit(&our_text);
+	buf__exit(&their_text);
+}
+
+static void build(const char *first, const char *second)
+{
+	test__run("%s -O2 -g -c \"$WORKLOADS/scopes.cpp\" -o one.o && "
+		  "%s -O2 -g -c -DSECOND_UNIT \"$WORKLOADS/scopes.cpp\" -o two.o && "
+		  "%s -O2 -g one.o two.o -o program",
+		  first, second, first);
+}
+
+static void check_compiler(const char *compiler)
+{
+	build(compiler, compiler);
+	check_agreement("./program", "program");
+}
+
+static void test_gcc(void)
+{
+	check_compiler("g++ -gdwarf-4");
+	check_compiler("g++ -gdwarf-5 -flto");
+}
+
+static void test_clang(void)
+{
+	test__need("clang++ ld.lld");
+	check_compiler("clang++ -gdwarf-5");
+	build("g++", "clang++ -gdwarf-4");
+	check_agreement("./program", "program");
+}
+
+static void test_rust(void)
+{
+	test__need("rustc");
+	if (system("rustc --version >/dev/null 2>&1"))
+		test__skip("rustc has no toolchain");
+	test__run("echo 'fn main() { let mut v: Vec<_> = std::env::args().collect(); v.sort(); "
+		  "println!(\"{v:?}\"); }' >program.rs && rustc -O -g program.rs");
+	check_agreement("./program", "program");
+}
+
+static void test_split(void)
+{
+	test__need("clang++");
+	build("g++ -gdwarf-4", "g++ -gdwarf-5");
+	test__run("mv program whole");
+	build("g++ -gdwarf-4 -gsplit-dwarf", "g++ -gdwarf-5 -gsplit-dwarf");
+	check_agreement("./program", "whole");
+	check_compiler("clang++ -gdwarf-5 -gsplit-dwarf");
+}
+
+static void test_separate(void)
+{
+	test__need("dwz objcopy");
+	build("g++", "g++");
+	test__run("mkdir .debug && cp program a && cp program b && dwz -m .debug/common -r a b && "
+		  "readelf -S a | grep -q debugaltlink");
+	check_agreement("./a", "program");
+	test__run("objcopy --compress-debug-sections=zstd program z");
+	check_agreement("./z", "program");
+	test__run("objcopy --compress-debug-sections=zlib-gnu program z");
+	check_agreement("./z", "program");
+	test__run(
+		"objcopy --only-keep-debug --compress-debug-sections=zlib program .debug/s.dbg && "
+		"objcopy --strip-all --add-gnu-debuglink=.debug/s.dbg program s");
+	check_agreement("./s", "program");
+}
+
+static void test_damage(void)
+{
+	static const char *const names[] = { ".debug_info", ".debug_abbrev", ".debug_line",
+					     ".debug_rnglists", ".debug_aranges" };
+	struct source_line lines[MAX_INLINE_DEPTH];
+	struct buf program = { 0 };
+	struct locator locator;
+	u64_vec offsets = { 0 };
+	struct elf_file elf;
+	u64 seed = 3, main_addr;
+
+	build("g++", "g++");
+	sample_code("program", &offsets);
+	locator__init(&locator, NULL);
+	for (size_t round = 0; round < 100; round++) {
+		const struct elf_section *section;
+		struct symbol symbol;
+		struct dso *dso;
+
+		program.len = 0;
+		CHECK_EQ(file__read("program", 1 << 26, &program), 0);
+		CHECK_EQ(elf_file__init(&elf, buf__span(&program)), 0);
+		section = elf_file__section(&elf, names[round % ARRAY_SIZE(names)]);
+		CHECK(section);
+		for (size_t i = 0; i <= round; i++)
+			program.data[section->offset + test__random(&seed, section->size)] =
+				test__random(&seed, 256);
+		elf_file__exit(&elf);
+		CHECK_EQ(file__replace("damaged", 0644, buf__span(&program), NULL), 0);
+
+		dso = dso_elf__new(DSO_FILE, &(struct dso_id){ .path = "damaged" }, &locator);
+		vec__for_each(offset, &offsets)
+			CHECK(dso__find_lines(dso, *offset, lines, 3) <= 3);
+		CHECK(dso_elf__symbol_address(dso, "main", &main_addr));
+		CHECK(dso__find_symbol(dso, main_addr, &symbol));
+		CHECK_STR(symbol.name, "main");
+		dso__delete(dso);
+	}
+	locator__exit(&locator);
+	vec__exit(&offsets);
+	buf__exit(&program);
+}
+
+DEFINE_SUITE("Source lines and inlined calls", { "gcc: DWARF 4, 5 and LTO", test_gcc },
+	     { "clang, alone and beside gcc", test_clang }, { "rustc", test_rust },
+	     { "split DWARF", test_split }, { "dwz, compression and debuglink", test_separate },
+	     { "damaged debug information", test_damage });

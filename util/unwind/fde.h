@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finds the entry of .eh_frame or .debug_frame that covers an address. */
+#ifndef LIVEPERF_UNWIND_FDE_H
+#define LIVEPERF_UNWIND_FDE_H
+
+#include "base/hash.h"
+#include "base/vec.h"
+#include "object/dso.h"
+
+/* An entry together with its CIE. It points into the section. */
+struct fde {
+	u64 start, size;
+	u64 code_align, ra_column;
+	s64 data_align;
+	struct span initial, instructions;
+	bool is_signal, in_debug_frame;
+};
+
+/* Indexes of the sections that come without one. Zeroed it is empty; it belongs to one thread. */
+struct fde_finder {
+	struct u64map by_section;
+	VEC(struct fde_index) indexes;
+};
+
+void fde_finder__exit(struct fde_finder *finder);
+
+/* The entry for @cfi->pc. */
+bool fde_finder__find(struct fde_finder *finder, const struct dso_cfi *cfi, struct fde *fde);
+
+#endif

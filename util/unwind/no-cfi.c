@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "unwind/no-cfi.h"
+
+#include <elf.h>
+
+#include "base/str.h"
+
+/* In AArch64's signal frame: the registers follow a siginfo, part of a ucontext and an address. */
+#define SIGFRAME_REGS (128 + 176 + 8)
+
+static bool code_is(const struct unwind_place *place, s64 distance, const char *bytes, size_t size)
+{
+	u8 code[8];
+
+	return dso__read(place->dso, place->offset + distance, code, size) == (ssize_t)size &&
+	       !memcmp(code, bytes, size);
+}
+
+bool no_cfi__is_sigreturn(const struct unwind_arch *arch, const struct unwind_place *place)
+{
+	/* mov x8, #__NR_rt_sigreturn; svc #0. An odd offset is the byte before a return address. */
+	static const char code[] = "\x68\x11\x80\xd2\x01\x00\x00\xd4";
+
+	return arch->machine == EM_AARCH64 &&
+	       (code_is(place, place->offset % 2, code, 8) || code_is(place, -4, code, 8));
+}
+
+enum step no_cfi__step_sigreturn(struct frame *frame)
+{
+	u64 saved = frame->regs[frame->arch->sp] + SIGFRAME_REGS, value;
+
+	if (!frame__load(frame, saved + NR_REGS * 8, &frame->pc))
+		return STEP_PAST_DUMP;
+	frame->known = 0;
+	for (unsigned int reg = 0; reg < NR_REGS; reg++) {
+		if (frame__load(frame, saved + reg * 8, &value))
+			frame__set(frame, reg, value);
+	}
+	return STEP_DONE;
+}
+
+static void inspect_x86_64(struct row *row, const struct unwind_place *place)
+{
+	bool after_push = code_is(place, -1, "\x55\x48\x89\xe5", 4);
+
+	/* Around push %rbp; mov %rsp,%rbp, at a return, and in a stub that only jumps. */
+	row->frameless |= after_push || code_is(place, 0, "\x55\x48\x89\xe5", 4) ||
+			  code_is(place, 0, "\xc3", 1) || code_is(place, 0, "\xc2", 1) ||
+			  code_is(place, 0, "\xff\x25", 2);
+	row->pushed = after_push ? 8 : 0;
+}
+
+static bool is_one_of(const char *name, const char *const *names)
+{
+	while (*names && strcmp(name, *names))
+		names++;
+	return *names;
+}
+
+void no_cfi__build_row(struct row *row, const struct unwind_arch *arch,
+		       const struct unwind_place *place)
+{
+	static const char *const entries[] = { "_start", "_dl_start_user", NULL };
+	enum dso_status status = dso__load(place->dso);
+	struct symbol symbol;
+
+	*row = (struct row){ .kind = ROW_NO_CFI };
+	/* Without the file there is no telling whether the frame pointer is one. */
+	if (place->dso->kind == DSO_FILE && status != DSO_OK && status != DSO_STRIPPED) {
+		row->kind = ROW_NO_FILE;
+		return;
+	}
+	if (dso__find_symbol(place->dso, place->offset, &symbol)) {
+		if (place->dso->kind == DSO_FILE && is_one_of(symbol.name, entries))
+			row->kind = ROW_ENTRY;
+		row->frameless = symbol.start == place->offset || str__ends(symbol.name, "@plt");
+	}
+	if (arch->machine == EM_X86_64)
+		inspect_x86_64(row, place);
+	else if (arch->machine == EM_AARCH64)
+		row->frameless |= code_is(place, 0, "\xc0\x03\x5f\xd6", 4); /* ret */
+}
+
+enum step no_cfi__step_frameless(const struct row *row, struct frame *frame)
+{
+	const struct unwind_arch *arch = frame->arch;
+	u64 slot = frame->regs[arch->sp] + row->pushed;
+
+	if (arch->has_lr) {
+		frame->pc = frame->regs[arch->ra];
+		return frame__knows(frame, arch->ra) ? STEP_DONE : STEP_FAILED;
+	}
+	if (!frame__load(frame, slot, &frame->pc))
+		return STEP_PAST_DUMP;
+	frame->regs[arch->sp] = slot + arch->word_size;
+	return STEP_DONE;
+}
+
+enum step no_cfi__step_frame_pointer(struct frame *frame)
+{
+	const struct unwind_arch *arch = frame->arch;
+	u64 record, next;
+
+	if (!frame__knows(frame, arch->fp))
+		return STEP_FAILED;
+	record = frame->regs[arch->fp];
+	if (record % arch->word_size || record - frame->regs[arch->sp] > MAX_STACK_SIZE)
+		return STEP_FAILED;
+	if (!frame__load(frame, record, &next) ||
+	    !frame__load(frame, record + arch->word_size, &frame->pc))
+		return STEP_PAST_DUMP;
+	frame->known = 0;
+	frame__set(frame, arch->fp, next);
+	frame__set(frame, arch->sp, record + 2 * arch->word_size);
+	return STEP_DONE;
+}
+
+bool no_cfi__starts_thread(const struct unwind_place *place)
+{
+	static const char *const starters[] = {
+		"main", "__libc_start_call_main", "__libc_start_main", "start_thread", "_start",
+		NULL
+	};
+	struct symbol symbol;
+
+	return dso__find_symbol(place->dso, place->offset, &symbol) &&
+	       is_one_of(symbol.name, starters);
+}

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A row says how to get from a frame to its caller's at one address. It follows only the stack
+ * pointer, the frame pointer and the return address, which is enough for nearly all code.
+ */
+#ifndef LIVEPERF_UNWIND_ROW_H
+#define LIVEPERF_UNWIND_ROW_H
+
+#include "unwind/expr.h"
+#include "unwind/fde.h"
+
+enum rule_kind {
+	RULE_SAME,
+	RULE_UNDEFINED,
+	RULE_VALUE,  /* base + offset */
+	RULE_MEMORY, /* the word there */
+	RULE_TOO_HARD,
+};
+
+struct rule {
+	u8 kind, base;
+	int16_t addend; /* to the word, for the CFA alone */
+	s32 offset;
+};
+
+enum row_kind {
+	ROW_UNKNOWN, /* not built yet */
+	ROW_RULES,
+	ROW_TOO_HARD,
+	ROW_NO_CFI,
+	ROW_NO_FILE,
+	ROW_ENTRY,     /* no CFI, but nothing called it */
+	ROW_SIGRETURN, /* AArch64's signal trampoline, which has no CFI */
+};
+
+struct row {
+	u8 kind;
+	bool is_signal; /* the caller was interrupted, and made no call */
+	/* Without CFI: execution that stopped here has no frame yet, and has pushed this much. */
+	bool frameless;
+	u8 pushed;
+	struct rule cfa, sp, fp, ra;
+};
+
+/* Runs the entry's instructions up to @cfi->pc. */
+void row__from_fde(struct row *row, const struct unwind_arch *arch, const struct dso_cfi *cfi,
+		   const struct fde *fde);
+
+static inline enum step rule__apply(const struct rule *rule, const struct frame *frame, u64 cfa,
+				    unsigned int reg, u64 *value)
+{
+	if (likely(rule->kind == RULE_MEMORY || rule->kind == RULE_VALUE)) {
+		if (rule->base != BASE_CFA && !frame__knows(frame, rule->base))
+			return STEP_NEEDS_LIBRARY;
+		*value = (rule->base == BASE_CFA ? cfa : frame->regs[rule->base]) + rule->offset;
+		if (rule->kind == RULE_VALUE || frame__load(frame, *value, value))
+			return STEP_DONE;
+		if (!frame__was_popped(frame, *value))
+			return STEP_PAST_DUMP;
+	}
+	if (!frame__knows(frame, reg))
+		return STEP_FAILED;
+	*value = frame->regs[reg];
+	return STEP_DONE;
+}
+
+/* For ROW_RULES. @frame changes only if the step is done. */
+static inline enum step row__step(const struct row *row, struct frame *frame)
+{
+	const struct unwind_arch *arch = frame->arch;
+	u64 cfa = 0, pc = 0, sp = 0, fp = 0;
+	enum step step;
+
+	if (row->ra.kind == RULE_UNDEFINED)
+		return STEP_OUTERMOST;
+	step = rule__apply(&row->cfa, frame, 0, NR_REGS, &cfa);
+	cfa += row->cfa.addend;
+	step = step ?: rule__apply(&row->ra, frame, cfa, arch->ra, &pc);
+	step = step ?: rule__apply(&row->sp, frame, cfa, arch->sp, &sp);
+	if (step != STEP_DONE)
+		return step;
+	step = rule__apply(&row->fp, frame, cfa, arch->fp, &fp);
+	if (step == STEP_NEEDS_LIBRARY)
+		return step;
+	frame->pc = pc;
+	frame->known = 0;
+	frame__set(frame, arch->sp, sp);
+	if (step == STEP_DONE)
+		frame__set(frame, arch->fp, fp);
+	return STEP_DONE;
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One step by libdw's reading of the CFI, following every register, for any architecture. */
+#ifndef LIVEPERF_UNWIND_STEP_LIBDW_H
+#define LIVEPERF_UNWIND_STEP_LIBDW_H
+
+#include "unwind/fde.h"
+#include "unwind/frame.h"
+
+/* NULL if the library is not installed. It belongs to one thread. */
+struct libdw_stepper *libdw_stepper__new(void);
+void libdw_stepper__delete(struct libdw_stepper *stepper);
+
+/* @fde only says which section to read; libdw finds the entry by itself. */
+enum step libdw_stepper__step(struct libdw_stepper *stepper, const struct dso_cfi *cfi,
+			      const struct fde *fde, struct frame *frame);
+
+#endif

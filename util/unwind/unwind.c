@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "unwind/unwind.h"
+
+#include "unwind/no-cfi.h"
+#include "unwind/step-libdw.h"
+#include "unwind/step-libunwind.h"
+
+struct unwinder {
+	enum unwind_method method;
+	VEC(struct row) rows; /* by place id */
+	struct fde_finder finder;
+	struct libunwind_stepper *libunwind;
+	struct libdw_stepper *libdw;
+	bool libunwind_tried, libdw_tried;
+	u64 nr_redone;
+};
+
+/* One pass over one sample. */
+struct walk {
+	struct unwinder *unwinder;
+	const struct unwind_input *input;
+	enum unwind_method method;
+	struct frame frame;
+	struct unwind_place place;
+	bool is_return;
+	bool by_frame_pointer; /* how this frame was reached */
+	struct unwind_frame *frames;
+	size_t nr, max;
+};
+
+struct unwinder *unwinder__new(enum unwind_method method)
+{
+	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
+
+	unwinder->method = method;
+	return unwinder;
+}
+
+void unwinder__delete(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	libunwind_stepper__delete(unwinder->libunwind);
+	libdw_stepper__delete(unwinder->libdw);
+	fde_finder__exit(&unwinder->finder);
+	vec__exit(&unwinder->rows);
+	free(unwinder);
+}
+
+u64 unwinder__nr_redone(const struct unwinder *unwinder)
+{
+	return unwinder->nr_redone;
+}
+
+static bool find_fde(struct walk *walk, struct dso_cfi *cfi, struct fde *fde)
+{
+	*cfi = (struct dso_cfi){ 0 };
+	return dso__find_cfi(walk->place.dso, walk->place.offset, cfi) &&
+	       fde_finder__find(&walk->unwinder->finder, cfi, fde);
+}
+
+static __attribute__((noinline)) const struct row *build_row(struct walk *walk)
+{
+	const struct unwind_arch *arch = walk->frame.arch;
+	struct unwinder *unwinder = walk->unwinder;
+	struct dso_cfi cfi;
+	struct row *row;
+	struct fde fde;
+
+	while (unwinder->rows.nr <= walk->place.id)
+		vec__push(&unwinder->rows, (struct row){ .kind = ROW_UNKNOWN });
+	row = &unwinder->rows.items[walk->place.id];
+	if (no_cfi__is_sigreturn(arch, &walk->place))
+		*row = (struct row){ .kind = ROW_SIGRETURN, .is_signal = true };
+	else if (find_fde(walk, &cfi, &fde))
+		row__from_fde(row, arch, &cfi, &fde);
+	else
+		no_cfi__build_row(row, arch, &walk->place);
+	return row;
+}
+
+static inline const struct row *current_row(struct walk *walk)
+{
+	static const struct row unmapped = { .kind = ROW_NO_CFI };
+	const struct unwinder *unwinder = walk->unwinder;
+	u32 id = walk->place.id;
+
+	if (unlikely(!walk->place.dso))
+		return &unmapped;
+	if (likely(id < unwinder->rows.nr && unwinder->rows.items[id].kind != ROW_UNKNOWN))
+		return &unwinder->rows.items[id];
+	return build_row(walk);
+}
+
+/* libunwind where it can and is wanted; libdw for the rest. */
+static enum step step_by_library(struct walk *walk)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	struct dso_cfi cfi;
+	struct fde fde;
+
+	if (!find_fde(walk, &cfi, &fde))
+		return STEP_FAILED;
+	if (walk->method == UNWIND_LIBUNWIND && libunwind_stepper__suits(&walk->frame) &&
+	    !cfi.swap) {
+		enum step step = STEP_FAILED;
+
+		if (!unwinder->libunwind_tried)
+			unwinder->libunwind = libunwind_stepper__new();
+		unwinder->libunwind_tried = true;
+		if (unwinder->libunwind)
+			step = libunwind_stepper__step(unwinder->libunwind, &fde, cfi.pc,
+						       &walk->frame);
+		/* Before version 1.7 it knows nothing of signed return addresses. */
+		if (step != STEP_FAILED || (unwinder->libunwind && !walk->frame.arch->has_lr))
+			return step;
+	}
+	if (!unwinder->libdw_tried)
+		unwinder->libdw = libdw_stepper__new();
+	unwinder->libdw_tried = true;
+	return unwinder->libdw ? libdw_stepper__step(unwinder->libdw, &cfi, &fde, &walk->frame) :
+				 STEP_FAILED;
+}
+
+/*
+ * An AArch64 frame record can be anywhere in its frame, so following one loses the stack pointer.
+ * The caller's own record brings it back: the row says where in the frame that lies.
+ */
+static void recover_stack_pointer(struct frame *frame, const struct row *row)
+{
+	const struct unwind_arch *arch = frame->arch;
+	u64 sp = frame->regs[arch->fp] - row->fp.offset - row->cfa.offset;
+
+	if (row->cfa.base == arch->sp && row->fp.kind == RULE_MEMORY && row->fp.base == BASE_CFA &&
+	    sp - frame->regs[arch->sp] <= MAX_STACK_SIZE)
+		frame->regs[arch->sp] = sp;
+}
+
+static enum step step_without_cfi(struct walk *walk, const struct row *row, bool chained)
+{
+	struct frame *frame = &walk->frame;
+
+	if (row->frameless && !walk->is_return)
+		return no_cfi__step_frameless(row, frame);
+	/* In other code a frame pointer of zero is just a number. */
+	if (chained && !frame->regs[frame->arch->fp])
+		return STEP_OUTERMOST;
+	walk->by_frame_pointer = true;
+	return no_cfi__step_frame_pointer(frame);
+}
+
+static inline enum step take_step(struct walk *walk, const struct row *row)
+{
+	bool chained = walk->by_frame_pointer;
+
+	walk->by_frame_pointer = false;
+	switch (row->kind) {
+	case ROW_RULES:
+		if (unlikely(chained) && walk->frame.arch->has_lr)
+			recover_stack_pointer(&walk->frame, row);
+		return likely(walk->method == UNWIND_ROWS) ? row__step(row, &walk->frame) :
+							     step_by_library(walk);
+	case ROW_TOO_HARD:
+		return walk->method == UNWIND_ROWS ? STEP_NEEDS_LIBRARY : step_by_library(walk);
+	case ROW_NO_CFI:
+		return step_without_cfi(walk, row, chained);
+	case ROW_SIGRETURN:
+		return no_cfi__step_sigreturn(&walk->frame);
+	case ROW_ENTRY:
+		return STEP_OUTERMOST;
+	default:
+		return STEP_FAILED;
+	}
+}
+
+static inline bool locate(struct walk *walk, u64 addr)
+{
+	walk->frame.pc = addr;
+	walk->input->resolve(walk->input->ctx, addr, walk->is_return, &walk->place);
+	return walk->place.dso;
+}
+
+/* A signature fills the bits above the address, and no recording says how many those are. */
+static bool locate_signed(struct walk *walk, u64 addr)
+{
+	static const u8 address_bits[] = { 48, 47, 42, 39 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(address_bits); i++) {
+		if ((!i || addr != walk->frame.pc) && locate(walk, addr % BIT(address_bits[i])))
+			return true;
+	}
+	return false;
+}
+
+static inline void emit(struct walk *walk)
+{
+	walk->frames[walk->nr++] =
+		(struct unwind_frame){ walk->frame.pc, walk->place.id, walk->is_return };
+}
+
+/* Adds the frame at @addr, unless nothing is mapped there. */
+static inline bool arrive(struct walk *walk, u64 addr)
+{
+	if (!(walk->frame.arch->has_lr ? locate_signed(walk, addr) : locate(walk, addr)))
+		return false;
+	emit(walk);
+	return true;
+}
+
+static bool sampled_register(const struct unwind_input *input, unsigned int number, u64 *value)
+{
+	if (!(input->regs_mask & BIT(number)))
+		return false;
+	*value = load_u64(input->regs +
+				  8 * __builtin_popcountll(input->regs_mask & (BIT(number) - 1)),
+			  input->swap);
+	if (input->is_32bit)
+		*value = (u32)*value;
+	return true;
+}
+
+static bool walk__begin(struct walk *walk, enum unwind_method method)
+{
+	const struct unwind_input *input = walk->input;
+	struct frame *frame = &walk->frame;
+	const struct unwind_arch *arch = frame->arch;
+	/* Rows seldom use the other registers, and can leave those samples to a library. */
+	u64 wanted = method == UNWIND_ROWS && !arch->has_lr ? BIT(arch->sp) | BIT(arch->fp) :
+							      BIT(arch->nr_regs) - 1;
+	u64 value;
+
+	walk->method = method;
+	walk->is_return = walk->by_frame_pointer = false;
+	walk->nr = 0;
+	frame->known = 0;
+	for (; wanted; wanted &= wanted - 1) {
+		unsigned int reg = __builtin_ctzll(wanted);
+
+		if (sampled_register(input, arch->perf_regs[reg], &value))
+			frame__set(frame, reg, value);
+	}
+	if (!frame__knows(frame, arch->sp) || !sampled_register(input, arch->perf_ip, &value))
+		return false;
+	frame->stack_start = frame->regs[arch->sp];
+	locate(walk, value);
+	emit(walk);
+	return true;
+}
+
+/* Returns what stopped it; STEP_DONE when there was no more room. */
+static enum step walk__run(struct walk *walk)
+{
+	struct frame *frame = &walk->frame;
+	const struct unwind_arch *arch = frame->arch;
+
+	for (;;) {
+		const struct row *row = current_row(walk);
+		u64 sp = frame->regs[arch->sp];
+		enum step step = take_step(walk, row);
+
+		if (step != STEP_DONE)
+			return step;
+		if (!frame->pc)
+			return walk->by_frame_pointer && frame->regs[arch->fp] ? STEP_FAILED :
+										 STEP_OUTERMOST;
+		if (!frame__knows(frame, arch->sp))
+			return STEP_FAILED;
+		if (!row->is_signal) {
+			/* A function that made a call has taken some stack. */
+			if (frame->regs[arch->sp] < sp + walk->is_return)
+				return STEP_FAILED;
+			frame->known &= ~BIT(arch->ra);
+		}
+		if (walk->nr == walk->max)
+			return STEP_DONE;
+		walk->is_return = !row->is_signal;
+		if (!arrive(walk, frame->pc))
+			return STEP_FAILED;
+	}
+}
+
+static u64 chain_entry(const struct unwind_input *input, size_t index)
+{
+	return load_u64(input->fp_chain + 8 * index, input->swap);
+}
+
+/*
+ * The kernel's chain comes from the frame records, and so do the same steps through the dump.
+ * Returns the first entry whose record is in a frame that the walk has not left.
+ */
+static size_t find_chain_join(const struct walk *walk)
+{
+	const struct unwind_input *input = walk->input;
+	const struct frame *frame = &walk->frame;
+	size_t index = chain_entry(input, 0) == walk->frames[0].addr;
+	u64 record, next;
+
+	if (!sampled_register(input, frame->arch->perf_regs[frame->arch->fp], &record))
+		return input->fp_chain_nr;
+	for (; record < frame->regs[frame->arch->sp]; record = next, index++) {
+		if (!frame__load(frame, record, &next) || next <= record)
+			return input->fp_chain_nr;
+	}
+	return record - frame->stack_start <= MAX_STACK_SIZE ? index : input->fp_chain_nr;
+}
+
+static enum unwind_end follow_chain(struct walk *walk)
+{
+	const struct unwind_input *input = walk->input;
+	struct unwind_place last = { 0 };
+	const struct row *row;
+
+	walk->is_return = true;
+	for (size_t i = find_chain_join(walk); i < input->fp_chain_nr; i++) {
+		if (walk->nr == walk->max)
+			return UNWIND_TOO_DEEP;
+		if (!arrive(walk, chain_entry(input, i)))
+			break;
+		last = walk->place;
+	}
+	if (!last.dso)
+		return UNWIND_DUMP_TOO_SMALL;
+	walk->place = last;
+	row = current_row(walk);
+	if ((row->kind == ROW_RULES && row->ra.kind == RULE_UNDEFINED) ||
+	    no_cfi__starts_thread(&last))
+		return UNWIND_COMPLETE;
+	return UNWIND_DUMP_TOO_SMALL;
+}
+
+static enum unwind_end walk__finish(struct walk *walk, enum step step)
+{
+	switch (step) {
+	case STEP_DONE:
+		return UNWIND_TOO_DEEP;
+	case STEP_OUTERMOST:
+		return UNWIND_COMPLETE;
+	case STEP_PAST_DUMP:
+		return walk->input->fp_chain && walk->input->fp_chain_nr ? follow_chain(walk) :
+									   UNWIND_DUMP_TOO_SMALL;
+	default:
+		return current_row(walk)->kind == ROW_NO_FILE ? UNWIND_FILE_MISSING : UNWIND_NO_CFI;
+	}
+}
+
+size_t unwinder__unwind(struct unwinder *unwinder, const struct unwind_input *input,
+			struct unwind_frame *frames, size_t max, enum unwind_end *end)
+{
+	struct walk walk = {
+		.unwinder = unwinder,
+		.input = input,
+		.frame = { .arch = unwind_arch__find(input->machine, input->is_32bit),
+			   .stack = input->stack,
+			   .swap = input->swap },
+		.frames = frames,
+		.max = max,
+	};
+	enum step step;
+
+	*end = max ? UNWIND_NO_CFI : UNWIND_TOO_DEEP;
+	if (!max || !walk.frame.arch || !input->regs || !walk__begin(&walk, unwinder->method))
+		return 0;
+	step = walk__run(&walk);
+	if (step == STEP_NEEDS_LIBRARY) {
+		unwinder->nr_redone++;
+		walk__begin(&walk, UNWIND_LIBUNWIND);
+		step = walk__run(&walk);
+	}
+	*end = walk__finish(&walk, step);
+	return walk.nr;
+}
