@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <pwd.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/str.h"
 #include "object/dso-elf.h"
@@ -125,7 +127,11 @@ static void test_clang(void)
 
 static void test_rust(void)
 {
+	/* rustup keeps its toolchains under the user's real home. */
+	__autofree char *toolchains = xasprintf("%s/.rustup", getpwuid(getuid())->pw_dir);
+
 	test__need("rustc");
+	setenv("RUSTUP_HOME", toolchains, 0);
 	if (system("rustc --version >/dev/null 2>&1"))
 		test__skip("rustc has no toolchain");
 	test__run("echo 'fn main() { let mut v: Vec<_> = std::env::args().collect(); v.sort(); "
@@ -140,7 +146,10 @@ static void test_split(void)
 	test__run("mv program whole");
 	build("g++ -gdwarf-4 -gsplit-dwarf", "g++ -gdwarf-5 -gsplit-dwarf");
 	check_agreement("./program", "whole");
-	check_compiler("clang++ -gdwarf-5 -gsplit-dwarf");
+	build("clang++ -gdwarf-5", "clang++ -gdwarf-4");
+	test__run("mv program whole");
+	build("clang++ -gdwarf-5 -gsplit-dwarf", "clang++ -gdwarf-4 -gsplit-dwarf");
+	check_agreement("./program", "whole");
 }
 
 static void test_separate(void)

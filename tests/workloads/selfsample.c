@@ -5,6 +5,7 @@
  * sample is 33 registers in perf's order, the size of the stack, and the stack.
  */
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <signal.h>
