@@ -11,7 +11,7 @@
 
 struct test_command {
 	str_vec wanted, unwanted;
-	bool list;
+	bool list, guest;
 	int verbose;
 	unsigned int results[TEST_SKIPPED + 1];
 };
@@ -101,6 +101,7 @@ int cmd_test(int argc, const char **argv)
 	const char *skip = "";
 	const struct option options[] = {
 		OPT_STRING('s', "skip", &skip, "tests", "tests to skip, separated by commas"),
+		OPT_BOOL(0, "guest", &command.guest, "run the suites that need scripts/guest"),
 		OPT_COUNT('v', "verbose", &command.verbose,
 			  "show times and the output of failed tests; twice, of all"),
 		OPT_END(),
@@ -111,9 +112,12 @@ int cmd_test(int argc, const char **argv)
 	argc = builtin__parse_options(options, "test [<options>] [list] [<name or number>...]", 0,
 				      argc, argv);
 	command.list = argc && !strcmp(argv[0], "list");
+	if (command.guest && !command.list && !getenv("LIVEPERF_GUEST"))
+		return builtin__fail(
+			"these suites change kernel settings; run: scripts/guest ./perf test --guest");
 	for (int i = command.list; i < argc; i++)
 		vec__push(&command.wanted, argv[i]);
-	runner__init(&runner);
+	runner__init(&runner, command.guest);
 	str__split(skip, ",", &runner.arena, &command.unwanted);
 	for (size_t i = 0; i < runner.suites.nr; i++)
 		selected += run_suite(&command, &runner.suites.items[i], i + 1);

@@ -81,14 +81,14 @@ static void runner__add_script(struct runner *runner, const char *path)
 	buf__exit(&text);
 }
 
-void runner__init(struct runner *runner)
+void runner__init(struct runner *runner, bool guest)
 {
-	char *dir = paths__resource("tests/shell");
+	char *dir = paths__resource(guest ? "tests/shell/guest" : "tests/shell");
 	glob_t scripts;
 
 	*runner = (struct runner){ 0 };
 	for (const struct test_suite *const *entry = __start_test_suites;
-	     entry != __stop_test_suites; entry++) {
+	     !guest && entry != __stop_test_suites; entry++) {
 		struct runner_suite *suite = vec__add(&runner->suites);
 
 		suite->name = (*entry)->name;

@@ -32,7 +32,8 @@ enum test_result {
 	TEST_SKIPPED,
 };
 
-void runner__init(struct runner *runner);
+/* With @guest, finds only the suites that need a kernel of their own: tests/shell/guest. */
+void runner__init(struct runner *runner, bool guest);
 void runner__exit(struct runner *runner);
 
 /* Runs @test and appends what it printed to @output. */
