@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* perf record: options, and the lines that sum a recording up. */
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "builtin/builtin.h"
+#include "record/event-terms.h"
+#include "record/hooks.h"
+
+#define MEGABYTE       (1024.0 * 1024.0)
+#define MAX_RING_SIZE  (UINT64_C(4) << 30)
+#define MAX_ZSTD_LEVEL 22
+
+struct record_command {
+	struct host host;
+	struct diag diag;
+	struct recorder rec;
+	bool quiet, dry_run;
+};
+
+static int parse_event(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
+{
+	struct record_command *command = value;
+
+	return evlist__parse(&command->rec.events, arg, err);
+}
+
+static int parse_filter(void *value, const char *arg, bool negated __maybe_unused,
+			struct error *err)
+{
+	return evlist__add_filter(value, arg, err);
+}
+
+static int parse_exclude_perf(void *value, const char *arg __maybe_unused, bool negated,
+			      struct error *err)
+{
+	__autofree char *filter = xasprintf("common_pid != %d", getpid());
+
+	return negated ? 0 : evlist__add_filter(value, filter, err);
+}
+
+static int parse_cgroups(void *value, const char *arg, bool negated __maybe_unused,
+			 struct error *err)
+{
+	return evlist__set_cgroups(value, arg, err);
+}
+
+static int parse_frequency(void *value, const char *arg, bool negated __maybe_unused,
+			   struct error *err)
+{
+	u64 *frequency = value;
+
+	if (!strcmp(arg, "max"))
+		*frequency = FREQUENCY_MAX;
+	else if (str__to_u64(arg, frequency) || !*frequency)
+		return error__set(err, -EINVAL, "-F takes samples a second or 'max', not '%s'",
+				  arg);
+	return 0;
+}
+
+static int parse_g(void *value, const char *arg __maybe_unused, bool negated __maybe_unused,
+		   struct error *err __maybe_unused)
+{
+	struct callchain_options *callchain = value;
+
+	callchain->mode = callchain->mode ?: CALLCHAIN_FP;
+	return 0;
+}
+
+static int parse_call_graph(void *value, const char *arg, bool negated __maybe_unused,
+			    struct error *err)
+{
+	return callchain_options__parse(value, arg, err);
+}
+
+static int parse_branches(void *value, const char *arg, bool negated, struct error *err)
+{
+	*(u64 *)value = 0;
+	return negated ? 0 : branch_filter__parse(arg ?: "any", value, err);
+}
+
+static int parse_registers(void *value, const char *arg, bool negated, struct error *err)
+{
+	return registers__parse(negated ? "" : arg, value, err);
+}
+
+static int parse_clock(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
+{
+	struct record_options *options = value;
+
+	options->clockid_given = true;
+	return clockid__parse(arg, &options->clockid, err);
+}
+
+static int parse_pages(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
+{
+	u64 *pages = value, page = getpagesize(), wanted = 0;
+
+	if (str__to_u64(arg, &wanted) && !str__to_size(arg, &wanted))
+		wanted = round_up(wanted, page) / page;
+	if (!wanted || wanted > MAX_RING_SIZE / page)
+		return error__set(err, -EINVAL,
+				  "-m takes a number of pages, or a size up to 4G, not '%s'", arg);
+	for (*pages = 1; *pages < wanted;)
+		*pages *= 2;
+	return 0;
+}
+
+static int parse_size(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
+{
+	return str__to_size(arg, value) ?
+		       error__set(err, -EINVAL, "'%s' is no size, such as 100M", arg) :
+		       0;
+}
+
+static int parse_level(void *value, const char *arg, bool negated, struct error *err)
+{
+	u64 level = !negated;
+
+	if (arg && (str__to_u64(arg, &level) || level > MAX_ZSTD_LEVEL))
+		return error__set(err, -EINVAL, "-z takes a level from 1 to %d, not '%s'",
+				  MAX_ZSTD_LEVEL, arg);
+	*(int *)value = level;
+	return 0;
+}
+
+static int parse_switch(void *value, const char *arg, bool negated, struct error *err)
+{
+	return negated ? 0 : switch_options__parse(value, arg ?: "signal", err);
+}
+
+static int parse_no_inherit(void *value, const char *arg __maybe_unused, bool negated,
+			    struct error *err __maybe_unused)
+{
+	*(int *)value = negated;
+	return 0;
+}
+
+/* For options that only tune how perf itself goes about writing the same file. */
+static int parse_harmless(void *value __maybe_unused, const char *arg __maybe_unused,
+			  bool negated __maybe_unused, struct error *err __maybe_unused)
+{
+	return 0;
+}
+
+static int record_command__parse(struct record_command *command, int argc, const char **argv)
+{
+	struct record_options *o = &command->rec.options;
+	struct evlist *events = &command->rec.events;
+	/* clang-format off */
+	const struct option options[] = {
+		OPT_BOOL('a', "all-cpus", &o->target.all_cpus, "record every task on every CPU"),
+		OPT_STRING('C', "cpu", &o->target.cpus, "list", "record on these CPUs"),
+		OPT_STRING('p', "pid", &o->target.pids, "list", "record these processes"),
+		OPT_STRING('t', "tid", &o->target.tids, "list", "record these threads"),
+		OPT_STRING('u', "uid", &o->target.user, "user", "record this user's processes"),
+		OPT_CALLBACK('G', "cgroup", events, ARG_REQUIRED, "names", "limit the events so far to these cgroups", parse_cgroups),
+		OPT_CALLBACK('i', "no-inherit", &o->inherit, ARG_NONE, NULL, "leave out new threads and children", parse_no_inherit),
+		OPT_BOOL(0, "per-thread", &o->target.per_thread, "use a buffer for each thread, not each CPU"),
+
+		OPT_CALLBACK('e', "event", command, ARG_REQUIRED, "events", "what to sample; see the list command", parse_event),
+		OPT_CALLBACK(0, "filter", events, ARG_REQUIRED, "expression", "filter the last -e's tracepoints", parse_filter),
+		OPT_CALLBACK(0, "exclude-perf", events, ARG_NONE, NULL, "filter the recorder out of them", parse_exclude_perf),
+		OPT_CALLBACK('F', "freq", &o->frequency, ARG_REQUIRED, "hz", "samples a second, or 'max'", parse_frequency),
+		OPT_BOOL(0, "strict-freq", &o->strict_frequency, "fail if the kernel's limit is lower"),
+		OPT_U64('c', "count", &o->period, "n", "sample every n-th event"),
+		OPT_BOOL(0, "all-user", &o->all_user, "sample user space only"),
+		OPT_BOOL(0, "all-kernel", &o->all_kernel, "sample the kernel only"),
+		OPT_CALLBACK('k', "clockid", o, ARG_REQUIRED, "clock", "mono (the default), raw, real, boot, tai or perf", parse_clock),
+		OPT_INT('D', "delay", &o->delay_ms, "ms", "start sampling later; -1 waits for --control"),
+		OPT_STRING(0, "control", &o->control, "channel", "take commands on fifo:ctl[,ack] or fd:ctl[,ack]"),
+
+		OPT_CALLBACK('g', NULL, &o->callchain, ARG_NONE, NULL, "record call graphs", parse_g),
+		OPT_CALLBACK(0, "call-graph", &o->callchain, ARG_REQUIRED, "mode", "fp[,depth], dwarf[,size] or lbr", parse_call_graph),
+		OPT_BOOL(0, "kernel-callchains", &o->kernel_callchains, "keep only their kernel part"),
+		OPT_BOOL(0, "user-callchains", &o->user_callchains, "keep only their user part"),
+		OPT_CALLBACK('b', "branch-any", &o->branch_filter, ARG_NONE, NULL, "record the last taken branches", parse_branches),
+		OPT_CALLBACK('j', "branch-filter", &o->branch_filter, ARG_REQUIRED, "kinds", "record only such branches", parse_branches),
+		OPT_BOOL('d', "data", &o->sample_address, "record data addresses"),
+		OPT_BOOL(0, "phys-data", &o->sample_phys_address, "record physical addresses"),
+		OPT_BOOL(0, "data-page-size", &o->data_page_size, "record the data's page size"),
+		OPT_BOOL(0, "code-page-size", &o->code_page_size, "record the code's page size"),
+		OPT_TRISTATE('T', "timestamp", &o->sample_time, "record times (the default)"),
+		OPT_TRISTATE('P', "period", &o->sample_period, "record periods"),
+		OPT_BOOL('R', "raw-samples", &o->sample_raw, "record raw data"),
+		OPT_BOOL('W', "weight", &o->sample_weight, "record weights"),
+		OPT_BOOL(0, "transaction", &o->sample_transaction, "record transaction flags"),
+		OPT_BOOL(0, "sample-cpu", &o->sample_cpu, "record the CPU"),
+		OPT_BOOL(0, "sample-identifier", &o->sample_identifier, "record the event's id"),
+		OPT_CALLBACK(0, "user-regs", &o->user_regs, ARG_ATTACHED, "names", "record user registers", parse_registers),
+		OPT_CALLBACK('I', "intr-regs", &o->intr_regs, ARG_ATTACHED, "names", "record registers at the interrupt", parse_registers),
+		OPT_BOOL('s', "stat", &o->thread_counts, "record each thread's counts"),
+		OPT_BOOL(0, "running-time", &o->running_time, "record times with the counts of :S"),
+		OPT_BOOL('n', "no-samples", &o->no_samples, "take no samples"),
+		OPT_BOOL(0, "switch-events", &o->switch_events, "record context switches"),
+		OPT_BOOL(0, "namespaces", &o->namespaces, "record new tasks' namespaces"),
+		OPT_BOOL(0, "no-bpf-event", &o->no_bpf_event, "do not record BPF programs"),
+		OPT_BOOL(0, "text-poke", &o->text_poke, "record changes to the kernel's text; implies --kcore"),
+
+		OPT_STRING('o', "output", &o->output, "file", "where to write; - for a pipe"),
+		OPT_CALLBACK('z', "compression-level", &o->zstd_level, ARG_ATTACHED, "n", "compress with zstd", parse_level),
+		OPT_BOOL(0, "kcore", &o->kcore, "write a directory, with the kernel's text and symbols"),
+		OPT_CALLBACK(0, "max-size", &o->max_size, ARG_REQUIRED, "size", "stop when the file is this large", parse_size),
+		OPT_CALLBACK(0, "switch-output", &o->switch_output, ARG_ATTACHED, "when", "start a new file on SIGUSR2, or by size or time", parse_switch),
+		OPT_INT(0, "switch-max-files", &o->switch_output.max_files, "n", "keep only the newest n of them"),
+		OPT_BOOL(0, "timestamp-filename", &o->timestamp_filename, "append the time to the file's name"),
+		OPT_BOOL('B', "no-buildid", &o->no_buildid, "record no build-ids"),
+		OPT_BOOL('N', "no-buildid-cache", &o->no_buildid_cache, "do not add to the build-id cache"),
+		OPT_BOOL(0, "buildid-all", &o->buildid_all, "record those of files without samples too"),
+		OPT_BOOL(0, "buildid-mmap", &o->buildid_mmap, "have the kernel put them in the mappings"),
+		OPT_CALLBACK('m', "mmap-pages", &o->ring_pages, ARG_REQUIRED, "pages", "the size of each buffer", parse_pages),
+		OPT_BOOL(0, "no-buffering", &o->no_buffering, "write each sample at once"),
+		OPT_CALLBACK(0, "aio", NULL, ARG_ATTACHED, "n", "has no effect", parse_harmless),
+		OPT_CALLBACK(0, "proc-map-timeout", NULL, ARG_REQUIRED, "ms", "has no effect: all mappings are read", parse_harmless),
+		OPT_CALLBACK(0, "timestamp-boundary", NULL, ARG_NONE, NULL, "has no effect: it is always recorded", parse_harmless),
+		OPT_BOOL(0, "dry-run", &command->dry_run, "check the options and exit"),
+		OPT_BOOL('q', "quiet", &command->quiet, "print nothing but errors"),
+		OPT_COUNT('v', "verbose", &command->diag.verbose, "show how the events were opened"),
+		OPT_END(),
+	};
+	/* clang-format on */
+
+	o->output = "perf.data";
+	return builtin__parse_options(options, "record [<options>] [--] [<command>...]",
+				      OPTIONS_STOP_AT_WORD, argc, argv);
+}
+
+static void print_slice(struct recorder *rec, const char *path)
+{
+	if (rec->diag->verbose >= 0)
+		fprintf(stderr, "[ perf record: Dump %s ]\n", path);
+}
+
+static void print_summary(const struct recorder *rec)
+{
+	const struct record_options *options = &rec->options;
+
+	if (rec->lost)
+		diag__warn(rec->diag,
+			   "lost %" PRIu64
+			   " samples (%.2f%%) to full buffers; raise -m, or lower -F",
+			   rec->lost, 100.0 * rec->lost / (rec->lost + rec->samples));
+	if (rec->throttles)
+		diag__debug(rec->diag, "the kernel throttled sampling %" PRIu64 " times",
+			    rec->throttles);
+	fprintf(stderr, "[ perf record: Woken up %" PRIu64 " times to write data ]\n",
+		rec->wakeups);
+	fprintf(stderr, "[ perf record: Captured and wrote %.3f MB %s%s", rec->file_size / MEGABYTE,
+		options->output, options->timestamp_filename ? ".<timestamp>" : "");
+	if (rec->slice.samples)
+		fprintf(stderr, " (%" PRIu64 " samples)", rec->slice.samples);
+	if (rec->packed_size)
+		fprintf(stderr, ", compressed (original %.3f MB, ratio is %.3f)",
+			rec->raw_size / MEGABYTE, (double)rec->raw_size / rec->packed_size);
+	fputs(" ]\n", stderr);
+}
+
+static int record_command__run(struct record_command *command)
+{
+	struct recorder *rec = &command->rec;
+	struct error err;
+	int ret, failed;
+
+	recorder__add_standard_hooks(rec);
+	rec->slice_done = print_slice;
+	if (recorder__start(rec, &err))
+		return builtin__fail("%s", err.text);
+	do
+		ret = recorder__poll(rec, -1, &err);
+	while (!rec->done);
+	failed = recorder__finish(rec, ret ? NULL : &err);
+	if (ret || failed)
+		return builtin__fail("%s", err.text);
+	if (!command->quiet)
+		print_summary(rec);
+	return 0;
+}
+
+/* As the command ended, or by the signal that stopped the recording, as perf does. */
+static int pass_on_status(struct workload *workload, int stop_signal)
+{
+	workload__wait(workload, -1);
+	if (WIFSIGNALED(workload->status) && !stop_signal) {
+		stop_signal = WTERMSIG(workload->status);
+		builtin__fail("%s: %s", workload->name, strsignal(stop_signal));
+	}
+	if (!stop_signal)
+		return WEXITSTATUS(workload->status);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 }); /* the crash was not ours */
+	signal(stop_signal, SIG_DFL);
+	raise(stop_signal);
+	return 128 + stop_signal;
+}
+
+int cmd_record(int argc, const char **argv)
+{
+	__autofree const char **cmdline = xmemdup(argv, (argc + 1) * sizeof(*argv));
+	struct record_command command = { 0 };
+	struct recorder *rec = &command.rec;
+	struct workload workload;
+	int status, stop_signal;
+
+	host__init(&command.host);
+	builtin__diag_init(&command.diag);
+	recorder__init(rec, &command.host, &command.diag);
+	rec->options.command = record_command__parse(&command, argc, argv) ? argv : NULL;
+	rec->options.cmdline = cmdline;
+	if (command.quiet)
+		command.diag.verbose = -1;
+
+	status = command.dry_run ? 0 : record_command__run(&command);
+	workload = rec->workload;
+	stop_signal = rec->stop_signal;
+	/* Our own request to end is no failure of the command's. */
+	if (workload.asked_to_end && WIFSIGNALED(workload.status) &&
+	    WTERMSIG(workload.status) == SIGTERM)
+		workload.status = 0;
+	recorder__exit(rec);
+	diag__exit(&command.diag);
+	host__exit(&command.host);
+	return status ?: pass_on_status(&workload, stop_signal);
+}

@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Opening events, and settling for less where the kernel refuses. */
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "record/event-names.h"
+#include "record/evlist.h"
+#include "record/refusal.h"
+
+/* What we ask for without being told to, and an older kernel or a simple PMU may not know. */
+enum extra {
+	EXTRA_CLOCK,
+	EXTRA_KSYMBOL,
+	EXTRA_BUILD_ID,
+	EXTRA_LOST_COUNT,
+	EXTRA_EXCLUDE_GUEST,
+	NR_EXTRAS,
+};
+
+/* Events that share a ring or a file must agree on these. */
+#define SHARED_EXTRAS (BIT(EXTRA_CLOCK) | BIT(EXTRA_LOST_COUNT))
+
+struct opener {
+	struct evlist *list;
+	const struct target *target;
+	unsigned int flags;
+	struct diag *diag;
+	struct error *err;
+	bool start_over;
+
+	/* The attempt that failed last. */
+	struct counter counter;
+	int group_fd, cgroup_fd;
+};
+
+static void drop_extras(struct perf_event_attr *attr, unsigned int extras)
+{
+	if (extras & BIT(EXTRA_CLOCK))
+		attr->use_clockid = attr->clockid = 0;
+	if (extras & BIT(EXTRA_KSYMBOL))
+		attr->ksymbol = attr->bpf_event = 0;
+	if (extras & BIT(EXTRA_BUILD_ID))
+		attr->build_id = 0;
+	if (extras & BIT(EXTRA_LOST_COUNT))
+		attr->read_format &= ~(u64)PERF_FORMAT_LOST;
+	if (extras & BIT(EXTRA_EXCLUDE_GUEST))
+		attr->exclude_guest = 0;
+}
+
+static int opener__attempt(struct opener *opener, const struct perf_event_attr *attr)
+{
+	struct host *host = opener->list->host;
+	bool cgroup = opener->cgroup_fd >= 0;
+
+	return host->open_event(host, attr, cgroup ? opener->cgroup_fd : opener->counter.tid,
+				opener->counter.cpu, opener->group_fd,
+				cgroup ? PERF_FLAG_PID_CGROUP : 0);
+}
+
+/* Whether leaving out @extras gets past the kernel's check of the attr. */
+static bool opener__is_valid_without(struct opener *opener, const struct evsel *evsel,
+				     unsigned int extras)
+{
+	struct perf_event_attr attr = evsel->attr;
+	int fd;
+
+	drop_extras(&attr, extras);
+	fd = opener__attempt(opener, &attr);
+	if (fd >= 0)
+		close(fd);
+	return fd != -EINVAL && fd != -EOPNOTSUPP;
+}
+
+/* Gives up the fewest extras that make the attr valid; false if none do. */
+static bool opener__drop_extras(struct opener *opener, struct evsel *evsel)
+{
+	struct perf_event_attr before = evsel->attr;
+	unsigned int extras = BIT(NR_EXTRAS) - 1;
+
+	if (!(opener->flags & OPEN_ANY_CLOCK))
+		extras &= ~BIT(EXTRA_CLOCK);
+	if (evsel->guest_given)
+		extras &= ~BIT(EXTRA_EXCLUDE_GUEST);
+	if (!opener__is_valid_without(opener, evsel, extras))
+		return false;
+	for (int extra = 0; extra < NR_EXTRAS; extra++) {
+		if (extras & BIT(extra) &&
+		    opener__is_valid_without(opener, evsel, extras & ~BIT(extra)))
+			extras &= ~BIT(extra);
+	}
+	drop_extras(&evsel->attr, extras);
+	if (!memcmp(&before, &evsel->attr, PERF_ATTR_SIZE_VER7))
+		return false;
+	if (extras & BIT(EXTRA_CLOCK))
+		diag__warn(opener->diag,
+			   "%s cannot use the monotonic clock, so JIT code may go unnamed",
+			   evsel->name);
+	if (extras & SHARED_EXTRAS) {
+		evlist__for_each(other, opener->list)
+			drop_extras(&other->attr, extras & SHARED_EXTRAS);
+		opener->start_over = true;
+	}
+	return true;
+}
+
+static bool raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return false;
+	if (limit.rlim_cur == limit.rlim_max)
+		limit.rlim_max *= 2; /* which only root may do */
+	limit.rlim_cur = limit.rlim_max;
+	return !setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static bool opener__exclude_kernel(struct opener *opener, struct evsel *evsel)
+{
+	long level = host__sysctl(opener->list->host, "perf_event_paranoid", 2);
+	const char *name = evsel->name, *colon = strrchr(name, ':');
+	bool has_modifiers =
+		strchr(name, '/') || (colon && (!evsel->tracepoint || colon != strchr(name, ':')));
+
+	if (evsel->attr.exclude_kernel || evsel->levels_given || level < 2)
+		return false;
+	evsel->attr.exclude_kernel = evsel->attr.exclude_hv = 1;
+	evsel->name = arena__printf(&opener->list->arena, "%s%su", name, has_modifiers ? "" : ":");
+	return true;
+}
+
+static bool is_unsupported(int code)
+{
+	return code == -ENOENT || code == -ENXIO || code == -ENODEV || code == -EOPNOTSUPP;
+}
+
+static bool opener__use_cpu_clock(struct opener *opener, struct evsel *evsel)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+
+	if (!(opener->flags & OPEN_CYCLES_FALLBACK) ||
+	    attr->sample_type & PERF_SAMPLE_BRANCH_STACK ||
+	    !evsel__is(evsel, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
+		return false;
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->config = PERF_COUNT_SW_CPU_CLOCK;
+	attr->precise_ip = 0;
+	evsel->precise_max = false;
+	evsel->name = attr->exclude_kernel ? "cpu-clock:u" :
+		      attr->exclude_user   ? "cpu-clock:k" :
+					     "cpu-clock";
+	return true;
+}
+
+static bool opener__break_group(struct opener *opener, struct evsel *evsel)
+{
+	struct evsel *leader = evsel->leader;
+
+	if (leader == evsel || !evsel->weak_group)
+		return false;
+	leader->nr_members = 0;
+	evlist__for_each(member, opener->list) {
+		if (member->leader != leader)
+			continue;
+		member->leader = member;
+		member->attr.disabled = leader->attr.disabled;
+		member->attr.enable_on_exec = leader->attr.enable_on_exec;
+	}
+	opener->start_over = true;
+	return true;
+}
+
+/* Changes something that the refusal @code may be about; false when nothing is left to try. */
+static bool opener__recover(struct opener *opener, struct evsel *evsel, int code)
+{
+	if (code == -EMFILE)
+		return raise_descriptor_limit();
+	if (code == -EACCES || code == -EPERM)
+		return opener__exclude_kernel(opener, evsel);
+	if (code != -EINVAL && !is_unsupported(code))
+		return false;
+	if (code == -EINVAL && opener__drop_extras(opener, evsel))
+		return true;
+	if (evsel->precise_max && evsel->attr.precise_ip) {
+		evsel->attr.precise_ip--;
+		return true;
+	}
+	if (code == -EOPNOTSUPP && opener__drop_extras(opener, evsel))
+		return true;
+	return is_unsupported(code) ? opener__use_cpu_clock(opener, evsel) :
+				      opener__break_group(opener, evsel);
+}
+
+/* The PMU that decides where a group counts. */
+static const struct pmu *opener__placing_pmu(const struct opener *opener, const struct evsel *evsel)
+{
+	if (evsel->leader->nr_members < 2)
+		return evsel->pmu && evsel->pmu->cpus ? evsel->pmu : NULL;
+	evlist__for_each(member, opener->list) {
+		if (member->leader == evsel->leader && member->pmu && member->pmu->cpus)
+			return member->pmu;
+	}
+	return NULL;
+}
+
+/* Lists the counters to open. The members of a group get the same ones, in the same order. */
+static void opener__place(const struct opener *opener, struct evsel *evsel)
+{
+	const struct pmu *pmu = opener__placing_pmu(opener, evsel);
+	const struct target *target = opener->target;
+	bool uncore = pmu && pmu->uncore, everywhere = uncore || evsel->leader->system_wide;
+	u32_vec allowed = { 0 };
+
+	if (pmu)
+		str__to_list(pmu->cpus, MAX_CPU_NUMBER, &allowed);
+	if (uncore)
+		evsel->attr.enable_on_exec = 0;
+	vec__for_each(cpu, everywhere ? &target->online : &target->cpus) {
+		bool any = target->any_cpu && !everywhere;
+
+		if (pmu && !any && !cpus__has(&allowed, *cpu))
+			continue;
+		if (everywhere || target->system_wide) {
+			vec__push(&evsel->counters, (struct counter){ -1, *cpu, -1, 0 });
+			continue;
+		}
+		vec__for_each(thread, &target->threads)
+			vec__push(&evsel->counters,
+				  (struct counter){ -1, any ? -1 : (int)*cpu, thread->tid, 0 });
+		if (any)
+			break;
+	}
+	vec__exit(&allowed);
+}
+
+static int opener__open_counters(struct opener *opener, struct evsel *evsel)
+{
+	size_t opened = 0;
+
+	evsel__close(evsel);
+	opener__place(opener, evsel);
+	for (size_t i = 0; i < evsel->counters.nr; i++) {
+		struct counter *counter = &evsel->counters.items[i];
+		bool member = evsel->leader != evsel;
+		int fd;
+
+		opener->counter = *counter;
+		opener->group_fd = member ? evsel->leader->counters.items[i].fd : -1;
+		if (member && opener->group_fd < 0)
+			continue;
+		fd = opener__attempt(opener, &evsel->attr);
+		if (fd == -ESRCH)
+			continue; /* one of several threads has ended */
+		if (fd < 0)
+			return fd;
+		counter->fd = fd;
+		ioctl(fd, PERF_EVENT_IOC_ID, &counter->id);
+		opened++;
+	}
+	return opened || !evsel->counters.nr ? 0 : -ESRCH;
+}
+
+static int opener__open_cgroup(struct opener *opener, const char *name)
+{
+	/* The first version's controller, the second version beside it, and the second alone. */
+	static const char *const mounts[] = { "/perf_event", "/unified", "" };
+
+	if (!opener->target->system_wide)
+		return error__set(opener->err, -EINVAL, "-G works on whole CPUs; add -a or -C");
+	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
+		__autofree char *path =
+			xasprintf("%s/fs/cgroup%s/%s", opener->list->host->sysfs, mounts[i], name);
+
+		opener->cgroup_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		if (opener->cgroup_fd >= 0)
+			return 0;
+	}
+	return error__set(opener->err, -ENOENT, "there is no cgroup '%s' under %s/fs/cgroup", name,
+			  opener->list->host->sysfs);
+}
+
+static int opener__set_filter(struct opener *opener, const struct evsel *evsel)
+{
+	vec__for_each(counter, &evsel->counters) {
+		if (counter->fd >= 0 &&
+		    ioctl(counter->fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter))
+			return error__set(
+				opener->err, error__errno(),
+				"the kernel refuses the filter '%s' on %s; its format file in tracefs lists the fields",
+				evsel->filter, evsel->name);
+	}
+	return 0;
+}
+
+static void opener__tell_changes(struct opener *opener, const struct evsel *evsel,
+				 const struct perf_event_attr *asked)
+{
+	if (asked->type != evsel->attr.type)
+		diag__note(opener->diag, "this machine cannot sample cycles; using cpu-clock");
+	if (asked->exclude_kernel != evsel->attr.exclude_kernel)
+		diag__note(opener->diag, "measuring user space only; for the kernel too, as root: "
+					 "sysctl kernel.perf_event_paranoid=1");
+	diag__debug(opener->diag,
+		    "%s: type %u, config %#llx, sample_type %#llx, precise_ip %d, %zu counters",
+		    evsel->name, evsel->attr.type, (unsigned long long)evsel->attr.config,
+		    (unsigned long long)evsel->attr.sample_type, (int)evsel->attr.precise_ip,
+		    evsel->counters.nr);
+}
+
+static int opener__open(struct opener *opener, struct evsel *evsel)
+{
+	struct perf_event_attr asked = evsel->attr;
+	const char *name = evsel->name;
+	int ret;
+
+	evsel->unsupported = evsel->leader != evsel && evsel->leader->unsupported;
+	if (evsel->unsupported)
+		return 0;
+	if (evsel->attr.type == EVENT_TYPE_TOOL) {
+		if (opener->flags & OPEN_SKIP_UNSUPPORTED && !evsel->leader->nr_members)
+			return 0;
+		return error__set(opener->err, -EINVAL,
+				  "%s is only for the stat command, outside any group", name);
+	}
+	opener->cgroup_fd = -1;
+	if (evsel->cgroup && *evsel->cgroup) {
+		ret = opener__open_cgroup(opener, evsel->cgroup);
+		if (ret)
+			return ret;
+	}
+	if (evsel->precise_max)
+		evsel->attr.precise_ip = 3;
+	do
+		ret = opener__open_counters(opener, evsel);
+	while (ret && opener__recover(opener, evsel, ret) && !opener->start_over);
+	if (opener->cgroup_fd >= 0)
+		close(opener->cgroup_fd);
+
+	if (!ret || opener->start_over) {
+		opener__tell_changes(opener, evsel, &asked);
+		return !ret && evsel->filter ? opener__set_filter(opener, evsel) : 0;
+	}
+	evsel__close(evsel);
+	if (opener->flags & OPEN_SKIP_UNSUPPORTED && (is_unsupported(ret) || ret == -EINVAL)) {
+		evsel->unsupported = true;
+		return 0;
+	}
+	evsel->name = name;
+	return evsel__explain_refusal(evsel, opener->list->host, &opener->counter, ret,
+				      opener->err);
+}
+
+int evlist__open(struct evlist *list, const struct target *target, unsigned int flags,
+		 struct diag *diag, struct error *err)
+{
+	struct opener opener = {
+		.list = list, .target = target, .flags = flags, .diag = diag, .err = err
+	};
+	size_t needed = list->events.nr * target->online.nr * max(target->threads.nr, 1);
+	struct rlimit limit;
+	int ret = 0;
+
+	/* Counters that only just fit would leave no descriptor for the output. */
+	if (!getrlimit(RLIMIT_NOFILE, &limit) && needed + 256 > limit.rlim_cur)
+		raise_descriptor_limit();
+	for (size_t i = 0; !ret && i < list->events.nr;) {
+		ret = opener__open(&opener, list->events.items[i++]);
+		if (opener.start_over) {
+			opener.start_over = false;
+			evlist__close(list);
+			i = 0;
+		}
+	}
+	if (ret)
+		evlist__close(list);
+	return ret;
+}

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The events to count or sample: parsed from perf's syntax (parse-events.c), then opened on a
+ * target with perf's fallbacks (evlist-open.c). The list owns its events, which never move, and
+ * their descriptors; it borrows the host. One thread at a time may change it.
+ */
+#ifndef LIVEPERF_RECORD_EVLIST_H
+#define LIVEPERF_RECORD_EVLIST_H
+
+#include "record/host.h"
+#include "record/target.h"
+
+enum callchain_mode {
+	CALLCHAIN_UNSET,
+	CALLCHAIN_NONE,
+	CALLCHAIN_FP,
+	CALLCHAIN_DWARF,
+	CALLCHAIN_LBR,
+};
+
+struct callchain_options {
+	enum callchain_mode mode;
+	u32 stack_size; /* dwarf: the bytes dumped with each sample */
+	u32 max_stack;	/* fp: 0 for the kernel's limit */
+};
+
+/* An event on one CPU and one thread; either may be -1 for all. */
+struct counter {
+	int fd; /* -1 if the thread was gone */
+	int cpu;
+	pid_t tid;
+	u64 id;
+};
+
+struct evsel {
+	struct perf_event_attr attr;
+	const char *name;
+	const struct pmu *pmu; /* NULL for generic events */
+	struct evsel *leader;  /* itself, unless it is a later member of a group */
+	const char *group_name;
+	u32 nr_members; /* of a leader in braces, with itself */
+	const char *filter, *cgroup;
+	const char *tracepoint; /* "system/event" */
+	const char *unit;
+	double scale;
+
+	/* What its modifiers and terms asked for. */
+	struct callchain_options callchain;
+	bool levels_given, guest_given, period_given, no_time, no_inherit;
+	bool precise_max, sample_read, weak_group;
+
+	bool system_wide; /* on every CPU and for every task, whatever the target */
+	bool tracking;	  /* it reports mappings and tasks, so it is on even while others are off */
+	bool unsupported; /* see OPEN_SKIP_UNSUPPORTED */
+	VEC(struct counter) counters;
+};
+
+struct evlist {
+	struct host *host;
+	VEC(struct evsel *) events;
+	size_t last_parsed; /* the first event of the latest evlist__parse() */
+	struct arena arena;
+};
+
+#define evlist__for_each(each, list)                                              \
+	for (struct evsel **each##_at = (list)->events.items, *each;              \
+	     each##_at && each##_at < (list)->events.items + (list)->events.nr && \
+	     (each = *each##_at);                                                 \
+	     each##_at++)
+
+void evlist__init(struct evlist *list, struct host *host);
+void evlist__exit(struct evlist *list);
+struct evsel *evlist__add(struct evlist *list, const char *name, u32 type, u64 config);
+
+/* Appends the events in @text, such as "{cycles,instructions}:u,sched:*", or none on failure. */
+int evlist__parse(struct evlist *list, const char *text, struct error *err);
+/* Narrows the tracepoints of the latest evlist__parse() with an expression for the kernel. */
+int evlist__add_filter(struct evlist *list, const char *filter, struct error *err);
+/* Gives the events their cgroups, in order; a single name serves all that have none. */
+int evlist__set_cgroups(struct evlist *list, const char *names, struct error *err);
+
+/* "fp[,depth]", "dwarf[,size]", "lbr" or "no". */
+int callchain_options__parse(struct callchain_options *options, const char *text,
+			     struct error *err);
+
+enum {
+	OPEN_CYCLES_FALLBACK = 1,  /* cpu-clock stands in for cycles where there is no PMU */
+	OPEN_SKIP_UNSUPPORTED = 2, /* an event that the machine lacks is marked, and no error */
+	OPEN_ANY_CLOCK = 4,	   /* the attrs' clock is only a preference */
+};
+
+/* Opens every event, adjusting attrs and names to what the kernel allows, and says what changed. */
+int evlist__open(struct evlist *list, const struct target *target, unsigned int flags,
+		 struct diag *diag, struct error *err);
+void evlist__close(struct evlist *list);
+void evsel__close(struct evsel *evsel);
+void evsel__enable(const struct evsel *evsel, bool on);
+/* All but the tracking events. */
+void evlist__enable(const struct evlist *list, bool on);
+
+static inline bool evsel__is(const struct evsel *evsel, u32 type, u64 config)
+{
+	/* The upper half of a generic event's config may name a PMU. */
+	return evsel->attr.type == type && (u32)evsel->attr.config == config;
+}
+
+static inline bool evsel__is_clock(const struct evsel *evsel)
+{
+	return evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||
+	       evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static inline bool evsel__is_dummy(const struct evsel *evsel)
+{
+	return evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+}
+
+#endif

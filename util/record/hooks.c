@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/hooks.h"
+
+void recorder__add_standard_hooks(struct recorder *rec)
+{
+	const struct record_options *options = &rec->options;
+
+	recorder__add_hook(rec, kernel_hook__new());
+	if (options->kcore || options->text_poke)
+		recorder__add_hook(rec, kcore_hook__new());
+	if (options->output && !options->no_buildid)
+		recorder__add_hook(rec, build_id_hook__new());
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The hooks that recordings have by default. Each belongs to the recorder that it is added to. */
+#ifndef LIVEPERF_RECORD_HOOKS_H
+#define LIVEPERF_RECORD_HOOKS_H
+
+#include "record/recorder.h"
+
+/* The mappings of the kernel and its modules, those that are loaded later included. */
+struct record_hook *kernel_hook__new(void);
+/* A copy of the kernel's text and symbols in the recording's directory. */
+struct record_hook *kcore_hook__new(void);
+/* The names, code and source lines of BPF programs. */
+struct record_hook *bpf_event_hook__new(void);
+/* The build-ids of the files that samples hit, and their copies in the build-id cache. */
+struct record_hook *build_id_hook__new(void);
+
+/* Adds those that ->options call for. Hooks added earlier see the records before these do. */
+void recorder__add_standard_hooks(struct recorder *rec);
+
+#endif

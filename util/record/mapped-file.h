@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finds the very file that a process mapped, though it was since replaced or is in a container. */
+#ifndef LIVEPERF_RECORD_MAPPED_FILE_H
+#define LIVEPERF_RECORD_MAPPED_FILE_H
+
+#include "format/build-id.h"
+
+struct mapped_file {
+	pid_t pid;
+	u64 start, size;
+	u64 inode, generation; /* 0 where unknown */
+	const char *path;
+};
+
+enum mapped_place {
+	MAPPED_NOWHERE,
+	MAPPED_AT_PATH,	 /* as we see that */
+	MAPPED_IN_ROOT,	 /* under the process's own root directory */
+	MAPPED_UNLINKED, /* only the mapping still leads to it */
+};
+
+/* Reads its build-id, and tells where it was found. */
+enum mapped_place mapped_file__build_id(const struct mapped_file *file, struct build_id *id);
+
+#endif

@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* perf's event syntax: lists, groups, modifiers, and the kinds of names. */
+#include <fnmatch.h>
+#include <linux/hw_breakpoint.h>
+
+#include "record/event-names.h"
+#include "record/event-terms.h"
+#include "record/tracepoint.h"
+
+#define MODIFIERS "ukhIGHpPSDWe"
+
+struct event_parser {
+	struct evlist *list;
+	struct host *host;
+	struct error *err;
+	/* On a hybrid CPU a group is parsed once for each kind of core, if it has any use for one.
+	 */
+	const struct pmu *core;
+	bool used_core;
+};
+
+/* One event, taken apart: name[/terms/][:modifiers]. */
+struct event_text {
+	const char *whole, *name, *terms, *modifiers;
+};
+
+static bool is_modifiers(const char *text)
+{
+	return *text && !text[strspn(text, MODIFIERS)];
+}
+
+static int evsel__apply_modifiers(struct evsel *evsel, const char *modifiers, struct error *err)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+
+	for (const char *c = modifiers; *c; c++) {
+		if (strchr("ukh", *c) && !evsel->levels_given) {
+			attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = 1;
+			evsel->levels_given = true;
+		}
+		if (strchr("GH", *c) && !evsel->guest_given) {
+			attr->exclude_guest = attr->exclude_host = 1;
+			evsel->guest_given = true;
+		}
+		if (!strchr(MODIFIERS, *c))
+			return error__set(err, -EINVAL,
+					  "unknown modifier '%c'; use any of " MODIFIERS, *c);
+		if (*c == 'p' && attr->precise_ip == 3)
+			return error__set(err, -EINVAL, "the highest precision is ppp");
+		attr->exclude_user &= *c != 'u';
+		attr->exclude_kernel &= *c != 'k';
+		attr->exclude_hv &= *c != 'h';
+		attr->exclude_guest &= *c != 'G';
+		attr->exclude_host &= *c != 'H';
+		attr->exclude_idle |= *c == 'I';
+		attr->precise_ip += *c == 'p';
+		attr->pinned |= *c == 'D' && evsel->leader == evsel;
+		attr->exclusive |= *c == 'e' && evsel->leader == evsel;
+		evsel->precise_max |= *c == 'P';
+		evsel->sample_read |= *c == 'S';
+		evsel->weak_group |= *c == 'W';
+	}
+	return 0;
+}
+
+static int event_parser__finish(struct event_parser *parser, struct evsel *evsel,
+				const struct event_text *text)
+{
+	return evsel__apply_terms(evsel, parser->list, text->terms, parser->err) ?:
+		       evsel__apply_modifiers(evsel, text->modifiers, parser->err);
+}
+
+/* "pmu/name,terms/modifiers", for an event that was named without its PMU. */
+static const char *event_parser__qualify(struct event_parser *parser, const struct pmu *pmu,
+					 const struct event_text *text)
+{
+	return arena__printf(&parser->list->arena, "%s/%s%s%s/%s", pmu->name, text->name,
+			     *text->terms ? "," : "", text->terms, text->modifiers);
+}
+
+static int event_parser__generic(struct event_parser *parser, const struct event_text *text,
+				 u32 type, u64 config)
+{
+	struct evsel *evsel = evlist__add(parser->list, text->whole, type, config);
+	const struct pmu *core = parser->core;
+
+	if (core &&
+	    (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW)) {
+		parser->used_core = true;
+		evsel->pmu = core;
+		evsel->name = event_parser__qualify(parser, core, text);
+		if (type == PERF_TYPE_RAW)
+			evsel->attr.type = core->type;
+		else
+			evsel->attr.config |= (u64)core->type << 32;
+	}
+	return event_parser__finish(parser, evsel, text);
+}
+
+/* As perf has it, "imc" stands for uncore_imc_0, uncore_imc_1 and so on. */
+static bool pmu__matches(const struct pmu *pmu, const char *pattern)
+{
+	const char *name = pmu->name;
+
+	if (str__starts(name, "uncore_") && !str__starts(pattern, "uncore_"))
+		name += strlen("uncore_");
+	if (!fnmatch(pattern, name, 0))
+		return true;
+	if (!str__starts(name, pattern))
+		return false;
+	name += strlen(pattern);
+	return name[0] == '_' && name[1] && !name[1 + strspn(name + 1, "0123456789")];
+}
+
+/* Adds "pmu/terms/", or else an event that PMUs define by that name. Returns 1 if it is neither. */
+static int event_parser__pmu(struct event_parser *parser, const struct event_text *text,
+			     bool has_slashes)
+{
+	bool exact = host__find_pmu(parser->host, text->name);
+	int ret = 1;
+
+	vec__for_each(pmu, &parser->host->pmus) {
+		bool named = has_slashes && (exact ? !strcmp(pmu->name, text->name) :
+						     pmu__matches(pmu, text->name));
+		struct evsel *evsel;
+
+		if (!named && !pmu__find_event(pmu, parser->host, text->name))
+			continue;
+		if (!named && pmu->core && parser->core) {
+			parser->used_core = true;
+			ret = 0;
+			if (pmu != parser->core)
+				continue;
+		}
+		evsel = evlist__add(parser->list, text->whole, pmu->type, 0);
+		evsel->pmu = pmu;
+		if (!named && (!pmu->core || parser->core))
+			evsel->name = event_parser__qualify(parser, pmu, text);
+		else if (named && !exact)
+			evsel->name = arena__printf(&parser->list->arena, "%s/%s/%s", pmu->name,
+						    text->terms, text->modifiers);
+		ret = evsel__apply_terms(evsel, parser->list, named ? "" : text->name, parser->err) ?:
+			      event_parser__finish(parser, evsel, text);
+		if (ret)
+			return ret;
+	}
+	return ret;
+}
+
+static int event_parser__tracepoints(struct event_parser *parser, const struct event_text *text)
+{
+	struct arena *arena = &parser->list->arena;
+	tracepoint_vec found = { 0 };
+	int ret = tracepoints__find(parser->host, text->name, &found, parser->err);
+
+	for (size_t i = 0; !ret && i < found.nr; i++) {
+		const struct tracepoint *point = &found.items[i];
+		const char *name = arena__printf(arena, "%s:%s%s%s", point->system, point->name,
+						 *text->modifiers ? ":" : "", text->modifiers);
+		struct evsel *evsel =
+			evlist__add(parser->list, name, PERF_TYPE_TRACEPOINT, point->id);
+
+		evsel->tracepoint = arena__printf(arena, "%s/%s", point->system, point->name);
+		ret = event_parser__finish(parser, evsel, text);
+	}
+	vec__exit(&found);
+	return ret;
+}
+
+/* mem:address[/length][:access][:modifiers] */
+static int event_parser__breakpoint(struct event_parser *parser, const char *whole)
+{
+	struct evsel *evsel = evlist__add(parser->list, whole, PERF_TYPE_BREAKPOINT, 0);
+	const char *start = whole + strlen("mem:");
+	struct perf_event_attr *attr = &evsel->attr;
+	char *rest;
+
+	attr->bp_addr = strtoull(start, &rest, 0);
+	if (rest != start && *rest == '/')
+		attr->bp_len = strtoull(rest + 1, &rest, 0);
+	if (rest == start || (*rest && *rest != ':'))
+		return error__set(parser->err, -EINVAL,
+				  "write a breakpoint as mem:address[/length][:rwx]");
+	for (rest += *rest == ':'; *rest && strchr("rwx", *rest); rest++)
+		attr->bp_type |= *rest == 'r' ? HW_BREAKPOINT_R :
+				 *rest == 'w' ? HW_BREAKPOINT_W :
+						HW_BREAKPOINT_X;
+	attr->bp_type = attr->bp_type ?: HW_BREAKPOINT_RW;
+	attr->bp_len = attr->bp_len				?:
+			       attr->bp_type == HW_BREAKPOINT_X ? sizeof(long) :
+								  HW_BREAKPOINT_LEN_4;
+	return evsel__apply_modifiers(evsel, rest + (*rest == ':'), parser->err);
+}
+
+static bool parse_raw(const char *name, u64 *config)
+{
+	size_t digits = *name == 'r' ? strspn(name + 1, "0123456789abcdefABCDEF") : 0;
+
+	if (!digits || digits > 16 || name[1 + digits])
+		return false;
+	*config = strtoull(name + 1, NULL, 16);
+	return true;
+}
+
+static int event_parser__event(struct event_parser *parser, const char *whole)
+{
+	char *name = arena__strdup(&parser->list->arena, whole), *slash = strchr(name, '/'), *end;
+	struct event_text text = { whole, name, "", "" };
+	u64 config;
+	u32 type;
+	int ret;
+
+	if (str__starts(whole, "mem:"))
+		return event_parser__breakpoint(parser, whole);
+	if (slash) {
+		end = strrchr(name, '/');
+		if (end == slash)
+			return error__set(parser->err, -EINVAL, "its terms lack the closing slash");
+		*slash = *end = '\0';
+		text.terms = slash + 1;
+		text.modifiers = end + 1 + (end[1] == ':');
+	} else if ((end = strrchr(name, ':'))) {
+		*end = '\0';
+		if (is_modifiers(end + 1) || strchr(name, ':') ||
+		    event_name__parse(name, &type, &config))
+			text.modifiers = end + 1;
+		else
+			*end = ':';
+	}
+	if (strchr(name, ':'))
+		return event_parser__tracepoints(parser, &text);
+	if (event_name__parse(name, &type, &config))
+		return event_parser__generic(parser, &text, type, config);
+	if (parse_raw(name, &config))
+		return event_parser__generic(parser, &text, PERF_TYPE_RAW, config);
+	ret = event_parser__pmu(parser, &text, slash);
+	if (ret > 0)
+		return error__set(parser->err, -EINVAL,
+				  "no such %s; the list command shows what there is",
+				  slash ? "PMU or event" : "event");
+	return ret;
+}
+
+/* Cuts the next item off a list, at a comma outside braces, slashes and quotes. */
+static const char *take_item(const char **list, struct arena *arena)
+{
+	const char *start = *list + strspn(*list, " "), *c = start, *event = start;
+	bool in_braces = false, in_terms = false, in_quotes = false;
+
+	for (; *c && (*c != ',' || in_braces || in_terms); c++) {
+		if (*c == '\'')
+			in_quotes = !in_quotes;
+		else if (*c == '/' && !in_quotes && !str__starts(event, "mem:"))
+			in_terms = !in_terms;
+		else if (!in_terms && strchr("{},", *c))
+			in_braces = *c != '}', event = c + 1;
+	}
+	*list = *c ? c + 1 : NULL;
+	while (c > start && c[-1] == ' ')
+		c--;
+	return arena__strndup(arena, start, c - start);
+}
+
+/* An event, or [name]{event,...}[:modifiers]. */
+static int event_parser__group(struct event_parser *parser, const char *text)
+{
+	const char *open = strchr(text, '{'), *close = strrchr(text, '}'), *members;
+	struct evlist *list = parser->list;
+	size_t first = list->events.nr;
+	struct evsel *leader;
+	int ret = 0;
+
+	if (!open && !close)
+		return event_parser__event(parser, text);
+	if (!open || close < open || strchr(open + 1, '{') || (close[1] && close[1] != ':'))
+		return error__set(parser->err, -EINVAL,
+				  "write a group as {event,event}[:modifiers]");
+	members = arena__strndup(&list->arena, open + 1, close - open - 1);
+	while (!ret && members)
+		ret = event_parser__event(parser, take_item(&members, &list->arena));
+	if (ret || first == list->events.nr)
+		return ret;
+	leader = list->events.items[first];
+	leader->nr_members = list->events.nr - first;
+	leader->group_name = open > text ? arena__strndup(&list->arena, text, open - text) : NULL;
+	for (size_t i = first; !ret && i < list->events.nr; i++) {
+		list->events.items[i]->leader = leader;
+		ret = evsel__apply_modifiers(list->events.items[i], close + 1 + !!close[1],
+					     parser->err);
+	}
+	return ret;
+}
+
+static int event_parser__item(struct event_parser *parser, const char *text)
+{
+	int ret = 0;
+
+	if (parser->host->nr_core_pmus < 2)
+		return event_parser__group(parser, text);
+	vec__for_each(pmu, &parser->host->pmus) {
+		if (!pmu->core)
+			continue;
+		parser->core = pmu;
+		parser->used_core = false;
+		ret = event_parser__group(parser, text);
+		if (ret || !parser->used_core)
+			break;
+	}
+	return ret;
+}
+
+int evlist__parse(struct evlist *list, const char *text, struct error *err)
+{
+	struct error cause;
+	struct event_parser parser = { .list = list, .host = list->host, .err = &cause };
+	size_t first = list->events.nr;
+
+	host__load_pmus(list->host);
+	while (text) {
+		const char *item = take_item(&text, &list->arena);
+		int ret = event_parser__item(&parser, item);
+
+		if (ret) {
+			list->events.nr = first;
+			return error__set(err, ret, "event '%.200s': %s", item, cause.text);
+		}
+	}
+	list->last_parsed = first;
+	return 0;
+}

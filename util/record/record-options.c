@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/record-options.h"
+
+#include <strings.h>
+#include <time.h>
+
+#define DEFAULT_FREQUENCY 4000
+
+/* By bit; NULL for those that the kernel does not sample. */
+static const char *const register_names[] = {
+#if defined(__x86_64__)
+	"ax", "bx", "cx", "dx", "si", "di", "bp",  "sp",  "ip",	 "flags", "cs",	 "ss",
+	NULL, NULL, NULL, NULL, "r8", "r9", "r10", "r11", "r12", "r13",	  "r14", "r15",
+#elif defined(__i386__)
+	"ax", "bx",    "cx", "dx", "si", "di", "bp", "sp",
+	"ip", "flags", "cs", "ss", "ds", "es", "fs", "gs",
+#elif defined(__aarch64__)
+	"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",	 "x7",	"x8",  "x9",  "x10",
+	"x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21",
+	"x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "lr",  "sp",  "pc",
+#else
+	NULL,
+#endif
+};
+
+/* The registers called @name; NULL stands for any name. */
+static u64 register_mask(const char *name)
+{
+	u64 mask = 0;
+
+	for (size_t bit = 0; bit < ARRAY_SIZE(register_names); bit++) {
+		if (register_names[bit] && (!name || !strcasecmp(name, register_names[bit])))
+			mask |= BIT(bit);
+	}
+	return mask;
+}
+
+int registers__parse(const char *names, u64 *mask, struct error *err)
+{
+	struct arena arena = { 0 };
+	struct buf known = { 0 };
+	str_vec words = { 0 };
+	int ret = 0;
+
+	for (size_t bit = 0; bit < ARRAY_SIZE(register_names); bit++) {
+		if (register_names[bit])
+			buf__printf(&known, " %s", register_names[bit]);
+	}
+	*mask = names ? 0 : register_mask(NULL);
+	str__split(names ?: "", ",", &arena, &words);
+	vec__for_each(word, &words) {
+		*mask |= register_mask(*word);
+		if (!register_mask(*word))
+			ret = error__set(err, -EINVAL, "unknown register '%s'; there are:%s", *word,
+					 buf__str(&known));
+	}
+	vec__exit(&words);
+	buf__exit(&known);
+	arena__exit(&arena);
+	return ret;
+}
+
+int clockid__parse(const char *name, int *clockid, struct error *err)
+{
+	static const struct {
+		const char *name, *alias;
+		int id;
+	} clocks[] = {
+		{ "monotonic", "mono", CLOCK_MONOTONIC },
+		{ "monotonic_raw", "raw", CLOCK_MONOTONIC_RAW },
+		{ "realtime", "real", CLOCK_REALTIME },
+		{ "boottime", "boot", CLOCK_BOOTTIME },
+		{ "tai", "tai", CLOCK_TAI },
+		{ "perf", "perf", -1 },
+	};
+	const char *bare = strncasecmp(name, "CLOCK_", 6) ? name : name + 6;
+	u64 number = UINT64_MAX;
+
+	str__to_u64(name, &number);
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
+		if (!strcasecmp(bare, clocks[i].name) || !strcasecmp(bare, clocks[i].alias) ||
+		    (clocks[i].id >= 0 && number == (u64)clocks[i].id)) {
+			*clockid = clocks[i].id;
+			return 0;
+		}
+	}
+	return error__set(err, -EINVAL,
+			  "unknown clock '%s'; use mono, raw, real, boot, tai or perf", name);
+}
+
+int switch_options__parse(struct switch_options *options, const char *text, struct error *err)
+{
+	static const char time_units[] = "smhd";
+	static const u64 seconds[] = { 1, 60, 3600, 86400 };
+	struct arena arena = { 0 };
+	str_vec words = { 0 };
+	int ret = 0;
+
+	str__split(text, ",", &arena, &words);
+	vec__for_each(word, &words) {
+		char *unit;
+		u64 count = strtoull(*word, &unit, 10);
+		bool has_unit = count && count <= UINT32_MAX && unit[0] && !unit[1];
+
+		if (!strcmp(*word, "signal"))
+			options->on_signal = true;
+		else if (has_unit && strchr(time_units, *unit) && count < 100000)
+			options->ns = count * seconds[strchr(time_units, *unit) - time_units] *
+				      NSEC_PER_SEC;
+		else if (!has_unit || str__to_size(*word, &options->bytes))
+			ret = error__set(
+				err, -EINVAL,
+				"--switch-output takes 'signal', a size such as 10M or a time such as 30s, not '%s'",
+				*word);
+	}
+	vec__exit(&words);
+	arena__exit(&arena);
+	return ret;
+}
+
+void record_options__init(struct record_options *options)
+{
+	*options = (struct record_options){
+		.clockid = CLOCK_MONOTONIC,
+		.sample_time = -1,
+		.sample_period = -1,
+		.inherit = -1,
+	};
+}
+
+int record_options__settle(struct record_options *options, const struct host *host,
+			   struct diag *diag, struct error *err)
+{
+	u64 limit = host__sysctl(host, "perf_event_max_sample_rate", 100000);
+	const struct switch_options *slices = &options->switch_output;
+
+	if (options->frequency && options->period)
+		return error__set(err, -EINVAL, "-F and -c exclude each other; give one");
+	if (options->all_user && options->all_kernel)
+		return error__set(err, -EINVAL,
+				  "--all-user and --all-kernel exclude each other; give one");
+	if (options->delay_ms < 0 && !options->control)
+		return error__set(err, -EINVAL,
+				  "with -D -1 only --control can start the events; add it");
+	options->timestamp_filename |= slices->on_signal || slices->bytes || slices->ns;
+	if (slices->max_files && !options->timestamp_filename)
+		return error__set(err, -EINVAL, "--switch-max-files needs --switch-output");
+	if (options->output && !strcmp(options->output, "-")) {
+		if (options->kcore || options->timestamp_filename)
+			return error__set(err, -EINVAL,
+					  "%s cannot go to a pipe; name a file with -o",
+					  options->kcore ? "--kcore" : "a series of files");
+	} else {
+		options->kcore |= options->text_poke;
+	}
+	if (options->inherit < 0)
+		options->inherit = !options->target.tids && !options->target.per_thread;
+
+	if (options->period)
+		return 0;
+	if (options->frequency != FREQUENCY_MAX && options->frequency > limit) {
+		if (options->strict_frequency)
+			return error__set(err, -EINVAL,
+					  "%" PRIu64 " Hz is above the limit of %" PRIu64
+					  "; raise kernel.perf_event_max_sample_rate",
+					  options->frequency, limit);
+		diag__warn(diag,
+			   "sampling at %" PRIu64
+			   " Hz, the limit in kernel.perf_event_max_sample_rate",
+			   limit);
+	}
+	options->frequency = min(options->frequency ?: DEFAULT_FREQUENCY, limit);
+	return 0;
+}
+
+static int evsel__configure_callchain(struct evsel *evsel, const struct record_options *options,
+				      struct error *err)
+{
+	struct callchain_options *chain = &evsel->callchain;
+	struct perf_event_attr *attr = &evsel->attr;
+
+	chain->mode = chain->mode		      ?:
+			      options->callchain.mode ?:
+			      chain->max_stack	      ? CALLCHAIN_FP :
+							CALLCHAIN_NONE;
+	chain->stack_size = chain->stack_size ?: options->callchain.stack_size;
+	if (chain->mode == CALLCHAIN_NONE)
+		return 0;
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->sample_max_stack = chain->max_stack ?: options->callchain.max_stack;
+	attr->exclude_callchain_user = options->kernel_callchains;
+	attr->exclude_callchain_kernel = options->user_callchains;
+	if (chain->mode == CALLCHAIN_DWARF) {
+		if (!register_mask(NULL))
+			return error__set(
+				err, -EOPNOTSUPP,
+				"--call-graph dwarf is not supported on this architecture; use fp");
+		attr->sample_type |= PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user |= register_mask(NULL);
+		attr->sample_stack_user = chain->stack_size;
+		attr->exclude_callchain_user = 1;
+	} else if (chain->mode == CALLCHAIN_LBR) {
+		if (attr->branch_sample_type)
+			return error__set(
+				err, -EINVAL,
+				"--call-graph lbr takes the branch stack for itself; leave out -b and -j");
+		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+					   PERF_SAMPLE_BRANCH_NO_CYCLES |
+					   PERF_SAMPLE_BRANCH_NO_FLAGS |
+					   PERF_SAMPLE_BRANCH_HW_INDEX;
+	} else {
+		/* On AArch64 the caller of a leaf function is only in the link register. */
+		attr->sample_regs_user |= register_mask("lr");
+	}
+	return 0;
+}
+
+static void evsel__configure_period(struct evsel *evsel, const struct record_options *options)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+	bool every_one = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+			 evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
+
+	if (!evsel->period_given) {
+		attr->freq = !options->period && !every_one && !evsel__is_dummy(evsel);
+		attr->sample_period = attr->freq ? options->frequency : options->period ?: 1;
+	}
+	/* The samples of a leader with :S carry its members' counts. */
+	if (options->no_samples || (evsel->leader != evsel && evsel->leader->sample_read))
+		attr->freq = attr->sample_period = 0;
+}
+
+static u64 evsel__sample_fields(const struct evsel *evsel, const struct record_options *options,
+				const struct target *target)
+{
+	const struct perf_event_attr *attr = &evsel->attr;
+	bool tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
+	bool raw = tracepoint || options->sample_raw ||
+		   evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
+	const struct {
+		bool wanted;
+		u64 fields;
+	} choices[] = {
+		{ true, PERF_SAMPLE_IP | PERF_SAMPLE_TID },
+		{ options->sample_time && !evsel->no_time, PERF_SAMPLE_TIME },
+		{ options->sample_period < 0 ? attr->freq || tracepoint : options->sample_period,
+		  PERF_SAMPLE_PERIOD },
+		{ options->sample_cpu || options->target.cpus || target->system_wide,
+		  PERF_SAMPLE_CPU },
+		{ raw, PERF_SAMPLE_RAW | PERF_SAMPLE_CPU },
+		{ options->sample_address, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC },
+		{ options->sample_phys_address, PERF_SAMPLE_PHYS_ADDR },
+		{ options->sample_identifier, PERF_SAMPLE_IDENTIFIER },
+		{ options->sample_weight, PERF_SAMPLE_WEIGHT },
+		{ options->sample_transaction, PERF_SAMPLE_TRANSACTION },
+		{ options->data_page_size, PERF_SAMPLE_DATA_PAGE_SIZE },
+		{ options->code_page_size, PERF_SAMPLE_CODE_PAGE_SIZE },
+		{ evsel->sample_read, PERF_SAMPLE_READ },
+		{ attr->branch_sample_type, PERF_SAMPLE_BRANCH_STACK },
+		{ attr->sample_regs_user, PERF_SAMPLE_REGS_USER },
+		{ attr->sample_regs_intr, PERF_SAMPLE_REGS_INTR },
+	};
+	u64 fields = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
+		fields |= choices[i].wanted ? choices[i].fields : 0;
+	return fields;
+}
+
+int evsel__configure(struct evsel *evsel, const struct record_options *options,
+		     const struct target *target, struct error *err)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+	int ret = 0;
+
+	evsel__configure_period(evsel, options);
+	if (!evsel__is_dummy(evsel)) {
+		attr->branch_sample_type = attr->branch_sample_type ?: options->branch_filter;
+		attr->sample_regs_user = options->user_regs;
+		attr->sample_regs_intr = options->intr_regs;
+		ret = evsel__configure_callchain(evsel, options, err);
+	}
+	attr->sample_type |= evsel__sample_fields(evsel, options, target);
+	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
+	if (options->thread_counts || options->running_time)
+		attr->read_format |=
+			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	if (evsel->sample_read && evsel->leader->nr_members > 1)
+		attr->read_format |= PERF_FORMAT_GROUP;
+	attr->inherit = options->inherit && !evsel->no_inherit && !evsel->leader->sample_read &&
+			!evsel->sample_read;
+	attr->inherit_stat = options->thread_counts;
+	attr->sample_id_all = 1;
+	attr->use_clockid = options->clockid >= 0;
+	attr->clockid = max(options->clockid, 0);
+	attr->wakeup_events = options->no_buffering;
+	attr->disabled = evsel->leader == evsel;
+	attr->enable_on_exec = attr->disabled && target__is_command(target) && !options->delay_ms;
+	attr->exclude_guest |= !evsel->guest_given;
+	if (options->all_user || options->all_kernel) {
+		attr->exclude_kernel = options->all_user;
+		attr->exclude_user = options->all_kernel;
+		evsel->levels_given = true;
+	}
+	return ret;
+}
+
+void evsel__make_tracking(struct evsel *evsel, const struct record_options *options, bool data_maps)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+
+	evsel->tracking = true;
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->mmap_data = data_maps;
+	attr->build_id = options->buildid_mmap;
+	attr->context_switch = options->switch_events;
+	attr->namespaces = options->namespaces;
+	attr->text_poke = options->text_poke;
+	attr->bpf_event = !options->no_bpf_event;
+	attr->ksymbol = attr->bpf_event || attr->text_poke;
+}

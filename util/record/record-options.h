@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a recording is asked to be, and how that turns into the attrs of its events. */
+#ifndef LIVEPERF_RECORD_RECORD_OPTIONS_H
+#define LIVEPERF_RECORD_RECORD_OPTIONS_H
+
+#include "record/evlist.h"
+
+#define FREQUENCY_MAX UINT64_MAX
+
+struct switch_options {
+	bool on_signal;
+	u64 bytes, ns;
+	int max_files;
+};
+
+/* Start from record_options__init(). The strings are borrowed. */
+struct record_options {
+	struct target_options target;
+	const char **command; /* NULL-terminated; NULL for none */
+	const char **cmdline; /* ours, for the header; NULL-terminated */
+
+	const char *output; /* "-" for a pipe on standard output; NULL to write nothing */
+	int zstd_level;
+	bool kcore, timestamp_filename;
+	u64 max_size;
+	struct switch_options switch_output;
+
+	u64 frequency, period; /* 0 for the default */
+	bool strict_frequency;
+	struct callchain_options callchain;
+	bool kernel_callchains, user_callchains;
+	u64 branch_filter, user_regs, intr_regs;
+	int clockid; /* -1 for the kernel's own perf clock */
+	bool clockid_given;
+	u64 ring_pages; /* 0 for the default */
+	int delay_ms;	/* negative: until the control channel says so */
+	const char *control;
+
+	int sample_time, sample_period, inherit; /* 0, 1, or -1 for the default */
+	bool sample_address, sample_phys_address, sample_cpu, sample_identifier, sample_raw;
+	bool sample_weight, sample_transaction, data_page_size, code_page_size;
+	bool thread_counts, running_time, no_samples, no_buffering;
+	bool all_user, all_kernel;
+	bool switch_events, namespaces, buildid_mmap, text_poke, no_bpf_event;
+	bool no_buildid, no_buildid_cache, buildid_all;
+};
+
+void record_options__init(struct record_options *options);
+/* Checks what contradicts itself, and fits the frequency to the kernel's limit. */
+int record_options__settle(struct record_options *options, const struct host *host,
+			   struct diag *diag, struct error *err);
+
+int evsel__configure(struct evsel *evsel, const struct record_options *options,
+		     const struct target *target, struct error *err);
+/* Makes @evsel the one that reports mappings, names and tasks. */
+void evsel__make_tracking(struct evsel *evsel, const struct record_options *options,
+			  bool data_maps);
+
+/* "ax,sp" as a mask of this architecture's registers; NULL for all of them. */
+int registers__parse(const char *names, u64 *mask, struct error *err);
+/* "mono", "CLOCK_BOOTTIME", a number, or "perf" for -1. */
+int clockid__parse(const char *name, int *clockid, struct error *err);
+/* A comma-separated mix of "signal", a size such as "10M" and a time such as "30s". */
+int switch_options__parse(struct switch_options *options, const char *text, struct error *err);
+
+#endif

@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/recorder.h"
+
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "record/recorder-stream.h"
+
+#define TICK_MS 100
+/* The time that a command gets to end, and to flush its jitdump, before the file is completed. */
+#define STOP_GRACE_MS 2000
+
+/* The default ring is what anybody may lock. Stack dumps need more, within a total for all CPUs. */
+#define RING_SIZE	  (512 << 10)
+#define STACK_RING_SIZE	  (16 << 20)
+#define STACK_RINGS_TOTAL (256 << 20)
+
+void recorder__init(struct recorder *rec, struct host *host, struct diag *diag)
+{
+	*rec = (struct recorder){ .host = host, .diag = diag, .tick_ms = TICK_MS, .poll_fd = -1 };
+	record_options__init(&rec->options);
+	evlist__init(&rec->events, host);
+}
+
+void recorder__exit(struct recorder *rec)
+{
+	if (rec->workload.held)
+		workload__stop(&rec->workload);
+	if (rec->writing)
+		writer__exit(&rec->writer);
+	record_file__close(&rec->file);
+	vec__for_each(hook, &rec->hooks) {
+		if ((*hook)->destroy)
+			(*hook)->destroy(*hook);
+	}
+	vec__exit(&rec->hooks);
+	if (rec->poll_fd >= 0)
+		close(rec->poll_fd);
+	rings__exit(&rec->rings);
+	evlist__exit(&rec->events);
+	target__exit(&rec->target);
+	control__close(&rec->control);
+	signal_watch__exit(&rec->signals);
+	u64map__exit(&rec->event_by_id);
+	u64map__exit(&rec->forked);
+	vec__for_each(path, &rec->slices)
+		free(*path);
+	vec__exit(&rec->slices);
+	vec__exit(&rec->environment);
+}
+
+void recorder__add_hook(struct recorder *rec, struct record_hook *hook)
+{
+	vec__push(&rec->hooks, hook);
+}
+
+bool recorder__sees_kernel(const struct recorder *rec)
+{
+	evlist__for_each(evsel, &rec->events) {
+		if (!evsel->attr.exclude_kernel)
+			return true;
+	}
+	return false;
+}
+
+static int recorder__configure_from(struct recorder *rec, size_t first, struct error *err)
+{
+	int ret = 0;
+
+	for (size_t i = first; !ret && i < rec->events.events.nr; i++)
+		ret = evsel__configure(rec->events.events.items[i], &rec->options, &rec->target,
+				       err);
+	return ret;
+}
+
+int recorder__add_events(struct recorder *rec, const char *text, struct error *err)
+{
+	return evlist__parse(&rec->events, text, err) ?:
+		       recorder__configure_from(rec, rec->events.last_parsed, err);
+}
+
+static bool recorder__dumps_stacks(const struct recorder *rec)
+{
+	evlist__for_each(evsel, &rec->events) {
+		if (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER)
+			return true;
+	}
+	return false;
+}
+
+/* The first event reports tasks and mappings, unless it is off at times or in places. */
+static int recorder__choose_tracking(struct recorder *rec, struct error *err)
+{
+	const struct record_options *options = &rec->options;
+	struct evsel *evsel = rec->events.events.items[0];
+
+	if (options->delay_ms || options->control || options->target.cpus || evsel->cgroup ||
+	    evsel->attr.inherit != options->inherit ||
+	    (evsel->pmu && evsel->pmu->cpus && rec->host->nr_core_pmus != 1) ||
+	    (evsel->pmu && evsel->pmu->uncore)) {
+		int ret = recorder__add_events(rec, "dummy:u", err);
+
+		if (ret)
+			return ret;
+		evsel = *vec__last(&rec->events.events);
+		evsel->attr.exclude_kernel = 1;
+		evsel->attr.exclude_user = 0;
+		evsel->attr.enable_on_exec = target__is_command(&rec->target);
+		evsel->system_wide = rec->target.system_wide;
+	}
+	evsel__make_tracking(evsel, options,
+			     options->sample_address || recorder__dumps_stacks(rec));
+	return 0;
+}
+
+static int recorder__prepare_events(struct recorder *rec, struct error *err)
+{
+	u64 read_format = 0;
+	int ret = rec->events.events.nr ? 0 : evlist__parse(&rec->events, "cycles:P", err);
+
+	ret = ret					    ?:
+		      recorder__configure_from(rec, 0, err) ?:
+		      recorder__choose_tracking(rec, err)   ?:
+							      recorder__run_hooks(rec, prepare, err);
+	/* Readers need to tell the events apart, and want one read_format for all of them. */
+	evlist__for_each(evsel, &rec->events) {
+		read_format |= evsel->attr.read_format;
+		if (rec->events.events.nr > 1)
+			evsel->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+	}
+	evlist__for_each(evsel, &rec->events)
+		evsel->attr.read_format = read_format;
+	return ret;
+}
+
+static int recorder__map_rings(struct recorder *rec, struct error *err)
+{
+	size_t page = getpagesize(), pages = rec->options.ring_pages;
+	int ret;
+
+	if (!pages) {
+		size_t size = recorder__dumps_stacks(rec) ? STACK_RING_SIZE : RING_SIZE;
+
+		while (size > 4 * RING_SIZE && size * rec->target.cpus.nr > STACK_RINGS_TOTAL)
+			size /= 2;
+		pages = max(size / page, 1);
+	}
+	ret = rings__map(&rec->rings, &rec->events, pages, err);
+	if (!ret && rec->rings.pages < pages &&
+	    (rec->options.ring_pages || rec->rings.pages * page < RING_SIZE))
+		diag__note(
+			rec->diag,
+			"buffers shrunk to %zu KiB to fit in locked memory; raise ulimit -l or kernel.perf_event_mlock_kb",
+			rec->rings.pages * page >> 10);
+	return ret;
+}
+
+static int recorder__watch(struct recorder *rec, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
+
+	return epoll_ctl(rec->poll_fd, EPOLL_CTL_ADD, fd, &event) ? error__errno() : 0;
+}
+
+static int recorder__watch_all(struct recorder *rec, struct error *err)
+{
+	int ret;
+
+	rec->poll_fd = epoll_create1(EPOLL_CLOEXEC);
+	ret = rec->poll_fd < 0 ? error__errno() : recorder__watch(rec, rec->signals.fd);
+	if (!ret && rec->control.open)
+		ret = recorder__watch(rec, rec->control.fd);
+	for (size_t i = 0; i < rec->events.events.nr; i++) {
+		vec__for_each(counter, &rec->events.events.items[i]->counters) {
+			if (ret || counter->fd < 0)
+				continue;
+			*u64map__slot(&rec->event_by_id, counter->id) = i;
+			ret = recorder__watch(rec, counter->fd);
+			rec->live_counters += counter->tid >= 0;
+		}
+	}
+	return ret ? error__set(err, ret, "cannot wait for events: %s", strerror(-ret)) : 0;
+}
+
+static int recorder__prepare_workload(struct recorder *rec, struct error *err)
+{
+	const struct record_options *options = &rec->options;
+	struct workload_options how = { options->command, &rec->environment,
+					options->output && !strcmp(options->output, "-") };
+	int ret;
+
+	if (!options->command)
+		return 0;
+	ret = workload__prepare(&rec->workload, &how, &rec->signals, err);
+	if (!ret && target__is_command(&rec->target))
+		vec__push(&rec->target.threads,
+			  (struct target_thread){ rec->workload.pid, rec->workload.pid });
+	return ret;
+}
+
+/* Turns on the events that neither exec nor the delay will: the tracking one, or the others. */
+static void recorder__enable(struct recorder *rec, bool tracking)
+{
+	evlist__for_each(evsel, &rec->events) {
+		if (evsel->leader == evsel && evsel->tracking == tracking &&
+		    !evsel->attr.enable_on_exec && (tracking || !rec->options.delay_ms))
+			evsel__enable(evsel, true);
+	}
+}
+
+int recorder__start(struct recorder *rec, struct error *err)
+{
+	struct record_options *options = &rec->options;
+	unsigned int flags = OPEN_CYCLES_FALLBACK | (options->clockid_given ? 0 : OPEN_ANY_CLOCK);
+	int ret = record_options__settle(options, rec->host, rec->diag, err);
+
+	ret = ret ?: target__init(&rec->target, rec->host, &options->target, options->command, err);
+	if (!ret && options->control)
+		ret = control__open(&rec->control, options->control, err);
+	ret = ret ?: recorder__prepare_events(rec, err);
+	ret = ret ?: signal_watch__init(&rec->signals, err);
+	ret = ret ?: recorder__prepare_workload(rec, err);
+	ret = ret ?: evlist__open(&rec->events, &rec->target, flags, rec->diag, err);
+	ret = ret ?: recorder__map_rings(rec, err);
+	ret = ret ?: recorder__watch_all(rec, err);
+	ret = ret ?: recorder__run_hooks(rec, start, err);
+	ret = ret ?: recorder__open_slice(rec, err);
+	if (ret)
+		return ret;
+
+	/* Tracking starts first, so that no mapping falls between it and the synthesis. */
+	recorder__enable(rec, true);
+	ret = recorder__synthesize(rec, err);
+	recorder__enable(rec, false);
+	ret = ret ?: workload__start(&rec->workload, err);
+	if (ret) {
+		recorder__finish(rec, NULL);
+		return ret;
+	}
+	if (options->delay_ms > 0)
+		rec->enable_at = clock__now_ns() + options->delay_ms * NSEC_PER_MSEC;
+	return 0;
+}
+
+static void recorder__take_signals(struct recorder *rec)
+{
+	for (int signal; (signal = signal_watch__next(&rec->signals));) {
+		if (signal == SIGCHLD) {
+			rec->done |= workload__wait(&rec->workload, 0);
+		} else if (signal == SIGUSR2) {
+			rec->switch_wanted |= rec->options.switch_output.on_signal;
+		} else {
+			rec->stop_signal = signal;
+			rec->done = true;
+		}
+	}
+}
+
+static void recorder__handle(struct recorder *rec, const struct epoll_event *event)
+{
+	int fd = event->data.fd;
+
+	if (fd == rec->signals.fd) {
+		recorder__take_signals(rec);
+	} else if (rec->control.open && fd == rec->control.fd) {
+		unsigned int flags = control__serve(&rec->control, &rec->events, rec->diag);
+
+		rec->done |= flags & CONTROL_STOP;
+		if (flags & CONTROL_HANGUP)
+			epoll_ctl(rec->poll_fd, EPOLL_CTL_DEL, fd, NULL);
+	} else if (event->events & (EPOLLHUP | EPOLLERR)) {
+		/* Its thread has ended, and so have all that inherited from it. */
+		epoll_ctl(rec->poll_fd, EPOLL_CTL_DEL, fd, NULL);
+		rec->done |= rec->target.attached && !--rec->live_counters;
+	}
+}
+
+static int until(u64 deadline, int timeout_ms)
+{
+	u64 now = clock__now_ns();
+
+	if (!deadline)
+		return timeout_ms;
+	return deadline <= now ? 0 :
+				 (int)min((deadline - now) / NSEC_PER_MSEC + 1, (u64)timeout_ms);
+}
+
+static bool is_due(u64 deadline)
+{
+	return deadline && clock__now_ns() >= deadline;
+}
+
+int recorder__poll(struct recorder *rec, int timeout_ms, struct error *err)
+{
+	const struct record_options *options = &rec->options;
+	struct epoll_event events[256];
+	int ready, ret;
+
+	timeout_ms = timeout_ms < 0 ? rec->tick_ms : min(timeout_ms, rec->tick_ms);
+	ready = epoll_wait(rec->poll_fd, events, ARRAY_SIZE(events),
+			   until(rec->enable_at, until(rec->switch_at, timeout_ms)));
+	for (int i = 0; i < ready; i++)
+		recorder__handle(rec, &events[i]);
+	rec->wakeups += ready > 0 && !rec->done;
+	if (is_due(rec->enable_at)) {
+		evlist__enable(&rec->events, true);
+		rec->enable_at = 0;
+	}
+	ret = recorder__round(rec, err);
+	if (options->max_size && rec->writing && rec->writer.data_size >= options->max_size) {
+		diag__note(rec->diag, "stopping at the size that --max-size sets");
+		rec->done = true;
+	}
+	if (!ret && !rec->done && rec->writing &&
+	    (rec->switch_wanted || is_due(rec->switch_at) ||
+	     (options->switch_output.bytes && rec->slice.samples &&
+	      rec->writer.data_size >= options->switch_output.bytes))) {
+		rec->switch_wanted = false;
+		ret = recorder__close_slice(rec, err)	     ?:
+			      recorder__open_slice(rec, err) ?:
+							       recorder__synthesize(rec, err);
+	}
+	rec->done |= ret;
+	return ret;
+}
+
+int recorder__finish(struct recorder *rec, struct error *err)
+{
+	int ret, failed;
+
+	rec->done = true;
+	rec->wakeups++;
+	evlist__for_each(evsel, &rec->events)
+		evsel__enable(evsel, false);
+	/* A terminal sends Ctrl-C to the command too, which may be ending by itself. */
+	if (rec->stop_signal == SIGINT)
+		workload__wait(&rec->workload, 20);
+	workload__stop(&rec->workload);
+	workload__wait(&rec->workload, STOP_GRACE_MS);
+	ret = recorder__round(rec, err);
+	recorder__account_losses(rec);
+	failed = recorder__close_slice(rec, ret ? NULL : err);
+	return ret ?: failed;
+}

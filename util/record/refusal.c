@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/refusal.h"
+
+#include <linux/capability.h>
+#include <sys/resource.h>
+
+static bool is_privileged(struct host *host)
+{
+	u64 caps = strtoull(host__proc_field(host, "self/status", "CapEff") ?: "0", NULL, 16);
+	const char *map = host__line(host, "%s/self/uid_map", host->procfs);
+
+	/* Capabilities count only in the first user namespace, which maps every id. */
+	return caps & (BIT(CAP_PERFMON) | BIT(CAP_SYS_ADMIN)) &&
+	       (!map || strstr(map, " 4294967295"));
+}
+
+static bool is_filtered(struct host *host)
+{
+	return !strcmp(host__proc_field(host, "self/status", "Seccomp") ?: "", "2");
+}
+
+static void explain_seccomp(struct error *why)
+{
+	error__format(why, "a seccomp filter blocks perf_event_open; start the container with "
+			   "--cap-add PERFMON or --security-opt seccomp=unconfined");
+}
+
+static void explain_permission(const struct evsel *evsel, struct host *host,
+			       const struct counter *counter, int code, struct error *why)
+{
+	long level = host__sysctl(host, "perf_event_paranoid", 2), needed = 2;
+	const char *what = "any profiling";
+	bool privileged = is_privileged(host);
+
+	if (evsel->attr.type == PERF_TYPE_TRACEPOINT && code == -EPERM &&
+	    evsel->attr.sample_type & PERF_SAMPLE_RAW)
+		needed = -1, what = "reading tracepoints";
+	else if (counter->tid < 0)
+		needed = 0, what = "watching whole CPUs";
+	else if (!evsel->attr.exclude_kernel && evsel->levels_given)
+		needed = 1, what = "measuring the kernel";
+
+	/* The kernel's own checks say EACCES, save for the one about tracepoints. */
+	if (code == -EPERM && is_filtered(host) && (needed >= 0 || level < 0 || privileged))
+		explain_seccomp(why);
+	else if (!privileged && level > needed)
+		error__format(
+			why,
+			"kernel.perf_event_paranoid is %ld, which forbids %s without CAP_PERFMON; "
+			"as root: sysctl kernel.perf_event_paranoid=%ld",
+			level, what, needed);
+	else if (!privileged && counter->tid > 0)
+		error__format(
+			why,
+			"no permission to watch thread %d; run as its owner, or with CAP_PERFMON",
+			counter->tid);
+	else
+		error__format(why,
+			      "%s, though perf_event_paranoid allows it; look for a denial by "
+			      "SELinux, AppArmor or lockdown in the kernel's log",
+			      strerror(-code));
+}
+
+static void explain_unsupported(const struct evsel *evsel, struct host *host, int code,
+				struct error *why)
+{
+	const struct perf_event_attr *attr = &evsel->attr;
+	bool hardware = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+			attr->type == PERF_TYPE_RAW;
+
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		error__format(why,
+			      "it cannot sample branches on this machine; leave out -b and -j, "
+			      "and use --call-graph fp or dwarf");
+	else if (hardware && !host->nr_core_pmus)
+		error__format(
+			why,
+			"this machine has no hardware counters, as is usual in a virtual one; use -e cpu-clock");
+	else if (attr->precise_ip && code != -ENOENT)
+		error__format(why, "the PMU lacks this precision; use fewer p modifiers, or P");
+	else if (attr->sample_type & PERF_SAMPLE_READ && attr->inherit)
+		error__format(why,
+			      "this kernel cannot read inherited counters in a sample; add -i");
+	else if (attr->text_poke)
+		error__format(why, "this kernel does not report text pokes; leave out --text-poke");
+	else if (evsel->leader != evsel && code == -EINVAL)
+		error__format(why,
+			      "it does not fit in one group with %s; take it out of the braces",
+			      evsel->leader->name);
+	else if (attr->sample_period && evsel->pmu && !evsel->pmu->core)
+		error__format(why,
+			      "its PMU refuses to sample it (%s); the stat command may count it",
+			      strerror(-code));
+	else
+		error__format(
+			why,
+			"this machine does not support it as asked (%s); the list command shows what there is",
+			strerror(-code));
+}
+
+int evsel__explain_refusal(const struct evsel *evsel, struct host *host,
+			   const struct counter *counter, int code, struct error *err)
+{
+	struct rlimit limit = { 0 };
+	struct error why;
+
+	switch (-code) {
+	case EACCES:
+	case EPERM:
+		explain_permission(evsel, host, counter, code, &why);
+		break;
+	case ENOSYS:
+		if (is_filtered(host))
+			explain_seccomp(&why);
+		else
+			error__format(&why, "this kernel was built without CONFIG_PERF_EVENTS");
+		break;
+	case EMFILE:
+		getrlimit(RLIMIT_NOFILE, &limit);
+		error__format(
+			&why,
+			"each event, CPU and thread takes a descriptor, and %llu are too few; raise ulimit -Hn",
+			(unsigned long long)limit.rlim_cur);
+		break;
+	case ESRCH:
+		error__format(&why, "the process has ended");
+		break;
+	case EBUSY:
+		error__format(&why, "another program has the PMU to itself; stop that one first");
+		break;
+	case ENOSPC:
+		error__format(&why, "the CPU has no register left for it; use fewer breakpoints");
+		break;
+	case EOVERFLOW:
+		error__format(
+			&why,
+			"the stack depth is above kernel.perf_event_max_stack; raise that with sysctl");
+		break;
+	default:
+		explain_unsupported(evsel, host, code, &why);
+	}
+	return error__set(err, code, "cannot open event %s: %s", evsel->name, why.text);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The buffers that the kernel writes records to. Each has one reader. */
+#ifndef LIVEPERF_RECORD_RING_H
+#define LIVEPERF_RECORD_RING_H
+
+#include "base/buf.h"
+#include "record/evlist.h"
+
+struct ring {
+	struct perf_event_mmap_page *page;
+	const u8 *data;
+	size_t size; /* a power of two */
+};
+
+typedef void ring_reader(void *ctx, struct span records);
+
+int ring__map(struct ring *ring, int fd, size_t pages);
+void ring__unmap(struct ring *ring);
+/* Gives @reader what has arrived, as runs of whole records in place, and frees their room. */
+void ring__drain(struct ring *ring, ring_reader *reader, void *ctx);
+
+/* One ring for each CPU, or for each thread where counters follow threads. Zeroed, it is empty. */
+struct rings {
+	VEC(struct ring) all;
+	struct u64map by_place;
+	size_t pages;
+};
+
+/* Sends every counter of @list to its ring, of @pages or as many as may be locked in memory. */
+int rings__map(struct rings *rings, const struct evlist *list, size_t pages, struct error *err);
+void rings__exit(struct rings *rings);
+/* The index of the ring that @counter writes to. */
+u32 rings__index(const struct rings *rings, const struct counter *counter);
+
+#endif

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/synthesize.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "base/file.h"
+#include "record/mapped-file.h"
+
+#define IDS_PER_RECORD 2000
+
+size_t synthesize__open(struct buf *out, u32 type, u16 misc)
+{
+	struct perf_event_header header = { type, misc, 0 };
+
+	buf__add(out, &header, sizeof(header));
+	return out->len - sizeof(header);
+}
+
+void synthesize__close(struct buf *out, size_t start, const struct evsel *evsel,
+		       const struct sample_id *id)
+{
+	u64 type = evsel ? evsel->attr.sample_type : 0;
+	u16 size;
+
+	buf__fill(out, 0, -(out->len - start) % 8);
+	if (type & PERF_SAMPLE_TID) {
+		buf__u32(out, id->pid);
+		buf__u32(out, id->tid);
+	}
+	if (type & PERF_SAMPLE_TIME)
+		buf__u64(out, id->time);
+	if (type & PERF_SAMPLE_ID)
+		buf__u64(out, id->id);
+	if (type & PERF_SAMPLE_STREAM_ID)
+		buf__u64(out, id->id);
+	if (type & PERF_SAMPLE_CPU) {
+		buf__u32(out, id->cpu);
+		buf__u32(out, 0);
+	}
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		buf__u64(out, id->id);
+	size = out->len - start;
+	memcpy(out->data + start + offsetof(struct perf_event_header, size), &size, sizeof(size));
+}
+
+void synthesize__close_at(struct buf *out, size_t start, const struct evlist *list, u64 time)
+{
+	synthesize__close(out, start, list->events.items[0], &(struct sample_id){ .time = time });
+}
+
+static void add_string(struct buf *out, const char *str)
+{
+	buf__add(out, str, strnlen(str, PATH_MAX - 1));
+	buf__putc(out, '\0');
+}
+
+void synthesize__mmap(struct buf *out, const struct evlist *list, const struct synthetic_mmap *map)
+{
+	bool second = map->id.size || map->cpumode == PERF_RECORD_MISC_USER;
+	u16 misc = map->cpumode | (map->id.size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0) |
+		   (map->prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA);
+	size_t start = synthesize__open(out, second ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP, misc);
+
+	buf__u32(out, map->pid);
+	buf__u32(out, max(map->pid, 0));
+	buf__u64(out, map->start);
+	buf__u64(out, map->size);
+	buf__u64(out, map->pgoff);
+	if (map->id.size) {
+		buf__putc(out, map->id.size);
+		buf__fill(out, 0, 3);
+		buf__add(out, map->id.data, BUILD_ID_MAX);
+	} else if (second) {
+		buf__u32(out, map->major);
+		buf__u32(out, map->minor);
+		buf__u64(out, map->inode);
+		buf__u64(out, 0);
+	}
+	if (second) {
+		buf__u32(out, map->prot);
+		buf__u32(out, map->flags);
+	}
+	add_string(out, map->path);
+	synthesize__close_at(out, start, list, map->time);
+}
+
+void synthesize__comm(struct buf *out, const struct evlist *list, pid_t pid, pid_t tid,
+		      const char *name)
+{
+	size_t start = synthesize__open(out, PERF_RECORD_COMM, 0);
+
+	buf__u32(out, pid);
+	buf__u32(out, tid);
+	add_string(out, name);
+	synthesize__close_at(out, start, list, 0);
+}
+
+/* A FORK and a COMM, from the thread's stat file: "tid (name) state ppid ...". */
+static bool synthesize_thread(struct buf *out, const struct evlist *list, pid_t pid, pid_t tid)
+{
+	__autofree char *path = xasprintf("%s/%d/task/%d/stat", list->host->procfs, pid, tid);
+	struct buf text = { 0 };
+	char *name = file__read(path, 1 << 16, &text) ? NULL : strchr(buf__str(&text), '(');
+	char *end = name ? strrchr(name, ')') : NULL;
+	bool found = end && strlen(end) > 4;
+
+	if (found) {
+		pid_t parent = pid == tid ? (pid_t)strtol(end + 4, NULL, 10) : pid;
+		/* The flag tells readers not to copy the parent's mappings. */
+		size_t start = synthesize__open(out, PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC);
+
+		buf__u32(out, pid);
+		buf__u32(out, parent);
+		buf__u32(out, tid);
+		buf__u32(out, parent);
+		buf__u64(out, 0);
+		synthesize__close_at(out, start, list, 0);
+		*end = '\0';
+		synthesize__comm(out, list, pid, tid, name + 1);
+	}
+	buf__exit(&text);
+	return found;
+}
+
+/* "start-end perms offset major:minor inode path" */
+static bool parse_maps_line(char *line, struct synthetic_mmap *map)
+{
+	char *c;
+
+	map->start = strtoull(line, &c, 16);
+	if (*c != '-')
+		return false;
+	map->size = strtoull(c + 1, &c, 16) - map->start;
+	if (strnlen(c, 6) < 6)
+		return false;
+	map->prot = (c[1] == 'r' ? PROT_READ : 0) | (c[2] == 'w' ? PROT_WRITE : 0) |
+		    (c[3] == 'x' ? PROT_EXEC : 0);
+	map->flags = c[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	map->pgoff = strtoull(c + 5, &c, 16);
+	map->major = strtoul(c, &c, 16);
+	if (*c != ':')
+		return false;
+	map->minor = strtoul(c + 1, &c, 16);
+	map->inode = strtoull(c, &c, 10);
+	c += strspn(c, " ");
+	map->path = *c && !str__starts(c, "/anon_hugepage") ? c : "//anon";
+	return true;
+}
+
+static int synthesize_maps(struct buf *out, const struct evlist *list, pid_t pid, pid_t tid)
+{
+	__autofree char *path = xasprintf("%s/%d/task/%d/maps", list->host->procfs, pid, tid);
+	bool data_maps = false, build_ids = false;
+	struct buf text = { 0 };
+	int ret = file__read(path, (size_t)1 << 30, &text);
+	char *rest = buf__str(&text), *line;
+
+	evlist__for_each(evsel, list) {
+		data_maps |= evsel->attr.mmap_data;
+		build_ids |= evsel->attr.build_id;
+	}
+	while ((line = strsep(&rest, "\n"))) {
+		struct synthetic_mmap map = { .cpumode = PERF_RECORD_MISC_USER, .pid = pid };
+
+		if (!parse_maps_line(line, &map) ||
+		    !(map.prot & (PROT_EXEC | (data_maps ? PROT_READ : 0))))
+			continue;
+		if (build_ids && map.prot & PROT_EXEC)
+			mapped_file__build_id(&(struct mapped_file){ pid, map.start, map.size,
+								     map.inode, 0, map.path },
+					      &map.id);
+		synthesize__mmap(out, list, &map);
+	}
+	ret = ret ?: text.len ? 0 : -ENODATA;
+	buf__exit(&text);
+	return ret;
+}
+
+bool synthesize__process(struct buf *out, const struct evlist *list, pid_t pid, struct diag *diag)
+{
+	u32_vec tids = { 0 };
+	char dir[32];
+	int maps;
+
+	if (!synthesize_thread(out, list, pid, pid))
+		return false;
+	maps = synthesize_maps(out, list, pid, pid);
+	snprintf(dir, sizeof(dir), "%d/task", pid);
+	procfs__list_ids(list->host, dir, &tids);
+	vec__for_each(tid, &tids) {
+		/* A main thread that has ended has no mappings, though the others still do. */
+		if ((pid_t)*tid != pid && synthesize_thread(out, list, pid, *tid) &&
+		    maps == -ENODATA)
+			maps = synthesize_maps(out, list, pid, *tid);
+	}
+	if (maps == -EACCES)
+		diag__warn(diag, "no permission to read the mappings of other users' processes, so "
+				 "their code stays unnamed; run as root");
+	vec__exit(&tids);
+	return true;
+}
+
+void synthesize__id_index(struct buf *out, const struct evlist *list, const struct rings *rings)
+{
+	const size_t entry_size = 4 * sizeof(u64);
+	struct buf entries = { 0 };
+
+	evlist__for_each(evsel, list) {
+		vec__for_each(counter, &evsel->counters) {
+			if (counter->fd < 0)
+				continue;
+			buf__u64(&entries, counter->id);
+			buf__u64(&entries, rings__index(rings, counter));
+			buf__u64(&entries, (s64)counter->cpu);
+			buf__u64(&entries, (s64)counter->tid);
+		}
+	}
+	for (size_t done = 0, size; done < entries.len; done += size) {
+		size_t start = synthesize__open(out, RECORD_ID_INDEX, 0);
+
+		size = min(entries.len - done, IDS_PER_RECORD * entry_size);
+		buf__u64(out, size / entry_size);
+		buf__add(out, entries.data + done, size);
+		synthesize__close(out, start, NULL, NULL);
+	}
+	buf__exit(&entries);
+}
+
+/* The kernel gives the counter's origin only for its own clock; for another, we measure it. */
+static bool measure_time_zero(const struct perf_event_mmap_page *page __maybe_unused,
+			      clockid_t clock __maybe_unused, u64 *zero __maybe_unused)
+{
+#ifdef __x86_64__
+	u64 narrowest = UINT64_MAX;
+
+	for (int attempt = 0; page->cap_user_time && attempt < 5; attempt++) {
+		u64 before = __builtin_ia32_rdtsc(), width;
+		struct timespec now;
+
+		clock_gettime(clock, &now);
+		width = __builtin_ia32_rdtsc() - before;
+		if (width < narrowest) {
+			unsigned __int128 scaled =
+				(unsigned __int128)(before + width / 2) * page->time_mult;
+
+			narrowest = width;
+			*zero = now.tv_sec * NSEC_PER_SEC + now.tv_nsec -
+				(u64)(scaled >> page->time_shift);
+		}
+	}
+	return narrowest != UINT64_MAX;
+#else
+	return false;
+#endif
+}
+
+void synthesize__time_conv(struct buf *out, const struct perf_event_mmap_page *page,
+			   const struct perf_event_attr *attr)
+{
+	u64 zero = page->time_zero;
+	size_t start;
+
+	if (attr->use_clockid ? !measure_time_zero(page, attr->clockid, &zero) :
+				!page->cap_user_time_zero)
+		return;
+	start = synthesize__open(out, RECORD_TIME_CONV, 0);
+	buf__u64(out, page->time_shift);
+	buf__u64(out, page->time_mult);
+	buf__u64(out, zero);
+	buf__u64(out, page->time_cycles);
+	buf__u64(out, page->time_mask);
+	buf__putc(out, 1);
+	buf__putc(out, page->cap_user_time_short);
+	synthesize__close(out, start, NULL, NULL);
+}
