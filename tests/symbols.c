@@ -98,7 +98,7 @@ static void test_aliases(void)
 		"fn brief, 8; fn A_longest, 8; .skip 8\n"
 		"fn without_a_size, 0; fn A_sized, 8; .skip 8\n"
 		"A_label: .skip 5000\n"
-		"fn A_outer, 32; .skip 8; fn inner, 4; .skip 24\n"
+		"fn A_outer, 32; .skip 8; fn inner, 4; .skip 16; mark: .skip 8\n"
 		"END\n"
 		"gcc -shared -nostdlib program.s -o program");
 	CHECK_EQ(check_names(DSO_KERNEL, "program", "nm program | awk '/ A_/ { print $1, $3 }'"),
@@ -120,6 +120,13 @@ static void test_extents(void)
 	CHECK_STR(symbol.name, "A_label");
 	CHECK_EQ(symbol.end, label + 5000);
 	CHECK(dso__find_symbol(dso, label + 5020, &symbol));
+	CHECK_STR(symbol.name, "A_outer");
+	CHECK(dso__find_symbol(dso, label + 5031, &symbol));
+	CHECK_STR(symbol.name, "mark");
+	dso__delete(dso);
+
+	dso = dso_elf__new(DSO_FILE, &(struct dso_id){ .path = "program" }, &locator);
+	CHECK(dso__find_symbol(dso, label + 5031, &symbol));
 	CHECK_STR(symbol.name, "A_outer");
 	CHECK(!dso__find_symbol(dso, label + 5032, &symbol));
 	dso__delete(dso);

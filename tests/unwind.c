@@ -12,6 +12,8 @@
 #define NR_SAMPLED_REGS 33
 #define MAX_FRAMES	64
 #define RECURSION	9 /* frames of descend() */
+/* The share of whole stacks when leaf() has no CFI to say where odd_frame()'s register is. */
+#define WITHOUT_ODD_FRAME 50
 
 struct mapping {
 	u64 start, size, offset;
@@ -183,8 +185,8 @@ static void check_and_free(struct capture *capture, size_t percent)
 		odd += count_frames(capture, &ours, "odd_frame");
 	}
 	CHECK(whole * 100 >= capture->samples.nr * percent);
-	CHECK(signalled && odd);
-	CHECK(unwinder__nr_redone(unwinders[0]) > 0);
+	CHECK(signalled);
+	CHECK(percent == WITHOUT_ODD_FRAME || (odd && unwinder__nr_redone(unwinders[0])));
 	CHECK(unwinder__nr_redone(unwinders[0]) < capture->samples.nr / 2);
 	for (size_t i = 0; i < ARRAY_SIZE(unwinders); i++)
 		unwinder__delete(unwinders[i]);
@@ -221,7 +223,7 @@ static void test_frame_pointers(void)
 {
 	check_native(
 		"gcc -fno-asynchronous-unwind-tables -fno-omit-frame-pointer -finstrument-functions",
-		80);
+		WITHOUT_ODD_FRAME);
 }
 
 static void test_aarch64(void)

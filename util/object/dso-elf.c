@@ -100,6 +100,7 @@ static void dso_elf__load(struct dso *dso)
 	if (!use_symtab_of(self, &self->debug) && !use_symtab_of(self, &self->binary) &&
 	    !use_mini_debuginfo(self))
 		dso->status = DSO_STRIPPED;
+	self->full.labels_split = dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE;
 }
 
 static void dso_elf__release(struct dso *dso)

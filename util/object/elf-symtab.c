@@ -8,6 +8,12 @@
 /* How far to look behind a symbol that ends too soon, for a larger one around it. */
 #define MAX_NESTED 8
 
+enum match {
+	MATCH_NONE,
+	MATCH_LABEL, /* a symbol without a size */
+	MATCH_SIZED,
+};
+
 /* A section that is loaded. */
 struct symtab_area {
 	u64 start, size;
@@ -244,30 +250,36 @@ static bool is_better_alias(const struct elf_symtab *table, const struct elf_sym
  * Chooses among the @nr symbols that start at one address, of those that reach @addr. A symbol
  * without a size reaches to the next one, but counts only if it is the last of its aliases.
  */
-static bool choose_alias(struct elf_symtab *table, const struct symtab_area *area,
-			 const struct keyed *aliases, size_t nr, u64 addr, struct symbol *found)
+static enum match choose_alias(struct elf_symtab *table, const struct symtab_area *area,
+			       const struct keyed *aliases, size_t nr, u64 addr,
+			       struct symbol *found)
 {
+	enum match match = MATCH_NONE;
 	struct elf_symbol best = { 0 };
 	u64 start = aliases->key;
 
 	for (size_t i = 0; i < nr; i++) {
 		struct elf_symbol symbol = symbol_at(table, aliases[i].value);
+		enum match kind = symbol.size ? MATCH_SIZED : MATCH_LABEL;
 
 		if (!symbol.size && i == nr - 1)
 			symbol.size = next_start(table, area, start) - start;
-		if (addr - start < symbol.size &&
-		    (!best.size || is_better_alias(table, &symbol, &best)))
+		if (addr - start >= symbol.size)
+			continue;
+		if (match == MATCH_NONE || is_better_alias(table, &symbol, &best))
 			best = symbol;
+		match = max(match, kind);
 	}
-	if (best.size)
+	if (match != MATCH_NONE)
 		*found = (struct symbol){ start, start + best.size, name_of(table, &best) };
-	return best.size;
+	return match;
 }
 
 static bool find_in_area(struct elf_symtab *table, const struct symtab_area *area, u64 addr,
 			 struct symbol *symbol)
 {
 	int tries = MAX_NESTED;
+	bool found = false;
 
 	for (u64 i = ((addr - area->start) >> area->shift) + 1; tries && i--;) {
 		struct symtab_bucket *bucket = &table->buckets[area->first_bucket + i];
@@ -279,14 +291,19 @@ static bool find_in_area(struct elf_symtab *table, const struct symtab_area *are
 		entries = sorted_entries(table, bucket);
 		end = count_at_most(&entries->key, bucket->nr, sizeof(*entries), addr);
 		for (; tries && end; end = first, tries--) {
+			enum match match;
+
 			first = end - 1;
 			while (first && entries[first - 1].key == entries[first].key)
 				first--;
-			if (choose_alias(table, area, entries + first, end - first, addr, symbol))
+			match = choose_alias(table, area, entries + first, end - first, addr,
+					     symbol);
+			found |= match != MATCH_NONE;
+			if (match == MATCH_SIZED || (found && table->labels_split))
 				return true;
 		}
 	}
-	return false;
+	return found;
 }
 
 bool elf_symtab__find(struct elf_symtab *table, u64 addr, struct symbol *symbol)

@@ -23,6 +23,7 @@ struct elf_symtab {
 	const struct elf_file *elf;
 	struct span entries, names;
 	size_t nr;
+	bool labels_split; /* a label inside a function names the rest of it, as in kallsyms */
 	/* The index, built by the first search. */
 	struct symtab_area *areas; /* by section */
 	struct symtab_bucket *buckets;
