@@ -72,8 +72,9 @@ static void check_agreement(const char *path, const char *reference)
 	vec__for_each(offset, &offsets)
 		buf__printf(&addresses, "%#" PRIx64 "\n", dso__address(dso, *offset));
 	CHECK_EQ(file__replace("addresses", 0644, buf__span(&addresses), NULL), 0);
-	rest = answers = test__output(
-		"DEBUGINFOD_URLS= llvm-symbolizer --no-demangle --obj=%s <addresses", reference);
+	answers = test__output("DEBUGINFOD_URLS= llvm-symbolizer --no-demangle --obj=%s <addresses",
+			       reference);
+	rest = answers;
 	vec__for_each(offset, &offsets) {
 		size_t nr = dso__find_lines(dso, *offset, ours, MAX_INLINE_DEPTH);
 		size_t their_nr = parse_answer(&rest, theirs);
@@ -169,6 +170,28 @@ static void test_separate(void)
 	check_agreement("./s", "program");
 }
 
+static void test_module(void)
+{
+	struct source_line lines[MAX_INLINE_DEPTH];
+	struct locator locator;
+	struct dso *dso;
+
+	test__run(
+		"printf '%%s\\n' 'volatile int n;' 'static void inner(void) { n++; }' "
+		"'void outer(void) { inner(); }' >m.c && gcc -O2 -g -fcf-protection=none -c m.c -o m.ko");
+	locator__init(&locator, NULL);
+	dso = dso_elf__new(DSO_MODULE, &(struct dso_id){ .path = "m.ko" }, &locator);
+	CHECK_EQ(dso__find_lines(dso, 0, lines, MAX_INLINE_DEPTH), 2);
+	CHECK_STR(lines[0].function, "inner");
+	CHECK_EQ(lines[0].line, 2);
+	CHECK_STR(lines[1].function, "outer");
+	CHECK_STR(str__basename(lines[1].file), "m.c");
+	CHECK_EQ(lines[1].line, 3);
+	CHECK_EQ(dso__read(dso, 0, (u8[4]){ 0 }, 4), 4);
+	dso__delete(dso);
+	locator__exit(&locator);
+}
+
 static void test_damage(void)
 {
 	static const char *const names[] = { ".debug_info", ".debug_abbrev", ".debug_line",
@@ -215,4 +238,4 @@ static void test_damage(void)
 DEFINE_SUITE("Source lines and inlined calls", { "gcc: DWARF 4, 5 and LTO", test_gcc },
 	     { "clang, alone and beside gcc", test_clang }, { "rustc", test_rust },
 	     { "split DWARF", test_split }, { "dwz, compression and debuglink", test_separate },
-	     { "damaged debug information", test_damage });
+	     { "a kernel module", test_module }, { "damaged debug information", test_damage });

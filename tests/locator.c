@@ -193,10 +193,11 @@ static pid_t start_server(char **url)
 	*url = xasprintf("http://127.0.0.1:%d", ntohs(addr.sin_port));
 	pid = fork();
 	CHECK(pid >= 0);
-	if (!pid)
+	if (!pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-	while (!pid)
-		answer(accept(listener, NULL, NULL));
+		for (;;)
+			answer(accept(listener, NULL, NULL));
+	}
 	close(listener);
 	return pid;
 }

@@ -13,7 +13,7 @@ struct Box {
 		return width * height;
 	}
 };
-}
+} // namespace shapes
 
 #ifdef SECOND_UNIT
 long largest(std::vector<shapes::Box> &boxes)

@@ -8,12 +8,12 @@
 #include "base/str.h"
 #include "object/dynlib.h"
 
-#define DEBUGINFOD_FUNCTIONS(X)                                                               \
-	X(debuginfod_begin)                                                                   \
-	X(debuginfod_end)                                                                     \
-	X(debuginfod_find_executable)                                                         \
+/* clang-format off */
+#define DEBUGINFOD_FUNCTIONS(X) \
+	X(debuginfod_begin) X(debuginfod_end) X(debuginfod_find_executable) \
 	X(debuginfod_find_debuginfo) X(debuginfod_set_progressfn) X(debuginfod_set_user_data) \
-		X(debuginfod_get_user_data)
+	X(debuginfod_get_user_data)
+/* clang-format on */
 
 struct library {
 	DEBUGINFOD_FUNCTIONS(DYNLIB_POINTER)

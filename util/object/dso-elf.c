@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "object/decompress.h"
 #include "object/dwarf-scopes.h"
+#include "object/elf-module.h"
 #include "object/elf-plt.h"
 #include "object/locator.h"
 
@@ -29,32 +30,10 @@ static void part__exit(struct part *part)
 	located__close(&part->file);
 }
 
-/* Gives a module's sections addresses, in the order in which the kernel loads its code. */
-static void lay_out_module(struct elf_file *elf)
-{
-	u64 next = 0;
-
-	for (int pass = 0; pass < 3; pass++) {
-		vec__for_each(section, &elf->sections) {
-			bool stays = section->flags & SHF_EXECINSTR &&
-				     !str__starts(section->name, ".init");
-			int turn = !strcmp(section->name, ".text") ? 0 : stays ? 1 : 2;
-
-			if (turn != pass || !(section->flags & SHF_ALLOC))
-				continue;
-			section->addr = round_up(next, section->align ?: 1);
-			next = section->addr + section->size;
-		}
-		/* The rest is loaded elsewhere: keep it out of reach. */
-		if (pass == 1)
-			next = BIT(40);
-	}
-}
-
 static void part__parse(struct part *part)
 {
 	if (!elf_file__init(&part->elf, part->file.bytes) && part->elf.type == ET_REL)
-		lay_out_module(&part->elf);
+		elf_module__lay_out(&part->elf);
 }
 
 static bool part__has_dwarf(const struct part *part)
@@ -123,7 +102,7 @@ static bool to_address(const struct dso *dso, u64 offset, u64 *addr)
 {
 	const struct dso_elf *self = dso->priv;
 
-	*addr = offset;
+	*addr = offset + (dso->kind == DSO_MODULE ? MODULE_TEXT_ADDR : 0);
 	if (dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE)
 		return self->binary.elf.bytes.size;
 	return elf_file__address_of(&self->binary.elf, offset, addr);
@@ -133,8 +112,7 @@ static u64 dso_elf__address(struct dso *dso, u64 offset)
 {
 	u64 addr;
 
-	to_address(dso, offset, &addr);
-	return addr;
+	return dso->kind != DSO_MODULE && to_address(dso, offset, &addr) ? addr : offset;
 }
 
 static bool find_in_tables(struct dso_elf *self, u64 addr, struct symbol *symbol)
@@ -199,11 +177,11 @@ static size_t dso_elf__find_lines(struct dso *dso, u64 offset, struct source_lin
 				  size_t max)
 {
 	struct dso_elf *self = dso->priv;
-	const struct part *part = dwarf_part(self);
+	struct part *part = dwarf_part(self);
 	u64 addr;
 
-	/* A module's DWARF means nothing until it is relocated. */
-	if (!self->scopes_tried && part__has_dwarf(part) && part->elf.type != ET_REL) {
+	if (!self->scopes_tried && part__has_dwarf(part) &&
+	    (part->elf.type != ET_REL || elf_module__relocate_dwarf(&part->elf))) {
 		open_dwz(dso);
 		self->scopes = dwarf_scopes__new(&part->elf, &self->dwz.elf, dso->locator->diag);
 	}
@@ -285,7 +263,8 @@ static ssize_t dso_elf__read(struct dso *dso, u64 offset, void *data, size_t siz
 	} else if (dso->kind == DSO_MODULE) {
 		vec__for_each(section, &elf->sections) {
 			if (!bytes.size && section->flags & SHF_ALLOC)
-				bytes = span_from(section->raw, offset - section->addr);
+				bytes = span_from(section->raw,
+						  MODULE_TEXT_ADDR + offset - section->addr);
 		}
 	} else {
 		bytes = span_from(elf->bytes, offset);

@@ -144,8 +144,8 @@ int elf_file__init(struct elf_file *elf, struct span bytes)
 void elf_file__exit(struct elf_file *elf)
 {
 	vec__for_each(section, &elf->sections) {
-		if (section->inflated.size)
-			munmap((void *)section->inflated.data, section->inflated.size);
+		if (section->copy.size)
+			munmap((void *)section->copy.data, section->copy.size);
 	}
 	vec__exit(&elf->sections);
 	vec__exit(&elf->segments);
@@ -194,6 +194,17 @@ bool elf_section__is_compressed(const struct elf_section *section)
 	return section->flags & SHF_COMPRESSED || str__starts(section->name, ".zdebug_");
 }
 
+/* Not from the heap: the size is the file's word, and refusing it must not be fatal. */
+static void *map_copy(size_t size)
+{
+	void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (copy == MAP_FAILED)
+		return NULL;
+	madvise(copy, size, MADV_HUGEPAGE);
+	return copy;
+}
+
 static struct span inflate_section(const struct elf_file *elf, const struct elf_section *section)
 {
 	struct cursor cur = elf_file__cursor(elf, section->raw);
@@ -214,11 +225,9 @@ static struct span inflate_section(const struct elf_file *elf, const struct elf_
 	}
 	if (cur.overrun || !size || size / MAX_RATIO > section->raw.size || size > SIZE_MAX / 2)
 		return (struct span){ 0 };
-	/* Not from the heap: the size is the file's word, and refusing it must not be fatal. */
-	out = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (out == MAP_FAILED)
+	out = map_copy(size);
+	if (!out)
 		return (struct span){ 0 };
-	madvise(out, size, MADV_HUGEPAGE);
 	if (decompress__exact(type == COMPRESS_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_ZLIB,
 			      (struct span){ cur.pos, cursor__left(&cur) }, out, size))
 		return (struct span){ out, size };
@@ -231,11 +240,21 @@ struct span elf_file__data(const struct elf_file *elf, struct elf_section *secti
 	if (!section)
 		return (struct span){ 0 };
 	if (!elf_section__is_compressed(section))
-		return section->raw;
+		return section->copy.size ? section->copy : section->raw;
 	if (!section->inflate_tried)
-		section->inflated = inflate_section(elf, section);
+		section->copy = inflate_section(elf, section);
 	section->inflate_tried = true;
-	return section->inflated;
+	return section->copy;
+}
+
+u8 *elf_file__writable_data(const struct elf_file *elf, struct elf_section *section)
+{
+	struct span data = elf_file__data(elf, section);
+	void *copy = data.size && !section->copy.size ? map_copy(data.size) : NULL;
+
+	if (copy)
+		section->copy = (struct span){ memcpy(copy, data.data, data.size), data.size };
+	return (u8 *)section->copy.data;
 }
 
 bool elf_file__address_of(const struct elf_file *elf, u64 offset, u64 *addr)

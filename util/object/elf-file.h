@@ -18,8 +18,8 @@ struct elf_section {
 	const char *name;
 	u32 type, link, info;
 	u64 flags, addr, offset, size, align, entry_size;
-	struct span raw;      /* empty if it has no bytes, or they lie outside the file */
-	struct span inflated; /* see elf_file__data() */
+	struct span raw;  /* empty if it has no bytes, or they lie outside the file */
+	struct span copy; /* the inflated or changed contents, once there are any */
 	bool inflate_tried;
 };
 
@@ -52,6 +52,8 @@ struct elf_section *elf_file__section_at(const struct elf_file *elf, u64 index);
 bool elf_section__is_compressed(const struct elf_section *section);
 /* The contents, inflated on first use; empty if damaged or if @section is NULL. */
 struct span elf_file__data(const struct elf_file *elf, struct elf_section *section);
+/* Makes ->copy, which elf_file__data() gives from then on. NULL if there are no contents. */
+u8 *elf_file__writable_data(const struct elf_file *elf, struct elf_section *section);
 
 /* The link-time address of the byte at a file offset. */
 bool elf_file__address_of(const struct elf_file *elf, u64 offset, u64 *addr);
