@@ -3,7 +3,10 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#define HUGE_PAGE_SIZE ((size_t)2 << 20)
 
 void out_of_memory(void)
 {
@@ -32,6 +35,18 @@ void *xcalloc(size_t nr, size_t size)
 void *xreallocarray(void *ptr, size_t nr, size_t size)
 {
 	return checked(reallocarray(ptr, nr ?: 1, size ?: 1));
+}
+
+void *xmalloc_large(size_t nr, size_t size)
+{
+	size_t total;
+	void *ptr;
+
+	if (__builtin_mul_overflow(nr, size, &total) || total < 2 * HUGE_PAGE_SIZE ||
+	    posix_memalign(&ptr, HUGE_PAGE_SIZE, total))
+		return xreallocarray(NULL, nr, size);
+	madvise(ptr, total, MADV_HUGEPAGE);
+	return ptr;
 }
 
 void *xmemdup(const void *data, size_t size)

@@ -78,7 +78,7 @@ void keyed__sort(struct keyed *items, size_t nr)
 			vec__push(&starts, i);
 	}
 	if (starts.nr > 1) {
-		spare = xreallocarray(NULL, nr, sizeof(*spare));
+		spare = xmalloc_large(nr, sizeof(*spare));
 		if (starts.nr > most_runs) {
 			radix_sort(items, nr, spare);
 		} else {

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Address ranges in the order that they appeared, where a later one covers what was there. It
+ * answers "what was at this address when only the first N existed" and changes nothing to do so.
+ *
+ * A zeroed timeline is empty. Readers may share one; adding and indexing need it alone.
+ */
+#ifndef LIVEPERF_BASE_TIMELINE_H
+#define LIVEPERF_BASE_TIMELINE_H
+
+#include "base/vec.h"
+
+struct range {
+	u64 start, end;
+};
+
+struct timeline {
+	VEC(struct range) ranges;
+	/* A segment tree over the first ->nr_indexed ranges; the rest are searched one by one. */
+	size_t nr_indexed;
+	u64_vec bounds;
+	u32 *list_starts, *lists;
+};
+
+void timeline__exit(struct timeline *timeline);
+
+static inline void timeline__add(struct timeline *timeline, u64 start, u64 end)
+{
+	vec__push(&timeline->ranges, (struct range){ start, end });
+}
+
+/* Makes searches quick again after additions. */
+void timeline__index(struct timeline *timeline);
+
+/*
+ * The last of the first @limit ranges that holds @addr, or NO_ID. *@next becomes the first of
+ * the others that does, or NO_ID.
+ */
+u32 timeline__find(const struct timeline *timeline, u64 addr, u32 limit, u32 *next);
+
+#endif
