@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What a recording's header says about the machine that it was made on. Every feature is kept
+ * as stored, so that a rewrite loses none; the few that analysis needs are also decoded. It
+ * points into the recording, and is read-only once that is open.
+ */
+#ifndef LIVEPERF_FORMAT_ENV_H
+#define LIVEPERF_FORMAT_ENV_H
+
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "base/vec.h"
+#include "format/build-id.h"
+#include "format/perf-data.h"
+
+struct env {
+	struct span features[FEATURE_MAX]; /* ->data is NULL for an absent one */
+	bool swap;
+	const char *hostname, *os_release, *arch, *boot_id; /* "" when unknown */
+	u16 machine;					    /* EM_*; the host's when unknown */
+	bool is_32bit;
+	VEC(struct build_id_entry) build_ids;
+	struct arena arena;
+};
+
+void env__init(struct env *env, bool swap);
+void env__exit(struct env *env);
+void env__set_feature(struct env *env, u64 bit, struct span data);
+/* Takes one RECORD_HEADER_BUILD_ID. */
+void env__add_build_id(struct env *env, struct span record);
+
+static inline bool env__has(const struct env *env, enum feature bit)
+{
+	return env->features[bit].data;
+}
+
+static inline struct cursor env__feature(const struct env *env, enum feature bit)
+{
+	return cursor__make(env->features[bit].data, env->features[bit].size, env->swap);
+}
+
+/* A string as features store it: a length, then padded text. */
+const char *cursor__header_str(struct cursor *cur);
+
+#endif

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A jitdump function's line table and unwinding data, with the habits of their writers undone. */
+#include "base/cursor.h"
+#include "base/sort.h"
+#include "format/jitdump.h"
+
+#define ENTRY_FIXED_SIZE 16
+#define SAME_FILE	 "\xff"
+#define DW_EH_PE_udata8	 0x04
+#define DW_EH_PE_sdata8	 0x0c
+
+/* V8 and LLVM still make up for an offset that perf stopped needing in 2020. */
+u32 jitdump__line_bias(const struct jitdump *dump, const char *path)
+{
+	if (!dump->lines_late || dump->lines_on_time ||
+	    !(dump->is_v8 || strstr(path, "/llvm-IR-jit-")))
+		return 0;
+	return dump->is_v8 && jitdump__is_32bit(dump) ? 0x34 : 0x40;
+}
+
+/* The script in a name such as "JS:*hot /app/a.js:13:15", if it is @len bytes long. */
+static const char *script_in_name(const char *name, size_t len)
+{
+	const char *end = name + strlen(name);
+
+	for (int i = 0; i < 2; i++) {
+		const char *colon = memrchr(name, ':', end - name);
+
+		if (!colon || colon + 1 == end ||
+		    colon + 1 + strspn(colon + 1, "0123456789") != end)
+			break;
+		end = colon;
+	}
+	return (size_t)(end - name) > len && end[-(ssize_t)len - 1] == ' ' ? end - len : NULL;
+}
+
+/*
+ * Node.js 20 writes junk, NULs included, over the start of a script's name, but keeps its length.
+ * If the entries are as long as the name in the function's own title makes them, returns that.
+ */
+static const char *uniform_script(const char *name, struct cursor entries, u64 nr, size_t *len)
+{
+	size_t size = cursor__left(&entries);
+
+	for (size_t padding = 0; padding < 8 && padding < size; padding++) {
+		size_t stride = (size - padding) / nr;
+		const char *script;
+		u64 i = 0;
+
+		if (stride * nr + padding != size || stride <= ENTRY_FIXED_SIZE + 1)
+			continue;
+		*len = stride - ENTRY_FIXED_SIZE - 1;
+		script = script_in_name(name, *len);
+		/* What the junk leaves of each name must agree. */
+		while (script && i < nr && !entries.pos[(i + 1) * stride - 1] &&
+		       (*len <= 32 || !memcmp(entries.pos + i * stride + ENTRY_FIXED_SIZE + 32,
+					      script + 32, *len - 32)))
+			i++;
+		if (i == nr)
+			return script;
+	}
+	return NULL;
+}
+
+static bool is_file_name(const char *name)
+{
+	for (; *name; name++) {
+		if ((u8)*name < ' ')
+			return false;
+	}
+	return true;
+}
+
+/* Whether an entry for code in [first, last] could start at @cur. */
+static bool is_entry(struct cursor cur, u64 first, u64 last)
+{
+	u64 addr = cursor__u64(&cur);
+
+	return addr >= first && addr <= last && cursor__u32(&cur) < BIT(24);
+}
+
+/* The file name of a V8 entry, or NULL if it is junk. Either way, steps to the next entry. */
+static const char *take_v8_file(struct cursor *cur, bool is_last, u64 first, u64 last)
+{
+	const char *file = cursor__str(cur);
+	bool junk = !is_file_name(file) || (is_last && cursor__left(cur) >= 8);
+
+	while (!is_last && cursor__left(cur) && !is_entry(*cur, first, last)) {
+		cursor__str(cur);
+		junk = true;
+	}
+	return junk ? NULL : file;
+}
+
+static void sort_lines(jit_line_vec *lines)
+{
+	struct keyed *order = xcalloc(lines->nr, sizeof(*order));
+	struct jit_line *old = xmemdup(lines->items, lines->nr * sizeof(*old));
+
+	for (size_t i = 0; i < lines->nr; i++)
+		order[i] = (struct keyed){ old[i].offset, i };
+	keyed__sort(order, lines->nr);
+	for (size_t i = 0; i < lines->nr; i++)
+		lines->items[i] = old[order[i].value];
+	free(order);
+	free(old);
+}
+
+void jitdump__lines(const struct jitdump *dump, const struct jit_load *load, u32 bias,
+		    struct arena *arena, jit_line_vec *lines)
+{
+	const char *file = "", *script = NULL;
+	bool sorted = true;
+	struct cursor cur;
+	size_t script_len = 0;
+	u64 base, nr;
+
+	lines->nr = 0;
+	if (!load->debug)
+		return;
+	cur = jitdump__record(dump, load->debug);
+	base = cursor__u64(&cur) + bias;
+	nr = cursor__u64(&cur);
+	if (dump->is_v8 && nr)
+		script = uniform_script(jitdump__function(dump, load).name, cur, nr, &script_len);
+	if (script)
+		file = arena__strndup(arena, script, script_len);
+
+	for (; nr && !cur.overrun; nr--) {
+		u64 addr = cursor__u64(&cur);
+		struct jit_line line = { .offset = addr > base ? min(addr - base, UINT32_MAX) : 0 };
+		const char *name = NULL;
+
+		line.line = cursor__u32(&cur);
+		line.discriminator = cursor__u32(&cur);
+		if (script)
+			cursor__take(&cur, script_len + 1);
+		else if (dump->is_v8)
+			name = take_v8_file(&cur, nr == 1, base - bias, base + load->size) ?: "";
+		else
+			name = cursor__str(&cur);
+		if (name && strcmp(name, SAME_FILE) && strcmp(name, file))
+			file = arena__strdup(arena, name);
+		line.file = file;
+		if (cur.overrun || line.offset >= load->size)
+			continue;
+		sorted &= !lines->nr || vec__last(lines)->offset <= line.offset;
+		vec__push(lines, line);
+	}
+	if (!sorted)
+		sort_lines(lines);
+}
+
+bool jitdump__unwind(const struct jitdump *dump, const struct jit_load *load,
+		     struct jit_unwind *unwind)
+{
+	u64 size, header_size;
+	struct cursor cur;
+	const u8 *data;
+
+	if (!load->unwind)
+		return false;
+	cur = jitdump__record(dump, load->unwind);
+	size = cursor__u64(&cur);
+	header_size = cursor__u64(&cur);
+	*unwind = (struct jit_unwind){ .mapped_size = cursor__u64(&cur) };
+	data = cursor__take(&cur, size);
+	if (!data || header_size > size)
+		return false;
+
+	/* A header starts with its version, 1; .eh_frame starts with a length that is not. */
+	if (header_size >= 4 && header_size < size && data[0] == 1) {
+		unwind->eh_frame_hdr = (struct span){ data, header_size };
+		unwind->eh_frame = (struct span){ data + header_size, size - header_size };
+		if (header_size >= 12 &&
+		    (data[1] == DW_EH_PE_udata8 || data[1] == DW_EH_PE_sdata8 || !data[1])) {
+			unwind->eh_frame_addr = load_u64(data + 4, dump->swap);
+			unwind->eh_frame_hdr.size = 0;
+			return true;
+		}
+	} else {
+		unwind->eh_frame = (struct span){ data, size - header_size };
+		unwind->eh_frame_hdr = (struct span){ data + size - header_size, header_size };
+	}
+	unwind->eh_frame_addr = load->addr + round_up((u64)load->size, 8);
+	unwind->eh_frame_hdr_addr = unwind->eh_frame_addr + unwind->eh_frame.size;
+	return true;
+}

@@ -1,0 +1,348 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The walk over a jitdump's records. */
+#include "format/jitdump.h"
+
+#include <elf.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/str.h"
+
+#define JITDUMP_MAGIC	 0x4a695444
+#define FILE_HEADER_SIZE 40
+#define PREFIX_SIZE	 16
+#define LOAD_FIXED_SIZE	 40
+#define V8_PAD		 0xdeadbeef
+#define RELEASE_STEP	 (2 << 20)
+#define MAX_NAME_SIZE	 (1 << 20)
+#define MAX_RECORD_TYPE	 0xffff
+
+enum {
+	JIT_CODE_LOAD,
+	JIT_CODE_MOVE,
+	JIT_CODE_DEBUG_INFO,
+	JIT_CODE_CLOSE,
+	JIT_CODE_UNWINDING_INFO,
+};
+
+void jitdump__exit(struct jitdump *dump)
+{
+	vec__exit(&dump->loads);
+	vec__exit(&dump->pending_debug);
+	u64map__exit(&dump->load_by_index);
+	u64map__exit(&dump->pending_by_addr);
+}
+
+bool jitdump__is_marker(const char *path)
+{
+	const char *name = str__basename(path);
+	size_t digits;
+
+	if (!str__starts(name, "jit-"))
+		return false;
+	digits = strspn(name + 4, "0123456789");
+	return digits && (!strcmp(name + 4 + digits, ".dump") ||
+			  !strcmp(name + 4 + digits, ".dump (deleted)"));
+}
+
+bool jitdump__is_32bit(const struct jitdump *dump)
+{
+	return dump->machine == EM_386 || dump->machine == EM_ARM || dump->machine == EM_PPC;
+}
+
+struct cursor jitdump__record(const struct jitdump *dump, u64 offset)
+{
+	struct cursor file = cursor__make(dump->bytes.data, dump->bytes.size, dump->swap);
+	u32 size;
+
+	cursor__take(&file, offset + sizeof(u32));
+	size = cursor__u32(&file);
+	cursor__u64(&file);
+	return cursor__sub(&file, (u64)size - PREFIX_SIZE);
+}
+
+static int jitdump__parse_header(struct jitdump *dump, struct error *err)
+{
+	struct cursor cur = cursor__make(dump->bytes.data, dump->bytes.size, false);
+	u32 magic = cursor__u32(&cur), size;
+
+	if (!dump->bytes.size)
+		return error__set(err, -ENODATA, "it is empty");
+	if (dump->bytes.size < FILE_HEADER_SIZE)
+		return error__set(err, -ENODATA, "it ends inside its header, after %zu bytes",
+				  dump->bytes.size);
+	if (magic != JITDUMP_MAGIC && magic != __builtin_bswap32(JITDUMP_MAGIC))
+		return error__set(err, -EINVAL, "its magic is %#x, which is no jitdump's", magic);
+	cur.swap = dump->swap = magic != JITDUMP_MAGIC;
+	dump->version = cursor__u32(&cur);
+	size = cursor__u32(&cur);
+	dump->machine = cursor__u32(&cur);
+	dump->is_v8 = cursor__u32(&cur) == V8_PAD;
+	dump->pid = cursor__u32(&cur);
+	cursor__u64(&cur);
+	dump->flags = cursor__u64(&cur);
+	if (size < FILE_HEADER_SIZE || size > dump->bytes.size)
+		return error__set(err, -EINVAL, "its header's total_size is %u", size);
+	dump->parsed = size;
+	return 0;
+}
+
+/* The size of the record at @offset, or 0 if no whole and sensible one is there. */
+static u32 jitdump__check_record(const struct jitdump *dump, u64 offset, bool strict)
+{
+	struct cursor cur =
+		cursor__make(dump->bytes.data + offset, dump->bytes.size - offset, dump->swap);
+	u32 type = cursor__u32(&cur), size = cursor__u32(&cur);
+	u64 code_size, name_size;
+
+	if (size < PREFIX_SIZE || size > dump->bytes.size - offset)
+		return 0;
+	cursor__u64(&cur);
+	cur = cursor__sub(&cur, size - PREFIX_SIZE);
+	switch (type) {
+	case JIT_CODE_LOAD:
+		cursor__take(&cur, 24);
+		code_size = cursor__u64(&cur);
+		cursor__u64(&cur);
+		if (cur.overrun || code_size > UINT32_MAX)
+			return 0;
+		name_size = strnlen((const char *)cur.pos,
+				    min(cursor__left(&cur), strict ? 4096 : MAX_NAME_SIZE)) +
+			    1;
+		if (strict)
+			return name_size > 1 && cursor__left(&cur) - name_size - code_size < 8 ?
+				       size :
+				       0;
+		return name_size <= min(cursor__left(&cur), MAX_NAME_SIZE) ? size : 0;
+	case JIT_CODE_MOVE:
+		return cursor__left(&cur) >= 48 && !strict ? size : 0;
+	case JIT_CODE_DEBUG_INFO:
+		cursor__u64(&cur);
+		code_size = cursor__u64(&cur);
+		return !cur.overrun && code_size <= cursor__left(&cur) / 17 &&
+				       (!strict || code_size) ?
+			       size :
+			       0;
+	case JIT_CODE_UNWINDING_INFO:
+		code_size = cursor__u64(&cur);
+		cursor__take(&cur, 16);
+		return !cur.overrun && code_size <= cursor__left(&cur) &&
+				       (!strict ||
+					(code_size && cursor__left(&cur) - code_size < 16)) ?
+			       size :
+			       0;
+	default:
+		return type <= MAX_RECORD_TYPE && !strict ? size : 0;
+	}
+}
+
+/*
+ * A forked child can flush its parent's buffer again, which repeats some bytes from the middle of
+ * a record. Finds the next place after @offset where a load starts, or what comes before one.
+ */
+static u64 jitdump__find_record(const struct jitdump *dump, u64 offset)
+{
+	while (++offset + PREFIX_SIZE <= dump->bytes.size) {
+		u64 next = offset;
+
+		for (int i = 0; i < 3; i++) {
+			u32 size = jitdump__check_record(dump, next, true);
+
+			if (!size)
+				break;
+			if (load_u32(dump->bytes.data + next, dump->swap) == JIT_CODE_LOAD)
+				return offset;
+			next += size;
+		}
+	}
+	return 0;
+}
+
+/* A batch sends all its line tables before its loads, so they pair by address. */
+static u64 jitdump__claim_debug(struct jitdump *dump, u64 addr)
+{
+	u64_vec *pending = &dump->pending_debug;
+	u32 index = u64map__get(&dump->pending_by_addr, addr);
+	u64 offset;
+
+	if (pending->nr) {
+		struct cursor last = jitdump__record(dump, *vec__last(pending));
+
+		if (!last.overrun && cursor__u64(&last) == addr &&
+		    (index == NO_ID || index != pending->nr - 1))
+			return pending->items[--pending->nr];
+	}
+	if (index == NO_ID)
+		return 0;
+	offset = pending->items[index];
+	*u64map__slot(&dump->pending_by_addr, addr) = NO_ID;
+	pending->items[index] = dump->bytes.size + UINT32_MAX;
+	return offset;
+}
+
+static void jitdump__add_debug(struct jitdump *dump, u64 offset, struct cursor *body)
+{
+	u64 addr = cursor__u64(body), nr = cursor__u64(body), first = cursor__u64(body);
+	u64_vec *pending = &dump->pending_debug;
+
+	if (!nr)
+		return;
+	if (first >= addr + (jitdump__is_32bit(dump) ? 0x34 : 0x40))
+		dump->lines_late = true;
+	else
+		dump->lines_on_time = true;
+	/* Nearly always its load comes next, so only one that is passed over gets indexed. */
+	if (pending->nr) {
+		struct cursor last = jitdump__record(dump, *vec__last(pending));
+
+		if (!last.overrun)
+			*u64map__slot(&dump->pending_by_addr, cursor__u64(&last)) = pending->nr - 1;
+	}
+	vec__push(pending, offset);
+}
+
+static void jitdump__add_load(struct jitdump *dump, u64 offset, u64 time, struct cursor *body)
+{
+	struct jit_load load = { .time = time, .record = offset };
+
+	load.pid = cursor__u32(body);
+	cursor__take(body, 12);
+	load.addr = cursor__u64(body);
+	load.size = cursor__u64(body);
+	load.debug = jitdump__claim_debug(dump, load.addr);
+	load.unwind = dump->pending_unwind ?: dump->shared_unwind;
+	dump->pending_unwind = 0;
+	if (load.size && load.addr + load.size > load.addr) {
+		dump->zero_times |= !time;
+		vec__push(&dump->loads, load);
+	}
+}
+
+static void jitdump__add_move(struct jitdump *dump, u64 time, struct cursor *body)
+{
+	struct jit_load load;
+	u64 addr, size;
+	u32 index;
+
+	/* Few dumps move code, so loads are indexed only when one does. */
+	for (; dump->nr_indexed < dump->loads.nr; dump->nr_indexed++)
+		*u64map__slot(&dump->load_by_index,
+			      jitdump__function(dump, &dump->loads.items[dump->nr_indexed]).index) =
+			dump->nr_indexed;
+	cursor__take(body, 24);
+	addr = cursor__u64(body);
+	size = cursor__u64(body);
+	index = u64map__get(&dump->load_by_index, cursor__u64(body));
+	if (index == NO_ID)
+		return;
+	load = dump->loads.items[index];
+	load.addr = addr;
+	load.time = time;
+	load.size = size ? min(size, load.size) : load.size;
+	if (load.addr + load.size > load.addr)
+		vec__push(&dump->loads, load);
+}
+
+static void jitdump__add_unwind(struct jitdump *dump, u64 offset)
+{
+	const struct jit_load probe = { .unwind = offset };
+	struct jit_unwind unwind;
+
+	/* A table at an address of its own serves the whole batch that follows. */
+	dump->pending_unwind = offset;
+	dump->shared_unwind = !dump->is_v8 && jitdump__unwind(dump, &probe, &unwind) &&
+					      unwind.eh_frame.size && unwind.eh_frame_addr ?
+				      offset :
+				      0;
+}
+
+static void jitdump__add_record(struct jitdump *dump, u64 offset)
+{
+	struct cursor body = jitdump__record(dump, offset);
+	u64 time = load_u64(dump->bytes.data + offset + 8, dump->swap);
+
+	switch (load_u32(dump->bytes.data + offset, dump->swap)) {
+	case JIT_CODE_LOAD:
+		jitdump__add_load(dump, offset, time, &body);
+		break;
+	case JIT_CODE_MOVE:
+		jitdump__add_move(dump, time, &body);
+		break;
+	case JIT_CODE_DEBUG_INFO:
+		jitdump__add_debug(dump, offset, &body);
+		break;
+	case JIT_CODE_UNWINDING_INFO:
+		jitdump__add_unwind(dump, offset);
+		break;
+	default: /* CLOSE ends nothing, since forked workers each write one */
+		break;
+	}
+}
+
+/* Junk that follows a record may have begun inside it; then its name cannot be trusted. */
+static bool jitdump__skip_junk(struct jitdump *dump, u64 last)
+{
+	u64 next = jitdump__find_record(dump, last ?: dump->parsed);
+
+	while (next && next == dump->parsed)
+		next = jitdump__find_record(dump, next);
+	if (!next)
+		return false;
+	if (next < dump->parsed && dump->loads.nr && vec__last(&dump->loads)->record == last &&
+	    dump->nr_indexed < dump->loads.nr)
+		dump->loads.nr--;
+	if (!dump->skipped)
+		dump->first_skipped = min(next, dump->parsed);
+	dump->skipped += next > dump->parsed ? next - dump->parsed : next - last;
+	dump->parsed = next;
+	dump->pending_unwind = 0;
+	return true;
+}
+
+int jitdump__parse(struct jitdump *dump, struct span bytes, bool mapped, struct error *err)
+{
+	u64 released = dump->parsed, last = 0;
+	int ret;
+
+	if (bytes.size < dump->parsed)
+		return error__set(err, -EINVAL, "it has shrunk");
+	dump->bytes = bytes;
+	ret = dump->parsed ? 0 : jitdump__parse_header(dump, err);
+	while (!ret && dump->parsed < bytes.size) {
+		u32 size = jitdump__check_record(dump, dump->parsed, false);
+
+		if (size) {
+			__builtin_prefetch(bytes.data + dump->parsed + size);
+			last = dump->parsed;
+			jitdump__add_record(dump, last);
+			dump->parsed += size;
+		} else if (jitdump__skip_junk(dump, last)) {
+			last = 0;
+		} else {
+			break;
+		}
+		if (mapped && dump->parsed > released + RELEASE_STEP) {
+			file_map__release(bytes.data + released, dump->parsed - released);
+			released = dump->parsed;
+		}
+	}
+	return ret;
+}
+
+struct jit_function jitdump__function(const struct jitdump *dump, const struct jit_load *load)
+{
+	struct cursor cur = jitdump__record(dump, load->record);
+	struct jit_function function = { 0 };
+	u64 size;
+
+	cursor__u32(&cur);
+	function.tid = cursor__u32(&cur);
+	cursor__u64(&cur);
+	function.addr = cursor__u64(&cur);
+	size = cursor__u64(&cur);
+	function.index = cursor__u64(&cur);
+	function.name = cursor__str(&cur);
+	if (size <= cursor__left(&cur))
+		function.code = (struct span){ cur.end - size, min(size, load->size) };
+	return function;
+}

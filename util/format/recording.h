@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * An open perf.data: a file, a pipe or a directory, compressed or not, in either byte order.
+ *
+ * Its records lie in mapped segments, and a position names one for good. Opening walks the record
+ * headers once, to list the side-band records and cut the rest into chunks that can be decoded
+ * independently. After that it is read-only and safe across threads.
+ */
+#ifndef LIVEPERF_FORMAT_RECORDING_H
+#define LIVEPERF_FORMAT_RECORDING_H
+
+#include "base/file.h"
+#include "base/progress.h"
+#include "base/sort.h"
+#include "format/bundle.h"
+#include "format/env.h"
+#include "format/sideband.h"
+
+#define MAX_EVENTS    65535
+#define MAX_EVENT_IDS (1 << 24)
+
+/* A position is a segment's index above an offset, so positions ascend in reading order. */
+#define POSITION_BITS		  46
+#define POSITION(segment, offset) ((u64)(segment) << POSITION_BITS | (offset))
+
+struct segment {
+	struct span bytes;
+	u64 file_offset;
+	bool mapped; /* from a file, so that its pages can be released */
+	bool maybe_cut;
+};
+
+/* Whole records, about a megabyte of them. */
+struct chunk {
+	u64 start, end; /* positions */
+	u32 nr_samples;
+};
+
+struct recording_options {
+	bool force;	  /* read a file that belongs to someone else */
+	bool header_only; /* skip the records where the header does not depend on them */
+	struct diag *diag;
+	struct progress *progress;
+};
+
+struct recording {
+	const char *path;
+	struct recording_options options;
+	bool swap, is_pipe, is_directory;
+	time_t mtime;
+	u64 data_offset, data_size;
+	struct env env;
+	struct bundle bundle;
+	struct time_conv time_conv;
+
+	VEC(struct evsel) evsels;
+	struct u64map evsel_by_id;
+	bool timed; /* every record has a time, so that is their order; otherwise positions are */
+
+	VEC(struct segment) segments;
+	VEC(struct chunk) chunks;
+	/* The kernel's records other than samples: a position by its order key, ascending. */
+	VEC(struct keyed) sideband;
+	u64 counts[RECORD_TYPE_MAX], nr_unknown;
+	u64 first_time, last_time; /* of the samples */
+
+	VEC(struct file_map) maps;
+	struct arena arena;
+};
+
+/* @path may be "-". Whatever it returns, the recording is to be closed. */
+int recording__open(struct recording *recording, const char *path,
+		    const struct recording_options *options, struct error *err);
+/* A recording with no file, to be given events and then batches of records. */
+void recording__init(struct recording *recording, const char *name,
+		     const struct recording_options *options);
+void recording__close(struct recording *recording);
+
+/* Copies the attributes; @ids are in the recording's byte order. */
+int recording__add_event(struct recording *recording, struct span attr, struct span ids,
+			 struct error *err);
+/* Replaces all records with @records, which the caller keeps until the next call. */
+int recording__set_batch(struct recording *recording, struct span records, struct error *err);
+
+/* The event that @record belongs to; NULL if its id is unknown or there is no event. */
+const struct evsel *recording__find_evsel(const struct recording *recording,
+					  const struct record *record);
+
+static inline const struct evsel *recording__evsel(const struct recording *recording,
+						   const struct record *record)
+{
+	return likely(recording->evsels.nr == 1) ? recording->evsels.items :
+						   recording__find_evsel(recording, record);
+}
+
+/* Decodes a sample, or the sample_id of any other record. Returns its event, or NULL. */
+const struct evsel *recording__decode(const struct recording *recording,
+				      const struct record *record, struct sample *sample);
+
+/* What orders a record with this time; ties go by position. Synthesized records come first. */
+static inline u64 recording__order_key(const struct recording *recording, u64 time)
+{
+	return recording->timed && time != UINT64_MAX ? time : 0;
+}
+
+static inline const u8 *recording__bytes(const struct recording *recording, u64 position)
+{
+	return recording->segments.items[position >> POSITION_BITS].bytes.data +
+	       position % BIT(POSITION_BITS);
+}
+
+static inline struct record recording__record(const struct recording *recording, u64 position)
+{
+	return record__at(recording__bytes(recording, position), recording->swap);
+}
+
+/* The size of the data that follows a record of a few types without being counted in it. */
+u64 record__payload_size(const struct record *record);
+
+/* The distance to the next record. */
+static inline u64 record__extent(const struct record *record)
+{
+	return record->size + (unlikely(record->type >= RECORD_USER_TYPE_START) ?
+				       record__payload_size(record) :
+				       0);
+}
+
+/* Takes a chunk's pages out of the resident set, once it has been read. */
+void recording__release(const struct recording *recording, const struct chunk *chunk);
+
+#endif

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Decoding of PERF_RECORD_SAMPLE, and of the sample_id at the end of other records. Arrays stay
+ * in the record, unaligned and in its byte order.
+ */
+#ifndef LIVEPERF_FORMAT_SAMPLE_H
+#define LIVEPERF_FORMAT_SAMPLE_H
+
+#include "base/cursor.h"
+#include "format/evsel.h"
+
+/* A record whose size has been checked against its container. */
+struct record {
+	const u8 *data; /* from the header on */
+	u32 type;
+	u16 misc, size;
+	bool swap;
+};
+
+static inline struct record record__at(const u8 *data, bool swap)
+{
+	return (struct record){ data, load_u32(data, swap), load_u16(data + 4, swap),
+				load_u16(data + 6, swap), swap };
+}
+
+static inline struct cursor record__body(const struct record *record)
+{
+	return cursor__make(record->data + RECORD_HEADER_SIZE, record->size - RECORD_HEADER_SIZE,
+			    record->swap);
+}
+
+static inline u8 record__cpumode(const struct record *record)
+{
+	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+struct words {
+	const u8 *data;
+	size_t nr;
+};
+
+struct sample_regs {
+	u64 abi; /* 0 when there are none */
+	const u8 *values;
+};
+
+/* What the event did not ask for is zero, except that pid, tid and cpu are -1. */
+struct sample {
+	u64 ip, time, addr, id, period;
+	s32 pid, tid, cpu;
+	bool swap;
+	struct words callchain;
+	struct words branches; /* ->nr counts entries, each of BRANCH_SIZE bytes */
+	struct span raw, stack;
+	struct span read; /* the whole PERF_SAMPLE_READ field */
+	struct sample_regs user_regs, intr_regs;
+	const u8 *user_dump_end; /* where the user registers and stack end */
+	const u8 *user_dump;
+	const u8 *callchain_field; /* where its count is, or would be */
+	u64 weight, data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
+	u16 ins_lat;
+};
+
+int sample__decode(const struct evsel *evsel, const struct record *record, struct sample *sample);
+
+/* The size of the sample_id that ends every kernel record but a sample. */
+size_t sample_id__size(const struct evsel *evsel);
+int sample_id__decode(const struct evsel *evsel, const struct record *record,
+		      struct sample *sample);
+/* Adds the sample_id that says what @sample says, in its byte order. */
+void sample_id__encode(const struct evsel *evsel, const struct sample *sample, struct buf *out);
+
+static inline u64 words__get(struct words words, size_t index, bool swap)
+{
+	return load_u64(words.data + index * sizeof(u64), swap);
+}
+
+#define BRANCH_SIZE 24
+
+struct branch {
+	u64 from, to;
+	bool mispredicted, predicted, in_tx, abort;
+	u16 cycles;
+	u8 type;
+};
+
+struct branch sample__branch(const struct sample *sample, size_t index);
+
+struct read_value {
+	u64 value, id;
+};
+
+/* Whether PERF_SAMPLE_READ has a value at @index. */
+bool sample__read_value(const struct evsel *evsel, const struct sample *sample, size_t index,
+			struct read_value *value);
+
+#endif

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Decoding of the records that describe the machine: mappings, names, forks and kernel code.
+ * Each function returns 0 or -EINVAL, and its strings point into the record.
+ */
+#ifndef LIVEPERF_FORMAT_SIDEBAND_H
+#define LIVEPERF_FORMAT_SIDEBAND_H
+
+#include "format/build-id.h"
+#include "format/sample.h"
+
+/* MMAP, MMAP2, and MMAP2 with a build-id, all in one form. */
+struct mmap_record {
+	s32 pid, tid;
+	u64 start, size, pgoff;
+	u32 major, minor;
+	u64 inode, generation;
+	struct build_id build_id;
+	u32 prot, flags;
+	u8 cpumode;
+	const char *path;
+};
+
+struct comm_record {
+	s32 pid, tid;
+	const char *comm;
+	bool exec;
+};
+
+/* FORK and EXIT. */
+struct task_record {
+	s32 pid, ppid, tid, ptid;
+	u64 time;
+};
+
+struct ksymbol_record {
+	u64 addr;
+	u32 size;
+	u16 type, flags;
+	const char *name;
+};
+
+struct bpf_record {
+	u16 type, flags;
+	u32 id;
+};
+
+struct text_poke_record {
+	u64 addr;
+	struct span old_bytes, new_bytes;
+};
+
+/* How to turn a time stamp counter into perf's own clock. */
+struct time_conv {
+	u64 shift, mult, zero, cycles, mask;
+	bool usable, is_short;
+};
+
+int mmap_record__decode(const struct record *record, struct mmap_record *mmap);
+int comm_record__decode(const struct record *record, struct comm_record *comm);
+int task_record__decode(const struct record *record, struct task_record *task);
+int ksymbol_record__decode(const struct record *record, struct ksymbol_record *ksymbol);
+int bpf_record__decode(const struct record *record, struct bpf_record *bpf);
+int text_poke_record__decode(const struct record *record, struct text_poke_record *poke);
+int time_conv__decode(const struct record *record, struct time_conv *conv);
+u64 time_conv__apply(const struct time_conv *conv, u64 cycles);
+
+/* Adds a whole MMAP2 with the sample_id of @id, in the byte order of @id. */
+void mmap_record__encode(const struct mmap_record *mmap, const struct evsel *evsel,
+			 const struct sample *id, struct buf *out);
+
+/* "MMAP" and so on; NULL for a type that we do not know. */
+const char *record_type__name(u32 type);
+
+#endif
