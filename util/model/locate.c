@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Questions to a frozen machine. */
+#include "model/machine.h"
+
+#include "object/dso-jitdump.h"
+
+/* Init code and out-of-line stubs lie past the text that perf maps, but within this of it. */
+#define KERNEL_IMAGE_REACH (256 << 20)
+
+static u32 history__find(const history *values, u32 moment, struct validity *valid)
+{
+	size_t next = vec__count_at_most(values, key, moment);
+
+	if (next < values->nr)
+		valid->last_moment = min(valid->last_moment, values->items[next].key - 1);
+	if (!next)
+		return NO_ID;
+	valid->first_moment = max(valid->first_moment, values->items[next - 1].key);
+	return values->items[next - 1].value;
+}
+
+u32 machine__find_comm(const struct machine *machine, s32 tid, u32 moment, struct validity *valid)
+{
+	u32 index = u64map__get(&machine->thread_by_tid, (u32)tid);
+
+	return index == NO_ID ? NO_ID :
+				history__find(&machine->threads.items[index].comms, moment, valid);
+}
+
+u32 machine__find_space(const struct machine *machine, s32 pid, u32 moment, struct validity *valid)
+{
+	u32 index = u64map__get(&machine->thread_by_tid, (u32)pid);
+
+	return index == NO_ID ? NO_ID :
+				history__find(&machine->threads.items[index].spaces, moment, valid);
+}
+
+u32 machine__guest_space(const struct machine *machine, s32 pid)
+{
+	u32 index = pid == HOST_PID ? NO_ID : u64map__get(&machine->kernel_by_pid, (u32)pid);
+
+	if (index == NO_ID)
+		index = u64map__get(&machine->kernel_by_pid, DEFAULT_GUEST_PID);
+	return index == NO_ID ? NO_ID : machine->kernels.items[index].space;
+}
+
+static const struct space *machine__parent(const struct machine *machine, const struct space *space)
+{
+	return space->parent == NO_ID ? NULL : &machine->spaces.items[space->parent];
+}
+
+static bool machine__locate_jit(const struct machine *machine, const struct space *space, u64 addr,
+				u64 time, struct place *place)
+{
+	const struct mapping *mapping = place->mapping;
+	struct jit_viewer viewer = { space->pid, UINT64_MAX,
+				     mapping && mapping->anonymous && mapping->shared };
+	const struct jit_load *load;
+	u64 newest = 0;
+
+	for (; space && !place->jit;
+	     viewer.forked = space->born.time, space = machine__parent(machine, space)) {
+		vec__for_each(index, &space->jits) {
+			const struct jit *jit = &machine->jits.items[*index];
+			u32 birth = jit__find(jit, &viewer, addr, time, &place->valid);
+
+			if (birth == NO_ID || jit->births.items[birth].key < newest)
+				continue;
+			/* A file that was mapped later has taken the code's place. */
+			if (mapping && !mapping->anonymous && jit->clock != JIT_CLOCK_UNKNOWN &&
+			    mapping->time > jit->births.items[birth].key)
+				continue;
+			place->jit = jit;
+			place->birth = birth;
+			newest = jit->births.items[birth].key;
+		}
+	}
+	if (!place->jit)
+		return false;
+	load = &dso_jitdump__dump(place->jit->dso)
+			->loads.items[place->jit->births.items[place->birth].value];
+	place->dso = place->jit->dso_id;
+	place->offset =
+		dso_jitdump__offset(place->jit->dso, place->jit->births.items[place->birth].value) +
+		(addr - load->addr);
+	return true;
+}
+
+static u32 machine__find_in_perf_maps(const struct machine *machine, const struct space *space,
+				      u64 addr, struct symbol *symbol)
+{
+	for (; space && space->perf_map != NO_ID; space = machine__parent(machine, space)) {
+		if (dso__find_symbol(machine->dsos.items[space->perf_map], addr, symbol))
+			return space->perf_map;
+	}
+	return NO_ID;
+}
+
+/* After the tear in a dump, code that only the map lists may have replaced the dump's. */
+static bool machine__is_superseded(const struct machine *machine, const struct space *space,
+				   u64 addr, u64 time, struct place *place)
+{
+	const struct jitdump *dump = dso_jitdump__dump(place->jit->dso);
+	const struct jit_load *load =
+		&dump->loads.items[place->jit->births.items[place->birth].value];
+	u64 tear = vec__last(&place->jit->births)->key;
+	struct symbol symbol;
+
+	if (!jitdump__is_torn(dump) || machine->options.live ||
+	    place->jit->clock == JIT_CLOCK_UNKNOWN ||
+	    (place->mapping && !place->mapping->anonymous))
+		return false;
+	if (time <= tear) {
+		place->valid.last_time = min(place->valid.last_time, tear);
+		return false;
+	}
+	place->valid.first_time = max(place->valid.first_time, tear + 1);
+	return machine__find_in_perf_maps(machine, space, addr, &symbol) != NO_ID &&
+	       (symbol.start != load->addr || symbol.end != load->addr + load->size);
+}
+
+static void machine__locate_past_text(const struct machine *machine, u64 addr, struct place *place)
+{
+	const struct kernel *host = machine->kernels.items;
+	struct symbol symbol;
+
+	if (host->dso != NO_ID && addr - host->start < KERNEL_IMAGE_REACH &&
+	    dso__find_symbol(machine->dsos.items[host->dso], addr, &symbol))
+		place->dso = host->dso;
+}
+
+void machine__locate(const struct machine *machine, u32 index, u64 addr, struct when when,
+		     struct place *place)
+{
+	const struct space *space = index == NO_ID ? NULL : &machine->spaces.items[index];
+	const struct mapping *mapping;
+	struct symbol symbol;
+
+	*place = (struct place){ .dso = NO_ID, .offset = addr, .valid = ALWAYS };
+	if (!space)
+		return;
+	mapping = space__find(space, addr, when.moment, &place->valid);
+	for (const struct space *child = space; !mapping && child->parent != NO_ID;
+	     child = machine__parent(machine, child))
+		mapping = space__find(machine__parent(machine, child), addr, child->born.moment,
+				      NULL);
+	place->mapping = mapping;
+
+	if (space->perf_map != NO_ID) {
+		if (machine__locate_jit(machine, space, addr, when.time, place) &&
+		    !machine__is_superseded(machine, space, addr, when.time, place))
+			return;
+		place->jit = NULL;
+		place->offset = addr;
+		place->dso = !mapping || mapping->anonymous ?
+				     machine__find_in_perf_maps(machine, space, addr, &symbol) :
+				     NO_ID;
+		if (place->dso != NO_ID)
+			return;
+	}
+	if (mapping && mapping->dso != NO_ID) {
+		place->dso = mapping->dso;
+		place->offset = addr + mapping->bias;
+	} else if (!mapping && index == HOST_KERNEL_SPACE) {
+		machine__locate_past_text(machine, addr, place);
+	}
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the files that implement machine.h share. */
+#ifndef LIVEPERF_MODEL_MACHINE_INTERNAL_H
+#define LIVEPERF_MODEL_MACHINE_INTERNAL_H
+
+#include "model/machine.h"
+
+u32 machine__add_space(struct machine *machine, s32 pid, u32 parent);
+void machine__add_mapping(struct machine *machine, u32 space, u64 start, u64 size,
+			  struct mapping mapping);
+/* Takes @dso over, and makes its names printable. */
+u32 machine__add_dso(struct machine *machine, struct dso *dso);
+/* Where the dso with this identity is noted: NO_ID if it is new. Valid until the next call. */
+u32 *machine__dso_slot(struct machine *machine, const struct dso_id *id, u64 detail);
+/* The header's entry for @path, or NULL. */
+const struct build_id_entry *machine__find_build_id(const struct machine *machine, const char *path,
+						    bool guest);
+
+void machine__init_kernels(struct machine *machine);
+/* The one handler for all three kinds of record. */
+void machine__map_kernel(struct machine *machine, const struct mmap_record *mmap);
+void machine__apply_ksymbol(struct machine *machine, const struct ksymbol_record *ksymbol);
+
+/* Sets ->same_boot and ->epoch. */
+void machine__find_origin(struct machine *machine);
+
+#endif

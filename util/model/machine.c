@@ -1,0 +1,366 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Building the machine from side-band records: threads, processes and their mappings. */
+#include "model/machine-internal.h"
+
+#include <sys/mman.h>
+
+#include "base/parallel.h"
+#include "base/str.h"
+#include "object/dso-elf.h"
+#include "object/dso-jitdump.h"
+#include "object/dso-perf-map.h"
+
+/* File times are coarse, and clocks get adjusted. */
+#define MAP_AGE_SLACK 5
+
+static const char *printable(struct arena *arena, const char *text)
+{
+	struct buf escaped = { 0 };
+
+	if (text_is_printable(text, strlen(text)))
+		return text;
+	buf__add_printable(&escaped, text, strlen(text));
+	text = arena__strndup(arena, escaped.data, escaped.len);
+	buf__exit(&escaped);
+	return text;
+}
+
+u32 machine__add_dso(struct machine *machine, struct dso *dso)
+{
+	dso->name = printable(&dso->arena, dso->name);
+	dso->short_name = printable(&dso->arena, dso->short_name);
+	vec__push(&machine->dsos, dso);
+	return machine->dsos.nr - 1;
+}
+
+u32 *machine__dso_slot(struct machine *machine, const struct dso_id *id, u64 detail)
+{
+	struct buf key = { 0 };
+	u32 index;
+
+	buf__u64(&key, detail);
+	buf__add(&key, &id->build_id, sizeof(id->build_id));
+	if (!id->build_id.size) {
+		buf__u64(&key, id_pair(id->major, id->minor));
+		buf__u64(&key, id->inode);
+	}
+	buf__puts(&key, id->path);
+	index = strpool__intern(&machine->dso_keys, key.data, key.len);
+	buf__exit(&key);
+	if (index == machine->dso_by_key.nr)
+		vec__push(&machine->dso_by_key, NO_ID);
+	return &machine->dso_by_key.items[index];
+}
+
+static bool build_id_entry__is_guest(const struct build_id_entry *entry)
+{
+	return entry->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	       entry->cpumode == PERF_RECORD_MISC_GUEST_USER;
+}
+
+const struct build_id_entry *machine__find_build_id(const struct machine *machine, const char *path,
+						    bool guest)
+{
+	u32 index = u64map__get(&machine->build_id_by_path, hash_bytes(path, strlen(path)) + guest);
+	const struct build_id_entry *entry =
+		index == NO_ID ? NULL : &machine->recording->env.build_ids.items[index];
+
+	return entry && !strcmp(entry->path, path) ? entry : NULL;
+}
+
+u32 machine__add_space(struct machine *machine, s32 pid, u32 parent)
+{
+	vec__push(&machine->spaces,
+		  (struct space){
+			  .pid = pid, .parent = parent, .born = machine->now, .perf_map = NO_ID });
+	return machine->spaces.nr - 1;
+}
+
+void machine__add_mapping(struct machine *machine, u32 index, u64 start, u64 size,
+			  struct mapping mapping)
+{
+	struct space *space = &machine->spaces.items[index];
+
+	mapping.moment = machine->now.moment;
+	mapping.time = machine->now.time;
+	space__add(space, start, start + size < start ? UINT64_MAX : start + size, &mapping);
+	if (!space->changed)
+		vec__push(&machine->changed_spaces, index);
+	space->changed = true;
+}
+
+/* Valid until the next call. */
+static struct thread *machine__thread(struct machine *machine, s32 tid)
+{
+	u32 *index = u64map__slot(&machine->thread_by_tid, (u32)tid);
+
+	if (*index == NO_ID) {
+		*index = machine->threads.nr;
+		vec__push(&machine->threads, (struct thread){ .pid = -1 });
+	}
+	return &machine->threads.items[*index];
+}
+
+static u32 history__latest(const history *values)
+{
+	return values->nr ? vec__last(values)->value : NO_ID;
+}
+
+static void machine__set_comm(struct machine *machine, s32 pid, s32 tid, u32 comm)
+{
+	struct thread *thread = machine__thread(machine, tid);
+
+	thread->pid = pid;
+	if (history__latest(&thread->comms) != comm)
+		vec__push(&thread->comms, (struct keyed){ machine->now.moment, comm });
+}
+
+static u32 machine__start_process(struct machine *machine, s32 pid, u32 parent)
+{
+	u32 space = machine__add_space(machine, pid, parent);
+	struct thread *leader = machine__thread(machine, pid);
+
+	vec__push(&leader->spaces, (struct keyed){ machine->now.moment, space });
+	return space;
+}
+
+static u32 machine__perf_map(struct machine *machine, u32 index)
+{
+	struct space *space = &machine->spaces.items[index];
+	const struct perf_map_source source = {
+		.pid = space->pid,
+		.not_before = machine->epoch ?
+				      machine->epoch + (s64)(space->born.time / NSEC_PER_SEC) -
+					      MAP_AGE_SLACK :
+				      0,
+		.any_owner = machine->recording->options.force,
+	};
+
+	if (space->perf_map == NO_ID)
+		space->perf_map =
+			machine__add_dso(machine, dso_perf_map__new(&source, machine->locator));
+	return space->perf_map;
+}
+
+static void machine__apply_comm(struct machine *machine, const struct comm_record *comm)
+{
+	const char *name = printable(&machine->arena, comm->comm);
+
+	if (comm->exec)
+		machine__start_process(machine, comm->pid, NO_ID);
+	machine__set_comm(machine, comm->pid, comm->tid,
+			  strpool__intern(&machine->comms, name, strlen(name)));
+}
+
+/* @inherits is false for a synthesized record, which describes a process long past its exec. */
+static void machine__apply_fork(struct machine *machine, const struct task_record *task,
+				bool inherits)
+{
+	const struct thread *parent = machine__thread(machine, task->ptid);
+	/* A parent under another pid is an earlier thread whose exit was lost. */
+	u32 comm = parent->pid == task->ppid || parent->pid == -1 ?
+			   history__latest(&parent->comms) :
+			   NO_ID;
+	u32 from = inherits ? history__latest(&machine__thread(machine, task->ppid)->spaces) :
+			      NO_ID,
+	    space;
+
+	machine__set_comm(machine, task->pid, task->tid, comm);
+	if (task->pid == task->ppid || task->pid != task->tid)
+		return;
+	space = machine__start_process(machine, task->pid, from);
+	if (from != NO_ID && machine->spaces.items[from].perf_map != NO_ID)
+		machine__perf_map(machine, space);
+}
+
+static bool starts_with_any(const char *path, const char *const *prefixes)
+{
+	while (*prefixes && !str__starts(path, *prefixes))
+		prefixes++;
+	return *prefixes;
+}
+
+static void machine__add_jit(struct machine *machine, u32 space, const struct mmap_record *mmap,
+			     u64 position)
+{
+	const char *end = strstr(str__basename(mmap->path), " (deleted)");
+	struct dso_id id = { .path = arena__strndup(&machine->arena, mmap->path,
+						    end ? (size_t)(end - mmap->path) :
+							  strlen(mmap->path)) };
+	u32 *slot = machine__dso_slot(machine, &id, id_pair(DSO_JITDUMP, space));
+	struct dso *dso;
+
+	if (*slot != NO_ID)
+		return;
+	dso = dso_jitdump__new(&id,
+			       arena__printf(&machine->arena, "jitdump/%d%s", mmap->pid, id.path),
+			       machine->locator);
+	*slot = machine__add_dso(machine, dso);
+	vec__push(&machine->spaces.items[space].jits, machine->jits.nr);
+	vec__push(&machine->jits,
+		  (struct jit){ .dso = dso, .dso_id = *slot, .space = space, .marker = position });
+	machine__perf_map(machine, space);
+}
+
+static u32 machine__file_dso(struct machine *machine, const struct mmap_record *mmap, bool has_file)
+{
+	struct dso_id id = { .path = mmap->path };
+	const struct build_id_entry *entry;
+	u32 *slot;
+
+	if (has_file) {
+		id = (struct dso_id){ mmap->path,  mmap->build_id,   mmap->major, mmap->minor,
+				      mmap->inode, mmap->generation, NULL };
+		entry = machine__find_build_id(machine, id.path,
+					       mmap->cpumode == PERF_RECORD_MISC_GUEST_USER);
+		if (!id.build_id.size && entry)
+			id.build_id = entry->id;
+	}
+	slot = machine__dso_slot(machine, &id, 0);
+	if (*slot == NO_ID)
+		*slot = machine__add_dso(
+			machine, has_file ? dso_elf__new(DSO_FILE, &id, machine->locator) :
+					    dso__new(DSO_ANON, &id, NULL, machine->locator));
+	return *slot;
+}
+
+static void machine__map_user(struct machine *machine, const struct mmap_record *mmap, u64 position)
+{
+	/* perf names the first kind after the process's perf map, and the second by their path. */
+	static const char *const nameless[] = { "//anon", "/dev/zero", "/anon_hugepage",
+						"[stack", "/SYSV",     "[heap]",
+						NULL };
+	static const char *const named[] = { "/memfd:", "[anon:", "[anon_shmem:", "/dev/shm/",
+					     NULL };
+	bool is_nameless = starts_with_any(mmap->path, nameless),
+	     executable = mmap->prot & PROT_EXEC;
+	u32 space = history__latest(&machine__thread(machine, mmap->pid)->spaces);
+	struct mapping mapping = {
+		.anonymous = is_nameless || starts_with_any(mmap->path, named),
+		.shared = mmap->flags & MAP_SHARED,
+	};
+
+	if (space == NO_ID)
+		space = machine__start_process(machine, mmap->pid, NO_ID);
+	if (jitdump__is_marker(mmap->path)) {
+		machine__add_jit(machine, space, mmap, position);
+		return;
+	}
+	if (mapping.anonymous && executable)
+		machine__perf_map(machine, space);
+	if (is_nameless && executable) {
+		mapping.dso = machine->spaces.items[space].perf_map;
+	} else {
+		/* A library can be loaded from a memfd or from /dev/shm, but only the second has a
+		 * file. */
+		mapping.dso = machine__file_dso(machine, mmap,
+						!mapping.anonymous || mmap->build_id.size ||
+							str__starts(mmap->path, "/dev/shm/"));
+		mapping.bias = is_nameless ? 0 :
+					     (strcmp(mmap->path, "[vdso]") ? mmap->pgoff : 0) -
+						     mmap->start;
+	}
+	machine__add_mapping(machine, space, mmap->start, mmap->size, mapping);
+}
+
+int machine__apply(struct machine *machine, const struct record *record, u64 time, u64 position)
+{
+	struct ksymbol_record ksymbol;
+	struct mmap_record mmap;
+	struct comm_record comm;
+	struct task_record task;
+
+	machine->now = (struct when){ machine->now.moment + 1, time };
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		if (mmap_record__decode(record, &mmap))
+			return -EINVAL;
+		if (mmap.cpumode == PERF_RECORD_MISC_KERNEL ||
+		    mmap.cpumode == PERF_RECORD_MISC_GUEST_KERNEL)
+			machine__map_kernel(machine, &mmap);
+		else
+			machine__map_user(machine, &mmap, position);
+		return 0;
+	case PERF_RECORD_COMM:
+		if (comm_record__decode(record, &comm))
+			return -EINVAL;
+		machine__apply_comm(machine, &comm);
+		return 0;
+	case PERF_RECORD_FORK:
+		if (task_record__decode(record, &task))
+			return -EINVAL;
+		machine__apply_fork(machine, &task, !(record->misc & PERF_RECORD_MISC_FORK_EXEC));
+		return 0;
+	case PERF_RECORD_KSYMBOL:
+		if (ksymbol_record__decode(record, &ksymbol))
+			return -EINVAL;
+		machine__apply_ksymbol(machine, &ksymbol);
+		return 0;
+	default: /* EXIT among them: samples that come after it keep the thread's name */
+		return 0;
+	}
+}
+
+static void machine__update_jit(void *ctx, unsigned int worker __maybe_unused, size_t index)
+{
+	struct machine *machine = ctx;
+
+	jit__update(&machine->jits.items[index], machine->recording, machine->options.live);
+}
+
+void machine__freeze(struct machine *machine)
+{
+	vec__for_each(index, &machine->changed_spaces) {
+		timeline__index(&machine->spaces.items[*index].timeline);
+		machine->spaces.items[*index].changed = false;
+	}
+	machine->changed_spaces.nr = 0;
+	parallel__for(machine->options.live ? 1 : parallel__workers(), machine->jits.nr,
+		      machine__update_jit, machine);
+}
+
+void machine__init(struct machine *machine, const struct recording *recording,
+		   struct locator *locator, const struct machine_options *options)
+{
+	*machine =
+		(struct machine){ .recording = recording, .locator = locator, .options = *options };
+	for (size_t i = 0; i < recording->env.build_ids.nr; i++) {
+		const struct build_id_entry *entry = &recording->env.build_ids.items[i];
+
+		*u64map__slot(&machine->build_id_by_path,
+			      hash_bytes(entry->path, strlen(entry->path)) +
+				      build_id_entry__is_guest(entry)) = i;
+	}
+	machine__find_origin(machine);
+	machine__init_kernels(machine);
+	machine__set_comm(machine, 0, 0,
+			  strpool__intern(&machine->comms, "swapper", strlen("swapper")));
+}
+
+void machine__exit(struct machine *machine)
+{
+	vec__for_each(dso, &machine->dsos)
+		dso__delete(*dso);
+	vec__for_each(space, &machine->spaces)
+		space__exit(space);
+	vec__for_each(jit, &machine->jits)
+		jit__exit(jit);
+	vec__for_each(thread, &machine->threads) {
+		vec__exit(&thread->comms);
+		vec__exit(&thread->spaces);
+	}
+	vec__exit(&machine->dsos);
+	vec__exit(&machine->spaces);
+	vec__exit(&machine->jits);
+	vec__exit(&machine->threads);
+	vec__exit(&machine->kernels);
+	vec__exit(&machine->dso_by_key);
+	vec__exit(&machine->changed_spaces);
+	u64map__exit(&machine->thread_by_tid);
+	u64map__exit(&machine->kernel_by_pid);
+	u64map__exit(&machine->build_id_by_path);
+	strpool__exit(&machine->comms);
+	strpool__exit(&machine->dso_keys);
+	arena__exit(&machine->arena);
+}

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The recorded machine at every moment: its threads' names, its address spaces, its kernel and
+ * the code that runtimes made.
+ *
+ * Side-band records are applied in order, and then the machine is frozen. Lookups change nothing,
+ * so any number of threads may make them until the next record is applied. The machine owns its
+ * dsos, which are known by their index.
+ */
+#ifndef LIVEPERF_MODEL_MACHINE_H
+#define LIVEPERF_MODEL_MACHINE_H
+
+#include "base/strpool.h"
+#include "format/recording.h"
+#include "model/jit.h"
+#include "model/space.h"
+#include "object/locator.h"
+
+/* Strings must outlive the machine. */
+struct machine_options {
+	const char *kallsyms, *vmlinux;
+	const char *guest_kallsyms, *guest_modules, *guest_vmlinux;
+	bool live; /* the processes are running now, and their files still grow */
+};
+
+/* A value by the first moment that sees it, ascending. */
+typedef VEC(struct keyed) history;
+
+/* What is known under one id, which names a thread and may name a process. */
+struct thread {
+	s32 pid;
+	history comms, spaces;
+};
+
+/* The host's kernel, or a guest's. */
+struct kernel {
+	s32 pid; /* of the guest; HOST_PID or DEFAULT_GUEST_PID */
+	u32 space;
+	u32 dso;   /* NO_ID until something is mapped */
+	u64 start; /* of its text */
+};
+
+#define HOST_PID	  (-1)
+#define DEFAULT_GUEST_PID 0
+
+struct machine {
+	const struct recording *recording;
+	struct locator *locator;
+	struct machine_options options;
+	bool same_boot; /* as the one that is running */
+	s64 epoch;	/* the wall-clock second of the recording's time 0; 0 if it is unknown */
+
+	struct when now; /* of the last record applied */
+	VEC(struct dso *) dsos;
+	VEC(struct space) spaces;
+	VEC(struct thread) threads;
+	VEC(struct kernel) kernels; /* the host's is first */
+	VEC(struct jit) jits;
+	struct strpool comms; /* printable */
+
+	struct u64map thread_by_tid, kernel_by_pid, build_id_by_path;
+	struct strpool dso_keys;
+	u32_vec dso_by_key, changed_spaces;
+	struct arena arena;
+};
+
+/* The recording has its header read, and both it and the locator outlive the machine. */
+void machine__init(struct machine *machine, const struct recording *recording,
+		   struct locator *locator, const struct machine_options *options);
+void machine__exit(struct machine *machine);
+
+/* Moves on by one moment, whatever the record is. -EINVAL if it is malformed. */
+int machine__apply(struct machine *machine, const struct record *record, u64 time, u64 position);
+void machine__freeze(struct machine *machine);
+
+/* These narrow @valid, and return NO_ID for a thread or process that is not known. */
+u32 machine__find_comm(const struct machine *machine, s32 tid, u32 moment, struct validity *valid);
+u32 machine__find_space(const struct machine *machine, s32 pid, u32 moment, struct validity *valid);
+u32 machine__guest_space(const struct machine *machine, s32 pid);
+
+#define HOST_KERNEL_SPACE 0
+
+/* What was at an address. */
+struct place {
+	u32 dso;		       /* NO_ID if nothing */
+	u64 offset;		       /* the address itself if nothing */
+	const struct mapping *mapping; /* may be NULL, even under JIT code */
+	const struct jit *jit;	       /* or NULL */
+	u32 birth;		       /* an index in its ->births */
+	struct validity valid;
+};
+
+/* @space may be NO_ID. */
+void machine__locate(const struct machine *machine, u32 space, u64 addr, struct when when,
+		     struct place *place);
+
+#endif

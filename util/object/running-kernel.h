@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the kernel that runs now says about itself, to tell its recordings from others. */
+#ifndef LIVEPERF_OBJECT_RUNNING_KERNEL_H
+#define LIVEPERF_OBJECT_RUNNING_KERNEL_H
+
+#include "base/buf.h"
+#include "format/build-id.h"
+
+/* Of the kernel proper if @module is NULL. */
+bool running_kernel__build_id(const char *module, struct build_id *id);
+/* To be freed; NULL if it is unknown. */
+char *running_kernel__boot_id(void);
+
+/*
+ * The text of /proc/kallsyms. The kernel takes 50 ms to write it, so a copy is kept for each
+ * boot; that copy is right for the kernel proper, but not for modules.
+ */
+struct file_map;
+int running_kernel__kallsyms(struct buf *text);
+int running_kernel__saved_kallsyms(struct file_map *map);
+void running_kernel__save_kallsyms(struct span text);
+
+#endif
