@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "builtin/analysis.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#define PIPE_WAIT_MS 3000
+
+int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err)
+{
+	const char *urls = negated ? NULL : arg ?: getenv("DEBUGINFOD_URLS");
+
+	if (!negated && (!urls || !*urls))
+		return error__set(
+			err, -EINVAL,
+			"--debuginfod needs a server: give --debuginfod=URL or set DEBUGINFOD_URLS");
+	*(const char **)value = urls;
+	return 0;
+}
+
+int analysis__parse_unwinder(void *value, const char *arg, bool negated __maybe_unused,
+			     struct error *err)
+{
+	static const char *const names[] = {
+		[UNWIND_ROWS] = "rows", [UNWIND_LIBUNWIND] = "libunwind", [UNWIND_LIBDW] = "libdw"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(arg, names[i])) {
+			*(enum unwind_method *)value = i;
+			return 0;
+		}
+	}
+	return error__set(err, -EINVAL, "--unwinder %s: use rows, libunwind or libdw", arg);
+}
+
+void analysis__init(struct analysis *analysis)
+{
+	*analysis = (struct analysis){ .demangle = true, .profile_options.inlines = true };
+	builtin__diag_init(&analysis->diag);
+	progress__init(&analysis->progress, STDERR_FILENO);
+	analysis->session_options.recording.diag = &analysis->diag;
+	analysis->session_options.recording.progress = &analysis->progress;
+}
+
+void analysis__parse(const struct option *options, const char *usage, int argc, const char **argv)
+{
+	const char *command = argv[0];
+
+	if (builtin__parse_options(options, usage, 0, argc, argv)) {
+		builtin__fail("%s: unexpected '%s'; name a recording with -i", command, argv[0]);
+		_exit(EXIT_USAGE);
+	}
+}
+
+/*
+ * As in perf, a pipe on standard input is read in place of perf.data. But scripts often run with
+ * a pipe that is not meant for us, so where there is a perf.data, the pipe must bring something.
+ */
+static const char *default_input(void)
+{
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+	struct stat st;
+
+	if (fstat(STDIN_FILENO, &st) || !S_ISFIFO(st.st_mode))
+		return "perf.data";
+	poll(&input, 1, access("perf.data", F_OK) ? -1 : PIPE_WAIT_MS);
+	return input.revents & POLLIN ? "-" : "perf.data";
+}
+
+int analysis__open(struct analysis *analysis)
+{
+	const char *symfs = analysis->session_options.symfs;
+	struct stat st;
+	int ret;
+
+	if (symfs && *symfs && (stat(symfs, &st) || !S_ISDIR(st.st_mode)))
+		return error__set(
+			&analysis->err, -ENOTDIR,
+			"%s: no such directory; give --symfs the root of the recorded files",
+			symfs);
+	if (analysis->quiet)
+		analysis->diag.verbose = -1;
+	analysis->input = analysis->input ?: default_input();
+	analysis->opened = true;
+	ret = session__open(&analysis->session, analysis->input, &analysis->session_options,
+			    &analysis->err);
+	return ret   ?:
+		       filter__init(&analysis->filter, &analysis->filter_options,
+				    &analysis->session.recording, &analysis->err);
+}
+
+void analysis__build(struct analysis *analysis)
+{
+	const struct session *session = &analysis->session;
+	u64 lost = max(session->lost_records, session->lost_samples);
+
+	analysis->profile_options.mangled = !analysis->demangle;
+	filter__restrict(&analysis->filter, &analysis->profile_options);
+	profile__build(&analysis->profile, session, &analysis->profile_options);
+	analysis->built = true;
+	if (lost)
+		diag__warn(
+			&analysis->diag,
+			"%s: lost %" PRIu64
+			" records while recording (%.2f%%); record with a larger -m or a lower -F",
+			analysis->input, lost,
+			100.0 * (double)lost /
+				((double)lost +
+				 (double)session->recording.counts[PERF_RECORD_SAMPLE]));
+	if (analysis->profile.nr_malformed)
+		diag__warn(&analysis->diag,
+			   "%s: skipped %" PRIu64
+			   " samples that are malformed or of an unknown event",
+			   analysis->input, analysis->profile.nr_malformed);
+}
+
+int analysis__wrote(struct analysis *analysis, int ret)
+{
+	/* A reader that has seen enough is no failure. */
+	if (!ret || ret == -EPIPE)
+		return 0;
+	return error__set(&analysis->err, ret, "standard output: %s; send it elsewhere",
+			  strerror(-ret));
+}
+
+int analysis__print(struct analysis *analysis, struct buf *out)
+{
+	int ret = buf__flush(out, STDOUT_FILENO);
+
+	buf__exit(out);
+	return analysis__wrote(analysis, ret);
+}
+
+int analysis__exit(struct analysis *analysis, int ret)
+{
+	if (ret)
+		builtin__fail("%s", analysis->err.text);
+	pager__finish(&analysis->pager);
+	if (analysis->built)
+		profile__exit(&analysis->profile);
+	filter__exit(&analysis->filter);
+	if (analysis->opened)
+		session__close(&analysis->session);
+	diag__exit(&analysis->diag);
+	return ret != 0;
+}

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the commands that read a recording share: their options, opening it, and ending well. */
+#ifndef LIVEPERF_BUILTIN_ANALYSIS_H
+#define LIVEPERF_BUILTIN_ANALYSIS_H
+
+#include "builtin/builtin.h"
+#include "output/pager.h"
+#include "profile/filter.h"
+
+/* It must not be moved once it is initialized. */
+struct analysis {
+	const char *input;
+	struct session_options session_options;
+	struct profile_options profile_options;
+	struct filter_options filter_options;
+	bool demangle, quiet;
+
+	struct diag diag;
+	struct progress progress;
+	struct pager pager;
+	struct session session;
+	struct filter filter;
+	struct profile profile;
+	bool opened, built;
+	struct error err;
+};
+
+int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err);
+int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct error *err);
+
+/* clang-format off */
+#define INPUT_OPTIONS(a)										\
+	OPT_STRING('i', "input", &(a)->input, "file", "the recording; - for standard input"),		\
+	OPT_BOOL('f', "force", &(a)->session_options.recording.force, "read files that others own"),	\
+	OPT_COUNT('v', "verbose", &(a)->diag.verbose, "say more")
+
+#define SYMBOL_OPTIONS(a)										\
+	OPT_STRING(0, "symfs", &(a)->session_options.symfs, "dir", "look for files under this root"),	\
+	OPT_STRING('k', "vmlinux", &(a)->session_options.machine.vmlinux, "file", "the kernel's image"),\
+	OPT_STRING(0, "kallsyms", &(a)->session_options.machine.kallsyms, "file",			\
+		   "the kernel's symbols"),								\
+	OPT_STRING(0, "guestvmlinux", &(a)->session_options.machine.guest_vmlinux, "file",		\
+		   "a guest kernel's image"),								\
+	OPT_STRING(0, "guestkallsyms", &(a)->session_options.machine.guest_kallsyms, "file",		\
+		   "a guest kernel's symbols"),								\
+	OPT_STRING(0, "guestmodules", &(a)->session_options.machine.guest_modules, "file",		\
+		   "a guest's /proc/modules"),								\
+	OPT_CALLBACK(0, "debuginfod", &(a)->session_options.debuginfod, ARG_ATTACHED, "urls",		\
+		     "download missing files", analysis__parse_debuginfod),				\
+	OPT_BOOL(0, "demangle", &(a)->demangle, "demangle names (the default)")
+
+#define STACK_OPTIONS(a)										\
+	OPT_BOOL(0, "inline", &(a)->profile_options.inlines, "show inlined functions (the default)"),	\
+	OPT_INT(0, "max-stack", &(a)->profile_options.max_stack, "n", "keep the innermost n frames"),	\
+	OPT_CALLBACK(0, "unwinder", &(a)->profile_options.unwinder, ARG_REQUIRED, "name",		\
+		     "rows (the default), libunwind or libdw", analysis__parse_unwinder),		\
+	OPT_BOOL(0, "raw-names", &(a)->profile_options.raw_names,					\
+		 "name JIT code as its runtime does, each compilation apart"),				\
+	OPT_BOOL(0, "lang-only", &(a)->profile_options.lang_only,					\
+		 "charge a runtime's frames to those of its language")
+
+#define FILTER_OPTIONS(a, dsos_letter)									\
+	OPT_STRING('c', "comms", &(a)->filter_options.comms, "list", "only these commands"),		\
+	OPT_STRING(dsos_letter, "dsos", &(a)->filter_options.dsos, "list", "only these dsos"),		\
+	OPT_STRING('S', "symbols", &(a)->filter_options.symbols, "list", "only these symbols"),		\
+	OPT_STRING(0, "pid", &(a)->filter_options.pids, "list", "only these processes"),		\
+	OPT_STRING(0, "tid", &(a)->filter_options.tids, "list", "only these threads"),			\
+	OPT_STRING('C', "cpu", &(a)->filter_options.cpus, "list", "only these CPUs"),			\
+	OPT_STRING(0, "time", &(a)->filter_options.times, "ranges", "only these times")
+/* clang-format on */
+
+void analysis__init(struct analysis *analysis);
+/* Parses the options of a command that takes no other words. */
+void analysis__parse(const struct option *options, const char *usage, int argc, const char **argv);
+
+/* Opens the session and sets up the filter. Returns 0, or a negative errno with ->err filled. */
+int analysis__open(struct analysis *analysis);
+/* Builds the profile as ->profile_options say, and warns of what was lost. */
+void analysis__build(struct analysis *analysis);
+/* Turns the result of writing to standard output into one for analysis__exit(). */
+int analysis__wrote(struct analysis *analysis, int ret);
+/* Writes and frees @out. */
+int analysis__print(struct analysis *analysis, struct buf *out);
+
+/* Frees all, prints ->err if @ret is not 0, and returns the exit status. */
+int analysis__exit(struct analysis *analysis, int ret);
+
+#endif

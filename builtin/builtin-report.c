@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* perf report: options and wiring. */
+#include <unistd.h>
+
+#include "builtin/analysis.h"
+#include "output/dump.h"
+#include "output/header.h"
+#include "output/report.h"
+
+struct report_command {
+	struct analysis analysis;
+	struct report_options options;
+	bool header, header_only, full_header, stats, dump, stdio;
+};
+
+static int parse_callgraph(void *value, const char *arg, bool negated, struct error *err)
+{
+	return callgraph_options__parse(value, negated ? "none" : arg ?: "", err);
+}
+
+static int parse_percent_limit(void *value, const char *arg, bool negated __maybe_unused,
+			       struct error *err)
+{
+	struct report_options *options = value;
+	char *end;
+
+	options->percent_limit = options->callgraph.threshold = strtod(arg, &end);
+	if (end == arg || (*end && strcmp(end, "%")) ||
+	    !(options->percent_limit >= 0 && options->percent_limit <= 100))
+		return error__set(err, -EINVAL, "--percent-limit %s: give a number from 0 to 100",
+				  arg);
+	return 0;
+}
+
+static int parse_colour(void *value, const char *arg, bool negated, struct error *err)
+{
+	if (arg && strcmp(arg, "always") && strcmp(arg, "never") && strcmp(arg, "auto"))
+		return error__set(err, -EINVAL, "--stdio-color %s: use always, never or auto", arg);
+	*(bool *)value = !negated && (!arg || !strcmp(arg, "always") ||
+				      (!strcmp(arg, "auto") && terminal__has_colour()));
+	return 0;
+}
+
+static int parse_percentage(void *value, const char *arg, bool negated __maybe_unused,
+			    struct error *err)
+{
+	if (strcmp(arg, "relative") && strcmp(arg, "absolute"))
+		return error__set(err, -EINVAL, "--percentage %s: use relative or absolute", arg);
+	*(bool *)value = !strcmp(arg, "relative");
+	return 0;
+}
+
+static int parse_inverted(void *value, const char *arg __maybe_unused, bool negated,
+			  struct error *err __maybe_unused)
+{
+	*(int *)value = !negated;
+	return 0;
+}
+
+static int report_command__tables(struct report_command *command)
+{
+	struct analysis *analysis = &command->analysis;
+	const struct recording *recording = &analysis->session.recording;
+	struct report_layout layout;
+	struct buf out = { 0 };
+	int ret;
+
+	command->options.quiet = analysis->quiet;
+	ret = report_layout__init(&layout, &command->options, recording, &analysis->filter,
+				  &analysis->profile_options, &analysis->err);
+	if (!ret) {
+		analysis__build(analysis);
+		if (!analysis->profile.nr_samples)
+			diag__warn(&analysis->diag, "%s: it has no samples%s", analysis->input,
+				   recording->counts[PERF_RECORD_SAMPLE] ?
+					   " on those CPUs or in those times" :
+					   "; record for longer or with a higher -F");
+		pager__start(&analysis->pager);
+		if (command->header)
+			header__print(recording, command->full_header, &out);
+		else if (!analysis->quiet)
+			buf__puts(
+				&out,
+				"# For the recording's header, use --header or --header-only.\n#\n");
+		ret = analysis__print(analysis, &out);
+		ret = ret   ?:
+			      analysis__wrote(analysis, report__print(&layout, &analysis->profile,
+								      STDOUT_FILENO));
+	}
+	report_layout__exit(&layout);
+	return ret;
+}
+
+static int report_command__run(struct report_command *command)
+{
+	struct analysis *analysis = &command->analysis;
+	struct buf out = { 0 };
+	int ret;
+
+	analysis->session_options.recording.header_only = command->header_only;
+	ret = analysis__open(analysis);
+	if (ret)
+		return ret;
+	if (!command->header_only && !command->stats && !command->dump)
+		return report_command__tables(command);
+
+	pager__start(&analysis->pager);
+	if (command->header || command->header_only)
+		header__print(&analysis->session.recording, command->full_header, &out);
+	ret = analysis__print(analysis, &out);
+	if (ret || command->header_only)
+		return ret;
+	if (command->dump)
+		ret = analysis__wrote(analysis, dump__records(&analysis->session, STDOUT_FILENO));
+	dump__stats(&analysis->session.recording, &out);
+	return analysis__print(analysis, &out) ?: ret;
+}
+
+int cmd_report(int argc, const char **argv)
+{
+	struct report_command command = {
+		.options = { .callgraph = CALLGRAPH_DEFAULTS,
+			     .children = -1,
+			     .group = -1,
+			     .branches = -1,
+			     .colour = terminal__has_colour() },
+	};
+	struct report_options *report = &command.options;
+	const struct option options[] = {
+		INPUT_OPTIONS(&command.analysis),
+		OPT_BOOL('q', "quiet", &command.analysis.quiet,
+			 "print the entries and nothing else"),
+		OPT_BOOL(0, "stdio", &command.stdio, "print text, even on a terminal"),
+		OPT_CALLBACK(0, "stdio-color", &report->colour, ARG_OPTIONAL, "when",
+			     "always, never or auto", parse_colour),
+		OPT_STRING('s', "sort", &report->sort, "keys",
+			   "what makes an entry; comm,dso,symbol by default"),
+		OPT_STRING('F', "fields", &report->fields, "keys", "the columns to show"),
+		OPT_TRISTATE(0, "children", &report->children,
+			     "count callees' time in their callers (the default)"),
+		OPT_CALLBACK('g', "call-graph", &report->callgraph, ARG_OPTIONAL, "spec",
+			     "type,threshold,limit,order,key,value", parse_callgraph),
+		OPT_CALLBACK('G', "inverted", &report->callgraph.caller_first, ARG_NONE, NULL,
+			     "start call graphs at the caller", parse_inverted),
+		OPT_BOOL('n', "show-nr-samples", &report->show_samples,
+			 "add a column of sample counts"),
+		OPT_BOOL(0, "show-total-period", &report->show_period, "add a column of periods"),
+		OPT_BOOL(0, "show-cpu-utilization", &report->show_utilization,
+			 "add columns of kernel and user time"),
+		OPT_STRING('t', "field-separator", &report->separator, "text",
+			   "put this between columns"),
+		OPT_STRING('w', "column-widths", &report->widths, "list",
+			   "the width of each column"),
+		OPT_CALLBACK(0, "percent-limit", report, ARG_REQUIRED, "percent",
+			     "hide what is below this share", parse_percent_limit),
+		OPT_CALLBACK(0, "percentage", &report->relative, ARG_REQUIRED, "kind",
+			     "absolute, or relative to what the filters pass", parse_percentage),
+		OPT_BOOL('H', "hierarchy", &report->hierarchy, "nest the entries by sort key"),
+		OPT_TRISTATE(0, "group", &report->group, "show a group's events side by side"),
+		OPT_TRISTATE('b', "branch-stack", &report->branches,
+			     "count branch records, not samples"),
+		OPT_BOOL(0, "header", &command.header, "show the recording's header first"),
+		OPT_BOOL(0, "header-only", &command.header_only, "show the header alone"),
+		OPT_BOOL('I', "show-info", &command.full_header,
+			 "include topology and caches in the header"),
+		OPT_BOOL(0, "stats", &command.stats, "count the records by type"),
+		OPT_BOOL('D', "dump-raw-trace", &command.dump, "print every record"),
+		FILTER_OPTIONS(&command.analysis, 'd'),
+		STACK_OPTIONS(&command.analysis),
+		SYMBOL_OPTIONS(&command.analysis),
+		OPT_END(),
+	};
+
+	analysis__init(&command.analysis);
+	analysis__parse(options, "report [<options>]", argc, argv);
+	return analysis__exit(&command.analysis, report_command__run(&command));
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* perf script: options and wiring. */
+#include <unistd.h>
+
+#include "builtin/analysis.h"
+#include "output/dump.h"
+#include "output/header.h"
+#include "output/script.h"
+
+/* The kinds of side-band record that can be shown among the samples. */
+enum {
+	SHOW_MMAP,
+	SHOW_TASK,
+	SHOW_SWITCH,
+	SHOW_NAMESPACE,
+	SHOW_CGROUP,
+	SHOW_LOST,
+	SHOW_BPF,
+	SHOW_TEXT_POKE,
+	NR_SHOWN
+};
+
+static const u64 shown_types[NR_SHOWN] = {
+	[SHOW_MMAP] = BIT(PERF_RECORD_MMAP) | BIT(PERF_RECORD_MMAP2),
+	[SHOW_TASK] = BIT(PERF_RECORD_COMM) | BIT(PERF_RECORD_FORK) | BIT(PERF_RECORD_EXIT),
+	[SHOW_SWITCH] = BIT(PERF_RECORD_SWITCH) | BIT(PERF_RECORD_SWITCH_CPU_WIDE),
+	[SHOW_NAMESPACE] = BIT(PERF_RECORD_NAMESPACES),
+	[SHOW_CGROUP] = BIT(PERF_RECORD_CGROUP),
+	[SHOW_LOST] = BIT(PERF_RECORD_LOST) | BIT(PERF_RECORD_LOST_SAMPLES),
+	[SHOW_BPF] = BIT(PERF_RECORD_KSYMBOL) | BIT(PERF_RECORD_BPF_EVENT),
+	[SHOW_TEXT_POKE] = BIT(PERF_RECORD_KSYMBOL) | BIT(PERF_RECORD_TEXT_POKE),
+};
+
+struct script_command {
+	struct analysis analysis;
+	struct script_options options;
+	bool show[NR_SHOWN];
+	bool header, header_only, full_header, dump, itrace;
+};
+
+static int parse_fields(void *value, const char *arg, bool negated __maybe_unused,
+			struct error *err)
+{
+	return field_choice__parse(value, arg, err);
+}
+
+static int script_command__samples(struct script_command *command)
+{
+	struct analysis *analysis = &command->analysis;
+	struct script script;
+	int ret;
+
+	for (size_t i = 0; i < NR_SHOWN; i++)
+		command->options.record_types |= command->show[i] ? shown_types[i] : 0;
+	ret = script__init(&script, &command->options, &analysis->session, &analysis->filter,
+			   &analysis->profile_options, &analysis->err);
+	if (!ret) {
+		analysis__build(analysis);
+		if (!analysis->pager.pid)
+			pager__start(&analysis->pager);
+		ret = analysis__wrote(analysis,
+				      script__print(&script, &analysis->profile, STDOUT_FILENO));
+	}
+	script__exit(&script);
+	return ret;
+}
+
+static int script_command__run(struct script_command *command)
+{
+	struct analysis *analysis = &command->analysis;
+	struct buf out = { 0 };
+	int ret;
+
+	if (command->itrace)
+		return error__set(&analysis->err, -ENOTSUP,
+				  "--itrace is not supported; decode AUX data with upstream perf");
+	analysis->session_options.recording.header_only = command->header_only;
+	ret = analysis__open(analysis);
+	if (ret)
+		return ret;
+	if (command->header || command->header_only || command->dump)
+		pager__start(&analysis->pager);
+	if (command->header || command->header_only)
+		header__print(&analysis->session.recording, command->full_header, &out);
+	ret = analysis__print(analysis, &out);
+	if (ret || command->header_only)
+		return ret;
+	if (command->dump)
+		return analysis__wrote(analysis, dump__records(&analysis->session, STDOUT_FILENO));
+	return script_command__samples(command);
+}
+
+int cmd_script(int argc, const char **argv)
+{
+	struct script_command command = { 0 };
+	struct script_options *script = &command.options;
+	const struct option options[] = {
+		INPUT_OPTIONS(&command.analysis),
+		OPT_CALLBACK('F', "fields", &script->fields, ARG_REQUIRED, "list",
+			     "the fields to print; +field and -field change the default",
+			     parse_fields),
+		OPT_BOOL('G', "hide-call-graph", &script->hide_chains, "leave call chains out"),
+		OPT_BOOL(0, "ns", &script->nanoseconds, "show times to the nanosecond"),
+		OPT_BOOL(0, "reltime", &script->relative_time, "count times from the first sample"),
+		OPT_BOOL(0, "deltatime", &script->delta_time,
+			 "count times from the previous sample"),
+		OPT_BOOL(0, "full-source-path", &script->full_paths,
+			 "show the whole path in srcline"),
+		OPT_BOOL(0, "show-mmap-events", &command.show[SHOW_MMAP], "show mappings"),
+		OPT_BOOL(0, "show-task-events", &command.show[SHOW_TASK],
+			 "show names, forks and exits"),
+		OPT_BOOL(0, "show-switch-events", &command.show[SHOW_SWITCH],
+			 "show context switches"),
+		OPT_BOOL(0, "show-namespace-events", &command.show[SHOW_NAMESPACE],
+			 "show namespaces"),
+		OPT_BOOL(0, "show-cgroup-events", &command.show[SHOW_CGROUP], "show cgroups"),
+		OPT_BOOL(0, "show-lost-events", &command.show[SHOW_LOST],
+			 "show where records were lost"),
+		OPT_BOOL(0, "show-bpf-events", &command.show[SHOW_BPF],
+			 "show BPF programs as they come and go"),
+		OPT_BOOL(0, "show-text-poke-events", &command.show[SHOW_TEXT_POKE],
+			 "show changes to the kernel's text"),
+		OPT_BOOL(0, "header", &command.header, "show the recording's header first"),
+		OPT_BOOL(0, "header-only", &command.header_only, "show the header alone"),
+		OPT_BOOL('I', "show-info", &command.full_header,
+			 "include topology and caches in the header"),
+		OPT_BOOL('D', "dump-raw-trace", &command.dump, "print every record"),
+		OPT_BOOL(0, "itrace", &command.itrace,
+			 "only as --no-itrace: AUX data is never decoded"),
+		FILTER_OPTIONS(&command.analysis, 0),
+		STACK_OPTIONS(&command.analysis),
+		SYMBOL_OPTIONS(&command.analysis),
+		OPT_END(),
+	};
+
+	analysis__init(&command.analysis);
+	analysis__parse(options, "script [<options>]", argc, argv);
+	return analysis__exit(&command.analysis, script_command__run(&command));
+}

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/notes.h"
+
+#include "object/dso-perf-map.h"
+
+#define MAX_NAMED_DSOS 3
+
+enum cause {
+	CAUSE_MISSING,
+	CAUSE_MISMATCH,
+	CAUSE_UNREADABLE,
+	CAUSE_STRIPPED,
+	CAUSE_KERNEL,
+	CAUSE_KERNEL_HIDDEN,
+	CAUSE_JIT,
+	CAUSE_UNMAPPED,
+	CAUSE_DOUBTFUL,
+	NR_CAUSES,
+};
+
+static const struct {
+	const char *why, *remedy;
+} causes[NR_CAUSES] = {
+	[CAUSE_MISSING] = { "unnamed: the file is missing",
+			    "use --symfs, 'buildid-cache -a FILE' or --debuginfod, or an archive made where it was recorded" },
+	[CAUSE_MISMATCH] = { "unnamed: build-id mismatch, the file has changed since it was recorded",
+			     "add the old build with 'buildid-cache -a FILE', or record again" },
+	[CAUSE_UNREADABLE] = { "unnamed: the file is damaged or cannot be read",
+			       "check it and its permissions" },
+	[CAUSE_STRIPPED] = { "unnamed: the file has no symbol there",
+			     "install its debug symbols, or use --debuginfod" },
+	[CAUSE_KERNEL] = { "unnamed: no symbols of the recorded kernel",
+			   "name them with --kallsyms or --vmlinux" },
+	[CAUSE_KERNEL_HIDDEN] = { "unnamed: the kernel hides its addresses",
+				  "record and report as root, or set kernel.kptr_restrict to 0" },
+	[CAUSE_JIT] = { "unnamed: JIT code that no jitdump or perf map lists",
+			"record with --jit" },
+	[CAUSE_UNMAPPED] = { "unnamed: nothing is known to be mapped there",
+			     "in call chains that is code without frame pointers, so record with --call-graph dwarf" },
+	[CAUSE_DOUBTFUL] = { "doubtful: a perf map gives the address to several functions and has no times",
+			     "have the runtime write a jitdump" },
+};
+
+struct tally {
+	u64 samples, frames;
+	struct u64map seen;
+	VEC(struct keyed) dsos; /* by weight, once sorted */
+};
+
+/* NR_CAUSES if all is well. */
+static enum cause frame__cause(const struct profile *profile, const struct frame *frame)
+{
+	struct dso *dso = profile__dso(profile, frame->dso);
+	const struct site *site = profile__outer_site(profile, frame);
+
+	if (site->symbol)
+		return dso->kind == DSO_PERF_MAP && dso_perf_map__is_doubtful(
+							    dso, frame->offset - frame->is_return) ?
+			       CAUSE_DOUBTFUL :
+			       NR_CAUSES;
+	if (!dso && frame->cpumode == PERF_RECORD_MISC_KERNEL &&
+	    profile->session->machine.kernels.items->dso == NO_ID)
+		return CAUSE_KERNEL_HIDDEN;
+	if (!dso)
+		return CAUSE_UNMAPPED;
+	if (profile__function(profile, site)->lang == LANG_JIT && dso->kind != DSO_FILE)
+		return CAUSE_JIT;
+	if (dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE)
+		return dso->status == DSO_UNREADABLE ? CAUSE_KERNEL_HIDDEN : CAUSE_KERNEL;
+	switch (dso->status) {
+	case DSO_MISSING:
+		return CAUSE_MISSING;
+	case DSO_MISMATCH:
+		return CAUSE_MISMATCH;
+	case DSO_UNREADABLE:
+		return CAUSE_UNREADABLE;
+	default:
+		return dso->kind == DSO_ANON ? CAUSE_UNMAPPED : CAUSE_STRIPPED;
+	}
+}
+
+static void tally__add(struct tally *tally, u32 dso, u64 samples)
+{
+	u32 *slot;
+
+	tally->frames++;
+	tally->samples += samples;
+	if (dso == NO_ID)
+		return;
+	slot = u64map__slot(&tally->seen, dso);
+	if (*slot == NO_ID) {
+		*slot = tally->dsos.nr;
+		vec__push(&tally->dsos, (struct keyed){ 0, dso });
+	}
+	tally->dsos.items[*slot].key += samples + 1;
+}
+
+static int compare_weights(const void *left, const void *right)
+{
+	const struct keyed *a = left, *b = right;
+
+	return compare(b->key, a->key) ?: compare(a->value, b->value);
+}
+
+static void tally__print(struct tally *tally, const struct profile *profile, enum cause cause,
+			 u64 total, struct buf *out)
+{
+	buf__printf(out, "%" PRIu64 " frame%s (%.2f%% of samples) %s", tally->frames,
+		    tally->frames == 1 ? "" : "s",
+		    100.0 * (double)tally->samples / (double)max(total, 1), causes[cause].why);
+	vec__sort(&tally->dsos, compare_weights);
+	for (size_t i = 0; cause != CAUSE_UNMAPPED && i < min(tally->dsos.nr, MAX_NAMED_DSOS); i++)
+		buf__printf(out, "%s%s", i ? ", " : " (",
+			    profile__dso(profile, tally->dsos.items[i].value)->name);
+	if (cause != CAUSE_UNMAPPED && tally->dsos.nr > MAX_NAMED_DSOS)
+		buf__printf(out, " and %zu more", tally->dsos.nr - MAX_NAMED_DSOS);
+	buf__printf(out, "%s; %s.\n", cause != CAUSE_UNMAPPED && tally->dsos.nr ? ")" : "",
+		    causes[cause].remedy);
+}
+
+static void print_unwind_ends(const struct profile *profile, const char *prefix, struct buf *out)
+{
+	static const char *const reasons[NR_UNWIND_ENDS] = {
+		[UNWIND_DUMP_TOO_SMALL] =
+			"dump too small; record with a larger --call-graph dwarf,SIZE or with --unwind-now",
+		[UNWIND_NO_CFI] =
+			"no CFI and no frame pointer; build with -fasynchronous-unwind-tables",
+		[UNWIND_FILE_MISSING] = "file missing; use --symfs or 'buildid-cache -a FILE'",
+		[UNWIND_TOO_DEEP] = "deeper than --max-stack",
+	};
+	u64 total = 0;
+
+	for (int end = 0; end < NR_UNWIND_ENDS; end++)
+		total += profile->unwind_ends[end];
+	for (int end = 0; end < NR_UNWIND_ENDS; end++) {
+		if (reasons[end] && profile->unwind_ends[end])
+			buf__printf(out, "%s%.2f%% of stacks (%" PRIu64 ") ended early: %s.\n",
+				    prefix,
+				    100.0 * (double)profile->unwind_ends[end] / (double)total,
+				    profile->unwind_ends[end], reasons[end]);
+	}
+}
+
+void notes__print(const struct profile *profile, const char *prefix, struct buf *out)
+{
+	size_t nr = profile->table.frames.nr;
+	u64 *samples = xcalloc(nr, sizeof(*samples)), total = 0;
+	struct tally tallies[NR_CAUSES] = { 0 };
+
+	vec__for_each(row, &profile->rows) {
+		samples[row->frame] += row->count;
+		total += row->count;
+	}
+	for (size_t i = 0; i < nr; i++) {
+		enum cause cause = frame__cause(profile, profile__frame(profile, i));
+
+		if (cause != NR_CAUSES)
+			tally__add(&tallies[cause], profile__frame(profile, i)->dso, samples[i]);
+	}
+	for (int cause = 0; cause < NR_CAUSES; cause++) {
+		if (tallies[cause].frames) {
+			buf__puts(out, prefix);
+			tally__print(&tallies[cause], profile, cause, total, out);
+		}
+		u64map__exit(&tallies[cause].seen);
+		vec__exit(&tallies[cause].dsos);
+	}
+	print_unwind_ends(profile, prefix, out);
+	free(samples);
+}

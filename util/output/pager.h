@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Sends standard output, and errors that share its terminal, through the user's pager. */
+#ifndef LIVEPERF_OUTPUT_PAGER_H
+#define LIVEPERF_OUTPUT_PAGER_H
+
+#include "base/types.h"
+
+struct pager {
+	pid_t pid; /* 0 when there is none */
+};
+
+/* Does nothing unless standard output is a terminal. */
+void pager__start(struct pager *pager);
+/* Waits until the user has left it. */
+void pager__finish(struct pager *pager);
+
+/* Whether output to the terminal, if it is one, should have colours. */
+bool terminal__has_colour(void);
+
+#endif

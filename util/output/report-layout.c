@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/report-layout.h"
+
+#include "base/str.h"
+
+#define MAX_WIDTH 4096
+
+static const struct {
+	const char *name, *header;
+} figures[] = {
+	[COLUMN_CHILDREN] = { "overhead_children", "Children" },
+	[COLUMN_OVERHEAD] = { "overhead", "Overhead" },
+	[COLUMN_KERNEL_OVERHEAD] = { "overhead_sys", "sys" },
+	[COLUMN_USER_OVERHEAD] = { "overhead_us", "usr" },
+	[COLUMN_SAMPLES] = { "sample", "Samples" },
+	[COLUMN_PERIOD] = { "period", "Period" },
+};
+
+static void report_layout__add_column(struct report_layout *layout, enum column_kind kind,
+				      size_t key)
+{
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		if (layout->columns[i].kind == kind && layout->columns[i].key == key)
+			return;
+	}
+	layout->columns[layout->nr_columns++] = (struct column){ kind, key };
+}
+
+static int report_layout__add(struct report_layout *layout, const char *name, struct error *err)
+{
+	struct hists_options *hists = &layout->hists;
+	const struct sort_key *key = sort_key__find(name);
+	struct buf known = { 0 };
+	size_t index = 0;
+
+	for (size_t kind = COLUMN_CHILDREN; kind < ARRAY_SIZE(figures); kind++) {
+		if (strcmp(name, figures[kind].name) &&
+		    (kind != COLUMN_SAMPLES || strcmp(name, "samples")))
+			continue;
+		if (kind == COLUMN_OVERHEAD && hists->children)
+			report_layout__add_column(layout, COLUMN_CHILDREN, 0);
+		report_layout__add_column(layout, kind, 0);
+		return 0;
+	}
+	if (!key) {
+		sort_keys__list(&known);
+		error__format(err,
+			      "sort key '%s' is not supported; use overhead, sample, period, %s",
+			      name, buf__str(&known));
+		buf__exit(&known);
+		return -EINVAL;
+	}
+	while (index < hists->nr_keys && hists->keys[index] != key)
+		index++;
+	if (index == MAX_SORT_KEYS)
+		return error__set(err, -E2BIG, "more than %d sort keys; use fewer", MAX_SORT_KEYS);
+	hists->nr_keys = max(hists->nr_keys, index + 1);
+	hists->keys[index] = key;
+	report_layout__add_column(layout, COLUMN_KEY, index);
+	return 0;
+}
+
+static int report_layout__add_list(struct report_layout *layout, const char *list,
+				   struct error *err)
+{
+	struct arena arena = { 0 };
+	str_vec names = { 0 };
+	int ret = 0;
+
+	str__split(list, ", +{}", &arena, &names);
+	vec__for_each(name, &names)
+		ret = ret ?: report_layout__add(layout, *name, err);
+	vec__exit(&names);
+	arena__exit(&arena);
+	return ret;
+}
+
+static int report_layout__add_columns(struct report_layout *layout, bool branches,
+				      struct error *err)
+{
+	const struct report_options *options = &layout->options;
+	const char *usual =
+		branches ? "comm,dso_from,symbol_from,symbol_to,cycles" : "comm,dso,symbol";
+	bool own_fields = options->fields && options->fields[0] != '+';
+	int ret = report_layout__add_list(layout, own_fields ? options->fields : "overhead", err);
+
+	if (options->show_utilization && !own_fields)
+		ret = ret ?: report_layout__add_list(layout, "overhead_sys,overhead_us", err);
+	if (options->show_samples && !own_fields)
+		ret = ret ?: report_layout__add(layout, "sample", err);
+	if (options->show_period && !own_fields)
+		ret = ret ?: report_layout__add(layout, "period", err);
+	if (options->fields && !own_fields)
+		ret = ret ?: report_layout__add_list(layout, options->fields, err);
+	layout->by_keys = layout->nr_columns && layout->columns[0].kind == COLUMN_KEY;
+	if (options->sort ? options->sort[0] == '+' : !own_fields)
+		ret = ret ?: report_layout__add_list(layout, usual, err);
+	return ret ?: report_layout__add_list(layout, options->sort ?: "", err);
+}
+
+/* As in perf, a column that a filter leaves only one value in is left out. */
+static void report_layout__elide(struct report_layout *layout, const struct filter *filter)
+{
+	struct column kept[MAX_COLUMNS];
+	size_t nr = 0, nr_keys = 0;
+
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		const struct column *column = &layout->columns[i];
+		const char *name =
+			column->kind == COLUMN_KEY ? layout->hists.keys[column->key]->name : "";
+
+		if ((!strcmp(name, "comm") && filter->comms.strings.nr == 1) ||
+		    (!strcmp(name, "dso") && filter->dsos.strings.nr == 1) ||
+		    (!strcmp(name, "symbol") && filter->symbols.strings.nr == 1))
+			continue;
+		kept[nr++] = *column;
+		nr_keys += column->kind == COLUMN_KEY;
+	}
+	if (nr_keys && !layout->options.hierarchy) {
+		memcpy(layout->columns, kept, nr * sizeof(*kept));
+		layout->nr_columns = nr;
+	}
+}
+
+static int parse_widths(const char *text, u32_vec *widths, struct error *err)
+{
+	if (text && (strchr(text, '-') || str__to_list(text, MAX_WIDTH, widths)))
+		return error__set(err, -EINVAL,
+				  "--column-widths %s: give numbers separated by commas", text);
+	return 0;
+}
+
+int report_layout__init(struct report_layout *layout, const struct report_options *options,
+			const struct recording *recording, const struct filter *filter,
+			struct profile_options *profile, struct error *err)
+{
+	struct callgraph_options *callgraph = &layout->options.callgraph;
+	bool has_chains = false, has_branches = false, branches;
+	unsigned int needs = 0;
+	int ret;
+
+	vec__for_each(evsel, &recording->evsels) {
+		has_chains |= evsel__has_callchain(evsel);
+		has_branches |= evsel__has(evsel, PERF_SAMPLE_BRANCH_STACK) &&
+				!evsel__has_lbr_stack(evsel) && !evsel__is_dummy(evsel);
+	}
+	branches = options->branches < 0 ?
+			   has_branches && env__has(&recording->env, FEATURE_BRANCH_STACK) :
+			   options->branches;
+	*layout = (struct report_layout){ .options = *options,
+					  .hists = { .filter = filter,
+						     .relative = options->relative,
+						     .chain_key = options->callgraph.key } };
+	layout->hists.children =
+		has_chains && !branches && !options->hierarchy && options->children;
+	ret = report_layout__add_columns(layout, branches, err) ?:
+		      parse_widths(options->widths, &layout->widths, err);
+	if (ret)
+		return ret;
+	for (size_t i = 0; i < layout->hists.nr_keys; i++)
+		needs |= layout->hists.keys[i]->needs;
+	if ((branches || needs & NEEDS_BRANCHES) && !has_branches)
+		return error__set(err, -EINVAL,
+				  "%s: it has no branch records to sort; record with -b",
+				  recording->path);
+	if (needs & NEEDS_BRANCHES && !branches)
+		return error__set(err, -EINVAL, "sorting by branch needs -b");
+	if (options->hierarchy && !layout->hists.nr_keys)
+		return error__set(err, -EINVAL,
+				  "--hierarchy needs a sort key; give one with --sort");
+	report_layout__elide(layout, filter);
+
+	layout->hists.chains = has_chains && !branches && callgraph->mode != CALLGRAPH_NONE;
+	layout->hists.caller_first =
+		callgraph->caller_first < 0 ? layout->hists.children : callgraph->caller_first;
+	callgraph->skip_first = !options->fields && options->sort &&
+				str__starts(options->sort, "sym") && !layout->hists.caller_first &&
+				!profile->inlines;
+	callgraph->colour = options->colour;
+	callgraph->separator = options->separator;
+	profile->stacks = layout->hists.chains || layout->hists.children;
+	profile->inlines &= profile->stacks;
+	profile->lines = needs & NEEDS_LINES ||
+			 (layout->hists.chains && callgraph->key != CHAIN_BY_FUNCTION);
+	profile->cpus = needs & NEEDS_CPUS;
+	profile->branches = branches;
+	return 0;
+}
+
+void report_layout__exit(struct report_layout *layout)
+{
+	vec__exit(&layout->widths);
+}
+
+u32 report_layout__table_size(const struct report_layout *layout, const struct recording *recording,
+			      const struct evsel *evsel)
+{
+	bool any_group = env__has(&recording->env, FEATURE_GROUP_DESC);
+
+	/* Asked for where there is no group, it makes one of all the events. */
+	if (layout->options.group > 0 && !any_group)
+		return recording->evsels.nr - evsel->index;
+	return layout->options.group && evsel->nr_members ? evsel->nr_members : 1;
+}
+
+const char *report_layout__header(const struct report_layout *layout, const struct column *column)
+{
+	if (column->kind == COLUMN_KEY)
+		return layout->hists.keys[column->key]->header;
+	return column->kind == COLUMN_OVERHEAD && layout->hists.children ?
+		       "Self" :
+		       figures[column->kind].header;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which columns a report has, from --sort, --fields and their kin. */
+#ifndef LIVEPERF_OUTPUT_REPORT_LAYOUT_H
+#define LIVEPERF_OUTPUT_REPORT_LAYOUT_H
+
+#include "output/callgraph.h"
+
+enum column_kind {
+	COLUMN_KEY,
+	COLUMN_CHILDREN,
+	COLUMN_OVERHEAD,
+	COLUMN_KERNEL_OVERHEAD,
+	COLUMN_USER_OVERHEAD,
+	COLUMN_SAMPLES,
+	COLUMN_PERIOD,
+};
+
+struct column {
+	enum column_kind kind;
+	size_t key; /* an index in the sort keys */
+};
+
+#define MAX_COLUMNS (MAX_SORT_KEYS + COLUMN_PERIOD)
+
+struct report_options {
+	const char *sort, *fields; /* NULL for the default */
+	const char *separator;
+	const char *widths;
+	struct callgraph_options callgraph;
+	int children, group, branches; /* -1 leaves each to the recording */
+	bool show_samples, show_period, show_utilization;
+	bool hierarchy, relative, quiet, colour;
+	double percent_limit;
+};
+
+struct report_layout {
+	struct report_options options;
+	struct hists_options hists; /* but for the events */
+	struct column columns[MAX_COLUMNS];
+	size_t nr_columns;
+	u32_vec widths; /* that the user chose, by column */
+	bool by_keys;	/* the entries go in the order of their keys, not of their weight */
+};
+
+/* Also says in @profile what the report needs of it. */
+int report_layout__init(struct report_layout *layout, const struct report_options *options,
+			const struct recording *recording, const struct filter *filter,
+			struct profile_options *profile, struct error *err);
+void report_layout__exit(struct report_layout *layout);
+
+/* How many events, from @evsel on, go in one table. */
+u32 report_layout__table_size(const struct report_layout *layout, const struct recording *recording,
+			      const struct evsel *evsel);
+const char *report_layout__header(const struct report_layout *layout, const struct column *column);
+
+#endif

@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/report.h"
+
+#include "output/notes.h"
+
+#define PERCENT_WIDTH	  8
+#define NUMBER_WIDTH	  12
+#define HIERARCHY_INDENT  3
+#define ENTRIES_PER_BLOCK 64
+
+struct table {
+	const struct report_layout *layout;
+	const struct hists *hists;
+	int widths[MAX_COLUMNS];
+	size_t nr_entries; /* that are above the limit */
+	struct hist_entry **entries;
+};
+
+static double share(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static void table__figure(const struct table *table, enum column_kind kind,
+			  const struct hist_stat *stats, struct buf *out)
+{
+	const struct report_options *options = &table->layout->options;
+
+	for (u32 i = 0; i < table->hists->options.nr_evsels; i++) {
+		const struct hist_stat *stat = &stats[i];
+		u64 period = kind == COLUMN_CHILDREN	    ? stat->total :
+			     kind == COLUMN_KERNEL_OVERHEAD ? stat->kernel_period :
+			     kind == COLUMN_USER_OVERHEAD   ? stat->period - stat->kernel_period :
+							      stat->period;
+
+		buf__putc(out, ' ');
+		if (kind == COLUMN_SAMPLES || kind == COLUMN_PERIOD)
+			buf__udec(out, kind == COLUMN_SAMPLES ? stat->count : period,
+				  options->separator ? 0 : NUMBER_WIDTH - 1);
+		else
+			percent__print(share(period, table->hists->totals[i].period),
+				       options->separator ? 0 : PERCENT_WIDTH - 2, options->colour,
+				       out);
+	}
+}
+
+/* A separator inside a value would split it, so as in perf it becomes a dot. */
+static void add_text(const char *text, const char *separator, int width, struct buf *out)
+{
+	size_t start = out->len, len = strnlen(text, width);
+
+	buf__add(out, text, len);
+	for (size_t i = start; separator && *separator && i < out->len; i++) {
+		if (out->data[i] == *separator)
+			out->data[i] = '.';
+	}
+}
+
+static void table__entry(const struct table *table, const struct hist_entry *entry, struct buf *out)
+{
+	const struct report_layout *layout = table->layout;
+	const char *separator = layout->options.separator;
+
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		const struct column *column = &layout->columns[i];
+		size_t start;
+
+		buf__puts(out, !separator ? "  " : i ? separator : "");
+		start = out->len;
+		if (column->kind == COLUMN_KEY)
+			add_text(entry->texts[column->key], separator, table->widths[i], out);
+		else
+			table__figure(table, column->kind, entry->stats, out);
+		if (i + 1 < layout->nr_columns || column->kind != COLUMN_KEY ||
+		    !layout->hists.keys[column->key]->identify)
+			buf__fill(out, ' ', table->widths[i] - (ssize_t)(out->len - start));
+	}
+	buf__putc(out, '\n');
+	if (layout->hists.chains)
+		callgraph__print(&layout->options.callgraph, table->hists, entry, out);
+}
+
+static void table__block(void *ctx, unsigned int worker __maybe_unused, size_t block,
+			 struct buf *out)
+{
+	const struct table *table = ctx;
+
+	for (size_t i = block * ENTRIES_PER_BLOCK;
+	     i < min((block + 1) * ENTRIES_PER_BLOCK, table->nr_entries); i++)
+		table__entry(table, table->entries[i], out);
+}
+
+static void table__measure(struct table *table)
+{
+	const struct report_layout *layout = table->layout;
+
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		const struct column *column = &layout->columns[i];
+		size_t width = strlen(report_layout__header(layout, column));
+
+		if (column->kind != COLUMN_KEY)
+			width = (size_t)(column->kind >= COLUMN_SAMPLES ? NUMBER_WIDTH :
+									  PERCENT_WIDTH) *
+				table->hists->options.nr_evsels;
+		for (size_t n = 0; column->kind == COLUMN_KEY && n < table->hists->sorted.nr; n++) {
+			size_t len = strlen(table->entries[n]->texts[column->key]);
+
+			width = max(width, len);
+		}
+		table->widths[i] = i < layout->widths.nr && layout->widths.items[i] ?
+					   layout->widths.items[i] :
+					   width;
+	}
+}
+
+static void table__header(const struct table *table, struct buf *out)
+{
+	const struct report_layout *layout = table->layout;
+	const char *separator = layout->options.separator;
+
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		const struct column *column = &layout->columns[i];
+
+		buf__printf(out, "%s%*.*s", i ? separator ?: "  " : "# ",
+			    column->kind == COLUMN_KEY ? -table->widths[i] : table->widths[i],
+			    table->widths[i], report_layout__header(layout, column));
+	}
+	buf__putc(out, '\n');
+	if (separator)
+		return;
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		buf__puts(out, i ? "  " : "# ");
+		buf__fill(out, '.', table->widths[i]);
+	}
+	buf__puts(out, "\n#\n");
+}
+
+static void table__title(const struct table *table, struct buf *out)
+{
+	const struct hists *hists = table->hists;
+	const struct evsel *first =
+		&hists->profile->session->recording.evsels.items[hists->options.first_evsel];
+	const char *unit = " KMG";
+	u64 count = 0, period = 0;
+
+	for (u32 i = 0; i < hists->options.nr_evsels; i++) {
+		count += hists->totals[i].count;
+		period += hists->totals[i].period;
+	}
+	for (; count > 1000 && unit[1]; unit++)
+		count /= 1000;
+	buf__printf(out, "# Samples: %" PRIu64 "%c of event%s '", count, *unit,
+		    hists->options.nr_evsels > 1 ? "s" : "");
+	if (hists->options.nr_evsels > 1) {
+		const char *name = first->group_name && strcmp(first->group_name, "{anon_group}") ?
+					   first->group_name :
+					   "anon group";
+
+		buf__add_printable(out, name, strlen(name));
+		for (u32 i = 0; i < hists->options.nr_evsels; i++)
+			buf__printf(out, "%s%s", i ? ", " : " { ", first[i].name);
+		buf__puts(out, " }");
+	} else {
+		buf__puts(out, first->name);
+	}
+	buf__printf(out, "'\n# Event count (approx.): %" PRIu64 "\n#\n", period);
+}
+
+static int compare_by_texts(const void *left, const void *right)
+{
+	return hist_entry__compare_texts(*(struct hist_entry *const *)left,
+					 *(struct hist_entry *const *)right, 0);
+}
+
+/* The entries that agree on the keys down to one level of a hierarchy. */
+struct family {
+	struct hist_entry **entries;
+	size_t nr;
+	struct hist_stat *stats;
+};
+
+static int compare_families(const void *left, const void *right)
+{
+	const struct family *a = left, *b = right;
+
+	return compare(b->stats->period, a->stats->period) ?: compare(a->entries, b->entries);
+}
+
+static void table__level(const struct table *table, struct hist_entry **entries, size_t nr,
+			 size_t level, struct buf *out)
+{
+	const struct report_layout *layout = table->layout;
+	const struct hists *hists = table->hists;
+	VEC(struct family) families = { 0 };
+	struct arena arena = { 0 };
+	bool deepest = level + 1 == layout->hists.nr_keys;
+
+	for (size_t i = 0; i < nr; i++) {
+		if (!i || deepest || strcmp(entries[i]->texts[level], entries[i - 1]->texts[level]))
+			vec__push(&families,
+				  (struct family){
+					  &entries[i], 0,
+					  arena__alloc(&arena, hists->options.nr_evsels *
+								       sizeof(struct hist_stat)) });
+		vec__last(&families)->nr++;
+		for (u32 n = 0; n < hists->options.nr_evsels; n++) {
+			struct hist_stat *stat = &vec__last(&families)->stats[n];
+
+			stat->period += entries[i]->stats[n].period;
+			stat->count += entries[i]->stats[n].count;
+			stat->kernel_period += entries[i]->stats[n].kernel_period;
+		}
+	}
+	vec__sort(&families, compare_families);
+	vec__for_each(family, &families) {
+		if (share(family->stats->period, hists->totals->period) <
+		    layout->options.percent_limit)
+			break;
+		buf__fill(out, ' ', level * HIERARCHY_INDENT);
+		for (size_t i = 0; i < layout->nr_columns; i++) {
+			if (layout->columns[i].kind == COLUMN_KEY)
+				continue;
+			buf__puts(out, "  ");
+			table__figure(table, layout->columns[i].kind, family->stats, out);
+		}
+		buf__printf(out, "%*s%s\n", (int)(layout->hists.nr_keys - 1) * HIERARCHY_INDENT + 2,
+			    "", (*family->entries)->texts[level]);
+		if (!deepest)
+			table__level(table, family->entries, family->nr, level + 1, out);
+		else if (layout->hists.chains)
+			callgraph__print(&layout->options.callgraph, hists, *family->entries, out);
+	}
+	vec__exit(&families);
+	arena__exit(&arena);
+}
+
+static void table__hierarchy_header(const struct table *table, struct buf *out)
+{
+	const struct report_layout *layout = table->layout;
+	size_t start = out->len + 2, figures;
+
+	buf__puts(out, "# ");
+	buf__fill(out, ' ', (layout->hists.nr_keys - 1) * HIERARCHY_INDENT);
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		if (layout->columns[i].kind != COLUMN_KEY)
+			buf__printf(out, "%*s  ", table->widths[i],
+				    report_layout__header(layout, &layout->columns[i]));
+	}
+	figures = out->len - start;
+	for (size_t i = 0; i < layout->hists.nr_keys; i++)
+		buf__printf(out, "%s%s", i ? " / " : "", layout->hists.keys[i]->header);
+	start = out->len - start - figures;
+	buf__puts(out, "\n# ");
+	buf__fill(out, '.', (ssize_t)figures - 2);
+	buf__puts(out, "  ");
+	buf__fill(out, '.', start);
+	buf__puts(out, "\n#\n");
+}
+
+int report__print_table(const struct report_layout *layout, struct hists *hists, int fd)
+{
+	struct table table = { .layout = layout, .hists = hists, .entries = hists->sorted.items };
+	struct buf out = { 0 };
+	int ret;
+
+	table__measure(&table);
+	if (!layout->options.quiet) {
+		table__title(&table, &out);
+		(layout->options.hierarchy ? table__hierarchy_header : table__header)(&table, &out);
+	}
+	if (layout->options.hierarchy) {
+		vec__sort(&hists->sorted, compare_by_texts);
+		table__level(&table, table.entries, hists->sorted.nr, 0, &out);
+	} else {
+		while (table.nr_entries < hists->sorted.nr &&
+		       share(table.entries[table.nr_entries]->stats->total,
+			     hists->totals->period) >= layout->options.percent_limit)
+			table.nr_entries++;
+		if (layout->by_keys && table.nr_entries)
+			qsort(table.entries, table.nr_entries, sizeof(*table.entries),
+			      compare_by_texts);
+	}
+	ret = buf__flush(&out, fd);
+	ret = ret   ?:
+		      parallel__write(layout->hists.chains || table.nr_entries > 10000 ?
+					      parallel__workers() :
+					      1,
+				      (table.nr_entries + ENTRIES_PER_BLOCK - 1) /
+					      ENTRIES_PER_BLOCK,
+				      table__block, &table, fd);
+	buf__exit(&out);
+	return ret ?: file__write_all(fd, "\n\n", 2);
+}
+
+static void add_elided(const char *what, const struct strpool *names, struct buf *out)
+{
+	if (names->strings.nr != 1)
+		return;
+	buf__printf(out, "# %s: ", what);
+	buf__add_printable(out, strpool__str(names, 0), names->strings.items->size);
+	buf__putc(out, '\n');
+}
+
+int report__print(const struct report_layout *layout, const struct profile *profile, int fd)
+{
+	const struct recording *recording = &profile->session->recording;
+	struct hists_options options = layout->hists;
+	bool *sampled = xcalloc(recording->evsels.nr, sizeof(*sampled));
+	struct buf out = { 0 };
+	int ret;
+
+	if (!layout->options.quiet) {
+		add_elided("comm", &options.filter->comms, &out);
+		add_elided("dso", &options.filter->dsos, &out);
+		add_elided("symbol", &options.filter->symbols, &out);
+		buf__printf(&out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
+			    profile->session->lost_samples);
+	}
+	ret = buf__flush(&out, fd);
+	vec__for_each(context, &profile->contexts)
+		sampled[context->evsel] = true;
+	for (; !ret && options.first_evsel < recording->evsels.nr;
+	     options.first_evsel += options.nr_evsels) {
+		struct hists hists;
+
+		options.nr_evsels = report_layout__table_size(
+			layout, recording, &recording->evsels.items[options.first_evsel]);
+		if (!memchr(sampled + options.first_evsel, true, options.nr_evsels))
+			continue;
+		hists__build(&hists, profile, &options);
+		ret = report__print_table(layout, &hists, fd);
+		hists__exit(&hists);
+	}
+	if (!ret && !layout->options.quiet) {
+		notes__print(profile, "# ", &out);
+		ret = buf__flush(&out, fd);
+	}
+	buf__exit(&out);
+	free(sampled);
+	return ret;
+}

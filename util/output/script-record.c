@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The fields of script that are read from each sample's own record. */
+#include <elf.h>
+
+#include "object/demangle.h"
+#include "output/script.h"
+
+/* A sample in hand, decoded again. */
+struct detail {
+	const struct script *script;
+	const struct evsel *evsel;
+	struct sample sample;
+	struct when when;
+	u64 fields;
+	struct buf *out;
+};
+
+static bool detail__init(struct detail *detail, const struct script *script,
+			 const struct profile_sample *item, struct buf *out)
+{
+	const struct recording *recording = &script->session->recording;
+	struct record record = recording__record(recording, item->position);
+
+	detail->script = script;
+	detail->out = out;
+	detail->evsel = recording__decode(recording, &record, &detail->sample);
+	detail->when = session__when(script->session, item->time, item->position, 0);
+	detail->fields =
+		script->formats[script->profile->contexts.items[item->context].evsel].fields;
+	return detail->evsel;
+}
+
+static const char *name_kernel_function(void *ctx, u64 *addr)
+{
+	const struct machine *machine = &((const struct script *)ctx)->session->machine;
+	struct symbol symbol;
+	struct place place;
+
+	machine__locate(machine, HOST_KERNEL_SPACE, *addr, machine->now, &place);
+	if (place.dso == NO_ID ||
+	    !dso__find_symbol(machine->dsos.items[place.dso], place.offset, &symbol))
+		return NULL;
+	*addr -= place.offset - symbol.start;
+	return symbol.name;
+}
+
+void script__open_tracing(struct script *script)
+{
+	const struct recording *recording = &script->session->recording;
+	struct u64map wanted = { 0 };
+
+	vec__for_each(evsel, &recording->evsels) {
+		if (evsel->attr.type == PERF_TYPE_TRACEPOINT)
+			*u64map__slot(&wanted, evsel->attr.config) = 1;
+	}
+	script->tracing = tracing_data__new(recording->env.features[FEATURE_TRACING_DATA], &wanted,
+					    name_kernel_function, script);
+	if (!script->tracing)
+		diag__warn(
+			recording->options.diag,
+			"%s: the layouts of its tracepoints are missing or damaged, so their fields are shown as bytes",
+			recording->path);
+	u64map__exit(&wanted);
+}
+
+void script__add_misc(const struct record *record, struct buf *out)
+{
+	static const char *const modes[] = { "", "K", "U", "H", "G", "g", "", "" };
+	bool flagged = record->misc & PERF_RECORD_MISC_MMAP_DATA; /* one bit, with three meanings */
+	size_t start = out->len;
+
+	buf__puts(out, modes[record__cpumode(record)]);
+	if (flagged && (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2))
+		buf__putc(out, 'M');
+	else if (flagged && record->type == PERF_RECORD_COMM)
+		buf__putc(out, 'E');
+	else if (flagged && (record->type == PERF_RECORD_SWITCH ||
+			     record->type == PERF_RECORD_SWITCH_CPU_WIDE))
+		buf__puts(out, record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "Sp" : "S");
+	buf__fill(out, ' ', 6 - (ssize_t)(out->len - start));
+}
+
+/* A branch or data address does not say whose it is. */
+static struct dso *detail__locate(const struct detail *detail, u64 addr, u64 *offset)
+{
+	const struct machine *machine = &detail->script->session->machine;
+	struct validity valid = ALWAYS;
+	struct place place;
+
+	machine__locate(
+		machine,
+		machine__find_space(machine, detail->sample.pid, detail->when.moment, &valid), addr,
+		detail->when, &place);
+	if (place.dso == NO_ID)
+		machine__locate(machine, HOST_KERNEL_SPACE, addr, detail->when, &place);
+	*offset = place.offset;
+	return profile__dso(detail->script->profile, place.dso);
+}
+
+static void detail__add_symbol(const struct detail *detail, struct dso *dso, u64 offset,
+			       bool with_offset)
+{
+	struct arena arena = { 0 };
+	struct symbol symbol;
+
+	if (!dso || !dso__find_symbol(dso, offset, &symbol)) {
+		buf__puts(detail->out, "[unknown]");
+		return;
+	}
+	if (!detail->script->profile->options.mangled)
+		symbol.name = demangle(symbol.name, false, &arena);
+	buf__add_printable(detail->out, symbol.name, strlen(symbol.name));
+	if (with_offset)
+		buf__printf(detail->out, "+0x%" PRIx64, offset - symbol.start);
+	arena__exit(&arena);
+}
+
+static void detail__add_addr(const struct detail *detail)
+{
+	const struct perf_event_attr *attr = &detail->evsel->attr;
+	struct dso *dso;
+	u64 offset;
+
+	buf__hex(detail->out, detail->sample.addr, 16);
+	/* Only a page fault's address is worth a name. */
+	if (attr->type != PERF_TYPE_SOFTWARE || (attr->config != PERF_COUNT_SW_PAGE_FAULTS &&
+						 attr->config != PERF_COUNT_SW_PAGE_FAULTS_MIN &&
+						 attr->config != PERF_COUNT_SW_PAGE_FAULTS_MAJ))
+		return;
+	dso = detail__locate(detail, detail->sample.addr, &offset);
+	if (detail->fields & FIELD(SYM)) {
+		buf__putc(detail->out, ' ');
+		detail__add_symbol(detail, dso, offset, detail->fields & FIELD(SYMOFF));
+	}
+	if (detail->fields & FIELD(DSO))
+		buf__printf(detail->out, " (%s)", dso ? dso->name : "[unknown]");
+}
+
+static void add_bit_names(const char *title, u64 bits, const char *const *names, struct buf *out)
+{
+	size_t start;
+
+	buf__printf(out, "|%s ", title);
+	start = out->len;
+	for (; *names; names++, bits >>= 1) {
+		if (bits & 1 && **names)
+			buf__printf(out, "%s%s",
+				    out->len == start ? "" :
+				    **names == ' '    ? "" :
+							" or ",
+				    *names);
+	}
+	if (out->len == start)
+		buf__puts(out, "N/A");
+}
+
+static void detail__add_data_source(const struct detail *detail)
+{
+	static const char *const operations[] = { "", "LOAD", "STORE", "PFETCH", "EXEC", NULL };
+	static const char *const levels[] = { "L1",
+					      "LFB/MAB",
+					      "L2",
+					      "L3",
+					      "Local RAM",
+					      "Remote RAM (1 hop)",
+					      "Remote RAM (2 hops)",
+					      "Remote Cache (1 hop)",
+					      "Remote Cache (2 hops)",
+					      "I/O",
+					      "Uncached",
+					      " hit",
+					      " miss",
+					      NULL };
+	static const char *const snoops[] = { "", "None", "Hit", "Miss", "HitM", NULL };
+	static const char *const tlbs[] = { "L1", "L2", "Walker", "Fault", " hit", " miss", NULL };
+	u64 source = detail->sample.data_src;
+	u64 level = source >> PERF_MEM_LVL_SHIFT & 0x3fff,
+	    tlb = source >> PERF_MEM_TLB_SHIFT & 0x7f;
+	u64 lock = source >> PERF_MEM_LOCK_SHIFT & 3;
+
+	buf__printf(detail->out, "%16" PRIx64 " ", source);
+	add_bit_names("OP", source, operations, detail->out);
+	add_bit_names("LVL", level >> 3 | (level >> 1 & 3) << 11, levels, detail->out);
+	add_bit_names("SNP", source >> PERF_MEM_SNOOP_SHIFT, snoops, detail->out);
+	add_bit_names("TLB", tlb >> 3 | (tlb >> 1 & 3) << 4, tlbs, detail->out);
+	buf__printf(detail->out, "|LCK %s", lock & PERF_MEM_LOCK_NA ? "N/A" : lock ? "Yes" : "No");
+}
+
+static void add_raw_bytes(struct span raw, struct buf *out)
+{
+	for (size_t i = 0; i < raw.size; i++)
+		buf__printf(out, "%s%02x", i ? " " : "", raw.data[i]);
+}
+
+void script__add_before_ip(const struct script *script, const struct profile_sample *item,
+			   struct buf *out)
+{
+	struct detail detail;
+
+	if (!detail__init(&detail, script, item, out))
+		return;
+	if (detail.fields & FIELD(TRACE) &&
+	    !(script->tracing && tracing_data__print(script->tracing, detail.evsel->attr.config,
+						     detail.sample.raw, out)))
+		add_raw_bytes(detail.sample.raw, out);
+	if (detail.fields & FIELD(BPF_OUTPUT))
+		add_raw_bytes(detail.sample.raw, out);
+	if (detail.fields & FIELD(ADDR))
+		detail__add_addr(&detail);
+	if (detail.fields & FIELD(DATA_SRC))
+		detail__add_data_source(&detail);
+	if (detail.fields & FIELD(WEIGHT))
+		buf__udec(out, detail.sample.weight, 16);
+	if (detail.fields & FIELD(INS_LAT))
+		buf__udec(out, detail.sample.ins_lat, 16);
+}
+
+static void detail__add_regs(const struct detail *detail, struct sample_regs regs, u64 mask)
+{
+	static const char *const x86[] = {
+		"AX", "BX", "CX", "DX", "SI", "DI", "BP",  "SP",  "IP",	 "FLAGS", "CS",	 "SS",
+		"DS", "ES", "FS", "GS", "R8", "R9", "R10", "R11", "R12", "R13",	  "R14", "R15"
+	};
+	static const char *const arm64[] = { "lr", "sp", "pc" };
+	u16 machine = detail->script->session->recording.env.machine;
+
+	if (!regs.values)
+		return;
+	buf__printf(detail->out, " ABI:%" PRIu64 " ", regs.abi);
+	for (size_t i = 0; mask; i++, mask &= mask - 1) {
+		unsigned int reg = __builtin_ctzll(mask);
+
+		if ((machine == EM_X86_64 || machine == EM_386) && reg < ARRAY_SIZE(x86))
+			buf__field(detail->out, x86[reg], 5);
+		else if (machine == EM_AARCH64 && reg - 30 < ARRAY_SIZE(arm64))
+			buf__field(detail->out, arm64[reg - 30], 5);
+		else
+			buf__printf(detail->out, "%*c%u", reg < 10 ? 4 : 3,
+				    machine == EM_AARCH64 ? 'x' : 'r', reg);
+		buf__printf(detail->out, ":0x%" PRIx64 " ",
+			    load_u64(regs.values + i * sizeof(u64), detail->sample.swap));
+	}
+}
+
+static void detail__add_branch_end(const struct detail *detail, u64 addr)
+{
+	u64 offset;
+	struct dso *dso = detail__locate(detail, addr, &offset);
+
+	if (detail->fields & FIELD(BRSTACK))
+		buf__printf(detail->out, "0x%" PRIx64, addr);
+	else if (detail->fields & FIELD(BRSTACKSYM))
+		detail__add_symbol(detail, dso, offset, true);
+	else
+		buf__printf(detail->out, "0x%" PRIx64, offset);
+	if (detail->fields & FIELD(DSO))
+		buf__printf(detail->out, "(%s)", dso ? dso->name : "[unknown]");
+	buf__putc(detail->out, '/');
+}
+
+static void detail__add_branches(const struct detail *detail)
+{
+	static const char *const types[16] = { "",	 "COND",      "UNCOND",	  "IND",
+					       "CALL",	 "IND_CALL",  "RET",	  "SYSCALL",
+					       "SYSRET", "COND_CALL", "COND_RET", "ERET",
+					       "IRQ",	 "SERROR",    "NO_TX",	  "" };
+
+	for (size_t i = 0; i < detail->sample.branches.nr; i++) {
+		struct branch branch = sample__branch(&detail->sample, i);
+
+		if (detail->fields & (FIELD(BRSTACK) | FIELD(BRSTACKOFF)))
+			buf__putc(detail->out, ' ');
+		detail__add_branch_end(detail, branch.from);
+		detail__add_branch_end(detail, branch.to);
+		buf__printf(detail->out, "%c/%c/%c/%u/%s ",
+			    branch.predicted	? 'P' :
+			    branch.mispredicted ? 'M' :
+						  '-',
+			    branch.in_tx ? 'X' : '-', branch.abort ? 'A' : '-', branch.cycles,
+			    types[branch.type]);
+	}
+}
+
+static void add_page_size(u64 size, struct buf *out)
+{
+	const char *unit = "BKMG";
+
+	if (!size) {
+		buf__puts(out, " N/A");
+		return;
+	}
+	for (; size >= 1024 && unit[1]; unit++)
+		size /= 1024;
+	buf__printf(out, " %" PRIu64 "%c", size, *unit);
+}
+
+void script__add_after_ip(const struct script *script, const struct profile_sample *item,
+			  struct buf *out)
+{
+	struct detail detail;
+
+	if (!detail__init(&detail, script, item, out))
+		return;
+	if (detail.fields & FIELD(IREGS))
+		detail__add_regs(&detail, detail.sample.intr_regs,
+				 detail.evsel->attr.sample_regs_intr);
+	if (detail.fields & FIELD(UREGS))
+		detail__add_regs(&detail, detail.sample.user_regs,
+				 detail.evsel->attr.sample_regs_user);
+	if (detail.fields & (FIELD(BRSTACK) | FIELD(BRSTACKSYM) | FIELD(BRSTACKOFF)))
+		detail__add_branches(&detail);
+	if (detail.fields & FIELD(PHYS_ADDR))
+		buf__hex(out, detail.sample.phys_addr, 16);
+	if (detail.fields & FIELD(DATA_PAGE_SIZE))
+		add_page_size(detail.sample.data_page_size, out);
+	if (detail.fields & FIELD(CODE_PAGE_SIZE))
+		add_page_size(detail.sample.code_page_size, out);
+}

@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The parallel pass over the samples: decode, unwind, map and intern, a chunk at a time. */
+#include "profile/profile.h"
+
+#define ROW_KEY_SIZE offsetof(struct row, period)
+
+/* Where one chunk's samples went. */
+struct chunk_result {
+	size_t first, nr;
+	unsigned int worker;
+};
+
+/* Frames are shared from the start; a worker's other tables are merged at the end. */
+struct worker {
+	struct walker walker;
+	struct profile own;
+	struct profile_sample *next_sample;
+	u32 *context_ids, *stack_ids; /* the merged id of each of its own */
+};
+
+struct collector {
+	struct profile *profile;
+	struct worker *workers[MAX_WORKERS];
+	struct chunk_result *results;
+	struct u64map cpus;
+	struct task kernel_loader;
+	bool kernel_seen;
+};
+
+static bool collector__wants(const struct collector *collector, const struct sample *sample)
+{
+	const struct profile_options *options = &collector->profile->options;
+
+	if (collector->cpus.nr && u64map__get(&collector->cpus, (u32)sample->cpu) == NO_ID)
+		return false;
+	for (size_t i = 0; i < options->nr_times; i++) {
+		if (sample->time >= options->times[i].first &&
+		    sample->time <= options->times[i].last)
+			return true;
+	}
+	return !options->nr_times;
+}
+
+static inline u32 worker__context(struct worker *worker, const struct sample *sample, u32 evsel,
+				  u32 branch)
+{
+	struct task_state *task = worker->walker.task;
+	const struct context context = {
+		sample->pid, sample->tid, worker->own.options.cpus ? sample->cpu : -1,
+		task->comm,  evsel,	  branch
+	};
+	u32 key = evsel << 16 ^ (u16)context.cpu;
+
+	if (task->context == NO_ID || task->context_key != key ||
+	    unlikely(worker->own.options.branches || context.cpu > UINT16_MAX - 1)) {
+		task->context = intern__id(&worker->own.contexts, &context, sizeof(context));
+		task->context_key = key;
+	}
+	return task->context;
+}
+
+static inline u32 worker__stack(struct worker *worker, const struct evsel *evsel,
+				const struct sample *sample)
+{
+	struct walker *walker = &worker->walker;
+	u32 id = NO_ID;
+
+	walker__walk(walker, evsel, sample);
+	worker->own.unwind_ends[walker->end]++;
+	for (size_t i = walker->depth; i--;) {
+		const struct stack stack = { id, walker->steps[i].frame };
+
+		id = intern__id(&worker->own.stacks, &stack, sizeof(stack));
+	}
+	return id;
+}
+
+static inline void worker__add(struct worker *worker, const struct row *key,
+			       const struct sample *sample, u64 position, u64 period)
+{
+	struct row *row;
+
+	if (worker->next_sample) {
+		*worker->next_sample++ =
+			(struct profile_sample){ sample->time, position,	  sample->ip,
+						 period,       key->context,	  key->frame,
+						 key->stack,   worker->walker.end };
+		return;
+	}
+	row = intern__item(&worker->own.rows, key, ROW_KEY_SIZE);
+	row->period += period;
+	row->count++;
+}
+
+static void worker__add_branches(struct worker *worker, const struct evsel *evsel,
+				 const struct sample *sample, bool as_rows)
+{
+	for (size_t i = 0; i < sample->branches.nr; i++) {
+		struct branch branch = sample__branch(sample, i);
+		struct row key = { .frame = walker__any_frame(&worker->walker, branch.from),
+				   .stack = NO_ID };
+
+		key.target = walker__any_frame(&worker->walker, branch.to);
+		if (!as_rows)
+			continue;
+		key.context = worker__context(
+			worker, sample, evsel->index,
+			branch.cycles | (branch.mispredicted ? BRANCH_MISPREDICTED : 0) |
+				(branch.predicted ? BRANCH_PREDICTED : 0));
+		worker__add(worker, &key, sample, 0, 1);
+	}
+}
+
+/* A sample that reads a group's counters stands for one sample of each that has moved. */
+static void worker__add_reads(struct worker *worker, struct row *key, const struct evsel *evsel,
+			      const struct sample *sample, u64 position)
+{
+	const struct session *session = worker->walker.session;
+	const u64 *deltas = session__deltas(session, position);
+	struct read_value read;
+
+	for (size_t i = 0; deltas && i < max(evsel->nr_members, session->recording.evsels.nr) &&
+			   sample__read_value(evsel, sample, i, &read);
+	     i++) {
+		u32 member = u64map__get(&session->recording.evsel_by_id, read.id);
+
+		if (member == NO_ID && !i)
+			member = evsel->index;
+		if (member == NO_ID || !deltas[i])
+			continue;
+		key->context = worker__context(worker, sample, member, 0);
+		worker__add(worker, key, sample, position, deltas[i]);
+	}
+}
+
+static inline void worker__take(struct worker *worker, const struct evsel *evsel,
+				const struct sample *sample, u8 cpumode, u64 position)
+{
+	const struct profile_options *options = &worker->own.options;
+	struct row key = { .stack = NO_ID, .target = NO_ID };
+
+	walker__begin(&worker->walker, sample, position);
+	worker->own.nr_samples++;
+	if (unlikely(options->branches || options->more_frames)) {
+		worker__add_branches(worker, evsel, sample, options->branches);
+		if (options->branches)
+			return;
+		if (evsel__has(evsel, PERF_SAMPLE_ADDR))
+			walker__any_frame(&worker->walker, sample->addr);
+	}
+	key.frame = walker__frame(&worker->walker, cpumode, sample->ip);
+	worker->walker.end = UNWIND_NOT_TRIED;
+	if (options->stacks)
+		key.stack = worker__stack(worker, evsel, sample);
+	if (unlikely(sample->read.size)) {
+		worker__add_reads(worker, &key, evsel, sample, position);
+	} else {
+		key.context = worker__context(worker, sample, evsel->index, 0);
+		worker__add(worker, &key, sample, position, sample->period);
+	}
+}
+
+static struct worker *collector__worker(struct collector *collector, unsigned int index)
+{
+	struct profile *profile = collector->profile;
+	struct worker *worker = collector->workers[index];
+
+	if (!worker) {
+		worker = collector->workers[index] = xcalloc(1, sizeof(*worker));
+		profile__init(&worker->own, profile->session, &profile->options);
+		walker__init(&worker->walker, profile->session, &profile->table,
+			     profile->options.unwinder,
+			     profile->options.max_stack > 0 ? profile->options.max_stack :
+							      MAX_STACK_DEPTH);
+	}
+	return worker;
+}
+
+static void collector__run_chunk(void *ctx, unsigned int worker_index, size_t index)
+{
+	struct collector *collector = ctx;
+	struct profile *profile = collector->profile;
+	const struct recording *recording = &profile->session->recording;
+	const struct chunk *chunk = &recording->chunks.items[index];
+	struct worker *worker = collector__worker(collector, worker_index);
+	struct chunk_result *result = &collector->results[index];
+	struct profile_sample *first =
+		profile->options.samples ? profile->samples.items + result->first : NULL;
+	bool filtered = collector->cpus.nr || profile->options.nr_times;
+	struct record record;
+
+	worker->next_sample = first;
+	for (u64 position = chunk->start; chunk->nr_samples && position < chunk->end;
+	     position += record__extent(&record)) {
+		const struct evsel *evsel;
+		struct sample sample;
+
+		record = recording__record(recording, position);
+		if (record.type != PERF_RECORD_SAMPLE)
+			continue;
+		evsel = recording__evsel(recording, &record);
+		if (unlikely(!evsel || sample__decode(evsel, &record, &sample)))
+			worker->own.nr_malformed++;
+		else if (!filtered || collector__wants(collector, &sample))
+			worker__take(worker, evsel, &sample, record__cpumode(&record), position);
+	}
+	result->nr = first ? worker->next_sample - first : 0;
+	result->worker = worker_index;
+	recording__release(recording, chunk);
+	progress__advance(recording->options.progress, 1);
+}
+
+#define SWAP(a, b)                       \
+	do {                             \
+		typeof(a) swapped = (a); \
+		(a) = (b);               \
+		(b) = swapped;           \
+	} while (0)
+
+static void profile__merge(struct profile *profile, struct worker *worker)
+{
+	struct profile *own = &worker->own;
+
+	profile->nr_samples += own->nr_samples;
+	profile->nr_malformed += own->nr_malformed;
+	for (size_t i = 0; i < ARRAY_SIZE(own->unwind_ends); i++)
+		profile->unwind_ends[i] += own->unwind_ends[i];
+	if (!profile->contexts.nr && !profile->stacks.nr) {
+		SWAP(profile->contexts, own->contexts);
+		SWAP(profile->stacks, own->stacks);
+		SWAP(profile->rows, own->rows);
+		return;
+	}
+
+	worker->context_ids = xcalloc(own->contexts.nr, sizeof(u32));
+	worker->stack_ids = xcalloc(own->stacks.nr, sizeof(u32));
+	for (size_t i = 0; i < own->contexts.nr; i++)
+		worker->context_ids[i] = intern__id(&profile->contexts, &own->contexts.items[i],
+						    sizeof(struct context));
+	for (size_t i = 0; i < own->stacks.nr; i++) {
+		struct stack stack = own->stacks.items[i];
+
+		stack.caller = stack.caller == NO_ID ? NO_ID : worker->stack_ids[stack.caller];
+		worker->stack_ids[i] = intern__id(&profile->stacks, &stack, sizeof(stack));
+	}
+	vec__for_each(from, &own->rows) {
+		const struct row key = { worker->context_ids[from->context],
+					 from->frame,
+					 from->stack == NO_ID ? NO_ID :
+								worker->stack_ids[from->stack],
+					 from->target,
+					 0,
+					 0 };
+		struct row *row = intern__item(&profile->rows, &key, ROW_KEY_SIZE);
+
+		row->period += from->period;
+		row->count += from->count;
+	}
+}
+
+static void collector__renumber_chunk(void *ctx, unsigned int worker_index __maybe_unused,
+				      size_t index)
+{
+	const struct collector *collector = ctx;
+	const struct chunk_result *result = &collector->results[index];
+	const struct worker *worker = collector->workers[result->worker];
+
+	for (size_t i = 0; worker->context_ids && i < result->nr; i++) {
+		struct profile_sample *sample =
+			&collector->profile->samples.items[result->first + i];
+
+		sample->context = worker->context_ids[sample->context];
+		if (sample->stack != NO_ID)
+			sample->stack = worker->stack_ids[sample->stack];
+	}
+}
+
+/* Gives each chunk room for as many samples as it can yield. */
+static void collector__reserve_samples(struct collector *collector)
+{
+	struct profile *profile = collector->profile;
+	const struct session *session = profile->session;
+	const struct recording *recording = &session->recording;
+	size_t each = session->deltas.nr ? recording->evsels.nr : 1, total = profile->samples.nr;
+
+	for (size_t i = 0; i < recording->chunks.nr; i++) {
+		const struct chunk *chunk = &recording->chunks.items[i];
+
+		collector->results[i].first = total;
+		total += min(chunk->nr_samples * each, (chunk->end - chunk->start) / sizeof(u64));
+	}
+	if (!profile->samples.items) {
+		profile->samples.items = xmalloc_large(total, sizeof(*profile->samples.items));
+		profile->samples.cap = total;
+	}
+	vec__reserve(&profile->samples, total - profile->samples.nr);
+}
+
+static void collector__finish_samples(struct collector *collector, unsigned int nr_workers)
+{
+	struct profile *profile = collector->profile;
+	size_t nr_chunks = profile->session->recording.chunks.nr;
+
+	parallel__for(nr_workers, nr_chunks, collector__renumber_chunk, collector);
+	for (size_t i = 0; i < nr_chunks; i++) {
+		const struct chunk_result *result = &collector->results[i];
+
+		if (result->nr && result->first != profile->samples.nr)
+			memmove(profile->samples.items + profile->samples.nr,
+				profile->samples.items + result->first,
+				result->nr * sizeof(*profile->samples.items));
+		profile->samples.nr += result->nr;
+	}
+}
+
+static void load_dso(void *dso)
+{
+	dso__load(dso);
+}
+
+/* The kernel's symbols can take longer than all the samples, so they start at the first need. */
+static void collector__observe(void *ctx, u32 space __maybe_unused, u64 addr __maybe_unused,
+			       const struct place *place)
+{
+	struct collector *collector = ctx;
+	struct dso *dso = profile__dso(collector->profile, place->dso);
+
+	if (dso && dso->kind == DSO_KERNEL && !collector->kernel_seen) {
+		collector->kernel_seen = true;
+		task__start(&collector->kernel_loader, load_dso, dso);
+	}
+}
+
+void profile__collect(struct profile *profile)
+{
+	const struct recording *recording = &profile->session->recording;
+	struct collector collector = { .profile = profile,
+				       .results = xcalloc(recording->chunks.nr,
+							  sizeof(struct chunk_result)) };
+	unsigned int nr_workers = parallel__workers();
+	bool observing = !profile->table.observe && nr_workers > 1;
+
+	for (size_t i = 0; profile->options.only_cpus && i < profile->options.only_cpus->nr; i++)
+		*u64map__slot(&collector.cpus, profile->options.only_cpus->items[i]) = 1;
+	if (profile->options.samples)
+		collector__reserve_samples(&collector);
+	if (observing) {
+		profile->table.observe = collector__observe;
+		profile->table.ctx = &collector;
+	}
+	progress__begin(recording->options.progress, "Processing samples", recording->chunks.nr);
+	parallel__for(nr_workers, recording->chunks.nr, collector__run_chunk, &collector);
+	progress__end(recording->options.progress);
+	if (observing) {
+		profile->table.observe = NULL;
+		profile->table.ctx = NULL;
+	}
+
+	for (size_t i = 0; i < MAX_WORKERS; i++) {
+		if (collector.workers[i])
+			profile__merge(profile, collector.workers[i]);
+	}
+	if (profile->options.samples)
+		collector__finish_samples(&collector, nr_workers);
+	for (size_t i = 0; i < MAX_WORKERS; i++) {
+		struct worker *worker = collector.workers[i];
+
+		if (!worker)
+			continue;
+		walker__exit(&worker->walker);
+		profile__exit(&worker->own);
+		free(worker->context_ids);
+		free(worker->stack_ids);
+		free(worker);
+	}
+	task__wait(&collector.kernel_loader);
+	u64map__exit(&collector.cpus);
+	free(collector.results);
+}

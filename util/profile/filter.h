@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The user's choice of threads, dsos, symbols and times. A zeroed filter passes everything. Once
+ * it is set up it is safe across threads.
+ */
+#ifndef LIVEPERF_PROFILE_FILTER_H
+#define LIVEPERF_PROFILE_FILTER_H
+
+#include "profile/profile.h"
+
+struct filter {
+	struct strpool comms, dsos, symbols;
+	struct u64map pids, tids;
+	u32_vec cpus;
+	VEC(struct time_range) times;
+};
+
+/* Each is a list separated by commas, or NULL. "file://PATH" in a list of names reads that file. */
+struct filter_options {
+	const char *comms, *dsos, *symbols, *pids, *tids, *cpus, *times;
+};
+
+int filter__init(struct filter *filter, const struct filter_options *options,
+		 const struct recording *recording, struct error *err);
+void filter__exit(struct filter *filter);
+
+/* CPUs and times drop samples as the profile is built; the rest only hide them from a view. */
+void filter__restrict(const struct filter *filter, struct profile_options *options);
+bool filter__passes_context(const struct filter *filter, const struct profile *profile,
+			    const struct context *context);
+bool filter__passes_site(const struct filter *filter, const struct profile *profile,
+			 const struct site *site);
+
+/* Both of the above, for a row or a sample. */
+static inline bool filter__passes(const struct filter *filter, const struct profile *profile,
+				  u32 context, u32 frame)
+{
+	return filter__passes_context(filter, profile, &profile->contexts.items[context]) &&
+	       filter__passes_site(filter, profile,
+				   profile__outer_site(profile, profile__frame(profile, frame)));
+}
+
+static inline bool filter__hides_any(const struct filter *filter)
+{
+	return filter->comms.strings.nr || filter->dsos.strings.nr || filter->symbols.strings.nr ||
+	       filter->pids.nr || filter->tids.nr;
+}
+
+#endif

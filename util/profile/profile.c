@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/profile.h"
+
+void profile__init(struct profile *profile, const struct session *session,
+		   const struct profile_options *options)
+{
+	*profile = (struct profile){ .session = session, .options = *options };
+	frame_table__init(&profile->table);
+}
+
+void profile__exit(struct profile *profile)
+{
+	frame_table__exit(&profile->table);
+	intern__exit(&profile->stacks);
+	intern__exit(&profile->contexts);
+	intern__exit(&profile->rows);
+	vec__exit(&profile->samples);
+	vec__exit(&profile->functions);
+	vec__exit(&profile->sites);
+	arena__exit(&profile->arena);
+}
+
+void profile__build(struct profile *profile, const struct session *session,
+		    const struct profile_options *options)
+{
+	profile__init(profile, session, options);
+	profile->options.stacks |= options->lang_only;
+	profile__collect(profile);
+	profile__symbolize(profile);
+	if (options->lang_only)
+		profile__keep_language(profile);
+}
+
+struct keyed *profile__order_samples(const struct profile *profile)
+{
+	struct keyed *order = xmalloc_large(profile->samples.nr, sizeof(*order));
+
+	for (size_t i = 0; i < profile->samples.nr; i++)
+		order[i] = (struct keyed){ recording__order_key(&profile->session->recording,
+								profile->samples.items[i].time),
+					   i };
+	keyed__sort(order, profile->samples.nr);
+	return order;
+}
+
+void profile__add_comm(const struct profile *profile, u32 comm, s32 tid, int width, struct buf *out)
+{
+	struct buf name = { 0 };
+
+	if (comm != NO_ID) {
+		buf__field(out, strpool__str(&profile->session->machine.comms, comm), width);
+		return;
+	}
+	buf__printf(&name, ":%d", tid);
+	buf__field(out, buf__str(&name), width);
+	buf__exit(&name);
+}
+
+void function__add_name(const struct function *function, struct buf *out)
+{
+	if (function->name)
+		buf__puts(out, function->name);
+	else
+		buf__printf(out, "%#" PRIx64, function->start);
+}
+
+const char *lang__name(enum lang lang)
+{
+	static const char *const names[] = { "unknown", "kernel", "bpf", "native", "jit" };
+
+	return names[lang];
+}

@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The one model that every view reads: a session's samples as distinct stacks of distinct frames,
+ * each named once.
+ *
+ * Ids are indexes in the tables here. They depend on how the work fell to threads, so no order
+ * that a user sees may follow them. Names are printable and live as long as the profile, which
+ * its session must outlive. Once built, it is read-only and safe across threads.
+ */
+#ifndef LIVEPERF_PROFILE_PROFILE_H
+#define LIVEPERF_PROFILE_PROFILE_H
+
+#include "base/parallel.h"
+#include "profile/walker.h"
+
+enum lang {
+	LANG_UNKNOWN,
+	LANG_KERNEL,
+	LANG_BPF,
+	LANG_NATIVE,
+	LANG_JIT,
+};
+
+/* One row of a report by symbol. An address with no name is a function by itself. */
+struct function {
+	const char *name; /* NULL if it has none */
+	u64 start, end;	  /* offsets in the dso; for JIT code, of its first compilation */
+	u32 dso;
+	u8 lang;
+	bool inlined;
+	bool of_language; /* the user wrote it, in a language that a runtime runs */
+};
+
+/* Where a frame is in one of its functions. */
+struct site {
+	u32 function;
+	u32 line;
+	const char *file;   /* NULL if it is unknown or was not asked for */
+	const char *symbol; /* as perf would show it, with the marks of its tier; or NULL */
+	const char *tier;   /* of JIT code; or NULL */
+	u64 start, end;	    /* of the symbol that the frame is in */
+};
+
+struct stack {
+	u32 caller; /* always a lower id; NO_ID at the outermost frame */
+	u32 frame;
+};
+
+/* Whose a sample is. */
+struct context {
+	s32 pid, tid;
+	s32 cpu;  /* -1 unless it is known and was asked for */
+	u32 comm; /* NO_ID for a thread that was never named */
+	u32 evsel;
+	u32 branch; /* BRANCH_* flags above a count of cycles */
+};
+
+#define BRANCH_MISPREDICTED (1u << 16)
+#define BRANCH_PREDICTED    (1u << 17)
+
+/* All the samples that are alike. */
+struct row {
+	u32 context;
+	u32 frame;  /* where the sample was taken, or where a branch left */
+	u32 stack;  /* its innermost frame; NO_ID if it has no call chain */
+	u32 target; /* where a branch went; otherwise NO_ID */
+	u64 period, count;
+};
+
+struct profile_sample {
+	u64 time, position;
+	u64 ip, period;
+	u32 context, frame, stack;
+	u8 end; /* enum unwind_end, or UNWIND_NOT_TRIED */
+};
+
+struct time_range {
+	u64 first, last;
+};
+
+struct profile_options {
+	bool stacks;	  /* walk call chains */
+	bool samples;	  /* keep each sample, and no rows */
+	bool cpus;	  /* tell samples on different CPUs apart */
+	bool branches;	  /* a row for each branch record, in place of its sample */
+	bool more_frames; /* frames for branch and data addresses too */
+	bool lines, inlines;
+	bool mangled;
+	bool raw_names; /* JIT code by its symbol, each compilation apart */
+	bool lang_only; /* hide a runtime's own frames under those of its language */
+	int max_stack;	/* 0 for no limit */
+	enum unwind_method unwinder;
+	/* Only samples on these CPUs and in these times count, if any are given. Not copied. */
+	const u32_vec *only_cpus;
+	const struct time_range *times;
+	size_t nr_times;
+};
+
+struct profile {
+	const struct session *session;
+	struct profile_options options;
+
+	struct frame_table table;
+	INTERN(struct stack) stacks;
+	INTERN(struct context) contexts;
+	INTERN(struct row) rows;
+	VEC(struct profile_sample) samples; /* in the order of the file */
+	VEC(struct function) functions;
+	VEC(struct site) sites;
+
+	u64 nr_samples, nr_malformed;
+	u64 unwind_ends[UNWIND_NOT_TRIED + 1];
+	struct arena arena;
+};
+
+void profile__init(struct profile *profile, const struct session *session,
+		   const struct profile_options *options);
+void profile__exit(struct profile *profile);
+
+/* Adds the samples that the session has now. */
+void profile__collect(struct profile *profile);
+/* Gives every frame its sites. After more samples are collected, it starts afresh. */
+void profile__symbolize(struct profile *profile);
+/* Makes the stacks and frames of rows and samples show only a language's own functions. */
+void profile__keep_language(struct profile *profile);
+
+/* All of the steps above that the options ask for. */
+void profile__build(struct profile *profile, const struct session *session,
+		    const struct profile_options *options);
+
+/* The samples' indexes by time, as values; to be freed. */
+struct keyed *profile__order_samples(const struct profile *profile);
+
+static inline const struct frame *profile__frame(const struct profile *profile, u32 id)
+{
+	return &profile->table.frames.items[id];
+}
+
+/* The site of the function that a frame physically is in. */
+static inline const struct site *profile__outer_site(const struct profile *profile,
+						     const struct frame *frame)
+{
+	return &profile->sites.items[frame->first_site + frame->nr_sites - 1];
+}
+
+static inline const struct function *profile__function(const struct profile *profile,
+						       const struct site *site)
+{
+	return &profile->functions.items[site->function];
+}
+
+/* NULL for NO_ID. */
+static inline struct dso *profile__dso(const struct profile *profile, u32 id)
+{
+	return id == NO_ID ? NULL : profile->session->machine.dsos.items[id];
+}
+
+/* Adds a thread's name, or ":TID" as perf does for one that has none. */
+void profile__add_comm(const struct profile *profile, u32 comm, s32 tid, int width,
+		       struct buf *out);
+/* Adds a function's name, or its address. */
+void function__add_name(const struct function *function, struct buf *out);
+const char *lang__name(enum lang lang);
+
+#endif

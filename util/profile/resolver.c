@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/resolver.h"
+
+#define CACHE_SIZE (sizeof(struct resolved) << RESOLVER_ADDRESS_BITS)
+
+void frame_table__init(struct frame_table *table)
+{
+	pthread_mutexattr_t attr;
+
+	*table = (struct frame_table){ 0 };
+	/* It is held for less time than it takes to fall asleep. */
+	pthread_mutexattr_init(&attr);
+	pthread_mutexattr_settype(&attr, PTHREAD_MUTEX_ADAPTIVE_NP);
+	pthread_mutex_init(&table->lock, &attr);
+	pthread_mutexattr_destroy(&attr);
+}
+
+void frame_table__exit(struct frame_table *table)
+{
+	intern__exit(&table->frames);
+	pthread_mutex_destroy(&table->lock);
+}
+
+void resolver__init(struct resolver *resolver, const struct machine *machine,
+		    struct frame_table *table)
+{
+	*resolver = (struct resolver){ machine, table, xcalloc(1, CACHE_SIZE), { { 0 } } };
+}
+
+void resolver__exit(struct resolver *resolver)
+{
+	free(resolver->addresses);
+}
+
+void resolver__forget(struct resolver *resolver)
+{
+	memset(resolver->addresses, 0, CACHE_SIZE);
+	memset(resolver->tasks, 0, sizeof(resolver->tasks));
+}
+
+void resolver__fill_task(struct resolver *resolver, s32 pid, s32 tid, u32 moment,
+			 struct task_state *task)
+{
+	*task = (struct task_state){
+		.key = id_pair(pid, tid), .valid = ALWAYS, .context = NO_ID, .used = true
+	};
+	task->space = machine__find_space(resolver->machine, pid, moment, &task->valid);
+	task->comm = machine__find_comm(resolver->machine, tid, moment, &task->valid);
+}
+
+void resolver__fill(struct resolver *resolver, u64 tag, u64 addr, struct when when,
+		    struct resolved *entry)
+{
+	struct frame_table *table = resolver->table;
+	struct frame frame = { .cpumode = tag >> 2 & PERF_RECORD_MISC_CPUMODE_MASK,
+			       .is_return = (tag >> 1 & 1) && addr };
+	u32 space = tag >> 32;
+	struct place place;
+
+	/* A call can be the last instruction of its function, or of its mapping. */
+	machine__locate(resolver->machine, space, addr - frame.is_return, when, &place);
+	frame.dso = place.dso;
+	frame.offset = place.offset + frame.is_return;
+	*entry = (struct resolved){ .addr = addr,
+				    .tag = tag,
+				    .valid = place.valid,
+				    .offset = frame.offset,
+				    .dso = frame.dso };
+
+	pthread_mutex_lock(&table->lock);
+	entry->frame = intern__id(&table->frames, &frame, FRAME_KEY_SIZE);
+	if (table->observe)
+		table->observe(table->ctx, space, addr - frame.is_return, &place);
+	pthread_mutex_unlock(&table->lock);
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/session.h"
+
+#include <sys/utsname.h>
+
+#include "object/buildid-cache.h"
+
+static void session__init_machine(struct session *session, const struct session_options *options)
+{
+	const struct env *env = &session->recording.env;
+	struct locator *locator = &session->locator;
+	char *dir =
+		options->buildid_dir ? xstrdup(options->buildid_dir) : buildid_cache__default_dir();
+	struct utsname host;
+
+	if (dir) {
+		buf__puts(&session->buildid_dir, dir);
+		locator->buildid_dir = buf__str(&session->buildid_dir);
+	}
+	free(dir);
+	locator->symfs = options->symfs && *options->symfs && strcmp(options->symfs, "/") ?
+				 options->symfs :
+				 NULL;
+	locator->debuginfod = options->debuginfod;
+	locator->bundle = &session->recording.bundle;
+	locator->progress = options->recording.progress;
+	machine__init(&session->machine, &session->recording, locator, &options->machine);
+	locator->foreign = !session->machine.same_boot &&
+			   (uname(&host) || strcmp(host.release, env->os_release) ||
+			    strcmp(host.machine, env->arch));
+}
+
+static void session__note_record(struct session *session, const struct record *record, size_t index)
+{
+	struct cursor cur = record__body(record);
+	struct sample id;
+
+	switch (record->type) {
+	case PERF_RECORD_LOST:
+		cursor__u64(&cur);
+		session->lost_records += cursor__u64(&cur);
+		session->lost_chunks++;
+		break;
+	case PERF_RECORD_LOST_SAMPLES:
+		session->lost_samples += cursor__u64(&cur);
+		break;
+	case RECORD_CALLCHAIN_DEFERRED:
+		if (recording__decode(&session->recording, record, &id))
+			*u64map__slot(&session->deferred,
+				      hash_pair(cursor__u64(&cur), (u32)id.tid)) = index;
+		break;
+	default:
+		break;
+	}
+}
+
+/* A sample that reads counters has their totals, so each must be set against the one before. */
+static void session__find_deltas(struct session *session)
+{
+	const struct recording *recording = &session->recording;
+	VEC(struct keyed) order = { 0 };
+	struct read_value read;
+	struct sample sample;
+
+	vec__for_each(chunk, &recording->chunks) {
+		struct record record;
+
+		for (u64 position = chunk->start; position < chunk->end;
+		     position += record__extent(&record)) {
+			record = recording__record(recording, position);
+			if (record.type == PERF_RECORD_SAMPLE &&
+			    recording__decode(recording, &record, &sample) && sample.read.size)
+				vec__push(&order, (struct keyed){ recording__order_key(recording,
+										       sample.time),
+								  position });
+		}
+	}
+	keyed__sort(order.items, order.nr);
+	vec__for_each(item, &order) {
+		struct record record = recording__record(recording, item->value);
+		const struct evsel *evsel = recording__decode(recording, &record, &sample);
+
+		*u64map__slot(&session->deltas_by_position, item->value) = session->deltas.nr;
+		for (size_t i = 0; sample__read_value(evsel, &sample, i, &read); i++) {
+			/* An inherited counter counts for each thread apart. */
+			u32 *counter = u64map__slot(
+				&session->counter_by_id,
+				hash_pair(read.id, evsel->attr.inherit ? (u32)sample.tid : 0));
+
+			if (*counter == NO_ID) {
+				*counter = session->counters.nr;
+				vec__push(&session->counters, 0);
+			}
+			vec__push(&session->deltas,
+				  read.value - min(read.value, session->counters.items[*counter]));
+			session->counters.items[*counter] = read.value;
+		}
+	}
+	vec__exit(&order);
+}
+
+static void session__apply_sideband(struct session *session)
+{
+	const struct recording *recording = &session->recording;
+	size_t malformed = 0;
+	bool reads = false;
+	u64 released = 0;
+
+	session->first_moment = session->machine.now.moment;
+	for (size_t i = 0; i < recording->sideband.nr; i++) {
+		const struct keyed *item = &recording->sideband.items[i];
+		struct record record = recording__record(recording, item->value);
+		size_t chunk = vec__count_at_most(&recording->chunks, start, item->value);
+
+		malformed +=
+			machine__apply(&session->machine, &record, item->key, item->value) != 0;
+		session__note_record(session, &record, i);
+		/* Each record that is touched brings its neighbouring pages in. */
+		for (; released + 8 < chunk; released++)
+			recording__release(recording, &recording->chunks.items[released]);
+	}
+	machine__freeze(&session->machine);
+	if (malformed)
+		diag__warn(
+			recording->options.diag,
+			"%s: skipped %zu malformed records about mappings and threads, so some names may be missing",
+			recording->path, malformed);
+	vec__for_each(evsel, &recording->evsels)
+		reads |= evsel__has(evsel, PERF_SAMPLE_READ);
+	if (reads)
+		session__find_deltas(session);
+}
+
+int session__open(struct session *session, const char *path, const struct session_options *options,
+		  struct error *err)
+{
+	const struct recording *recording = &session->recording;
+	int ret;
+
+	*session = (struct session){ 0 };
+	locator__init(&session->locator, options->recording.diag);
+	ret = recording__open(&session->recording, path, &options->recording, err);
+	if (ret)
+		return ret;
+	if (!recording->evsels.nr &&
+	    (recording->sideband.nr || recording->counts[PERF_RECORD_SAMPLE]))
+		return error__set(err, -EINVAL,
+				  "%s: it has records but describes no event; record it again",
+				  path);
+	if (recording->sideband.nr >= UINT32_MAX / 2)
+		return error__set(err, -E2BIG,
+				  "%s: more than 2^31 records that are not samples; record less",
+				  path);
+	session__init_machine(session, options);
+	session__apply_sideband(session);
+	if (recording->nr_unknown)
+		diag__note(options->recording.diag,
+			   "%s: skipped %" PRIu64
+			   " records of types that this version does not know",
+			   path, recording->nr_unknown);
+	return 0;
+}
+
+void session__open_live(struct session *session, const struct session_options *options)
+{
+	struct session_options live = *options;
+
+	*session = (struct session){ 0 };
+	live.machine.live = true;
+	locator__init(&session->locator, options->recording.diag);
+	recording__init(&session->recording, "the recording", &options->recording);
+	session__init_machine(session, &live);
+}
+
+int session__feed(struct session *session, struct span records, struct error *err)
+{
+	int ret = recording__set_batch(&session->recording, records, err);
+
+	u64map__exit(&session->deferred);
+	u64map__exit(&session->deltas_by_position);
+	session->deltas.nr = 0;
+	if (!ret)
+		session__apply_sideband(session);
+	return ret;
+}
+
+void session__close(struct session *session)
+{
+	machine__exit(&session->machine);
+	locator__exit(&session->locator);
+	recording__close(&session->recording);
+	u64map__exit(&session->deferred);
+	u64map__exit(&session->deltas_by_position);
+	u64map__exit(&session->counter_by_id);
+	vec__exit(&session->deltas);
+	vec__exit(&session->counters);
+	buf__exit(&session->buildid_dir);
+}
+
+u32 session__search_moment(const struct session *session, u64 key, u64 position)
+{
+	const struct keyed *sideband = session->recording.sideband.items;
+	size_t low = 0, high = session->recording.sideband.nr;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (sideband[middle].key < key ||
+		    (sideband[middle].key == key && sideband[middle].value < position))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return session->first_moment + low;
+}
+
+struct words session__deferred_chain(const struct session *session, s32 tid, u64 cookie)
+{
+	u32 index = u64map__get(&session->deferred, hash_pair(cookie, (u32)tid));
+	struct words chain = { 0 };
+	struct record record;
+	struct cursor cur;
+
+	if (index == NO_ID)
+		return chain;
+	record = recording__record(&session->recording,
+				   session->recording.sideband.items[index].value);
+	cur = record__body(&record);
+	cursor__u64(&cur);
+	chain.nr = cursor__u64(&cur);
+	chain.data = cursor__take_array(&cur, chain.nr, sizeof(u64));
+	return chain.data ? chain : (struct words){ 0 };
+}
+
+const u64 *session__deltas(const struct session *session, u64 position)
+{
+	u32 first = u64map__get(&session->deltas_by_position, position);
+
+	return first == NO_ID || !session->deltas.nr ? NULL : session->deltas.items + first;
+}

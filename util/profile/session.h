@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A recording together with the machine that it describes: all that is needed to decode any
+ * sample by itself. Once it is open, threads may share it. It must not be moved.
+ */
+#ifndef LIVEPERF_PROFILE_SESSION_H
+#define LIVEPERF_PROFILE_SESSION_H
+
+#include "model/machine.h"
+
+struct session_options {
+	struct recording_options recording;
+	struct machine_options machine;
+	const char *symfs, *buildid_dir, *debuginfod; /* as in struct locator */
+};
+
+struct session {
+	struct recording recording;
+	struct locator locator;
+	struct machine machine;
+	u32 first_moment; /* before the side-band records that the recording has now */
+
+	struct u64map
+		deferred; /* a call chain's index in the side-band list, by thread and cookie */
+	struct u64map deltas_by_position; /* where a sample's counter deltas start */
+	u64_vec deltas;
+	struct u64map counter_by_id;
+	u64_vec counters;
+
+	u64 lost_samples, lost_records, lost_chunks;
+	struct buf buildid_dir;
+};
+
+/* Whatever these return, the session is to be closed. */
+int session__open(struct session *session, const char *path, const struct session_options *options,
+		  struct error *err);
+/*
+ * A session that is given its records as they are recorded. Add the events to its recording,
+ * then feed it batches: each replaces the last, and the machine goes on from where it was.
+ */
+void session__open_live(struct session *session, const struct session_options *options);
+int session__feed(struct session *session, struct span records, struct error *err);
+void session__close(struct session *session);
+
+u32 session__search_moment(const struct session *session, u64 key, u64 position);
+
+/* The moment of the record at @position. Neighbours mostly share one, so pass the last @hint. */
+static inline struct when session__when(const struct session *session, u64 time, u64 position,
+					u32 hint)
+{
+	const struct keyed *sideband = session->recording.sideband.items;
+	u64 key = recording__order_key(&session->recording, time);
+	size_t index = hint - session->first_moment, nr = session->recording.sideband.nr;
+
+	if (index > nr || (index && sideband[index - 1].key >= key) ||
+	    (index < nr && sideband[index].key <= key))
+		hint = session__search_moment(session, key, position);
+	return (struct when){ hint, key };
+}
+
+/* The user frames that the kernel sent after a sample, or none. */
+struct words session__deferred_chain(const struct session *session, s32 tid, u64 cookie);
+/* How much each counter in the sample at @position grew since it was last read; NULL if unknown. */
+const u64 *session__deltas(const struct session *session, u64 position);
+
+#endif

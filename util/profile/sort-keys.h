@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a report can be sorted by. Adding a key is adding a row to the table in sort-keys.c. */
+#ifndef LIVEPERF_PROFILE_SORT_KEYS_H
+#define LIVEPERF_PROFILE_SORT_KEYS_H
+
+#include "profile/profile.h"
+
+/* A place in the code, and the frame that it is of. */
+struct spot {
+	const struct frame *frame;
+	const struct site *site;
+};
+
+/* One example of the samples that a key has to describe. */
+struct sort_input {
+	const struct profile *profile;
+	const struct context *context;
+	struct spot spot, target;
+};
+
+enum sort_scope {
+	SCOPE_CONTEXT,
+	SCOPE_SITE,
+	SCOPE_TARGET, /* of a branch */
+};
+
+enum sort_needs {
+	NEEDS_LINES = 1,
+	NEEDS_CPUS = 2,
+	NEEDS_BRANCHES = 4,
+};
+
+struct sort_key {
+	const char *name, *header;
+	enum sort_scope scope;
+	unsigned int needs;
+	void (*print)(const struct sort_input *input, struct buf *out);
+	/* What tells values apart, where their text would not or is costly. May be NULL. */
+	u64 (*identify)(const struct sort_input *input);
+};
+
+/* A key by its name or the start of it; NULL if there is none. */
+const struct sort_key *sort_key__find(const char *name);
+void sort_keys__list(struct buf *out);
+
+/* "file.c:12", or failing that the symbol and the offset in it. */
+void spot__add_srcline(struct spot spot, struct buf *out);
+
+#endif

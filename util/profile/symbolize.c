@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Names, lines and inlined functions for the distinct frames, a dso at a time. */
+#include "base/str.h"
+#include "object/demangle.h"
+#include "object/dso-jitdump.h"
+#include "profile/jit-name.h"
+#include "profile/profile.h"
+
+/* One dso's frames. Its function ids count from 0 until all are joined. */
+struct batch {
+	u32 dso;
+	struct keyed *frames; /* by offset */
+	size_t nr_frames;
+	VEC(struct function) functions;
+	VEC(struct site) sites;
+	struct arena arena;
+};
+
+struct namer {
+	struct profile *profile;
+	struct batch *batch;
+	struct dso *dso;
+	enum lang lang;
+	bool is_jit;
+
+	struct symbol symbol; /* the last that was found, and the site that it makes */
+	struct site site;
+	struct u64map by_name, by_start;
+	struct u64map inlined_by_pointer, text_by_pointer;
+	str_vec texts;
+	struct buf scratch;
+};
+
+static const char *namer__printable(struct namer *namer, const char *text)
+{
+	size_t len = strlen(text);
+
+	if (text_is_printable(text, len))
+		return text;
+	namer->scratch.len = 0;
+	buf__add_printable(&namer->scratch, text, len);
+	return arena__strndup(&namer->batch->arena, namer->scratch.data, namer->scratch.len);
+}
+
+static const char *namer__demangled(struct namer *namer, const char *name)
+{
+	struct arena *arena = &namer->batch->arena;
+
+	if (!namer->profile->options.mangled && namer->lang != LANG_KERNEL) {
+		const char *plain = demangle(name, false, arena);
+
+		name = plain == name && namer->is_jit ? demangle_java(name, arena) : plain;
+	}
+	return namer__printable(namer, name);
+}
+
+static const char *namer__file(struct namer *namer, const char *file)
+{
+	u32 *slot;
+
+	if (!file || !*file)
+		return NULL;
+	slot = u64map__slot(&namer->text_by_pointer, (uintptr_t)file);
+	if (*slot == NO_ID) {
+		*slot = namer->texts.nr;
+		vec__push(&namer->texts, namer__printable(namer, file));
+	}
+	return namer->texts.items[*slot];
+}
+
+static u32 namer__add(struct namer *namer, struct function function)
+{
+	function.dso = namer->batch->dso;
+	function.lang = namer->lang;
+	vec__push(&namer->batch->functions, function);
+	return namer->batch->functions.nr - 1;
+}
+
+/* For functions that are one by their name, wherever their code is. */
+static u32 namer__add_by_name(struct namer *namer, struct function function)
+{
+	for (u64 key = hash_bytes(function.name, strlen(function.name));; key++) {
+		u32 *slot = u64map__slot(&namer->by_name, key);
+		const struct function *known;
+
+		if (*slot == NO_ID)
+			return *slot = namer__add(namer, function);
+		known = &namer->batch->functions.items[*slot];
+		if (known->inlined == function.inlined && !strcmp(known->name, function.name))
+			return *slot;
+	}
+}
+
+static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol)
+{
+	struct function function = { .start = symbol->start, .end = symbol->end };
+	struct site *site = &namer->site;
+	struct jit_name name;
+	u32 *slot;
+
+	namer->symbol = *symbol;
+	*site = (struct site){ .symbol = namer__demangled(namer, symbol->name),
+			       .start = symbol->start,
+			       .end = symbol->end };
+	function.name = site->symbol;
+	if (namer->is_jit) {
+		jit_name__parse(site->symbol, &namer->batch->arena, &name);
+		site->tier = name.tier;
+		function.of_language = name.of_language;
+		if (!namer->profile->options.raw_names) {
+			function.name = name.name;
+			site->function = namer__add_by_name(namer, function);
+			return;
+		}
+	}
+	/* A symbol can come round again after one that lies inside it. */
+	slot = u64map__slot(&namer->by_start, hash_pair(symbol->start, symbol->end));
+	if (*slot == NO_ID)
+		*slot = namer__add(namer, function);
+	site->function = *slot;
+}
+
+/*
+ * A return address belongs to the function of its call. But a chain can also hold the start of a
+ * signal trampoline, or the label after the loader's first call, and those name themselves.
+ */
+static bool namer__find_symbol(struct namer *namer, const struct frame *frame)
+{
+	bool nests = namer->dso->kind == DSO_FILE || namer->dso->kind == DSO_PERF_MAP;
+	u64 offset = frame->offset - frame->is_return;
+	struct symbol symbol, next;
+
+	if (!nests && offset >= namer->symbol.start && offset < namer->symbol.end)
+		return true;
+	if (!dso__find_symbol(namer->dso, offset, &symbol)) {
+		if (!frame->is_return || !dso__find_symbol(namer->dso, frame->offset, &symbol))
+			return false;
+	} else if (frame->offset == symbol.end && !strcmp(symbol.name, "_start") &&
+		   dso__find_symbol(namer->dso, frame->offset, &next)) {
+		symbol = next;
+	}
+	if (symbol.name != namer->symbol.name || symbol.start != namer->symbol.start)
+		namer__enter_symbol(namer, &symbol);
+	return true;
+}
+
+static void namer__add_inlined(struct namer *namer, const struct source_line *line,
+			       const struct site *outer)
+{
+	u32 *slot = u64map__slot(&namer->inlined_by_pointer, (uintptr_t)line->function);
+	struct site site = *outer;
+
+	if (*slot == NO_ID) {
+		struct function function = { .name = namer__demangled(namer, line->function),
+					     .inlined = true };
+		struct jit_name name;
+
+		if (namer->is_jit) {
+			jit_name__parse(function.name, &namer->batch->arena, &name);
+			function.of_language = name.of_language;
+			function.name =
+				namer->profile->options.raw_names ? function.name : name.name;
+		}
+		*slot = namer__add_by_name(namer, function);
+	}
+	site.function = *slot;
+	site.symbol = namer->batch->functions.items[*slot].name;
+	site.file = namer__file(namer, line->file);
+	site.line = line->line;
+	vec__push(&namer->batch->sites, site);
+}
+
+static void namer__name_frame(struct namer *namer, struct frame *frame)
+{
+	const struct profile_options *options = &namer->profile->options;
+	struct source_line lines[MAX_INLINE_DEPTH];
+	struct site site = { .start = frame->offset, .end = frame->offset };
+	bool named = namer->dso && namer__find_symbol(namer, frame);
+	/* V8 says nothing of what it inlines, so its line tables need not be read for that. */
+	bool inlines = options->inlines && named &&
+		       (namer->dso->kind != DSO_JITDUMP || !dso_jitdump__dump(namer->dso)->is_v8);
+	size_t nr = 0;
+
+	frame->first_site = namer->batch->sites.nr;
+	frame->address = namer->dso && namer->dso->kind == DSO_JITDUMP ?
+				 dso__address(namer->dso, frame->offset) :
+				 frame->offset;
+	if (named) {
+		site = namer->site;
+	} else {
+		u32 *slot = u64map__slot(&namer->by_start, hash_pair(frame->offset, frame->offset));
+
+		if (*slot == NO_ID)
+			*slot = namer__add(namer, (struct function){ .start = frame->offset,
+								     .end = frame->offset });
+		site.function = *slot;
+	}
+	if (namer->dso && (options->lines || inlines))
+		nr = dso__find_lines(namer->dso, frame->offset - frame->is_return, lines,
+				     ARRAY_SIZE(lines));
+	for (size_t i = 0; inlines && i + 1 < nr; i++) {
+		if (lines[i].function)
+			namer__add_inlined(namer, &lines[i], &site);
+	}
+	/* With no inlined frames to show, the line is that of the instruction itself. */
+	if (nr) {
+		site.file = namer__file(namer, lines[inlines ? nr - 1 : 0].file);
+		site.line = lines[inlines ? nr - 1 : 0].line;
+	}
+	vec__push(&namer->batch->sites, site);
+	frame->nr_sites = namer->batch->sites.nr - frame->first_site;
+}
+
+static enum lang dso__lang(const struct dso *dso)
+{
+	switch (dso->kind) {
+	case DSO_KERNEL:
+	case DSO_MODULE:
+		return LANG_KERNEL;
+	case DSO_BPF:
+		return str__starts(dso->name, "bpf_") ? LANG_BPF : LANG_KERNEL;
+	case DSO_FILE:
+		return str__starts(dso->short_name, "jitted-") &&
+				       str__ends(dso->short_name, ".so") ?
+			       LANG_JIT :
+			       LANG_NATIVE;
+	case DSO_ANON:
+		return str__starts(dso->name, "/memfd:") ? LANG_JIT : LANG_UNKNOWN;
+	default:
+		return LANG_JIT;
+	}
+}
+
+struct job {
+	struct profile *profile;
+	VEC(struct batch) batches;
+	struct keyed *schedule;
+};
+
+static void job__run_batch(void *ctx, unsigned int worker __maybe_unused, size_t index)
+{
+	struct job *job = ctx;
+	struct batch *batch = &job->batches.items[job->schedule[index].value];
+	struct namer namer = { .profile = job->profile,
+			       .batch = batch,
+			       .dso = profile__dso(job->profile, batch->dso) };
+	struct frame *frames = job->profile->table.frames.items;
+
+	namer.lang = namer.dso ? dso__lang(namer.dso) : LANG_UNKNOWN;
+	namer.is_jit = namer.lang == LANG_JIT;
+	for (size_t i = 0; i < batch->nr_frames; i++)
+		batch->frames[i].key = frames[batch->frames[i].value].offset -
+				       frames[batch->frames[i].value].is_return;
+	keyed__sort(batch->frames, batch->nr_frames);
+	vec__reserve(&batch->sites, batch->nr_frames);
+	for (size_t i = 0; i < batch->nr_frames; i++)
+		namer__name_frame(&namer, &frames[batch->frames[i].value]);
+	progress__advance(job->profile->session->recording.options.progress, batch->nr_frames);
+	u64map__exit(&namer.by_name);
+	u64map__exit(&namer.by_start);
+	u64map__exit(&namer.inlined_by_pointer);
+	u64map__exit(&namer.text_by_pointer);
+	vec__exit(&namer.texts);
+	buf__exit(&namer.scratch);
+}
+
+static void profile__join_batch(struct profile *profile, struct batch *batch)
+{
+	for (size_t i = 0; i < batch->nr_frames; i++)
+		profile->table.frames.items[batch->frames[i].value].first_site += profile->sites.nr;
+	vec__for_each(site, &batch->sites) {
+		site->function += profile->functions.nr;
+		vec__push(&profile->sites, *site);
+	}
+	vec__for_each(function, &batch->functions)
+		vec__push(&profile->functions, *function);
+	arena__adopt(&profile->arena, &batch->arena);
+	vec__exit(&batch->sites);
+	vec__exit(&batch->functions);
+}
+
+void profile__symbolize(struct profile *profile)
+{
+	struct progress *progress = profile->session->recording.options.progress;
+	size_t nr = profile->table.frames.nr, nr_sites = 0;
+	struct keyed *order = xcalloc(nr, sizeof(*order));
+	struct job job = { .profile = profile };
+
+	profile->sites.nr = profile->functions.nr = 0;
+	arena__exit(&profile->arena);
+	for (size_t i = 0; i < nr; i++)
+		order[i] = (struct keyed){ (u32)(profile->table.frames.items[i].dso + 1), i };
+	keyed__sort(order, nr);
+	for (size_t i = 0; i < nr; i++) {
+		if (!i || order[i].key != order[i - 1].key)
+			vec__push(&job.batches,
+				  (struct batch){ .dso = order[i].key - 1, .frames = &order[i] });
+		vec__last(&job.batches)->nr_frames++;
+	}
+
+	/* The largest first, so that no thread starts on one when the others are done. */
+	job.schedule = xcalloc(job.batches.nr, sizeof(*job.schedule));
+	for (size_t i = 0; i < job.batches.nr; i++)
+		job.schedule[i] =
+			(struct keyed){ job.batches.items[i].dso == NO_ID ?
+						UINT64_MAX :
+						UINT32_MAX - job.batches.items[i].nr_frames,
+					i };
+	keyed__sort(job.schedule, job.batches.nr);
+	progress__begin(progress, "Finding names", nr);
+	parallel__for(parallel__workers(), job.batches.nr, job__run_batch, &job);
+	progress__end(progress);
+
+	vec__for_each(batch, &job.batches)
+		nr_sites += batch->sites.nr;
+	vec__reserve(&profile->sites, nr_sites);
+	vec__for_each(batch, &job.batches)
+		profile__join_batch(profile, batch);
+	vec__exit(&job.batches);
+	free(job.schedule);
+	free(order);
+}

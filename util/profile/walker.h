@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A sample's call stack, from whatever it has: the kernel's chain, user frames that were sent
+ * later, branch records, or registers and a stack dump. A walker belongs to one thread.
+ */
+#ifndef LIVEPERF_PROFILE_WALKER_H
+#define LIVEPERF_PROFILE_WALKER_H
+
+#include "profile/resolver.h"
+#include "unwind/unwind.h"
+
+#define MAX_STACK_DEPTH 8192
+
+/* No stack dump was unwound. */
+#define UNWIND_NOT_TRIED NR_UNWIND_ENDS
+
+struct step {
+	u64 addr; /* as the processor had it */
+	u32 frame;
+	u8 cpumode;
+};
+
+struct walker {
+	const struct session *session;
+	struct resolver resolver;
+	enum unwind_method method;
+	size_t max_depth;
+	struct unwinder *unwinder; /* made when it is first needed */
+	struct unwind_frame *unwound;
+
+	/* The sample in hand. */
+	struct task_state *task;
+	struct when when;
+	struct step *steps; /* innermost first */
+	size_t depth;
+	enum unwind_end end;
+};
+
+void walker__init(struct walker *walker, const struct session *session, struct frame_table *table,
+		  enum unwind_method method, size_t max_depth);
+void walker__exit(struct walker *walker);
+
+/* Takes the sample at @position in hand. */
+static inline void walker__begin(struct walker *walker, const struct sample *sample, u64 position)
+{
+	walker->when = session__when(walker->session, sample->time, position, walker->when.moment);
+	walker->task = resolver__task(&walker->resolver, sample->pid, sample->tid, walker->when);
+}
+
+static inline u32 walker__frame(struct walker *walker, u8 cpumode, u64 addr)
+{
+	u32 space = resolver__space(&walker->resolver, walker->task, cpumode);
+
+	return resolver__address(&walker->resolver, space, cpumode, ADDRESS_EXACT, addr,
+				 walker->when)
+		->frame;
+}
+
+/* For a branch or data address, which does not say whose it is. */
+u32 walker__any_frame(struct walker *walker, u64 addr);
+
+/* Fills ->steps, ->depth and ->end. */
+void walker__walk(struct walker *walker, const struct evsel *evsel, const struct sample *sample);
+
+#endif
