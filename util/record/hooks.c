@@ -8,6 +8,8 @@ void recorder__add_standard_hooks(struct recorder *rec)
 	recorder__add_hook(rec, kernel_hook__new());
 	if (options->kcore || options->text_poke)
 		recorder__add_hook(rec, kcore_hook__new());
+	if (!options->no_bpf_event)
+		recorder__add_hook(rec, bpf_event_hook__new());
 	if (options->output && !options->no_buildid)
 		recorder__add_hook(rec, build_id_hook__new());
 }

@@ -11,6 +11,8 @@ struct record_hook *kernel_hook__new(void);
 struct record_hook *kcore_hook__new(void);
 /* The names, code and source lines of BPF programs. */
 struct record_hook *bpf_event_hook__new(void);
+/* The programs that such a hook has captured in this slice. */
+struct bpf_store *bpf_event_hook__store(struct record_hook *hook);
 /* The build-ids of the files that samples hit, and their copies in the build-id cache. */
 struct record_hook *build_id_hook__new(void);
 

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* perf stat: counts events while a command runs, or until it is interrupted. */
+#include <fcntl.h>
+#include <locale.h>
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "builtin/builtin.h"
+#include "record/counting.h"
+#include "record/workload.h"
+
+#define TICK_MS 100
+
+struct stat_command {
+	struct host host;
+	struct diag diag;
+	struct evlist events;
+	struct target_options where;
+	struct target target;
+	struct signal_watch signals;
+	struct counts counts;
+	struct counts_layout layout;
+	const char **argv, *output;
+	int fd, repeat, detail, delay_ms, interval_ms, interval_count, timeout_ms, scale;
+	bool no_inherit, per_cpu, append, no_events;
+	int status, stop_signal;
+	struct buf out;
+};
+
+static int parse_event(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
+{
+	return evlist__parse(value, arg, err);
+}
+
+static int parse_filter(void *value, const char *arg, bool negated __maybe_unused,
+			struct error *err)
+{
+	return evlist__add_filter(value, arg, err);
+}
+
+static int parse_cgroups(void *value, const char *arg, bool negated __maybe_unused,
+			 struct error *err)
+{
+	return evlist__set_cgroups(value, arg, err);
+}
+
+static int stat__choose_events(struct stat_command *stat, struct error *err)
+{
+	static const char *const details[] = {
+		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+		"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
+		"L1-dcache-prefetches,L1-dcache-prefetch-misses",
+	};
+	struct evlist *events = &stat->events;
+	int ret = 0;
+
+	if (!events->events.nr && !stat->no_events)
+		ret = evlist__parse(events, stat->target.system_wide ? "cpu-clock" : "task-clock", err) ?:
+			      evlist__parse(
+				      events,
+				      "context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses",
+				      err);
+	for (int i = 0; i < min(stat->detail, (int)ARRAY_SIZE(details)); i++)
+		ret = ret ?: evlist__parse(events, details[i], err);
+	for (size_t i = 0; i < events->events.nr; i++)
+		evsel__configure_counting(events->events.items[i], !stat->no_inherit,
+					  target__is_command(&stat->target) && !stat->delay_ms);
+	return ret;
+}
+
+static bool stat__target_has_ended(const struct stat_command *stat)
+{
+	vec__for_each(thread, &stat->target.threads) {
+		__autofree char *path = xasprintf("/proc/%d/task/%d", thread->pid, thread->tid);
+
+		if (!access(path, F_OK))
+			return false;
+	}
+	return stat->target.attached;
+}
+
+/* Waits until the monotonic time @deadline; true if the measurement ends first. */
+static bool stat__wait(struct stat_command *stat, struct workload *workload, u64 deadline)
+{
+	for (u64 now; (now = clock__now_ns()) < deadline;) {
+		struct timespec wait = { 0, min(deadline - now, TICK_MS * NSEC_PER_MSEC) };
+
+		ppoll(&(struct pollfd){ .fd = stat->signals.fd, .events = POLLIN }, 1, &wait, NULL);
+		for (int signal; (signal = signal_watch__next(&stat->signals));) {
+			if (signal != SIGCHLD && signal != SIGUSR2)
+				stat->stop_signal = signal;
+		}
+		if (workload__wait(workload, 0) || stat->stop_signal ||
+		    stat__target_has_ended(stat))
+			return true;
+	}
+	return false;
+}
+
+static u64 timeval_ns(struct timeval time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_usec * NSEC_PER_USEC;
+}
+
+static void stat__measure(struct stat_command *stat, struct workload *workload, u64 start)
+{
+	u64 end = stat->timeout_ms ? start + stat->timeout_ms * NSEC_PER_MSEC : UINT64_MAX,
+	    last = start;
+	bool over = false;
+
+	for (int round = 1; !over; round++) {
+		u64 now, next = stat->interval_ms ?
+					start + NSEC_PER_MSEC * round * stat->interval_ms :
+					end;
+
+		over = stat__wait(stat, workload, min(next, end)) || next >= end ||
+		       round == stat->interval_count;
+		now = clock__now_ns();
+		if (over)
+			evlist__enable(&stat->events, false);
+		counts__read(&stat->counts,
+			     (u64[]){ now - last, timeval_ns(workload->usage.ru_utime),
+				      timeval_ns(workload->usage.ru_stime) });
+		last = now;
+		if (!stat->interval_ms)
+			continue;
+		if (round == 1 && !stat->layout.json && !stat->layout.separator)
+			buf__puts(&stat->out, "#           time             counts unit events\n");
+		stat->layout.time = (double)(now - start) / NSEC_PER_SEC;
+		counts__format(&stat->counts, &stat->layout, &stat->out);
+		counts__clear(&stat->counts);
+		over |= !!buf__flush(&stat->out, stat->fd);
+	}
+}
+
+static int stat__run_once(struct stat_command *stat, struct error *err)
+{
+	struct workload workload = { 0 };
+	int ret = 0;
+	u64 start;
+
+	if (stat->argv)
+		ret = workload__prepare(&workload, &(struct workload_options){ .argv = stat->argv },
+					&stat->signals, err);
+	if (target__is_command(&stat->target)) {
+		stat->target.threads.nr = 0;
+		vec__push(&stat->target.threads,
+			  (struct target_thread){ workload.pid, workload.pid });
+	}
+	ret = ret   ?:
+		      evlist__open(&stat->events, &stat->target, OPEN_SKIP_UNSUPPORTED, &stat->diag,
+				   err);
+	counts__attach(&stat->counts, &stat->events, &stat->target, stat->per_cpu);
+	vec__for_each(evsel, &stat->events.events) {
+		if (!stat->delay_ms && (*evsel)->attr.disabled && !(*evsel)->attr.enable_on_exec)
+			evsel__enable(*evsel, true);
+	}
+	start = clock__now_ns();
+	ret = ret ?: workload__start(&workload, err);
+	if (!ret && stat->delay_ms) {
+		stat__wait(stat, &workload, start + stat->delay_ms * NSEC_PER_MSEC);
+		evlist__enable(&stat->events, true);
+		start = clock__now_ns();
+	}
+	if (!ret)
+		stat__measure(stat, &workload, start);
+	evlist__close(&stat->events);
+	workload__stop(&workload);
+	workload__wait(&workload, 2000);
+	if (WIFSIGNALED(workload.status) && !workload.asked_to_end)
+		stat->status = 128 + WTERMSIG(workload.status);
+	else
+		stat->status = WEXITSTATUS(workload.status);
+	return ret;
+}
+
+static void stat__summarize(struct stat_command *stat)
+{
+	const struct target_options *where = &stat->where;
+	const struct counts *counts = &stat->counts;
+	double mean = counts->elapsed.mean / 1e9, error = tally__error(&counts->elapsed) / 1e9;
+	struct buf *out = &stat->out;
+
+	if (stat->layout.json || stat->layout.separator) {
+		counts__format(counts, &stat->layout, out);
+		return;
+	}
+	buf__puts(out, "\n Performance counter stats for ");
+	if (stat->target.attached)
+		buf__printf(out, "%s id '%s", where->pids ? "process" : "thread",
+			    where->pids ?: where->tids);
+	else if (stat->target.system_wide)
+		buf__printf(out, "'%s%s", where->cpus ? "CPU(s) " : "system wide",
+			    where->cpus ?: "");
+	for (const char **word = stat->argv; target__is_command(&stat->target) && *word; word++)
+		buf__printf(out, "%c%s", word == stat->argv ? '\'' : ' ', *word);
+	if (counts->elapsed.runs > 1)
+		buf__printf(out, "' (%.0f runs):\n\n", counts->elapsed.runs);
+	else
+		buf__puts(out, "':\n\n");
+	counts__format(counts, &stat->layout, out);
+	if (counts->elapsed.runs > 1) {
+		buf__printf(out, "\n%18.6f +- %.6f seconds time elapsed  ( +-%6.2f%% )\n\n", mean,
+			    error, 100 * error / mean);
+		return;
+	}
+	buf__printf(out, "\n%18.9f seconds time elapsed\n\n", mean);
+	if (target__is_command(&stat->target))
+		buf__printf(out, "%18.9f seconds user\n%18.9f seconds sys\n\n\n",
+			    counts->user.mean / 1e9, counts->system.mean / 1e9);
+}
+
+static int stat__run(struct stat_command *stat, struct error *err)
+{
+	int ret;
+
+	if ((stat->repeat | stat->delay_ms | stat->interval_ms | stat->timeout_ms) < 0)
+		return error__set(err, -EINVAL,
+				  "-r, -D, -I and --timeout take no negative numbers");
+	if (stat->repeat != 1 && (!stat->argv || stat->interval_ms))
+		return error__set(err, -EINVAL, "-r needs a command, and does not go with -I");
+	ret = target__init(&stat->target, &stat->host, &stat->where, stat->argv, err);
+	if (!ret && stat->per_cpu && !stat->target.system_wide)
+		return error__set(err, -EINVAL, "-A works on whole CPUs; add -a or -C");
+	ret = ret ?: stat__choose_events(stat, err) ?: signal_watch__init(&stat->signals, err);
+	if (!ret && stat->output) {
+		stat->fd =
+			open(stat->output,
+			     O_WRONLY | O_CREAT | O_CLOEXEC | (stat->append ? O_APPEND : O_TRUNC) |
+				     (str__starts(stat->output, "/dev/") ? 0 : O_NOFOLLOW),
+			     0666);
+		if (stat->fd < 0)
+			return error__set(err, error__errno(), "%s: cannot write: %m",
+					  stat->output);
+	}
+	for (int run = 0; !ret && !stat->stop_signal && (!stat->repeat || run < stat->repeat);
+	     run++)
+		ret = stat__run_once(stat, err);
+	if (ret || stat->interval_ms)
+		return ret;
+	stat__summarize(stat);
+	ret = buf__flush(&stat->out, stat->fd);
+	return ret ? error__set(err, ret, "cannot write the counts: %s", strerror(-ret)) : 0;
+}
+
+int cmd_stat(int argc, const char **argv)
+{
+	struct stat_command stat = { .fd = STDERR_FILENO,
+				     .repeat = 1,
+				     .scale = 1,
+				     .where.per_thread = true,
+				     .layout.big_numbers = true };
+	/* clang-format off */
+	const struct option options[] = {
+		OPT_CALLBACK('e', "event", &stat.events, ARG_REQUIRED, "events", "what to count; see the list command", parse_event),
+		OPT_CALLBACK(0, "filter", &stat.events, ARG_REQUIRED, "expression", "filter the last -e's tracepoints", parse_filter),
+		OPT_CALLBACK('G', "cgroup", &stat.events, ARG_REQUIRED, "names", "limit the events so far to these cgroups", parse_cgroups),
+		OPT_COUNT('d', "detailed", &stat.detail, "add cache events; up to three times"),
+		OPT_BOOL('n', "null", &stat.no_events, "count nothing, only time the command"),
+		OPT_BOOL('a', "all-cpus", &stat.where.all_cpus, "count every task on every CPU"),
+		OPT_STRING('C', "cpu", &stat.where.cpus, "list", "count on these CPUs"),
+		OPT_STRING('p', "pid", &stat.where.pids, "list", "count these processes"),
+		OPT_STRING('t', "tid", &stat.where.tids, "list", "count these threads"),
+		OPT_BOOL('i', "no-inherit", &stat.no_inherit, "leave out new threads and children"),
+		OPT_BOOL('A', "no-aggr", &stat.per_cpu, "show each CPU"),
+		OPT_INT('r', "repeat", &stat.repeat, "n", "run the command n times; 0 until interrupted"),
+		OPT_INT('D', "delay", &stat.delay_ms, "ms", "start counting later"),
+		OPT_INT('I', "interval-print", &stat.interval_ms, "ms", "print at this interval"),
+		OPT_INT(0, "interval-count", &stat.interval_count, "n", "stop after n intervals"),
+		OPT_INT(0, "timeout", &stat.timeout_ms, "ms", "stop after this time"),
+		OPT_TRISTATE(0, "scale", &stat.scale, "scale multiplexed counts (the default)"),
+		OPT_BOOL('B', "big-num", &stat.layout.big_numbers, "group digits as the locale does (the default)"),
+		OPT_STRING('x', "field-separator", &stat.layout.separator, "text", "print CSV"),
+		OPT_BOOL('j', "json-output", &stat.layout.json, "print a JSON object for each count"),
+		OPT_STRING('o', "output", &stat.output, "file", "write there, not to standard error"),
+		OPT_BOOL(0, "append", &stat.append, "append to that file"),
+		OPT_INT(0, "log-fd", &stat.fd, "fd", "write to this descriptor"),
+		OPT_COUNT('v', "verbose", &stat.diag.verbose, "show how the events were opened"),
+		OPT_END(),
+	};
+	/* clang-format on */
+	struct error err;
+
+	host__init(&stat.host);
+	builtin__diag_init(&stat.diag);
+	evlist__init(&stat.events, &stat.host);
+	argc = builtin__parse_options(options, "stat [<options>] [--] [<command>...]",
+				      OPTIONS_STOP_AT_WORD, argc, argv);
+	stat.argv = argc ? argv : NULL;
+	stat.counts.no_scale = !stat.scale;
+	if (stat.layout.separator && !strcmp(stat.layout.separator, "\\t"))
+		stat.layout.separator = "\t";
+	if (!stat.layout.separator && !stat.layout.json)
+		setlocale(LC_NUMERIC, "");
+	if (stat__run(&stat, &err))
+		stat.status = builtin__fail("%s", err.text);
+	signal_watch__exit(&stat.signals);
+	vec__exit(&stat.counts.rows);
+	buf__exit(&stat.out);
+	target__exit(&stat.target);
+	evlist__exit(&stat.events);
+	diag__exit(&stat.diag);
+	host__exit(&stat.host);
+	return stat.status;
+}

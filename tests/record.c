@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Event syntax, and opening events on a made-up hybrid machine that refuses things. */
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include "base/file.h"
+#include "record/counting.h"
+#include "record/record-options.h"
+#include "record/ring.h"
+#include "tests/tests.h"
+
+#define PMUS "sys/bus/event_source/devices/"
+
+struct machine {
+	struct host host;
+	struct evlist list;
+	struct target target;
+	struct record_options options;
+	struct error err;
+	int (*refusal)(const struct perf_event_attr *attr);
+};
+
+static void put(const char *path, const char *text)
+{
+	__autofree char *dir = xstrndup(path, strrchr(path, '/') - path);
+
+	CHECK_EQ(file__make_dirs(dir, 0700), 0);
+	CHECK_EQ(file__replace(path, 0600, (struct span){ (const u8 *)text, strlen(text) }, NULL),
+		 0);
+}
+
+static int fake_open(struct host *host, const struct perf_event_attr *attr,
+		     pid_t pid __maybe_unused, int cpu __maybe_unused, int group_fd __maybe_unused,
+		     unsigned long flags __maybe_unused)
+{
+	int ret = container_of(host, struct machine, host)->refusal(attr) ?:
+			  open("/dev/null", O_RDONLY);
+
+	return ret == -1 && errno == EMFILE ? -EMFILE : ret;
+}
+
+static void machine__init(struct machine *m)
+{
+	put("sys/devices/system/cpu/online", "0-5\n");
+	put(PMUS "cpu_core/type", "4\n");
+	put(PMUS "cpu_core/cpus", "0-1\n");
+	put(PMUS "cpu_core/format/event", "config:0-7,32-35\n");
+	put(PMUS "cpu_core/format/ldlat", "config1:0-15\n");
+	put(PMUS "cpu_core/events/mem-loads", "event=0xcd,ldlat=3\n");
+	put(PMUS "cpu_atom/type", "8\n");
+	put(PMUS "cpu_atom/cpus", "2-5\n");
+	put("proc/sys/kernel/perf_event_paranoid", "2\n");
+	put("proc/sys/kernel/perf_event_max_sample_rate", "1000\n");
+	*m = (struct machine){ .host = { "sys", "proc", fake_open } };
+	evlist__init(&m->list, &m->host);
+	record_options__init(&m->options);
+	CHECK_EQ(target__init(&m->target, &m->host, &m->options.target, true, NULL), 0);
+	vec__push(&m->target.threads, (struct target_thread){ 1, 1 });
+}
+
+static void machine__exit(struct machine *m)
+{
+	evlist__exit(&m->list);
+	target__exit(&m->target);
+	host__exit(&m->host);
+}
+
+static int machine__open(struct machine *m, const char *events,
+			 int (*refusal)(const struct perf_event_attr *))
+{
+	evlist__exit(&m->list);
+	evlist__init(&m->list, &m->host);
+	m->refusal = refusal;
+	errno = 0;
+	CHECK_EQ(evlist__parse(&m->list, events, NULL), 0);
+	CHECK_EQ(record_options__settle(&m->options, &m->host, NULL, NULL), 0);
+	vec__for_each(evsel, &m->list.events)
+		CHECK_EQ(evsel__configure(*evsel, &m->options, &m->target, NULL), 0);
+	return evlist__open(&m->list, &m->target, OPEN_CYCLES_FALLBACK | OPEN_ANY_CLOCK, NULL,
+			    &m->err);
+}
+
+#define EVENT(i) (m.list.events.items[i])
+
+static int allow(const struct perf_event_attr *attr __maybe_unused)
+{
+	return 0;
+}
+
+static void test_syntax(void)
+{
+	static const char *const bad[] = { "",
+					   "cs,",
+					   "nothing",
+					   "cs:x",
+					   "cs:pppp",
+					   "{cs",
+					   "{}",
+					   "cpu_core/event=0x1000/",
+					   "cpu_core/what=1/",
+					   "cpu_core/event=1",
+					   "iTLB-stores",
+					   "mem:" };
+	static const char *const pieces[] = { "cs", "cycles", "cpu_core", "mem:1", "/",
+					      ",",  "{",      "}",	  ":",	   "u",
+					      "=",  "'",      "name",	  "event" };
+	struct machine m;
+	u64 seed = 1;
+
+	machine__init(&m);
+	CHECK_EQ(
+		machine__open(
+			&m,
+			"cpu_core/event=0xa3c,name='a,b'/k,mem-loads,g{cs,faults/period=7/}:u,LLC-store-misses",
+			allow),
+		0);
+	CHECK_EQ(EVENT(0)->attr.config, 0xa0000003c);
+	CHECK_STR(EVENT(0)->name, "a,b");
+	CHECK(EVENT(0)->attr.exclude_user && !EVENT(0)->attr.exclude_kernel);
+	CHECK_EQ(EVENT(1)->attr.config1, 3);
+	CHECK(EVENT(3)->leader == EVENT(2) && EVENT(3)->attr.exclude_kernel);
+	CHECK_EQ(EVENT(3)->attr.sample_period, 7);
+	CHECK_EQ(EVENT(4)->attr.config, 0x800010102);
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		CHECK_EQ(evlist__parse(&m.list, bad[i], NULL), -EINVAL);
+	for (int round = 0; round < 3000; round++) {
+		size_t before = m.list.events.nr;
+		struct buf text = { 0 };
+
+		for (u64 n = test__random(&seed, 9); n--;)
+			buf__puts(&text, pieces[test__random(&seed, ARRAY_SIZE(pieces))]);
+		CHECK_EQ(!evlist__parse(&m.list, buf__str(&text), NULL), m.list.events.nr > before);
+		buf__exit(&text);
+	}
+	machine__exit(&m);
+}
+
+static int old_kernel(const struct perf_event_attr *attr)
+{
+	if (attr->read_format & PERF_FORMAT_LOST)
+		return -EINVAL;
+	return attr->precise_ip > (attr->config >> 32 == 4 ? 2 : 1) ? -EOPNOTSUPP : 0;
+}
+
+static void test_hybrid(void)
+{
+	struct rlimit limit;
+	struct machine m;
+
+	machine__init(&m);
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = 16;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	m.options.frequency = 5000;
+	CHECK_EQ(machine__open(&m, "cycles:P,{cs,instructions},cs,cs", old_kernel), 0);
+	CHECK_EQ(m.list.events.nr, 8);
+	CHECK_STR(EVENT(0)->name, "cpu_atom/cycles/P");
+	CHECK(EVENT(0)->counters.nr == 4 && EVENT(0)->attr.precise_ip == 1);
+	CHECK(EVENT(1)->counters.nr == 2 && EVENT(1)->attr.precise_ip == 2);
+	CHECK_EQ(EVENT(2)->counters.items[0].cpu, 2);
+	CHECK(EVENT(7)->attr.use_clockid && EVENT(7)->attr.read_format == PERF_FORMAT_ID);
+	CHECK_EQ(EVENT(7)->attr.sample_freq, 1000);
+	machine__exit(&m);
+}
+
+static int unprivileged_without_pmu(const struct perf_event_attr *attr)
+{
+	return !attr->exclude_kernel ? -EACCES : attr->type == PERF_TYPE_HARDWARE ? -ENOENT : 0;
+}
+
+static int filtered(const struct perf_event_attr *attr __maybe_unused)
+{
+	return -EPERM;
+}
+
+static void test_refusals(void)
+{
+	struct machine m;
+
+	machine__init(&m);
+	CHECK_EQ(machine__open(&m, "cycles:P", unprivileged_without_pmu), 0);
+	CHECK_STR(EVENT(0)->name, "cpu-clock:u");
+	CHECK_EQ(machine__open(&m, "cs:k", unprivileged_without_pmu), -EACCES);
+	CHECK(strstr(m.err.text, "sysctl kernel.perf_event_paranoid=1"));
+	put("proc/self/status", "Seccomp:\t2\n");
+	CHECK_EQ(machine__open(&m, "cs", filtered), -EPERM);
+	CHECK(strstr(m.err.text, "seccomp"));
+	machine__exit(&m);
+}
+
+static void collect(void *ctx, struct span records)
+{
+	CHECK(records.data[0] == 9 && records.data[records.size - 1] == 0xee);
+	buf__add(ctx, records.data, records.size);
+}
+
+static void test_ring(void)
+{
+	struct perf_event_mmap_page page = { 0 };
+	struct buf sent = { 0 }, got = { 0 };
+	u8 data[256];
+	struct ring ring = { &page, data, sizeof(data) };
+	u64 seed = 1;
+
+	for (int round = 0; round < 2000; round++) {
+		u16 size = 16 + 8 * test__random(&seed, 12);
+
+		if (sent.len + size - page.data_tail > sizeof(data) || !test__random(&seed, 4))
+			ring__drain(&ring, collect, &got);
+		buf__add(&sent, (u8[6]){ 9, round }, 6);
+		buf__u16(&sent, size);
+		buf__fill(&sent, (char)0xee, size - 8);
+		for (; page.data_head < sent.len; page.data_head++)
+			data[page.data_head % sizeof(data)] = sent.data[page.data_head];
+	}
+	ring__drain(&ring, collect, &got);
+	CHECK(got.len == sent.len && !memcmp(got.data, sent.data, sent.len));
+	buf__exit(&sent);
+	buf__exit(&got);
+}
+
+static void test_scaling(void)
+{
+	CHECK_EQ(reading__scaled(&(struct reading){ 100, 1000, 250 }), 400);
+	CHECK_EQ(reading__scaled(&(struct reading){ 0, 1000, 0 }), 0);
+}
+
+DEFINE_SUITE("Events", { "syntax", test_syntax }, { "hybrid CPU and lower limits", test_hybrid },
+	     { "refusals", test_refusals }, { "ring wrap-around", test_ring },
+	     { "multiplexed counts", test_scaling });

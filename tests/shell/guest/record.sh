@@ -1,0 +1,74 @@
+#!/bin/bash
+# Recording the kernel
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=../lib/common.sh
+. "$(dirname "$0")/../lib/common.sh"
+
+BUSY=(dd if=/dev/zero of=/dev/null bs=64k count=3000 status=none)
+NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+
+test_whole_machine_and_kcore() {
+	"$PERF" record -q -N -F 500 -a --kcore -- "${BUSY[@]}"
+	"$UPSTREAM" script -F comm,ip,sym,insn >out
+	has out 'dd +ffff[0-9a-f]+ [a-z_]+ insn: [0-9a-f]{2}'
+	"$PERF" record -q -N -F 500 -C 1 -- taskset -c 1 "${BUSY[@]}"
+	equal "$("$UPSTREAM" script -F cpu | sort -u | xargs)" '[001]'
+}
+
+test_tracepoints() {
+	"$PERF" record -q -N -a -e 'sched:sched_sw*' -e syscalls:sys_enter_write --filter 'count == 65536' \
+		-- "${BUSY[@]}"
+	"$UPSTREAM" script >out
+	has out 'sched:sched_switch: .*prev_comm='
+	equal "$(grep -c sys_enter_write out)" 3000
+	"$PERF" record -q -N -o - -e sched:sched_switch -- sleep 0.1 | "$UPSTREAM" script -i - >out
+	has out prev_comm=sleep
+}
+
+test_module_loaded_meanwhile() {
+	"$PERF" record -q -N -F 100 -- sh -c 'modprobe dummy; sleep 0.4; rmmod dummy'
+	"$UPSTREAM" script --show-mmap-events >out
+	has out ' 0\.000000: PERF_RECORD_MMAP .*/overlay\.ko'
+	has out '[1-9][0-9]*\.[0-9]+: PERF_RECORD_MMAP .*/dummy\.ko'
+}
+
+test_bpf_programs() {
+	cc -o load "$WORKLOADS/bpf-load.c"
+	./load early 60000 &
+	sleep 0.5
+	"$PERF" record -q -N -F 100 -- ./load brief 50
+	"$UPSTREAM" script --header --show-bpf-events >out
+	has out 'KSYMBOL .* name bpf_prog_[0-9a-f]{16}_early'
+	has out 'bpf_prog_info [0-9]+: .*_early'
+	has out 'bpf_prog_info [0-9]+: .*_brief'
+	"$PERF" record -q -N -F 100 -o - -- true | "$UPSTREAM" script -i - --show-bpf-events >out
+	has out '_early'
+}
+
+test_text_pokes() {
+	"$PERF" record -q -N -F 100 -a --text-poke -- sh -c 'echo 1 >/proc/sys/kernel/sched_schedstats'
+	"$UPSTREAM" script --show-text-poke-events >out
+	has out PERF_RECORD_TEXT_POKE
+	test -s perf.data/kcore_dir/kcore
+}
+
+test_unprivileged() {
+	cp "$PERF" perf
+	chmod 777 .
+	echo 3 >/proc/sys/kernel/perf_event_paranoid
+	refuses 'paranoid is 3' "${NOBODY[@]}" ./perf record true
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	refuses 'paranoid=0' "${NOBODY[@]}" ./perf record -a true
+	(ulimit -l 64 && "${NOBODY[@]}" ./perf record -N -m 64M true 2>err)
+	has err 'user space only'
+	has err 'shrunk to 512 KiB'
+	echo 1 >/proc/sys/kernel/perf_event_paranoid
+	echo 2 >/proc/sys/kernel/kptr_restrict
+	"${NOBODY[@]}" ./perf record -N true 2>err
+	echo 0 >/proc/sys/kernel/kptr_restrict
+	equal "$(grep -c kptr_restrict err)" 1
+	"$UPSTREAM" script -f --show-mmap-events >out 2>err
+	has out '\[0\(0\) @ 0\]: x \[kernel.kallsyms\]_text'
+}
+
+run_test "$@"
