@@ -154,6 +154,7 @@ static int term_parser__event(struct term_parser *parser, const char *name)
 static int term_parser__number(struct term_parser *parser, const char *name, u64 value)
 {
 	struct evsel *evsel = parser->evsel;
+	const struct pmu *pmu = evsel->pmu;
 	__u64 *field = config_field(&evsel->attr, name);
 	const char *format;
 
@@ -172,9 +173,8 @@ static int term_parser__number(struct term_parser *parser, const char *name, u64
 	} else if (!strcmp(name, "max-stack")) {
 		evsel->callchain.max_stack = min(value, UINT16_MAX);
 	} else {
-		format = evsel->pmu ? host__line(parser->list->host, "%s/format/%s",
-						 evsel->pmu->dir, name) :
-				      NULL;
+		format =
+			pmu ? host__line(parser->list->host, "%s/format/%s", pmu->dir, name) : NULL;
 		return format ? term_parser__place(parser, name, format, value) :
 				term_parser__unknown(parser, name);
 	}

@@ -29,7 +29,9 @@ struct noted_file {
 	struct build_id id;
 	u8 cpumode;
 	bool hit;
-	u32 root; /* the container that it is in, or NO_ID */
+	bool hidden; /* a kernel whose addresses we may not see, so its symbols are not worth
+			caching */
+	u32 root;    /* the container that it is in, or NO_ID */
 	u32 attempts;
 	kernel_ranges ranges;
 };
@@ -103,7 +105,6 @@ static void build_id_hook__identify(struct build_id_hook *self, const struct rec
 
 	if (file->cpumode == PERF_RECORD_MISC_KERNEL) {
 		kernel_module__name(file->path, module);
-		file->hit = !strcmp(file->path, KALLSYMS_NAME) && !mapped->start;
 		kernel__build_id(rec->host, strcmp(file->path, KALLSYMS_NAME) ? module : NULL,
 				 &file->id);
 	} else if (!strcmp(file->path, "[vdso]")) {
@@ -160,6 +161,7 @@ static void build_id_hook__mmap(struct build_id_hook *self, const struct recorde
 					       .cpumode = cpumode,
 					       .root = NO_ID });
 	file = &self->files.items[index];
+	file->hidden = cpumode == PERF_RECORD_MISC_KERNEL && !mapped.start;
 	/* A later process may still be there to lead us to a file that the first could not. */
 	if (!file->id.size && file->attempts++ < 4)
 		build_id_hook__identify(self, rec, file, &mapped);
@@ -258,7 +260,8 @@ static int build_id_hook__finish(struct record_hook *hook, struct recorder *rec,
 		if (strpool__intern(&written, entry.data, entry.len) < before)
 			continue;
 		writer__add_feature(&rec->writer, FEATURE_BUILD_ID, buf__span(&entry));
-		if (file->hit && !rec->options.no_buildid_cache && !rec->writer.error)
+		if (file->hit && !file->hidden && !rec->options.no_buildid_cache &&
+		    !rec->writer.error)
 			build_id_hook__cache(self, rec, &cache, file);
 	}
 	buildid_cache__exit(&cache);

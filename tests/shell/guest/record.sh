@@ -45,6 +45,21 @@ test_bpf_programs() {
 	has out '_early'
 }
 
+test_cgroup_and_user() {
+	mkdir /sys/fs/cgroup/measured
+	"$PERF" record -q -N -F 500 -a -e cpu-clock -G measured -- \
+		sh -c 'sh -c "echo 0 >/sys/fs/cgroup/measured/cgroup.procs; exec $*"; cat /proc/kallsyms >/dev/null' sh "${BUSY[@]}"
+	"$UPSTREAM" script -F comm >out
+	has out dd
+	lacks out cat
+	"${NOBODY[@]}" yes >/dev/null &
+	sleep 0.5
+	"$PERF" record -q -N -F 500 -u 65534 -- sleep 0.3
+	equal "$("$UPSTREAM" script -F pid | sort -u | xargs)" $!
+	"$PERF" stat -a -A -x, -e cpu-clock -o out -- true
+	has out '^CPU1,[0-9.]+,msec,cpu-clock,'
+}
+
 test_text_pokes() {
 	"$PERF" record -q -N -F 100 -a --text-poke -- sh -c 'echo 1 >/proc/sys/kernel/sched_schedstats'
 	"$UPSTREAM" script --show-text-poke-events >out
