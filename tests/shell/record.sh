@@ -49,6 +49,21 @@ test_attach_and_signals() {
 	readable "${slices[0]}"
 }
 
+# The program is replaced as it starts, before the recorder has seen its mapping.
+test_build_id_of_a_replaced_program() {
+	need_events
+	need_upstream
+	cp "$(realpath /bin/sh)" program
+	cp "$(type -P sleep)" other
+	local wrong
+	wrong=$("$UPSTREAM" buildid-list -i other)
+	"$PERF" record -q --buildid-all -- ./program -c 'mv other program; sleep 0.3'
+	"$UPSTREAM" buildid-list >ids
+	lacks ids "$wrong .*/program"
+	has ids "$wrong .*/sleep"
+	test -e ".debug/.build-id/${wrong:0:2}/${wrong:2}/elf"
+}
+
 test_losses_are_reported() {
 	need_events
 	# shellcheck disable=SC2016

@@ -76,6 +76,11 @@ static void explain_unsupported(const struct evsel *evsel, struct host *host, in
 		error__format(
 			why,
 			"this machine has no hardware counters, as is usual in a virtual one; use -e cpu-clock");
+	else if (evsel->cgroup && *evsel->cgroup && !hardware && code == -ENOENT)
+		error__format(
+			why,
+			"cgroup %s lacks the perf_event controller; enable any controller in the root's cgroup.subtree_control",
+			evsel->cgroup);
 	else if (attr->precise_ip && code != -ENOENT)
 		error__format(why, "the PMU lacks this precision; use fewer p modifiers, or P");
 	else if (attr->sample_type & PERF_SAMPLE_READ && attr->inherit)
