@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/str.h"
+
 int file__open_regular(const char *path, struct stat *st)
 {
 	struct stat own;
@@ -190,24 +192,31 @@ static int out_file__fail(struct out_file *out, int code, struct error *err)
 	return code;
 }
 
+static int out_file__open_temp(struct out_file *out, mode_t mode, struct error *err)
+{
+	for (int attempt = 0; out->fd < 0 && attempt < 100; attempt++) {
+		free(out->temp);
+		out->temp = xasprintf("%s.tmp%d-%d", out->path, gettid(), attempt);
+		out->fd = open(out->temp, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+		if (out->fd < 0 && errno != EEXIST)
+			break;
+	}
+	return out->fd < 0 ? out_file__fail(out, error__errno(), err) : 0;
+}
+
 int out_file__open(struct out_file *out, const char *path, mode_t mode, struct error *err)
 {
 	struct stat st;
 
 	*out = (struct out_file){ .fd = -1, .path = xstrdup(path) };
-	if (!strcmp(path, "-")) {
+	/* /dev/stdout is a link that must not be replaced, whatever it leads to. */
+	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
 		out->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-	} else if (!stat(path, &st) && !S_ISREG(st.st_mode)) {
+	else if (!stat(path, &st) && (!S_ISREG(st.st_mode) || str__starts(path, "/dev/std") ||
+				      str__starts(path, "/dev/fd/")))
 		out->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	} else {
-		for (int attempt = 0; out->fd < 0 && attempt < 100; attempt++) {
-			free(out->temp);
-			out->temp = xasprintf("%s.tmp%d-%d", path, gettid(), attempt);
-			out->fd = open(out->temp, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-			if (out->fd < 0 && errno != EEXIST)
-				break;
-		}
-	}
+	else
+		return out_file__open_temp(out, mode, err);
 	return out->fd < 0 ? out_file__fail(out, error__errno(), err) : 0;
 }
 
@@ -233,13 +242,23 @@ void out_file__abort(struct out_file *out)
 	*out = (struct out_file){ .fd = -1 };
 }
 
+static int out_file__fill(struct out_file *out, struct span data, struct error *err)
+{
+	int ret = file__write_all(out->fd, data.data, data.size);
+
+	return ret ? out_file__fail(out, ret, err) : out_file__commit(out, err);
+}
+
 int file__replace(const char *path, mode_t mode, struct span data, struct error *err)
 {
 	struct out_file out;
-	int ret = out_file__open(&out, path, mode, err);
 
-	if (ret)
-		return ret;
-	ret = file__write_all(out.fd, data.data, data.size);
-	return ret ? out_file__fail(&out, ret, err) : out_file__commit(&out, err);
+	return out_file__open(&out, path, mode, err) ?: out_file__fill(&out, data, err);
+}
+
+int file__replace_entry(const char *path, mode_t mode, struct span data, struct error *err)
+{
+	struct out_file out = { .fd = -1, .path = xstrdup(path) };
+
+	return out_file__open_temp(&out, mode, err) ?: out_file__fill(&out, data, err);
 }

@@ -54,7 +54,8 @@ int out_file__open(struct out_file *out, const char *path, mode_t mode, struct e
 int out_file__commit(struct out_file *out, struct error *err);
 void out_file__abort(struct out_file *out);
 
-/* The three steps in one. */
+/* The three steps in one. The second is for names that nobody chose: it replaces even a pipe. */
 int file__replace(const char *path, mode_t mode, struct span data, struct error *err);
+int file__replace_entry(const char *path, mode_t mode, struct span data, struct error *err);
 
 #endif

@@ -169,6 +169,10 @@ static int recording__check_tail(struct recording *recording, const struct segme
 
 	if (!left || segment->maybe_cut)
 		return 0;
+	/* Whoever saved the pipe may have caught perf's own messages with it. */
+	if (recording->is_pipe && left >= RECORD_HEADER_SIZE &&
+	    !memcmp(segment->bytes.data + offset, "[ perf r", RECORD_HEADER_SIZE))
+		return 0;
 	if (too_small)
 		return error__set(
 			err, -EINVAL,

@@ -89,6 +89,13 @@ static enum jit_clock jit__choose_clock(const struct jit *jit, const struct reco
 	return JIT_CLOCK_UNKNOWN;
 }
 
+u64 jit__time(const struct jit *jit, const struct recording *recording, const struct jit_load *load)
+{
+	if (jit->clock == JIT_CLOCK_TSC)
+		return time_conv__apply(&recording->time_conv, load->time);
+	return jit->clock == JIT_CLOCK_SAME ? load->time : 0;
+}
+
 void jit__update(struct jit *jit, const struct recording *recording, bool live)
 {
 	const struct jitdump *dump = dso_jitdump__dump(jit->dso);
@@ -106,10 +113,8 @@ void jit__update(struct jit *jit, const struct recording *recording, bool live)
 
 	vec__reserve(&jit->births, dump->loads.nr - known);
 	for (size_t i = known; i < dump->loads.nr; i++) {
-		u64 time = jit->clock == JIT_CLOCK_UNKNOWN ? 0 : dump->loads.items[i].time;
+		u64 time = jit__time(jit, recording, &dump->loads.items[i]);
 
-		if (jit->clock == JIT_CLOCK_TSC)
-			time = time_conv__apply(&recording->time_conv, time);
 		vec__push(&jit->births, (struct keyed){ max(time, floor), i });
 	}
 	keyed__sort(jit->births.items + known, jit->births.nr - known);

@@ -7,6 +7,7 @@
 #define LIVEPERF_MODEL_JIT_H
 
 #include "base/sort.h"
+#include "format/jitdump.h"
 #include "format/recording.h"
 #include "model/space.h"
 #include "object/dso.h"
@@ -30,6 +31,10 @@ struct jit {
 void jit__exit(struct jit *jit);
 /* Reads the dump, or with @live what has been added to it. Dumps may be updated in parallel. */
 void jit__update(struct jit *jit, const struct recording *recording, bool live);
+
+/* When a load happened, on the recording's clock; 0 if that is not known. */
+u64 jit__time(const struct jit *jit, const struct recording *recording,
+	      const struct jit_load *load);
 
 /* Who is asking. Forked workers can write to their parent's dump, each under its own pid. */
 struct jit_viewer {

@@ -267,3 +267,13 @@ void dso_jitdump__refresh(struct dso *dso)
 	dso->loaded = true;
 	jit_dso__update(dso, NULL);
 }
+
+const char *dso_jitdump__member(const struct dso *dso)
+{
+	return ((const struct jit_dso *)dso->priv)->member;
+}
+
+const char *dso_jitdump__found_at(const struct dso *dso)
+{
+	return ((const struct jit_dso *)dso->priv)->file.path;
+}

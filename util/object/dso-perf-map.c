@@ -12,6 +12,7 @@
 
 struct map_dso {
 	struct perf_map_source source;
+	const char *member;
 	struct located file;
 	struct perf_map map;
 	struct timeline timeline;
@@ -24,18 +25,16 @@ static void map_dso__clear(struct map_dso *priv)
 	perf_map__exit(&priv->map);
 	timeline__exit(&priv->timeline);
 	free(priv->names);
-	*priv = (struct map_dso){ .source = priv->source };
+	*priv = (struct map_dso){ .source = priv->source, .member = priv->member };
 }
 
 static enum dso_status map_dso__open(struct dso *dso, struct located *file)
 {
-	const struct perf_map_source *source = &((struct map_dso *)dso->priv)->source;
+	const struct map_dso *priv = dso->priv;
+	const struct perf_map_source *source = &priv->source;
 	struct diag *diag = dso->locator->diag;
-	char member[32];
-	int ret;
+	int ret = locator__open_plain(dso->locator, priv->member, &dso->id, file);
 
-	snprintf(member, sizeof(member), "perf-map/%d", source->pid);
-	ret = locator__open_plain(dso->locator, member, &dso->id, file);
 	if (ret)
 		return ret == -ENOENT ? DSO_MISSING : DSO_UNREADABLE;
 	if (file->path && !source->any_owner && file->owner && file->owner != geteuid())
@@ -141,6 +140,7 @@ struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locat
 	dso->short_name = arena__printf(&dso->arena, "[JIT] tid %d", source->pid);
 	dso->priv = priv;
 	priv->source = *source;
+	priv->member = arena__printf(&dso->arena, "perf-map/%d", source->pid);
 	return dso;
 }
 
@@ -148,4 +148,13 @@ void dso_perf_map__refresh(struct dso *dso)
 {
 	if (dso->loaded)
 		map_dso__load(dso);
+}
+
+struct span dso_perf_map__text(struct dso *dso, const char **member)
+{
+	const struct map_dso *priv = dso->priv;
+
+	dso__load(dso);
+	*member = priv->member;
+	return priv->file.bytes;
 }

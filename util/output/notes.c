@@ -130,7 +130,7 @@ static void print_unwind_ends(const struct profile *profile, const char *prefix,
 	};
 	u64 total = 0;
 
-	for (int end = 0; end < NR_UNWIND_ENDS; end++)
+	for (int end = 0; end <= UNWIND_NOT_TRIED; end++)
 		total += profile->unwind_ends[end];
 	for (int end = 0; end < NR_UNWIND_ENDS; end++) {
 		if (reasons[end] && profile->unwind_ends[end])

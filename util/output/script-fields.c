@@ -34,7 +34,7 @@ static const struct {
 	[FIELD_DSO] = { .name = "dso" },
 	[FIELD_DSOFF] = { .name = "dsoff" },
 	[FIELD_SRCLINE] = { .name = "srcline" },
-	[FIELD_UNWIND] = { "unwind", PERF_SAMPLE_STACK_USER, "--call-graph dwarf" },
+	[FIELD_UNWIND] = { .name = "unwind" },
 	[FIELD_IREGS] = { "iregs", PERF_SAMPLE_REGS_INTR, "--intr-regs" },
 	[FIELD_UREGS] = { "uregs", PERF_SAMPLE_REGS_USER, "--user-regs" },
 	[FIELD_BRSTACK] = { "brstack", PERF_SAMPLE_BRANCH_STACK, "-b" },
@@ -138,7 +138,7 @@ int field_choice__apply(const struct field_choice *choice, const struct recordin
 			mask |= FIELD(ADDR) | FIELD(DATA_SRC) | FIELD(WEIGHT) | FIELD(INS_LAT) |
 				FIELD(PHYS_ADDR) | FIELD(DATA_PAGE_SIZE) | FIELD(CODE_PAGE_SIZE);
 		if (evsel__has_callchain(evsel))
-			mask |= PLACE_FIELDS;
+			mask |= PLACE_FIELDS | FIELD(UNWIND);
 		mask = ((choice->classes[class].replaces ? 0 : mask) |
 			choice->classes[class].added) &
 		       ~choice->classes[class].removed;

@@ -196,7 +196,7 @@ static void add_unwind_end(u8 end, struct buf *out)
 	static const char *const reasons[] = { [UNWIND_DUMP_TOO_SMALL] = "dump too small",
 					       [UNWIND_NO_CFI] = "no CFI",
 					       [UNWIND_FILE_MISSING] = "file missing",
-					       [UNWIND_TOO_DEEP] = "too deep",
+
 					       [UNWIND_NOT_TRIED] = NULL };
 
 	if (reasons[end])
@@ -238,7 +238,7 @@ static void script__add_sample(const struct script *script, const struct profile
 		for (u32 id = sample->stack; id != NO_ID; id = profile->stacks.items[id].caller)
 			buf__add(out, texts[profile->stacks.items[id].frame].data,
 				 texts[profile->stacks.items[id].frame].size);
-		if (unlikely(format->fields & FIELD(UNWIND)))
+		if (format->fields & FIELD(UNWIND))
 			add_unwind_end(sample->end, out);
 	} else if (format->fields & FIELD(IP)) {
 		buf__putc(out, ' ');

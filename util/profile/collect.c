@@ -319,7 +319,7 @@ static void load_dso(void *dso)
 }
 
 /* The kernel's symbols can take longer than all the samples, so they start at the first need. */
-static void collector__observe(void *ctx, u32 space __maybe_unused, u64 addr __maybe_unused,
+static void collector__observe(void *ctx, u32 space __maybe_unused, u32 frame __maybe_unused,
 			       const struct place *place)
 {
 	struct collector *collector = ctx;

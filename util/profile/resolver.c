@@ -70,6 +70,6 @@ void resolver__fill(struct resolver *resolver, u64 tag, u64 addr, struct when wh
 	pthread_mutex_lock(&table->lock);
 	entry->frame = intern__id(&table->frames, &frame, FRAME_KEY_SIZE);
 	if (table->observe)
-		table->observe(table->ctx, space, addr - frame.is_return, &place);
+		table->observe(table->ctx, space, entry->frame, &place);
 	pthread_mutex_unlock(&table->lock);
 }

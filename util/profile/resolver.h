@@ -29,7 +29,7 @@ struct frame_table {
 	pthread_mutex_t lock;
 	/* Called under the lock whenever a lookup is not cached, and so for every distinct answer.
 	 */
-	void (*observe)(void *ctx, u32 space, u64 addr, const struct place *place);
+	void (*observe)(void *ctx, u32 space, u32 frame, const struct place *place);
 	void *ctx;
 };
 

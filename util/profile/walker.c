@@ -81,6 +81,10 @@ static void walker__follow(struct walker *walker, const struct sample *sample, s
 		u64 addr = words__get(chain, 0, sample->swap);
 
 		chain = (struct words){ chain.data + sizeof(u64), chain.nr - 1 };
+		if (unlikely(addr - CUT_STACK_MARK < NR_UNWIND_ENDS && !chain.nr)) {
+			walker->end = addr - CUT_STACK_MARK;
+			return;
+		}
 		if (likely(addr < (u64)PERF_CONTEXT_MAX)) {
 			walker__push(walker, space, cpumode, kind, addr);
 			kind = ADDRESS_RETURN;

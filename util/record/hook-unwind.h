@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* record --unwind-now: stacks are unwound as they arrive, and only call chains are written. */
+#ifndef LIVEPERF_RECORD_HOOK_UNWIND_H
+#define LIVEPERF_RECORD_HOOK_UNWIND_H
+
+#include "record/recorder.h"
+
+/* It has to come before every other hook. */
+struct record_hook *unwind_hook__new(void);
+
+#endif

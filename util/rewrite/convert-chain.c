@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "rewrite/convert-chain.h"
+
+#include "profile/walker.h"
+
+/* Frames are only ids here, so their table is begun anew before it gets large. */
+#define MAX_FRAMES (1 << 20)
+
+struct chain_converter {
+	const struct session *session;
+	struct frame_table table;
+	struct walker walker;
+	u64 unwound, cut;
+
+	struct session *live;
+	struct buf held, batch, rest;
+	u64 latest, settled; /* the latest time seen, and what that was a round ago */
+};
+
+void attr__drop_user_stack(struct perf_event_attr *attr)
+{
+	attr->sample_type =
+		(attr->sample_type & ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)) |
+		PERF_SAMPLE_CALLCHAIN;
+	attr->sample_regs_user = 0;
+	attr->sample_stack_user = 0;
+	attr->exclude_callchain_user = 0;
+}
+
+static void chain_converter__begin(struct chain_converter *converter, int unwinder)
+{
+	frame_table__init(&converter->table);
+	walker__init(&converter->walker, converter->session, &converter->table, unwinder,
+		     MAX_STACK_DEPTH);
+}
+
+static void chain_converter__end(struct chain_converter *converter)
+{
+	walker__exit(&converter->walker);
+	frame_table__exit(&converter->table);
+}
+
+struct chain_converter *chain_converter__new(const struct session *session, int unwinder)
+{
+	struct chain_converter *converter = xcalloc(1, sizeof(*converter));
+
+	converter->session = session;
+	chain_converter__begin(converter, unwinder);
+	return converter;
+}
+
+struct chain_converter *chain_converter__new_live(struct diag *diag)
+{
+	struct session *session = xmalloc(sizeof(*session));
+	struct chain_converter *converter;
+
+	session__open_live(session, &(struct session_options){ .recording.diag = diag });
+	converter = chain_converter__new(session, UNWIND_ROWS);
+	converter->live = session;
+	return converter;
+}
+
+void chain_converter__delete(struct chain_converter *converter)
+{
+	if (!converter)
+		return;
+	chain_converter__end(converter);
+	if (converter->live)
+		session__close(converter->live);
+	free(converter->live);
+	buf__exit(&converter->held);
+	buf__exit(&converter->batch);
+	buf__exit(&converter->rest);
+	free(converter);
+}
+
+static void set_size(struct buf *out, size_t start)
+{
+	u16 size = out->len - start;
+
+	memcpy(out->data + start + offsetof(struct perf_event_header, size), &size, sizeof(size));
+}
+
+static u64 context_marker(u8 cpumode)
+{
+	static const u64 markers[8] = {
+		[PERF_RECORD_MISC_KERNEL] = PERF_CONTEXT_KERNEL,
+		[PERF_RECORD_MISC_USER] = PERF_CONTEXT_USER,
+		[PERF_RECORD_MISC_HYPERVISOR] = PERF_CONTEXT_HV,
+		[PERF_RECORD_MISC_GUEST_KERNEL] = PERF_CONTEXT_GUEST_KERNEL,
+		[PERF_RECORD_MISC_GUEST_USER] = PERF_CONTEXT_GUEST_USER,
+	};
+
+	return markers[cpumode];
+}
+
+/* Adds the count and the addresses, in at most @room bytes. */
+static void chain_converter__add_chain(struct chain_converter *converter, size_t room,
+				       struct buf *out)
+{
+	const struct walker *walker = &converter->walker;
+	enum unwind_end end = walker->end;
+	size_t start = out->len;
+	u64 nr;
+
+	buf__u64(out, 0);
+	for (size_t i = 0; i < walker->depth; i++) {
+		if (out->len - start + 3 * sizeof(u64) > room) {
+			end = UNWIND_TOO_DEEP;
+			break;
+		}
+		if (!i || walker->steps[i].cpumode != walker->steps[i - 1].cpumode)
+			buf__u64(out, context_marker(walker->steps[i].cpumode));
+		if (walker->steps[i].addr < CUT_STACK_MARK)
+			buf__u64(out, walker->steps[i].addr);
+	}
+	converter->unwound += end != UNWIND_NOT_TRIED;
+	if (end != UNWIND_COMPLETE && end != UNWIND_NOT_TRIED &&
+	    out->len - start + sizeof(u64) <= room) {
+		buf__u64(out, CUT_STACK_MARK + end);
+		converter->cut++;
+	}
+	nr = (out->len - start) / sizeof(u64) - 1;
+	memcpy(out->data + start, &nr, sizeof(nr));
+}
+
+bool chain_converter__convert(void *ctx, const struct record *record, u64 position, struct buf *out)
+{
+	struct chain_converter *converter = ctx;
+	const struct evsel *evsel = recording__evsel(&converter->session->recording, record);
+	const u8 *after_chain, *end = record->data + record->size;
+	size_t start = out->len, kept;
+	struct sample sample;
+
+	if (!evsel || !evsel__has_user_stack(evsel))
+		return false;
+	/* One that cannot be decoded would be misread under the new attributes, so it goes. */
+	if (sample__decode(evsel, record, &sample))
+		return true;
+	walker__begin(&converter->walker, &sample, position);
+	walker__walk(&converter->walker, evsel, &sample);
+
+	after_chain = sample.callchain_field + (evsel__has(evsel, PERF_SAMPLE_CALLCHAIN) ?
+							(1 + sample.callchain.nr) * sizeof(u64) :
+							0);
+	kept = record->size - (after_chain - sample.callchain_field) -
+	       (sample.user_dump_end - sample.user_dump);
+	buf__add(out, record->data, sample.callchain_field - record->data);
+	chain_converter__add_chain(converter, RECORD_MAX_SIZE - kept, out);
+	buf__add(out, after_chain, sample.user_dump - after_chain);
+	buf__add(out, sample.user_dump_end, end - sample.user_dump_end);
+	set_size(out, start);
+	return true;
+}
+
+int chain_converter__add_event(struct chain_converter *converter,
+			       const struct perf_event_attr *attr, const u64 *ids, size_t nr_ids,
+			       struct error *err)
+{
+	return recording__add_event(&converter->live->recording,
+				    (struct span){ (const u8 *)attr, sizeof(*attr) },
+				    (struct span){ (const u8 *)ids, nr_ids * sizeof(*ids) }, err);
+}
+
+void chain_converter__hold(struct chain_converter *converter, struct span records)
+{
+	struct buf *held = &converter->held;
+	struct record record;
+
+	for (size_t offset = 0; offset < records.size; offset += record.size) {
+		size_t start = held->len, used;
+		struct sample sample;
+
+		record = record__at(records.data + offset, false);
+		if (record.type != PERF_RECORD_SAMPLE ||
+		    !recording__decode(&converter->live->recording, &record, &sample) ||
+		    !sample.stack.size) {
+			buf__add(held, record.data, record.size);
+			continue;
+		}
+		used = round_up(sample.stack.size, sizeof(u64));
+		buf__add(held, record.data, sample.stack.data - sizeof(u64) - record.data);
+		buf__u64(held, used);
+		buf__add(held, sample.stack.data, used);
+		buf__u64(held, sample.stack.size);
+		buf__add(held, sample.user_dump_end,
+			 record.data + record.size - sample.user_dump_end);
+		set_size(held, start);
+	}
+}
+
+/* A mapping can be read from one ring a round after a sample that needs it is read from another. */
+static void chain_converter__take_settled(struct chain_converter *converter, bool all)
+{
+	const struct recording *recording = &converter->live->recording;
+	struct buf rest = converter->rest;
+	struct record record;
+
+	converter->batch.len = rest.len = 0;
+	for (size_t offset = 0; offset < converter->held.len; offset += record.size) {
+		struct sample sample;
+		u64 time = 0;
+
+		record = record__at((const u8 *)converter->held.data + offset, false);
+		if (record.type < RECORD_USER_TYPE_START &&
+		    recording__decode(recording, &record, &sample))
+			time = recording__order_key(recording, sample.time);
+		converter->latest = max(converter->latest, time);
+		buf__add(all || time <= converter->settled ? &converter->batch : &rest, record.data,
+			 record.size);
+	}
+	converter->settled = converter->latest;
+	converter->rest = converter->held;
+	converter->held = rest;
+}
+
+int chain_converter__release(struct chain_converter *converter, bool all, struct buf *out,
+			     struct error *err)
+{
+	const struct recording *recording = &converter->live->recording;
+	struct record record;
+	int ret;
+
+	chain_converter__take_settled(converter, all);
+	if (!converter->batch.len)
+		return 0;
+	ret = session__feed(converter->live, buf__span(&converter->batch), err);
+	if (converter->table.frames.nr > MAX_FRAMES) {
+		chain_converter__end(converter);
+		chain_converter__begin(converter, UNWIND_ROWS);
+	} else if (recording->sideband.nr || converter->live->machine.jits.nr) {
+		resolver__forget(&converter->walker.resolver);
+	}
+	for (u64 position = 0; !ret && position < converter->batch.len; position += record.size) {
+		record = recording__record(recording, position);
+		if (record.type != PERF_RECORD_SAMPLE ||
+		    !chain_converter__convert(converter, &record, position, out))
+			buf__add(out, record.data, record.size);
+	}
+	return ret;
+}
+
+void chain_converter__totals(const struct chain_converter *converter, u64 *unwound, u64 *cut)
+{
+	*unwound = converter->unwound;
+	*cut = converter->cut;
+}

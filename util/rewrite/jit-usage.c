@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "rewrite/jit-usage.h"
+
+#include "base/parallel.h"
+#include "object/dso-jitdump.h"
+#include "profile/walker.h"
+
+/* Stack words are looked up only if they point into such a granule that has JIT code. */
+#define GRANULE_BITS 16
+
+struct seeker {
+	struct walker walker;
+	u64_vec last_seen; /* by frame */
+};
+
+struct search {
+	struct jit_usage *usage;
+	const struct session *session;
+	struct frame_table table;
+	struct u64map granules;
+	VEC(struct keyed) loads; /* by frame: its jit and its load, if it has one */
+	struct seeker *seekers[MAX_WORKERS];
+};
+
+static void search__observe(void *ctx, u32 space, u32 frame, const struct place *place)
+{
+	struct search *search = ctx;
+	struct jit_use use = { .birth = place->birth,
+			       .space = space,
+			       .mapping_moment = place->mapping ? place->mapping->moment : 0 };
+
+	while (search->loads.nr <= frame)
+		vec__push(&search->loads, (struct keyed){ NO_ID, 0 });
+	if (!place->jit)
+		return;
+	use.jit = place->jit - search->session->machine.jits.items;
+	(void)intern__id(&search->usage->uses, &use, sizeof(use));
+	search->loads.items[frame] =
+		(struct keyed){ use.jit, place->jit->births.items[place->birth].value };
+}
+
+static void seeker__see(struct seeker *seeker, u32 frame)
+{
+	while (seeker->last_seen.nr <= frame)
+		vec__push(&seeker->last_seen, 0);
+	seeker->last_seen.items[frame] =
+		max(seeker->last_seen.items[frame], seeker->walker.when.time + 1);
+}
+
+/* Another unwinder may get further than ours. What it finds is needed, but not known to be live. */
+static void search__scan_stack(const struct search *search, struct seeker *seeker,
+			       const struct sample *sample)
+{
+	size_t width = sample->user_regs.abi == PERF_SAMPLE_REGS_ABI_32 ? sizeof(u32) : sizeof(u64);
+
+	for (size_t offset = 0; offset + width <= sample->stack.size; offset += width) {
+		u64 word = width == sizeof(u32) ?
+				   load_u32(sample->stack.data + offset, sample->swap) :
+				   load_u64(sample->stack.data + offset, sample->swap);
+
+		if (word && u64map__get(&search->granules, word >> GRANULE_BITS) != NO_ID)
+			walker__frame(&seeker->walker, PERF_RECORD_MISC_USER, word - 1);
+	}
+}
+
+static void search__chunk(void *ctx, unsigned int worker, size_t index)
+{
+	struct search *search = ctx;
+	const struct recording *recording = &search->session->recording;
+	const struct chunk *chunk = &recording->chunks.items[index];
+	struct seeker *seeker = search->seekers[worker];
+	struct record record;
+
+	if (!seeker) {
+		seeker = search->seekers[worker] = xcalloc(1, sizeof(*seeker));
+		walker__init(&seeker->walker, search->session, &search->table, UNWIND_ROWS,
+			     MAX_STACK_DEPTH);
+	}
+	for (u64 position = chunk->start; position < chunk->end;
+	     position += record__extent(&record)) {
+		const struct evsel *evsel;
+		struct sample sample;
+
+		record = recording__record(recording, position);
+		evsel = record.type == PERF_RECORD_SAMPLE ?
+				recording__decode(recording, &record, &sample) :
+				NULL;
+		if (!evsel)
+			continue;
+		walker__begin(&seeker->walker, &sample, position);
+		if (record__cpumode(&record) == PERF_RECORD_MISC_USER)
+			seeker__see(seeker, walker__frame(&seeker->walker, PERF_RECORD_MISC_USER,
+							  sample.ip));
+		walker__walk(&seeker->walker, evsel, &sample);
+		for (size_t i = 0; i < seeker->walker.depth; i++)
+			seeker__see(seeker, seeker->walker.steps[i].frame);
+		for (size_t i = 0; i < sample.branches.nr; i++) {
+			seeker__see(seeker, walker__frame(&seeker->walker, PERF_RECORD_MISC_USER,
+							  sample__branch(&sample, i).from));
+			seeker__see(seeker, walker__frame(&seeker->walker, PERF_RECORD_MISC_USER,
+							  sample__branch(&sample, i).to));
+		}
+		search__scan_stack(search, seeker, &sample);
+	}
+	recording__release(recording, chunk);
+}
+
+static void search__find_granules(struct search *search)
+{
+	vec__for_each(jit, &search->session->machine.jits) {
+		vec__for_each(range, &jit->timeline.ranges) {
+			for (u64 granule = range->start >> GRANULE_BITS;
+			     granule <= range->end >> GRANULE_BITS; granule++)
+				*u64map__slot(&search->granules, granule) = 1;
+		}
+	}
+}
+
+static void search__join(struct search *search, struct seeker *seeker)
+{
+	for (size_t frame = 0; frame < search->loads.nr; frame++) {
+		const struct keyed *load = &search->loads.items[frame];
+		u64 seen = frame < seeker->last_seen.nr ? seeker->last_seen.items[frame] : 0, *last;
+
+		if (load->key == NO_ID)
+			continue;
+		last = &search->usage->last_used[load->key][load->value];
+		*last = max(*last, seen ?: 1);
+	}
+	walker__exit(&seeker->walker);
+	vec__exit(&seeker->last_seen);
+	free(seeker);
+}
+
+void jit_usage__find(struct jit_usage *usage, const struct session *session)
+{
+	struct search search = { .usage = usage, .session = session };
+	bool has_dumps = false;
+
+	*usage = (struct jit_usage){ .nr_jits = session->machine.jits.nr };
+	usage->last_used = xcalloc(usage->nr_jits, sizeof(*usage->last_used));
+	for (size_t i = 0; i < usage->nr_jits; i++)
+		usage->last_used[i] =
+			xcalloc(session->machine.jits.items[i].births.nr, sizeof(u64));
+	vec__for_each(evsel, &session->recording.evsels)
+		has_dumps |= evsel__has_user_stack(evsel);
+	if (has_dumps)
+		search__find_granules(&search);
+
+	frame_table__init(&search.table);
+	search.table.observe = search__observe;
+	search.table.ctx = &search;
+	parallel__for(parallel__workers(), usage->nr_jits ? session->recording.chunks.nr : 0,
+		      search__chunk, &search);
+	for (size_t i = 0; i < MAX_WORKERS; i++) {
+		if (search.seekers[i])
+			search__join(&search, search.seekers[i]);
+	}
+	frame_table__exit(&search.table);
+	u64map__exit(&search.granules);
+	vec__exit(&search.loads);
+}
+
+void jit_usage__exit(struct jit_usage *usage)
+{
+	for (size_t i = 0; i < usage->nr_jits; i++)
+		free(usage->last_used[i]);
+	free(usage->last_used);
+	intern__exit(&usage->uses);
+}
