@@ -6,6 +6,7 @@
 
 #include "builtin/builtin.h"
 #include "record/event-terms.h"
+#include "record/hook-unwind.h"
 #include "record/hooks.h"
 
 #define MEGABYTE       (1024.0 * 1024.0)
@@ -16,7 +17,7 @@ struct record_command {
 	struct host host;
 	struct diag diag;
 	struct recorder rec;
-	bool quiet, dry_run;
+	bool quiet, dry_run, unwind_now, dump_size_given;
 };
 
 static int parse_event(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
@@ -71,7 +72,10 @@ static int parse_g(void *value, const char *arg __maybe_unused, bool negated __m
 static int parse_call_graph(void *value, const char *arg, bool negated __maybe_unused,
 			    struct error *err)
 {
-	return callchain_options__parse(value, arg, err);
+	struct record_command *command = value;
+
+	command->dump_size_given = strchr(arg, ',');
+	return callchain_options__parse(&command->rec.options.callchain, arg, err);
 }
 
 static int parse_branches(void *value, const char *arg, bool negated, struct error *err)
@@ -172,7 +176,8 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_STRING(0, "control", &o->control, "channel", "take commands on fifo:ctl[,ack] or fd:ctl[,ack]"),
 
 		OPT_CALLBACK('g', NULL, &o->callchain, ARG_NONE, NULL, "record call graphs", parse_g),
-		OPT_CALLBACK(0, "call-graph", &o->callchain, ARG_REQUIRED, "mode", "fp[,depth], dwarf[,size] or lbr", parse_call_graph),
+		OPT_CALLBACK(0, "call-graph", command, ARG_REQUIRED, "mode", "fp[,depth], dwarf[,size] or lbr", parse_call_graph),
+		OPT_BOOL(0, "unwind-now", &command->unwind_now, "with dwarf, unwind while recording and keep no dumps"),
 		OPT_BOOL(0, "kernel-callchains", &o->kernel_callchains, "keep only their kernel part"),
 		OPT_BOOL(0, "user-callchains", &o->user_callchains, "keep only their user part"),
 		OPT_CALLBACK('b', "branch-any", &o->branch_filter, ARG_NONE, NULL, "record the last taken branches", parse_branches),
@@ -262,6 +267,11 @@ static int record_command__run(struct record_command *command)
 	struct error err;
 	int ret, failed;
 
+	if (command->unwind_now) {
+		if (!command->dump_size_given)
+			rec->options.callchain.stack_size = MAX_STACK_DUMP;
+		recorder__add_hook(rec, unwind_hook__new());
+	}
 	recorder__add_standard_hooks(rec);
 	rec->slice_done = print_slice;
 	if (recorder__start(rec, &err))

@@ -65,7 +65,7 @@ static int stat__choose_events(struct stat_command *stat, struct error *err)
 	for (int i = 0; i < min(stat->detail, (int)ARRAY_SIZE(details)); i++)
 		ret = ret ?: evlist__parse(events, details[i], err);
 	for (size_t i = 0; i < events->events.nr; i++)
-		evsel__configure_counting(events->events.items[i], !stat->no_inherit,
+		event__configure_counting(events->events.items[i], !stat->no_inherit,
 					  target__is_command(&stat->target) && !stat->delay_ms);
 	return ret;
 }
@@ -153,9 +153,9 @@ static int stat__run_once(struct stat_command *stat, struct error *err)
 		      evlist__open(&stat->events, &stat->target, OPEN_SKIP_UNSUPPORTED, &stat->diag,
 				   err);
 	counts__attach(&stat->counts, &stat->events, &stat->target, stat->per_cpu);
-	vec__for_each(evsel, &stat->events.events) {
-		if (!stat->delay_ms && (*evsel)->attr.disabled && !(*evsel)->attr.enable_on_exec)
-			evsel__enable(*evsel, true);
+	vec__for_each(event, &stat->events.events) {
+		if (!stat->delay_ms && (*event)->attr.disabled && !(*event)->attr.enable_on_exec)
+			event__enable(*event, true);
 	}
 	start = clock__now_ns();
 	ret = ret ?: workload__start(&workload, err);

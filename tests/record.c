@@ -74,8 +74,8 @@ static int machine__open(struct machine *m, const char *events,
 	errno = 0;
 	CHECK_EQ(evlist__parse(&m->list, events, NULL), 0);
 	CHECK_EQ(record_options__settle(&m->options, &m->host, NULL, NULL), 0);
-	vec__for_each(evsel, &m->list.events)
-		CHECK_EQ(evsel__configure(*evsel, &m->options, &m->target, NULL), 0);
+	vec__for_each(event, &m->list.events)
+		CHECK_EQ(event__configure(*event, &m->options, &m->target, NULL), 0);
 	return evlist__open(&m->list, &m->target, OPEN_CYCLES_FALLBACK | OPEN_ANY_CLOCK, NULL,
 			    &m->err);
 }

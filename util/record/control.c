@@ -70,9 +70,9 @@ static void switch_events(const struct evlist *list, const char *name, bool on, 
 
 	if (!name)
 		evlist__enable(list, on);
-	evlist__for_each(evsel, list) {
-		if (name && !strcmp(evsel->name, name)) {
-			evsel__enable(evsel, on);
+	evlist__for_each(event, list) {
+		if (name && !strcmp(event->name, name)) {
+			event__enable(event, on);
 			found = true;
 		}
 	}
@@ -93,8 +93,8 @@ static unsigned int run_command(char *line, const struct evlist *list, struct di
 	if (!strcmp(line, "enable") || !strcmp(line, "disable")) {
 		switch_events(list, argument, line[0] == 'e', diag);
 	} else if (!strcmp(line, "evlist")) {
-		evlist__for_each(evsel, list)
-			diag__note(diag, "%s", evsel->name);
+		evlist__for_each(event, list)
+			diag__note(diag, "%s", event->name);
 	} else if (strcmp(line, "ping")) {
 		diag__warn(
 			diag,

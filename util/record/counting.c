@@ -24,21 +24,21 @@ double reading__scaled(const struct reading *reading)
 	return reading->running ? (double)reading->value * reading->enabled / reading->running : 0;
 }
 
-void evsel__configure_counting(struct evsel *evsel, bool inherit, bool on_exec)
+void event__configure_counting(struct event *event, bool inherit, bool on_exec)
 {
-	struct perf_event_attr *attr = &evsel->attr;
+	struct perf_event_attr *attr = &event->attr;
 
 	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr->freq = attr->sample_period = 0;
 	attr->inherit = inherit;
-	attr->disabled = evsel->leader == evsel;
+	attr->disabled = event->leader == event;
 	attr->enable_on_exec = attr->disabled && on_exec;
-	attr->exclude_guest |= !evsel->guest_given;
-	if (evsel__is_clock(evsel)) {
-		evsel->unit = "msec";
-		evsel->scale = 1e-6;
+	attr->exclude_guest |= !event->guest_given;
+	if (event__is_clock(event)) {
+		event->unit = "msec";
+		event->scale = 1e-6;
 	} else if (attr->type == EVENT_TYPE_TOOL) {
-		evsel->unit = "ns";
+		event->unit = "ns";
 	}
 }
 
@@ -49,16 +49,16 @@ void counts__attach(struct counts *counts, const struct evlist *list, const stru
 		row->last = (struct reading){ 0 };
 	if (counts->rows.nr)
 		return;
-	evlist__for_each(evsel, list) {
+	evlist__for_each(event, list) {
 		if (!per_cpu)
-			vec__push(&counts->rows, (struct count){ .evsel = evsel, .cpu = -1 });
-		else if (!evsel->counters.nr)
+			vec__push(&counts->rows, (struct count){ .event = event, .cpu = -1 });
+		else if (!event->counters.nr)
 			vec__push(&counts->rows,
-				  (struct count){ .evsel = evsel, .cpu = target->cpus.items[0] });
-		for (size_t i = 0; per_cpu && i < evsel->counters.nr; i++)
+				  (struct count){ .event = event, .cpu = target->cpus.items[0] });
+		for (size_t i = 0; per_cpu && i < event->counters.nr; i++)
 			vec__push(&counts->rows,
-				  (struct count){ .evsel = evsel,
-						  .cpu = evsel->counters.items[i].cpu });
+				  (struct count){ .event = event,
+						  .cpu = event->counters.items[i].cpu });
 	}
 }
 
@@ -66,7 +66,7 @@ static struct reading count__read(struct count *row)
 {
 	struct reading sum = { 0 }, one, last = row->last;
 
-	vec__for_each(counter, &row->evsel->counters) {
+	vec__for_each(counter, &row->event->counters) {
 		if (counter->fd < 0 || (row->cpu >= 0 && counter->cpu != row->cpu) ||
 		    read(counter->fd, &one, sizeof(one)) != sizeof(one))
 			continue;
@@ -85,7 +85,7 @@ void counts__read(struct counts *counts, const u64 times[3])
 	tally__add(&counts->user, times[TOOL_USER_TIME]);
 	tally__add(&counts->system, times[TOOL_SYSTEM_TIME]);
 	vec__for_each(row, &counts->rows) {
-		const struct perf_event_attr *attr = &row->evsel->attr;
+		const struct perf_event_attr *attr = &row->event->attr;
 		struct reading now = count__read(row);
 
 		if (attr->type == EVENT_TYPE_TOOL && attr->config <= TOOL_SYSTEM_TIME)
@@ -116,8 +116,8 @@ static double counts__peer(const struct counts *counts, const struct count *row,
 			   u32 config)
 {
 	vec__for_each(peer, &counts->rows) {
-		if (peer->cpu == row->cpu && evsel__is(peer->evsel, type, config) &&
-		    (type == PERF_TYPE_SOFTWARE || peer->evsel->pmu == row->evsel->pmu))
+		if (peer->cpu == row->cpu && event__is(peer->event, type, config) &&
+		    (type == PERF_TYPE_SOFTWARE || peer->event->pmu == row->event->pmu))
 			return peer->value.mean;
 	}
 	return 0;
@@ -135,29 +135,29 @@ static struct metric counts__metric(const struct counts *counts, const struct co
 		{ PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_CACHE_REFERENCES, "of all cache refs" },
 	};
 	static const char *const rates[] = { "/sec", "K/sec", "M/sec", "G/sec" };
-	const struct evsel *evsel = row->evsel;
+	const struct event *event = row->event;
 	double value = row->value.mean, base;
 	double ns = counts__peer(counts, row, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
 	size_t rate = 0;
 
 	if (!row->running.mean)
 		return (struct metric){ 0 };
-	if (evsel__is_clock(evsel))
+	if (event__is_clock(event))
 		return (struct metric){ value / counts->elapsed.mean, "CPUs utilized", 3, false };
 	for (size_t i = 0; i < ARRAY_SIZE(ratios); i++) {
 		base = counts__peer(counts, row, PERF_TYPE_HARDWARE, ratios[i].base);
-		if (base && evsel__is(evsel, PERF_TYPE_HARDWARE, ratios[i].event))
+		if (base && event__is(event, PERF_TYPE_HARDWARE, ratios[i].event))
 			return (struct metric){ value / base * (i ? 100 : 1), ratios[i].unit, 2,
 						i };
 	}
-	base = counts__peer(counts, row, PERF_TYPE_HW_CACHE, (u16)evsel->attr.config);
-	if (base && evsel->attr.type == PERF_TYPE_HW_CACHE && evsel->attr.config & BIT(16))
+	base = counts__peer(counts, row, PERF_TYPE_HW_CACHE, (u16)event->attr.config);
+	if (base && event->attr.type == PERF_TYPE_HW_CACHE && event->attr.config & BIT(16))
 		return (struct metric){ 100 * value / base, "of all accesses", 2, true };
 	if (!ns)
 		ns = counts__peer(counts, row, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-	if (!ns || evsel->unit)
+	if (!ns || event->unit)
 		return (struct metric){ 0 };
-	if (evsel__is(evsel, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
+	if (event__is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
 		return (struct metric){ value / ns, "GHz", 3, false };
 	for (value *= NSEC_PER_SEC / ns; value >= 1000 && rate + 1 < ARRAY_SIZE(rates); rate++)
 		value /= 1000;
@@ -181,9 +181,9 @@ static void line__text(const struct line *line, const struct counts_layout *layo
 		buf__printf(out, "%16.9f ", layout->time);
 	if (line->row->cpu >= 0)
 		buf__printf(out, "CPU%-7d ", line->row->cpu);
-	buf__printf(out, "%18s %-4s %-32s", line->value, line->unit, line->row->evsel->name);
-	if (line->row->evsel->cgroup)
-		buf__printf(out, " %s", line->row->evsel->cgroup);
+	buf__printf(out, "%18s %-4s %-32s", line->value, line->unit, line->row->event->name);
+	if (line->row->event->cgroup)
+		buf__printf(out, " %s", line->row->event->cgroup);
 	if (metric->unit)
 		buf__printf(out, " # %*.*f%s %-22s", metric->decimals == 2 ? 7 : 8,
 			    metric->decimals, metric->value,
@@ -207,10 +207,10 @@ static void line__csv(const struct line *line, const struct counts_layout *layou
 		buf__printf(out, "%16.9f%s", layout->time, sep);
 	if (line->row->cpu >= 0)
 		buf__printf(out, "CPU%d%s", line->row->cpu, sep);
-	buf__printf(out, "%s%s%s%s%s%s", line->value, sep, line->unit, sep, line->row->evsel->name,
+	buf__printf(out, "%s%s%s%s%s%s", line->value, sep, line->unit, sep, line->row->event->name,
 		    sep);
-	if (line->row->evsel->cgroup)
-		buf__printf(out, "%s%s", line->row->evsel->cgroup, sep);
+	if (line->row->event->cgroup)
+		buf__printf(out, "%s%s", line->row->event->cgroup, sep);
 	if (line->repeated)
 		buf__printf(out, "%.2f%%%s", line->spread, sep);
 	buf__printf(out, "%.0f%s%.2f%s", line->row->running.mean, sep, line->share, sep);
@@ -240,9 +240,9 @@ static void line__json(const struct line *line, const struct counts_layout *layo
 		buf__printf(out, "\"cpu\" : \"%d\", ", line->row->cpu);
 	json_member(out, "counter-value", line->value, ", ");
 	json_member(out, "unit", line->unit, ", ");
-	json_member(out, "event", line->row->evsel->name, ", ");
-	if (line->row->evsel->cgroup)
-		json_member(out, "cgroup", line->row->evsel->cgroup, ", ");
+	json_member(out, "event", line->row->event->name, ", ");
+	if (line->row->event->cgroup)
+		json_member(out, "cgroup", line->row->event->cgroup, ", ");
 	if (line->repeated)
 		buf__printf(out, "\"variance\" : %.2f, ", line->spread);
 	buf__printf(out,
@@ -255,17 +255,17 @@ void counts__format(const struct counts *counts, const struct counts_layout *lay
 		    struct buf *out)
 {
 	vec__for_each(row, &counts->rows) {
-		const struct evsel *evsel = row->evsel;
-		int decimals = layout->json ? 6 : evsel->scale == floor(evsel->scale) ? 0 : 2;
+		const struct event *event = row->event;
+		int decimals = layout->json ? 6 : event->scale == floor(event->scale) ? 0 : 2;
 		bool grouped = layout->big_numbers && !layout->json && !layout->separator;
 		__autofree char *number = xasprintf(grouped ? "%'.*f" : "%.*f", decimals,
-						    row->value.mean * evsel->scale);
+						    row->value.mean * event->scale);
 		struct line line = {
 			.row = row,
-			.value = evsel->unsupported ? "<not supported>" :
+			.value = event->unsupported ? "<not supported>" :
 				 row->running.mean  ? number :
 						      "<not counted>",
-			.unit = evsel->unit ?: "",
+			.unit = event->unit ?: "",
 			.share = row->running.mean < row->enabled.mean ?
 					 100 * row->running.mean / row->enabled.mean :
 					 100,

@@ -21,7 +21,7 @@ struct reading {
 
 /* A line of output: an event, on one CPU or (-1) on all. */
 struct count {
-	struct evsel *evsel;
+	struct event *event;
 	int cpu;
 	struct reading last; /* since the event was opened */
 	struct tally value, enabled, running;
@@ -34,7 +34,7 @@ struct counts {
 };
 
 /* Sets up the attr for counting. */
-void evsel__configure_counting(struct evsel *evsel, bool inherit, bool on_exec);
+void event__configure_counting(struct event *event, bool inherit, bool on_exec);
 
 /* Call it whenever the events have been opened anew. */
 void counts__attach(struct counts *counts, const struct evlist *list, const struct target *target,

@@ -6,7 +6,7 @@
 #include "record/event-names.h"
 
 struct term_parser {
-	struct evsel *evsel;
+	struct event *event;
 	struct evlist *list;
 	struct error *err;
 	bool in_alias;
@@ -72,7 +72,7 @@ static int term_parser__place(struct term_parser *parser, const char *name, cons
 			      u64 value)
 {
 	__autofree char *field_name = xstrndup(format, strcspn(format, ":"));
-	__u64 *field = config_field(&parser->evsel->attr, field_name);
+	__u64 *field = config_field(&parser->event->attr, field_name);
 	const char *colon = strchr(format, ':');
 	u32_vec bits = { 0 };
 	int ret = 0;
@@ -93,7 +93,7 @@ static int term_parser__place(struct term_parser *parser, const char *name, cons
 
 static int term_parser__unknown(struct term_parser *parser, const char *name)
 {
-	const struct pmu *pmu = parser->evsel->pmu;
+	const struct pmu *pmu = parser->event->pmu;
 	struct buf known = { 0 };
 	str_vec formats = { 0 };
 
@@ -116,9 +116,9 @@ static int term_parser__list(struct term_parser *parser, const char *terms);
 /* Returns 1 if @name is no event of the PMU. */
 static int term_parser__event(struct term_parser *parser, const char *name)
 {
-	struct evsel *evsel = parser->evsel;
+	struct event *event = parser->event;
 	struct host *host = parser->list->host;
-	const struct pmu *pmu = evsel->pmu;
+	const struct pmu *pmu = event->pmu;
 	const char *terms, *scale;
 	u64 config;
 	u32 type;
@@ -128,8 +128,8 @@ static int term_parser__event(struct term_parser *parser, const char *name)
 		return 1;
 	if (pmu->core && event_name__parse(name, &type, &config) &&
 	    (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE)) {
-		evsel->attr.type = type;
-		evsel->attr.config = config | (host->nr_core_pmus > 1 ? (u64)pmu->type << 32 : 0);
+		event->attr.type = type;
+		event->attr.config = config | (host->nr_core_pmus > 1 ? (u64)pmu->type << 32 : 0);
 		return 0;
 	}
 	terms = pmu__find_event(pmu, host, name);
@@ -139,12 +139,12 @@ static int term_parser__event(struct term_parser *parser, const char *name)
 		name += str__starts(name, "r0x") ? 3 : 1;
 		if (str__to_u64(arena__printf(&parser->list->arena, "0x%s", name), &config))
 			return 1;
-		evsel->attr.config = config;
+		event->attr.config = config;
 		return 0;
 	}
 	scale = host__line(host, "%s/events/%s.scale", pmu->dir, name);
-	evsel->scale = scale ? strtod(scale, NULL) : 1;
-	evsel->unit = host__line(host, "%s/events/%s.unit", pmu->dir, name);
+	event->scale = scale ? strtod(scale, NULL) : 1;
+	event->unit = host__line(host, "%s/events/%s.unit", pmu->dir, name);
 	parser->in_alias = true;
 	ret = term_parser__list(parser, terms);
 	parser->in_alias = false;
@@ -153,25 +153,25 @@ static int term_parser__event(struct term_parser *parser, const char *name)
 
 static int term_parser__number(struct term_parser *parser, const char *name, u64 value)
 {
-	struct evsel *evsel = parser->evsel;
-	const struct pmu *pmu = evsel->pmu;
-	__u64 *field = config_field(&evsel->attr, name);
+	struct event *event = parser->event;
+	const struct pmu *pmu = event->pmu;
+	__u64 *field = config_field(&event->attr, name);
 	const char *format;
 
 	if (field) {
 		*field = value;
 	} else if (!strcmp(name, "period") || !strcmp(name, "freq")) {
-		evsel->attr.sample_period = value;
-		evsel->attr.freq = name[0] == 'f';
-		evsel->period_given = true;
+		event->attr.sample_period = value;
+		event->attr.freq = name[0] == 'f';
+		event->period_given = true;
 	} else if (!strcmp(name, "time")) {
-		evsel->no_time = !value;
+		event->no_time = !value;
 	} else if (!strcmp(name, "inherit") || !strcmp(name, "no-inherit")) {
-		evsel->no_inherit = !value == (name[0] == 'i');
+		event->no_inherit = !value == (name[0] == 'i');
 	} else if (!strcmp(name, "stack-size")) {
-		evsel->callchain.stack_size = round_up(min(value, 65528), 8);
+		event->callchain.stack_size = round_up(min(value, 65528), 8);
 	} else if (!strcmp(name, "max-stack")) {
-		evsel->callchain.max_stack = min(value, UINT16_MAX);
+		event->callchain.max_stack = min(value, UINT16_MAX);
 	} else {
 		format =
 			pmu ? host__line(parser->list->host, "%s/format/%s", pmu->dir, name) : NULL;
@@ -184,25 +184,25 @@ static int term_parser__number(struct term_parser *parser, const char *name, u64
 /* @value is NULL for a bare word. */
 static int term_parser__term(struct term_parser *parser, const char *name, const char *value)
 {
-	struct evsel *evsel = parser->evsel;
+	struct event *event = parser->event;
 	u64 number = 1;
 	int ret;
 
 	if (value && !strcmp(name, "name")) {
-		evsel->name = value;
+		event->name = value;
 		return 0;
 	}
 	if (value && !strcmp(name, "call-graph")) {
-		struct callchain_options given = evsel->callchain;
+		struct callchain_options given = event->callchain;
 
-		ret = callchain_options__parse(&evsel->callchain, value, parser->err);
-		evsel->callchain.stack_size = given.stack_size ?: evsel->callchain.stack_size;
-		evsel->callchain.max_stack = given.max_stack;
+		ret = callchain_options__parse(&event->callchain, value, parser->err);
+		event->callchain.stack_size = given.stack_size ?: event->callchain.stack_size;
+		event->callchain.max_stack = given.max_stack;
 		return ret;
 	}
 	if (value && !strcmp(name, "branch_type")) {
 		ret = branch_filter__parse(value, &number, parser->err);
-		evsel->attr.branch_sample_type = number;
+		event->attr.branch_sample_type = number;
 		return ret;
 	}
 	if (value && parser->in_alias && !strcmp(value, "?")) {
@@ -249,10 +249,10 @@ static int term_parser__list(struct term_parser *parser, const char *terms)
 	return ret;
 }
 
-int evsel__apply_terms(struct evsel *evsel, struct evlist *list, const char *terms,
+int event__apply_terms(struct event *event, struct evlist *list, const char *terms,
 		       struct error *err)
 {
-	struct term_parser parser = { .evsel = evsel, .list = list, .err = err };
+	struct term_parser parser = { .event = event, .list = list, .err = err };
 	int ret = term_parser__list(&parser, terms);
 
 	vec__for_each(needed, &parser.needed) {

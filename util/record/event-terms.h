@@ -5,8 +5,8 @@
 
 #include "record/evlist.h"
 
-/* Applies "event=0x3c,inv,period=1000" to @evsel. A term may be the name of a PMU's event. */
-int evsel__apply_terms(struct evsel *evsel, struct evlist *list, const char *terms,
+/* Applies "event=0x3c,inv,period=1000" to @event. A term may be the name of a PMU's event. */
+int event__apply_terms(struct event *event, struct evlist *list, const char *terms,
 		       struct error *err);
 
 /* The terms that define the event @name of @pmu, or NULL. */

@@ -60,10 +60,10 @@ static int opener__attempt(struct opener *opener, const struct perf_event_attr *
 }
 
 /* Whether leaving out @extras gets past the kernel's check of the attr. */
-static bool opener__is_valid_without(struct opener *opener, const struct evsel *evsel,
+static bool opener__is_valid_without(struct opener *opener, const struct event *event,
 				     unsigned int extras)
 {
-	struct perf_event_attr attr = evsel->attr;
+	struct perf_event_attr attr = event->attr;
 	int fd;
 
 	drop_extras(&attr, extras);
@@ -74,29 +74,29 @@ static bool opener__is_valid_without(struct opener *opener, const struct evsel *
 }
 
 /* Gives up the fewest extras that make the attr valid; false if none do. */
-static bool opener__drop_extras(struct opener *opener, struct evsel *evsel)
+static bool opener__drop_extras(struct opener *opener, struct event *event)
 {
-	struct perf_event_attr before = evsel->attr;
+	struct perf_event_attr before = event->attr;
 	unsigned int extras = BIT(NR_EXTRAS) - 1;
 
 	if (!(opener->flags & OPEN_ANY_CLOCK))
 		extras &= ~BIT(EXTRA_CLOCK);
-	if (evsel->guest_given)
+	if (event->guest_given)
 		extras &= ~BIT(EXTRA_EXCLUDE_GUEST);
-	if (!opener__is_valid_without(opener, evsel, extras))
+	if (!opener__is_valid_without(opener, event, extras))
 		return false;
 	for (int extra = 0; extra < NR_EXTRAS; extra++) {
 		if (extras & BIT(extra) &&
-		    opener__is_valid_without(opener, evsel, extras & ~BIT(extra)))
+		    opener__is_valid_without(opener, event, extras & ~BIT(extra)))
 			extras &= ~BIT(extra);
 	}
-	drop_extras(&evsel->attr, extras);
-	if (!memcmp(&before, &evsel->attr, PERF_ATTR_SIZE_VER7))
+	drop_extras(&event->attr, extras);
+	if (!memcmp(&before, &event->attr, PERF_ATTR_SIZE_VER7))
 		return false;
 	if (extras & BIT(EXTRA_CLOCK))
 		diag__warn(opener->diag,
 			   "%s cannot use the monotonic clock, so JIT code may go unnamed",
-			   evsel->name);
+			   event->name);
 	if (extras & SHARED_EXTRAS) {
 		evlist__for_each(other, opener->list)
 			drop_extras(&other->attr, extras & SHARED_EXTRAS);
@@ -117,17 +117,17 @@ static bool raise_descriptor_limit(void)
 	return !setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static bool opener__exclude_kernel(struct opener *opener, struct evsel *evsel)
+static bool opener__exclude_kernel(struct opener *opener, struct event *event)
 {
 	long level = host__sysctl(opener->list->host, "perf_event_paranoid", 2);
-	const char *name = evsel->name, *colon = strrchr(name, ':');
+	const char *name = event->name, *colon = strrchr(name, ':');
 	bool has_modifiers =
-		strchr(name, '/') || (colon && (!evsel->tracepoint || colon != strchr(name, ':')));
+		strchr(name, '/') || (colon && (!event->tracepoint || colon != strchr(name, ':')));
 
-	if (evsel->attr.exclude_kernel || evsel->levels_given || level < 2)
+	if (event->attr.exclude_kernel || event->levels_given || level < 2)
 		return false;
-	evsel->attr.exclude_kernel = evsel->attr.exclude_hv = 1;
-	evsel->name = arena__printf(&opener->list->arena, "%s%su", name, has_modifiers ? "" : ":");
+	event->attr.exclude_kernel = event->attr.exclude_hv = 1;
+	event->name = arena__printf(&opener->list->arena, "%s%su", name, has_modifiers ? "" : ":");
 	return true;
 }
 
@@ -136,29 +136,29 @@ static bool is_unsupported(int code)
 	return code == -ENOENT || code == -ENXIO || code == -ENODEV || code == -EOPNOTSUPP;
 }
 
-static bool opener__use_cpu_clock(struct opener *opener, struct evsel *evsel)
+static bool opener__use_cpu_clock(struct opener *opener, struct event *event)
 {
-	struct perf_event_attr *attr = &evsel->attr;
+	struct perf_event_attr *attr = &event->attr;
 
 	if (!(opener->flags & OPEN_CYCLES_FALLBACK) ||
 	    attr->sample_type & PERF_SAMPLE_BRANCH_STACK ||
-	    !evsel__is(evsel, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
+	    !event__is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
 		return false;
 	attr->type = PERF_TYPE_SOFTWARE;
 	attr->config = PERF_COUNT_SW_CPU_CLOCK;
 	attr->precise_ip = 0;
-	evsel->precise_max = false;
-	evsel->name = attr->exclude_kernel ? "cpu-clock:u" :
+	event->precise_max = false;
+	event->name = attr->exclude_kernel ? "cpu-clock:u" :
 		      attr->exclude_user   ? "cpu-clock:k" :
 					     "cpu-clock";
 	return true;
 }
 
-static bool opener__break_group(struct opener *opener, struct evsel *evsel)
+static bool opener__break_group(struct opener *opener, struct event *event)
 {
-	struct evsel *leader = evsel->leader;
+	struct event *leader = event->leader;
 
-	if (leader == evsel || !evsel->weak_group)
+	if (leader == event || !event->weak_group)
 		return false;
 	leader->nr_members = 0;
 	evlist__for_each(member, opener->list) {
@@ -173,61 +173,61 @@ static bool opener__break_group(struct opener *opener, struct evsel *evsel)
 }
 
 /* Changes something that the refusal @code may be about; false when nothing is left to try. */
-static bool opener__recover(struct opener *opener, struct evsel *evsel, int code)
+static bool opener__recover(struct opener *opener, struct event *event, int code)
 {
 	if (code == -EMFILE)
 		return raise_descriptor_limit();
 	if (code == -EACCES || code == -EPERM)
-		return opener__exclude_kernel(opener, evsel);
+		return opener__exclude_kernel(opener, event);
 	if (code != -EINVAL && !is_unsupported(code))
 		return false;
-	if (code == -EINVAL && opener__drop_extras(opener, evsel))
+	if (code == -EINVAL && opener__drop_extras(opener, event))
 		return true;
-	if (evsel->precise_max && evsel->attr.precise_ip) {
-		evsel->attr.precise_ip--;
+	if (event->precise_max && event->attr.precise_ip) {
+		event->attr.precise_ip--;
 		return true;
 	}
-	if (code == -EOPNOTSUPP && opener__drop_extras(opener, evsel))
+	if (code == -EOPNOTSUPP && opener__drop_extras(opener, event))
 		return true;
-	return is_unsupported(code) ? opener__use_cpu_clock(opener, evsel) :
-				      opener__break_group(opener, evsel);
+	return is_unsupported(code) ? opener__use_cpu_clock(opener, event) :
+				      opener__break_group(opener, event);
 }
 
 /* The PMU that decides where a group counts. */
-static const struct pmu *opener__placing_pmu(const struct opener *opener, const struct evsel *evsel)
+static const struct pmu *opener__placing_pmu(const struct opener *opener, const struct event *event)
 {
-	if (evsel->leader->nr_members < 2)
-		return evsel->pmu && evsel->pmu->cpus ? evsel->pmu : NULL;
+	if (event->leader->nr_members < 2)
+		return event->pmu && event->pmu->cpus ? event->pmu : NULL;
 	evlist__for_each(member, opener->list) {
-		if (member->leader == evsel->leader && member->pmu && member->pmu->cpus)
+		if (member->leader == event->leader && member->pmu && member->pmu->cpus)
 			return member->pmu;
 	}
 	return NULL;
 }
 
 /* Lists the counters to open. The members of a group get the same ones, in the same order. */
-static void opener__place(const struct opener *opener, struct evsel *evsel)
+static void opener__place(const struct opener *opener, struct event *event)
 {
-	const struct pmu *pmu = opener__placing_pmu(opener, evsel);
+	const struct pmu *pmu = opener__placing_pmu(opener, event);
 	const struct target *target = opener->target;
-	bool uncore = pmu && pmu->uncore, everywhere = uncore || evsel->leader->system_wide;
+	bool uncore = pmu && pmu->uncore, everywhere = uncore || event->leader->system_wide;
 	u32_vec allowed = { 0 };
 
 	if (pmu)
 		str__to_list(pmu->cpus, MAX_CPU_NUMBER, &allowed);
 	if (uncore)
-		evsel->attr.enable_on_exec = 0;
+		event->attr.enable_on_exec = 0;
 	vec__for_each(cpu, everywhere ? &target->online : &target->cpus) {
 		bool any = target->any_cpu && !everywhere;
 
 		if (pmu && !any && !cpus__has(&allowed, *cpu))
 			continue;
 		if (everywhere || target->system_wide) {
-			vec__push(&evsel->counters, (struct counter){ -1, *cpu, -1, 0 });
+			vec__push(&event->counters, (struct counter){ -1, *cpu, -1, 0 });
 			continue;
 		}
 		vec__for_each(thread, &target->threads)
-			vec__push(&evsel->counters,
+			vec__push(&event->counters,
 				  (struct counter){ -1, any ? -1 : (int)*cpu, thread->tid, 0 });
 		if (any)
 			break;
@@ -235,22 +235,22 @@ static void opener__place(const struct opener *opener, struct evsel *evsel)
 	vec__exit(&allowed);
 }
 
-static int opener__open_counters(struct opener *opener, struct evsel *evsel)
+static int opener__open_counters(struct opener *opener, struct event *event)
 {
 	size_t opened = 0;
 
-	evsel__close(evsel);
-	opener__place(opener, evsel);
-	for (size_t i = 0; i < evsel->counters.nr; i++) {
-		struct counter *counter = &evsel->counters.items[i];
-		bool member = evsel->leader != evsel;
+	event__close(event);
+	opener__place(opener, event);
+	for (size_t i = 0; i < event->counters.nr; i++) {
+		struct counter *counter = &event->counters.items[i];
+		bool member = event->leader != event;
 		int fd;
 
 		opener->counter = *counter;
-		opener->group_fd = member ? evsel->leader->counters.items[i].fd : -1;
+		opener->group_fd = member ? event->leader->counters.items[i].fd : -1;
 		if (member && opener->group_fd < 0)
 			continue;
-		fd = opener__attempt(opener, &evsel->attr);
+		fd = opener__attempt(opener, &event->attr);
 		if (fd == -ESRCH)
 			continue; /* one of several threads has ended */
 		if (fd < 0)
@@ -259,7 +259,7 @@ static int opener__open_counters(struct opener *opener, struct evsel *evsel)
 		ioctl(fd, PERF_EVENT_IOC_ID, &counter->id);
 		opened++;
 	}
-	return opened || !evsel->counters.nr ? 0 : -ESRCH;
+	return opened || !event->counters.nr ? 0 : -ESRCH;
 }
 
 static int opener__open_cgroup(struct opener *opener, const char *name)
@@ -281,74 +281,74 @@ static int opener__open_cgroup(struct opener *opener, const char *name)
 			  opener->list->host->sysfs);
 }
 
-static int opener__set_filter(struct opener *opener, const struct evsel *evsel)
+static int opener__set_filter(struct opener *opener, const struct event *event)
 {
-	vec__for_each(counter, &evsel->counters) {
+	vec__for_each(counter, &event->counters) {
 		if (counter->fd >= 0 &&
-		    ioctl(counter->fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter))
+		    ioctl(counter->fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
 			return error__set(
 				opener->err, error__errno(),
 				"the kernel refuses the filter '%s' on %s; its format file in tracefs lists the fields",
-				evsel->filter, evsel->name);
+				event->filter, event->name);
 	}
 	return 0;
 }
 
-static void opener__tell_changes(struct opener *opener, const struct evsel *evsel,
+static void opener__tell_changes(struct opener *opener, const struct event *event,
 				 const struct perf_event_attr *asked)
 {
-	if (asked->type != evsel->attr.type)
+	if (asked->type != event->attr.type)
 		diag__note(opener->diag, "this machine cannot sample cycles; using cpu-clock");
-	if (asked->exclude_kernel != evsel->attr.exclude_kernel)
+	if (asked->exclude_kernel != event->attr.exclude_kernel)
 		diag__note(opener->diag, "measuring user space only; for the kernel too, as root: "
 					 "sysctl kernel.perf_event_paranoid=1");
 	diag__debug(opener->diag,
 		    "%s: type %u, config %#llx, sample_type %#llx, precise_ip %d, %zu counters",
-		    evsel->name, evsel->attr.type, (unsigned long long)evsel->attr.config,
-		    (unsigned long long)evsel->attr.sample_type, (int)evsel->attr.precise_ip,
-		    evsel->counters.nr);
+		    event->name, event->attr.type, (unsigned long long)event->attr.config,
+		    (unsigned long long)event->attr.sample_type, (int)event->attr.precise_ip,
+		    event->counters.nr);
 }
 
-static int opener__open(struct opener *opener, struct evsel *evsel)
+static int opener__open(struct opener *opener, struct event *event)
 {
-	struct perf_event_attr asked = evsel->attr;
-	const char *name = evsel->name;
+	struct perf_event_attr asked = event->attr;
+	const char *name = event->name;
 	int ret;
 
-	evsel->unsupported = evsel->leader != evsel && evsel->leader->unsupported;
-	if (evsel->unsupported)
+	event->unsupported = event->leader != event && event->leader->unsupported;
+	if (event->unsupported)
 		return 0;
-	if (evsel->attr.type == EVENT_TYPE_TOOL) {
-		if (opener->flags & OPEN_SKIP_UNSUPPORTED && !evsel->leader->nr_members)
+	if (event->attr.type == EVENT_TYPE_TOOL) {
+		if (opener->flags & OPEN_SKIP_UNSUPPORTED && !event->leader->nr_members)
 			return 0;
 		return error__set(opener->err, -EINVAL,
 				  "%s is only for the stat command, outside any group", name);
 	}
 	opener->cgroup_fd = -1;
-	if (evsel->cgroup && *evsel->cgroup) {
-		ret = opener__open_cgroup(opener, evsel->cgroup);
+	if (event->cgroup && *event->cgroup) {
+		ret = opener__open_cgroup(opener, event->cgroup);
 		if (ret)
 			return ret;
 	}
-	if (evsel->precise_max)
-		evsel->attr.precise_ip = 3;
+	if (event->precise_max)
+		event->attr.precise_ip = 3;
 	do
-		ret = opener__open_counters(opener, evsel);
-	while (ret && opener__recover(opener, evsel, ret) && !opener->start_over);
+		ret = opener__open_counters(opener, event);
+	while (ret && opener__recover(opener, event, ret) && !opener->start_over);
 	if (opener->cgroup_fd >= 0)
 		close(opener->cgroup_fd);
 
 	if (!ret || opener->start_over) {
-		opener__tell_changes(opener, evsel, &asked);
-		return !ret && evsel->filter ? opener__set_filter(opener, evsel) : 0;
+		opener__tell_changes(opener, event, &asked);
+		return !ret && event->filter ? opener__set_filter(opener, event) : 0;
 	}
-	evsel__close(evsel);
+	event__close(event);
 	if (opener->flags & OPEN_SKIP_UNSUPPORTED && (is_unsupported(ret) || ret == -EINVAL)) {
-		evsel->unsupported = true;
+		event->unsupported = true;
 		return 0;
 	}
-	evsel->name = name;
-	return evsel__explain_refusal(evsel, opener->list->host, &opener->counter, ret,
+	event->name = name;
+	return event__explain_refusal(event, opener->list->host, &opener->counter, ret,
 				      opener->err);
 }
 

@@ -19,19 +19,19 @@ void evlist__exit(struct evlist *list)
 	arena__exit(&list->arena);
 }
 
-struct evsel *evlist__add(struct evlist *list, const char *name, u32 type, u64 config)
+struct event *evlist__add(struct evlist *list, const char *name, u32 type, u64 config)
 {
-	struct evsel *evsel = arena__alloc(&list->arena, sizeof(*evsel));
+	struct event *event = arena__alloc(&list->arena, sizeof(*event));
 
 	/* Not sizeof: perf refuses a file whose attrs are larger than its own. */
-	evsel->attr.size = PERF_ATTR_SIZE_VER7;
-	evsel->attr.type = type;
-	evsel->attr.config = config;
-	evsel->name = arena__strdup(&list->arena, name);
-	evsel->leader = evsel;
-	evsel->scale = 1;
-	vec__push(&list->events, evsel);
-	return evsel;
+	event->attr.size = PERF_ATTR_SIZE_VER7;
+	event->attr.type = type;
+	event->attr.config = config;
+	event->name = arena__strdup(&list->arena, name);
+	event->leader = event;
+	event->scale = 1;
+	vec__push(&list->events, event);
+	return event;
 }
 
 int evlist__add_filter(struct evlist *list, const char *filter, struct error *err)
@@ -39,12 +39,12 @@ int evlist__add_filter(struct evlist *list, const char *filter, struct error *er
 	bool applied = false;
 
 	for (size_t i = list->last_parsed; i < list->events.nr; i++) {
-		struct evsel *evsel = list->events.items[i];
+		struct event *event = list->events.items[i];
 
-		if (evsel->attr.type != PERF_TYPE_TRACEPOINT)
+		if (event->attr.type != PERF_TYPE_TRACEPOINT)
 			continue;
-		evsel->filter = evsel->filter ? arena__printf(&list->arena, "(%s) && (%s)",
-							      evsel->filter, filter) :
+		event->filter = event->filter ? arena__printf(&list->arena, "(%s) && (%s)",
+							      event->filter, filter) :
 						arena__strdup(&list->arena, filter);
 		applied = true;
 	}
@@ -60,13 +60,13 @@ int evlist__set_cgroups(struct evlist *list, const char *names, struct error *er
 
 	if (!list->events.nr)
 		return error__set(err, -EINVAL, "-G must follow the -e that it applies to");
-	evlist__for_each(evsel, list) {
+	evlist__for_each(event, list) {
 		size_t len;
 
-		if (evsel->cgroup || !next)
+		if (event->cgroup || !next)
 			continue;
 		len = strcspn(next, ",");
-		evsel->cgroup = arena__strndup(&list->arena, next, len);
+		event->cgroup = arena__strndup(&list->arena, next, len);
 		if (!single)
 			next = next[len] ? next + len + 1 : NULL;
 	}
@@ -101,24 +101,24 @@ int callchain_options__parse(struct callchain_options *options, const char *text
 	return 0;
 }
 
-void evsel__close(struct evsel *evsel)
+void event__close(struct event *event)
 {
-	vec__for_each(counter, &evsel->counters) {
+	vec__for_each(counter, &event->counters) {
 		if (counter->fd >= 0)
 			close(counter->fd);
 	}
-	vec__exit(&evsel->counters);
+	vec__exit(&event->counters);
 }
 
 void evlist__close(struct evlist *list)
 {
-	evlist__for_each(evsel, list)
-		evsel__close(evsel);
+	evlist__for_each(event, list)
+		event__close(event);
 }
 
-void evsel__enable(const struct evsel *evsel, bool on)
+void event__enable(const struct event *event, bool on)
 {
-	vec__for_each(counter, &evsel->counters) {
+	vec__for_each(counter, &event->counters) {
 		if (counter->fd >= 0)
 			ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 	}
@@ -126,8 +126,8 @@ void evsel__enable(const struct evsel *evsel, bool on)
 
 void evlist__enable(const struct evlist *list, bool on)
 {
-	evlist__for_each(evsel, list) {
-		if (evsel->leader == evsel && !(evsel->tracking && evsel__is_dummy(evsel)))
-			evsel__enable(evsel, on);
+	evlist__for_each(event, list) {
+		if (event->leader == event && !(event->tracking && event__is_dummy(event)))
+			event__enable(event, on);
 	}
 }

@@ -32,11 +32,11 @@ struct counter {
 	u64 id;
 };
 
-struct evsel {
+struct event {
 	struct perf_event_attr attr;
 	const char *name;
 	const struct pmu *pmu; /* NULL for generic events */
-	struct evsel *leader;  /* itself, unless it is a later member of a group */
+	struct event *leader;  /* itself, unless it is a later member of a group */
 	const char *group_name;
 	u32 nr_members; /* of a leader in braces, with itself */
 	const char *filter, *cgroup;
@@ -57,20 +57,20 @@ struct evsel {
 
 struct evlist {
 	struct host *host;
-	VEC(struct evsel *) events;
+	VEC(struct event *) events;
 	size_t last_parsed; /* the first event of the latest evlist__parse() */
 	struct arena arena;
 };
 
 #define evlist__for_each(each, list)                                              \
-	for (struct evsel **each##_at = (list)->events.items, *each;              \
+	for (struct event **each##_at = (list)->events.items, *each;              \
 	     each##_at && each##_at < (list)->events.items + (list)->events.nr && \
 	     (each = *each##_at);                                                 \
 	     each##_at++)
 
 void evlist__init(struct evlist *list, struct host *host);
 void evlist__exit(struct evlist *list);
-struct evsel *evlist__add(struct evlist *list, const char *name, u32 type, u64 config);
+struct event *evlist__add(struct evlist *list, const char *name, u32 type, u64 config);
 
 /* Appends the events in @text, such as "{cycles,instructions}:u,sched:*", or none on failure. */
 int evlist__parse(struct evlist *list, const char *text, struct error *err);
@@ -93,26 +93,26 @@ enum {
 int evlist__open(struct evlist *list, const struct target *target, unsigned int flags,
 		 struct diag *diag, struct error *err);
 void evlist__close(struct evlist *list);
-void evsel__close(struct evsel *evsel);
-void evsel__enable(const struct evsel *evsel, bool on);
+void event__close(struct event *event);
+void event__enable(const struct event *event, bool on);
 /* All but the tracking events. */
 void evlist__enable(const struct evlist *list, bool on);
 
-static inline bool evsel__is(const struct evsel *evsel, u32 type, u64 config)
+static inline bool event__is(const struct event *event, u32 type, u64 config)
 {
 	/* The upper half of a generic event's config may name a PMU. */
-	return evsel->attr.type == type && (u32)evsel->attr.config == config;
+	return event->attr.type == type && (u32)event->attr.config == config;
 }
 
-static inline bool evsel__is_clock(const struct evsel *evsel)
+static inline bool event__is_clock(const struct event *event)
 {
-	return evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||
-	       evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+	return event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||
+	       event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
 }
 
-static inline bool evsel__is_dummy(const struct evsel *evsel)
+static inline bool event__is_dummy(const struct event *event)
 {
-	return evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	return event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 }
 
 #endif

@@ -296,8 +296,8 @@ static bool put_caches(struct describer *d)
 
 static bool put_branch_stack(struct describer *d)
 {
-	evlist__for_each(evsel, &d->rec->events) {
-		if (evsel->attr.branch_sample_type && evsel->callchain.mode != CALLCHAIN_LBR)
+	evlist__for_each(event, &d->rec->events) {
+		if (event->attr.branch_sample_type && event->callchain.mode != CALLCHAIN_LBR)
 			return true;
 	}
 	return false;
@@ -318,11 +318,11 @@ static bool put_groups(struct describer *d)
 	size_t at = open_count(d);
 	u32 count = 0, index = 0;
 
-	evlist__for_each(evsel, &d->rec->events) {
-		if (evsel->nr_members > 1) {
-			count += put_string(d, evsel->group_name ?: "{anon_group}");
+	evlist__for_each(event, &d->rec->events) {
+		if (event->nr_members > 1) {
+			count += put_string(d, event->group_name ?: "{anon_group}");
 			buf__u32(&d->out, index);
-			buf__u32(&d->out, evsel->nr_members);
+			buf__u32(&d->out, event->nr_members);
 		}
 		index++;
 	}

@@ -88,7 +88,7 @@ static int bpf_hook__prepare(struct record_hook *hook, struct recorder *rec,
 			     struct error *err __maybe_unused)
 {
 	struct bpf_hook *self = container_of(hook, struct bpf_hook, hook);
-	struct evsel *side;
+	struct event *side;
 	u32 id = 0;
 	int ret = bpf__next_program(&id);
 
@@ -110,8 +110,8 @@ static int bpf_hook__prepare(struct record_hook *hook, struct recorder *rec,
 	if (evlist__open(&self->side, &rec->target, 0, NULL, NULL) ||
 	    rings__map(&self->rings, &self->side, SIDE_RING_PAGES, NULL))
 		return 0;
-	evlist__for_each(evsel, &rec->events)
-		evsel->attr.ksymbol = evsel->attr.bpf_event = 0;
+	evlist__for_each(event, &rec->events)
+		event->attr.ksymbol = event->attr.bpf_event = 0;
 	return 0;
 }
 

@@ -73,7 +73,7 @@ static void build_id_hook__sample(struct build_id_hook *self, const struct recor
 
 	if (!recorder__view_sample(rec, record, &view))
 		return;
-	self->all_hit |= !!(view.evsel->attr.sample_type & more_addresses);
+	self->all_hit |= !!(view.event->attr.sample_type & more_addresses);
 	build_id_hook__hit(self, view.ip);
 	for (u64 i = 0; i < view.chain_length; i++)
 		build_id_hook__hit(self, load_u64(view.chain + i * sizeof(u64), false));

@@ -21,10 +21,10 @@ static int unwind_hook__prepare(struct record_hook *hook __maybe_unused, struct 
 {
 	bool any = false;
 
-	evlist__for_each(evsel, &rec->events) {
-		if (!(evsel->attr.sample_type & PERF_SAMPLE_STACK_USER))
+	evlist__for_each(event, &rec->events) {
+		if (!(event->attr.sample_type & PERF_SAMPLE_STACK_USER))
 			continue;
-		evsel->attr.exclude_callchain_user = 0;
+		event->attr.exclude_callchain_user = 0;
 		any = true;
 	}
 	return any ? 0 :
@@ -40,15 +40,15 @@ static int unwind_hook__start(struct record_hook *hook, struct recorder *rec, st
 	int ret = 0;
 
 	unwind->converter = chain_converter__new_live(rec->diag);
-	evlist__for_each(evsel, &rec->events) {
+	evlist__for_each(event, &rec->events) {
 		ids.nr = 0;
-		vec__for_each(counter, &evsel->counters)
+		vec__for_each(counter, &event->counters)
 			vec__push(&ids, counter->id);
 		ret = ret   ?:
-			      chain_converter__add_event(unwind->converter, &evsel->attr, ids.items,
+			      chain_converter__add_event(unwind->converter, &event->attr, ids.items,
 							 ids.nr, err);
-		if (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER)
-			attr__drop_user_stack(&evsel->attr);
+		if (event->attr.sample_type & PERF_SAMPLE_STACK_USER)
+			attr__drop_user_stack(&event->attr);
 	}
 	vec__exit(&ids);
 	unwind->holding = true;

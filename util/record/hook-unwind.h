@@ -5,6 +5,9 @@
 
 #include "record/recorder.h"
 
+/* The most that the kernel dumps with a sample. */
+#define MAX_STACK_DUMP 65528
+
 /* It has to come before every other hook. */
 struct record_hook *unwind_hook__new(void);
 

@@ -29,18 +29,18 @@ static bool is_modifiers(const char *text)
 	return *text && !text[strspn(text, MODIFIERS)];
 }
 
-static int evsel__apply_modifiers(struct evsel *evsel, const char *modifiers, struct error *err)
+static int event__apply_modifiers(struct event *event, const char *modifiers, struct error *err)
 {
-	struct perf_event_attr *attr = &evsel->attr;
+	struct perf_event_attr *attr = &event->attr;
 
 	for (const char *c = modifiers; *c; c++) {
-		if (strchr("ukh", *c) && !evsel->levels_given) {
+		if (strchr("ukh", *c) && !event->levels_given) {
 			attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = 1;
-			evsel->levels_given = true;
+			event->levels_given = true;
 		}
-		if (strchr("GH", *c) && !evsel->guest_given) {
+		if (strchr("GH", *c) && !event->guest_given) {
 			attr->exclude_guest = attr->exclude_host = 1;
-			evsel->guest_given = true;
+			event->guest_given = true;
 		}
 		if (!strchr(MODIFIERS, *c))
 			return error__set(err, -EINVAL,
@@ -54,20 +54,20 @@ static int evsel__apply_modifiers(struct evsel *evsel, const char *modifiers, st
 		attr->exclude_host &= *c != 'H';
 		attr->exclude_idle |= *c == 'I';
 		attr->precise_ip += *c == 'p';
-		attr->pinned |= *c == 'D' && evsel->leader == evsel;
-		attr->exclusive |= *c == 'e' && evsel->leader == evsel;
-		evsel->precise_max |= *c == 'P';
-		evsel->sample_read |= *c == 'S';
-		evsel->weak_group |= *c == 'W';
+		attr->pinned |= *c == 'D' && event->leader == event;
+		attr->exclusive |= *c == 'e' && event->leader == event;
+		event->precise_max |= *c == 'P';
+		event->sample_read |= *c == 'S';
+		event->weak_group |= *c == 'W';
 	}
 	return 0;
 }
 
-static int event_parser__finish(struct event_parser *parser, struct evsel *evsel,
+static int event_parser__finish(struct event_parser *parser, struct event *event,
 				const struct event_text *text)
 {
-	return evsel__apply_terms(evsel, parser->list, text->terms, parser->err) ?:
-		       evsel__apply_modifiers(evsel, text->modifiers, parser->err);
+	return event__apply_terms(event, parser->list, text->terms, parser->err) ?:
+		       event__apply_modifiers(event, text->modifiers, parser->err);
 }
 
 /* "pmu/name,terms/modifiers", for an event that was named without its PMU. */
@@ -81,20 +81,20 @@ static const char *event_parser__qualify(struct event_parser *parser, const stru
 static int event_parser__generic(struct event_parser *parser, const struct event_text *text,
 				 u32 type, u64 config)
 {
-	struct evsel *evsel = evlist__add(parser->list, text->whole, type, config);
+	struct event *event = evlist__add(parser->list, text->whole, type, config);
 	const struct pmu *core = parser->core;
 
 	if (core &&
 	    (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW)) {
 		parser->used_core = true;
-		evsel->pmu = core;
-		evsel->name = event_parser__qualify(parser, core, text);
+		event->pmu = core;
+		event->name = event_parser__qualify(parser, core, text);
 		if (type == PERF_TYPE_RAW)
-			evsel->attr.type = core->type;
+			event->attr.type = core->type;
 		else
-			evsel->attr.config |= (u64)core->type << 32;
+			event->attr.config |= (u64)core->type << 32;
 	}
-	return event_parser__finish(parser, evsel, text);
+	return event_parser__finish(parser, event, text);
 }
 
 /* As perf has it, "imc" stands for uncore_imc_0, uncore_imc_1 and so on. */
@@ -122,7 +122,7 @@ static int event_parser__pmu(struct event_parser *parser, const struct event_tex
 	vec__for_each(pmu, &parser->host->pmus) {
 		bool named = has_slashes && (exact ? !strcmp(pmu->name, text->name) :
 						     pmu__matches(pmu, text->name));
-		struct evsel *evsel;
+		struct event *event;
 
 		if (!named && !pmu__find_event(pmu, parser->host, text->name))
 			continue;
@@ -132,15 +132,15 @@ static int event_parser__pmu(struct event_parser *parser, const struct event_tex
 			if (pmu != parser->core)
 				continue;
 		}
-		evsel = evlist__add(parser->list, text->whole, pmu->type, 0);
-		evsel->pmu = pmu;
+		event = evlist__add(parser->list, text->whole, pmu->type, 0);
+		event->pmu = pmu;
 		if (!named && (!pmu->core || parser->core))
-			evsel->name = event_parser__qualify(parser, pmu, text);
+			event->name = event_parser__qualify(parser, pmu, text);
 		else if (named && !exact)
-			evsel->name = arena__printf(&parser->list->arena, "%s/%s/%s", pmu->name,
+			event->name = arena__printf(&parser->list->arena, "%s/%s/%s", pmu->name,
 						    text->terms, text->modifiers);
-		ret = evsel__apply_terms(evsel, parser->list, named ? "" : text->name, parser->err) ?:
-			      event_parser__finish(parser, evsel, text);
+		ret = event__apply_terms(event, parser->list, named ? "" : text->name, parser->err) ?:
+			      event_parser__finish(parser, event, text);
 		if (ret)
 			return ret;
 	}
@@ -157,11 +157,11 @@ static int event_parser__tracepoints(struct event_parser *parser, const struct e
 		const struct tracepoint *point = &found.items[i];
 		const char *name = arena__printf(arena, "%s:%s%s%s", point->system, point->name,
 						 *text->modifiers ? ":" : "", text->modifiers);
-		struct evsel *evsel =
+		struct event *event =
 			evlist__add(parser->list, name, PERF_TYPE_TRACEPOINT, point->id);
 
-		evsel->tracepoint = arena__printf(arena, "%s/%s", point->system, point->name);
-		ret = event_parser__finish(parser, evsel, text);
+		event->tracepoint = arena__printf(arena, "%s/%s", point->system, point->name);
+		ret = event_parser__finish(parser, event, text);
 	}
 	vec__exit(&found);
 	return ret;
@@ -170,9 +170,9 @@ static int event_parser__tracepoints(struct event_parser *parser, const struct e
 /* mem:address[/length][:access][:modifiers] */
 static int event_parser__breakpoint(struct event_parser *parser, const char *whole)
 {
-	struct evsel *evsel = evlist__add(parser->list, whole, PERF_TYPE_BREAKPOINT, 0);
+	struct event *event = evlist__add(parser->list, whole, PERF_TYPE_BREAKPOINT, 0);
 	const char *start = whole + strlen("mem:");
-	struct perf_event_attr *attr = &evsel->attr;
+	struct perf_event_attr *attr = &event->attr;
 	char *rest;
 
 	attr->bp_addr = strtoull(start, &rest, 0);
@@ -189,7 +189,7 @@ static int event_parser__breakpoint(struct event_parser *parser, const char *who
 	attr->bp_len = attr->bp_len				?:
 			       attr->bp_type == HW_BREAKPOINT_X ? sizeof(long) :
 								  HW_BREAKPOINT_LEN_4;
-	return evsel__apply_modifiers(evsel, rest + (*rest == ':'), parser->err);
+	return event__apply_modifiers(event, rest + (*rest == ':'), parser->err);
 }
 
 static bool parse_raw(const char *name, u64 *config)
@@ -267,7 +267,7 @@ static int event_parser__group(struct event_parser *parser, const char *text)
 	const char *open = strchr(text, '{'), *close = strrchr(text, '}'), *members;
 	struct evlist *list = parser->list;
 	size_t first = list->events.nr;
-	struct evsel *leader;
+	struct event *leader;
 	int ret = 0;
 
 	if (!open && !close)
@@ -285,7 +285,7 @@ static int event_parser__group(struct event_parser *parser, const char *text)
 	leader->group_name = open > text ? arena__strndup(&list->arena, text, open - text) : NULL;
 	for (size_t i = first; !ret && i < list->events.nr; i++) {
 		list->events.items[i]->leader = leader;
-		ret = evsel__apply_modifiers(list->events.items[i], close + 1 + !!close[1],
+		ret = event__apply_modifiers(list->events.items[i], close + 1 + !!close[1],
 					     parser->err);
 	}
 	return ret;

@@ -173,11 +173,11 @@ int record_options__settle(struct record_options *options, const struct host *ho
 	return 0;
 }
 
-static int evsel__configure_callchain(struct evsel *evsel, const struct record_options *options,
+static int event__configure_callchain(struct event *event, const struct record_options *options,
 				      struct error *err)
 {
-	struct callchain_options *chain = &evsel->callchain;
-	struct perf_event_attr *attr = &evsel->attr;
+	struct callchain_options *chain = &event->callchain;
+	struct perf_event_attr *attr = &event->attr;
 
 	chain->mode = chain->mode		      ?:
 			      options->callchain.mode ?:
@@ -215,34 +215,34 @@ static int evsel__configure_callchain(struct evsel *evsel, const struct record_o
 	return 0;
 }
 
-static void evsel__configure_period(struct evsel *evsel, const struct record_options *options)
+static void event__configure_period(struct event *event, const struct record_options *options)
 {
-	struct perf_event_attr *attr = &evsel->attr;
+	struct perf_event_attr *attr = &event->attr;
 	bool every_one = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
-			 evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
+			 event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
 
-	if (!evsel->period_given) {
-		attr->freq = !options->period && !every_one && !evsel__is_dummy(evsel);
+	if (!event->period_given) {
+		attr->freq = !options->period && !every_one && !event__is_dummy(event);
 		attr->sample_period = attr->freq ? options->frequency : options->period ?: 1;
 	}
 	/* The samples of a leader with :S carry its members' counts. */
-	if (options->no_samples || (evsel->leader != evsel && evsel->leader->sample_read))
+	if (options->no_samples || (event->leader != event && event->leader->sample_read))
 		attr->freq = attr->sample_period = 0;
 }
 
-static u64 evsel__sample_fields(const struct evsel *evsel, const struct record_options *options,
+static u64 event__sample_fields(const struct event *event, const struct record_options *options,
 				const struct target *target)
 {
-	const struct perf_event_attr *attr = &evsel->attr;
+	const struct perf_event_attr *attr = &event->attr;
 	bool tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
 	bool raw = tracepoint || options->sample_raw ||
-		   evsel__is(evsel, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
+		   event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
 	const struct {
 		bool wanted;
 		u64 fields;
 	} choices[] = {
 		{ true, PERF_SAMPLE_IP | PERF_SAMPLE_TID },
-		{ options->sample_time && !evsel->no_time, PERF_SAMPLE_TIME },
+		{ options->sample_time && !event->no_time, PERF_SAMPLE_TIME },
 		{ options->sample_period < 0 ? attr->freq || tracepoint : options->sample_period,
 		  PERF_SAMPLE_PERIOD },
 		{ options->sample_cpu || options->target.cpus || target->system_wide,
@@ -255,7 +255,7 @@ static u64 evsel__sample_fields(const struct evsel *evsel, const struct record_o
 		{ options->sample_transaction, PERF_SAMPLE_TRANSACTION },
 		{ options->data_page_size, PERF_SAMPLE_DATA_PAGE_SIZE },
 		{ options->code_page_size, PERF_SAMPLE_CODE_PAGE_SIZE },
-		{ evsel->sample_read, PERF_SAMPLE_READ },
+		{ event->sample_read, PERF_SAMPLE_READ },
 		{ attr->branch_sample_type, PERF_SAMPLE_BRANCH_STACK },
 		{ attr->sample_regs_user, PERF_SAMPLE_REGS_USER },
 		{ attr->sample_regs_intr, PERF_SAMPLE_REGS_INTR },
@@ -267,49 +267,49 @@ static u64 evsel__sample_fields(const struct evsel *evsel, const struct record_o
 	return fields;
 }
 
-int evsel__configure(struct evsel *evsel, const struct record_options *options,
+int event__configure(struct event *event, const struct record_options *options,
 		     const struct target *target, struct error *err)
 {
-	struct perf_event_attr *attr = &evsel->attr;
+	struct perf_event_attr *attr = &event->attr;
 	int ret = 0;
 
-	evsel__configure_period(evsel, options);
-	if (!evsel__is_dummy(evsel)) {
+	event__configure_period(event, options);
+	if (!event__is_dummy(event)) {
 		attr->branch_sample_type = attr->branch_sample_type ?: options->branch_filter;
 		attr->sample_regs_user = options->user_regs;
 		attr->sample_regs_intr = options->intr_regs;
-		ret = evsel__configure_callchain(evsel, options, err);
+		ret = event__configure_callchain(event, options, err);
 	}
-	attr->sample_type |= evsel__sample_fields(evsel, options, target);
+	attr->sample_type |= event__sample_fields(event, options, target);
 	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	if (options->thread_counts || options->running_time)
 		attr->read_format |=
 			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	if (evsel->sample_read && evsel->leader->nr_members > 1)
+	if (event->sample_read && event->leader->nr_members > 1)
 		attr->read_format |= PERF_FORMAT_GROUP;
-	attr->inherit = options->inherit && !evsel->no_inherit && !evsel->leader->sample_read &&
-			!evsel->sample_read;
+	attr->inherit = options->inherit && !event->no_inherit && !event->leader->sample_read &&
+			!event->sample_read;
 	attr->inherit_stat = options->thread_counts;
 	attr->sample_id_all = 1;
 	attr->use_clockid = options->clockid >= 0;
 	attr->clockid = max(options->clockid, 0);
 	attr->wakeup_events = options->no_buffering;
-	attr->disabled = evsel->leader == evsel;
+	attr->disabled = event->leader == event;
 	attr->enable_on_exec = attr->disabled && target__is_command(target) && !options->delay_ms;
-	attr->exclude_guest |= !evsel->guest_given;
+	attr->exclude_guest |= !event->guest_given;
 	if (options->all_user || options->all_kernel) {
 		attr->exclude_kernel = options->all_user;
 		attr->exclude_user = options->all_kernel;
-		evsel->levels_given = true;
+		event->levels_given = true;
 	}
 	return ret;
 }
 
-void evsel__make_tracking(struct evsel *evsel, const struct record_options *options, bool data_maps)
+void event__make_tracking(struct event *event, const struct record_options *options, bool data_maps)
 {
-	struct perf_event_attr *attr = &evsel->attr;
+	struct perf_event_attr *attr = &event->attr;
 
-	evsel->tracking = true;
+	event->tracking = true;
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 	attr->mmap_data = data_maps;
 	attr->build_id = options->buildid_mmap;

@@ -50,10 +50,10 @@ void record_options__init(struct record_options *options);
 int record_options__settle(struct record_options *options, const struct host *host,
 			   struct diag *diag, struct error *err);
 
-int evsel__configure(struct evsel *evsel, const struct record_options *options,
+int event__configure(struct event *event, const struct record_options *options,
 		     const struct target *target, struct error *err);
-/* Makes @evsel the one that reports mappings, names and tasks. */
-void evsel__make_tracking(struct evsel *evsel, const struct record_options *options,
+/* Makes @event the one that reports mappings, names and tasks. */
+void event__make_tracking(struct event *event, const struct record_options *options,
 			  bool data_maps);
 
 /* "ax,sp" as a mask of this architecture's registers; NULL for all of them. */

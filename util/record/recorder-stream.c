@@ -25,26 +25,26 @@ bool recorder__view_sample(const struct recorder *rec, struct span record, struc
 	const u64 before_read = PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
 				PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
 	struct cursor cur = cursor__make(record.data, record.size, false);
-	const struct evsel *evsel = rec->events.events.items[0];
+	const struct event *event = rec->events.events.items[0];
 	u64 type;
 
 	cursor__take(&cur, RECORD_HEADER_SIZE);
-	if (evsel->attr.sample_type & PERF_SAMPLE_IDENTIFIER) {
+	if (event->attr.sample_type & PERF_SAMPLE_IDENTIFIER) {
 		u32 index = u64map__get(&rec->event_by_id, cursor__u64(&cur));
 
 		if (index == NO_ID)
 			return false;
-		evsel = rec->events.events.items[index];
+		event = rec->events.events.items[index];
 	}
-	type = evsel->attr.sample_type;
-	*view = (struct sample_view){ .evsel = evsel };
+	type = event->attr.sample_type;
+	*view = (struct sample_view){ .event = event };
 	view->ip = type & PERF_SAMPLE_IP ? cursor__u64(&cur) : 0;
 	cursor__take(&cur, type & PERF_SAMPLE_TID ? sizeof(u64) : 0);
 	view->time = type & PERF_SAMPLE_TIME ? cursor__u64(&cur) : 0;
 	if (type & PERF_SAMPLE_CALLCHAIN) {
 		cursor__take_array(&cur, __builtin_popcountll(type & before_read), sizeof(u64));
 		if (type & PERF_SAMPLE_READ)
-			skip_read_values(&cur, evsel->attr.read_format);
+			skip_read_values(&cur, event->attr.read_format);
 		view->chain_length = cursor__u64(&cur);
 		view->chain = cursor__take_array(&cur, view->chain_length, sizeof(u64));
 	}
@@ -155,12 +155,12 @@ void recorder__account_losses(struct recorder *rec)
 	struct buf out = { 0 };
 	u64 total = 0;
 
-	evlist__for_each(evsel, &rec->events) {
-		u64 format = evsel->attr.read_format;
+	evlist__for_each(event, &rec->events) {
+		u64 format = event->attr.read_format;
 
 		if (!(format & PERF_FORMAT_LOST) || format & PERF_FORMAT_GROUP)
 			continue;
-		vec__for_each(counter, &evsel->counters) {
+		vec__for_each(counter, &event->counters) {
 			u64 values[5];
 			ssize_t got =
 				counter->fd < 0 ? 0 : read(counter->fd, values, sizeof(values));
@@ -172,7 +172,7 @@ void recorder__account_losses(struct recorder *rec)
 			total += lost;
 			start = synthesize__open(&out, PERF_RECORD_LOST_SAMPLES, 0);
 			buf__u64(&out, lost);
-			synthesize__close(&out, start, evsel,
+			synthesize__close(&out, start, event,
 					  &(struct sample_id){ .id = counter->id });
 		}
 	}
@@ -186,16 +186,16 @@ static void recorder__describe_events(struct recorder *rec)
 {
 	u64_vec ids = { 0 };
 
-	evlist__for_each(evsel, &rec->events) {
-		struct span attr = { (const u8 *)&evsel->attr, evsel->attr.size };
+	evlist__for_each(event, &rec->events) {
+		struct span attr = { (const u8 *)&event->attr, event->attr.size };
 
 		ids.nr = 0;
-		vec__for_each(counter, &evsel->counters) {
+		vec__for_each(counter, &event->counters) {
 			if (counter->fd >= 0)
 				vec__push(&ids, counter->id);
 		}
 		writer__add_event(&rec->writer,
-				  &(struct writer_event){ attr, ids.items, ids.nr, evsel->name });
+				  &(struct writer_event){ attr, ids.items, ids.nr, event->name });
 	}
 	vec__exit(&ids);
 }

@@ -14,6 +14,7 @@
 /* The default ring is what anybody may lock. Stack dumps need more, within a total for all CPUs. */
 #define RING_SIZE	  (512 << 10)
 #define STACK_RING_SIZE	  (16 << 20)
+#define LARGE_DUMP	  (16 << 10)
 #define STACK_RINGS_TOTAL (256 << 20)
 
 void recorder__init(struct recorder *rec, struct host *host, struct diag *diag)
@@ -57,8 +58,8 @@ void recorder__add_hook(struct recorder *rec, struct record_hook *hook)
 
 bool recorder__sees_kernel(const struct recorder *rec)
 {
-	evlist__for_each(evsel, &rec->events) {
-		if (!evsel->attr.exclude_kernel)
+	evlist__for_each(event, &rec->events) {
+		if (!event->attr.exclude_kernel)
 			return true;
 	}
 	return false;
@@ -69,7 +70,7 @@ static int recorder__configure_from(struct recorder *rec, size_t first, struct e
 	int ret = 0;
 
 	for (size_t i = first; !ret && i < rec->events.events.nr; i++)
-		ret = evsel__configure(rec->events.events.items[i], &rec->options, &rec->target,
+		ret = event__configure(rec->events.events.items[i], &rec->options, &rec->target,
 				       err);
 	return ret;
 }
@@ -82,8 +83,8 @@ int recorder__add_events(struct recorder *rec, const char *text, struct error *e
 
 static bool recorder__dumps_stacks(const struct recorder *rec)
 {
-	evlist__for_each(evsel, &rec->events) {
-		if (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER)
+	evlist__for_each(event, &rec->events) {
+		if (event->attr.sample_type & PERF_SAMPLE_STACK_USER)
 			return true;
 	}
 	return false;
@@ -93,23 +94,23 @@ static bool recorder__dumps_stacks(const struct recorder *rec)
 static int recorder__choose_tracking(struct recorder *rec, struct error *err)
 {
 	const struct record_options *options = &rec->options;
-	struct evsel *evsel = rec->events.events.items[0];
+	struct event *event = rec->events.events.items[0];
 
-	if (options->delay_ms || options->control || options->target.cpus || evsel->cgroup ||
-	    evsel->attr.inherit != options->inherit ||
-	    (evsel->pmu && evsel->pmu->cpus && rec->host->nr_core_pmus != 1) ||
-	    (evsel->pmu && evsel->pmu->uncore)) {
+	if (options->delay_ms || options->control || options->target.cpus || event->cgroup ||
+	    event->attr.inherit != options->inherit ||
+	    (event->pmu && event->pmu->cpus && rec->host->nr_core_pmus != 1) ||
+	    (event->pmu && event->pmu->uncore)) {
 		int ret = recorder__add_events(rec, "dummy:u", err);
 
 		if (ret)
 			return ret;
-		evsel = *vec__last(&rec->events.events);
-		evsel->attr.exclude_kernel = 1;
-		evsel->attr.exclude_user = 0;
-		evsel->attr.enable_on_exec = target__is_command(&rec->target);
-		evsel->system_wide = rec->target.system_wide;
+		event = *vec__last(&rec->events.events);
+		event->attr.exclude_kernel = 1;
+		event->attr.exclude_user = 0;
+		event->attr.enable_on_exec = target__is_command(&rec->target);
+		event->system_wide = rec->target.system_wide;
 	}
-	evsel__make_tracking(evsel, options,
+	event__make_tracking(event, options,
 			     options->sample_address || recorder__dumps_stacks(rec));
 	return 0;
 }
@@ -124,13 +125,13 @@ static int recorder__prepare_events(struct recorder *rec, struct error *err)
 		      recorder__choose_tracking(rec, err)   ?:
 							      recorder__run_hooks(rec, prepare, err);
 	/* Readers need to tell the events apart, and want one read_format for all of them. */
-	evlist__for_each(evsel, &rec->events) {
-		read_format |= evsel->attr.read_format;
+	evlist__for_each(event, &rec->events) {
+		read_format |= event->attr.read_format;
 		if (rec->events.events.nr > 1)
-			evsel->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+			event->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
 	}
-	evlist__for_each(evsel, &rec->events)
-		evsel->attr.read_format = read_format;
+	evlist__for_each(event, &rec->events)
+		event->attr.read_format = read_format;
 	return ret;
 }
 
@@ -141,6 +142,10 @@ static int recorder__map_rings(struct recorder *rec, struct error *err)
 
 	if (!pages) {
 		size_t size = recorder__dumps_stacks(rec) ? STACK_RING_SIZE : RING_SIZE;
+
+		/* A sample takes room for the whole dump, however little of it is used. */
+		if (size == STACK_RING_SIZE && rec->options.callchain.stack_size > LARGE_DUMP)
+			size *= 4;
 
 		while (size > 4 * RING_SIZE && size * rec->target.cpus.nr > STACK_RINGS_TOTAL)
 			size /= 2;
@@ -202,10 +207,10 @@ static int recorder__prepare_workload(struct recorder *rec, struct error *err)
 /* Turns on the events that neither exec nor the delay will: the tracking one, or the others. */
 static void recorder__enable(struct recorder *rec, bool tracking)
 {
-	evlist__for_each(evsel, &rec->events) {
-		if (evsel->leader == evsel && evsel->tracking == tracking &&
-		    !evsel->attr.enable_on_exec && (tracking || !rec->options.delay_ms))
-			evsel__enable(evsel, true);
+	evlist__for_each(event, &rec->events) {
+		if (event->leader == event && event->tracking == tracking &&
+		    !event->attr.enable_on_exec && (tracking || !rec->options.delay_ms))
+			event__enable(event, true);
 	}
 }
 
@@ -331,8 +336,8 @@ int recorder__finish(struct recorder *rec, struct error *err)
 
 	rec->done = true;
 	rec->wakeups++;
-	evlist__for_each(evsel, &rec->events)
-		evsel__enable(evsel, false);
+	evlist__for_each(event, &rec->events)
+		event__enable(event, false);
 	/* A terminal sends Ctrl-C to the command too, which may be ending by itself. */
 	if (rec->stop_signal == SIGINT)
 		workload__wait(&rec->workload, 20);

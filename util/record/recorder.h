@@ -106,7 +106,7 @@ void recorder__emit_after(struct recorder *rec, const struct record_hook *hook,
 
 /* The fields that the recorder itself has a use for. */
 struct sample_view {
-	const struct evsel *evsel;
+	const struct event *event;
 	u64 ip, time;
 	const u8 *chain; /* of u64 */
 	u64 chain_length;

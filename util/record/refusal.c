@@ -25,19 +25,19 @@ static void explain_seccomp(struct error *why)
 			   "--cap-add PERFMON or --security-opt seccomp=unconfined");
 }
 
-static void explain_permission(const struct evsel *evsel, struct host *host,
+static void explain_permission(const struct event *event, struct host *host,
 			       const struct counter *counter, int code, struct error *why)
 {
 	long level = host__sysctl(host, "perf_event_paranoid", 2), needed = 2;
 	const char *what = "any profiling";
 	bool privileged = is_privileged(host);
 
-	if (evsel->attr.type == PERF_TYPE_TRACEPOINT && code == -EPERM &&
-	    evsel->attr.sample_type & PERF_SAMPLE_RAW)
+	if (event->attr.type == PERF_TYPE_TRACEPOINT && code == -EPERM &&
+	    event->attr.sample_type & PERF_SAMPLE_RAW)
 		needed = -1, what = "reading tracepoints";
 	else if (counter->tid < 0)
 		needed = 0, what = "watching whole CPUs";
-	else if (!evsel->attr.exclude_kernel && evsel->levels_given)
+	else if (!event->attr.exclude_kernel && event->levels_given)
 		needed = 1, what = "measuring the kernel";
 
 	/* The kernel's own checks say EACCES, save for the one about tracepoints. */
@@ -61,10 +61,10 @@ static void explain_permission(const struct evsel *evsel, struct host *host,
 			      strerror(-code));
 }
 
-static void explain_unsupported(const struct evsel *evsel, struct host *host, int code,
+static void explain_unsupported(const struct event *event, struct host *host, int code,
 				struct error *why)
 {
-	const struct perf_event_attr *attr = &evsel->attr;
+	const struct perf_event_attr *attr = &event->attr;
 	bool hardware = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
 			attr->type == PERF_TYPE_RAW;
 
@@ -76,11 +76,11 @@ static void explain_unsupported(const struct evsel *evsel, struct host *host, in
 		error__format(
 			why,
 			"this machine has no hardware counters, as is usual in a virtual one; use -e cpu-clock");
-	else if (evsel->cgroup && *evsel->cgroup && !hardware && code == -ENOENT)
+	else if (event->cgroup && *event->cgroup && !hardware && code == -ENOENT)
 		error__format(
 			why,
 			"cgroup %s lacks the perf_event controller; enable any controller in the root's cgroup.subtree_control",
-			evsel->cgroup);
+			event->cgroup);
 	else if (attr->precise_ip && code != -ENOENT)
 		error__format(why, "the PMU lacks this precision; use fewer p modifiers, or P");
 	else if (attr->sample_type & PERF_SAMPLE_READ && attr->inherit)
@@ -88,11 +88,11 @@ static void explain_unsupported(const struct evsel *evsel, struct host *host, in
 			      "this kernel cannot read inherited counters in a sample; add -i");
 	else if (attr->text_poke)
 		error__format(why, "this kernel does not report text pokes; leave out --text-poke");
-	else if (evsel->leader != evsel && code == -EINVAL)
+	else if (event->leader != event && code == -EINVAL)
 		error__format(why,
 			      "it does not fit in one group with %s; take it out of the braces",
-			      evsel->leader->name);
-	else if (attr->sample_period && evsel->pmu && !evsel->pmu->core)
+			      event->leader->name);
+	else if (attr->sample_period && event->pmu && !event->pmu->core)
 		error__format(why,
 			      "its PMU refuses to sample it (%s); the stat command may count it",
 			      strerror(-code));
@@ -103,7 +103,7 @@ static void explain_unsupported(const struct evsel *evsel, struct host *host, in
 			strerror(-code));
 }
 
-int evsel__explain_refusal(const struct evsel *evsel, struct host *host,
+int event__explain_refusal(const struct event *event, struct host *host,
 			   const struct counter *counter, int code, struct error *err)
 {
 	struct rlimit limit = { 0 };
@@ -112,7 +112,7 @@ int evsel__explain_refusal(const struct evsel *evsel, struct host *host,
 	switch (-code) {
 	case EACCES:
 	case EPERM:
-		explain_permission(evsel, host, counter, code, &why);
+		explain_permission(event, host, counter, code, &why);
 		break;
 	case ENOSYS:
 		if (is_filtered(host))
@@ -142,7 +142,7 @@ int evsel__explain_refusal(const struct evsel *evsel, struct host *host,
 			"the stack depth is above kernel.perf_event_max_stack; raise that with sysctl");
 		break;
 	default:
-		explain_unsupported(evsel, host, code, &why);
+		explain_unsupported(event, host, code, &why);
 	}
-	return error__set(err, code, "cannot open event %s: %s", evsel->name, why.text);
+	return error__set(err, code, "cannot open event %s: %s", event->name, why.text);
 }

@@ -5,8 +5,8 @@
 
 #include "record/evlist.h"
 
-/* Fills @err for the errno @code that @evsel got on @counter, and returns @code. */
-int evsel__explain_refusal(const struct evsel *evsel, struct host *host,
+/* Fills @err for the errno @code that @event got on @counter, and returns @code. */
+int event__explain_refusal(const struct event *event, struct host *host,
 			   const struct counter *counter, int code, struct error *err);
 
 #endif

@@ -86,8 +86,8 @@ static int rings__map_owners(struct rings *rings, const struct evlist *list, siz
 	rings__exit(rings);
 	rings->pages = pages;
 	owners->nr = 0;
-	evlist__for_each(evsel, list) {
-		vec__for_each(counter, &evsel->counters) {
+	evlist__for_each(event, list) {
+		vec__for_each(counter, &event->counters) {
 			int ret;
 
 			if (counter->fd < 0 || rings__index(rings, counter) != NO_ID)
@@ -116,8 +116,8 @@ int rings__map(struct rings *rings, const struct evlist *list, size_t pages, str
 			      "kernel.perf_event_mlock_kb, or stop this user's other recordings");
 	else if (ret)
 		error__format(err, "cannot map the sample buffers: %s", strerror(-ret));
-	evlist__for_each(evsel, list) {
-		vec__for_each(counter, &evsel->counters) {
+	evlist__for_each(event, list) {
+		vec__for_each(counter, &event->counters) {
 			int owner;
 
 			if (ret || counter->fd < 0 || !owners.nr)
@@ -128,7 +128,7 @@ int rings__map(struct rings *rings, const struct evlist *list, size_t pages, str
 				ret = error__set(
 					err, error__errno(),
 					"%s cannot share a buffer with the other events: %m; record it alone",
-					evsel->name);
+					event->name);
 		}
 	}
 	vec__exit(&owners);

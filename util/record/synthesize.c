@@ -19,10 +19,10 @@ size_t synthesize__open(struct buf *out, u32 type, u16 misc)
 	return out->len - sizeof(header);
 }
 
-void synthesize__close(struct buf *out, size_t start, const struct evsel *evsel,
+void synthesize__close(struct buf *out, size_t start, const struct event *event,
 		       const struct sample_id *id)
 {
-	u64 type = evsel ? evsel->attr.sample_type : 0;
+	u64 type = event ? event->attr.sample_type : 0;
 	u16 size;
 
 	buf__fill(out, 0, -(out->len - start) % 8);
@@ -158,9 +158,9 @@ static int synthesize_maps(struct buf *out, const struct evlist *list, pid_t pid
 	int ret = file__read(path, (size_t)1 << 30, &text);
 	char *rest = buf__str(&text), *line;
 
-	evlist__for_each(evsel, list) {
-		data_maps |= evsel->attr.mmap_data;
-		build_ids |= evsel->attr.build_id;
+	evlist__for_each(event, list) {
+		data_maps |= event->attr.mmap_data;
+		build_ids |= event->attr.build_id;
 	}
 	while ((line = strsep(&rest, "\n"))) {
 		struct synthetic_mmap map = { .cpumode = PERF_RECORD_MISC_USER, .pid = pid };
@@ -208,8 +208,8 @@ void synthesize__id_index(struct buf *out, const struct evlist *list, const stru
 	const size_t entry_size = 4 * sizeof(u64);
 	struct buf entries = { 0 };
 
-	evlist__for_each(evsel, list) {
-		vec__for_each(counter, &evsel->counters) {
+	evlist__for_each(event, list) {
+		vec__for_each(counter, &event->counters) {
 			if (counter->fd < 0)
 				continue;
 			buf__u64(&entries, counter->id);

@@ -27,8 +27,8 @@ struct synthetic_mmap {
 
 /* Starts a record, and returns where, for the function that ends it. */
 size_t synthesize__open(struct buf *out, u32 type, u16 misc);
-/* Pads the record, adds @id as @evsel lays it out (nothing if that is NULL), and sets the size. */
-void synthesize__close(struct buf *out, size_t start, const struct evsel *evsel,
+/* Pads the record, adds @id as @event lays it out (nothing if that is NULL), and sets the size. */
+void synthesize__close(struct buf *out, size_t start, const struct event *event,
 		       const struct sample_id *id);
 /* The same for a side-band record, which readers take to be the first event's. */
 void synthesize__close_at(struct buf *out, size_t start, const struct evlist *list, u64 time);

@@ -141,9 +141,9 @@ bool tracepoints__encode(const struct evlist *list, struct buf *out)
 	const char *root;
 	size_t kept = 0;
 
-	evlist__for_each(evsel, list) {
-		if (evsel->tracepoint)
-			vec__push(&paths, evsel->tracepoint);
+	evlist__for_each(event, list) {
+		if (event->tracepoint)
+			vec__push(&paths, event->tracepoint);
 	}
 	if (!paths.nr || find_tracefs(list->host, &root, NULL)) {
 		vec__exit(&paths);
