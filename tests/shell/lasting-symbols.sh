@@ -1,0 +1,64 @@
+#!/bin/bash
+# Symbols that outlive their files
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+# shellcheck source=lib/stacks.sh
+. "$(dirname "$0")/lib/stacks.sh"
+
+# Records first.so; the arguments are for record.
+record_plugin() {
+	need_events
+	[ -e first.so ] || plugin first 200
+	record_with "$PERF" "$@" -- ./plugins ./first.so
+}
+
+run_report() {
+	"$PERF" report --stdio --sort sym "$@" >output 2>&1
+}
+
+test_rebuilt_and_cached() {
+	record_plugin
+	plugin other 200
+	cat other.so >first.so
+	run_report
+	has output '\[\.\] first'
+	rm first.so
+	run_report
+	has output '\[\.\] first'
+}
+
+test_rebuilt_and_not_cached() {
+	record_plugin -N
+	plugin other 200
+	mv other.so first.so
+	run_report
+	has output '\[\.\] 0x'
+	lacks output '\[\.\] (first|other)'
+}
+
+test_separate_debug_file() {
+	plugin first 200
+	objcopy --only-keep-debug --compress-debug-sections=zstd first.so first.debug
+	objcopy --strip-all --add-gnu-debuglink=first.debug first.so
+	record_plugin -N
+	run_report --sort sym,srcline
+	has output '\[\.\] first .*plugins.c:[0-9]+'
+	rm first.debug
+	run_report
+	lacks output '\[\.\] first'
+}
+
+test_same_names_as_upstream() {
+	need_events
+	need_upstream
+	need node
+	record_with "$PERF" -N -- node -e 'JSON.stringify(Array.from({ length: 1e5 }, (_, i) => ({ i })))'
+	"$PERF" script -F ip,sym,dso | awk '{ $1 = $1; print }' >ours
+	"$UPSTREAM" script -F ip,sym,dso | awk '{ $1 = $1; print }' >theirs
+	# Upstream leaves some PLT stubs unnamed, and misnames others.
+	paste ours theirs | awk -F '\t' '$1 !~ /@plt|\[unknown/ { print ($1 == $2 ? "same" : "differs"), $0 }' >both
+	at_least "$(share both . '^same')" 99 "the share of equal names ($(grep -m 3 ^differs both))"
+}
+
+run_test "$@"
