@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The command table. */
+/* The command table, and the options that come before a command. */
 #include <stdio.h>
 
+#include "base/str.h"
 #include "builtin/builtin.h"
 
 static const struct command {
@@ -29,11 +30,65 @@ static const struct command {
 	{ "version", cmd_version, "Print the version" },
 };
 
+static int print_usage(void)
+{
+	printf("\n usage: %s [--version] [--help] [--no-pager] [--buildid-dir DIR] COMMAND [ARGS]\n\n",
+	       builtin__name());
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("   %-15s %s\n", commands[i].name, commands[i].summary);
+	printf("\n '%s COMMAND -h' lists a command's options.\n\n", builtin__name());
+	return 0;
+}
+
+static int print_commands(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("%s%c", commands[i].name, i + 1 < ARRAY_SIZE(commands) ? ' ' : '\n');
+	return 0;
+}
+
+static int run_command(int argc, const char **argv)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(argv[0], commands[i].name) && commands[i].run)
+			return commands[i].run(argc, argv);
+	}
+	return builtin__run_external(argv);
+}
+
 int main(int argc, const char **argv)
 {
-	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++) {
-		if (!strcmp(argv[1], commands[i].name) && commands[i].run)
-			return commands[i].run(argc - 1, argv + 1);
+	builtin__catch_shrinking_files();
+	for (argc--, argv++; argc && argv[0][0] == '-'; argc--, argv++) {
+		const char *option = argv[0];
+
+		if (!strcmp(option, "--no-pager")) {
+			setenv("PERF_PAGER", "cat", 1);
+		} else if (str__starts(option, "--buildid-dir=")) {
+			setenv("PERF_BUILDID_DIR", strchr(option, '=') + 1, 1);
+		} else if (!strcmp(option, "--buildid-dir") && argc > 1) {
+			setenv("PERF_BUILDID_DIR", *++argv, 1);
+			argc--;
+		} else if (!strcmp(option, "--list-cmds")) {
+			return print_commands();
+		} else if (!strcmp(option, "-v") || !strcmp(option, "--version")) {
+			argv[0] = "version";
+			break;
+		} else if (!strcmp(option, "-vv")) {
+			return cmd_version(2,
+					   (const char *[]){ "version", "--build-options", NULL });
+		} else if (!strcmp(option, "-h") || !strcmp(option, "--help")) {
+			argv[0] = "help";
+			break;
+		} else if (strcmp(option, "-p") && strcmp(option, "--paginate")) {
+			builtin__fail("option %s is not supported; --help lists those that are",
+				      option);
+			return EXIT_USAGE;
+		}
 	}
-	return builtin__fail("unknown command");
+	if (!argc)
+		return print_usage() + 1;
+	if (strcmp(argv[0], "help"))
+		return run_command(argc, argv);
+	return argc == 1 ? print_usage() : run_command(2, (const char *[]){ argv[1], "-h", NULL });
 }

@@ -12,6 +12,9 @@
 /* The exit status for a wrong command line, as perf's. */
 #define EXIT_USAGE 129
 
+/* The perf whose commands and flags ours are. */
+#define PERF_COMPATIBLE_VERSION "6.1.0"
+
 #define COMMAND(name) __attribute__((weak)) int cmd_##name(int argc, const char **argv)
 COMMAND(annotate);
 COMMAND(archive);
@@ -37,6 +40,10 @@ const char *builtin__name(void);
 
 /* Prints one line on standard error, control codes spelled out, and returns 1. */
 __printf(1, 2) int builtin__fail(const char *format, ...);
+
+/* Replaces this process with whatever else runs the command argv[0], or fails. */
+int builtin__run_external(const char **argv);
+void builtin__catch_shrinking_files(void);
 
 /* Sets up a diag that prints on standard error. */
 void builtin__diag_init(struct diag *diag);

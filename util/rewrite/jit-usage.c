@@ -6,7 +6,8 @@
 #include "profile/walker.h"
 
 /* Stack words are looked up only if they point into such a granule that has JIT code. */
-#define GRANULE_BITS 16
+#define GRANULE_BITS   16
+#define FUNCTION_ALIGN 4
 
 struct seeker {
 	struct walker walker;
@@ -92,8 +93,15 @@ static void search__chunk(void *ctx, unsigned int worker, size_t index)
 			seeker__see(seeker, walker__frame(&seeker->walker, PERF_RECORD_MISC_USER,
 							  sample.ip));
 		walker__walk(&seeker->walker, evsel, &sample);
-		for (size_t i = 0; i < seeker->walker.depth; i++)
-			seeker__see(seeker, seeker->walker.steps[i].frame);
+		for (size_t i = 0; i < seeker->walker.depth; i++) {
+			const struct step *step = &seeker->walker.steps[i];
+
+			seeker__see(seeker, step->frame);
+			/* perf names a return address itself, which may be where the next function
+			 * starts. */
+			if (i && step->addr % FUNCTION_ALIGN == 0)
+				walker__frame(&seeker->walker, step->cpumode, step->addr);
+		}
 		for (size_t i = 0; i < sample.branches.nr; i++) {
 			seeker__see(seeker, walker__frame(&seeker->walker, PERF_RECORD_MISC_USER,
 							  sample__branch(&sample, i).from));

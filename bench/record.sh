@@ -1,0 +1,32 @@
+#!/bin/bash
+# record's own start-up, its cost to the program, and opening a small recording
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/bench.sh
+. "$(dirname "$0")/lib/bench.sh"
+
+have_perf || exit 0
+heading "record -- true"
+measure liveperf "$PERF record -q -e cpu-clock -o ours.data -- true"
+measure perf "$UPSTREAM record -q -e cpu-clock -o theirs.data -- true"
+ratio perf liveperf 10
+
+heading "report on a small recording"
+g++ -O2 -fno-omit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
+"$UPSTREAM" record -q -e cpu-clock -o small.data -- ./inlines 2 1 >/dev/null
+measure liveperf "$PERF report --stdio -i small.data"
+measure perf "$UPSTREAM report --stdio -i small.data"
+ratio perf liveperf 2
+
+# The program is timed from inside the recording, and the tools take turns.
+heading "the recorded program, two threads at 10 kHz with call chains"
+workload=("$PERF" bench --time -- ./inlines "$(scaled 40)" 2)
+for ((try = 0; try < 3 * BENCH_REPEAT; try++)); do
+	"${workload[@]}" >>alone
+	"$PERF" record -q -N -e cpu-clock -F 10000 -g -o ours.data -- "${workload[@]}" >>liveperf
+	"$UPSTREAM" record -q -N -e cpu-clock -F 10000 -g -o theirs.data -- "${workload[@]}" >>perf
+done
+for name in alone liveperf perf; do
+	seconds[$name]=$(sort -n "$name" | awk '{ time[NR] = $1 } END { print time[int((NR + 1) / 2)] }')
+	printf '    %-38s %9.3f s (median)\n' "$name" "${seconds[$name]}"
+done
+ratio perf liveperf 1

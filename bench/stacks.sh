@@ -1,0 +1,36 @@
+#!/bin/bash
+# A million frame-pointer stacks: report with call graph, script, and how they scale
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/bench.sh
+. "$(dirname "$0")/lib/bench.sh"
+
+g++ -O2 -g -fno-omit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
+"$PERF" record -q -e cpu-clock -F 20000 -g -o large.data -- ./inlines "$(scaled 1000)" 2 >/dev/null
+"$PERF" record -q -e cpu-clock -F 20000 -g -o small.data -- ./inlines "$(scaled 100)" 2 >/dev/null
+samples() {
+	"$PERF" report --stats -i "$1" | awk '$1 == "SAMPLE" { print $3; exit }'
+}
+large=$(samples large.data) small=$(samples small.data)
+
+measure_floor large.data
+for command in "report --stdio" script; do
+	name=${command%% *}
+	heading "$name, $large samples"
+	measure "liveperf $name" "$PERF $command --no-inline -i large.data"
+	measure "one core" "LIVEPERF_THREADS=1 $PERF $command --no-inline -i large.data"
+	measure "$small samples" "$PERF $command --no-inline -i small.data"
+	if have_perf; then
+		measure "perf $name" "$UPSTREAM $command --no-inline -i large.data"
+	fi
+	ratio "perf $name" "liveperf $name" 10
+	ratio "one core" "liveperf $name"
+	ratio "liveperf $name" "read once"
+	# Ten times the samples may take eleven times as long.
+	verdict "time per sample: few / many" "$(awk "BEGIN { print ${seconds[$small samples]} / $small }")" \
+		"$(awk "BEGIN { print ${seconds[liveperf $name]} / $large }")" 0.91
+done
+if have_perf; then
+	symbol_counts "$PERF" large.data --no-inline >ours.counts
+	symbol_counts "$UPSTREAM" large.data --no-inline >theirs.counts
+	agree frames ours.counts theirs.counts
+fi
