@@ -14,6 +14,9 @@ int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struc
 		return error__set(
 			err, -EINVAL,
 			"--debuginfod needs a server: give --debuginfod=URL or set DEBUGINFOD_URLS");
+	/* The library takes them from there, and no other thread runs yet. */
+	if (urls && arg)
+		setenv("DEBUGINFOD_URLS", urls, 1);
 	*(const char **)value = urls;
 	return 0;
 }

@@ -25,8 +25,8 @@ static u64 write_and_check(bool swap, size_t nr, int expected)
 	writer__add_event(&writer, &(struct writer_event){ { attr, sizeof(attr) }, &id, 1, NULL });
 	while (nr--)
 		writer__write(&writer, record, sizeof(record));
-	writer__add_feature(&writer, FEATURE_BUNDLE, (struct span){ (const u8 *)"ab", 2 });
-	writer__borrow_feature(&writer, FEATURE_BUNDLE, (struct span){ (const u8 *)"c", 2 });
+	writer__add_feature(&writer, FEATURE_BITS - 1, (struct span){ (const u8 *)"ab", 2 });
+	writer__borrow_feature(&writer, FEATURE_BITS - 1, (struct span){ (const u8 *)"c", 2 });
 	CHECK_EQ(writer__finish(&writer), expected);
 	writer__exit(&writer);
 
@@ -36,7 +36,7 @@ static u64 write_and_check(bool swap, size_t nr, int expected)
 	CHECK_EQ(load_u64(file.data + load_u64(file.data + start, swap), swap), id);
 	start = load_u64(file.data + 40, swap);
 	size = load_u64(file.data + 48, swap);
-	CHECK_EQ(load_u64(file.data + 96, swap), BIT(FEATURE_BUNDLE % 64));
+	CHECK_EQ(load_u64(file.data + 96, swap), BIT((FEATURE_BITS - 1) % 64));
 	CHECK_STR((const char *)file.data + load_u64(file.data + start + size, swap), "abc");
 	file_map__close(&file);
 	return size;

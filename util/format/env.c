@@ -99,6 +99,7 @@ void env__set_feature(struct env *env, u64 bit, struct span data)
 		env->machine = cursor__u32(&cur) ?: env->machine;
 		break;
 	case FEATURE_BOOT_ID:
+	case FEATURE_OWN_BOOT_ID:
 		env->boot_id = cursor__header_str(&cur);
 		break;
 	default:

@@ -82,8 +82,18 @@ enum feature {
 	FEATURE_CLN_SIZE,
 	FEATURE_MEMORY_RANGES,
 	FEATURE_BOOT_ID,
-	FEATURE_BUNDLE = 250, /* ours: see bundle.h */
-	FEATURE_MAX = 256,
+	FEATURE_BITS = 256, /* in the header's bitmap */
+
+	/*
+	 * Our own. perf inject crashes on a bit that it does not know, so these are listed at the
+	 * very end of the file, where nothing else looks: for each a u64 number, offset and size,
+	 * then their count and TRAILER_MAGIC.
+	 */
+	FEATURE_OWN_BOOT_ID = FEATURE_BITS,
+	FEATURE_BUNDLE, /* see bundle.h */
+	FEATURE_MAX,
 };
+
+#define TRAILER_MAGIC "LPTRAIL1"
 
 #endif

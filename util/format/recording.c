@@ -234,7 +234,7 @@ static bool recording__read_features(struct recording *recording, struct span fi
 		      (load_u32(bitmap, recording->swap) & BIT(FEATURE_HOSTNAME));
 	bool whole = true;
 
-	for (size_t bit = 0; bit < FEATURE_MAX; bit++) {
+	for (size_t bit = 0; bit < FEATURE_BITS; bit++) {
 		struct span data;
 
 		if (narrow ? !(load_u32(bitmap + bit / 32 * 4, recording->swap) & BIT(bit % 32)) :
@@ -246,6 +246,28 @@ static bool recording__read_features(struct recording *recording, struct span fi
 			whole = false;
 	}
 	return whole;
+}
+
+static void recording__read_trailer(struct recording *recording, struct span file)
+{
+	const size_t entry_size = sizeof(u64) + SECTION_SIZE,
+		     fixed = sizeof(u64) + strlen(TRAILER_MAGIC);
+	size_t room = file.size - recording->data_offset - recording->data_size;
+	const u8 *end = file.data + file.size - fixed;
+	struct cursor cur;
+	u64 nr;
+
+	if (room < fixed || memcmp(end + sizeof(u64), TRAILER_MAGIC, strlen(TRAILER_MAGIC)))
+		return;
+	nr = min(load_u64(end, recording->swap), (room - fixed) / entry_size);
+	cur = cursor__make(end - nr * entry_size, nr * entry_size, recording->swap);
+	while (cursor__left(&cur)) {
+		u64 number = cursor__u64(&cur);
+		struct span data;
+
+		if (take_section(&cur, file, &data) && number >= FEATURE_BITS)
+			env__set_feature(&recording->env, number, data);
+	}
 }
 
 static int recording__read_file_header(struct recording *recording, struct span file,
@@ -266,7 +288,7 @@ static int recording__read_file_header(struct recording *recording, struct span 
 	take_section(cur, file, &types);
 	if (cur->overrun || recording->data_offset > file.size)
 		return recording__damaged(recording, "it ends before its first record", err);
-	bitmap = cursor__take(cur, FEATURE_MAX / 8);
+	bitmap = cursor__take(cur, FEATURE_BITS / 8);
 	ret = recording__read_attrs(recording, file, attrs, entry_size, err);
 	if (ret)
 		return ret;
@@ -290,6 +312,7 @@ static int recording__read_file_header(struct recording *recording, struct span 
 			"%s is cut short: every record is there, but not all of the header's build-ids and descriptions",
 			recording->path);
 	}
+	recording__read_trailer(recording, file);
 	vec__push(&recording->segments,
 		  (struct segment){ { file.data + recording->data_offset, recording->data_size },
 				    recording->data_offset,

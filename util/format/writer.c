@@ -372,7 +372,7 @@ static int writer__put_events(struct writer *writer, u64 *offset)
 	return ret;
 }
 
-static int writer__put_header(struct writer *writer, const u64 bits[FEATURE_MAX / 64])
+static int writer__put_header(struct writer *writer, const u64 bits[FEATURE_BITS / 64])
 {
 	u64 header[] = { PERF_MAGIC,
 			 PERF_FILE_HEADER_SIZE,
@@ -395,7 +395,7 @@ static int writer__put_header(struct writer *writer, const u64 bits[FEATURE_MAX 
 
 int writer__begin(struct writer *writer)
 {
-	static const u64 no_features[FEATURE_MAX / 64];
+	static const u64 no_features[FEATURE_BITS / 64];
 	bool swap = writer->options.swap;
 
 	writer->begun = true;
@@ -424,40 +424,65 @@ int writer__begin(struct writer *writer)
 	return writer__flush(writer);
 }
 
+/* Writes a feature at *@end, if it is present and fits, and adds its offset and size to @table. */
+static bool writer__put_feature(struct writer *writer, unsigned int bit, u64 *end,
+				struct buf *table)
+{
+	u64 size = 0;
+	int ret = 0;
+
+	vec__for_each(piece, &writer->features[bit].pieces) {
+		ret = ret ?: writer__put(writer, *end + size, *piece);
+		size += piece->size;
+	}
+	writer->error = writer->error ?: ret;
+	if (ret || !writer->features[bit].present)
+		return false;
+	if (bit >= FEATURE_BITS)
+		writer__encode_u64(table, bit, writer->options.swap);
+	writer__encode_u64(table, *end, writer->options.swap);
+	writer__encode_u64(table, size, writer->options.swap);
+	*end += size;
+	return true;
+}
+
+static void writer__put_trailer(struct writer *writer, u64 *end)
+{
+	struct buf table = { 0 };
+	u64 nr = 0;
+	int ret;
+
+	for (unsigned int bit = FEATURE_BITS; bit < FEATURE_MAX; bit++)
+		nr += writer__put_feature(writer, bit, end, &table);
+	if (!nr)
+		return;
+	writer__encode_u64(&table, nr, writer->options.swap);
+	buf__puts(&table, TRAILER_MAGIC);
+	ret = writer__put(writer, *end, buf__span(&table));
+	*end += ret ? 0 : table.len;
+	writer->error = writer->error ?: ret;
+	buf__exit(&table);
+}
+
 /* Writes the features that fit after the data, notes them in @bits, and yields the file's end. */
-static u64 writer__put_features(struct writer *writer, u64 bits[FEATURE_MAX / 64])
+static u64 writer__put_features(struct writer *writer, u64 bits[FEATURE_BITS / 64])
 {
 	u64 table_offset = writer->data_offset + writer->data_size, end = table_offset;
 	struct buf table = { 0 };
 	int ret;
 
-	for (unsigned int bit = 0; bit < FEATURE_MAX; bit++)
+	for (unsigned int bit = 0; bit < FEATURE_BITS; bit++)
 		buf__fill(&table, 0, writer->features[bit].present ? SECTION_SIZE : 0);
 	ret = writer__put(writer, table_offset, buf__span(&table));
 	end += ret ? 0 : table.len;
 	table.len = 0;
-	for (unsigned int bit = 0; !ret && bit < FEATURE_MAX; bit++) {
-		u64 size = 0;
-		int failed = 0;
-
-		if (!writer->features[bit].present)
-			continue;
-		vec__for_each(piece, &writer->features[bit].pieces) {
-			failed = failed ?: writer__put(writer, end + size, *piece);
-			size += piece->size;
-		}
-		if (failed) {
-			writer->error = writer->error ?: failed;
-			continue;
-		}
-		writer__encode_u64(&table, end, writer->options.swap);
-		writer__encode_u64(&table, size, writer->options.swap);
-		bits[bit / 64] |= BIT(bit % 64);
-		end += size;
+	for (unsigned int bit = 0; !ret && bit < FEATURE_BITS; bit++) {
+		if (writer__put_feature(writer, bit, &end, &table))
+			bits[bit / 64] |= BIT(bit % 64);
 	}
 	ret = ret ?: writer__put(writer, table_offset, buf__span(&table));
 	if (ret) {
-		memset(bits, 0, FEATURE_MAX / 8);
+		memset(bits, 0, FEATURE_BITS / 8);
 		writer->error = writer->error ?: ret;
 	}
 	buf__exit(&table);
@@ -466,7 +491,7 @@ static u64 writer__put_features(struct writer *writer, u64 bits[FEATURE_MAX / 64
 
 int writer__finish(struct writer *writer)
 {
-	u64 bits[FEATURE_MAX / 64] = { 0 }, end;
+	u64 bits[FEATURE_BITS / 64] = { 0 }, end;
 	int ret;
 
 	if (!writer->begun && writer__begin(writer))
@@ -487,6 +512,9 @@ int writer__finish(struct writer *writer)
 		ret = writer__put_events(writer, &end);
 		writer->error = writer->error ?: ret;
 	}
+	/* A bundle can take a while, and the recording is whole without it. */
+	writer__put_header(writer, bits);
+	writer__put_trailer(writer, &end);
 	/* Only a failure leaves bytes past the end, and a device cannot be cut. */
 	if (writer->error && ftruncate(writer->fd, end) && errno != EINVAL)
 		writer->error = error__errno();

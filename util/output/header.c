@@ -374,6 +374,7 @@ static const struct feature_printer {
 	[FEATURE_CLN_SIZE] = { "CLN_SIZE", .print = print_line_size },
 	[FEATURE_MEMORY_RANGES] = { "MEMORY_RANGES", print_memory_ranges, .is_long = true },
 	[FEATURE_BOOT_ID] = { "BOOT_ID", .label = "boot id" },
+	[FEATURE_OWN_BOOT_ID] = { "BOOT_ID", .label = "boot id" },
 	[FEATURE_BUNDLE] = { "BUNDLE", .print = print_bundle },
 };
 

@@ -88,9 +88,9 @@ int callchain_options__parse(struct callchain_options *options, const char *text
 	if (!strcmp(mode, "fp"))
 		*options = (struct callchain_options){ CALLCHAIN_FP, 0, number };
 	else if (!strcmp(mode, "dwarf"))
-		*options =
-			(struct callchain_options){ CALLCHAIN_DWARF,
-						    round_up(number, 8) ?: DEFAULT_STACK_SIZE, 0 };
+		*options = (struct callchain_options){
+			CALLCHAIN_DWARF, number ? round_up(number, 8) : DEFAULT_STACK_SIZE, 0
+		};
 	else if (!strcmp(text, "lbr"))
 		*options = (struct callchain_options){ CALLCHAIN_LBR, 0, 0 };
 	else if (!strcmp(text, "no") || !strcmp(text, "none"))

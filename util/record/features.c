@@ -433,7 +433,7 @@ static bool (*const encoders[])(struct describer *d) = {
 	[FEATURE_CLOCK_DATA] = put_clock_data,
 	[FEATURE_HYBRID_TOPOLOGY] = put_hybrid_topology,
 	[FEATURE_PMU_CAPS] = put_pmu_capabilities,
-	[FEATURE_BOOT_ID] = put_boot_id,
+	[FEATURE_OWN_BOOT_ID] = put_boot_id,
 };
 
 void features__add(struct writer *writer, struct recorder *rec)
