@@ -25,14 +25,16 @@ static int inject_command__convert(struct inject_command *command, struct rewrit
 			"%s: it has the other byte order; convert its call chains where it was recorded",
 			recording->path);
 	vec__for_each(evsel, &recording->evsels) {
+		size_t size = rewriter->attrs[evsel->index].size;
 		struct perf_event_attr attr = evsel->attr;
 		u8 *raw;
 
 		if (!evsel__has_user_stack(evsel))
 			continue;
 		attr__drop_user_stack(&attr);
-		raw = arena__memdup(&rewriter->arena, evsel->raw_attr.data, evsel->raw_attr.size);
-		memcpy(raw, &attr, min(sizeof(attr), evsel->raw_attr.size));
+		attr.size = size;
+		raw = arena__memdup(&rewriter->arena, rewriter->attrs[evsel->index].data, size);
+		memcpy(raw, &attr, min(sizeof(attr), size));
 		rewriter->attrs[evsel->index].data = raw;
 		rewriter->edit_sample = chain_converter__convert;
 	}

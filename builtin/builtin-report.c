@@ -97,6 +97,7 @@ static int report_command__run(struct report_command *command)
 	struct buf out = { 0 };
 	int ret;
 
+	analysis->session_options.wants_names = !command->stats && !command->dump;
 	analysis->session_options.recording.header_only = command->header_only;
 	ret = analysis__open(analysis);
 	if (ret)

@@ -74,6 +74,7 @@ static int script_command__run(struct script_command *command)
 	if (command->itrace)
 		return error__set(&analysis->err, -ENOTSUP,
 				  "--itrace is not supported; decode AUX data with upstream perf");
+	analysis->session_options.wants_names = !command->dump;
 	analysis->session_options.recording.header_only = command->header_only;
 	ret = analysis__open(analysis);
 	if (ret)

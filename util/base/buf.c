@@ -55,22 +55,40 @@ void buf__field(struct buf *buf, const char *str, int width)
 	buf__padded(buf, str, strlen(str), width, ' ');
 }
 
+static inline int count_digits(u64 value)
+{
+	int digits = 1;
+
+	for (; value >= 10000; value /= 10000)
+		digits += 4;
+	return digits + (value >= 10) + (value >= 100) + (value >= 1000);
+}
+
+/* Writes in place: for a field this short, a call to memcpy() costs more than the digits. */
 static inline void buf__number(struct buf *buf, u64 value, bool negative, int width, char pad)
 {
-	char digits[MAX_DIGITS], *end = digits + MAX_DIGITS, *first = end;
+	int len = count_digits(value) + negative;
+	char *at;
 
+	if (unlikely(width > MAX_DIGITS)) {
+		buf__fill(buf, pad, width - MAX_DIGITS);
+		width = MAX_DIGITS;
+	}
+	at = memset(buf__reserve(buf, MAX_DIGITS), pad, MAX_DIGITS);
+	at += max(len, width);
+	buf->len = at - buf->data;
 	for (; value >= 100; value /= 100) {
 		unsigned int pair = value % 100;
 
-		*--first = '0' + pair % 10;
-		*--first = '0' + pair / 10;
+		*--at = '0' + pair % 10;
+		*--at = '0' + pair / 10;
 	}
-	*--first = '0' + value % 10;
+	*--at = '0' + (unsigned int)value % 10;
 	if (value >= 10)
-		*--first = '0' + value / 10;
+		*--at = '0' + (unsigned int)value / 10;
 	if (negative)
-		*--first = '-';
-	buf__padded(buf, first, end - first, width, pad);
+		*--at = '-';
+	buf__fill(buf, ' ', -width - len);
 }
 
 void buf__dec(struct buf *buf, s64 value, int width)

@@ -207,6 +207,7 @@ static int recording__scan_segment(struct recording *recording, size_t index, bo
 					   min(PREFETCH_RECORDS * extent + 1024 * (extent < 1024),
 					       size - offset));
 			recording__note_sample_time(recording, &record);
+			recording->sampled_modes |= 1 << record__cpumode(&record);
 			chunk.nr_samples++;
 		} else {
 			*compressed = !expanded && (record.type == RECORD_COMPRESSED ||

@@ -62,6 +62,7 @@ struct recording {
 	/* The kernel's records other than samples: a position by its order key, ascending. */
 	VEC(struct keyed) sideband;
 	u64 counts[RECORD_TYPE_MAX], nr_unknown;
+	u8 sampled_modes;	   /* a bit for each cpumode */
 	u64 first_time, last_time; /* of the samples */
 
 	VEC(struct file_map) maps;

@@ -128,7 +128,8 @@ static void take_rare_fields(struct cursor *cur, const struct perf_event_attr *a
 }
 
 /* The fields that samples and sample_id share, which come in this order in both. */
-static inline void take_identity(struct cursor *cur, u64 type, struct sample *sample)
+static inline __attribute__((always_inline)) void take_identity(struct cursor *cur, u64 type,
+								struct sample *sample)
 {
 	if (type & PERF_SAMPLE_TID) {
 		sample->pid = cursor__u32(cur);

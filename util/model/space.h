@@ -29,6 +29,14 @@ static inline bool validity__holds(const struct validity *valid, struct when whe
 	       when.time - valid->first_time <= valid->last_time - valid->first_time;
 }
 
+static inline void validity__narrow(struct validity *valid, const struct validity *other)
+{
+	valid->first_moment = max(valid->first_moment, other->first_moment);
+	valid->last_moment = min(valid->last_moment, other->last_moment);
+	valid->first_time = max(valid->first_time, other->first_time);
+	valid->last_time = min(valid->last_time, other->last_time);
+}
+
 struct mapping {
 	u64 moment; /* the first that sees it */
 	u64 time;

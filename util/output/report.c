@@ -292,9 +292,14 @@ int report__print_table(const struct report_layout *layout, struct hists *hists,
 	return ret ?: file__write_all(fd, "\n\n", 2);
 }
 
-static void add_elided(const char *what, const struct strpool *names, struct buf *out)
+static void add_elided(const struct hists_options *options, const char *what,
+		       const struct strpool *names, struct buf *out)
 {
-	if (names->strings.nr != 1)
+	bool is_key = false;
+
+	for (size_t i = 0; i < options->nr_keys; i++)
+		is_key |= !strcmp(options->keys[i]->name, what);
+	if (!is_key || names->strings.nr != 1)
 		return;
 	buf__printf(out, "# %s: ", what);
 	buf__add_printable(out, strpool__str(names, 0), names->strings.items->size);
@@ -310,9 +315,9 @@ int report__print(const struct report_layout *layout, const struct profile *prof
 	int ret;
 
 	if (!layout->options.quiet) {
-		add_elided("comm", &options.filter->comms, &out);
-		add_elided("dso", &options.filter->dsos, &out);
-		add_elided("symbol", &options.filter->symbols, &out);
+		add_elided(&options, "comm", &options.filter->comms, &out);
+		add_elided(&options, "dso", &options.filter->dsos, &out);
+		add_elided(&options, "symbol", &options.filter->symbols, &out);
 		buf__printf(&out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
 			    profile->session->lost_samples);
 	}

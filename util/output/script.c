@@ -253,6 +253,18 @@ static void script__add_sample(const struct script *script, const struct profile
 	buf__putc(out, '\n');
 }
 
+/* A synthesized record has no thread in its sample_id, but some kinds are about one. */
+static s32 record__subject(const struct record *record, s32 tid)
+{
+	struct cursor cur = record__body(record);
+
+	if (tid || !(BIT(record->type) & (BIT(PERF_RECORD_MMAP) | BIT(PERF_RECORD_MMAP2) |
+					  BIT(PERF_RECORD_COMM) | BIT(PERF_RECORD_NAMESPACES))))
+		return tid;
+	cursor__u32(&cur);
+	return cursor__u32(&cur);
+}
+
 static void script__add_sideband(const struct script *script, size_t index, struct buf *out)
 {
 	const struct session *session = script->session;
@@ -271,7 +283,8 @@ static void script__add_sideband(const struct script *script, size_t index, stru
 	context = (struct context){ id.pid,
 				    id.tid,
 				    id.cpu,
-				    machine__find_comm(&session->machine, id.tid,
+				    machine__find_comm(&session->machine,
+						       record__subject(&record, id.tid),
 						       session->first_moment + index + 1, &valid),
 				    evsel->index,
 				    0 };

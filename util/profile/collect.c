@@ -2,7 +2,8 @@
 /* The parallel pass over the samples: decode, unwind, map and intern, a chunk at a time. */
 #include "profile/profile.h"
 
-#define ROW_KEY_SIZE offsetof(struct row, period)
+#define NR_KNOWN_CALLERS 4096
+#define ROW_KEY_SIZE	 offsetof(struct row, period)
 
 /* Where one chunk's samples went. */
 struct chunk_result {
@@ -10,12 +11,21 @@ struct chunk_result {
 	unsigned int worker;
 };
 
-/* Frames are shared from the start; a worker's other tables are merged at the end. */
+/* The callers in a chain that was seen before, known by a hash of its 128 bits. */
+struct known_callers {
+	u64 hash[2];
+	struct validity valid;
+	u32 stack;
+	u8 end;
+};
+
+/* A worker has tables of its own, which are merged at the end. */
 struct worker {
 	struct walker walker;
 	struct profile own;
 	struct profile_sample *next_sample;
-	u32 *context_ids, *stack_ids; /* the merged id of each of its own */
+	struct known_callers *known; /* NULL where a chain's words do not settle its stack */
+	u32 *frame_ids, *context_ids, *stack_ids; /* the merged id of each of its own */
 };
 
 struct collector {
@@ -23,8 +33,6 @@ struct collector {
 	struct worker *workers[MAX_WORKERS];
 	struct chunk_result *results;
 	struct u64map cpus;
-	struct task kernel_loader;
-	bool kernel_seen;
 };
 
 static bool collector__wants(const struct collector *collector, const struct sample *sample)
@@ -59,19 +67,58 @@ static inline u32 worker__context(struct worker *worker, const struct sample *sa
 	return task->context;
 }
 
-static inline u32 worker__stack(struct worker *worker, const struct evsel *evsel,
-				const struct sample *sample)
+static u32 worker__walk(struct worker *worker, const struct evsel *evsel,
+			const struct sample *sample)
 {
 	struct walker *walker = &worker->walker;
 	u32 id = NO_ID;
 
 	walker__walk(walker, evsel, sample);
-	worker->own.unwind_ends[walker->end]++;
 	for (size_t i = walker->depth; i--;) {
 		const struct stack stack = { id, walker->steps[i].frame };
 
 		id = intern__id(&worker->own.stacks, &stack, sizeof(stack));
 	}
+	return id;
+}
+
+/* Most chains differ from an earlier one only in where the sample was taken, which is @frame. */
+static inline u32 worker__stack(struct worker *worker, const struct evsel *evsel,
+				const struct sample *sample, u32 frame)
+{
+	struct walker *walker = &worker->walker;
+	struct words chain = sample->callchain;
+	u64 hash[2] = { walker->task->space, chain.nr };
+	struct known_callers *known;
+	struct stack stack;
+	u32 id;
+
+	if (!worker->known || chain.nr < 3 || sample->user_regs.values || sample->branches.nr ||
+	    words__get(chain, 1, sample->swap) != sample->ip ||
+	    words__get(chain, 0, sample->swap) !=
+		    (worker->own.table.frames.items[frame].cpumode == PERF_RECORD_MISC_USER ?
+			     PERF_CONTEXT_USER :
+			     PERF_CONTEXT_KERNEL))
+		return worker__walk(worker, evsel, sample);
+	for (size_t i = 0; i < chain.nr; i += i ? 1 : 2) {
+		u64 word = words__get(chain, i, false);
+
+		hash[0] = (hash[0] ^ hash[0] >> 32 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+		hash[1] = ((hash[1] << 23 | hash[1] >> 41) + word) * UINT64_C(0xd6e8feb86659fd93);
+	}
+	known = &worker->known[(hash[0] >> 40) % NR_KNOWN_CALLERS];
+	if (known->hash[0] == hash[0] && known->hash[1] == hash[1] &&
+	    validity__holds(&known->valid, walker->when)) {
+		stack = (struct stack){ known->stack, frame };
+		walker->end = known->end;
+		return intern__id(&worker->own.stacks, &stack, sizeof(stack));
+	}
+	id = worker__walk(worker, evsel, sample);
+	if (id != NO_ID && worker->own.stacks.items[id].frame == frame)
+		*known = (struct known_callers){ { hash[0], hash[1] },
+						 walker->valid,
+						 worker->own.stacks.items[id].caller,
+						 walker->end };
 	return id;
 }
 
@@ -150,8 +197,10 @@ static inline void worker__take(struct worker *worker, const struct evsel *evsel
 	}
 	key.frame = walker__frame(&worker->walker, cpumode, sample->ip);
 	worker->walker.end = UNWIND_NOT_TRIED;
-	if (options->stacks)
-		key.stack = worker__stack(worker, evsel, sample);
+	if (options->stacks) {
+		key.stack = worker__stack(worker, evsel, sample, key.frame);
+		worker->own.unwind_ends[worker->walker.end]++;
+	}
 	if (unlikely(sample->read.size)) {
 		worker__add_reads(worker, &key, evsel, sample, position);
 	} else {
@@ -168,7 +217,10 @@ static struct worker *collector__worker(struct collector *collector, unsigned in
 	if (!worker) {
 		worker = collector->workers[index] = xcalloc(1, sizeof(*worker));
 		profile__init(&worker->own, profile->session, &profile->options);
-		walker__init(&worker->walker, profile->session, &profile->table,
+		if (profile->options.stacks && !profile->session->deferred.nr &&
+		    profile->session->machine.kernels.nr == 1)
+			worker->known = xcalloc(NR_KNOWN_CALLERS, sizeof(*worker->known));
+		walker__init(&worker->walker, profile->session, &worker->own.table,
 			     profile->options.unwinder,
 			     profile->options.max_stack > 0 ? profile->options.max_stack :
 							      MAX_STACK_DEPTH);
@@ -217,6 +269,11 @@ static void collector__run_chunk(void *ctx, unsigned int worker_index, size_t in
 		(b) = swapped;           \
 	} while (0)
 
+static inline u32 renumbered(const u32 *ids, u32 id)
+{
+	return id == NO_ID ? NO_ID : ids[id];
+}
+
 static void profile__merge(struct profile *profile, struct worker *worker)
 {
 	struct profile *own = &worker->own;
@@ -225,13 +282,18 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 	profile->nr_malformed += own->nr_malformed;
 	for (size_t i = 0; i < ARRAY_SIZE(own->unwind_ends); i++)
 		profile->unwind_ends[i] += own->unwind_ends[i];
-	if (!profile->contexts.nr && !profile->stacks.nr) {
+	if (!profile->contexts.nr && !profile->table.frames.nr) {
+		SWAP(profile->table, own->table);
 		SWAP(profile->contexts, own->contexts);
 		SWAP(profile->stacks, own->stacks);
 		SWAP(profile->rows, own->rows);
 		return;
 	}
 
+	worker->frame_ids = xcalloc(own->table.frames.nr, sizeof(u32));
+	for (size_t i = 0; i < own->table.frames.nr; i++)
+		worker->frame_ids[i] = intern__id(&profile->table.frames,
+						  &own->table.frames.items[i], FRAME_KEY_SIZE);
 	worker->context_ids = xcalloc(own->contexts.nr, sizeof(u32));
 	worker->stack_ids = xcalloc(own->stacks.nr, sizeof(u32));
 	for (size_t i = 0; i < own->contexts.nr; i++)
@@ -240,15 +302,15 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 	for (size_t i = 0; i < own->stacks.nr; i++) {
 		struct stack stack = own->stacks.items[i];
 
-		stack.caller = stack.caller == NO_ID ? NO_ID : worker->stack_ids[stack.caller];
+		stack = (struct stack){ renumbered(worker->stack_ids, stack.caller),
+					worker->frame_ids[stack.frame] };
 		worker->stack_ids[i] = intern__id(&profile->stacks, &stack, sizeof(stack));
 	}
 	vec__for_each(from, &own->rows) {
 		const struct row key = { worker->context_ids[from->context],
-					 from->frame,
-					 from->stack == NO_ID ? NO_ID :
-								worker->stack_ids[from->stack],
-					 from->target,
+					 worker->frame_ids[from->frame],
+					 renumbered(worker->stack_ids, from->stack),
+					 renumbered(worker->frame_ids, from->target),
 					 0,
 					 0 };
 		struct row *row = intern__item(&profile->rows, &key, ROW_KEY_SIZE);
@@ -270,8 +332,8 @@ static void collector__renumber_chunk(void *ctx, unsigned int worker_index __may
 			&collector->profile->samples.items[result->first + i];
 
 		sample->context = worker->context_ids[sample->context];
-		if (sample->stack != NO_ID)
-			sample->stack = worker->stack_ids[sample->stack];
+		sample->frame = worker->frame_ids[sample->frame];
+		sample->stack = renumbered(worker->stack_ids, sample->stack);
 	}
 }
 
@@ -313,24 +375,6 @@ static void collector__finish_samples(struct collector *collector, unsigned int 
 	}
 }
 
-static void load_dso(void *dso)
-{
-	dso__load(dso);
-}
-
-/* The kernel's symbols can take longer than all the samples, so they start at the first need. */
-static void collector__observe(void *ctx, u32 space __maybe_unused, u32 frame __maybe_unused,
-			       const struct place *place)
-{
-	struct collector *collector = ctx;
-	struct dso *dso = profile__dso(collector->profile, place->dso);
-
-	if (dso && dso->kind == DSO_KERNEL && !collector->kernel_seen) {
-		collector->kernel_seen = true;
-		task__start(&collector->kernel_loader, load_dso, dso);
-	}
-}
-
 void profile__collect(struct profile *profile)
 {
 	const struct recording *recording = &profile->session->recording;
@@ -338,23 +382,14 @@ void profile__collect(struct profile *profile)
 				       .results = xcalloc(recording->chunks.nr,
 							  sizeof(struct chunk_result)) };
 	unsigned int nr_workers = parallel__workers();
-	bool observing = !profile->table.observe && nr_workers > 1;
 
 	for (size_t i = 0; profile->options.only_cpus && i < profile->options.only_cpus->nr; i++)
 		*u64map__slot(&collector.cpus, profile->options.only_cpus->items[i]) = 1;
 	if (profile->options.samples)
 		collector__reserve_samples(&collector);
-	if (observing) {
-		profile->table.observe = collector__observe;
-		profile->table.ctx = &collector;
-	}
 	progress__begin(recording->options.progress, "Processing samples", recording->chunks.nr);
 	parallel__for(nr_workers, recording->chunks.nr, collector__run_chunk, &collector);
 	progress__end(recording->options.progress);
-	if (observing) {
-		profile->table.observe = NULL;
-		profile->table.ctx = NULL;
-	}
 
 	for (size_t i = 0; i < MAX_WORKERS; i++) {
 		if (collector.workers[i])
@@ -369,11 +404,12 @@ void profile__collect(struct profile *profile)
 			continue;
 		walker__exit(&worker->walker);
 		profile__exit(&worker->own);
+		free(worker->known);
+		free(worker->frame_ids);
 		free(worker->context_ids);
 		free(worker->stack_ids);
 		free(worker);
 	}
-	task__wait(&collector.kernel_loader);
 	u64map__exit(&collector.cpus);
 	free(collector.results);
 }

@@ -9,7 +9,7 @@
 
 /* One step of a stack, with inlined functions unfolded. */
 struct path {
-	u32 caller, site_class, label, shown; /* its key */
+	u32 caller, site_class, label, unused; /* its key */
 	u32 depth;
 	struct spot spot;
 };
@@ -37,6 +37,9 @@ struct builder {
 	struct strpool texts, classes;
 	struct u64map label_ids;
 	struct buf scratch;
+	bool filtered;
+	bool by_function; /* no key tells two sites of one function apart */
+	u32 *function_classes;
 	u32 *context_classes, *stack_paths;
 	struct site_info *sites;
 	INTERN(struct path) paths;
@@ -101,12 +104,16 @@ static const struct site_info *builder__site(struct builder *builder, struct spo
 	struct site_info *info = &builder->sites[spot.site - profile->sites.items];
 
 	if (!info->known) {
+		u32 *known = &builder->function_classes[spot.site->function];
 		info->known = true;
 		info->shown =
+			!builder->filtered ||
 			filter__passes_site(builder->hists->options.filter, profile, spot.site);
-		info->site_class =
-			builder__classify(builder, SCOPE_SITE,
-					  &(struct sort_input){ .profile = profile, .spot = spot });
+		if (!builder->by_function || !*known)
+			*known = 1 + builder__classify(builder, SCOPE_SITE,
+						       &(struct sort_input){ .profile = profile,
+									     .spot = spot });
+		info->site_class = *known - 1;
 		info->label = builder->hists->options.chains ? builder__label(builder, spot) : 0;
 	}
 	return info;
@@ -126,13 +133,14 @@ static void builder__find_paths(struct builder *builder)
 			const struct spot spot = { frame,
 						   &profile->sites.items[frame->first_site + n] };
 			const struct site_info *info = builder__site(builder, spot);
-			const struct path path = { id,
-						   info->site_class,
-						   info->label,
-						   info->shown,
-						   id == NO_ID ? 1 :
-								 builder->paths.items[id].depth + 1,
-						   spot };
+			const struct path path = {
+				id,
+				info->site_class,
+				info->label,
+				0,
+				id == NO_ID ? 1 : builder->paths.items[id].depth + 1,
+				spot
+			};
 
 			id = intern__id(&builder->paths, &path, offsetof(struct path, depth));
 		}
@@ -158,6 +166,7 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 					{ 0 } } },
 		   *sum;
 	const struct site_info *info;
+	bool shown;
 
 	key.member = key.example.context->evsel - options->first_evsel;
 	if (key.member >= options->nr_evsels)
@@ -165,12 +174,15 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 
 	info = builder__site(builder, key.example.spot);
 	key.context_class = builder->context_classes[row->context];
-	key.site_class = info->shown ? info->site_class : NO_ID;
+	key.site_class = info->site_class;
 	key.in_kernel = key.example.spot.frame->cpumode == PERF_RECORD_MISC_KERNEL;
-	if (!options->relative || (key.context_class != NO_ID && info->shown))
+	/* As in perf, a filter chooses samples by where they were taken, and their callers follow.
+	 */
+	shown = key.context_class != NO_ID && info->shown;
+	if (shown || !options->relative)
 		hist_stat__add(&builder->hists->totals[key.member], row->period, row->count,
 			       key.in_kernel);
-	if (key.context_class == NO_ID)
+	if (!shown)
 		return;
 	if (row->target != NO_ID) {
 		key.example.target = outer_spot(profile, row->target);
@@ -233,23 +245,18 @@ static void builder__list_steps(struct builder *builder, u32 path)
 static void builder__add_sum(struct builder *builder, u32 index)
 {
 	const struct sum *sum = &builder->sums.items[index];
-	struct hist_entry *entry;
+	struct hist_entry *entry =
+		builder__visit(builder, index, sum->site_class, sum->example.spot, 0);
 
-	if (sum->site_class != NO_ID) {
-		entry = builder__visit(builder, index, sum->site_class, sum->example.spot, 0);
-		if (entry)
-			hist_stat__add(&entry->stats[sum->member], sum->period, sum->count,
-				       sum->in_kernel);
-	}
+	if (entry)
+		hist_stat__add(&entry->stats[sum->member], sum->period, sum->count, sum->in_kernel);
 	if (!builder->hists->options.children || sum->path == NO_ID)
 		return;
 	builder__list_steps(builder, sum->path);
 	for (u32 i = 0; i < builder->steps.nr; i++) {
 		const struct path *path = &builder->paths.items[builder->steps.items[i]];
 
-		entry = path->shown ?
-				builder__visit(builder, index, path->site_class, path->spot, i) :
-				NULL;
+		entry = builder__visit(builder, index, path->site_class, path->spot, i);
 		if (entry)
 			entry->stats[sum->member].total += sum->period;
 	}
@@ -330,6 +337,27 @@ static int compare_entries(const void *left, const void *right, void *ctx)
 	return order ?: compare(a->example.spot.site->start, b->example.spot.site->start);
 }
 
+/* By weight in linear time, so that only ties need their texts compared. */
+static void hists__sort(struct hists *hists)
+{
+	size_t nr = hists->entries.nr;
+	struct keyed *order = xcalloc(nr, sizeof(*order));
+
+	for (size_t i = 0; i < nr; i++)
+		order[i] = (struct keyed){ ~hists->entries.items[i].stats->total, i };
+	keyed__sort(order, nr);
+	vec__reserve(&hists->sorted, nr);
+	for (size_t i = 0, first = 0; i < nr; i++) {
+		vec__push(&hists->sorted, &hists->entries.items[order[i].value]);
+		if (i + 1 < nr && order[i + 1].key == order[i].key)
+			continue;
+		qsort_r(hists->sorted.items + first, i + 1 - first, sizeof(*hists->sorted.items),
+			compare_entries, &hists->options);
+		first = i + 1;
+	}
+	free(order);
+}
+
 void hists__build(struct hists *hists, const struct profile *profile,
 		  const struct hists_options *options)
 {
@@ -337,6 +365,11 @@ void hists__build(struct hists *hists, const struct profile *profile,
 
 	*hists = (struct hists){ .profile = profile, .options = *options };
 	hists->totals = arena__alloc(&hists->arena, options->nr_evsels * sizeof(*hists->totals));
+	builder.filtered = filter__hides_any(options->filter);
+	builder.by_function = true;
+	for (size_t i = 0; i < options->nr_keys; i++)
+		builder.by_function &= !(options->keys[i]->needs & (NEEDS_LINES | NEEDS_TIERS));
+	builder.function_classes = xcalloc(profile->functions.nr, sizeof(u32));
 	builder.sites = xcalloc(profile->sites.nr, sizeof(*builder.sites));
 	builder.context_classes = xcalloc(profile->contexts.nr, sizeof(u32));
 	for (size_t i = 0; i < profile->contexts.nr; i++) {
@@ -357,13 +390,9 @@ void hists__build(struct hists *hists, const struct profile *profile,
 	if (options->chains)
 		builder__hand_out_chains(&builder);
 
-	vec__for_each(entry, &hists->entries) {
+	vec__for_each(entry, &hists->entries)
 		builder__add_texts(&builder, entry);
-		vec__push(&hists->sorted, entry);
-	}
-	if (hists->sorted.nr)
-		qsort_r(hists->sorted.items, hists->sorted.nr, sizeof(*hists->sorted.items),
-			compare_entries, &hists->options);
+	hists__sort(hists);
 
 	strpool__exit(&builder.texts);
 	strpool__exit(&builder.classes);
@@ -375,6 +404,7 @@ void hists__build(struct hists *hists, const struct profile *profile,
 	vec__exit(&builder.steps);
 	free(builder.context_classes);
 	free(builder.stack_paths);
+	free(builder.function_classes);
 	free(builder.sites);
 }
 

@@ -5,7 +5,6 @@ void profile__init(struct profile *profile, const struct session *session,
 		   const struct profile_options *options)
 {
 	*profile = (struct profile){ .session = session, .options = *options };
-	frame_table__init(&profile->table);
 }
 
 void profile__exit(struct profile *profile)

@@ -3,22 +3,9 @@
 
 #define CACHE_SIZE (sizeof(struct resolved) << RESOLVER_ADDRESS_BITS)
 
-void frame_table__init(struct frame_table *table)
-{
-	pthread_mutexattr_t attr;
-
-	*table = (struct frame_table){ 0 };
-	/* It is held for less time than it takes to fall asleep. */
-	pthread_mutexattr_init(&attr);
-	pthread_mutexattr_settype(&attr, PTHREAD_MUTEX_ADAPTIVE_NP);
-	pthread_mutex_init(&table->lock, &attr);
-	pthread_mutexattr_destroy(&attr);
-}
-
 void frame_table__exit(struct frame_table *table)
 {
 	intern__exit(&table->frames);
-	pthread_mutex_destroy(&table->lock);
 }
 
 void resolver__init(struct resolver *resolver, const struct machine *machine,
@@ -67,9 +54,7 @@ void resolver__fill(struct resolver *resolver, u64 tag, u64 addr, struct when wh
 				    .offset = frame.offset,
 				    .dso = frame.dso };
 
-	pthread_mutex_lock(&table->lock);
 	entry->frame = intern__id(&table->frames, &frame, FRAME_KEY_SIZE);
 	if (table->observe)
 		table->observe(table->ctx, space, entry->frame, &place);
-	pthread_mutex_unlock(&table->lock);
 }

@@ -2,8 +2,8 @@
 /*
  * Turns addresses into frames, and remembers the answers for as long as they hold.
  *
- * A frame is a place in a dso, whatever process and address it was seen at. The table of frames
- * is shared and locked; a resolver, with its caches, belongs to one thread.
+ * A frame is a place in a dso, whatever process and address it was seen at. A resolver and its
+ * table of frames belong to one thread.
  */
 #ifndef LIVEPERF_PROFILE_RESOLVER_H
 #define LIVEPERF_PROFILE_RESOLVER_H
@@ -26,14 +26,14 @@ struct frame {
 
 struct frame_table {
 	INTERN(struct frame) frames;
-	pthread_mutex_t lock;
-	/* Called under the lock whenever a lookup is not cached, and so for every distinct answer.
+
+	/* Called whenever a lookup is not cached, and so for every distinct answer.
 	 */
 	void (*observe)(void *ctx, u32 space, u32 frame, const struct place *place);
 	void *ctx;
 };
 
-void frame_table__init(struct frame_table *table);
+/* A zeroed one is empty. */
 void frame_table__exit(struct frame_table *table);
 
 /* How an address was come by. */

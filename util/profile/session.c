@@ -99,7 +99,12 @@ static void session__find_deltas(struct session *session)
 	vec__exit(&order);
 }
 
-static void session__apply_sideband(struct session *session)
+static void load_dso(void *dso)
+{
+	dso__load(dso);
+}
+
+static void session__apply_sideband(struct session *session, bool wants_names)
 {
 	const struct recording *recording = &session->recording;
 	size_t malformed = 0;
@@ -119,6 +124,10 @@ static void session__apply_sideband(struct session *session)
 		for (; released + 8 < chunk; released++)
 			recording__release(recording, &recording->chunks.items[released]);
 	}
+	if (wants_names && recording->sampled_modes & BIT(PERF_RECORD_MISC_KERNEL) &&
+	    session->machine.kernels.items->dso != NO_ID && parallel__workers() > 1)
+		task__start(&session->kernel_loader, load_dso,
+			    session->machine.dsos.items[session->machine.kernels.items->dso]);
 	machine__freeze(&session->machine);
 	if (malformed)
 		diag__warn(
@@ -152,7 +161,7 @@ int session__open(struct session *session, const char *path, const struct sessio
 				  "%s: more than 2^31 records that are not samples; record less",
 				  path);
 	session__init_machine(session, options);
-	session__apply_sideband(session);
+	session__apply_sideband(session, options->wants_names);
 	if (recording->nr_unknown)
 		diag__note(options->recording.diag,
 			   "%s: skipped %" PRIu64
@@ -180,12 +189,13 @@ int session__feed(struct session *session, struct span records, struct error *er
 	u64map__exit(&session->deltas_by_position);
 	session->deltas.nr = 0;
 	if (!ret)
-		session__apply_sideband(session);
+		session__apply_sideband(session, false);
 	return ret;
 }
 
 void session__close(struct session *session)
 {
+	task__wait(&session->kernel_loader);
 	machine__exit(&session->machine);
 	locator__exit(&session->locator);
 	recording__close(&session->recording);

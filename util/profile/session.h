@@ -6,11 +6,13 @@
 #ifndef LIVEPERF_PROFILE_SESSION_H
 #define LIVEPERF_PROFILE_SESSION_H
 
+#include "base/parallel.h"
 #include "model/machine.h"
 
 struct session_options {
 	struct recording_options recording;
 	struct machine_options machine;
+	bool wants_names; /* so start on the kernel's, which can take longer than all the rest */
 	const char *symfs, *buildid_dir, *debuginfod; /* as in struct locator */
 };
 
@@ -29,6 +31,7 @@ struct session {
 
 	u64 lost_samples, lost_records, lost_chunks;
 	struct buf buildid_dir;
+	struct task kernel_loader;
 };
 
 /* Whatever these return, the session is to be closed. */

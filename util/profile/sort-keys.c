@@ -119,7 +119,7 @@ static const struct sort_key sort_keys[] = {
 	{ "srcfile", "Source File", SCOPE_SITE, NEEDS_LINES, print_srcfile, NULL },
 	{ "tid", "    Tid:Command", SCOPE_CONTEXT, 0, print_tid, NULL },
 	{ "tgid", "   Tgid:Command", SCOPE_CONTEXT, 0, print_tgid, NULL },
-	{ "tier", "Tier", SCOPE_SITE, 0, print_tier, NULL },
+	{ "tier", "Tier", SCOPE_SITE, NEEDS_TIERS, print_tier, NULL },
 	{ "lang", "Lang", SCOPE_SITE, 0, print_lang, NULL },
 	{ "dso_from", "Source Shared Object", SCOPE_SITE, NEEDS_BRANCHES, print_dso, NULL },
 	{ "dso_to", "Target Shared Object", SCOPE_TARGET, NEEDS_BRANCHES, print_dso, NULL },

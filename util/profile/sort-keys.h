@@ -28,6 +28,7 @@ enum sort_needs {
 	NEEDS_LINES = 1,
 	NEEDS_CPUS = 2,
 	NEEDS_BRANCHES = 4,
+	NEEDS_TIERS = 8,
 };
 
 struct sort_key {

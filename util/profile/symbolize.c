@@ -182,7 +182,8 @@ static void namer__name_frame(struct namer *namer, struct frame *frame)
 	size_t nr = 0;
 
 	frame->first_site = namer->batch->sites.nr;
-	frame->address = namer->dso && namer->dso->kind == DSO_JITDUMP ?
+	/* As in perf, a file shows offsets, and code that is in no file shows where it ran. */
+	frame->address = namer->dso && namer->dso->kind != DSO_FILE ?
 				 dso__address(namer->dso, frame->offset) :
 				 frame->offset;
 	if (named) {

@@ -41,10 +41,12 @@ u32 walker__any_frame(struct walker *walker, u64 addr)
 static inline void walker__push(struct walker *walker, u32 space, u8 cpumode,
 				enum address_kind kind, u64 addr)
 {
-	u32 frame = resolver__address(&walker->resolver, space, cpumode, kind, addr, walker->when)
-			    ->frame;
+	const struct resolved *found =
+		resolver__address(&walker->resolver, space, cpumode, kind, addr, walker->when);
 
-	walker->steps[walker->depth++] = (struct step){ addr, frame, cpumode };
+	if (walker->depth)
+		validity__narrow(&walker->valid, &found->valid);
+	walker->steps[walker->depth++] = (struct step){ addr, found->frame, cpumode };
 }
 
 /* The mode that a marker in a chain announces; 0 for junk, which ends the chain. */
@@ -171,6 +173,7 @@ void walker__walk(struct walker *walker, const struct evsel *evsel, const struct
 	struct words user = { 0 };
 
 	walker->depth = 0;
+	walker->valid = ALWAYS;
 	walker->end = UNWIND_NOT_TRIED;
 	walker__follow(walker, sample, has_dump || has_calls ? &user : NULL);
 	if (walker->depth == walker->max_depth)

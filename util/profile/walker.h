@@ -37,6 +37,7 @@ struct walker {
 	struct step *steps; /* innermost first */
 	size_t depth;
 	enum unwind_end end;
+	struct validity valid; /* of the callers, unless they were unwound */
 };
 
 void walker__init(struct walker *walker, const struct session *session, struct frame_table *table,

@@ -29,7 +29,6 @@ void attr__drop_user_stack(struct perf_event_attr *attr)
 
 static void chain_converter__begin(struct chain_converter *converter, int unwinder)
 {
-	frame_table__init(&converter->table);
 	walker__init(&converter->walker, converter->session, &converter->table, unwinder,
 		     MAX_STACK_DEPTH);
 }

@@ -9,43 +9,47 @@
 #define GRANULE_BITS   16
 #define FUNCTION_ALIGN 4
 
+struct sighting {
+	u32 jit, load; /* NO_ID for other code */
+	u64 last;      /* as in struct jit_usage */
+};
+
 struct seeker {
 	struct walker walker;
-	u64_vec last_seen; /* by frame */
+	struct frame_table table;
+	INTERN(struct jit_use) uses;
+	VEC(struct sighting) sightings; /* by frame */
 };
 
 struct search {
 	struct jit_usage *usage;
 	const struct session *session;
-	struct frame_table table;
 	struct u64map granules;
-	VEC(struct keyed) loads; /* by frame: its jit and its load, if it has one */
 	struct seeker *seekers[MAX_WORKERS];
 };
 
-static void search__observe(void *ctx, u32 space, u32 frame, const struct place *place)
+static void seeker__observe(void *ctx, u32 space, u32 frame, const struct place *place)
 {
-	struct search *search = ctx;
+	struct seeker *seeker = ctx;
 	struct jit_use use = { .birth = place->birth,
 			       .space = space,
 			       .mapping_moment = place->mapping ? place->mapping->moment : 0 };
 
-	while (search->loads.nr <= frame)
-		vec__push(&search->loads, (struct keyed){ NO_ID, 0 });
+	if (frame == seeker->sightings.nr)
+		vec__push(&seeker->sightings, (struct sighting){ NO_ID, NO_ID, 1 });
 	if (!place->jit)
 		return;
-	use.jit = place->jit - search->session->machine.jits.items;
-	(void)intern__id(&search->usage->uses, &use, sizeof(use));
-	search->loads.items[frame] =
-		(struct keyed){ use.jit, place->jit->births.items[place->birth].value };
+	use.jit = place->jit - seeker->walker.session->machine.jits.items;
+	(void)intern__id(&seeker->uses, &use, sizeof(use));
+	seeker->sightings.items[frame].jit = use.jit;
+	seeker->sightings.items[frame].load = place->jit->births.items[place->birth].value;
 }
 
 static void seeker__see(struct seeker *seeker, u32 frame)
 {
-	while (seeker->last_seen.nr <= frame)
-		vec__push(&seeker->last_seen, 0);
-	seeker->last_seen.items[frame] =
-		max(seeker->last_seen.items[frame], seeker->walker.when.time + 1);
+	u64 *last = &seeker->sightings.items[frame].last;
+
+	*last = max(*last, seeker->walker.when.time + 1);
 }
 
 /* Another unwinder may get further than ours. What it finds is needed, but not known to be live. */
@@ -74,7 +78,8 @@ static void search__chunk(void *ctx, unsigned int worker, size_t index)
 
 	if (!seeker) {
 		seeker = search->seekers[worker] = xcalloc(1, sizeof(*seeker));
-		walker__init(&seeker->walker, search->session, &search->table, UNWIND_ROWS,
+		seeker->table = (struct frame_table){ .observe = seeker__observe, .ctx = seeker };
+		walker__init(&seeker->walker, search->session, &seeker->table, UNWIND_ROWS,
 			     MAX_STACK_DEPTH);
 	}
 	for (u64 position = chunk->start; position < chunk->end;
@@ -126,17 +131,20 @@ static void search__find_granules(struct search *search)
 
 static void search__join(struct search *search, struct seeker *seeker)
 {
-	for (size_t frame = 0; frame < search->loads.nr; frame++) {
-		const struct keyed *load = &search->loads.items[frame];
-		u64 seen = frame < seeker->last_seen.nr ? seeker->last_seen.items[frame] : 0, *last;
+	vec__for_each(sighting, &seeker->sightings) {
+		u64 *last = sighting->jit == NO_ID ?
+				    NULL :
+				    &search->usage->last_used[sighting->jit][sighting->load];
 
-		if (load->key == NO_ID)
-			continue;
-		last = &search->usage->last_used[load->key][load->value];
-		*last = max(*last, seen ?: 1);
+		if (last)
+			*last = max(*last, sighting->last);
 	}
+	vec__for_each(use, &seeker->uses)
+		(void)intern__id(&search->usage->uses, use, sizeof(*use));
 	walker__exit(&seeker->walker);
-	vec__exit(&seeker->last_seen);
+	frame_table__exit(&seeker->table);
+	intern__exit(&seeker->uses);
+	vec__exit(&seeker->sightings);
 	free(seeker);
 }
 
@@ -155,18 +163,13 @@ void jit_usage__find(struct jit_usage *usage, const struct session *session)
 	if (has_dumps)
 		search__find_granules(&search);
 
-	frame_table__init(&search.table);
-	search.table.observe = search__observe;
-	search.table.ctx = &search;
 	parallel__for(parallel__workers(), usage->nr_jits ? session->recording.chunks.nr : 0,
 		      search__chunk, &search);
 	for (size_t i = 0; i < MAX_WORKERS; i++) {
 		if (search.seekers[i])
 			search__join(&search, search.seekers[i]);
 	}
-	frame_table__exit(&search.table);
 	u64map__exit(&search.granules);
-	vec__exit(&search.loads);
 }
 
 void jit_usage__exit(struct jit_usage *usage)

@@ -11,6 +11,24 @@ struct copy {
 	struct buf edited;
 };
 
+/* perf refuses attributes that are larger than its own, even if all that it lacks is zero. */
+static struct span shortest_attr(struct arena *arena, struct span attr, bool swap)
+{
+	u32 size = attr.size;
+	u8 *copy;
+
+	while (size > PERF_ATTR_SIZE_VER7 && size % sizeof(u64) == 0 &&
+	       !load_u64(attr.data + size - sizeof(u64), false))
+		size -= sizeof(u64);
+	if (size == attr.size)
+		return attr;
+	copy = arena__memdup(arena, attr.data, size);
+	attr = (struct span){ copy, size };
+	size = load_u32(&size, swap);
+	memcpy(copy + offsetof(struct perf_event_attr, size), &size, sizeof(size));
+	return attr;
+}
+
 void rewriter__init(struct rewriter *rewriter, const struct session *session)
 {
 	const struct recording *recording = &session->recording;
@@ -19,7 +37,8 @@ void rewriter__init(struct rewriter *rewriter, const struct session *session)
 	rewriter->attrs =
 		arena__alloc(&rewriter->arena, recording->evsels.nr * sizeof(*rewriter->attrs));
 	vec__for_each(evsel, &recording->evsels)
-		rewriter->attrs[evsel->index] = evsel->raw_attr;
+		rewriter->attrs[evsel->index] =
+			shortest_attr(&rewriter->arena, evsel->raw_attr, recording->swap);
 	for (u32 i = 0; i < recording->bundle.members.nr; i++)
 		bundle__set(&rewriter->bundle, strpool__str(&recording->bundle.names, i),
 			    recording->bundle.members.items[i]);
