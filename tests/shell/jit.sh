@@ -1,0 +1,83 @@
+#!/bin/bash
+# Node.js from record to report and inject
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+
+NODE=(node --perf-prof --interpreted-frames-native-stack --no-turbo-inlining)
+
+# share FILE REGEX: the sum of the first column of the report's matching entries
+share() {
+	awk -v pattern="$2" '$0 ~ pattern { sum += $1 } END { print sum + 0 }' "$1"
+}
+
+test_names_and_lines_with_no_inject() {
+	need node
+	need_events
+	"$PERF" record -q -e cpu-clock -g -- "${NODE[@]}" "$WORKLOADS/hot.js" 600
+	"$PERF" report -i perf.data --no-children -g none -s sym,srcline -S inner --percentage relative >lines 2>said
+	at_least "$(share lines 'hot.js:5 *$')" 90 "the hot line's share"
+	"$PERF" report -i perf.data --no-children -g folded,caller -s sym >stacks
+	has stacks ';outer [^;]*;middle [^;]*;inner '
+	equal "$(cat said)" ""
+	equal "$(find . -name 'jitted-*')" ""
+}
+
+symbols() {
+	"$1" script -i "$2" --no-inline -F tid,time,ip,sym --ns 2>said | sed -E 's/^\t *[0-9a-f]+//'
+	equal "$(cat said)" "" "what $1 said"
+}
+
+test_inject_gives_upstream_the_same_names() {
+	need node eu-elflint addr2line
+	need_upstream
+	need_events
+	"$PERF" record -q -e cpu-clock -g -- "${NODE[@]}" "$WORKLOADS/churn.js" 150 >/dev/null
+	cp perf.data before.data
+	"$PERF" inject -j -i perf.data -o ours.data
+	same_files perf.data before.data
+	equal "$(find . -name 'jitted-*' | wc -l)" 1 "the number of files"
+	eu-elflint -q jitted-*.so
+	symbols "$UPSTREAM" ours.data >ours
+	has ours 'JS:.work[0-9]'
+	"$UPSTREAM" inject -j -i perf.data -o theirs.data
+	symbols "$UPSTREAM" theirs.data >theirs
+	same_files ours theirs
+
+	find . -maxdepth 1 -name 'jitted-*' | grep -Ev -- '-[0-9a-f]{12}.so' | sort >their.files
+	rm jitted-*
+	"$PERF" inject --jit-all -i perf.data -o all.data
+	find . -maxdepth 1 -name 'jitted-*' | sort >our.files
+	same_files our.files their.files
+	symbols "$UPSTREAM" all.data >all
+	same_files all theirs
+}
+
+test_killed_runtime() {
+	need node
+	need_events
+	"$PERF" record -q -e cpu-clock -- timeout -s KILL 1 "${NODE[@]}" --perf-basic-prof "$WORKLOADS/hot.js" 9000 || true
+	local dump=(jit-*.dump)
+	"$PERF" report -i perf.data -s sym >direct 2>said
+	has said "${dump[0]}: cut off"
+	equal "$(wc -l <said)" 1
+	"$PERF" inject -j -i perf.data -o jit.data 2>said
+	"$PERF" report -i jit.data -s sym >injected
+	dump=("${dump[0]#jit-}")
+	rm -f "/tmp/perf-${dump[0]%.dump}.map"
+	at_least "$(share direct '] inner ')" 50 "inner's share"
+	equal "$(share injected '] inner ')" "$(share direct '] inner ')" "its share after inject"
+}
+
+test_recording_on_another_clock() {
+	need node
+	need_upstream
+	need_events
+	"$UPSTREAM" record -q -e cpu-clock -- "${NODE[@]}" "$WORKLOADS/hot.js"
+	"$PERF" report -i perf.data -s sym >report 2>said
+	at_least "$(share report '] inner ')" 50 "inner's share"
+	has said '-k mono'
+	equal "$(wc -l <said)" 1
+}
+
+run_test "$@"

@@ -1,0 +1,137 @@
+#!/bin/bash
+# report and script beside upstream perf
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+
+# record_calls TOOL [OPTION...]
+record_calls() {
+	need gcc
+	need_events
+	gcc -O0 -g -fno-omit-frame-pointer "$WORKLOADS/calls.c" -o calls
+	"$1" record -q -e cpu-clock -g --sample-cpu "${@:2}" -- ./calls
+}
+
+# Entries of equal weight may come in any order, so lines are compared as a set.
+same() {
+	"$PERF" "$@" -i perf.data | grep -v '^# \(For the\|[0-9].*frame\)\|^#\?$' | sort >ours
+	"$UPSTREAM" "$@" -i perf.data 2>/dev/null | grep -v '^# \(To display\|(Tip\|(Cannot\)\|^#\?$' | sort >theirs
+	[ -s ours ] || fail "no output from $*"
+	echo "comparing: $*"
+	same_files ours theirs
+}
+
+test_report_layouts() {
+	need_upstream
+	record_calls "$PERF" -e task-clock -D 20 --all-user
+	local common=(report --stdio --no-inline --percent-limit 2 -d calls)
+	same "${common[@]}"
+	same "${common[@]}" --no-children -s sym
+	same "${common[@]}" --no-children -g fractal,2,caller
+	same "${common[@]}" --no-children -g flat,2 -n
+	same "${common[@]}" --no-children -g folded,2,caller,count
+	same "${common[@]}" -g graph,2,callee,period --show-total-period
+	same "${common[@]}" -g none -q -s pid,cpu,comm,sym
+	same "${common[@]}" -g none --no-children -F overhead,sample,sym -S leaf,right
+	same "${common[@]}" -g none --no-children -s sym,srcline --time 10%/5
+	same "${common[@]}" -g none --group --no-children
+}
+
+test_script_layouts() {
+	need_upstream
+	record_calls "$UPSTREAM"
+	same script --no-inline --max-stack 2 -S leaf,right
+	same script -G --ns -F +pid,-period,+misc -S leaf
+	same script -G -F comm,tid,cpu,time --show-mmap-events --show-task-events
+	same script -F ip,sym --no-demangle --no-inline -S right --comms calls
+	same evlist -v
+	same buildid-list
+	same report --stats
+}
+
+test_filters() {
+	record_calls "$PERF"
+	"$PERF" script -G -F tid,cpu,time --ns -i perf.data >all
+	read -r tid cpu start <all
+	cpu=$((10#${cpu//[][]/}))
+	equal "$("$PERF" script -G -F tid --tid "$tid" --pid "$tid" -i perf.data | wc -l)" "$(wc -l <all)"
+	equal "$("$PERF" script -G -F tid --tid 1 -i perf.data | wc -l)" 0
+	equal "$("$PERF" script -G -F cpu -C "$cpu" -i perf.data | wc -l)" "$(grep -c "\[0*$cpu\]" all)"
+	equal "$("$PERF" script -G -F tid --time ",${start%:}" -i perf.data | wc -l)" 1
+	equal "$("$PERF" script -G -F tid --time 0%-50%,50%/2 -i perf.data | wc -l)" "$(wc -l <all)"
+	printf 'leaf\r\nright\r\n' >names
+	"$PERF" report -q --no-children -g none -s sym -S file://names --percentage relative -t , -i perf.data >entries
+	equal "$(awk 'NF { sum += $1; n++ } END { print int(sum + 0.5), n }' entries)" "100 2"
+	"$PERF" report -D -i perf.data >dump
+	equal "$(grep -c 'PERF_RECORD_SAMPLE(IP' dump)" "$(wc -l <all)"
+}
+
+test_pipes_compression_and_directories() {
+	need_upstream
+	record_calls "$PERF" -o - | "$PERF" inject -j -i - | "$PERF" report -i - >piped
+	has piped '\[\.\] leaf'
+	for form in -z --threads "--threads -z"; do
+		rm -rf perf.data
+		# shellcheck disable=SC2086 # a form may be two options
+		record_calls "$UPSTREAM" $form
+		same script -G -F tid,time,ip,dso
+		"$PERF" inject -i perf.data -o flat.data
+		"$UPSTREAM" script -G -F tid,time,ip,dso -i flat.data | sort >flattened
+		same_files flattened ours
+	done
+}
+
+test_archive() {
+	record_calls "$PERF" -N
+	"$PERF" script -F +srcline -i perf.data >here
+	"$PERF" archive -q perf.data
+	rm calls perf.data
+	mkdir empty
+	"$PERF" script -F +srcline --symfs empty -i perf.data.archive >elsewhere
+	has elsewhere 'calls.c:[0-9]'
+	same_files here elsewhere
+}
+
+test_build_ids_added_later() {
+	record_calls "$PERF" -B
+	equal "$("$PERF" buildid-list -i perf.data)" ""
+	"$PERF" inject -b -i perf.data -o ids.data
+	"$PERF" buildid-list -H -i ids.data >listed
+	has listed "^$("$PERF" buildid-list -i calls) $PWD/calls"
+	rm calls
+	"$PERF" report -i ids.data >cached
+	has cached '\[\.\] leaf'
+	"$PERF" report -i perf.data >lost
+	has lost "frames .* unnamed: the file is missing \($PWD/calls"
+}
+
+test_refusals() {
+	record_calls "$PERF"
+	refuses 'absent: No such file' "$PERF" report -i absent
+	refuses 'calls: not a perf.data' "$PERF" script -i calls
+	refuses 'not a regular file' "$PERF" script -i /dev/zero
+	refuses "sort key 'nonsense'" "$PERF" report -s nonsense
+	refuses 'option --gtk is not supported' "$PERF" report --gtk
+	refuses "no 'addr' field; record with -d" "$PERF" script -F addr
+	refuses '--time' "$PERF" report --time 5,4
+	refuses 'would replace the input' "$PERF" inject -i perf.data -o ./perf.data
+	refuses 'No space left' "$PERF" inject -i perf.data -o /dev/full
+	# shellcheck disable=SC2016 # for the inner shell
+	refuses 'standard output: No space' sh -c '"$PERF" script -i perf.data >/dev/full'
+	if [ "$(id -u)" = 0 ]; then
+		chown 12345 perf.data
+		refuses 'not owned.*-f' "$PERF" report -i perf.data
+		"$PERF" report -f -i perf.data >/dev/null
+	fi
+}
+
+test_pager_and_colour() {
+	need script
+	record_calls "$PERF"
+	TERM=xterm PERF_PAGER='cat >paged' script -qec "'$PERF' report --stdio -i perf.data" /dev/null
+	has paged $'\033\\[31m.*leaf'
+	"$PERF" report -i perf.data >plain
+	lacks plain $'\033'
+}
+
+run_test "$@"

@@ -1,0 +1,64 @@
+#!/bin/bash
+# Stack dumps turned into call chains
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+
+# build FILE OPTION...
+build() {
+	need gcc
+	need_events
+	gcc -g "${@:2}" "$WORKLOADS/$1" -o program
+}
+
+# stacks TOOL FILE: one line for each sample in leaf(), from there outwards
+stacks() {
+	"$1" script -i "$2" --no-inline -F ip,sym | awk 'NF { line = line " " $2; next } line ~ /^ [a-z_]*leaf/ { print line } { line = "" }'
+}
+
+test_unwinding_while_recording() {
+	need_upstream
+	build calls.c -O0 -fomit-frame-pointer
+	"$PERF" record -q -e cpu-clock --call-graph dwarf --unwind-now -- ./program
+	"$PERF" evlist -v -i perf.data >attrs
+	lacks attrs 'STACK_USER|REGS_USER'
+	stacks "$UPSTREAM" perf.data >theirs
+	has theirs '^ leaf left right main .* _start$'
+	equal "$(grep -vc ' main .* _start$' theirs)" 0 "the number of cut stacks"
+	refuses 'needs stack dumps' "$PERF" record -e cpu-clock --unwind-now -- true
+}
+
+test_jit_code_while_recording() {
+	[ "$(uname -m)" = x86_64 ] || skip "the test JIT is for x86-64"
+	build testjit.c -O1 -fomit-frame-pointer
+	"$PERF" record -q -e cpu-clock --call-graph dwarf --unwind-now -- ./program 300
+	stacks "$PERF" perf.data >ours
+	at_least "$(grep -c 'jit_inner jit_middle jit_outer run_jit main' ours)" "$(($(wc -l <ours) * 99 / 100 + 1))"
+}
+
+test_frame_pointers_past_the_dump() {
+	build calls.c -O0 -fno-omit-frame-pointer
+	"$PERF" record -q -e cpu-clock --call-graph dwarf,32 --unwind-now -- ./program
+	stacks "$PERF" perf.data >ours
+	has ours '^ leaf left right main'
+}
+
+test_converting_a_recording() {
+	build calls.c -O0 -fomit-frame-pointer
+	for size in 8192 48; do
+		"$PERF" record -q -e cpu-clock --call-graph dwarf,$size -- ./program
+		"$PERF" inject --convert-callchain -i perf.data -o chains.data
+		stacks "$PERF" perf.data >before
+		stacks "$PERF" chains.data >after
+		has before leaf
+		same_files before after
+	done
+	for file in perf.data chains.data; do
+		"$PERF" report -i $file >report
+		has report '% of stacks .* ended early: dump too small'
+		"$PERF" script -i $file >script
+		has script '\[truncated: dump too small\]'
+	done
+}
+
+run_test "$@"

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// outer calls middle calls a hot inner. node hot.js [milliseconds]
+function inner(n) {
+  let sum = 0;
+  for (let i = 0; i < n; i++) sum = (sum * 31 + i) | 0; // the hot line
+  return sum;
+}
+
+function middle(n) {
+  return inner(n) + 1;
+}
+
+function outer(deadline) {
+  let sum = 0;
+  while (Date.now() < deadline) sum ^= middle(100000);
+  return sum;
+}
+
+outer(Date.now() + Number(process.argv[2] ?? 400));
