@@ -4,8 +4,12 @@
 #include <linux/btf.h>
 
 #include "base/cursor.h"
+#include "format/writer.h"
 
 #define FIELD(name) offsetof(struct bpf_prog_info, name)
+/* In one program; the kernel allows a quarter of this. */
+#define MAX_FUNCTIONS 1024
+
 /* perf refuses an info larger than its own, and every perf knows this much. */
 #define STORED_INFO_SIZE FIELD(run_time_ns)
 
@@ -254,4 +258,138 @@ void bpf_btf_blob__encode(const struct bpf_btf_blob *btf, struct buf *out)
 	buf__u32(out, btf->id);
 	buf__u32(out, btf->size);
 	buf__add(out, btf->data, btf->size);
+}
+
+/* Appends the feature's entry @index, if there is one. */
+static bool bpf_store__encode(struct bpf_store *store, unsigned int bit, size_t index,
+			      struct buf *out)
+{
+	const struct bpf_program_info *program = bpf_store__program_at(store, index);
+	const struct bpf_btf_blob *btf = bpf_store__btf_at(store, index);
+	size_t before = out->len;
+
+	if (bit == FEATURE_BPF_PROG_INFO && program)
+		bpf_program_info__encode(program, out);
+	else if (bit == FEATURE_BPF_BTF && btf)
+		bpf_btf_blob__encode(btf, out);
+	return out->len > before;
+}
+
+/* A pipe gets each entry as a feature of its own, since a record holds so little. */
+static void bpf_store__write_feature(struct bpf_store *store, struct writer *writer,
+				     unsigned int bit)
+{
+	u32 limit = writer->options.pipe ? 1 : UINT32_MAX, count;
+	struct buf out = { 0 };
+	size_t next = 0;
+
+	do {
+		out.len = 0;
+		buf__u32(&out, 0);
+		for (count = 0; count < limit && bpf_store__encode(store, bit, next, &out); count++)
+			next++;
+		memcpy(out.data, &count, sizeof(count));
+		if (count)
+			writer__add_feature(writer, bit, buf__span(&out));
+		writer__send_features(writer);
+	} while (count == limit);
+	buf__exit(&out);
+}
+
+void bpf_store__write(struct bpf_store *store, struct writer *writer)
+{
+	bpf_store__write_feature(store, writer, FEATURE_BPF_PROG_INFO);
+	bpf_store__write_feature(store, writer, FEATURE_BPF_BTF);
+}
+
+bool bpf_store__function(struct bpf_store *store, const struct bpf_program_info *program, u32 index,
+			 struct bpf_function *function)
+{
+	struct span addresses = bpf_program_info__array(program, BPF_ARRAY_JITED_KSYMS);
+	struct span sizes = bpf_program_info__array(program, BPF_ARRAY_JITED_FUNC_LENS);
+	struct span tags = bpf_program_info__array(program, BPF_ARRAY_PROG_TAGS);
+	struct span code = bpf_program_info__array(program, BPF_ARRAY_JITED_INSNS);
+	u64 start = 0;
+
+	if (index >= MAX_FUNCTIONS || index >= addresses.size / 8 || index >= sizes.size / 4 ||
+	    index >= tags.size / BPF_TAG_SIZE)
+		return false;
+	*function = (struct bpf_function){
+		.program = program,
+		.btf = bpf_store__btf(store, program->info.btf_id),
+		.index = index,
+		.size = load_u32(sizes.data + 4 * index, false),
+		.addr = load_u64(addresses.data + 8 * index, false),
+		.tag = load_u64(tags.data + BPF_TAG_SIZE * index, !HOST_BIG_ENDIAN),
+	};
+	for (u32 i = 0; i < index; i++)
+		start += load_u32(sizes.data + 4 * i, false);
+	if (code.size && start + function->size <= code.size)
+		function->code = (struct span){ code.data + start, function->size };
+	return true;
+}
+
+void bpf_function__add_name(const struct bpf_function *function, struct buf *out)
+{
+	const struct bpf_prog_info *info = &function->program->info;
+	struct span types = bpf_program_info__array(function->program, BPF_ARRAY_FUNC_INFO);
+	u64 at = (u64)function->index * info->func_info_rec_size +
+		 offsetof(struct bpf_func_info, type_id);
+	const char *name =
+		at + 4 <= types.size ?
+			bpf_btf_blob__type_name(function->btf, load_u32(types.data + at, false)) :
+			NULL;
+
+	buf__printf(out, "bpf_prog_%016" PRIx64, function->tag);
+	if (name || function->index)
+		buf__printf(out, "_%.400s", name ?: "F");
+	else if (*info->name)
+		buf__printf(out, "_%.*s", (int)sizeof(info->name), info->name);
+}
+
+/* "" if there is none. */
+static const char *bpf_btf_blob__string(const struct bpf_btf_blob *btf, u32 offset)
+{
+	struct cursor cur = cursor__make(btf->data, btf->size, false);
+	struct btf_header header = { 0 };
+
+	memcpy(&header, btf->data, min(sizeof(header), btf->size));
+	cursor__take(&cur, (u64)header.hdr_len + header.str_off + offset);
+	return cursor__str(&cur);
+}
+
+bool bpf_function__line(const struct bpf_function *function, u64 offset, struct bpf_line *line)
+{
+	const struct bpf_prog_info *info = &function->program->info;
+	struct span lines = bpf_program_info__array(function->program, BPF_ARRAY_LINE_INFO);
+	struct span places = bpf_program_info__array(function->program, BPF_ARRAY_JITED_LINE_INFO);
+	struct bpf_line_info found;
+	u64 best = 0;
+	bool any = false;
+
+	if (!function->btf || info->line_info_rec_size < sizeof(found) ||
+	    info->jited_line_info_rec_size < sizeof(u64))
+		return false;
+	for (size_t i = 0; i < lines.size / info->line_info_rec_size &&
+			   i < places.size / info->jited_line_info_rec_size;
+	     i++) {
+		u64 start = load_u64(places.data + i * info->jited_line_info_rec_size, false) -
+			    function->addr;
+		struct bpf_line_info entry;
+
+		if (start > offset || start < best)
+			continue;
+		memcpy(&entry, lines.data + i * info->line_info_rec_size, sizeof(entry));
+		/* What the compiler made up has line 0, and stays with the line before it. */
+		if (BPF_LINE_INFO_LINE_NUM(entry.line_col)) {
+			found = entry;
+			best = start;
+			any = true;
+		}
+	}
+	if (any)
+		*line = (struct bpf_line){ bpf_btf_blob__string(function->btf, found.file_name_off),
+					   bpf_btf_blob__string(function->btf, found.line_off),
+					   BPF_LINE_INFO_LINE_NUM(found.line_col) };
+	return any;
 }

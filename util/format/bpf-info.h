@@ -78,6 +78,31 @@ struct bpf_program_info *bpf_program_info__new(const struct bpf_prog_info *count
 void bpf_program_info__rebase(struct bpf_program_info *program, u64 delta);
 /* Empty if it is absent or does not lie within the data. It may be unaligned. */
 struct span bpf_program_info__array(const struct bpf_program_info *program, enum bpf_array array);
+/* One function of a program, as the kernel compiled it. */
+struct bpf_function {
+	const struct bpf_program_info *program;
+	const struct bpf_btf_blob *btf; /* may be NULL */
+	u32 index, size;
+	u64 addr, tag;
+	struct span code; /* empty if it was not kept */
+};
+
+struct bpf_line {
+	const char *file, *text;
+	u32 number;
+};
+
+/* False past the last. */
+bool bpf_store__function(struct bpf_store *store, const struct bpf_program_info *program, u32 index,
+			 struct bpf_function *function);
+/* Adds "bpf_prog_<tag>_<name>". */
+void bpf_function__add_name(const struct bpf_function *function, struct buf *out);
+bool bpf_function__line(const struct bpf_function *function, u64 offset, struct bpf_line *line);
+
+/* Gives a writer that has begun both features. */
+struct writer;
+void bpf_store__write(struct bpf_store *store, struct writer *writer);
+
 /* The name of the type @type_id, such as a function, or NULL. @btf may be NULL. */
 const char *bpf_btf_blob__type_name(const struct bpf_btf_blob *btf, u32 type_id);
 

@@ -44,12 +44,16 @@ void env__init(struct env *env, bool swap)
 	*env = (struct env){
 		.swap = swap, .hostname = "", .os_release = "", .arch = "", .boot_id = ""
 	};
+	env->bpf = arena__alloc(&env->arena, sizeof(*env->bpf));
+	bpf_store__init(env->bpf);
 	if (!uname(&host))
 		env__set_arch(env, host.machine);
 }
 
 void env__exit(struct env *env)
 {
+	if (env->bpf)
+		bpf_store__exit(env->bpf);
 	vec__exit(&env->build_ids);
 	arena__exit(&env->arena);
 }
@@ -97,6 +101,12 @@ void env__set_feature(struct env *env, u64 bit, struct span data)
 		break;
 	case FEATURE_E_MACHINE:
 		env->machine = cursor__u32(&cur) ?: env->machine;
+		break;
+	case FEATURE_BPF_PROG_INFO:
+		bpf_store__decode_programs(env->bpf, data, env->swap);
+		break;
+	case FEATURE_BPF_BTF:
+		bpf_store__decode_btfs(env->bpf, data, env->swap);
 		break;
 	case FEATURE_BOOT_ID:
 	case FEATURE_OWN_BOOT_ID:

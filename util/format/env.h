@@ -10,6 +10,7 @@
 #include "base/arena.h"
 #include "base/cursor.h"
 #include "base/vec.h"
+#include "format/bpf-info.h"
 #include "format/build-id.h"
 #include "format/perf-data.h"
 
@@ -20,6 +21,7 @@ struct env {
 	u16 machine;					    /* EM_*; the host's when unknown */
 	bool is_32bit;
 	VEC(struct build_id_entry) build_ids;
+	struct bpf_store *bpf; /* from every piece of the two BPF features */
 	struct arena arena;
 };
 

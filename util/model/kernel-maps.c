@@ -168,12 +168,35 @@ void machine__map_kernel(struct machine *machine, const struct mmap_record *mmap
 void machine__apply_ksymbol(struct machine *machine, const struct ksymbol_record *ksymbol)
 {
 	struct mapping mapping = { .dso = NO_ID, .bias = -ksymbol->addr };
+	u32 kernel = machine->kernels.items[0].dso;
+	/* Only what was there from the start is in a copy of the kernel's memory. */
+	struct dso *memory =
+		kernel != NO_ID && !machine->now.time ? machine->dsos.items[kernel] : NULL;
 
 	if (!(ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
 		mapping.dso =
-			machine__add_dso(machine, dso_bpf__new(ksymbol->name, ksymbol->addr,
-							       ksymbol->size, machine->locator));
+			machine__add_dso(machine, dso_bpf__new(ksymbol, memory, machine->locator));
+	*u64map__slot(&machine->ksymbol_by_address, ksymbol->addr) = mapping.dso;
 	machine__add_mapping(machine, HOST_KERNEL_SPACE, ksymbol->addr, ksymbol->size, mapping);
+}
+
+/* The record comes after those that announce the program's functions. */
+void machine__apply_bpf_event(struct machine *machine, const struct record *record)
+{
+	struct bpf_store *store = machine->recording->env.bpf;
+	const struct bpf_program_info *program;
+	struct bpf_function function;
+	struct bpf_record event;
+
+	if (bpf_record__decode(record, &event) || event.type != PERF_BPF_EVENT_PROG_LOAD)
+		return;
+	program = bpf_store__program(store, event.id);
+	for (u32 i = 0; program && bpf_store__function(store, program, i, &function); i++) {
+		u32 dso = u64map__get(&machine->ksymbol_by_address, function.addr);
+
+		if (dso != NO_ID)
+			dso_bpf__describe(machine->dsos.items[dso], &function);
+	}
 }
 
 /* Each line of /proc/modules is "name size users dependencies state address". */

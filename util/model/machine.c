@@ -297,6 +297,9 @@ int machine__apply(struct machine *machine, const struct record *record, u64 tim
 			return -EINVAL;
 		machine__apply_ksymbol(machine, &ksymbol);
 		return 0;
+	case PERF_RECORD_BPF_EVENT:
+		machine__apply_bpf_event(machine, record);
+		return 0;
 	default: /* EXIT among them: samples that come after it keep the thread's name */
 		return 0;
 	}
@@ -359,6 +362,7 @@ void machine__exit(struct machine *machine)
 	vec__exit(&machine->changed_spaces);
 	u64map__exit(&machine->thread_by_tid);
 	u64map__exit(&machine->kernel_by_pid);
+	u64map__exit(&machine->ksymbol_by_address);
 	u64map__exit(&machine->build_id_by_path);
 	strpool__exit(&machine->comms);
 	strpool__exit(&machine->dso_keys);

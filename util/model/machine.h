@@ -58,7 +58,7 @@ struct machine {
 	VEC(struct jit) jits;
 	struct strpool comms; /* printable */
 
-	struct u64map thread_by_tid, kernel_by_pid, build_id_by_path;
+	struct u64map thread_by_tid, kernel_by_pid, build_id_by_path, ksymbol_by_address;
 	struct strpool dso_keys;
 	u32_vec dso_by_key, changed_spaces;
 	struct arena arena;

@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "object/dso-bpf.h"
 
+#include "base/str.h"
+#include "object/dso-kernel.h"
+
 struct bpf_dso {
 	u64 addr, size;
+	bool out_of_line; /* a page that text pokes fill */
+	struct dso *kernel;
+	struct bpf_function function; /* ->program is NULL until it is described */
 };
 
 static bool bpf_dso__find_symbol(struct dso *dso, u64 offset, struct symbol *symbol)
@@ -13,20 +19,78 @@ static bool bpf_dso__find_symbol(struct dso *dso, u64 offset, struct symbol *sym
 	return offset < bpf->size;
 }
 
+static size_t bpf_dso__find_lines(struct dso *dso, u64 offset, struct source_line *lines,
+				  size_t max)
+{
+	const struct bpf_dso *bpf = dso->priv;
+	struct bpf_line line;
+
+	if (!max || !bpf->function.program || !bpf_function__line(&bpf->function, offset, &line))
+		return 0;
+	*lines = (struct source_line){ NULL, line.file, line.number };
+	return 1;
+}
+
+static ssize_t bpf_dso__read(struct dso *dso, u64 offset, void *data, size_t size)
+{
+	const struct bpf_dso *bpf = dso->priv;
+
+	if (offset >= bpf->size)
+		return 0;
+	size = min(size, bpf->size - offset);
+	if (bpf->function.code.size) {
+		memcpy(data, bpf->function.code.data + offset, size);
+		return size;
+	}
+	if (bpf->kernel && dso_kernel__read_memory(bpf->kernel, bpf->addr + offset, data, size))
+		return size;
+	memset(data, 0, size);
+	return bpf->out_of_line ? (ssize_t)size : -ENODATA;
+}
+
 static u64 bpf_dso__address(struct dso *dso, u64 offset)
 {
 	return ((const struct bpf_dso *)dso->priv)->addr + offset;
 }
 
-struct dso *dso_bpf__new(const char *name, u64 addr, u64 size, struct locator *locator)
+struct dso *dso_bpf__new(const struct ksymbol_record *ksymbol, struct dso *kernel,
+			 struct locator *locator)
 {
 	static const struct dso_ops ops = {
 		.find_symbol = bpf_dso__find_symbol,
+		.find_lines = bpf_dso__find_lines,
+		.read = bpf_dso__read,
 		.address = bpf_dso__address,
 	};
-	struct dso *dso = dso__new(DSO_BPF, &(struct dso_id){ .path = name }, &ops, locator);
+	const struct bpf_dso bpf = {
+		.addr = ksymbol->addr,
+		.size = ksymbol->size,
+		.out_of_line = ksymbol->type == PERF_RECORD_KSYMBOL_TYPE_OOL,
+		.kernel = kernel,
+	};
+	struct dso *dso =
+		dso__new(DSO_BPF, &(struct dso_id){ .path = ksymbol->name }, &ops, locator);
 
-	dso->priv =
-		arena__memdup(&dso->arena, &(struct bpf_dso){ addr, size }, sizeof(struct bpf_dso));
+	dso->priv = arena__memdup(&dso->arena, &bpf, sizeof(bpf));
 	return dso;
+}
+
+void dso_bpf__describe(struct dso *dso, const struct bpf_function *function)
+{
+	__autofree char *prefix = xasprintf("bpf_prog_%016" PRIx64, function->tag);
+	struct bpf_dso *bpf = dso->priv;
+
+	if (function->addr == bpf->addr && function->size == bpf->size &&
+	    str__starts(dso->id.path, prefix))
+		bpf->function = *function;
+}
+
+const char *dso_bpf__source(struct dso *dso, u64 offset)
+{
+	const struct bpf_dso *bpf = dso->priv;
+	struct bpf_line line;
+
+	return bpf->function.program && bpf_function__line(&bpf->function, offset, &line) ?
+		       line.text :
+		       NULL;
 }

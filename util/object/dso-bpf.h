@@ -6,8 +6,21 @@
 #ifndef LIVEPERF_OBJECT_DSO_BPF_H
 #define LIVEPERF_OBJECT_DSO_BPF_H
 
+#include "format/bpf-info.h"
+#include "format/sideband.h"
 #include "object/dso.h"
 
-struct dso *dso_bpf__new(const char *name, u64 addr, u64 size, struct locator *locator);
+/* @kernel is given only if its memory, as it was kept, holds this code. */
+struct dso *dso_bpf__new(const struct ksymbol_record *ksymbol, struct dso *kernel,
+			 struct locator *locator);
+
+/*
+ * Gives it the code and lines of @function, unless that is some other code. What @function points
+ * to must outlive the dso.
+ */
+void dso_bpf__describe(struct dso *dso, const struct bpf_function *function);
+
+/* The text of the source line at @offset, from BTF; NULL if there is none. */
+const char *dso_bpf__source(struct dso *dso, u64 offset);
 
 #endif

@@ -321,6 +321,38 @@ static void print_memory_ranges(struct printer *printer)
 	}
 }
 
+static void print_bpf_programs(struct printer *printer)
+{
+	struct bpf_store *store = printer->recording->env.bpf;
+	const struct bpf_program_info *program;
+	struct bpf_function function;
+	struct buf text = { 0 };
+
+	for (size_t i = 0; (program = bpf_store__program_at(store, i)); i++) {
+		bool several = program->info.nr_jited_ksyms > 1;
+
+		if (several)
+			printer__line(printer, "bpf_prog_info %u:", program->info.id);
+		for (u32 n = 0; bpf_store__function(store, program, n, &function); n++) {
+			text.len = 0;
+			bpf_function__add_name(&function, &text);
+			printer__line(printer, "%s %u: %s addr %#" PRIx64 " size %u",
+				      several ? "    sub_prog" : "bpf_prog_info",
+				      several ? n : program->info.id, buf__str(&text),
+				      function.addr, function.size);
+		}
+	}
+	buf__exit(&text);
+}
+
+static void print_btfs(struct printer *printer)
+{
+	const struct bpf_btf_blob *btf;
+
+	for (size_t i = 0; (btf = bpf_store__btf_at(printer->recording->env.bpf, i)); i++)
+		printer__line(printer, "btf info of id %u", btf->id);
+}
+
 static void print_bundle(struct printer *printer)
 {
 	const struct bundle *bundle = &printer->recording->bundle;
@@ -362,8 +394,8 @@ static const struct feature_printer {
 	[FEATURE_MEM_TOPOLOGY] = { "MEM_TOPOLOGY", print_mem_topology, .is_long = true },
 	[FEATURE_CLOCKID] = { "CLOCKID", .print = print_clock_resolution },
 	[FEATURE_DIR_FORMAT] = { "DIR_FORMAT", .print = print_dir_format },
-	[FEATURE_BPF_PROG_INFO] = { .name = "BPF_PROG_INFO" },
-	[FEATURE_BPF_BTF] = { .name = "BPF_BTF" },
+	[FEATURE_BPF_PROG_INFO] = { "BPF_PROG_INFO", .print = print_bpf_programs },
+	[FEATURE_BPF_BTF] = { "BPF_BTF", .print = print_btfs },
 	[FEATURE_COMPRESSED] = { "COMPRESSED", .print = print_compression },
 	[FEATURE_CPU_PMU_CAPS] = { "CPU_PMU_CAPS", .print = print_cpu_capabilities },
 	[FEATURE_CLOCK_DATA] = { "CLOCK_DATA", .print = print_clock_data },

@@ -294,6 +294,41 @@ static void add_page_size(u64 size, struct buf *out)
 	buf__printf(out, " %" PRIu64 "%c", size, *unit);
 }
 
+int script__open_code(struct script *script, struct error *err)
+{
+	const struct session *session = script->session;
+
+	script->pokes = arena__alloc(&script->arena, sizeof(*script->pokes));
+	text_pokes__init(script->pokes, &session->machine, session->first_moment);
+	return disassembler__new(session->recording.env.machine, false, &script->disassembler, err);
+}
+
+/* The instruction that was at the sample's address when it was taken. */
+static void detail__add_code(const struct detail *detail, const struct frame *frame)
+{
+	const struct script *script = detail->script;
+	struct dso *dso = profile__dso(script->profile, frame->dso);
+	struct instruction instruction = { 0 };
+	u8 code[MAX_INSTRUCTION_SIZE];
+	struct buf *out = detail->out;
+	ssize_t got;
+
+	text_pokes__advance(script->pokes, detail->when.moment);
+	got = dso ? dso__read(dso, frame->offset, code, sizeof(code)) : 0;
+	if (got > 0)
+		disassembler__decode(script->disassembler, (struct span){ code, got },
+				     detail->sample.ip, &instruction);
+	if (detail->fields & FIELD(INSNLEN))
+		buf__printf(out, " ilen: %u", instruction.size);
+	if (detail->fields & FIELD(INSN) && got > 0) {
+		buf__puts(out, " insn: ");
+		add_raw_bytes((struct span){ code, instruction.size }, out);
+	}
+	if (detail->fields & FIELD(DISASM) && got > 0)
+		buf__printf(out, "\t\t%s%s%s", instruction.mnemonic,
+			    *instruction.operands ? " " : "", instruction.operands);
+}
+
 void script__add_after_ip(const struct script *script, const struct profile_sample *item,
 			  struct buf *out)
 {
@@ -309,6 +344,8 @@ void script__add_after_ip(const struct script *script, const struct profile_samp
 				 detail.evsel->attr.sample_regs_user);
 	if (detail.fields & (FIELD(BRSTACK) | FIELD(BRSTACKSYM) | FIELD(BRSTACKOFF)))
 		detail__add_branches(&detail);
+	if (detail.fields & (FIELD(INSNLEN) | FIELD(INSN) | FIELD(DISASM)))
+		detail__add_code(&detail, profile__frame(script->profile, item->frame));
 	if (detail.fields & FIELD(PHYS_ADDR))
 		buf__hex(out, detail.sample.phys_addr, 16);
 	if (detail.fields & FIELD(DATA_PAGE_SIZE))

@@ -68,7 +68,7 @@ int script__init(struct script *script, const struct script_options *options,
 	script->serial = all & (FIELD(TRACE) | CODE_FIELDS);
 	if (all & FIELD(TRACE))
 		script__open_tracing(script);
-	return 0;
+	return all & CODE_FIELDS ? script__open_code(script, err) : 0;
 }
 
 void script__exit(struct script *script)
@@ -79,6 +79,9 @@ void script__exit(struct script *script)
 	}
 	vec__exit(&script->texts);
 	tracing_data__delete(script->tracing);
+	disassembler__delete(script->disassembler);
+	if (script->pokes)
+		text_pokes__exit(script->pokes);
 	arena__exit(&script->arena);
 }
 

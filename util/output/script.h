@@ -4,6 +4,8 @@
 #define LIVEPERF_OUTPUT_SCRIPT_H
 
 #include "format/tracing-data.h"
+#include "model/text-pokes.h"
+#include "object/disasm.h"
 #include "output/script-fields.h"
 #include "profile/filter.h"
 
@@ -38,6 +40,8 @@ struct script {
 	VEC(struct frame_texts) texts;
 	struct span *prefixes; /* by context */
 	struct tracing_data *tracing;
+	struct disassembler *disassembler;
+	struct text_pokes *pokes;
 	u64 wall_offset;
 	bool serial; /* some field must be printed by one thread, in order */
 	struct arena arena;
@@ -54,6 +58,7 @@ int script__print(struct script *script, const struct profile *profile, int fd);
 
 /* The fields that are read from the record itself; in script-record.c. */
 void script__open_tracing(struct script *script);
+int script__open_code(struct script *script, struct error *err);
 void script__add_misc(const struct record *record, struct buf *out);
 void script__add_before_ip(const struct script *script, const struct profile_sample *item,
 			   struct buf *out);

@@ -93,12 +93,8 @@ static int bpf_hook__prepare(struct record_hook *hook, struct recorder *rec,
 	int ret = bpf__next_program(&id);
 
 	self->active = recorder__sees_kernel(rec) && (!ret || ret == -ENOENT);
-	if (!self->active) {
-		diag__debug(
-			rec->diag,
-			"the code of BPF programs is not recorded: that takes root, and kernel samples");
+	if (!self->active)
 		return 0;
-	}
 	evlist__init(&self->side, rec->host);
 	side = evlist__add(&self->side, "dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	side->system_wide = true;
@@ -115,11 +111,16 @@ static int bpf_hook__prepare(struct record_hook *hook, struct recorder *rec,
 	return 0;
 }
 
-static int bpf_hook__start(struct record_hook *hook, struct recorder *rec __maybe_unused,
+static int bpf_hook__start(struct record_hook *hook, struct recorder *rec,
 			   struct error *err __maybe_unused)
 {
 	struct bpf_hook *self = container_of(hook, struct bpf_hook, hook);
 
+	/* Where the kernel is not sampled, no program could have shown up anyway. */
+	if (!self->active)
+		diag__say(
+			rec->diag, recorder__sees_kernel(rec) ? DIAG_NOTE : DIAG_DEBUG,
+			"the code of BPF programs is not recorded: that takes root, and kernel samples");
 	if (!self->rings.all.nr)
 		return 0;
 	self->owner = pthread_self();
@@ -144,30 +145,14 @@ static void bpf_hook__synthesize(struct bpf_hook *self, const struct evlist *lis
 				 const struct bpf_program_info *program)
 {
 	const struct bpf_prog_info *info = &program->info;
-	const struct bpf_btf_blob *btf = bpf_store__btf(&self->store, info->btf_id);
-	struct span addresses = bpf_program_info__array(program, BPF_ARRAY_JITED_KSYMS);
-	struct span sizes = bpf_program_info__array(program, BPF_ARRAY_JITED_FUNC_LENS);
-	struct span tags = bpf_program_info__array(program, BPF_ARRAY_PROG_TAGS);
-	struct span functions = bpf_program_info__array(program, BPF_ARRAY_FUNC_INFO);
 	struct buf *out = &self->out;
+	struct bpf_function function;
 	size_t start;
 
-	for (size_t i = 0;
-	     i < addresses.size / 8 && i < sizes.size / 4 && i < tags.size / BPF_TAG_SIZE; i++) {
-		size_t type_at =
-			i * info->func_info_rec_size + offsetof(struct bpf_func_info, type_id);
-		const char *name = type_at < functions.size ?
-					   bpf_btf_blob__type_name(
-						   btf, load_u32(functions.data + type_at, false)) :
-					   NULL;
-
-		name = name ?: i ? "F" : info->name;
-		start = open_ksymbol(out, load_u64(addresses.data + 8 * i, false),
-				     load_u32(sizes.data + 4 * i, false),
+	for (u32 i = 0; bpf_store__function(&self->store, program, i, &function); i++) {
+		start = open_ksymbol(out, function.addr, function.size,
 				     PERF_RECORD_KSYMBOL_TYPE_BPF);
-		buf__printf(out, "bpf_prog_%016" PRIx64 "%s%.400s",
-			    load_u64(tags.data + BPF_TAG_SIZE * i, !HOST_BIG_ENDIAN),
-			    *name ? "_" : "", name);
+		bpf_function__add_name(&function, out);
 		buf__putc(out, '\0');
 		synthesize__close_at(out, start, list, 0);
 	}
@@ -277,38 +262,6 @@ static int bpf_hook__round(struct record_hook *hook, struct recorder *rec,
 	return 0;
 }
 
-/* Appends the feature's entry @index, if there is one. */
-static bool bpf_hook__encode(struct bpf_hook *self, unsigned int bit, size_t index)
-{
-	const struct bpf_program_info *program = bpf_store__program_at(&self->store, index);
-	const struct bpf_btf_blob *btf = bpf_store__btf_at(&self->store, index);
-	size_t before = self->out.len;
-
-	if (bit == FEATURE_BPF_PROG_INFO && program)
-		bpf_program_info__encode(program, &self->out);
-	else if (bit == FEATURE_BPF_BTF && btf)
-		bpf_btf_blob__encode(btf, &self->out);
-	return self->out.len > before;
-}
-
-/* A pipe gets each entry as a feature of its own, since a record holds so little. */
-static void bpf_hook__write_feature(struct bpf_hook *self, struct writer *writer, unsigned int bit)
-{
-	u32 limit = writer->options.pipe ? 1 : UINT32_MAX, count;
-	size_t next = 0;
-
-	do {
-		self->out.len = 0;
-		buf__u32(&self->out, 0);
-		for (count = 0; count < limit && bpf_hook__encode(self, bit, next); count++)
-			next++;
-		memcpy(self->out.data, &count, sizeof(count));
-		if (count)
-			writer__add_feature(writer, bit, buf__span(&self->out));
-		writer__send_features(writer);
-	} while (count == limit);
-}
-
 static int bpf_hook__finish(struct record_hook *hook, struct recorder *rec,
 			    struct error *err __maybe_unused)
 {
@@ -316,10 +269,8 @@ static int bpf_hook__finish(struct record_hook *hook, struct recorder *rec,
 
 	/* The next slice starts from what is loaded then. */
 	pthread_mutex_lock(&self->lock);
-	if (rec->writing) {
-		bpf_hook__write_feature(self, &rec->writer, FEATURE_BPF_PROG_INFO);
-		bpf_hook__write_feature(self, &rec->writer, FEATURE_BPF_BTF);
-	}
+	if (rec->writing)
+		bpf_store__write(&self->store, &rec->writer);
 	if (!self->queue.len) {
 		bpf_store__exit(&self->store);
 		bpf_store__init(&self->store);

@@ -118,6 +118,8 @@ static void copy__add_features(struct copy *copy)
 		if (!env__has(env, bit) || bit == FEATURE_BUILD_ID || bit == FEATURE_EVENT_DESC ||
 		    bit == FEATURE_COMPRESSED || bit == FEATURE_DIR_FORMAT || bit == FEATURE_BUNDLE)
 			continue;
+		if (!env->swap && (bit == FEATURE_BPF_PROG_INFO || bit == FEATURE_BPF_BTF))
+			continue;
 		/* The index of AUX data holds file offsets; without it a reader finds the data
 		 * itself. */
 		writer__borrow_feature(&copy->writer, bit,
@@ -143,6 +145,7 @@ static int copy__begin(struct copy *copy)
 	if (ids.len && !copy->writer.options.pipe)
 		writer__add_feature(&copy->writer, FEATURE_BUILD_ID, buf__span(&ids));
 	ret = writer__begin(&copy->writer);
+	bpf_store__write(recording->env.bpf, &copy->writer);
 	if (ids.len && copy->writer.options.pipe)
 		ret = writer__write_plain(&copy->writer, ids.data, ids.len);
 	buf__exit(&ids);

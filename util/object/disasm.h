@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * One instruction at a time as text, through Capstone, which is loaded when first needed. A
+ * disassembler belongs to one thread.
+ */
+#ifndef LIVEPERF_OBJECT_DISASM_H
+#define LIVEPERF_OBJECT_DISASM_H
+
+#include "base/error.h"
+
+#define MAX_INSTRUCTION_SIZE 16
+
+enum instruction_kind {
+	INSTRUCTION_PLAIN,
+	INSTRUCTION_CALL,
+	INSTRUCTION_JUMP,
+	INSTRUCTION_RETURN,
+	INSTRUCTION_UNKNOWN, /* shown as its bytes */
+};
+
+/* Its strings last until the next is decoded. */
+struct instruction {
+	enum instruction_kind kind;
+	u32 size;
+	const char *mnemonic, *operands;
+	u64 target;    /* of a direct call or jump; otherwise 0 */
+	u64 reference; /* the address of an operand that is relative to the instruction; or 0 */
+};
+
+struct disassembler;
+
+/* @machine is an EM_*. */
+int disassembler__new(u16 machine, bool intel_syntax, struct disassembler **result,
+		      struct error *err);
+void disassembler__delete(struct disassembler *self);
+
+/* @code is not empty, and this always takes some of it. */
+void disassembler__decode(struct disassembler *self, struct span code, u64 address,
+			  struct instruction *instruction);
+
+#endif
