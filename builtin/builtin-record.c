@@ -8,6 +8,7 @@
 #include "record/event-terms.h"
 #include "record/hook-unwind.h"
 #include "record/hooks.h"
+#include "record/jit-switches.h"
 
 #define MEGABYTE       (1024.0 * 1024.0)
 #define MAX_RING_SIZE  (UINT64_C(4) << 30)
@@ -17,6 +18,8 @@ struct record_command {
 	struct host host;
 	struct diag diag;
 	struct recorder rec;
+	struct jit_switches switches;
+	bool jit, mode_given;
 	bool quiet, dry_run, unwind_now, dump_size_given;
 };
 
@@ -74,6 +77,7 @@ static int parse_call_graph(void *value, const char *arg, bool negated __maybe_u
 {
 	struct record_command *command = value;
 
+	command->mode_given = true;
 	command->dump_size_given = strchr(arg, ',');
 	return callchain_options__parse(&command->rec.options.callchain, arg, err);
 }
@@ -177,6 +181,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 
 		OPT_CALLBACK('g', NULL, &o->callchain, ARG_NONE, NULL, "record call graphs", parse_g),
 		OPT_CALLBACK(0, "call-graph", command, ARG_REQUIRED, "mode", "fp[,depth], dwarf[,size] or lbr", parse_call_graph),
+		OPT_BOOL(0, "jit", &command->jit, "have language runtimes name the code that they make"),
 		OPT_BOOL(0, "unwind-now", &command->unwind_now, "with dwarf, unwind while recording and keep no dumps"),
 		OPT_BOOL(0, "kernel-callchains", &o->kernel_callchains, "keep only their kernel part"),
 		OPT_BOOL(0, "user-callchains", &o->user_callchains, "keep only their user part"),
@@ -263,9 +268,17 @@ static void print_summary(const struct recorder *rec)
 
 static int record_command__run(struct record_command *command)
 {
+	struct record_hook *jit_files = jit_files_hook__new();
 	struct recorder *rec = &command->rec;
 	struct error err;
 	int ret, failed;
+
+	recorder__add_hook(rec, jit_files);
+	if (command->jit) {
+		jit_switches__apply(&command->switches, rec,
+				    rec->options.callchain.mode && !command->mode_given);
+		recorder__add_hook(rec, jit_attach_hook__new());
+	}
 
 	if (command->unwind_now) {
 		if (!command->dump_size_given)
@@ -282,6 +295,8 @@ static int record_command__run(struct record_command *command)
 	failed = recorder__finish(rec, ret ? NULL : &err);
 	if (ret || failed)
 		return builtin__fail("%s", err.text);
+	if (command->jit && !command->switches.users_own)
+		jit_files_hook__tidy(jit_files, rec);
 	if (!command->quiet)
 		print_summary(rec);
 	return 0;
@@ -327,6 +342,7 @@ int cmd_record(int argc, const char **argv)
 	    WTERMSIG(workload.status) == SIGTERM)
 		workload.status = 0;
 	recorder__exit(rec);
+	jit_switches__exit(&command.switches);
 	diag__exit(&command.diag);
 	host__exit(&command.host);
 	return status ?: pass_on_status(&workload, stop_signal);

@@ -2,6 +2,7 @@
 /* A jitdump function's line table and unwinding data, with the habits of their writers undone. */
 #include "base/cursor.h"
 #include "base/sort.h"
+#include "format/jitdump-inlines.h"
 #include "format/jitdump.h"
 
 #define ENTRY_FIXED_SIZE 16
@@ -149,6 +150,53 @@ void jitdump__lines(const struct jitdump *dump, const struct jit_load *load, u32
 	}
 	if (!sorted)
 		sort_lines(lines);
+}
+
+/* What the layout in jitdump-inlines.h has before its size; empty if the record has none. */
+static struct cursor find_inlines(struct cursor record)
+{
+	const size_t footer = sizeof(u32) + sizeof(u64), left = cursor__left(&record);
+	u32 size;
+
+	if (left < footer ||
+	    load_u64(record.end - sizeof(u64), record.swap) != JITDUMP_INLINES_MAGIC)
+		return cursor__make(NULL, 0, false);
+	size = load_u32(record.end - footer, record.swap);
+	cursor__take(&record, left - footer - (u64)size);
+	return cursor__sub(&record, size);
+}
+
+size_t jitdump__inlines(const struct jitdump *dump, const struct jit_load *load, u32 offset,
+			struct jit_frame *frames, size_t max)
+{
+	VEC(struct jit_frame) functions = { 0 };
+	struct cursor cur;
+	size_t depth = 0;
+
+	if (!load->debug)
+		return 0;
+	cur = find_inlines(jitdump__record(dump, load->debug));
+	for (u32 nr = cursor__u32(&cur); nr && !cur.overrun; nr--) {
+		const char *name = cursor__str(&cur);
+
+		vec__push(&functions, (struct jit_frame){ name, cursor__str(&cur), 0 });
+	}
+	while (cursor__left(&cur) && cursor__u32(&cur) <= offset)
+		cursor__take_array(&cur, cursor__u32(&cur), 2 * sizeof(u32));
+	for (u32 nr = cursor__u32(&cur); nr && max; nr--) {
+		u32 function = cursor__u32(&cur), line = cursor__u32(&cur);
+
+		if (cur.overrun || function >= functions.nr) {
+			depth = 0;
+			break;
+		}
+		/* With too many, the last is still the function itself. */
+		depth = min(depth + 1, max);
+		frames[depth - 1] = functions.items[function];
+		frames[depth - 1].line = line;
+	}
+	vec__exit(&functions);
+	return depth;
 }
 
 bool jitdump__unwind(const struct jitdump *dump, const struct jit_load *load,

@@ -82,6 +82,15 @@ void jitdump__lines(const struct jitdump *dump, const struct jit_load *load, u32
 		    struct arena *arena, jit_line_vec *lines);
 u32 jitdump__line_bias(const struct jitdump *dump, const char *path);
 
+struct jit_frame {
+	const char *function, *file; /* in the dump */
+	u32 line;
+};
+
+/* The frames at @offset in a function, innermost first, if its writer tells of inlining; or 0. */
+size_t jitdump__inlines(const struct jitdump *dump, const struct jit_load *load, u32 offset,
+			struct jit_frame *frames, size_t max);
+
 struct jit_unwind {
 	struct span eh_frame, eh_frame_hdr;
 	u64 eh_frame_addr, eh_frame_hdr_addr; /* where the writer took them to be */

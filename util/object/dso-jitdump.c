@@ -2,6 +2,7 @@
 #include "object/dso-jitdump.h"
 
 #include "base/sort.h"
+#include "base/strpool.h"
 #include "object/locator.h"
 
 #define FUNCTION_ALIGN	16
@@ -18,6 +19,7 @@ struct jit_dso {
 
 	u32 lines_load; /* whose rows are in ->lines */
 	jit_line_vec lines;
+	struct strpool inlined_names;
 	struct u64map cfi_by_record;
 	VEC(struct span) cfi_copies;
 };
@@ -119,16 +121,34 @@ static bool jit_dso__find_symbol(struct dso *dso, u64 offset, struct symbol *sym
 	return true;
 }
 
+static size_t jit_dso__find_inlines(struct jit_dso *jit, const struct jit_load *load, u32 offset,
+				    struct source_line *lines, size_t max)
+{
+	struct jit_frame frames[MAX_INLINE_DEPTH];
+	size_t nr =
+		jitdump__inlines(&jit->dump, load, offset, frames, min(max, ARRAY_SIZE(frames)));
+
+	for (size_t i = 0; i < nr; i++)
+		lines[i] =
+			(struct source_line){ strpool__add(&jit->inlined_names, frames[i].function),
+					      strpool__add(&jit->inlined_names, frames[i].file),
+					      frames[i].line };
+	return nr;
+}
+
 static size_t jit_dso__find_lines(struct dso *dso, u64 offset, struct source_line *lines,
 				  size_t max)
 {
 	struct jit_dso *jit = dso->priv;
 	u64 start;
 	const struct jit_load *load = jit_dso__find(jit, offset, &start);
-	size_t low = 0, high;
+	size_t low = 0, high, depth;
 
 	if (!load || !max)
 		return 0;
+	depth = jit_dso__find_inlines(jit, load, offset - start, lines, max);
+	if (depth)
+		return depth;
 	if (jit->lines_load != (u32)(load - jit->dump.loads.items))
 		jitdump__lines(&jit->dump, load, jit->line_bias, &dso->arena, &jit->lines);
 	jit->lines_load = load - jit->dump.loads.items;
@@ -222,6 +242,7 @@ static void jit_dso__release(struct dso *dso)
 	jitdump__exit(&jit->dump);
 	vec__exit(&jit->offsets);
 	vec__exit(&jit->lines);
+	strpool__exit(&jit->inlined_names);
 	vec__exit(&jit->cfi_copies);
 	u64map__exit(&jit->cfi_by_record);
 	free(jit);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/notes.h"
 
+#include "model/runtimes.h"
+#include "object/dso-jitdump.h"
 #include "object/dso-perf-map.h"
 
 #define MAX_NAMED_DSOS 3
@@ -34,7 +36,7 @@ static const struct {
 	[CAUSE_KERNEL_HIDDEN] = { "unnamed: the kernel hides its addresses",
 				  "record and report as root, or set kernel.kptr_restrict to 0" },
 	[CAUSE_JIT] = { "unnamed: JIT code that no jitdump or perf map lists",
-			"record with --jit" },
+			"have the runtime write one; 'perf record --jit' does that for those it knows" },
 	[CAUSE_UNMAPPED] = { "unnamed: nothing is known to be mapped there",
 			     "in call chains that is code without frame pointers, so record with --call-graph dwarf" },
 	[CAUSE_DOUBTFUL] = { "doubtful: a perf map gives the address to several functions and has no times",
@@ -102,6 +104,69 @@ static int compare_weights(const void *left, const void *right)
 	return compare(b->key, a->key) ?: compare(a->value, b->value);
 }
 
+/* What the processes with unnamed JIT code are. */
+struct suspects {
+	bool runtimes[NR_RUNTIMES + 1];
+	bool torn, switched_on;
+};
+
+static bool space__maps_any(const struct space *space, const struct u64map *dsos)
+{
+	vec__for_each(mapping, &space->mappings) {
+		if (u64map__get(dsos, mapping->dso) != NO_ID)
+			return true;
+	}
+	return false;
+}
+
+static void suspects__add(struct suspects *suspects, const struct machine *machine,
+			  const struct space *space)
+{
+	enum runtime runtime = NR_RUNTIMES;
+	bool switched_on = false;
+
+	vec__for_each(index, &space->jits) {
+		const struct jitdump *dump = dso_jitdump__dump(machine->jits.items[*index].dso);
+
+		suspects->torn |= jitdump__is_torn(dump) || !dump->loads.nr;
+		switched_on = true;
+	}
+	vec__for_each(mapping, &space->mappings) {
+		struct dso *dso = mapping->dso == NO_ID ? NULL : machine->dsos.items[mapping->dso];
+		enum runtime found =
+			dso && dso->kind == DSO_FILE ? runtime__of_file(dso->id.path) : NR_RUNTIMES;
+
+		runtime = min(runtime, found);
+	}
+	suspects->switched_on |= switched_on;
+	suspects->runtimes[switched_on ? NR_RUNTIMES : runtime] = true;
+}
+
+/* Returns false if there is nothing better to say than the general remedy. */
+static bool print_jit_remedy(const struct machine *machine, const struct u64map *dsos,
+			     struct buf *out)
+{
+	struct suspects suspects = { 0 };
+	size_t before = out->len;
+
+	vec__for_each(space, &machine->spaces) {
+		if (space->perf_map != NO_ID && space__maps_any(space, dsos))
+			suspects__add(&suspects, machine, space);
+	}
+	for (enum runtime runtime = 0; runtime < NR_RUNTIMES; runtime++) {
+		if (suspects.runtimes[runtime])
+			buf__printf(out, "; the runtime is %s: %s", runtime__name(runtime),
+				    runtime__remedy(runtime));
+	}
+	if (suspects.torn)
+		buf__puts(
+			out,
+			"; a jitdump is cut short or missing: let the runtime exit by itself, or have it write a perf map too");
+	else if (suspects.switched_on && out->len == before)
+		buf__puts(out, "; the runtime left it out of its jitdump");
+	return out->len > before;
+}
+
 static void tally__print(struct tally *tally, const struct profile *profile, enum cause cause,
 			 u64 total, struct buf *out)
 {
@@ -114,8 +179,10 @@ static void tally__print(struct tally *tally, const struct profile *profile, enu
 			    profile__dso(profile, tally->dsos.items[i].value)->name);
 	if (cause != CAUSE_UNMAPPED && tally->dsos.nr > MAX_NAMED_DSOS)
 		buf__printf(out, " and %zu more", tally->dsos.nr - MAX_NAMED_DSOS);
-	buf__printf(out, "%s; %s.\n", cause != CAUSE_UNMAPPED && tally->dsos.nr ? ")" : "",
-		    causes[cause].remedy);
+	buf__puts(out, cause != CAUSE_UNMAPPED && tally->dsos.nr ? ")" : "");
+	if (cause != CAUSE_JIT || !print_jit_remedy(&profile->session->machine, &tally->seen, out))
+		buf__printf(out, "; %s", causes[cause].remedy);
+	buf__puts(out, ".\n");
 }
 
 static void print_unwind_ends(const struct profile *profile, const char *prefix, struct buf *out)

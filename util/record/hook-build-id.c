@@ -4,50 +4,60 @@
  *
  * A hit is judged without an address space: a file counts if any sampled page, of whatever
  * process, lies in any of its mappings. That takes no ordering, and errs only towards too many.
+ *
+ * The header lists build-ids by path alone, and a container's paths are its own. So the id of a
+ * file that is not at its path here goes into the record of each mapping, as with --buildid-mmap.
  */
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/cursor.h"
+#include "base/file.h"
 #include "base/sort.h"
 #include "base/strpool.h"
+#include "format/jitdump.h"
+#include "format/sideband.h"
 #include "object/buildid-cache.h"
+#include "object/locator.h"
 #include "record/hooks.h"
 #include "record/kernel-layout.h"
 #include "record/mapped-file.h"
+#include "record/record-bundle.h"
+#include "record/roots.h"
 
+#define MAX_ATTEMPTS 4
 #define PAGE_BITS    12
 #define RECENT_PAGES 1024
 /* Past these, a file or every file just counts as hit. */
 #define MAX_RANGES 256
 #define MAX_PAGES  (1 << 20)
-#define MAX_ROOTS  64
+/* Of files that nothing else leads to. */
+#define MAX_HELD_FILES 4096
+#define MAX_HELD_SIZE  (256 << 20)
 
 struct noted_file {
 	const char *path;
 	struct build_id id;
 	u8 cpumode;
 	bool hit;
-	bool hidden; /* a kernel whose addresses we may not see, so its symbols are not worth
-			caching */
-	u32 root;    /* the container that it is in, or NO_ID */
+	bool hidden;	  /* a kernel whose addresses we may not see, so its symbols are not worth
+			     caching */
+	bool elsewhere;	  /* we have another file at its path, or none */
+	const char *root; /* of the container that it is in, or NULL */
+	struct file_map image; /* if the cache cannot take it */
 	u32 attempts;
 	kernel_ranges ranges;
-};
-
-/* The root directory of a container, held open so that its files can be cached after it ends. */
-struct noted_root {
-	int fd;
-	dev_t device;
-	ino_t inode;
 };
 
 struct build_id_hook {
 	struct record_hook hook;
 	struct strpool identities; /* parallel to ->files */
 	VEC(struct noted_file) files;
-	VEC(struct noted_root) roots;
+	struct roots roots;
+	size_t nr_held;
+	VEC(struct file_map) lent; /* to the last slice, until it is complete */
+	struct buf edited;
 	struct u64map pages;
 	u64 recent[RECENT_PAGES];
 	bool all_hit;
@@ -79,23 +89,25 @@ static void build_id_hook__sample(struct build_id_hook *self, const struct recor
 		build_id_hook__hit(self, load_u64(view.chain + i * sizeof(u64), false));
 }
 
-static u32 build_id_hook__hold_root(struct build_id_hook *self, pid_t pid)
+static void build_id_hook__identify_user(struct build_id_hook *self, struct noted_file *file,
+					 struct mapped_file mapped)
 {
-	__autofree char *path = xasprintf("/proc/%d/root", pid);
-	struct stat st;
+	enum mapped_place place;
 	int fd;
 
-	if (stat(path, &st))
-		return NO_ID;
-	vec__for_each(root, &self->roots) {
-		if (root->device == st.st_dev && root->inode == st.st_ino)
-			return root - self->roots.items;
-	}
-	fd = self->roots.nr < MAX_ROOTS ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
-	if (fd < 0)
-		return NO_ID;
-	vec__push(&self->roots, (struct noted_root){ fd, st.st_dev, st.st_ino });
-	return self->roots.nr - 1;
+	mapped.root = roots__find(&self->roots, mapped.pid);
+	place = mapped_file__open(&mapped, &fd);
+	if (place == MAPPED_NOWHERE)
+		return;
+	file->attempts = MAX_ATTEMPTS;
+	file->elsewhere = place != MAPPED_AT_PATH;
+	file->root = place == MAPPED_IN_ROOT ? mapped.root : NULL;
+	if (!file->id.size)
+		build_id__read_fd(fd, &file->id);
+	if (file->elsewhere && (file->id.size ? !file->root : !!file->root) &&
+	    self->nr_held < MAX_HELD_FILES && !file_map__from_fd(&file->image, fd))
+		self->nr_held++;
+	close(fd);
 }
 
 static void build_id_hook__identify(struct build_id_hook *self, const struct recorder *rec,
@@ -111,13 +123,16 @@ static void build_id_hook__identify(struct build_id_hook *self, const struct rec
 		/* One below 4 GiB is a 32-bit process's, and not the one that we have. */
 		if (sizeof(long) == 4 || mapped->start >> 32)
 			build_id__read(NULL, file->path, &file->id);
-	} else if (mapped_file__build_id(mapped, &file->id) == MAPPED_IN_ROOT) {
-		file->root = build_id_hook__hold_root(self, mapped->pid);
+	} else {
+		build_id_hook__identify_user(self, file, *mapped);
 	}
 }
 
-static void build_id_hook__mmap(struct build_id_hook *self, const struct recorder *rec,
-				const struct perf_event_header *header, struct span record)
+/* Returns the file, which is valid until the next call, or NULL. */
+static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
+						    const struct recorder *rec,
+						    const struct perf_event_header *header,
+						    struct span record)
 {
 	struct cursor cur =
 		cursor__make(record.data + sizeof(*header), record.size - sizeof(*header), false);
@@ -138,8 +153,8 @@ static void build_id_hook__mmap(struct build_id_hook *self, const struct recorde
 	}
 	mapped.path = cursor__str(&cur);
 	if (cur.overrun || header->misc & PERF_RECORD_MISC_MMAP_DATA ||
-	    str__starts(mapped.path, "//"))
-		return;
+	    str__starts(mapped.path, "//") || jitdump__is_marker(mapped.path))
+		return NULL;
 	if (str__starts(mapped.path, KALLSYMS_NAME))
 		mapped.path = KALLSYMS_NAME;
 
@@ -158,17 +173,29 @@ static void build_id_hook__mmap(struct build_id_hook *self, const struct recorde
 		vec__push(&self->files,
 			  (struct noted_file){ .path = strpool__str(&self->identities, index),
 					       .id = id,
-					       .cpumode = cpumode,
-					       .root = NO_ID });
+					       .cpumode = cpumode });
 	file = &self->files.items[index];
 	file->hidden = cpumode == PERF_RECORD_MISC_KERNEL && !mapped.start;
 	/* A later process may still be there to lead us to a file that the first could not. */
-	if (!file->id.size && file->attempts++ < 4)
+	if ((!file->id.size || cpumode == PERF_RECORD_MISC_USER) && file->attempts++ < MAX_ATTEMPTS)
 		build_id_hook__identify(self, rec, file, &mapped);
 	file->hit |= file->ranges.nr >= MAX_RANGES;
 	if (!file->hit)
 		vec__push(&file->ranges,
 			  (struct kernel_range){ mapped.start, mapped.start + mapped.size });
+	return file;
+}
+
+/* Puts @id in place of the device and inode of the MMAP2 at @record. */
+static void tag_mapping(char *record, u16 misc, const struct build_id *id)
+{
+	char *identity = record + sizeof(struct perf_event_header) + 4 * sizeof(u64);
+
+	misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	memcpy(record + offsetof(struct perf_event_header, misc), &misc, sizeof(misc));
+	memset(identity, 0, sizeof(u32));
+	identity[0] = (char)id->size;
+	memcpy(identity + sizeof(u32), id->data, BUILD_ID_MAX);
 }
 
 static void build_id_hook__records(struct record_hook *hook, struct recorder *rec,
@@ -178,12 +205,28 @@ static void build_id_hook__records(struct record_hook *hook, struct recorder *re
 	struct perf_event_header header;
 	struct span record;
 
+	self->edited.len = 0;
 	for (struct span rest = *records; records__next(&rest, &header, &record);) {
+		struct record view = { record.data, header.type, header.misc, header.size, false };
+		const struct noted_file *file = NULL;
+		struct task_record task;
+
 		if (header.type == PERF_RECORD_SAMPLE && !self->all_hit)
 			build_id_hook__sample(self, rec, record);
 		else if (header.type == PERF_RECORD_MMAP || header.type == PERF_RECORD_MMAP2)
-			build_id_hook__mmap(self, rec, &header, record);
+			file = build_id_hook__mmap(self, rec, &header, record);
+		else if (header.type == PERF_RECORD_FORK && !task_record__decode(&view, &task) &&
+			 task.pid == task.tid)
+			roots__note_fork(&self->roots, task.ppid, task.pid);
+		if (!file || !file->elsewhere || !file->id.size || header.type != PERF_RECORD_MMAP2)
+			continue;
+		if (!self->edited.len)
+			buf__add(&self->edited, records->data, records->size);
+		tag_mapping(self->edited.data + (record.data - records->data), header.misc,
+			    &file->id);
 	}
+	if (self->edited.len)
+		*records = buf__span(&self->edited);
 }
 
 static void build_id_hook__mark_hits(struct build_id_hook *self, bool all)
@@ -208,33 +251,56 @@ static void build_id_hook__mark_hits(struct build_id_hook *self, bool all)
 	vec__exit(&pages);
 }
 
-static void build_id_hook__cache(struct build_id_hook *self, struct recorder *rec,
-				 struct buildid_cache *cache, const struct noted_file *file)
+static void noted_file__keep(const struct noted_file *file, struct recorder *rec,
+			     struct buildid_cache *cache)
 {
-	__autofree char *root = NULL;
+	__autofree char *member = NULL;
 	struct error err = { "" };
 	int ret;
 
-	if (file->root != NO_ID)
-		root = xasprintf("/proc/self/fd/%d", self->roots.items[file->root].fd);
-	ret = buildid_cache__add(cache, root, file->path, &file->id, &err);
-	if (ret)
-		diag__say(rec->diag, ret == -EFBIG || ret == -ENOSPC ? DIAG_NOTE : DIAG_DEBUG, "%s",
-			  err.text);
+	if (file->image.size && file->image.size <= MAX_HELD_SIZE) {
+		member = locator__elf_member(
+			&(struct dso_id){ .path = file->path, .build_id = file->id });
+		recorder__borrow_member(rec, member,
+					(struct span){ file->image.data, file->image.size });
+	} else if (file->id.size) {
+		ret = buildid_cache__add(cache, file->root, file->path, &file->id, &err);
+		if (ret)
+			diag__say(rec->diag,
+				  ret == -EFBIG || ret == -ENOSPC ? DIAG_NOTE : DIAG_DEBUG, "%s",
+				  err.text);
+	}
+}
+
+/* Whether a reader could take what is listed under the path of @file for another file. */
+static bool build_id_hook__shares_path(const struct build_id_hook *self,
+				       const struct noted_file *file)
+{
+	vec__for_each(other, &self->files) {
+		if (other != file && !(other->elsewhere && other->id.size) &&
+		    !strcmp(other->path, file->path))
+			return true;
+	}
+	return false;
 }
 
 static void build_id_hook__forget(struct build_id_hook *self)
 {
-	vec__for_each(file, &self->files)
+	vec__for_each(image, &self->lent)
+		file_map__close(image);
+	self->lent.nr = 0;
+	vec__for_each(file, &self->files) {
 		vec__exit(&file->ranges);
-	vec__for_each(root, &self->roots)
-		close(root->fd);
+		if (file->image.size)
+			vec__push(&self->lent, file->image);
+	}
 	vec__exit(&self->files);
-	vec__exit(&self->roots);
+	roots__exit(&self->roots);
+	buf__exit(&self->edited);
 	strpool__exit(&self->identities);
 	u64map__exit(&self->pages);
 	buf__exit(&self->key);
-	*self = (struct build_id_hook){ .hook = self->hook };
+	*self = (struct build_id_hook){ .hook = self->hook, .lent = self->lent };
 }
 
 static int build_id_hook__finish(struct record_hook *hook, struct recorder *rec,
@@ -249,20 +315,23 @@ static int build_id_hook__finish(struct record_hook *hook, struct recorder *rec,
 	buildid_cache__init(&cache, NULL);
 	vec__for_each(file, &self->files) {
 		size_t before = written.strings.nr;
+		bool ambiguous;
 
-		if (!file->id.size || (!file->hit && strcmp(file->path, KALLSYMS_NAME)) ||
-		    !rec->writing)
+		if ((!file->hit && strcmp(file->path, KALLSYMS_NAME)) || !rec->writing)
 			continue;
+		ambiguous = file->elsewhere && build_id_hook__shares_path(self, file);
 		entry.len = 0;
 		build_id_entry__encode(
 			&(struct build_id_entry){ file->id, file->cpumode, -1, file->path },
 			&entry);
-		if (strpool__intern(&written, entry.data, entry.len) < before)
+		if ((ambiguous && !file->id.size) ||
+		    (!ambiguous && strpool__intern(&written, entry.data, entry.len) < before))
 			continue;
-		writer__add_feature(&rec->writer, FEATURE_BUILD_ID, buf__span(&entry));
+		if (file->id.size && !ambiguous)
+			writer__add_feature(&rec->writer, FEATURE_BUILD_ID, buf__span(&entry));
 		if (file->hit && !file->hidden && !rec->options.no_buildid_cache &&
 		    !rec->writer.error)
-			build_id_hook__cache(self, rec, &cache, file);
+			noted_file__keep(file, rec, &cache);
 	}
 	buildid_cache__exit(&cache);
 	strpool__exit(&written);
@@ -276,6 +345,9 @@ static void build_id_hook__destroy(struct record_hook *hook)
 	struct build_id_hook *self = container_of(hook, struct build_id_hook, hook);
 
 	build_id_hook__forget(self);
+	vec__for_each(image, &self->lent)
+		file_map__close(image);
+	vec__exit(&self->lent);
 	free(self);
 }
 
@@ -284,6 +356,7 @@ struct record_hook *build_id_hook__new(void)
 	struct build_id_hook *self = xcalloc(1, sizeof(*self));
 
 	self->hook = (struct record_hook){
+
 		.records = build_id_hook__records,
 		.finish = build_id_hook__finish,
 		.destroy = build_id_hook__destroy,

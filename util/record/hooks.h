@@ -16,6 +16,12 @@ struct bpf_store *bpf_event_hook__store(struct record_hook *hook);
 /* The build-ids of the files that samples hit, and their copies in the build-id cache. */
 struct record_hook *build_id_hook__new(void);
 
+/* The jitdumps and perf maps of the recorded processes, kept in the recording. */
+struct record_hook *jit_files_hook__new(void);
+/* Once a recording is complete, removes the files in it that the command's ended processes wrote.
+ */
+void jit_files_hook__tidy(struct record_hook *hook, const struct recorder *rec);
+
 /* Adds those that ->options call for. Hooks added earlier see the records before these do. */
 void recorder__add_standard_hooks(struct recorder *rec);
 

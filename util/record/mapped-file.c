@@ -8,46 +8,75 @@
 
 #include "base/file.h"
 #include "object/buildid-cache.h"
+#include "object/rooted.h"
 
-/* Devices are not compared: overlayfs and btrfs show stat() another one than they show a mapping.
- */
-static bool read_if_same(const struct mapped_file *file, const char *path, u64 inode,
-			 struct build_id *id)
+/* Devices are not compared: overlayfs and btrfs show stat() another one than they show mmap. */
+static int open_if_same(const struct mapped_file *file, const char *root, const char *path)
 {
 	struct stat st;
-	int fd = file__open_regular(path, &st);
+	int fd = rooted__open(root, path, &st);
 	long generation = 0;
-	char self[40];
 	bool same;
 
-	if (fd < 0)
-		return false;
-	same = !inode || st.st_ino == inode;
+	if (fd < 0 || !file->inode)
+		return fd;
+	same = st.st_ino == file->inode;
 	/* A file system soon gives the number of a deleted inode to the next file. */
-	if (same && inode && file->generation && !ioctl(fd, FS_IOC_GETVERSION, &generation))
+	if (same && file->generation && !ioctl(fd, FS_IOC_GETVERSION, &generation))
 		same = (u32)generation == (u32)file->generation;
-	snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
-	same = same && !build_id__read(NULL, self, id);
+	if (same)
+		return fd;
 	close(fd);
-	return same;
+	return -ESTALE;
 }
 
-enum mapped_place mapped_file__build_id(const struct mapped_file *file, struct build_id *id)
+static bool is_ours_too(int fd, const char *path)
 {
-	__autofree char *in_root = NULL;
-	__autofree char *mapping = NULL;
+	struct stat theirs, ours;
+
+	return !fstat(fd, &theirs) && !stat(path, &ours) && theirs.st_dev == ours.st_dev &&
+	       theirs.st_ino == ours.st_ino;
+}
+
+enum mapped_place mapped_file__open(const struct mapped_file *file, int *fd)
+{
+	char path[80];
 
 	if (file->path[0] != '/' || file->path[1] == '/')
 		return MAPPED_NOWHERE;
-	if (read_if_same(file, file->path, file->inode, id))
+	/* Small file systems number their inodes alike, so a container's own file comes first. */
+	*fd = file->root ? open_if_same(file, file->root, file->path) : -ENOENT;
+	if (*fd >= 0)
+		return is_ours_too(*fd, file->path) ? MAPPED_AT_PATH : MAPPED_IN_ROOT;
+	*fd = open_if_same(file, NULL, file->path);
+	if (*fd >= 0)
 		return MAPPED_AT_PATH;
-	in_root = xasprintf("/proc/%d/root%s", file->pid, file->path);
-	if (read_if_same(file, in_root, file->inode, id))
-		return MAPPED_IN_ROOT;
-	mapping = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->pid, file->start,
-			    file->start + file->size);
-	if (read_if_same(file, mapping, file->inode, id))
-		return MAPPED_UNLINKED;
+	snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->pid,
+		 file->start, file->start + file->size);
+	*fd = open_if_same(file, NULL, path);
+	return *fd < 0 ? MAPPED_NOWHERE : MAPPED_UNLINKED;
+}
+
+void build_id__read_fd(int fd, struct build_id *id)
+{
+	char path[40];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	if (build_id__read(NULL, path, id))
+		*id = (struct build_id){ 0 };
+}
+
+void mapped_file__build_id(const struct mapped_file *file, struct build_id *id)
+{
+	struct mapped_file rooted = *file;
+	char root[32];
+	int fd;
+
+	snprintf(root, sizeof(root), "/proc/%d/root", file->pid);
+	rooted.root = file->root ?: root;
 	*id = (struct build_id){ 0 };
-	return MAPPED_NOWHERE;
+	if (mapped_file__open(&rooted, &fd) == MAPPED_NOWHERE)
+		return;
+	build_id__read_fd(fd, id);
+	close(fd);
 }

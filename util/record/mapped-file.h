@@ -10,6 +10,7 @@ struct mapped_file {
 	u64 start, size;
 	u64 inode, generation; /* 0 where unknown */
 	const char *path;
+	const char *root; /* of the process; NULL if it is ours or unknown */
 };
 
 enum mapped_place {
@@ -19,7 +20,10 @@ enum mapped_place {
 	MAPPED_UNLINKED, /* only the mapping still leads to it */
 };
 
-/* Reads its build-id, and tells where it was found. */
-enum mapped_place mapped_file__build_id(const struct mapped_file *file, struct build_id *id);
+/* Tells where it was found; unless that is nowhere, *@fd is to be closed. */
+enum mapped_place mapped_file__open(const struct mapped_file *file, int *fd);
+/* Both leave @id empty if it has none. */
+void mapped_file__build_id(const struct mapped_file *file, struct build_id *id);
+void build_id__read_fd(int fd, struct build_id *id);
 
 #endif

@@ -170,7 +170,7 @@ static int synthesize_maps(struct buf *out, const struct evlist *list, pid_t pid
 			continue;
 		if (build_ids && map.prot & PROT_EXEC)
 			mapped_file__build_id(&(struct mapped_file){ pid, map.start, map.size,
-								     map.inode, 0, map.path },
+								     map.inode, 0, map.path, NULL },
 					      &map.id);
 		synthesize__mmap(out, list, &map);
 	}

@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Each real runtime with its hot program, for the suites and the benchmarks.
+TOOLS=${LIVEPERF_TOOLS:-$(getent passwd "$(id -u)" | cut -d: -f6)/.cache/liveperf/tools}
+HOT=$WORKLOADS/hot
+export RUNTIMES="node node-newest python python-3.13 java java-newest dotnet erlang julia php php-newest ruby"
+
+runtime_program() {
+	case $1 in
+	node | php | luajit) command -v "$1" ;;
+	java) printf '%s\n' /usr/lib/jvm/*-17-*/bin/java | head -n 1 ;;
+	*-newest) echo "$TOOLS/${1%-newest}/bin/${1%-newest}" ;;
+	python*) echo "$TOOLS/$1/bin/python3" ;;
+	dotnet) echo "$TOOLS/dotnet/lib/dotnet/dotnet" ;;
+	erlang) echo "$TOOLS/erlang/bin/erl" ;;
+	*) echo "$TOOLS/$1/bin/$1" ;;
+	esac
+}
+
+# The compiler alone, since a project would want packages from the network.
+build_dotnet() {
+	local root=${1%/*} framework references
+	framework=$(printf '%s\n' "$root"/shared/Microsoft.NETCore.App/* | tail -n 1)
+	references=("$framework"/System.{Private.CoreLib,Runtime,Console}.dll)
+	"$1" "$root"/sdk/*/Roslyn/bincore/csc.dll -nologo -optimize -out:hot.dll "${references[@]/#/-r:}" "$HOT/Hot.cs"
+	echo '{"runtimeOptions":{"framework":{"name":"Microsoft.NETCore.App","version":"'"${framework##*/}"'"}}}' >hot.runtimeconfig.json
+}
+
+# prepare_hot RUNTIME: sets the array "hot" to a command that takes a number of seconds, such as
+# 0.5, and builds in the working directory what that needs. It fails if the runtime is absent.
+# shellcheck disable=SC2034
+prepare_hot() {
+	local program
+	program=$(runtime_program "$1") && [ -x "$program" ] || return 1
+	export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_EnableDiagnostics_IPC=0
+	case $1 in
+	node*) hot=("$program" --no-turbo-inlining "$HOT/hot.js") ;;
+	python*) hot=("$program" "$HOT/hot.py") ;;
+	java*) "${program}c" -J-XX:TieredStopAtLevel=1 -d . "$HOT/Hot.java" && hot=("$program" -cp "$PWD" Hot) ;;
+	dotnet) build_dotnet "$program" && hot=("$program" "$PWD/hot.dll") ;;
+	erlang) "${program}c" "$HOT/hot.erl" && hot=("$program" -noshell -pa "$PWD" -run hot main) ;;
+	julia) hot=("$program" --startup-file=no "$HOT/hot.jl") ;;
+	php*) hot=("$program" -d opcache.enable_cli=1 -d opcache.jit=tracing -d opcache.jit_buffer_size=32M "$HOT/hot.php") ;;
+	ruby) hot=("$program" --zjit "$HOT/hot.rb") ;;
+	luajit) hot=("$program" "$HOT/hot.lua") ;;
+	esac
+}
+
+need_runtime() {
+	need_events
+	[ -x "$(runtime_program "$1")" ] || skip "$1 is not installed; scripts/runtimes installs them all"
+	prepare_hot "$1"
+}
+
+# record [OPTION...] -- COMMAND...: its output goes to "out", and ours to "err".
+record() {
+	"$PERF" record -e cpu-clock:u -F 2000 -N "$@" >out 2>err || fail "record failed: $(cat err)"
+}
+
+# flat [OPTION...]: writes the report by symbol to "flat".
+flat() {
+	"$PERF" report --stdio --no-children -g none -s sym "$@" >flat 2>&1
+}
+
+# percent REGEX: of the rows in "flat" that match.
+percent() {
+	grep -a '^ *[0-9.]*%' flat | grep -aE -- "$1" | awk '{ sum += $1 } END { print sum + 0 }'
+}
+
+# named REGEX LEAST
+named() {
+	at_least "$(percent "$1")" "$2" "the share of '$1' in"$'\n'"$(grep -av '^#\?$' flat | head -n 20)"$'\n'
+}

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Each program here has outer call middle call a hot inner, for as many seconds as its argument says.
+'use strict';
+
+function inner(n) {
+	let sum = 0;
+	for (let i = 0; i < n; i++) sum = (sum * 31 + i) % 1000003; // HOT
+	return sum;
+}
+
+function middle() {
+	return inner(200000) + 1;
+}
+
+function outer(seconds) {
+	const end = Date.now() + 1000 * seconds;
+	while (Date.now() < end) middle();
+}
+
+outer(Number(process.argv[2]));
+console.log('done');

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0-only
+import sys
+import time
+
+
+def inner(n: int) -> int:
+    total = 0
+    for i in range(n):
+        total = (total * 31 + i) % 1000003
+    return total
+
+
+def middle() -> int:
+    return inner(20000) + 1
+
+
+def outer(seconds: float) -> None:
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        middle()
+
+
+if __name__ == "__main__":
+    outer(float(sys.argv[1]))
+    print("done")

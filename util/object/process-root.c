@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "object/process-root.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+static bool process__stat(pid_t pid, const char *name, struct stat *st)
+{
+	char path[48];
+
+	if (pid)
+		snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	else
+		snprintf(path, sizeof(path), "/proc/self/%s", name);
+	return !stat(path, st);
+}
+
+bool process__root_id(pid_t pid, struct root_id *id)
+{
+	struct stat mounts, root;
+
+	if (!process__stat(pid, "ns/mnt", &mounts) || !process__stat(pid, "root", &root))
+		return false;
+	*id = (struct root_id){ mounts.st_ino, root.st_dev, root.st_ino };
+	return true;
+}
+
+bool process__is_contained(pid_t pid)
+{
+	struct root_id ours, theirs;
+
+	return process__root_id(pid, &theirs) && process__root_id(0, &ours) &&
+	       memcmp(&ours, &theirs, sizeof(ours));
+}
+
+/* The last number in a line of /proc/PID/status. */
+static u64 last_number(const char *text, const char *field, int base, u64 otherwise)
+{
+	const char *line = strstr(text, field);
+	const char *tab = line ? memrchr(line, '\t', strchrnul(line + 1, '\n') - line) : NULL;
+
+	return tab ? strtoull(tab + 1, NULL, base) : otherwise;
+}
+
+bool process__status(pid_t pid, struct process_status *status)
+{
+	__autofree char *path = xasprintf("/proc/%d/status", pid);
+	struct buf text = { 0 };
+	bool running = !file__read(path, 1 << 20, &text) && !strstr(buf__str(&text), "\nState:\tZ");
+
+	if (running)
+		*status = (struct process_status){
+			.inner_pid = (pid_t)last_number(text.data, "\nNSpid:", 10, pid),
+			.uid = last_number(text.data, "\nUid:", 10, 0),
+			.caught_signals = last_number(text.data, "\nSigCgt:", 16, 0),
+		};
+	buf__exit(&text);
+	return running;
+}

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keeps the jitdumps and perf maps of the recorded processes in the recording. */
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "base/str.h"
+#include "format/jitdump.h"
+#include "record/hooks.h"
+#include "record/jit-files.h"
+#include "record/record-bundle.h"
+
+/* A container can only be entered while it runs, so rounds come sooner after a program starts. */
+#define ALERT_TICK_MS 5
+#define ALERT_NS      (300 * NSEC_PER_MSEC)
+/* A map may appear later than the code. It is also looked for when its process or a slice ends. */
+#define EARLY_LOOKS   100
+#define MAX_KEPT_SIZE (UINT64_C(2) << 30)
+
+struct jit_files_hook {
+	struct record_hook hook;
+	struct jit_files files;
+	size_t first_young; /* no process before this one is still owed an early look */
+	u64 alert_until;
+	int calm_tick_ms;
+	bool kept; /* the last slice has all of them */
+};
+
+static struct jit_files_hook *to_jit_files_hook(struct record_hook *hook)
+{
+	return container_of(hook, struct jit_files_hook, hook);
+}
+
+static void jit_files_hook__alert(struct jit_files_hook *self, struct recorder *rec)
+{
+	self->alert_until = clock__now_ns() + ALERT_NS;
+	rec->tick_ms = min(rec->tick_ms, ALERT_TICK_MS);
+}
+
+static int jit_files_hook__start(struct record_hook *hook, struct recorder *rec,
+				 struct error *err __maybe_unused)
+{
+	to_jit_files_hook(hook)->calm_tick_ms = rec->tick_ms;
+	jit_files_hook__alert(to_jit_files_hook(hook), rec);
+	return 0;
+}
+
+static bool may_hold_jit_code(const struct mmap_record *mmap)
+{
+	const char *path = mmap->path;
+
+	return mmap->prot & PROT_EXEC &&
+	       (str__starts(path, "//anon") || str__starts(path, "/memfd:") ||
+		str__starts(path, "/dev/zero") || str__starts(path, "/dev/shm/") ||
+		str__starts(path, "/SYSV") || str__starts(path, "/anon_hugepage") ||
+		str__starts(path, "[anon") || str__starts(path, "[heap") ||
+		str__starts(path, "[stack"));
+}
+
+static void jit_files_hook__task(struct jit_files_hook *self, u32 type,
+				 const struct task_record *task)
+{
+	struct jit_process *process = jit_files__find(&self->files, task->pid);
+
+	if (type == PERF_RECORD_FORK) {
+		roots__note_fork(&self->files.roots, task->ppid, task->pid);
+		if (jit_files__find(&self->files, task->ppid))
+			jit_files__watch(&self->files, task->pid);
+	} else if (process) {
+		jit_files__look_for_map(&self->files, process);
+		process->ended = true;
+	}
+}
+
+static void jit_files_hook__records(struct record_hook *hook, struct recorder *rec,
+				    struct span *records)
+{
+	struct jit_files_hook *self = to_jit_files_hook(hook);
+	struct perf_event_header header;
+	struct span bytes;
+
+	for (struct span rest = *records; records__next(&rest, &header, &bytes);) {
+		struct record record = { bytes.data, header.type, header.misc, header.size, false };
+		struct mmap_record mmap;
+		struct task_record task;
+
+		if (header.type == PERF_RECORD_MMAP2 && !mmap_record__decode(&record, &mmap) &&
+		    mmap.cpumode == PERF_RECORD_MISC_USER) {
+			if (jitdump__is_marker(mmap.path))
+				jit_files__add_dump(&self->files, &mmap);
+			else if (may_hold_jit_code(&mmap))
+				jit_files__watch(&self->files, mmap.pid);
+		} else if (header.type == PERF_RECORD_COMM &&
+			   header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+			jit_files_hook__alert(self, rec);
+		} else if ((header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_EXIT) &&
+			   !task_record__decode(&record, &task) && task.pid == task.tid) {
+			jit_files_hook__task(self, header.type, &task);
+		}
+	}
+}
+
+static int jit_files_hook__round(struct record_hook *hook, struct recorder *rec,
+				 struct error *err __maybe_unused)
+{
+	struct jit_files_hook *self = to_jit_files_hook(hook);
+
+	for (size_t i = self->first_young; i < self->files.processes.nr; i++) {
+		struct jit_process *process = &self->files.processes.items[i];
+
+		if (!process->map.path && process->looks < (process->ended ? 1 : EARLY_LOOKS))
+			jit_files__look_for_map(&self->files, process);
+		else if (i == self->first_young)
+			self->first_young++;
+	}
+	if (self->alert_until && clock__now_ns() > self->alert_until) {
+		self->alert_until = 0;
+		rec->tick_ms = self->calm_tick_ms;
+	}
+	return 0;
+}
+
+static void jit_files_hook__keep(struct jit_files_hook *self, struct recorder *rec,
+				 const char *member, struct jit_file *file)
+{
+	struct span contents = jit_file__contents(file);
+
+	if (contents.size > MAX_KEPT_SIZE) {
+		diag__warn(rec->diag,
+			   "%s: over 2 GiB, so not kept in the recording; leave it where it is",
+			   file->path);
+		self->kept = false;
+	} else {
+		recorder__borrow_member(rec, member, contents);
+	}
+}
+
+static int jit_files_hook__finish(struct record_hook *hook, struct recorder *rec,
+				  struct error *err __maybe_unused)
+{
+	struct jit_files_hook *self = to_jit_files_hook(hook);
+
+	self->kept = rec->writing && !rec->file.pipe;
+	if (!self->kept)
+		return 0;
+	vec__for_each(process, &self->files.processes) {
+		__autofree char *map_member = xasprintf("perf-map/%d", process->pid);
+
+		/* An earlier slice has the files of a process that had ended by then. */
+		if (process->in_earlier_slice)
+			continue;
+		process->in_earlier_slice = process->ended;
+		if (!process->ended || !process->map.path)
+			jit_files__look_for_map(&self->files, process);
+		vec__for_each(dump, &process->dumps) {
+			__autofree char *member =
+				xasprintf("jitdump/%d%s", process->pid, dump->path);
+
+			if (dump->inode)
+				jit_files_hook__keep(self, rec, member, dump);
+		}
+		/* An empty map keeps out that of a later process with this pid. */
+		if (process->map.path || (process->ended && (process->dumps.nr || process->root)))
+			jit_files_hook__keep(self, rec, map_member, &process->map);
+	}
+	return 0;
+}
+
+void jit_files_hook__tidy(struct record_hook *hook, const struct recorder *rec)
+{
+	struct jit_files_hook *self = to_jit_files_hook(hook);
+	struct process_status status;
+
+	if (!self->kept || !rec->workload.pid)
+		return;
+	vec__for_each(process, &self->files.processes) {
+		if (!process->asked_itself &&
+		    roots__descends(&self->files.roots, process->pid, rec->workload.pid) &&
+		    !process__status(process->pid, &status))
+			jit_process__remove_files(process);
+	}
+}
+
+static void jit_files_hook__destroy(struct record_hook *hook)
+{
+	jit_files__exit(&to_jit_files_hook(hook)->files);
+	free(to_jit_files_hook(hook));
+}
+
+struct record_hook *jit_files_hook__new(void)
+{
+	struct jit_files_hook *self = xcalloc(1, sizeof(*self));
+
+	jit_files__init(&self->files);
+	self->hook = (struct record_hook){
+		.start = jit_files_hook__start,
+		.records = jit_files_hook__records,
+		.round = jit_files_hook__round,
+		.finish = jit_files_hook__finish,
+		.destroy = jit_files_hook__destroy,
+	};
+	return &self->hook;
+}

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/jit-files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/str.h"
+#include "object/rooted.h"
+
+#define MAX_OPEN_FILES 256
+/* File times are coarse, and clocks get adjusted. */
+#define AGE_SLACK 5
+#define DELETED	  " (deleted)"
+
+void jit_files__init(struct jit_files *files)
+{
+	*files = (struct jit_files){ .began = time(NULL) };
+}
+
+static void jit_file__exit(struct jit_file *file)
+{
+	if (file->fd >= 0)
+		close(file->fd);
+	file_map__close(&file->map);
+	free(file->path);
+}
+
+void jit_files__exit(struct jit_files *files)
+{
+	vec__for_each(process, &files->processes) {
+		vec__for_each(dump, &process->dumps)
+			jit_file__exit(dump);
+		vec__exit(&process->dumps);
+		jit_file__exit(&process->map);
+	}
+	vec__exit(&files->processes);
+	u64map__exit(&files->by_pid);
+	roots__exit(&files->roots);
+}
+
+struct span jit_file__contents(struct jit_file *file)
+{
+	if (file->fd >= 0) {
+		file_map__close(&file->map);
+		file_map__from_fd(&file->map, file->fd);
+	}
+	return (struct span){ file->map.data, file->map.size };
+}
+
+/* A mapping keeps a file that no longer grows, and takes no descriptor. */
+static void jit_files__settle(struct jit_files *files, struct jit_file *file)
+{
+	if (file->fd < 0)
+		return;
+	jit_file__contents(file);
+	close(file->fd);
+	file->fd = -1;
+	files->open_files--;
+}
+
+static void jit_files__adopt(struct jit_files *files, struct jit_file *file, int fd,
+			     const struct stat *st)
+{
+	for (size_t i = 0; files->open_files >= MAX_OPEN_FILES && i < files->processes.nr; i++) {
+		struct jit_process *process = &files->processes.items[i];
+
+		if (!process->ended)
+			continue;
+		vec__for_each(dump, &process->dumps)
+			jit_files__settle(files, dump);
+		jit_files__settle(files, &process->map);
+	}
+	file->fd = fd;
+	file->device = st->st_dev;
+	file->inode = st->st_ino;
+	if (++files->open_files > MAX_OPEN_FILES)
+		jit_files__settle(files, file);
+}
+
+/* The 22nd field of its stat file counts ticks from the boot. */
+static time_t start_time(pid_t pid, time_t otherwise)
+{
+	__autofree char *path = xasprintf("/proc/%d/stat", pid);
+	__autofree char *line = file__read_line(path);
+	const char *field = line ? strrchr(line, ')') : NULL;
+	struct timespec uptime;
+
+	for (int i = 2; field && i < 22; i++)
+		field = strchr(field + 1, ' ');
+	if (!field || clock_gettime(CLOCK_BOOTTIME, &uptime))
+		return otherwise;
+	return time(NULL) - uptime.tv_sec + strtol(field, NULL, 10) / sysconf(_SC_CLK_TCK);
+}
+
+static bool asks_for_files(pid_t pid)
+{
+	static const char *const switches[] = { "--perf-", "--prof",  "--log",	   "jit-perf",
+						"JPperf",  "PerfMap", "jit_debug", "perf_jit" };
+	__autofree char *path = xasprintf("/proc/%d/cmdline", pid);
+	struct buf words = { 0 };
+	bool found = false;
+
+	file__read(path, 1 << 20, &words);
+	for (size_t i = 0; words.len && i < ARRAY_SIZE(switches); i++)
+		found = found || memmem(words.data, words.len, switches[i], strlen(switches[i]));
+	buf__exit(&words);
+	return found;
+}
+
+struct jit_process *jit_files__find(struct jit_files *files, pid_t pid)
+{
+	u32 index = u64map__get(&files->by_pid, (u32)pid);
+
+	return index == NO_ID ? NULL : &files->processes.items[index];
+}
+
+struct jit_process *jit_files__watch(struct jit_files *files, pid_t pid)
+{
+	struct process_status status = { .inner_pid = pid, .uid = geteuid() };
+	struct jit_process *process = jit_files__find(files, pid);
+	bool running;
+
+	if (process)
+		return process;
+	running = process__status(pid, &status);
+	*u64map__slot(&files->by_pid, (u32)pid) = files->processes.nr;
+	vec__push(&files->processes, (struct jit_process){ .pid = pid,
+							   .inner_pid = status.inner_pid,
+							   .uid = status.uid,
+							   .started = start_time(pid, files->began),
+							   .root = roots__find(&files->roots, pid),
+							   .ended = !running,
+							   .asked_itself = asks_for_files(pid),
+							   .map.fd = -1 });
+	return vec__last(&files->processes);
+}
+
+/* Returns @fd if it is the file that @marker maps, and otherwise closes it. */
+static int if_marked(int fd, const struct stat *st, const struct mmap_record *marker,
+		     const struct jit_process *process)
+{
+	/* An overlay file system may show a mapping another inode than it shows stat(). */
+	if (fd < 0 || st->st_ino == marker->inode || !marker->inode ||
+	    (!process->ended && st->st_uid == process->uid))
+		return fd;
+	close(fd);
+	return -ESTALE;
+}
+
+void jit_files__add_dump(struct jit_files *files, const struct mmap_record *marker)
+{
+	struct jit_process *process = jit_files__watch(files, marker->pid);
+	bool deleted = str__ends(marker->path, DELETED);
+	char *path = xstrndup(marker->path, strlen(marker->path) - (deleted ? strlen(DELETED) : 0));
+	__autofree char *mapping = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, marker->pid,
+					     marker->start, marker->start + marker->size);
+	struct stat st;
+	int fd;
+
+	vec__for_each(dump, &process->dumps) {
+		if (!strcmp(dump->path, path) && (dump->inode == marker->inode || !marker->inode)) {
+			free(path);
+			return;
+		}
+	}
+	process->root = roots__find(&files->roots, marker->pid);
+	fd = deleted ? -ENOENT :
+		       if_marked(rooted__open(process->root, path, &st), &st, marker, process);
+	if (fd < 0)
+		fd = if_marked(file__open_regular(mapping, &st), &st, marker, process);
+	/* A process that is gone can no longer say who it was, but its dump does. */
+	if (fd >= 0 && process->ended) {
+		process->inner_pid = (pid_t)strtol(str__basename(path) + strlen("jit-"), NULL, 10);
+		process->uid = st.st_uid;
+	}
+	vec__push(&process->dumps, (struct jit_file){ .path = path, .fd = -1 });
+	if (fd >= 0)
+		jit_files__adopt(files, vec__last(&process->dumps), fd, &st);
+}
+
+static void jit_files__try_map(struct jit_files *files, struct jit_process *process,
+			       const char *dir, int dir_len)
+{
+	char *path = xasprintf("%.*sperf-%d.map", dir_len, dir, process->inner_pid);
+	struct stat st;
+	int fd = rooted__open(process->root, path, &st);
+
+	if (fd >= 0 && st.st_mtime + AGE_SLACK >= process->started &&
+	    (!st.st_uid || st.st_uid == process->uid || st.st_uid == geteuid()) &&
+	    (process->map.fd < 0 || st.st_ino != process->map.inode)) {
+		files->open_files -= process->map.fd >= 0;
+		jit_file__exit(&process->map);
+		process->map = (struct jit_file){ .path = path, .fd = -1 };
+		jit_files__adopt(files, &process->map, fd, &st);
+		return;
+	}
+	if (fd >= 0)
+		close(fd);
+	free(path);
+}
+
+void jit_files__look_for_map(struct jit_files *files, struct jit_process *process)
+{
+	process->looks++;
+	if (!process->ended)
+		process->root = roots__find(&files->roots, process->pid);
+	/* .NET and Erlang put the map wherever they were told to put the dump. */
+	if (process->dumps.nr) {
+		const char *dump = process->dumps.items->path;
+
+		jit_files__try_map(files, process, dump, (int)(str__basename(dump) - dump));
+	}
+	jit_files__try_map(files, process, "/tmp/", strlen("/tmp/"));
+}
+
+/* Only a name that still leads to the very file is removed. */
+static void jit_file__remove(const struct jit_file *file, const struct jit_process *process)
+{
+	const char *name = str__basename(file->path);
+	__autofree char *parent = xstrndup(file->path, max(name - file->path - 1, 1));
+	__autofree char *log = xasprintf("isolate-0x*-%d-v8.log", process->inner_pid);
+	__autofree char *info = xasprintf("perfinfo-%d.map", process->inner_pid);
+	DIR *dir = opendir(parent);
+	const struct dirent *entry;
+	struct stat st;
+
+	if (!dir)
+		return;
+	if (!fstatat(dirfd(dir), name, &st, AT_SYMLINK_NOFOLLOW) && st.st_dev == file->device &&
+	    st.st_ino == file->inode && !unlinkat(dirfd(dir), name, 0) && file != &process->map) {
+		uid_t owner = st.st_uid;
+
+		while ((entry = readdir(dir))) {
+			if ((!fnmatch(log, entry->d_name, 0) || !strcmp(info, entry->d_name)) &&
+			    !fstatat(dirfd(dir), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) &&
+			    st.st_uid == owner && st.st_mtime + AGE_SLACK >= process->started)
+				unlinkat(dirfd(dir), entry->d_name, 0);
+		}
+		if (str__starts(str__basename(parent), "llvm-IR-jit-"))
+			rmdir(parent);
+	}
+	closedir(dir);
+}
+
+void jit_process__remove_files(const struct jit_process *process)
+{
+	vec__for_each(dump, &process->dumps)
+		jit_file__remove(dump, process);
+	if (process->map.path)
+		jit_file__remove(&process->map, process);
+}

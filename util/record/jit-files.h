@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The jitdumps and perf maps of recorded processes. Each is opened as soon as it is known of, so
+ * that neither its removal nor the end of its container loses it. One thread at a time may use
+ * them.
+ */
+#ifndef LIVEPERF_RECORD_JIT_FILES_H
+#define LIVEPERF_RECORD_JIT_FILES_H
+
+#include "base/file.h"
+#include "format/sideband.h"
+#include "record/roots.h"
+
+struct jit_file {
+	char *path; /* as its process knows it */
+	int fd;	    /* -1 if it was not found, or once only ->map holds it */
+	struct file_map map;
+	dev_t device;
+	ino_t inode;
+};
+
+struct jit_process {
+	pid_t pid, inner_pid;
+	uid_t uid;
+	time_t started;
+	const char *root; /* NULL for ours */
+	bool ended, in_earlier_slice;
+	bool asked_itself;  /* its own command line has it write the files */
+	unsigned int looks; /* for its map, so far */
+	VEC(struct jit_file) dumps;
+	struct jit_file map;
+};
+
+struct jit_files {
+	VEC(struct jit_process) processes;
+	struct u64map by_pid;
+	struct roots roots;
+	size_t open_files;
+	time_t began;
+};
+
+void jit_files__init(struct jit_files *files);
+void jit_files__exit(struct jit_files *files);
+
+/* Valid until the next call to any function here. */
+struct jit_process *jit_files__watch(struct jit_files *files, pid_t pid);
+struct jit_process *jit_files__find(struct jit_files *files, pid_t pid);
+void jit_files__add_dump(struct jit_files *files, const struct mmap_record *marker);
+void jit_files__look_for_map(struct jit_files *files, struct jit_process *process);
+
+/* All that it holds now, valid until the next call for this file. */
+struct span jit_file__contents(struct jit_file *file);
+/* Removes the process's files, and what its runtime writes beside them. */
+void jit_process__remove_files(const struct jit_process *process);
+
+#endif

@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/jit-switches.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/paths.h"
+#include "base/str.h"
+#include "model/runtimes.h"
+
+/* A Python call takes some hundreds of bytes of the C stack. */
+#define PYTHON_STACK_DUMP 32768
+#define PYTHON_FREQUENCY  999
+
+struct setup {
+	struct jit_switches *switches;
+	struct recorder *rec;
+	const char *program;  /* the command's file with links resolved, or its interpreter */
+	enum runtime direct;  /* which that is */
+	enum runtime runtime; /* the one that is being set up */
+	bool choose_unwinding;
+};
+
+static bool env_has(const char *name, const char *text)
+{
+	const char *value = getenv(name);
+
+	return value && strstr(value, text);
+}
+
+static bool setup__command_has(const struct setup *setup, const char *text)
+{
+	vec__for_each(word, &setup->switches->command) {
+		if (*word && strstr(*word, text))
+			return true;
+	}
+	return false;
+}
+
+static void setup__set(struct setup *setup, const char *name, const char *value)
+{
+	vec__push(&setup->rec->environment,
+		  arena__printf(&setup->switches->arena, "%s=%s", name, value));
+	diag__debug(setup->rec->diag, "--jit: for %s, %s", runtime__name(setup->runtime),
+		    *vec__last(&setup->rec->environment));
+}
+
+static void setup__default(struct setup *setup, const char *name, const char *value)
+{
+	if (getenv(name))
+		setup->switches->users_own = true;
+	else
+		setup__set(setup, name, value);
+}
+
+/* Ours come first, so that the user's own options win. */
+static void setup__prepend(struct setup *setup, const char *name, const char *options)
+{
+	const char *old = getenv(name);
+
+	setup__set(setup, name,
+		   old && *old ? arena__printf(&setup->switches->arena, "%s %s", options, old) :
+				 options);
+}
+
+/* Most commands start no such runtime, so this is said aloud only of the one that is named. */
+static void setup__leave_out(const struct setup *setup, const char *why)
+{
+	diag__say(setup->rec->diag, setup->direct == setup->runtime ? DIAG_NOTE : DIAG_DEBUG,
+		  "--jit: for %s, %s", runtime__name(setup->runtime), why);
+}
+
+static void setup__node(struct setup *setup)
+{
+	setup->switches->users_own |= env_has("NODE_OPTIONS", "--perf-");
+	if (access(".", W_OK))
+		setup__leave_out(
+			setup,
+			"nothing is switched on: it would fail or log to standard output, since the working directory is not writable; run it from one that is");
+	else if (env_has("NODE_OPTIONS", "jitless") || setup__command_has(setup, "--jitless"))
+		setup__leave_out(setup,
+				 "nothing is switched on: with --jitless it would refuse to start");
+	else
+		setup__prepend(setup, "NODE_OPTIONS",
+			       "--perf-prof --perf-basic-prof --interpreted-frames-native-stack");
+}
+
+/* A JVM that cannot open its agent does not start. */
+static bool setup__may_hide_agent(const struct setup *setup)
+{
+	static const char *const signs[] = { "chroot", "pivot_root", "bwrap",	"nsenter",
+					     "--root", "setpriv",    "runuser", "flatpak" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
+		if (setup__command_has(setup, signs[i]))
+			return true;
+	}
+	return false;
+}
+
+static void setup__jvm(struct setup *setup)
+{
+	__autofree char *agent = paths__resource(JVM_AGENT);
+	const char *how =
+		"-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
+
+	setup->switches->users_own |= env_has("JAVA_TOOL_OPTIONS", "PerfMap");
+	if (env_has("JAVA_TOOL_OPTIONS", "jvmti.so") || setup__command_has(setup, "jvmti.so")) {
+		setup->switches->users_own = true;
+		how = "";
+	} else if (!agent) {
+		setup__leave_out(
+			setup,
+			"names come from a perf map, without lines: this liveperf was built without a JDK, so it has no agent");
+	} else if (setup__may_hide_agent(setup) || strpbrk(agent, "=\"")) {
+		setup__leave_out(
+			setup,
+			"names come from a perf map, without lines: it might be unable to open the agent");
+	} else {
+		how = arena__printf(&setup->switches->arena,
+				    strchr(agent, ' ') ? "\"-agentpath:%s\"" : "-agentpath:%s",
+				    agent);
+	}
+	setup__prepend(setup, "JAVA_TOOL_OPTIONS",
+		       arena__printf(&setup->switches->arena, "-XX:+PreserveFramePointer %s", how));
+}
+
+static void setup__dotnet(struct setup *setup)
+{
+	if (getenv("COMPlus_PerfMapEnabled"))
+		setup->switches->users_own = true;
+	else
+		setup__default(setup, "DOTNET_PerfMapEnabled", "1");
+	/* With the default, a record for a whole block of stubs breaks the dump. */
+	setup__default(setup, "DOTNET_PerfMapStubGranularity", "2");
+}
+
+static void setup__erlang(struct setup *setup)
+{
+#if defined(__x86_64__) || defined(__aarch64__)
+	if (env_has("ERL_FLAGS", "+JPperf ") || env_has("ERL_AFLAGS", "+JPperf "))
+		setup->switches->users_own = true;
+	else if (env_has("ERL_FLAGS", "-emu_flavor") || setup__command_has(setup, "-emu_flavor"))
+		setup__leave_out(
+			setup,
+			"nothing is switched on: an emulator without the JIT would refuse to start");
+	else
+		setup__prepend(setup, "ERL_AFLAGS", "+JPperf true");
+#else
+	setup__leave_out(setup, "nothing is switched on: it has no JIT for this architecture");
+#endif
+}
+
+static void setup__julia(struct setup *setup)
+{
+	setup__default(setup, "ENABLE_JITPROFILING", "1");
+}
+
+/* An empty element of the list stands for PHP's own directory, and an empty list for none. */
+static void setup__php(struct setup *setup)
+{
+	__autofree char *dir = paths__resource("runtimes/php");
+	const char *old = getenv("PHP_INI_SCAN_DIR");
+
+	if (!dir)
+		setup__leave_out(
+			setup,
+			"nothing is switched on: runtimes/php is missing from this installation");
+	else
+		setup__set(setup, "PHP_INI_SCAN_DIR",
+			   arena__printf(&setup->switches->arena, "%s%s%s", old ?: "",
+					 old && !*old ? "" : ":", dir));
+	if (!setup__command_has(setup, "opcache.jit"))
+		setup__leave_out(
+			setup,
+			"functions have names only if its JIT is on, as with -d opcache.enable_cli=1 -d opcache.jit=tracing -d opcache.jit_buffer_size=32M");
+}
+
+static void setup__ruby(struct setup *setup)
+{
+	str_vec *command = &setup->switches->command;
+
+	if (env_has("RUBYOPT", "jit-perf") || setup__command_has(setup, "jit-perf")) {
+		setup->switches->users_own = true;
+	} else if (env_has("RUBYOPT", "--zjit")) {
+		setup__prepend(setup, "RUBYOPT", "--zjit-perf");
+	} else if (runtime__of_file(command->items[0]) == RUNTIME_RUBY && command->items[1] &&
+		   str__starts(command->items[1], "--zjit")) {
+		/* The environment would turn the JIT on in its children too. */
+		vec__push(command, NULL);
+		memmove(command->items + 2, command->items + 1,
+			(command->nr - 2) * sizeof(*command->items));
+		command->items[1] = "--zjit-perf";
+		diag__debug(setup->rec->diag, "--jit: for Ruby, the option --zjit-perf");
+	} else {
+		setup__leave_out(
+			setup,
+			"--yjit-perf is left out, since it turns YJIT on and prints a line on standard output; add it yourself to get names");
+	}
+}
+
+static void setup__none(struct setup *setup)
+{
+	if (setup->direct == setup->runtime)
+		setup__leave_out(setup, runtime__remedy(setup->runtime));
+}
+
+/* The 13 of "python3.13"; 0 if the name does not say. */
+static long python_minor(const char *program)
+{
+	const char *name = str__basename(program);
+
+	return str__starts(name, "python3.") ? strtol(name + strlen("python3."), NULL, 10) : 0;
+}
+
+static void setup__python(struct setup *setup)
+{
+	struct record_options *options = &setup->rec->options;
+	long minor = python_minor(setup->program);
+
+	if (minor && minor < 12) {
+		setup__leave_out(setup, "functions have names only from 3.12 on");
+		return;
+	}
+	if (env_has("PYTHON_JIT", "1")) {
+		setup__leave_out(
+			setup,
+			"nothing is switched on: that would turn off the JIT that PYTHON_JIT=1 asks for");
+		return;
+	}
+	/* 3.15 is built with frame pointers, and 3.12 has no unwinding data for its trampolines. */
+	if (setup->choose_unwinding && setup->direct == RUNTIME_PYTHON && minor != 12 &&
+	    minor < 15) {
+		options->callchain =
+			(struct callchain_options){ CALLCHAIN_DWARF, PYTHON_STACK_DUMP, 0 };
+		if (!options->frequency && !options->period)
+			options->frequency = PYTHON_FREQUENCY;
+		diag__debug(setup->rec->diag, "--jit: for CPython, --call-graph dwarf,%d",
+			    PYTHON_STACK_DUMP);
+	}
+	if (getenv("PYTHONPERFSUPPORT") || getenv("PYTHON_PERF_JIT_SUPPORT")) {
+		setup->switches->users_own = true;
+		return;
+	}
+	/* It writes one file or the other. Only the dump has unwinding data; only the map survives
+	 * a kill. */
+	setup__set(setup, "PYTHONPERFSUPPORT", "1");
+	if (options->callchain.mode == CALLCHAIN_DWARF)
+		setup__set(setup, "PYTHON_PERF_JIT_SUPPORT", "1");
+}
+
+static void (*const setups[NR_RUNTIMES])(struct setup *) = {
+	[RUNTIME_NODE] = setup__node,	  [RUNTIME_JVM] = setup__jvm,
+	[RUNTIME_DOTNET] = setup__dotnet, [RUNTIME_ERLANG] = setup__erlang,
+	[RUNTIME_JULIA] = setup__julia,	  [RUNTIME_PHP] = setup__php,
+	[RUNTIME_RUBY] = setup__ruby,	  [RUNTIME_LUAJIT] = setup__none,
+	[RUNTIME_PYPY] = setup__none,	  [RUNTIME_PYTHON] = setup__python,
+};
+
+static const char *find_program(const char *name, struct arena *arena)
+{
+	__autofree char *real = NULL;
+	const char *path = name;
+	str_vec dirs = { 0 };
+
+	str__split(strchr(name, '/') ? "" : getenv("PATH") ?: "", ":", arena, &dirs);
+	for (size_t i = 0; i < dirs.nr && (path == name || access(path, X_OK)); i++)
+		path = arena__printf(arena, "%s/%s", dirs.items[i], name);
+	vec__exit(&dirs);
+	real = realpath(path, NULL);
+	return real ? arena__strdup(arena, real) : name;
+}
+
+/* The first word of the command that is a runtime, or a script for one: it may follow a wrapper. */
+static void setup__identify(struct setup *setup)
+{
+	struct arena *arena = &setup->switches->arena;
+
+	for (const char **word = setup->switches->command.items;
+	     *word && setup->direct == NR_RUNTIMES; word++) {
+		const char *program = find_program(*word, arena);
+		int fd = access(program, X_OK) ? -1 :
+						 file__open_regular(program, &(struct stat){ 0 });
+		char line[256] = "";
+		str_vec names = { 0 };
+
+		if (fd < 0)
+			continue;
+		vec__push(&names, *word);
+		if (read(fd, line, sizeof(line) - 1) > 2 && str__starts(line, "#!")) {
+			*strchrnul(line, '\n') = '\0';
+			str__split(line + 2, " \t", arena, &names);
+		}
+		close(fd);
+		for (size_t i = 0; i < names.nr && setup->direct == NR_RUNTIMES; i++) {
+			setup->direct = runtime__of_file(names.items[i]);
+			setup->program = find_program(names.items[i], arena);
+		}
+		vec__exit(&names);
+	}
+}
+
+void jit_switches__apply(struct jit_switches *switches, struct recorder *rec, bool choose_unwinding)
+{
+	struct setup setup = { switches, rec, "", NR_RUNTIMES, RUNTIME_NODE, choose_unwinding };
+	const char **word = rec->options.command;
+
+	if (!word)
+		return;
+	do
+		vec__push(&switches->command, *word);
+	while (*word++);
+	setup__identify(&setup);
+	for (; setup.runtime < NR_RUNTIMES; setup.runtime++)
+		setups[setup.runtime](&setup);
+	rec->options.command = switches->command.items;
+}
+
+void jit_switches__exit(struct jit_switches *switches)
+{
+	vec__exit(&switches->command);
+	arena__exit(&switches->arena);
+}
