@@ -110,10 +110,14 @@ static void machine__map_module(struct machine *machine, struct kernel *kernel,
 	u32 owner = machine__kernel_dso(machine, kernel, NULL);
 	u32 *slot = machine__dso_slot(machine, &id, hash_pair(mmap->start, owner));
 
-	if (*slot == NO_ID)
-		*slot = machine__add_dso(machine, dso_module__new(&id, name, mmap->start,
-								  mmap->start + mmap->size,
-								  machine->dsos.items[owner]));
+	if (*slot == NO_ID) {
+		struct dso *dso = dso_module__new(&id, name, mmap->start, mmap->start + mmap->size,
+						  machine->dsos.items[owner]);
+
+		/* perf's script shows a module's path only if the header lists it. */
+		dso->name = entry ? dso->name : dso->short_name;
+		*slot = machine__add_dso(machine, dso);
+	}
 	machine__add_mapping(machine, kernel->space, mmap->start, mmap->size,
 			     (struct mapping){ .dso = *slot, .bias = -mmap->start });
 }
