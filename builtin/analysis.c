@@ -4,7 +4,10 @@
 #include <poll.h>
 #include <unistd.h>
 
-#define PIPE_WAIT_MS 3000
+#include "rewrite/rewriter.h"
+
+#define MAX_HELD_MESSAGES 100
+#define PIPE_WAIT_MS	  3000
 
 int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err)
 {
@@ -46,6 +49,18 @@ void analysis__init(struct analysis *analysis)
 	analysis->session_options.recording.progress = &analysis->progress;
 }
 
+void analysis__init_like(struct analysis *analysis, const struct analysis *model)
+{
+	analysis__init(analysis);
+	analysis->session_options = model->session_options;
+	analysis->session_options.recording.diag = &analysis->diag;
+	analysis->session_options.recording.progress = &analysis->progress;
+	analysis->profile_options = model->profile_options;
+	analysis->filter_options = model->filter_options;
+	analysis->demangle = model->demangle;
+	analysis->quiet = model->quiet;
+}
+
 void analysis__parse(const struct option *options, const char *usage, int argc, const char **argv)
 {
 	const char *command = argv[0];
@@ -69,6 +84,22 @@ static const char *default_input(void)
 		return "perf.data";
 	poll(&input, 1, access("perf.data", F_OK) ? -1 : PIPE_WAIT_MS);
 	return input.revents & POLLIN ? "-" : "perf.data";
+}
+
+static void hold_message(struct diag *diag, enum diag_level level __maybe_unused, const char *text)
+{
+	struct analysis *analysis = container_of(diag, struct analysis, diag);
+	struct buf copy = { 0 };
+
+	if (analysis->messages.nr == MAX_HELD_MESSAGES)
+		return;
+	buf__add_printable(&copy, text, strlen(text));
+	vec__push(&analysis->messages, buf__str(&copy));
+}
+
+void analysis__hold_messages(struct analysis *analysis)
+{
+	analysis->diag.print = hold_message;
 }
 
 int analysis__open(struct analysis *analysis)
@@ -118,6 +149,28 @@ void analysis__build(struct analysis *analysis)
 			   analysis->input, analysis->profile.nr_malformed);
 }
 
+int analysis__check_output(struct analysis *analysis, const char *path)
+{
+	return rewriter__check_output(&analysis->session.recording, path, &analysis->err);
+}
+
+int analysis__choose_event(struct analysis *analysis, const str_vec *events, const char **event)
+{
+	vec__for_each(name, events) {
+		if (!*event || !strcmp(*name, *event)) {
+			*event = *name;
+			return 0;
+		}
+	}
+	if (*event)
+		return error__set(&analysis->err, -ENOENT,
+				  "%s: it has no samples of '%s'; evlist shows its events",
+				  analysis->input, *event);
+	return error__set(&analysis->err, -ENODATA,
+			  "%s: it has no samples to show; record for longer, or filter less",
+			  analysis->input);
+}
+
 int analysis__wrote(struct analysis *analysis, int ret)
 {
 	/* A reader that has seen enough is no failure. */
@@ -137,6 +190,12 @@ int analysis__print(struct analysis *analysis, struct buf *out)
 
 int analysis__exit(struct analysis *analysis, int ret)
 {
+	task__wait(&analysis->session.kernel_loader);
+	vec__for_each(message, &analysis->messages) {
+		builtin__fail("%s", *message);
+		free((char *)*message);
+	}
+	vec__exit(&analysis->messages);
 	if (ret)
 		builtin__fail("%s", analysis->err.text);
 	pager__finish(&analysis->pager);

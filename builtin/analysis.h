@@ -16,6 +16,7 @@ struct analysis {
 	bool demangle, quiet;
 
 	struct diag diag;
+	str_vec messages; /* what the diag said while they were held */
 	struct progress progress;
 	struct pager pager;
 	struct session session;
@@ -70,13 +71,22 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 /* clang-format on */
 
 void analysis__init(struct analysis *analysis);
+/* For a second recording, read with the options of @model. */
+void analysis__init_like(struct analysis *analysis, const struct analysis *model);
 /* Parses the options of a command that takes no other words. */
 void analysis__parse(const struct option *options, const char *usage, int argc, const char **argv);
+
+/* Keeps warnings in ->messages until the exit, for a command that takes the whole terminal. */
+void analysis__hold_messages(struct analysis *analysis);
 
 /* Opens the session and sets up the filter. Returns 0, or a negative errno with ->err filled. */
 int analysis__open(struct analysis *analysis);
 /* Builds the profile as ->profile_options say, and warns of what was lost. */
 void analysis__build(struct analysis *analysis);
+/* Refuses an output that is the input. */
+int analysis__check_output(struct analysis *analysis, const char *path);
+/* Makes *@event one of @events: the first, unless it names another. */
+int analysis__choose_event(struct analysis *analysis, const str_vec *events, const char **event);
 /* Turns the result of writing to standard output into one for analysis__exit(). */
 int analysis__wrote(struct analysis *analysis, int ret);
 /* Writes and frees @out. */

@@ -58,8 +58,7 @@ static int inject_command__run(struct inject_command *command)
 	if (!strcmp(output, "-") && isatty(STDOUT_FILENO))
 		return error__set(&analysis->err, -EINVAL,
 				  "standard output is a terminal; name a file with -o");
-	ret = analysis__open(analysis) ?:
-		      rewriter__check_output(&analysis->session.recording, output, &analysis->err);
+	ret = analysis__open(analysis) ?: analysis__check_output(analysis, output);
 	if (ret)
 		return ret;
 	rewriter__init(&rewriter, &analysis->session);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "builtin/analysis.h"
+#include "output/browser.h"
 #include "output/dump.h"
 #include "output/header.h"
 #include "output/report.h"
@@ -10,7 +11,7 @@
 struct report_command {
 	struct analysis analysis;
 	struct report_options options;
-	bool header, header_only, full_header, stats, dump, stdio;
+	bool header, header_only, full_header, stats, dump, stdio, tui;
 };
 
 static int parse_callgraph(void *value, const char *arg, bool negated, struct error *err)
@@ -57,15 +58,45 @@ static int parse_inverted(void *value, const char *arg __maybe_unused, bool nega
 	return 0;
 }
 
+static int report_command__browse(struct report_command *command,
+				  const struct report_layout *layout)
+{
+	struct analysis *analysis = &command->analysis;
+	struct screen screen = { 0 };
+	int ret = screen__open(&screen, &analysis->err);
+
+	if (!ret)
+		browser__run(&screen, &(struct browser_source){ layout, &analysis->profile,
+								&analysis->messages, NULL, NULL });
+	screen__close(&screen);
+	return ret;
+}
+
+static int report_command__print(struct report_command *command, const struct report_layout *layout)
+{
+	struct analysis *analysis = &command->analysis;
+	struct buf out = { 0 };
+
+	pager__start(&analysis->pager);
+	if (command->header)
+		header__print(&analysis->session.recording, command->full_header, &out);
+	else if (!analysis->quiet)
+		buf__puts(&out,
+			  "# For the recording's header, use --header or --header-only.\n#\n");
+	if (analysis__print(analysis, &out))
+		return -EIO;
+	return analysis__wrote(analysis, report__print(layout, &analysis->profile, STDOUT_FILENO));
+}
+
 static int report_command__tables(struct report_command *command)
 {
 	struct analysis *analysis = &command->analysis;
 	const struct recording *recording = &analysis->session.recording;
 	struct report_layout layout;
-	struct buf out = { 0 };
 	int ret;
 
 	command->options.quiet = analysis->quiet;
+	command->options.times = analysis->filter_options.times;
 	ret = report_layout__init(&layout, &command->options, recording, &analysis->filter,
 				  &analysis->profile_options, &analysis->err);
 	if (!ret) {
@@ -75,17 +106,9 @@ static int report_command__tables(struct report_command *command)
 				   recording->counts[PERF_RECORD_SAMPLE] ?
 					   " on those CPUs or in those times" :
 					   "; record for longer or with a higher -F");
-		pager__start(&analysis->pager);
-		if (command->header)
-			header__print(recording, command->full_header, &out);
-		else if (!analysis->quiet)
-			buf__puts(
-				&out,
-				"# For the recording's header, use --header or --header-only.\n#\n");
-		ret = analysis__print(analysis, &out);
-		ret = ret   ?:
-			      analysis__wrote(analysis, report__print(&layout, &analysis->profile,
-								      STDOUT_FILENO));
+		ret = (command->tui && analysis->profile.nr_samples ?
+			       report_command__browse :
+			       report_command__print)(command, &layout);
 	}
 	report_layout__exit(&layout);
 	return ret;
@@ -97,6 +120,13 @@ static int report_command__run(struct report_command *command)
 	struct buf out = { 0 };
 	int ret;
 
+	/* Some options describe text, and so ask for it. */
+	command->tui |= !command->stdio && !command->header && !command->header_only &&
+			!command->stats && !command->dump && !analysis->quiet &&
+			!command->options.hierarchy && !command->options.separator &&
+			command->options.callgraph.mode < CALLGRAPH_FLAT && screen__is_available();
+	if (command->tui)
+		analysis__hold_messages(analysis);
 	analysis->session_options.wants_names = !command->stats && !command->dump;
 	analysis->session_options.recording.header_only = command->header_only;
 	ret = analysis__open(analysis);
@@ -132,6 +162,7 @@ int cmd_report(int argc, const char **argv)
 		OPT_BOOL('q', "quiet", &command.analysis.quiet,
 			 "print the entries and nothing else"),
 		OPT_BOOL(0, "stdio", &command.stdio, "print text, even on a terminal"),
+		OPT_BOOL(0, "tui", &command.tui, "browse (the default on a terminal)"),
 		OPT_CALLBACK(0, "stdio-color", &report->colour, ARG_OPTIONAL, "when",
 			     "always, never or auto", parse_colour),
 		OPT_STRING('s', "sort", &report->sort, "keys",

@@ -26,6 +26,7 @@ struct report_options {
 	const char *sort, *fields; /* NULL for the default */
 	const char *separator;
 	const char *widths;
+	const char *times; /* as the user gave them, for the title */
 	struct callgraph_options callgraph;
 	int children, group, branches; /* -1 leaves each to the recording */
 	bool show_samples, show_period, show_utilization;

@@ -8,21 +8,13 @@
 #define HIERARCHY_INDENT  3
 #define ENTRIES_PER_BLOCK 64
 
-struct table {
-	const struct report_layout *layout;
-	const struct hists *hists;
-	int widths[MAX_COLUMNS];
-	size_t nr_entries; /* that are above the limit */
-	struct hist_entry **entries;
-};
-
 static double share(u64 part, u64 whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-static void table__figure(const struct table *table, enum column_kind kind,
-			  const struct hist_stat *stats, struct buf *out)
+static void report_table__figure(const struct report_table *table, enum column_kind kind,
+				 const struct hist_stat *stats, struct buf *out)
 {
 	const struct report_options *options = &table->layout->options;
 
@@ -56,7 +48,14 @@ static void add_text(const char *text, const char *separator, int width, struct 
 	}
 }
 
-static void table__entry(const struct table *table, const struct hist_entry *entry, struct buf *out)
+/* At the end of a line, perf pads all but the columns that can be very wide. */
+static bool is_padded(const struct sort_key *key)
+{
+	return !key->identify && !(key->needs & NEEDS_LINES);
+}
+
+void report_table__add_entry(const struct report_table *table, const struct hist_entry *entry,
+			     struct buf *out)
 {
 	const struct report_layout *layout = table->layout;
 	const char *separator = layout->options.separator;
@@ -70,29 +69,34 @@ static void table__entry(const struct table *table, const struct hist_entry *ent
 		if (column->kind == COLUMN_KEY)
 			add_text(entry->texts[column->key], separator, table->widths[i], out);
 		else
-			table__figure(table, column->kind, entry->stats, out);
+			report_table__figure(table, column->kind, entry->stats, out);
 		if (i + 1 < layout->nr_columns || column->kind != COLUMN_KEY ||
-		    !layout->hists.keys[column->key]->identify)
+		    is_padded(layout->hists.keys[column->key]))
 			buf__fill(out, ' ', table->widths[i] - (ssize_t)(out->len - start));
 	}
-	buf__putc(out, '\n');
-	if (layout->hists.chains)
-		callgraph__print(&layout->options.callgraph, table->hists, entry, out);
 }
 
-static void table__block(void *ctx, unsigned int worker __maybe_unused, size_t block,
-			 struct buf *out)
+static void report_table__block(void *ctx, unsigned int worker __maybe_unused, size_t block,
+				struct buf *out)
 {
-	const struct table *table = ctx;
+	const struct report_table *table = ctx;
 
 	for (size_t i = block * ENTRIES_PER_BLOCK;
-	     i < min((block + 1) * ENTRIES_PER_BLOCK, table->nr_entries); i++)
-		table__entry(table, table->entries[i], out);
+	     i < min((block + 1) * ENTRIES_PER_BLOCK, table->nr_entries); i++) {
+		report_table__add_entry(table, table->entries[i], out);
+		buf__putc(out, '\n');
+		if (table->layout->hists.chains)
+			callgraph__print(&table->layout->options.callgraph, table->hists,
+					 table->entries[i], out);
+	}
 }
 
-static void table__measure(struct table *table)
+void report_table__init(struct report_table *table, const struct report_layout *layout,
+			const struct hists *hists)
 {
-	const struct report_layout *layout = table->layout;
+	*table = (struct report_table){ .layout = layout,
+					.hists = hists,
+					.entries = hists->sorted.items };
 
 	for (size_t i = 0; i < layout->nr_columns; i++) {
 		const struct column *column = &layout->columns[i];
@@ -113,7 +117,7 @@ static void table__measure(struct table *table)
 	}
 }
 
-static void table__header(const struct table *table, struct buf *out)
+void report_table__add_header(const struct report_table *table, const char *margin, struct buf *out)
 {
 	const struct report_layout *layout = table->layout;
 	const char *separator = layout->options.separator;
@@ -121,12 +125,19 @@ static void table__header(const struct table *table, struct buf *out)
 	for (size_t i = 0; i < layout->nr_columns; i++) {
 		const struct column *column = &layout->columns[i];
 
-		buf__printf(out, "%s%*.*s", i ? separator ?: "  " : "# ",
+		buf__printf(out, "%s%*.*s", i ? separator ?: "  " : margin,
 			    column->kind == COLUMN_KEY ? -table->widths[i] : table->widths[i],
 			    table->widths[i], report_layout__header(layout, column));
 	}
+}
+
+static void report_table__header(const struct report_table *table, struct buf *out)
+{
+	const struct report_layout *layout = table->layout;
+
+	report_table__add_header(table, "# ", out);
 	buf__putc(out, '\n');
-	if (separator)
+	if (layout->options.separator)
 		return;
 	for (size_t i = 0; i < layout->nr_columns; i++) {
 		buf__puts(out, i ? "  " : "# ");
@@ -135,7 +146,7 @@ static void table__header(const struct table *table, struct buf *out)
 	buf__puts(out, "\n#\n");
 }
 
-static void table__title(const struct table *table, struct buf *out)
+void report_table__add_title(const struct report_table *table, const char *between, struct buf *out)
 {
 	const struct hists *hists = table->hists;
 	const struct evsel *first =
@@ -149,7 +160,7 @@ static void table__title(const struct table *table, struct buf *out)
 	}
 	for (; count > 1000 && unit[1]; unit++)
 		count /= 1000;
-	buf__printf(out, "# Samples: %" PRIu64 "%c of event%s '", count, *unit,
+	buf__printf(out, "Samples: %" PRIu64 "%c of event%s '", count, *unit,
 		    hists->options.nr_evsels > 1 ? "s" : "");
 	if (hists->options.nr_evsels > 1) {
 		const char *name = first->group_name && strcmp(first->group_name, "{anon_group}") ?
@@ -163,7 +174,10 @@ static void table__title(const struct table *table, struct buf *out)
 	} else {
 		buf__puts(out, first->name);
 	}
-	buf__printf(out, "'\n# Event count (approx.): %" PRIu64 "\n#\n", period);
+	buf__putc(out, '\'');
+	if (table->layout->options.times)
+		buf__printf(out, " (time slices: %s)", table->layout->options.times);
+	buf__printf(out, "%sEvent count (approx.): %" PRIu64, between, period);
 }
 
 static int compare_by_texts(const void *left, const void *right)
@@ -186,8 +200,8 @@ static int compare_families(const void *left, const void *right)
 	return compare(b->stats->period, a->stats->period) ?: compare(a->entries, b->entries);
 }
 
-static void table__level(const struct table *table, struct hist_entry **entries, size_t nr,
-			 size_t level, struct buf *out)
+static void report_table__level(const struct report_table *table, struct hist_entry **entries,
+				size_t nr, size_t level, struct buf *out)
 {
 	const struct report_layout *layout = table->layout;
 	const struct hists *hists = table->hists;
@@ -221,12 +235,12 @@ static void table__level(const struct table *table, struct hist_entry **entries,
 			if (layout->columns[i].kind == COLUMN_KEY)
 				continue;
 			buf__puts(out, "  ");
-			table__figure(table, layout->columns[i].kind, family->stats, out);
+			report_table__figure(table, layout->columns[i].kind, family->stats, out);
 		}
 		buf__printf(out, "%*s%s\n", (int)(layout->hists.nr_keys - 1) * HIERARCHY_INDENT + 2,
 			    "", (*family->entries)->texts[level]);
 		if (!deepest)
-			table__level(table, family->entries, family->nr, level + 1, out);
+			report_table__level(table, family->entries, family->nr, level + 1, out);
 		else if (layout->hists.chains)
 			callgraph__print(&layout->options.callgraph, hists, *family->entries, out);
 	}
@@ -234,7 +248,7 @@ static void table__level(const struct table *table, struct hist_entry **entries,
 	arena__exit(&arena);
 }
 
-static void table__hierarchy_header(const struct table *table, struct buf *out)
+static void report_table__hierarchy_header(const struct report_table *table, struct buf *out)
 {
 	const struct report_layout *layout = table->layout;
 	size_t start = out->len + 2, figures;
@@ -259,18 +273,21 @@ static void table__hierarchy_header(const struct table *table, struct buf *out)
 
 int report__print_table(const struct report_layout *layout, struct hists *hists, int fd)
 {
-	struct table table = { .layout = layout, .hists = hists, .entries = hists->sorted.items };
+	struct report_table table;
 	struct buf out = { 0 };
 	int ret;
 
-	table__measure(&table);
+	report_table__init(&table, layout, hists);
 	if (!layout->options.quiet) {
-		table__title(&table, &out);
-		(layout->options.hierarchy ? table__hierarchy_header : table__header)(&table, &out);
+		buf__puts(&out, "# ");
+		report_table__add_title(&table, "\n# ", &out);
+		buf__puts(&out, "\n#\n");
+		(layout->options.hierarchy ? report_table__hierarchy_header :
+					     report_table__header)(&table, &out);
 	}
 	if (layout->options.hierarchy) {
 		vec__sort(&hists->sorted, compare_by_texts);
-		table__level(&table, table.entries, hists->sorted.nr, 0, &out);
+		report_table__level(&table, table.entries, hists->sorted.nr, 0, &out);
 	} else {
 		while (table.nr_entries < hists->sorted.nr &&
 		       share(table.entries[table.nr_entries]->stats->total,
@@ -287,7 +304,7 @@ int report__print_table(const struct report_layout *layout, struct hists *hists,
 					      1,
 				      (table.nr_entries + ENTRIES_PER_BLOCK - 1) /
 					      ENTRIES_PER_BLOCK,
-				      table__block, &table, fd);
+				      report_table__block, &table, fd);
 	buf__exit(&out);
 	return ret ?: file__write_all(fd, "\n\n", 2);
 }

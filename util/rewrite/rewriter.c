@@ -250,7 +250,7 @@ int rewriter__check_output(const struct recording *recording, const char *path, 
 	if (!stat(header, &in) && !stat(strcmp(path, "-") ? path : "/dev/stdout", &out) &&
 	    S_ISREG(in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
 		return error__set(err, -EINVAL,
-				  "%s: the output would replace the input; give -o another name",
+				  "%s: the output would replace the input; give it another name",
 				  path);
 	return 0;
 }

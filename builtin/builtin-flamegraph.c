@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* perf flamegraph: options and wiring. */
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/str.h"
+#include "builtin/analysis.h"
+#include "output/flamegraph.h"
+
+#define MIN_WIDTH 100
+
+struct flamegraph_command {
+	struct analysis analysis;
+	struct flamegraph_options options;
+	const char *output, *baseline, *frequency, *call_graph;
+	struct flame flame;
+};
+
+/* In a process of its own, since record may end by the signal that stopped it. */
+static int flamegraph_command__record(struct flamegraph_command *command, const char **workload)
+{
+	const char *path = command->analysis.input ?: "perf.data";
+	const char *const fixed[] = { builtin__name(), "record", "--jit", "-g", "-o", path };
+	struct stat before = { 0 }, after;
+	str_vec args = { 0 };
+	pid_t pid;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
+		vec__push(&args, fixed[i]);
+	for (int i = 0; i < 2; i++) {
+		if (i ? command->call_graph : command->frequency) {
+			vec__push(&args, i ? "--call-graph" : "-F");
+			vec__push(&args, i ? command->call_graph : command->frequency);
+		}
+	}
+	vec__push(&args, "--");
+	do
+		vec__push(&args, *workload);
+	while (*workload++);
+
+	stat(path, &before);
+	pid = fork();
+	if (!pid) {
+		execv("/proc/self/exe", (char **)args.items);
+		_exit(127);
+	}
+	signal(SIGINT, SIG_IGN);
+	while (pid > 0 && waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+		;
+	signal(SIGINT, SIG_DFL);
+	vec__exit(&args);
+	command->analysis.input = path;
+	if (stat(path, &after) || !memcmp(&after.st_mtim, &before.st_mtim, sizeof(after.st_mtim)))
+		return error__set(&command->analysis.err, -ENODATA,
+				  "nothing was recorded, so there is nothing to draw");
+	return 0;
+}
+
+static int flamegraph_command__add(struct flamegraph_command *command, struct analysis *analysis,
+				   bool timed)
+{
+	int ret = analysis__open(analysis) ?: analysis__check_output(analysis, command->output);
+
+	command->analysis.err = analysis->err;
+	if (ret)
+		return ret;
+	analysis->profile_options.stacks = true;
+	analysis->profile_options.samples = timed;
+	analysis__build(analysis);
+	flame__add(&command->flame, &analysis->profile, &analysis->filter,
+		   analysis != &command->analysis);
+	return 0;
+}
+
+static int flamegraph_command__run(struct flamegraph_command *command, const char **workload)
+{
+	struct analysis *analysis = &command->analysis;
+	bool still = str__ends(command->output, ".svg");
+	struct buf out = { 0 };
+	int ret = 0;
+
+	if (command->options.width < MIN_WIDTH)
+		return error__set(&analysis->err, -EINVAL, "--width takes at least %d pixels",
+				  MIN_WIDTH);
+	if (!*workload && (command->frequency || command->call_graph))
+		return error__set(
+			&analysis->err, -EINVAL,
+			"--freq and --call-graph are for recording; give a command after --");
+	analysis->session_options.wants_names = true;
+	if (*workload)
+		ret = flamegraph_command__record(command, workload);
+	if (!ret && command->baseline) {
+		struct analysis baseline;
+
+		analysis__init_like(&baseline, analysis);
+		baseline.input = command->baseline;
+		ret = flamegraph_command__add(command, &baseline, false);
+		analysis__exit(&baseline, 0);
+	}
+	ret = ret ?: flamegraph_command__add(command, analysis, !still);
+	ret = ret   ?:
+		      analysis__choose_event(analysis, &command->flame.events,
+					     &command->options.event);
+	if (ret)
+		return ret;
+
+	flame__finish(&command->flame);
+	command->options.title = command->options.title ?: *workload ?: analysis->input;
+	if (still)
+		flamegraph__add_svg(&command->flame, &command->options, &out);
+	else
+		flamegraph__add_page(&command->flame, &analysis->profile, &command->options, &out);
+	ret = file__replace(command->output, 0644, buf__span(&out), &analysis->err);
+	if (!ret && !analysis->quiet && strcmp(command->output, "-"))
+		fprintf(stderr, "Wrote %s\n", command->output);
+	buf__exit(&out);
+	return ret;
+}
+
+int cmd_flamegraph(int argc, const char **argv)
+{
+	struct flamegraph_command command = { .output = "flamegraph.html", .options.width = 1200 };
+	const struct option options[] = {
+		INPUT_OPTIONS(&command.analysis),
+		OPT_STRING('o', "output", &command.output, "file",
+			   "a page, or a still picture if it ends in .svg"),
+		OPT_STRING(0, "diff", &command.baseline, "file",
+			   "colour frames by their change since this recording"),
+		OPT_STRING(0, "title", &command.options.title, "text", "the heading"),
+		OPT_STRING('e', "event", &command.options.event, "name", "the event to show first"),
+		OPT_BOOL('G', "inverted", &command.options.inverted, "start stacks at the callee"),
+		OPT_INT(0, "width", &command.options.width, "pixels", "of a still picture"),
+		OPT_STRING('F', "freq", &command.frequency, "hz", "with a command, as for record"),
+		OPT_STRING(0, "call-graph", &command.call_graph, "mode",
+			   "with a command, as for record"),
+		OPT_BOOL('q', "quiet", &command.analysis.quiet, "print nothing but errors"),
+		FILTER_OPTIONS(&command.analysis, 'd'),
+		STACK_OPTIONS(&command.analysis),
+		SYMBOL_OPTIONS(&command.analysis),
+		OPT_END(),
+	};
+	int ret;
+
+	analysis__init(&command.analysis);
+	builtin__parse_options(options, "flamegraph [<options>] [-- <command>...]",
+			       OPTIONS_STOP_AT_WORD, argc, argv);
+	ret = flamegraph_command__run(&command, argv);
+	flame__exit(&command.flame);
+	return analysis__exit(&command.analysis, ret);
+}

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* perf top: options, and the loop that records and shows. */
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "builtin/analysis.h"
+#include "output/browser.h"
+#include "record/hook-unwind.h"
+#include "record/hook-window.h"
+#include "record/hooks.h"
+
+#define FIRST_REFRESH_NS (500 * NSEC_PER_MSEC)
+#define DEFAULT_ENTRIES	 20
+#define HEADER_LINES	 9
+
+struct top {
+	struct analysis analysis;
+	struct report_options options;
+	struct report_layout layout;
+	struct host host;
+	struct recorder rec;
+	struct record_hook *window;
+	double delay, length;
+	int entries, iterations;
+	bool stdio, tui, zero, chains, hide_kernel, hide_user;
+	const char *call_graph;
+	u64 next_refresh;
+	int ret;
+};
+
+static int parse_event(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
+{
+	return evlist__parse(value, arg, err);
+}
+
+/* Everything is named anew each time, so code that a runtime announces late still gets its name. */
+static void top__renew(void *ctx)
+{
+	struct top *top = ctx;
+	struct analysis *analysis = &top->analysis;
+	int ret;
+
+	if (analysis->built)
+		profile__exit(&analysis->profile);
+	if (analysis->opened)
+		session__close(&analysis->session);
+	ret = window_hook__open_session(top->window, &top->rec, &analysis->session_options,
+					&analysis->session, &analysis->err);
+	if (!ret && !analysis->opened) {
+		ret = filter__init(&analysis->filter, &analysis->filter_options,
+				   &analysis->session.recording, &analysis->err);
+		ret = ret   ?:
+			      report_layout__init(&top->layout, &top->options,
+						  &analysis->session.recording, &analysis->filter,
+						  &analysis->profile_options, &analysis->err);
+	}
+	top->ret = top->ret ?: ret;
+	analysis->profile_options.mangled = !analysis->demangle;
+	profile__build(&analysis->profile, &analysis->session, &analysis->profile_options);
+	analysis->opened = analysis->built = true;
+}
+
+static int top__poll(struct top *top, int timeout_ms)
+{
+	top->ret = top->ret ?: recorder__poll(&top->rec, timeout_ms, &top->analysis.err);
+	if (top->ret || top->rec.done)
+		return SCREEN_QUIT;
+	return clock__now_ns() >= top->next_refresh ? SCREEN_NEW_DATA : 0;
+}
+
+static void top__refresh(void *ctx)
+{
+	struct top *top = ctx;
+
+	top__renew(top);
+	top->next_refresh = clock__now_ns() + (u64)(top->delay * NSEC_PER_SEC);
+}
+
+static int top__idle(void *ctx)
+{
+	return top__poll(ctx, 0);
+}
+
+static void top__browse(struct top *top)
+{
+	struct analysis *analysis = &top->analysis;
+	const struct browser_source source = { &top->layout, &analysis->profile,
+					       &analysis->messages, top__refresh, top };
+	struct screen screen = { .idle = top__idle, .ctx = top };
+
+	top->ret = screen__open(&screen, &analysis->err);
+	if (!top->ret)
+		browser__run(&screen, &source);
+	screen__close(&screen);
+}
+
+static int top__print(struct top *top)
+{
+	struct analysis *analysis = &top->analysis;
+	const struct recording *recording = &analysis->session.recording;
+	struct hists_options options = top->layout.hists;
+	struct winsize size = { .ws_row = DEFAULT_ENTRIES + HEADER_LINES };
+	bool clears = !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+	struct buf out = { 0 };
+	int ret;
+
+	buf__printf(&out, "%s# PerfTop: the last %g s, %" PRIu64 " samples lost\n",
+		    clears ? "\033[H\033[2J" : "", top->length, analysis->session.lost_records);
+	ret = analysis__print(analysis, &out);
+	for (options.nr_evsels = 1; !ret && options.first_evsel < recording->evsels.nr;
+	     options.first_evsel++) {
+		size_t most = top->entries > 0 ? top->entries : max(size.ws_row - HEADER_LINES, 1);
+		struct hists hists;
+
+		if (evsel__is_dummy(&recording->evsels.items[options.first_evsel]))
+			continue;
+		hists__build(&hists, &analysis->profile, &options);
+		hists.sorted.nr = min(hists.sorted.nr, most);
+		ret = analysis__wrote(analysis,
+				      report__print_table(&top->layout, &hists, STDOUT_FILENO));
+		hists__exit(&hists);
+	}
+	return ret;
+}
+
+static void top__loop(struct top *top)
+{
+	for (int shown = 0, news = 0;
+	     !top->ret && news != SCREEN_QUIT && (!top->iterations || shown < top->iterations);) {
+		news = top__poll(top, 50);
+		if (!news || top->ret || top->rec.stop_signal)
+			continue;
+		top__refresh(top);
+		top->ret = top->ret ?: top__print(top);
+		shown++;
+	}
+}
+
+static int top__configure(struct top *top)
+{
+	struct record_options *options = &top->rec.options;
+	struct target_options *target = &options->target;
+	struct error *err = &top->analysis.err;
+	int ret = top->call_graph || top->chains ?
+			  callchain_options__parse(&options->callchain, top->call_graph ?: "fp",
+						   err) :
+			  0;
+
+	if (ret)
+		return ret;
+	if (top->delay < 0.01 || top->delay > 1e6 || top->length <= 0 || top->length > 1e6)
+		return error__set(err, -EINVAL,
+				  "--delay and --window take a number of seconds, from 0.01 up");
+	top->length = top->zero ? top->delay : max(top->length, top->delay);
+	target->all_cpus |= !target->pids && !target->tids && !target->user && !target->cpus;
+	options->all_user = top->hide_kernel;
+	options->all_kernel = top->hide_user;
+	options->sample_cpu = true;
+	if (options->callchain.mode == CALLCHAIN_DWARF)
+		recorder__add_hook(&top->rec, unwind_hook__new());
+	recorder__add_standard_hooks(&top->rec);
+	top->window = window_hook__new((u64)(top->length * NSEC_PER_SEC));
+	recorder__add_hook(&top->rec, top->window);
+	return 0;
+}
+
+static int top__run(struct top *top)
+{
+	bool browses = top->tui || (!top->stdio && !top->iterations && screen__is_available());
+	int ret;
+
+	if (browses)
+		analysis__hold_messages(&top->analysis);
+	top->analysis.session_options.recording.progress = NULL;
+	ret = top__configure(top) ?: recorder__start(&top->rec, &top->analysis.err);
+	if (ret)
+		return ret;
+	top__renew(top);
+	top->next_refresh =
+		clock__now_ns() + (browses ? FIRST_REFRESH_NS : (u64)(top->delay * NSEC_PER_SEC));
+	if (!top->ret)
+		(browses ? top__browse : top__loop)(top);
+	recorder__finish(&top->rec, NULL);
+	return top->ret;
+}
+
+int cmd_top(int argc, const char **argv)
+{
+	struct top top = {
+		.options = { .callgraph = CALLGRAPH_DEFAULTS,
+			     .sort = "dso,symbol",
+			     .children = -1,
+			     .colour = terminal__has_colour() },
+		.delay = 2,
+		.length = 10,
+	};
+	struct record_options *record = &top.rec.options;
+	struct filter_options *filter = &top.analysis.filter_options;
+	const struct option options[] = {
+		OPT_STRING('p', "pid", &record->target.pids, "list", "profile these processes"),
+		OPT_STRING('t', "tid", &record->target.tids, "list", "profile these threads"),
+		OPT_STRING('u', "uid", &record->target.user, "user",
+			   "profile this user's processes"),
+		OPT_BOOL('a', "all-cpus", &record->target.all_cpus,
+			 "profile the whole machine (the default)"),
+		OPT_STRING('C', "cpu", &record->target.cpus, "list", "profile these CPUs"),
+		OPT_CALLBACK('e', "event", &top.rec.events, ARG_REQUIRED, "events",
+			     "what to sample", parse_event),
+		OPT_U64('F', "freq", &record->frequency, "hz", "samples a second"),
+		OPT_U64('c', "count", &record->period, "n", "sample every n-th event"),
+		OPT_BOOL('g', NULL, &top.chains, "show call graphs"),
+		OPT_STRING(0, "call-graph", &top.call_graph, "mode", "fp, dwarf[,size] or lbr"),
+		OPT_BOOL('K', "hide_kernel_symbols", &top.hide_kernel, "sample user space only"),
+		OPT_BOOL('U', "hide_user_symbols", &top.hide_user, "sample the kernel only"),
+		OPT_DOUBLE('d', "delay", &top.delay, "seconds", "between refreshes; 2 by default"),
+		OPT_DOUBLE(0, "window", &top.length, "seconds",
+			   "how far back it looks; 10 by default"),
+		OPT_BOOL('z', "zero", &top.zero, "look back only to the last refresh"),
+		OPT_BOOL(0, "stdio", &top.stdio, "print text, even on a terminal"),
+		OPT_BOOL(0, "tui", &top.tui, "browse (the default on a terminal)"),
+		OPT_INT('E', "entries", &top.entries, "n", "how many entries to print"),
+		OPT_INT(0, "iterations", &top.iterations, "n", "print this many times and exit"),
+		OPT_STRING('s', "sort", &top.options.sort, "keys",
+			   "what makes an entry; dso,symbol by default"),
+		OPT_STRING(0, "fields", &top.options.fields, "keys", "the columns to show"),
+		OPT_TRISTATE(0, "children", &top.options.children,
+			     "count callees' time in their callers (the default)"),
+		OPT_BOOL('n', "show-nr-samples", &top.options.show_samples,
+			 "add a column of sample counts"),
+		OPT_DOUBLE(0, "percent-limit", &top.options.percent_limit, "percent",
+			   "hide what is below this share"),
+		OPT_STRING(0, "comms", &filter->comms, "list", "only these commands"),
+		OPT_STRING(0, "dsos", &filter->dsos, "list", "only these dsos"),
+		OPT_STRING(0, "symbols", &filter->symbols, "list", "only these symbols"),
+		OPT_BOOL(0, "force", &top.analysis.session_options.recording.force,
+			 "read perf maps that others own"),
+		STACK_OPTIONS(&top.analysis),
+		SYMBOL_OPTIONS(&top.analysis),
+		OPT_END(),
+	};
+	int status;
+
+	analysis__init(&top.analysis);
+	host__init(&top.host);
+	recorder__init(&top.rec, &top.host, &top.analysis.diag);
+	if (builtin__parse_options(options, "top [<options>]", 0, argc, argv))
+		status = error__set(&top.analysis.err, -EINVAL,
+				    "top runs no command; start it, and give -p its pid");
+	else
+		status = top__run(&top);
+	report_layout__exit(&top.layout);
+	recorder__exit(&top.rec);
+	host__exit(&top.host);
+	return analysis__exit(&top.analysis, status);
+}

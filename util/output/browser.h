@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The report as something to move about in, with perf's keys. */
+#ifndef LIVEPERF_OUTPUT_BROWSER_H
+#define LIVEPERF_OUTPUT_BROWSER_H
+
+#include "output/report.h"
+#include "output/screen.h"
+
+struct browser_source {
+	const struct report_layout *layout;
+	const struct profile *profile;
+	str_vec *messages; /* warnings, which have no other way to the user; may grow */
+	/* For a profile that goes on: builds ->profile anew. May be NULL. */
+	void (*renew)(void *ctx);
+	void *ctx;
+};
+
+/* Runs until the user quits. The screen is open. */
+void browser__run(struct screen *screen, const struct browser_source *source);
+
+/* A function's listings; @evsel is the event whose samples they show. */
+void browser__annotate(struct screen *screen, const struct profile *profile,
+		       const struct filter *filter, u32 function, u32 evsel);
+
+#endif

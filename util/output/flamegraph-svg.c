@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The still picture. It has no script; a frame's title gives its share. */
+#include <math.h>
+
+#include "output/flamegraph.h"
+#include "output/markup.h"
+#include "profile/order.h"
+
+#define MARGIN	   10
+#define TOP	   44
+#define ROW_HEIGHT 17
+#define CHAR_WIDTH 6.7
+#define MIN_WIDTH  0.1
+
+/* The tree as it is drawn: the flame's own, or with every stack turned over. */
+struct picture {
+	const struct flame *flame;
+	INTERN(struct flame_node) nodes;
+	u64_vec totals[2]; /* of the profile and of its baseline */
+	u64 sums[2];
+};
+
+static void picture__add_weight(struct picture *picture, u32 node, u64 *const weights[2], u32 from)
+{
+	for (int side = 0; side < 2; side++) {
+		while (picture->totals[side].nr <= node)
+			vec__push(&picture->totals[side], 0);
+		picture->totals[side].items[node] += weights[side][from];
+		picture->sums[side] += weights[side][from];
+	}
+}
+
+static void picture__build(struct picture *picture, const struct flamegraph_options *options)
+{
+	const struct flame *flame = picture->flame;
+	u64 *const weights[] = { flame__weights(flame, options->event, false, true),
+				 flame__weights(flame, options->event, true, true) };
+
+	for (u32 i = 0; i < flame->nodes.nr; i++) {
+		u32 node = NO_ID;
+
+		if (!options->inverted)
+			node = intern__id(&picture->nodes, &flame->nodes.items[i],
+					  sizeof(struct flame_node));
+		for (u32 at = i;
+		     options->inverted && (weights[0][i] || weights[1][i]) && at != NO_ID;
+		     at = flame->nodes.items[at].parent) {
+			const struct flame_node turned = { node, flame->nodes.items[at].function };
+
+			node = intern__id(&picture->nodes, &turned, sizeof(turned));
+		}
+		if (node != NO_ID)
+			picture__add_weight(picture, node, weights, i);
+	}
+	for (size_t i = picture->nodes.nr; i--;) {
+		for (int side = 0; side < 2 && picture->nodes.items[i].parent != NO_ID; side++)
+			picture->totals[side].items[picture->nodes.items[i].parent] +=
+				picture->totals[side].items[i];
+	}
+	free(weights[0]);
+	free(weights[1]);
+}
+
+static double picture__share(const struct picture *picture, int side, u32 node)
+{
+	return picture->sums[side] ? 100.0 * (double)picture->totals[side].items[node] /
+					     (double)picture->sums[side] :
+				     0;
+}
+
+static void add_colour(const struct picture *picture, u32 node,
+		       const struct flame_function *function, const char *name, struct buf *out)
+{
+	/* By kind, as on the page. */
+	static const u8 colours[][3] = { { 190, 190, 196 }, { 247, 176, 100 }, { 205, 160, 235 },
+					 { 130, 180, 240 }, { 130, 210, 140 }, { 135, 215, 220 },
+					 { 215, 210, 200 } };
+	double now = picture__share(picture, 0, node), before = picture__share(picture, 1, node);
+	int shade = (int)(hash_bytes(name, strlen(name)) % 24), fade;
+	const u8 *rgb = colours[function->kind];
+
+	if (!picture->flame->has_baseline) {
+		buf__printf(out, "#%02x%02x%02x", rgb[0] - shade, rgb[1] - shade, rgb[2] - shade);
+		return;
+	}
+	fade = 235 - (int)(140 * fabs(now - before) / max(now, before));
+	buf__printf(out, "#%02x%02x%02x", now > before ? 240 : fade, fade,
+		    now > before ? fade : 240);
+}
+
+static void picture__add_frame(const struct picture *picture, u32 node, double x, int y,
+			       double width, struct buf *out)
+{
+	const struct flame_function *function =
+		&picture->flame->functions.items[picture->nodes.items[node].function];
+	const char *name = strpool__str(&picture->flame->strings, function->name);
+	size_t len = strlen(name), room = (size_t)(max(width - 6, 0) / CHAR_WIDTH);
+
+	buf__puts(out, "<g><title>");
+	buf__add_xml(out, name, len);
+	buf__printf(out, " (%.2f%%", picture__share(picture, 0, node));
+	if (picture->flame->has_baseline)
+		buf__printf(out, ", was %.2f%%", picture__share(picture, 1, node));
+	buf__printf(
+		out,
+		")</title><rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"",
+		x, y, width > 1.5 ? width - 0.5 : width, ROW_HEIGHT - 1);
+	add_colour(picture, node, function, name, out);
+	buf__puts(out, "\"/>");
+	if (room >= 3) {
+		size_t shown = len <= room ? len : room - 1;
+
+		while (shown && (name[shown] & 0xc0) == 0x80)
+			shown--;
+		buf__printf(out, "<text x=\"%.1f\" y=\"%d\">", x + 3, y + 12);
+		buf__add_xml(out, name, shown);
+		buf__puts(out, shown < len ? "&#8230;</text>" : "</text>");
+	}
+	buf__puts(out, "</g>\n");
+}
+
+static void picture__draw(const struct picture *picture, const struct flamegraph_options *options,
+			  struct buf *out)
+{
+	size_t nr = picture->nodes.nr;
+	__autofree u32 *parents = xcalloc(nr, sizeof(u32));
+	__autofree u32 *keys = xcalloc(nr, sizeof(u32));
+	__autofree int *depths = xcalloc(nr, sizeof(int));
+	__autofree double *next_x = xcalloc(nr + 1, sizeof(double)); /* by parent, plus one */
+	__autofree u32 *ranks = NULL;
+	__autofree u32 *order = NULL;
+	double scale = (options->width - 2.0 * MARGIN) / 100;
+	int rows = 1, height;
+
+	for (size_t i = 0; i < nr; i++) {
+		parents[i] = picture->nodes.items[i].parent;
+		keys[i] = picture->nodes.items[i].function;
+		depths[i] = parents[i] == NO_ID ? 0 : depths[parents[i]] + 1;
+		if (picture__share(picture, 0, i) * scale >= MIN_WIDTH)
+			rows = max(rows, depths[i] + 1);
+	}
+	ranks = tree__preorder(parents, keys, nr);
+	order = ranks__invert(ranks, nr);
+	height = TOP + rows * ROW_HEIGHT + MARGIN;
+	buf__printf(
+		out,
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"monospace\" font-size=\"11\">\n"
+		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n<text x=\"%d\" y=\"26\" font-family=\"sans-serif\" font-size=\"16\">",
+		options->width, height, options->width, height, MARGIN);
+	buf__add_xml(out, options->title, strlen(options->title));
+	buf__puts(out, " &#183; ");
+	buf__add_xml(out, options->event, strlen(options->event));
+	buf__puts(out, "</text>\n");
+	for (size_t i = 0; i < nr; i++) {
+		u32 node = order[i];
+		double width = picture__share(picture, 0, node) * scale,
+		       x = next_x[(u32)(parents[node] + 1)];
+
+		next_x[node + 1] = x;
+		next_x[(u32)(parents[node] + 1)] += width;
+		if (width >= MIN_WIDTH)
+			picture__add_frame(picture, node, MARGIN + x,
+					   TOP + ROW_HEIGHT * (options->inverted ?
+								       depths[node] :
+								       rows - 1 - depths[node]),
+					   width, out);
+	}
+	buf__puts(out, "</svg>\n");
+}
+
+void flamegraph__add_svg(const struct flame *flame, const struct flamegraph_options *options,
+			 struct buf *out)
+{
+	struct picture picture = { .flame = flame };
+
+	picture__build(&picture, options);
+	picture__draw(&picture, options, out);
+	intern__exit(&picture.nodes);
+	vec__exit(&picture.totals[0]);
+	vec__exit(&picture.totals[1]);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Untrusted text inside other languages, where it must stay text. */
+#ifndef LIVEPERF_OUTPUT_MARKUP_H
+#define LIVEPERF_OUTPUT_MARKUP_H
+
+#include "base/buf.h"
+
+/* With its quotes. It is also safe inside an HTML script element. */
+void buf__add_json(struct buf *out, const char *text);
+/* For an element's content or an attribute's value. */
+void buf__add_xml(struct buf *out, const char *text, size_t len);
+void buf__add_base64(struct buf *out, struct span data);
+
+/* Writes @out to @fd once it is large, and keeps the first failure in *@ret. */
+static inline void buf__spill(struct buf *out, int fd, int *ret)
+{
+	if (out->len >= 1 << 18) {
+		int failed = buf__flush(out, fd);
+
+		*ret = *ret ?: failed;
+	}
+}
+
+#endif

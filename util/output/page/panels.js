@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The table of functions and the panel about one. Names only ever become text nodes.
+
+const MAX_TABLE_ROWS = 400;
+const MAX_NEIGHBOURS = 12;
+
+/**
+ * @param {string} tag
+ * @param {string} className
+ * @param {...(string | Node)} children
+ */
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/** @param {string} colour */
+function swatch(colour) {
+  const made = element("span", "swatch");
+  made.style.background = colour;
+  return made;
+}
+
+/** @param {number} percent */
+const formatPercent = (percent) => `${percent.toFixed(2)}%`;
+
+/**
+ * @param {Profile} profile
+ * @param {number} fn
+ * @param {string[]} figures
+ */
+function functionRow(profile, fn, figures) {
+  const name = element("td", "", swatch(kindColour(profile.kind(fn))), profile.name(fn));
+  const row = element("tr", "", ...figures.map((figure) => element("td", "number", figure)), name);
+  name.title = profile.name(fn);
+  row.dataset.function = String(fn);
+  return row;
+}
+
+/**
+ * @param {HTMLElement} host
+ * @param {Sums} sums
+ * @param {Uint8Array | null} matches
+ * @param {string} sort a column, after a minus if it is reversed
+ * @param {number} selected
+ */
+function fillTable(host, sums, matches, sort, selected) {
+  const { profile, now, baseline } = sums;
+  /** @type {Record<string, (fn: number) => number>} */
+  const figures = {
+    Self: (fn) => now.percent(now.functionSelf[fn]),
+    Total: (fn) => now.percent(now.functionTotal[fn]),
+  };
+  if (baseline) figures.Change = (fn) => figures.Self(fn) - baseline.percent(baseline.functionSelf[fn]);
+  const column = sort.replace(/^-/, ""), direction = sort === column ? 1 : -1;
+  const figure = Object.hasOwn(figures, column) ? figures[column] : null;
+  const shown = [...now.functionTotal.keys()].filter((fn) => KIND_NAMES[profile.kind(fn)] !== "command" &&
+    (now.functionTotal[fn] || baseline?.functionTotal[fn]) && (!matches || matches[fn]));
+  // Functions are numbered in the order of their names.
+  shown.sort((a, b) => direction * ((figure ? figure(b) - figure(a)
+    : column === "Object" ? profile.dso(a).localeCompare(profile.dso(b)) : 0) || a - b));
+
+  host.querySelector("thead tr")?.replaceChildren(...[...Object.keys(figures), "Function", "Object"].map((title) => {
+    const head = element("th", title in figures ? "number" : title === "Object" ? "dso" : "", title);
+    head.dataset.sort = title === sort ? `-${title}` : title;
+    if (title === column) head.ariaSort = direction > 0 === title in figures ? "descending" : "ascending";
+    return head;
+  }));
+  const rows = shown.slice(0, MAX_TABLE_ROWS).map((fn) => {
+    const row = functionRow(profile, fn, Object.values(figures).map((get) => formatPercent(get(fn))));
+    row.append(element("td", "dso", profile.dso(fn)));
+    row.ariaSelected = String(fn === selected);
+    return row;
+  });
+  if (shown.length > rows.length) {
+    const note = element("td", "faint", `${shown.length - rows.length} more; search or sort to see them`);
+    note.setAttribute("colspan", "4");
+    rows.push(element("tr", "", note));
+  }
+  host.querySelector("tbody")?.replaceChildren(...rows);
+}
+
+/**
+ * @param {HTMLElement} host
+ * @param {Listing} listing
+ */
+function addListing(host, listing) {
+  const lines = listing.lines.map(([isSource, percent, text]) => element("div",
+    isSource ? "source" : percent >= 5 ? "hot" : "", `${(percent ? formatPercent(percent) : "").padStart(7)}  ${text}`));
+  const block = element("div", "listing", ...lines);
+  const shares = listing.lines.map(([isSource, percent]) => (isSource ? 0 : percent));
+  host.append(element("h3", "", `Code of ${listing.name}, over the whole recording`), element("p", "faint", listing.note), block);
+  block.scrollTop = (lines[shares.indexOf(Math.max(...shares))]?.offsetTop ?? 0) - block.clientHeight / 2;
+}
+
+/**
+ * @param {HTMLElement} host
+ * @param {Sums} sums
+ * @param {number} fn
+ */
+function fillDetails(host, sums, fn) {
+  const { profile, now } = sums;
+  const close = element("button", "", "\u00d7");
+  close.dataset.function = "-1";
+  close.ariaLabel = "Close";
+  host.replaceChildren(close, element("h2", "", profile.name(fn)),
+    element("p", "faint", [KIND_NAMES[profile.kind(fn)], profile.dso(fn)].filter(Boolean).join(" \u00b7 ")),
+    element("p", "", `${formatPercent(now.percent(now.functionTotal[fn]))} in total, ` +
+      `${formatPercent(now.percent(now.functionSelf[fn]))} in itself`));
+  for (const title of ["Callers", "Callees"]) {
+    const rows = sums.neighbours(fn, title === "Callers").slice(0, MAX_NEIGHBOURS)
+      .map(([other, weight]) => functionRow(profile, other, [formatPercent(now.percent(weight))]));
+    if (rows.length) host.append(element("h3", "", title), element("table", title.toLowerCase(), ...rows));
+  }
+  for (const listing of profile.data.listings[fn] ?? []) addListing(host, listing);
+}
+
+/**
+ * @param {HTMLElement} tooltip
+ * @param {Box} box
+ * @param {MouseEvent} event
+ */
+function showTooltip(tooltip, box, event) {
+  const { profile, now, baseline } = box.sums;
+  const facts = [`${Math.round((now.samples * box.total) / now.sum).toLocaleString()} samples`,
+    baseline ? `was ${formatPercent(baseline.percent(box.before))}` : "",
+    KIND_NAMES[profile.kind(box.fn)], profile.dso(box.fn)];
+  tooltip.replaceChildren(element("b", "", `${formatPercent(now.percent(box.total))}  `),
+    element("span", "faint", facts.filter(Boolean).join(" \u00b7 ")), element("div", "", profile.name(box.fn)));
+  tooltip.hidden = false;
+  tooltip.style.left = "0";
+  tooltip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - tooltip.offsetWidth - 8))}px`;
+  tooltip.style.top = `${Math.min(event.clientY + 18, innerHeight - tooltip.offsetHeight - 8)}px`;
+}
