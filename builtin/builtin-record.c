@@ -6,6 +6,7 @@
 
 #include "builtin/builtin.h"
 #include "record/event-terms.h"
+#include "record/hook-probe.h"
 #include "record/hook-unwind.h"
 #include "record/hooks.h"
 #include "record/jit-switches.h"
@@ -20,14 +21,23 @@ struct record_command {
 	struct recorder rec;
 	struct jit_switches switches;
 	bool jit, mode_given;
-	bool quiet, dry_run, unwind_now, dump_size_given;
+	str_vec probes;
+	struct probe_options probe_options;
+	bool off_cpu, quiet, dry_run, unwind_now, dump_size_given;
 };
 
 static int parse_event(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
 {
 	struct record_command *command = value;
 
-	return evlist__parse(&command->rec.events, arg, err);
+	return evlist__parse_with_probes(&command->rec.events, arg, &command->probes, err);
+}
+
+static int parse_clang_opt(void *value, const char *arg, bool negated __maybe_unused,
+			   struct error *err __maybe_unused)
+{
+	vec__push((str_vec *)value, arg);
+	return 0;
 }
 
 static int parse_filter(void *value, const char *arg, bool negated __maybe_unused,
@@ -206,6 +216,11 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_BOOL(0, "switch-events", &o->switch_events, "record context switches"),
 		OPT_BOOL(0, "namespaces", &o->namespaces, "record new tasks' namespaces"),
 		OPT_BOOL(0, "no-bpf-event", &o->no_bpf_event, "do not record BPF programs"),
+		OPT_BOOL(0, "off-cpu", &command->off_cpu, "record blocked time by stack"),
+		OPT_STRING(0, "clang-path", &command->probe_options.compile.clang_path, "program", "compile probes with this clang"),
+		OPT_CALLBACK(0, "clang-opt", &command->probe_options.compile.flags, ARG_REQUIRED, "options", "pass these to the compiler", parse_clang_opt),
+		OPT_INT(0, "hook-interval", &command->probe_options.interval_ms, "ms", "the period of probes' interval hooks"),
+		OPT_INT(0, "hook-timeout", &command->probe_options.timeout_ms, "ms", "disable a hook that takes longer"),
 		OPT_BOOL(0, "text-poke", &o->text_poke, "record changes to the kernel's text; implies --kcore"),
 
 		OPT_STRING('o', "output", &o->output, "file", "where to write; - for a pipe"),
@@ -280,6 +295,12 @@ static int record_command__run(struct record_command *command)
 		recorder__add_hook(rec, jit_attach_hook__new());
 	}
 
+	if (recorder__add_probes(rec, &command->probes, &command->probe_options, &err))
+		return builtin__fail("%s", err.text);
+	if (command->dry_run)
+		return 0;
+	if (command->off_cpu)
+		recorder__add_hook(rec, off_cpu_hook__new());
 	if (command->unwind_now) {
 		if (!command->dump_size_given)
 			rec->options.callchain.stack_size = MAX_STACK_DUMP;
@@ -321,7 +342,7 @@ static int pass_on_status(struct workload *workload, int stop_signal)
 int cmd_record(int argc, const char **argv)
 {
 	__autofree const char **cmdline = xmemdup(argv, (argc + 1) * sizeof(*argv));
-	struct record_command command = { 0 };
+	struct record_command command = { .probe_options = PROBE_DEFAULTS };
 	struct recorder *rec = &command.rec;
 	struct workload workload;
 	int status, stop_signal;
@@ -334,7 +355,7 @@ int cmd_record(int argc, const char **argv)
 	if (command.quiet)
 		command.diag.verbose = -1;
 
-	status = command.dry_run ? 0 : record_command__run(&command);
+	status = record_command__run(&command);
 	workload = rec->workload;
 	stop_signal = rec->stop_signal;
 	/* Our own request to end is no failure of the command's. */
@@ -343,6 +364,8 @@ int cmd_record(int argc, const char **argv)
 		workload.status = 0;
 	recorder__exit(rec);
 	jit_switches__exit(&command.switches);
+	vec__exit(&command.probes);
+	vec__exit(&command.probe_options.compile.flags);
 	diag__exit(&command.diag);
 	host__exit(&command.host);
 	return status ?: pass_on_status(&workload, stop_signal);

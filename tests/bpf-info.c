@@ -41,4 +41,5 @@ static void test_store(void)
 	bpf_store__exit(&store);
 }
 
-DEFINE_SUITE("BPF program store", { "threads and round trip", test_store });
+DEFINE_SUITE("BPF program store across threads",
+	     { "inserts, lookups and a round trip", test_store });

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Loads a BPF program called argv[1], which is never attached, and holds it for argv[2] ms. */
+/* bpf-load NAME MS [COUNT]: loads BPF programs, which are never attached, and holds them. */
 #include <linux/bpf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,14 +12,16 @@ int main(int argc, char **argv)
 						{ .code = BPF_JMP | BPF_EXIT } };
 	static union bpf_attr attr;
 
-	if (argc != 3)
+	if (argc < 3)
 		return 2;
 	attr.prog_type = BPF_PROG_TYPE_SOCKET_FILTER;
 	attr.insns = (unsigned long)code;
 	attr.insn_cnt = 2;
 	attr.license = (unsigned long)"GPL";
 	strncpy(attr.prog_name, argv[1], sizeof(attr.prog_name) - 1);
-	if (syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr)) < 0)
-		return 1;
+	for (int count = argc > 3 ? atoi(argv[3]) : 1; count; count--) {
+		if (syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr)) < 0)
+			return 1;
+	}
 	return usleep(1000 * atoi(argv[2]));
 }

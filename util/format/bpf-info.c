@@ -81,9 +81,9 @@ struct span bpf_program_info__array(const struct bpf_program_info *program, enum
 	return (struct span){ program->data + offset, size };
 }
 
-const char *bpf_btf_blob__type_name(const struct bpf_btf_blob *btf, u32 type_id)
+size_t btf__extra_words(u32 info)
 {
-	/* The words that follow a type of each kind: once, and for each of its members. */
+	/* Once, and for each member. */
 	static const u8 once[32] = { [BTF_KIND_INT] = 1,
 				     [BTF_KIND_ARRAY] = 3,
 				     [BTF_KIND_VAR] = 1,
@@ -92,6 +92,12 @@ const char *bpf_btf_blob__type_name(const struct bpf_btf_blob *btf, u32 type_id)
 		[BTF_KIND_STRUCT] = 3,	   [BTF_KIND_UNION] = 3,   [BTF_KIND_ENUM] = 2,
 		[BTF_KIND_FUNC_PROTO] = 2, [BTF_KIND_DATASEC] = 3, [BTF_KIND_ENUM64] = 3
 	};
+
+	return once[BTF_INFO_KIND(info)] + each[BTF_INFO_KIND(info)] * BTF_INFO_VLEN(info);
+}
+
+const char *bpf_btf_blob__type_name(const struct bpf_btf_blob *btf, u32 type_id)
+{
 	struct cursor types, strings;
 	struct btf_header header;
 	const char *name;
@@ -108,10 +114,7 @@ const char *bpf_btf_blob__type_name(const struct bpf_btf_blob *btf, u32 type_id)
 
 		name_offset = cursor__u32(&types);
 		info = cursor__u32(&types);
-		cursor__take_array(&types,
-				   1 + once[BTF_INFO_KIND(info)] +
-					   each[BTF_INFO_KIND(info)] * BTF_INFO_VLEN(info),
-				   sizeof(u32));
+		cursor__take_array(&types, 1 + btf__extra_words(info), sizeof(u32));
 	}
 	cursor__take(&strings, (u64)header.hdr_len + header.str_off + name_offset);
 	name = cursor__str(&strings);

@@ -103,6 +103,9 @@ bool bpf_function__line(const struct bpf_function *function, u64 offset, struct 
 struct writer;
 void bpf_store__write(struct bpf_store *store, struct writer *writer);
 
+/* How many words follow the three that every BTF type has. */
+size_t btf__extra_words(u32 info);
+
 /* The name of the type @type_id, such as a function, or NULL. @btf may be NULL. */
 const char *bpf_btf_blob__type_name(const struct bpf_btf_blob *btf, u32 type_id);
 

@@ -203,7 +203,8 @@ void script__add_before_ip(const struct script *script, const struct profile_sam
 	    !(script->tracing && tracing_data__print(script->tracing, detail.evsel->attr.config,
 						     detail.sample.raw, out)))
 		add_raw_bytes(detail.sample.raw, out);
-	if (detail.fields & FIELD(BPF_OUTPUT))
+	if (detail.fields & FIELD(BPF_OUTPUT) &&
+	    !btf_table__print(&script->formats[detail.evsel->index].types, detail.sample.raw, out))
 		add_raw_bytes(detail.sample.raw, out);
 	if (detail.fields & FIELD(ADDR))
 		detail__add_addr(&detail);

@@ -51,6 +51,7 @@ int script__init(struct script *script, const struct script_options *options,
 		name_width = max(name_width, strlen(evsel->name));
 	vec__for_each(evsel, &recording->evsels) {
 		struct event_format *format = &script->formats[evsel->index];
+		struct span btf;
 
 		all |= format->fields = fields[evsel->index];
 		format->has_chain = !options->hide_chains && format->fields & FIELD(IP) &&
@@ -60,6 +61,11 @@ int script__init(struct script *script, const struct script_options *options,
 		format->texts =
 			script__find_texts(script, format->fields & TEXT_FIELDS, format->has_chain);
 		profile->stacks |= format->has_chain;
+		if (bundle__find(
+			    &recording->bundle,
+			    arena__printf(&script->arena, BTF_MEMBER_FORMAT, (size_t)evsel->index),
+			    &btf))
+			btf_table__init(&format->types, btf);
 	}
 	profile->samples = profile->raw_names = true;
 	profile->inlines &= profile->stacks;
@@ -78,6 +84,8 @@ void script__exit(struct script *script)
 		arena__exit(&texts->arena);
 	}
 	vec__exit(&script->texts);
+	for (size_t i = 0; i < script->session->recording.evsels.nr; i++)
+		btf_table__exit(&script->formats[i].types);
 	tracing_data__delete(script->tracing);
 	disassembler__delete(script->disassembler);
 	if (script->pokes)

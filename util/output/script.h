@@ -3,6 +3,7 @@
 #ifndef LIVEPERF_OUTPUT_SCRIPT_H
 #define LIVEPERF_OUTPUT_SCRIPT_H
 
+#include "format/btf-value.h"
 #include "format/tracing-data.h"
 #include "model/text-pokes.h"
 #include "object/disasm.h"
@@ -25,6 +26,7 @@ struct frame_texts {
 
 struct event_format {
 	u64 fields;
+	struct btf_table types; /* of a probe's output */
 	bool has_chain;
 	bool needs_record; /* some field is not in the profile */
 	size_t texts;	   /* an index in the script's */

@@ -61,7 +61,7 @@ static const char *lister__why_no_code(struct lister *lister)
 			"no code: %s is a perf map, which holds only names; have the runtime write a jitdump",
 			dso->name);
 	case DSO_BPF:
-		return "no code: it is not among the recording's BPF programs; record as root, with --kcore for trampolines";
+		return "no code: it is not among the recording's BPF programs; record as root, and with --kcore for trampolines that are there from the start";
 	case DSO_KERNEL:
 	case DSO_MODULE:
 		return arena__printf(

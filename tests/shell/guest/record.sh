@@ -82,6 +82,7 @@ test_unprivileged() {
 	"${NOBODY[@]}" ./perf record -N true 2>err
 	echo 0 >/proc/sys/kernel/kptr_restrict
 	equal "$(grep -c kptr_restrict err)" 1
+	equal "$(grep -c BPF err)" 1
 	"$UPSTREAM" script -f --show-mmap-events >out 2>err
 	has out '\[0\(0\) @ 0\]: x \[kernel.kallsyms\]_text'
 }

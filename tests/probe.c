@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/probe.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/paths.h"
+#include "format/btf-value.h"
+#include "tests/tests.h"
+
+static void print_diag(struct diag *diag __maybe_unused, enum diag_level level __maybe_unused,
+		       const char *text)
+{
+	test__fail(__FILE__, __LINE__, "%s", text);
+}
+
+/* Damaged types and values print something or nothing, and stay in bounds. */
+static void check_damaged_types(const struct probe *probe)
+{
+	u32 size = 0;
+	const u8 *btf = probe->lib.btf__raw_data(probe->lib.bpf_object__btf(probe->object), &size);
+	const u32 raw[40] = { 0, sizeof(raw) - 8 };
+	struct buf text = { 0 };
+	u64 seed = 1;
+
+	for (int round = 0; round < 200; round++) {
+		__autofree u8 *copy = xmemdup(btf, size);
+		struct btf_table table;
+
+		for (int i = 0; i < round / 10; i++)
+			copy[test__random(&seed, size)] = test__random(&seed, 20);
+		btf_table__init(&table, (struct span){ copy, size });
+		for (u32 id = 1; id <= table.types.nr; id++) {
+			*u64map__slot(&table.type_by_tag, 0) = id;
+			text.len = 0;
+			CHECK(btf_table__print(&table,
+					       (struct span){ (const u8 *)raw, sizeof(raw) },
+					       &text) &&
+			      text.len);
+		}
+		btf_table__exit(&table);
+	}
+	buf__exit(&text);
+}
+
+/* Hooks and a program take turns at one map and two variables. */
+static void share_with(const char *clang_path)
+{
+	__autofree char *path = paths__resource("tests/workloads/probe-maps.c");
+	struct probe_options options = PROBE_DEFAULTS;
+	union bpf_attr run;
+	struct probe probe;
+	struct diag diag;
+	struct error err;
+	u64 result = 0;
+	int ret;
+
+	diag__init(&diag, print_diag);
+	options.compile.clang_path = clang_path;
+	vec__push(&options.compile.flags, "-DWITH_PROGRAM -DSEED=7");
+	ret = probe__open(&probe, path, &options, &diag, &err) ?:
+		      probe__load(&probe, NULL, false, &err)   ?:
+								 probe__start_hooks(&probe, &err);
+	if (ret == -EPERM || ret == -ENOTSUP || ret == -ENOENT)
+		test__skip("%s", err.text);
+	if (ret)
+		test__fail(__FILE__, __LINE__, "%s%s", buf__str(probe.messages), err.text);
+
+	probe__post(&probe, HOOK_RECORD_START, NULL);
+	probe__pump(&probe, true);
+	memset(&run, 0, sizeof(run));
+	for (struct bpf_program *program = NULL;
+	     (program = probe.lib.bpf_object__next_program(probe.object, program));) {
+		if (!strcmp(probe.lib.bpf_program__name(program), "program"))
+			run.test.prog_fd = probe.lib.bpf_program__fd(program);
+	}
+	CHECK(!syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run)));
+	probe__post(&probe, HOOK_TEST, NULL);
+	probe__pump(&probe, true);
+	CHECK(!probe.lib.bpf_map_lookup_elem(probe__map_fd(&probe, "zebra"), &(u32){ 0 }, &result));
+	CHECK_EQ(result, (3 * 7 + 7 + 100) * 1000 + 77);
+
+	check_damaged_types(&probe);
+	probe__exit(&probe);
+	vec__exit(&options.compile.flags);
+	diag__exit(&diag);
+}
+
+static void test_module(void)
+{
+	__autofree char *module = paths__resource("liveperf-clang.so");
+
+	if (!module)
+		test__skip("the compiler module was not built");
+	setenv("PATH", "/nowhere", 1);
+	share_with(NULL);
+}
+
+static void test_command(void)
+{
+	share_with("clang");
+}
+
+DEFINE_SUITE("Probes share maps with hooks", { "by the module", test_module },
+	     { "by the clang command", test_command });

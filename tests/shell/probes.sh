@@ -1,0 +1,102 @@
+#!/bin/bash
+# Compiling probes and running their hooks
+# SPDX-License-Identifier: GPL-2.0-only
+# Nothing here attaches a program; guest/probes.sh does that.
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+
+MAPS=$WORKLOADS/probe-maps.c
+
+need_bpf() {
+	need clang cc
+	need_events
+	[ -r /sys/kernel/btf/vmlinux ] || skip "the kernel has no BTF"
+	cc -o load "$WORKLOADS/bpf-load.c"
+	./load check 0 || skip "BPF programs cannot be loaded"
+}
+
+record() {
+	"$PERF" record -N --no-bpf-event "${COMPILER[@]}" "$@"
+}
+
+hooks() {
+	need_bpf
+	cp "$MAPS" copy.c
+	sed -i 's/^int seed = SEED/int seed = 10/' copy.c
+	record -e "$MAPS,copy.c" --hook-interval 20 -- sleep 0.3 >out 2>err
+	has out '^sum 4, text one, total 7, ticks 1(0[2-9]|1[0-9])$'
+	has out '^sum 40, text one'
+	has err 'end\(\) gave a map function a pointer that is none of its maps'
+
+	record -e "$MAPS" -e cpu-clock --clang-opt -DCRASH --hook-interval 20 -- sleep 0.2 >out 2>err
+	has err 'the interval hook tick\(\) is disabled: Segmentation fault'
+	has out '^sum 4, .* ticks 101$'
+	"$PERF" evlist >out
+	has out cpu-clock
+	record -e "$MAPS" --clang-opt -DHANG --hook-interval 20 --hook-timeout 300 -- sleep 0.1 >out 2>err
+	has err 'tick\(\) is disabled: it did not return'
+	has out '^sum 4, '
+}
+
+mistakes() {
+	need_bpf
+	printf '#include <liveperf.h>\nint f(void) { return missing; }\n' >bad.c
+	record -e bad.c true 2>err && fail "it compiled"
+	equal "$(grep -c 'bad.c:2:.*error: .*missing' err)" 1
+	printf '#include <liveperf.h>\nSEC("perfhook:nope") void f(void *c) {}\n' >bad.c
+	refuses "unknown hook 'nope'; there are record_start" record -e bad.c true
+	printf '#include <liveperf.h>\nSEC("perfhook:record_end") void %s(void *c) { printf("%s\\n"); }\n' one 1st two 2nd >two.c
+	record -e two.c true >out 2>err
+	has err 'both one and two'
+	equal "$(cat out)" 1st
+	printf '#include <liveperf.h>\nSEC("perf_event") int f(void *c) {\n\treturn *(int *)bpf_ktime_get_ns();\n}\n' >bad.c
+	record -e bad.c true 2>err && fail "it loaded"
+	has err 'bad.c:3: return \*'
+	has err 'invalid mem access'
+	refuses 'absent.c: No such file' record -e absent.c true
+	cp bad.c bad.o
+	refuses 'bad.o: libbpf does not take it' record -e bad.o true
+}
+
+test_hooks_by_module() {
+	COMPILER=()
+	hooks
+}
+
+test_hooks_by_command() {
+	COMPILER=(--clang-path clang)
+	hooks
+}
+
+test_mistakes_by_module() {
+	COMPILER=()
+	mistakes
+}
+
+test_mistakes_by_command() {
+	COMPILER=(--clang-path clang)
+	mistakes
+	refuses 'cannot run /nowhere' record --clang-path /nowhere -e two.c true
+}
+
+test_cache() {
+	COMPILER=(-v)
+	need_bpf
+	echo '#define WORD "old"' >'a word.h'
+	printf '#include <liveperf.h>\n#include "a word.h"\nSEC("perfhook:record_end") void f(void *c) { printf(WORD); }\n' >p.c
+	record -e p.c true >out 2>err
+	has err 'p.c: compiled by'
+	record -e p.c true >out 2>err
+	has err 'p.c: found in the cache'
+	equal "$(cat out)" old
+	equal "$(stat -c %a .cache/liveperf/probes)" 700
+	echo '#define WORD "new"' >'a word.h'
+	equal "$(record -e p.c true 2>err)" new
+	record -e p.c --clang-opt -DOTHER --dry-run 2>err
+	has err 'compiled by'
+	chmod 777 .cache/liveperf/probes
+	record -e p.c --dry-run 2>err
+	has err 'compiled by'
+}
+
+run_test "$@"

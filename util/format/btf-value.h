@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What a probe emitted, as text, by the types in its BTF. Both are untrusted. A table points into
+ * the BTF, and once it is made it is safe across threads.
+ */
+#ifndef LIVEPERF_FORMAT_BTF_VALUE_H
+#define LIVEPERF_FORMAT_BTF_VALUE_H
+
+#include "base/buf.h"
+#include "base/hash.h"
+#include "base/vec.h"
+
+/* In a recording's bundle, by the index of the event. */
+#define BTF_MEMBER_FORMAT "btf/%zu"
+
+struct btf_table {
+	VEC(struct span) types; /* by id, from 1 */
+	struct span strings;
+	struct u64map type_by_tag;
+};
+
+void btf_table__init(struct btf_table *table, struct span btf);
+void btf_table__exit(struct btf_table *table);
+
+/* @raw is a tag, a size and a value. False, with nothing added, if the tag is unknown. */
+bool btf_table__print(const struct btf_table *table, struct span raw, struct buf *out);
+
+#endif

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/hook-probe.h"
+
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "base/str.h"
+#include "format/btf-value.h"
+#include "format/sample.h"
+#include "record/record-bundle.h"
+
+struct probe_hook {
+	struct record_hook hook;
+	struct probe probe;
+	struct event *output; /* or NULL */
+	size_t output_index;
+	u64 next_interval;
+};
+
+static void probe__show_messages(struct probe *probe)
+{
+	/* Even a quiet recording says why it fails. */
+	for (char *rest = buf__str(probe->messages), *line; (line = strsep(&rest, "\n"));) {
+		for (char *tab = line; (tab = strchr(tab, '\t'));)
+			*tab = ' ';
+		if (*line)
+			probe->diag->print(probe->diag, DIAG_NOTE, line);
+	}
+	probe->messages->len = 0;
+}
+
+int recorder__load_probe(struct recorder *rec, struct probe *probe, struct error *err)
+{
+	int ret = probe__load(probe, rec->target.system_wide ? NULL : &rec->target,
+			      rec->options.inherit, err);
+
+	probe__show_messages(probe);
+	return ret;
+}
+
+int recorder__add_output_event(struct recorder *rec, const char *name, struct event **event,
+			       struct error *err)
+{
+	int ret = recorder__add_events(rec, "bpf-output", err);
+
+	if (ret)
+		return ret;
+	*event = *vec__last(&rec->events.events);
+	(*event)->name = arena__strdup(&rec->events.arena, name);
+	(*event)->system_wide = true;
+	(*event)->attr.inherit = (*event)->attr.enable_on_exec = 0;
+	(*event)->attr.sample_period = 1;
+	return 0;
+}
+
+static int probe_hook__prepare(struct record_hook *hook, struct recorder *rec, struct error *err)
+{
+	struct probe_hook *self = container_of(hook, struct probe_hook, hook);
+
+	self->output_index = rec->events.events.nr;
+	return self->probe.has_output ?
+		       recorder__add_output_event(rec, str__basename(self->probe.path),
+						  &self->output, err) :
+		       0;
+}
+
+static int probe_hook__connect(struct probe_hook *self, struct recorder *rec, struct error *err)
+{
+	struct probe *probe = &self->probe;
+	int outputs = probe__map_fd(probe, "liveperf_events");
+
+	evlist__for_each(event, &rec->events) {
+		bool filtered = probe->filter && !event__is_dummy(event) &&
+				event->attr.type != PERF_TYPE_TRACEPOINT &&
+				!event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
+
+		vec__for_each(counter, &event->counters) {
+			if (counter->fd < 0)
+				continue;
+			if (event == self->output ?
+				    probe->lib.bpf_map_update_elem(outputs, &counter->cpu,
+								   &counter->fd, BPF_ANY) :
+				    filtered && ioctl(counter->fd, PERF_EVENT_IOC_SET_BPF,
+						      probe->lib.bpf_program__fd(probe->filter)))
+				return error__set(
+					err, error__errno(),
+					"%s: cannot connect it to %s: %m; an event takes one filter",
+					probe->path, event->name);
+		}
+	}
+	return 0;
+}
+
+static int probe_hook__start(struct record_hook *hook, struct recorder *rec, struct error *err)
+{
+	struct probe_hook *self = container_of(hook, struct probe_hook, hook);
+	struct probe *probe = &self->probe;
+	int ret;
+
+	probe->stdout_taken = rec->options.output && !strcmp(rec->options.output, "-");
+	ret = recorder__load_probe(rec, probe, err) ?: probe__start_hooks(probe, err);
+	if (ret)
+		return ret;
+	if (str__ends(probe->path, ".o") && probe->has_programs && !rec->target.system_wide)
+		diag__note(rec->diag,
+			   "%s: a ready object runs unguarded, so its programs see every task",
+			   probe->path);
+	probe__post(probe, HOOK_RECORD_START, NULL);
+	probe__pump(probe, true);
+	if (probe->hooks[HOOK_INTERVAL])
+		rec->tick_ms = min(rec->tick_ms, max(probe->options->interval_ms / 4, 1));
+	self->next_interval = clock__now_ns() + probe->options->interval_ms * NSEC_PER_MSEC;
+	return probe_hook__connect(self, rec, err) ?: probe__attach(probe, err);
+}
+
+static void probe_hook__records(struct record_hook *hook, struct recorder *rec,
+				struct span *records)
+{
+	struct probe_hook *self = container_of(hook, struct probe_hook, hook);
+	struct perf_event_header header;
+	struct sample_view view;
+	struct span bytes;
+
+	if (!self->output || !self->probe.hooks[HOOK_OUTPUT])
+		return;
+	for (struct span rest = *records; records__next(&rest, &header, &bytes);) {
+		struct record record = record__at(bytes.data, false);
+		struct sample sample;
+		u32 size;
+
+		if (header.type != PERF_RECORD_SAMPLE ||
+		    !recorder__view_sample(rec, bytes, &view) || view.event != self->output ||
+		    sample__decode(&(struct evsel){ .attr = self->output->attr }, &record,
+				   &sample) ||
+		    sample.raw.size < OUTPUT_TAG_SIZE)
+			continue;
+		size = min(load_u32(sample.raw.data + 4, false), sample.raw.size - OUTPUT_TAG_SIZE);
+		probe__post(&self->probe, HOOK_OUTPUT,
+			    &(struct hook_record){ sample.raw.data + OUTPUT_TAG_SIZE, sample.time,
+						   size, sample.pid, sample.tid, sample.cpu });
+	}
+}
+
+static int probe_hook__round(struct record_hook *hook, struct recorder *rec,
+			     struct error *err __maybe_unused)
+{
+	struct probe_hook *self = container_of(hook, struct probe_hook, hook);
+	u64 now = clock__now_ns(), period = self->probe.options->interval_ms * NSEC_PER_MSEC;
+
+	if (!rec->done && now >= self->next_interval) {
+		self->next_interval += ((now - self->next_interval) / period + 1) * period;
+		probe__post(&self->probe, HOOK_INTERVAL, NULL);
+	}
+	probe__pump(&self->probe, false);
+	return 0;
+}
+
+static int probe_hook__finish(struct record_hook *hook, struct recorder *rec,
+			      struct error *err __maybe_unused)
+{
+	struct probe_hook *self = container_of(hook, struct probe_hook, hook);
+	struct probe *probe = &self->probe;
+
+	if (self->output && rec->writing) {
+		__autofree char *name = xasprintf(BTF_MEMBER_FORMAT, self->output_index);
+		u32 size = 0;
+		const u8 *btf =
+			probe->lib.btf__raw_data(probe->lib.bpf_object__btf(probe->object), &size);
+
+		recorder__add_member(rec, name, (struct span){ btf, size });
+	}
+	if (!rec->done)
+		return 0;
+	probe__detach(probe);
+	probe__pump(probe, true);
+	probe__post(probe, HOOK_RECORD_END, NULL);
+	probe__pump(probe, true);
+	if (probe->dropped)
+		diag__warn(rec->diag,
+			   "%s: its output hook was too slow for %" PRIu64
+			   " records; the recording has them",
+			   probe->path, probe->dropped);
+	return 0;
+}
+
+static void probe_hook__destroy(struct record_hook *hook)
+{
+	struct probe_hook *self = container_of(hook, struct probe_hook, hook);
+
+	probe__exit(&self->probe);
+	free(self);
+}
+
+int evlist__parse_with_probes(struct evlist *list, const char *text, str_vec *probes,
+			      struct error *err)
+{
+	struct buf others = { 0 };
+	int ret = 0;
+
+	for (char *rest = arena__strdup(&list->arena, text), *item; (item = strsep(&rest, ","));) {
+		if (str__ends(item, ".c") || str__ends(item, ".o"))
+			vec__push(probes, item);
+		else
+			buf__printf(&others, ",%s", item);
+	}
+	if (others.len)
+		ret = evlist__parse(list, buf__str(&others) + 1, err);
+	buf__exit(&others);
+	return ret;
+}
+
+int recorder__add_probes(struct recorder *rec, const str_vec *paths,
+			 const struct probe_options *options, struct error *err)
+{
+	bool filters = false;
+
+	if (options->interval_ms <= 0 || options->timeout_ms <= 0)
+		return error__set(err, -EINVAL,
+				  "--hook-interval and --hook-timeout take milliseconds, from 1");
+	vec__for_each(path, paths) {
+		struct probe_hook *self = xcalloc(1, sizeof(*self));
+		int ret = probe__open(&self->probe, *path, options, rec->diag, err);
+
+		self->hook = (struct record_hook){ .prepare = probe_hook__prepare,
+						   .start = probe_hook__start,
+						   .records = probe_hook__records,
+						   .round = probe_hook__round,
+						   .finish = probe_hook__finish,
+						   .destroy = probe_hook__destroy };
+		recorder__add_hook(rec, &self->hook);
+		probe__show_messages(&self->probe);
+		if (ret)
+			return ret;
+		filters |= !!self->probe.filter;
+	}
+	/* A probe is an event, so there are default samples only if it is there to filter them. */
+	return paths->nr && !rec->events.events.nr && !filters ?
+		       evlist__parse(&rec->events, "dummy:u", err) :
+		       0;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The running kernel's types as a C header. All of them would take longer to compile than any
+ * probe, so it has only those that a source names or reaches through the members that it names.
+ */
+#ifndef LIVEPERF_RECORD_KERNEL_TYPES_H
+#define LIVEPERF_RECORD_KERNEL_TYPES_H
+
+#include "base/buf.h"
+#include "record/libbpf.h"
+
+/* Reads the source at @path, and the files that it includes in quotes. */
+int kernel_types__write(const struct libbpf *lib, const char *path, struct buf *out,
+			struct error *err);
+
+#endif
