@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "object/dso-bpf.h"
 
+#include "base/cursor.h"
 #include "base/str.h"
 #include "object/dso-kernel.h"
 
@@ -75,13 +76,21 @@ struct dso *dso_bpf__new(const struct ksymbol_record *ksymbol, struct dso *kerne
 	return dso;
 }
 
+static bool has_tag(const struct dso *dso, u64 tag)
+{
+	__autofree char *prefix = xasprintf("bpf_prog_%016" PRIx64, tag);
+
+	return str__starts(dso->id.path, prefix);
+}
+
 void dso_bpf__describe(struct dso *dso, const struct bpf_function *function)
 {
-	__autofree char *prefix = xasprintf("bpf_prog_%016" PRIx64, function->tag);
+	/* The kernel names a program's first function by the tag of the whole. */
+	u64 whole = load_u64(function->program->info.tag, !HOST_BIG_ENDIAN);
 	struct bpf_dso *bpf = dso->priv;
 
 	if (function->addr == bpf->addr && function->size == bpf->size &&
-	    str__starts(dso->id.path, prefix))
+	    (has_tag(dso, function->tag) || has_tag(dso, whole)))
 		bpf->function = *function;
 }
 

@@ -5,13 +5,13 @@
 # shellcheck source=../lib/common.sh
 . "$(dirname "$0")/../lib/common.sh"
 
-# A breakpoint samples one address: the first instruction of a function, which is patched meanwhile.
+# Breakpoints sample the patch site of a function, which is at its start or after an endbr64.
 test_static_key_and_kprobe() {
 	local tracing=/sys/kernel/tracing address
 	address=$(awk '$3 == "__x64_sys_getpriority" { print $1; exit }' /proc/kallsyms)
 	echo 0 >/proc/sys/kernel/sched_schedstats
 	echo 'p:armed __x64_sys_getpriority' >$tracing/kprobe_events
-	"$PERF" record -q -N --text-poke -e "mem:0x$address:x" -e cpu-clock -e sched:sched_stat_wait -F 2000 -- sh -c "
+	"$PERF" record -q -N --text-poke -e "$(printf mem:%#x:x, "0x$address" $((0x$address + 4)))cpu-clock" -e sched:sched_stat_wait -F 2000 -- sh -c "
 		nice; echo 1 >$tracing/events/kprobes/armed/enable
 		nice; echo 0 >$tracing/events/kprobes/armed/enable
 		nice; echo 1 >/proc/sys/kernel/sched_schedstats
@@ -21,7 +21,7 @@ test_static_key_and_kprobe() {
 	"$PERF" script --show-text-poke-events >out
 	has out PERF_RECORD_TEXT_POKE
 	"$PERF" script -F event,ip,sym,insn,disasm >out
-	equal "$(awk -F '\t\t' '/mem:/ { sub(/ .*/, "", $2); print $2 }' out | uniq | xargs)" 'nopl callq nopl'
+	equal "$(awk -F '\t\t' '/mem:/ && !/endbr/ { sub(/ .*/, "", $2); print $2 }' out | uniq | xargs)" 'nopl callq nopl'
 	"$PERF" annotate __x64_sys_getpriority >out
 	has out 'patched: nopl .* -> +callq'
 	"$PERF" annotate --max-functions 60 >out
