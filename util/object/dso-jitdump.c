@@ -56,6 +56,13 @@ static bool jit_dso__update(struct dso *dso, struct error *err)
 	return !ret;
 }
 
+/* By default .NET gives up on its dump in the middle of the first block of stubs. */
+static bool ends_in_stub_block(const struct jitdump *dump)
+{
+	return memmem(dump->bytes.data + dump->parsed, min(dump->bytes.size - dump->parsed, 256),
+		      "StubBlock", strlen("StubBlock"));
+}
+
 static void jit_dso__load(struct dso *dso)
 {
 	const struct jit_dso *jit = dso->priv;
@@ -85,8 +92,11 @@ static void jit_dso__load(struct dso *dso)
 		diag__warn(
 			diag,
 			"%s: cut off in the record at offset %#" PRIx64
-			"; later code is named only where a perf map lists it, so let the runtime exit by itself or have it write a map too",
-			path, dump->parsed);
+			"; later code is named only where a perf map lists it, so let the runtime exit by itself or have it write a map too%s",
+			path, dump->parsed,
+			ends_in_stub_block(dump) ?
+				"; for .NET, set DOTNET_PerfMapStubGranularity=2" :
+				"");
 }
 
 /* The load that owns @offset, or NULL. Questions come in order, so pages left behind go. */

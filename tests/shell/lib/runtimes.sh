@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Each real runtime with its hot program, for the suites and the benchmarks.
-TOOLS=${LIVEPERF_TOOLS:-$(getent passwd "$(id -u)" | cut -d: -f6)/.cache/liveperf/tools}
+TOOLS=${LIVEPERF_TOOLS:-${REAL_HOME:-$HOME}/.cache/liveperf/tools}
 HOT=$WORKLOADS/hot
 export RUNTIMES="node node-newest python python-3.13 java java-newest dotnet erlang julia php php-newest ruby"
 

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tests/fuzz/targets.h"
+
+#include <elf.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "builtin/builtin.h"
+#include "format/bpf-info.h"
+#include "format/perf-map.h"
+#include "object/dso-elf.h"
+#include "object/dso-jitdump.h"
+#include "object/dso-perf-map.h"
+#include "object/locator.h"
+#include "profile/jit-name.h"
+#include "record/evlist.h"
+#include "unwind/row.h"
+
+/* A directory in which no recorded path leads to anything. */
+#define EMPTY_ROOT "/proc/self/fdinfo"
+#define MAX_PROBES 64
+
+static int run_command(int (*command)(int, const char **), const char *words, int input)
+{
+	struct arena arena = { 0 };
+	str_vec argv = { 0 };
+	int status;
+
+	str__split(arena__printf(&arena,
+				 "%s --symfs " EMPTY_ROOT
+				 " --kallsyms /dev/null -i /proc/self/fd/%d",
+				 words, input),
+		   " ", &arena, &argv);
+	vec__push(&argv, NULL);
+	status = command((int)argv.nr - 1, argv.items);
+	vec__exit(&argv);
+	arena__exit(&arena);
+	return status;
+}
+
+static bool fuzz_perf_data(struct span input)
+{
+	int fd = memfd_create("input", MFD_CLOEXEC);
+	bool understood =
+		fd >= 0 && !file__write_all(fd, input.data, input.size) &&
+		!run_command(cmd_report, "report --stdio --header -I -s comm,dso,sym,srcline,tier",
+			     fd);
+
+	run_command(
+		cmd_script,
+		"script --show-mmap-events --show-task-events --show-bpf-events --show-text-poke-events --show-namespace-events --show-switch-events",
+		fd);
+	run_command(cmd_report, "report -D", fd);
+	close(fd);
+	return understood;
+}
+
+static bool follow_cfi(const struct dso_cfi *cfi)
+{
+	static const u64 stack[32] = { 1, 0x7000, 0x7010, 0x7020 };
+	struct frame frame = { .arch = unwind_arch__find(cfi->is_64bit ? EM_X86_64 : EM_AARCH64,
+							 false),
+			       .stack = { (const u8 *)stack, sizeof(stack) },
+			       .stack_start = 0x7000,
+			       .pc = cfi->pc };
+	struct fde_finder finder = { 0 };
+	struct row row = { 0 };
+	struct fde fde;
+	bool found = fde_finder__find(&finder, cfi, &fde);
+
+	for (unsigned int reg = 0; reg < frame.arch->nr_regs; reg++)
+		frame__set(&frame, reg, 0x7000 + 8 * reg);
+	if (found)
+		row__from_fde(&row, frame.arch, cfi, &fde);
+	if (row.kind == ROW_RULES)
+		row__step(&row, &frame);
+	fde_finder__exit(&finder);
+	return found;
+}
+
+/* Flags, the offset of the address, and the size of a header, which follows the tables. */
+static bool fuzz_cfi(struct span input)
+{
+	struct cursor cur = cursor__make(input.data, input.size, false);
+	u8 flags = cursor__u8(&cur), offset = cursor__u8(&cur), header_size = cursor__u8(&cur);
+	struct span tables = { cur.pos, cursor__left(&cur) - min(header_size, cursor__left(&cur)) };
+	struct dso_cfi cfi = { .is_64bit = !(flags & 1),
+			       .swap = flags & 2,
+			       .pc = 0x1000 + offset,
+			       .eh_frame_hdr = { tables.data + tables.size,
+						 cursor__left(&cur) - tables.size },
+			       .eh_frame_addr = 0x1100,
+			       .eh_frame_hdr_addr = 0x1100 + tables.size };
+
+	*(flags & 4 ? &cfi.debug_frame : &cfi.eh_frame) = tables;
+	return follow_cfi(&cfi);
+}
+
+/* Asks all that can be asked about an offset. */
+static bool probe(struct dso *dso, u64 offset)
+{
+	struct source_line lines[8];
+	struct arena arena = { 0 };
+	struct symbol symbol;
+	struct jit_name name;
+	struct dso_cfi cfi;
+	bool named = dso__find_symbol(dso, offset, &symbol);
+	u8 code[32];
+
+	if (named)
+		jit_name__parse(symbol.name, &arena, &name);
+	dso__find_lines(dso, offset, lines, ARRAY_SIZE(lines));
+	dso__read(dso, offset, code, sizeof(code));
+	dso__address(dso, offset);
+	if (dso__find_cfi(dso, offset, &cfi))
+		follow_cfi(&cfi);
+	arena__exit(&arena);
+	return named;
+}
+
+static bool probe_jitdump(struct locator *locator, const char *member)
+{
+	struct dso *dso =
+		dso_jitdump__new(&(struct dso_id){ .path = "/jit-1.dump" }, member, locator);
+	const struct jitdump *dump = dso_jitdump__dump(dso);
+	bool named = false;
+
+	dso__load(dso);
+	for (u32 i = 0; i < min(dump->loads.nr, MAX_PROBES); i++) {
+		named |= probe(dso, dso_jitdump__offset(dso, i));
+		probe(dso, dso_jitdump__offset(dso, i) + dump->loads.items[i].size - 1);
+	}
+	dso__delete(dso);
+	return named;
+}
+
+static bool probe_perf_map(struct locator *locator, struct span text)
+{
+	struct dso *dso = dso_perf_map__new(&(struct perf_map_source){ .pid = 1 }, locator);
+	struct perf_map map = { 0 };
+	struct arena arena = { 0 };
+	bool named = false;
+
+	perf_map__parse(&map, text, &arena);
+	for (size_t i = 0; i < min(map.entries.nr, MAX_PROBES); i++) {
+		named |= probe(dso, map.entries.items[i].start);
+		dso_perf_map__is_doubtful(dso, map.entries.items[i].end - 1);
+	}
+	perf_map__exit(&map);
+	arena__exit(&arena);
+	dso__delete(dso);
+	return named;
+}
+
+static bool probe_elf(struct locator *locator, const char *path, size_t size)
+{
+	struct dso *dso = dso_elf__new(DSO_FILE, &(struct dso_id){ .path = path }, locator);
+	bool named = false;
+
+	for (size_t i = 0; i < MAX_PROBES; i++)
+		named |= probe(dso, size * i / MAX_PROBES);
+	dso__delete(dso);
+	return named;
+}
+
+/* Takes @bundle over. */
+static bool probe_members(struct bundle *bundle)
+{
+	struct locator locator;
+	bool named = false;
+
+	locator__init(&locator, NULL);
+	locator.bundle = bundle;
+	locator.symfs = EMPTY_ROOT;
+	for (u32 i = 0; i < bundle->members.nr; i++) {
+		const char *member = strpool__str(&bundle->names, i);
+
+		if (str__starts(member, "jitdump/"))
+			named |= probe_jitdump(&locator, member);
+		else if (!strcmp(member, "perf-map/1"))
+			named |= probe_perf_map(&locator, bundle->members.items[i]);
+		else if (str__starts(member, "file/"))
+			named |= probe_elf(&locator, member + strlen("file/"),
+					   bundle->members.items[i].size);
+	}
+	locator__exit(&locator);
+	bundle__exit(bundle);
+	return named;
+}
+
+static bool probe_as(const char *member, struct span input)
+{
+	struct bundle bundle = { 0 };
+
+	bundle__set(&bundle, member, input);
+	return probe_members(&bundle);
+}
+
+static bool fuzz_jitdump(struct span input)
+{
+	return probe_as("jitdump/1/jit-1.dump", input);
+}
+
+static bool fuzz_perf_map(struct span input)
+{
+	return probe_as("perf-map/1", input);
+}
+
+static bool fuzz_elf(struct span input)
+{
+	return probe_as("file//program", input);
+}
+
+static bool fuzz_archive(struct span input)
+{
+	struct bundle bundle = { 0 };
+
+	bundle__parse(&bundle, input, NULL);
+	return probe_members(&bundle);
+}
+
+static bool fuzz_bpf_info(struct span input)
+{
+	const struct bpf_program_info *program;
+	const struct bpf_btf_blob *btf;
+	struct bpf_store store;
+	struct buf out = { 0 };
+	bool understood;
+
+	bpf_store__init(&store);
+	bpf_store__decode_programs(&store, input, false);
+	bpf_store__decode_btfs(&store, input, false);
+	for (size_t i = 0; (program = bpf_store__program_at(&store, i)); i++) {
+		for (int array = 0; array < NR_BPF_ARRAYS; array++) {
+			struct span items = bpf_program_info__array(program, array);
+
+			buf__add(&out, items.data, items.size);
+		}
+		bpf_program_info__encode(program, &out);
+	}
+	for (size_t i = 0; (btf = bpf_store__btf_at(&store, i)); i++) {
+		for (u32 type = 0; type < MAX_PROBES; type++)
+			buf__puts(&out, bpf_btf_blob__type_name(btf, type) ?: "");
+	}
+	understood = out.len;
+	buf__exit(&out);
+	bpf_store__exit(&store);
+	return understood;
+}
+
+static bool fuzz_events(struct span input)
+{
+	__autofree char *text = xstrndup(input.size ? (const char *)input.data : "", input.size);
+	struct callchain_options callchain = { 0 };
+	struct evlist list;
+	struct error err;
+	struct host host;
+	bool understood;
+
+	host__init(&host);
+	evlist__init(&list, &host);
+	understood = !evlist__parse(&list, text, &err);
+	callchain_options__parse(&callchain, text, &err);
+	evlist__exit(&list);
+	host__exit(&host);
+	return understood;
+}
+
+const struct fuzz_target *fuzz_target__find(const char *name)
+{
+	static const struct fuzz_target targets[] = {
+		{ "archive", fuzz_archive },
+		{ "bpf-info", fuzz_bpf_info },
+		{ "cfi", fuzz_cfi },
+		{ "elf", fuzz_elf },
+		{ "events", fuzz_events },
+		{ "jitdump", fuzz_jitdump },
+		{ "perf-data", fuzz_perf_data },
+		{ "perf-map", fuzz_perf_map },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+		if (!strcmp(name, targets[i].name))
+			return &targets[i];
+	}
+	return NULL;
+}

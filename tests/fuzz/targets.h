@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * An entry point for each parser, which takes any bytes. libFuzzer drives them in
+ * build/fuzz/fuzzer, and perf test replays tests/fuzz/corpus/NAME through them.
+ */
+#ifndef LIVEPERF_TESTS_FUZZ_TARGETS_H
+#define LIVEPERF_TESTS_FUZZ_TARGETS_H
+
+#include "base/types.h"
+
+struct fuzz_target {
+	const char *name;
+	/* It may print. Returns whether the input was understood. */
+	bool (*run)(struct span input);
+};
+
+/* NULL if there is none. */
+const struct fuzz_target *fuzz_target__find(const char *name);
+
+#endif

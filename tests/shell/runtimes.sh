@@ -1,0 +1,147 @@
+#!/bin/bash
+# Real runtimes with record --jit
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+# shellcheck source=lib/runtimes.sh
+. "$TESTS/shell/lib/runtimes.sh"
+
+# profile RUNTIME HOT [CALLERS [LINE]]: the hot function has its name, its callers and its line, the
+# program prints what it would anyway, and the recording is all that is left.
+profile() {
+	need_runtime "$1"
+	touch out err flat perf.data
+	local before=(*)
+	record --jit -g -- "${hot[@]}" 0.6
+	equal "$(cat out)" "done" "the program's output"
+	equal "$(echo *)" "${before[*]}" "the working directory"
+	"$PERF" script -F pid -G | sort -u | while read -r pid; do
+		[ ! -e "/tmp/jit-$pid.dump" ] && [ ! -e "/tmp/perf-$pid.map" ] || fail "files of $pid are left in /tmp"
+	done
+	flat --lang-only
+	named "\] $2" 25
+	lacks flat 'warning'
+	if [ -n "${3:-}" ]; then
+		flat --lang-only -g folded,caller
+		has flat "$3"
+	fi
+	if [ -n "${4:-}" ]; then
+		flat -s sym,srcline
+		named " $4 *$" 25
+	fi
+}
+
+hot_line() {
+	echo "$1:$(grep -n 'HOT$' "$HOT/$1" | cut -d: -f1)"
+}
+
+profile_node() {
+	profile "$1" '(inner|middle) /.*hot.js' 'outer [^;]*;middle [^;]*;inner ' "$(hot_line hot.js)"
+	equal "$(grep -c '\] inner ' <("$PERF" report --stdio -g none -s sym))" 1 "the number of rows for inner"
+	flat -s sym,tier
+	has flat '\] inner .* turbofan'
+	flat -s lang
+	named ' (jit|JIT)' 25
+}
+
+profile_java() {
+	profile "$1" 'Hot\.(inner|middle|outer|step)\(' 'Hot.middle\(\)[^;]*;Hot.inner\(int\)[^;]*;Hot.step\(long, int\)' "$(hot_line Hot.java)"
+	"$PERF" script -F ip,sym >frames
+	has frames ' Hot.step\(long, int\) \(inlined\)'
+	has frames ' Interpreter$'
+}
+
+test_node() { profile_node node; }
+test_newest_node() { profile_node node-newest; }
+test_python() { profile python 'inner /.*hot.py' 'outer [^;]*;middle [^;]*;inner '; }
+test_python_without_frame_pointers() { profile python-3.13 'inner /.*hot.py' 'outer [^;]*;middle [^;]*;inner '; }
+test_java_17() { profile_java java; }
+test_newest_java() { profile_java java-newest; }
+test_dotnet() { profile dotnet 'Hot.Inner\(int32\) *$' 'Hot.Middle\(\);Hot.Inner\(int32\)'; }
+test_erlang() { profile erlang 'hot:inner/2' 'hot:outer/1;hot:middle/0;hot:inner/2' "$(hot_line hot.erl)"; }
+test_julia() { profile julia 'inner *$' 'outer;middle;inner' 'int.jl:[0-9]+'; }
+test_php() { profile php 'inner *$'; }
+test_newest_php() { profile php-newest 'inner *$'; }
+test_ruby() { profile ruby 'inner /.*hot.rb' 'middle [^;]*;inner '; }
+
+test_users_settings_are_added_to_and_their_files_stay() {
+	need_runtime node
+	NODE_OPTIONS=--title=mine record --jit -v -- node -p process.title
+	equal "$(cat out)" mine
+	has err 'NODE_OPTIONS=--perf-prof .* --title=mine$'
+	equal "$(echo jit-*.dump isolate-*)" 'jit-*.dump isolate-*'
+	record --jit -- node --perf-prof -e 'setTimeout(() => console.log(process.pid), 200)'
+	rm "jit-$(cat out).dump" "/tmp/perf-$(cat out).map"
+}
+
+test_switch_that_would_change_the_program_is_left_out() {
+	need_runtime node
+	need unshare
+	unshare -m true 2>/dev/null || skip "cannot make a mount namespace"
+	mkdir locked
+	unshare -m sh -c 'mount -t tmpfs -o ro none locked && cd locked && "$@"' - \
+		"$PERF" record -N -e cpu-clock:u -o "$PWD/perf.data" --jit -- node -p 42 >out 2>err
+	equal "$(cat out)" 42
+	has err 'for Node.js, nothing is switched on.*not writable'
+	PYTHON_JIT=1 record --jit -v -- env
+	lacks out '^(PYTHONPERFSUPPORT|PYTHON_PERF_JIT_SUPPORT|RUBYOPT)='
+	has err 'PYTHON_JIT=1'
+	has err 'yjit-perf is left out'
+}
+
+test_jit_that_is_off_stays_off() {
+	need_runtime php
+	local program='echo json_encode([extension_loaded("Zend OPcache"), opcache_get_status()]);'
+	record --jit -- php -r "$program"
+	equal "$(cat out)" "$(php -r "$program")"
+	has err 'only if its JIT is on'
+}
+
+attach_to() {
+	need_runtime "$1"
+	"${hot[0]}" -XX:+PreserveFramePointer "${hot[@]:1}" 30 >jvm.out 2>jvm.err &
+	local pid=$!
+	sleep 1
+	"$PERF" record -N -e cpu-clock:u --jit -g -p $pid -- sleep 0.4 2>err || true
+	"$PERF" record -N -e cpu-clock:u --jit -g -p $pid -o again.data -- sleep 0.2 2>>err || true
+	kill $pid
+	wait $pid || true
+	rm "/tmp/jit-$pid.dump" || fail "no dump: $(cat err)"
+	lacks err 'warning'
+	equal "$(cat jvm.out)" "" "the JVM's output"
+	flat
+	named 'Hot\.' 50
+	flat -i again.data
+	named 'Hot\.' 50
+}
+
+test_agent_is_attached_to_java_17() { attach_to java; }
+test_agent_is_attached_to_newest_java() { attach_to java-newest; }
+
+test_other_running_process_is_told_how_to_restart() {
+	need_runtime node
+	"${hot[@]}" 2.0 >/dev/null &
+	sleep 0.5
+	record --jit -p $! -- sleep 0.1
+	has err "process $! is Node.js.*restarted.*NODE_OPTIONS="
+	wait
+}
+
+test_upstream_reads_the_agents_dump() {
+	need_runtime java
+	need_upstream
+	record -- "${hot[0]}" -XX:TieredStopAtLevel=1 -agentpath:"$(agent)" "${hot[@]:1}" 0.4
+	"$UPSTREAM" inject -j -i perf.data -o injected.data 2>said
+	"$UPSTREAM" report --stdio -s sym -i injected.data >flat 2>/dev/null
+	local pid
+	pid=$("$PERF" script -F pid | head -n 1 | tr -d ' ')
+	rm -f "/tmp/jit-$pid.dump" "/tmp/jitted-$pid-"*.so
+	equal "$(cat said)" ""
+	named 'Hot\.' 50
+}
+
+agent() {
+	"$PERF" record -e cpu-clock:u -o /dev/null --jit -q -- printenv JAVA_TOOL_OPTIONS | sed 's/.*-agentpath://'
+}
+
+run_test "$@"
