@@ -63,7 +63,7 @@ test_dotnet_dump_broken_by_a_block_of_stubs() {
 
 test_map_names_code_in_a_memfd() {
 	need_runtime dotnet
-	DOTNET_PerfMapEnabled=3 DOTNET_PerfMapJitDumpPath='' record_and_clean -- "${hot[@]}" 0.5
+	DOTNET_PerfMapEnabled=3 record_and_clean -- "${hot[@]}" 0.5
 	flat
 	named 'Hot.Inner' 40
 }
