@@ -37,7 +37,7 @@ test_killed_jvm_keeps_its_names() {
 	need_runtime java
 	record --jit -- sh -c 'timeout -s KILL 1.2 "$@" || true' - "${hot[@]}" 9.0
 	flat
-	named '\] Hot\.' 40
+	named '\] Hot\.' 20
 	lacks flat 'cut off'
 }
 

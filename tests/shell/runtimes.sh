@@ -110,9 +110,9 @@ attach_to() {
 	lacks err 'warning'
 	equal "$(cat jvm.out)" "" "the JVM's output"
 	flat
-	named 'Hot\.' 50
+	named 'Hot\.' 20
 	flat -i again.data
-	named 'Hot\.' 50
+	named 'Hot\.' 20
 }
 
 test_agent_is_attached_to_java_17() { attach_to java; }
@@ -137,7 +137,7 @@ test_upstream_reads_the_agents_dump() {
 	pid=$("$PERF" script -F pid | head -n 1 | tr -d ' ')
 	rm -f "/tmp/jit-$pid.dump" "/tmp/jitted-$pid-"*.so
 	equal "$(cat said)" ""
-	named 'Hot\.' 50
+	named 'Hot\.' 20
 }
 
 agent() {

@@ -34,7 +34,7 @@ void progress__advance(struct progress *progress, u64 amount)
 
 	if (!progress || progress->fd < 0)
 		return;
-	done = progress->done += amount;
+	done = atomic_fetch_add(&progress->done, amount) + amount;
 	due = progress->next_draw;
 	now = clock__now_ns();
 	if (now < due ||

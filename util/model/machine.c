@@ -9,6 +9,7 @@
 #include "object/dso-elf.h"
 #include "object/dso-jitdump.h"
 #include "object/dso-perf-map.h"
+#include "object/process-root.h"
 
 /* File times are coarse, and clocks get adjusted. */
 #define MAP_AGE_SLACK 5
@@ -124,11 +125,20 @@ static u32 machine__start_process(struct machine *machine, s32 pid, u32 parent)
 	return space;
 }
 
+/* Where the files of a process are that is running in a container; otherwise NULL. */
+static const char *machine__live_root(struct machine *machine, s32 pid)
+{
+	return machine->options.live && process__is_contained(pid) ?
+		       arena__printf(&machine->arena, "/proc/%d/root", pid) :
+		       NULL;
+}
+
 static u32 machine__perf_map(struct machine *machine, u32 index)
 {
 	struct space *space = &machine->spaces.items[index];
 	const struct perf_map_source source = {
 		.pid = space->pid,
+		.root = space->perf_map == NO_ID ? machine__live_root(machine, space->pid) : NULL,
 		.not_before = machine->epoch ?
 				      machine->epoch + (s64)(space->born.time / NSEC_PER_SEC) -
 					      MAP_AGE_SLACK :
@@ -192,6 +202,7 @@ static void machine__add_jit(struct machine *machine, u32 space, const struct mm
 
 	if (*slot != NO_ID)
 		return;
+	id.root = machine__live_root(machine, mmap->pid);
 	dso = dso_jitdump__new(&id,
 			       arena__printf(&machine->arena, "jitdump/%d%s", mmap->pid, id.path),
 			       machine->locator);
@@ -217,6 +228,8 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 			id.build_id = entry->id;
 	}
 	slot = machine__dso_slot(machine, &id, 0);
+	if (*slot == NO_ID && has_file)
+		id.root = machine__live_root(machine, mmap->pid);
 	if (*slot == NO_ID)
 		*slot = machine__add_dso(
 			machine, has_file ? dso_elf__new(DSO_FILE, &id, machine->locator) :

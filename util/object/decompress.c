@@ -2,7 +2,7 @@
 #include "object/decompress.h"
 
 #include <libdeflate.h>
-#include <lzma.h>
+
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -51,6 +51,15 @@ static ssize_t decode_zstd(struct span data, void *out, size_t room)
 	return ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall ? -ENOSPC : -EINVAL;
 }
 
+#ifdef NO_LIBLZMA
+static ssize_t decode_xz(struct span data __maybe_unused, void *out __maybe_unused,
+			 size_t room __maybe_unused)
+{
+	return -EINVAL;
+}
+#else
+#include <lzma.h>
+
 static ssize_t decode_xz(struct span data, void *out, size_t room)
 {
 	struct {
@@ -68,6 +77,7 @@ static ssize_t decode_xz(struct span data, void *out, size_t room)
 		return size;
 	return result == LZMA_BUF_ERROR ? -ENOSPC : -EINVAL;
 }
+#endif
 
 static ssize_t decode(enum compression kind, struct span data, void *out, size_t room)
 {

@@ -7,6 +7,7 @@
 #include "base/timeline.h"
 #include "format/perf-map.h"
 #include "object/locator.h"
+#include "object/process-root.h"
 
 #define MAX_RIVALS 16
 
@@ -131,10 +132,13 @@ struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locat
 		.release = map_dso__release,
 	};
 	struct map_dso *priv = xcalloc(1, sizeof(*priv));
+	struct process_status status = { .inner_pid = source->pid };
 	char path[40];
 	struct dso *dso;
 
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", source->pid);
+	if (source->root)
+		process__status(source->pid, &status);
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", status.inner_pid);
 	dso = dso__new(DSO_PERF_MAP, &(struct dso_id){ .path = path, .root = source->root }, &ops,
 		       locator);
 	dso->short_name = arena__printf(&dso->arena, "[JIT] tid %d", source->pid);

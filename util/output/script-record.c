@@ -58,7 +58,7 @@ void script__open_tracing(struct script *script)
 	if (!script->tracing)
 		diag__warn(
 			recording->options.diag,
-			"%s: the layouts of its tracepoints are missing or damaged, so their fields are shown as bytes",
+			"%s: the layouts of its tracepoints are missing or damaged, or this build lacks libtraceevent, so their fields are shown as bytes",
 			recording->path);
 	u64map__exit(&wanted);
 }

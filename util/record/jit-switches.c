@@ -72,7 +72,8 @@ static void setup__leave_out(const struct setup *setup, const char *why)
 
 static void setup__node(struct setup *setup)
 {
-	setup->switches->users_own |= env_has("NODE_OPTIONS", "--perf-");
+	setup->switches->users_own |=
+		env_has("NODE_OPTIONS", "--perf-") || setup__command_has(setup, "--perf-");
 	if (access(".", W_OK))
 		setup__leave_out(
 			setup,
@@ -138,7 +139,8 @@ static void setup__dotnet(struct setup *setup)
 static void setup__erlang(struct setup *setup)
 {
 #if defined(__x86_64__) || defined(__aarch64__)
-	if (env_has("ERL_FLAGS", "+JPperf ") || env_has("ERL_AFLAGS", "+JPperf "))
+	if (env_has("ERL_FLAGS", "+JPperf ") || env_has("ERL_AFLAGS", "+JPperf ") ||
+	    setup__command_has(setup, "+JPperf"))
 		setup->switches->users_own = true;
 	else if (env_has("ERL_FLAGS", "-emu_flavor") || setup__command_has(setup, "-emu_flavor"))
 		setup__leave_out(

@@ -11,7 +11,7 @@
 #include "base/buf.h"
 #include "object/dynlib.h"
 
-#if defined(__x86_64__) || defined(__aarch64__)
+#if (defined(__x86_64__) || defined(__aarch64__)) && !defined(NO_LIBUNWIND)
 #include <libunwind.h>
 
 #ifdef __x86_64__
@@ -232,7 +232,7 @@ enum step libunwind_stepper__step(struct libunwind_stepper *stepper, const struc
 	return STEP_DONE;
 }
 
-#else /* a host whose recordings we do not unwind */
+#else /* it is left out, or we do not unwind the recordings of this host */
 
 struct libunwind_stepper *libunwind_stepper__new(void)
 {

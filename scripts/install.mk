@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# make install, uninstall, man, deb and dist. A fragment in scripts/make adds what it builds to
+# BUILT_RESOURCES, or a target of its own to INSTALL_TARGETS.
+prefix ?= /usr/local
+ASCIIDOCTOR ?= asciidoctor
+
+# The program finds its resources at ../lib/liveperf, so only the prefix can be chosen.
+DEST := $(DESTDIR)$(prefix)
+RESOURCES := runtimes/php bench tests/shell tests/workloads tests/fuzz/corpus
+MAN_SOURCES := Documentation/perf.txt $(wildcard Documentation/perf-*.txt)
+MAN_PAGES := $(MAN_SOURCES:Documentation/%.txt=build/man/live%.1)
+DIST := liveperf-$(VERSION)
+
+.PHONY: man install install-program install-docs uninstall deb dist
+
+man: build/man/liveperf.1
+
+# One run for all the pages, since starting asciidoctor is what takes the time.
+build/man/liveperf.1: $(wildcard Documentation/*.txt)
+	$(Q)echo "  MAN     build/man"
+	$(Q)rm -rf build/man && mkdir -p build/man/source
+	$(Q)for page in $(notdir $^); do \
+		sed -E -e '1,2s/^(perf|=)/\1\1/;1s/^perfperf/liveperf/;2s/^==/=====/' \
+			-e 's/^perf(-[a-z-]+)? - /live&/' -e 's/(linkperf:|\<)perf-([a-z-]+)(\(1\)|\[1\])/liveperf-\2(1)/g' \
+			Documentation/$$page >build/man/source/$$page; \
+	done
+	$(Q)$(ASCIIDOCTOR) -b manpage -a compat-mode -a reproducible -a mansource="liveperf $(VERSION)" \
+		-a manmanual="liveperf Manual" -D build/man $(MAN_SOURCES:Documentation/%=build/man/source/%)
+
+install: install-program install-docs $(INSTALL_TARGETS)
+
+install-program: $(PERF) $(BUILT_RESOURCES)
+	$(Q)echo "  INSTALL $(DEST)/bin/liveperf"
+	$(Q)install -D -m 755 $(PERF) '$(DEST)/bin/liveperf'
+	$(Q)ln -sf liveperf '$(DEST)/bin/perf-live'
+	$(Q)install -d '$(DEST)/lib/liveperf'
+	$(Q)tar -c --mode=u+rw,go=rX $(RESOURCES) | tar -xp --no-same-owner -C '$(DEST)/lib/liveperf'
+	$(Q)$(if $(BUILT_RESOURCES),install -m 644 -t '$(DEST)/lib/liveperf' $(BUILT_RESOURCES))
+	$(Q)install -D -m 644 scripts/completion.bash '$(DEST)/share/bash-completion/completions/liveperf'
+
+HAVE_ASCIIDOCTOR := $(shell command -v $(ASCIIDOCTOR))
+install-docs: $(if $(HAVE_ASCIIDOCTOR),man)
+	$(Q)install -D -m 644 -t '$(DEST)/share/doc/liveperf' COPYING $(wildcard README* Documentation/*.txt)
+ifeq ($(HAVE_ASCIIDOCTOR),)
+	$(Q)echo "  no man pages are installed, since $(ASCIIDOCTOR) is missing"
+else
+	$(Q)install -D -m 644 -t '$(DEST)/share/man/man1' $(MAN_PAGES)
+endif
+
+uninstall:
+	$(Q)cd '$(DEST)' && rm -rf bin/liveperf bin/perf-live lib/liveperf share/doc/liveperf \
+		share/bash-completion/completions/liveperf share/man/man1/liveperf.1 share/man/man1/liveperf-*.1
+
+deb: all
+	$(Q)rm -rf build/deb
+	$(Q)$(MAKE) -f Makefile.perf install prefix=/usr DESTDIR=$(CURDIR)/build/deb/root
+	$(Q)scripts/make-deb $(VERSION) build/deb build
+
+dist:
+	$(Q)mkdir -p build
+	$(Q)git archive --prefix=$(DIST)/ -o build/$(DIST).tar.gz HEAD
+	$(Q)echo "  DIST    build/$(DIST).tar.gz"

@@ -1,0 +1,83 @@
+#!/bin/bash
+# Installing and packaging
+# SPDX-License-Identifier: GPL-2.0-only
+# timeout: 600
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+
+unset MAKEFLAGS MAKELEVEL SANITIZE
+
+need_checkout() {
+	[ -e "$ROOT/Makefile.perf" ] || skip "this is no checkout"
+	need make node
+	need_events
+}
+
+# main_job PROGRAM: from a command to a report of its hot function, in a directory of its own.
+main_job() {
+	mkdir job
+	cp "$WORKLOADS/hot/hot.js" job
+	(cd job && "$1" record -q -e cpu-clock:u --jit -g -- node --no-turbo-inlining hot.js 0.3 && "$1" report --stdio) >report
+	has report '\] inner .*hot.js'
+}
+
+test_install_and_uninstall() {
+	need_checkout
+	need asciidoctor
+	make -s -C "$ROOT" install DESTDIR="$PWD/stage" prefix=/opt/live >/dev/null
+	mv stage/opt/live moved
+	main_job "$PWD/moved/bin/liveperf"
+	moved/bin/liveperf record -q -e cpu-clock:u --jit -- env >environment
+	has environment "^PHP_INI_SCAN_DIR=:$PWD/moved/lib/liveperf/runtimes/php$"
+	if "$PERF" version --build-options | grep -q 'jvmti: \[ on'; then
+		has environment "agentpath:$PWD/moved/lib/liveperf/libliveperf-jvmti.so"
+	fi
+	has moved/share/man/man1/liveperf-record.1 '^\.TH "LIVEPERF\\-RECORD"'
+	has moved/share/man/man1/liveperf-report.1 'symfs'
+
+	# shellcheck source=../../scripts/completion.bash
+	. moved/share/bash-completion/completions/liveperf
+	COMP_WORDS=(liveperf rec) COMP_CWORD=1 && _liveperf moved/bin/liveperf rec liveperf
+	equal "${COMPREPLY[*]}" record
+	COMP_WORDS=(liveperf record --ji) COMP_CWORD=2 && _liveperf moved/bin/liveperf --ji record
+	equal "${COMPREPLY[*]}" --jit
+
+	if "$UPSTREAM" version >/dev/null 2>&1; then
+		PATH=$PWD/moved/bin:$PATH "$UPSTREAM" live report --stdio -i job/perf.data >plugin
+		has plugin '\] inner .*hot.js'
+	fi
+	make -s -C "$ROOT" uninstall prefix="$PWD/moved"
+	equal "$(find moved ! -type d)" "" "what is left"
+}
+
+test_debian_package() {
+	need_checkout
+	need dpkg-deb dpkg-shlibdeps
+	make -s -C "$ROOT" deb >/dev/null
+	local package=("$ROOT"/build/liveperf_*.deb)
+	dpkg-deb -f "${package[-1]}" Depends >depends
+	has depends 'libc6.*libzstd'
+	dpkg-deb -x "${package[-1]}" root
+	main_job "$PWD/root/usr/bin/liveperf"
+}
+
+# One build serves both, since the tarball is shown to hold just what the clone does.
+test_clone_and_tarball_without_optional_libraries() {
+	need_checkout
+	git -C "$ROOT" rev-parse -q --verify HEAD:Makefile.perf >/dev/null 2>&1 || skip "this is no git repository"
+	git -c safe.directory='*' clone -q "file://$ROOT" clone
+	make -s -C clone dist >/dev/null
+	tar -xzf clone/build/liveperf-*.tar.gz
+	diff -r -x .git -x build clone liveperf-*
+	make -s -C clone install WERROR=1 CFLAGS=-O0 prefix="$PWD/installed" ASCIIDOCTOR=absent NO_JVMTI=1 NO_LIBCLANG=1 \
+		NO_LIBCAPSTONE=1 NO_LIBDEBUGINFOD=1 NO_LIBLZMA=1 NO_LIBTRACEEVENT=1 NO_LIBUNWIND=1 >/dev/null
+	rm -rf clone
+	main_job "$PWD/installed/bin/liveperf"
+	installed/bin/liveperf version --build-options >options
+	has options 'zstd: \[ on  \]'
+	lacks options '(jvmti|libclang|libcapstone|debuginfod|lzma|libtraceevent|libunwind): \[ on'
+	ldd installed/bin/liveperf >libraries
+	lacks libraries traceevent
+}
+
+run_test "$@"
