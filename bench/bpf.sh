@@ -25,14 +25,14 @@ END
 cat first.c - >hooked.c <<'END'
 SEC("perfhook:output") void show(struct liveperf_record *record) { printf("event %u\n", record->pid); }
 END
-echo 'tracepoint:syscalls:sys_enter_sync { printf("event %d\n", pid); exit(); }' >first.bt
+printf '%s\n' 'tracepoint:syscalls:sys_enter_sync { printf("event %d\n", pid); exit(); }' >first.bt
 probe() {
 	echo "$PERF record -q -N -e $1 /bin/sync"
 }
 
 heading "from the command to the first event of a probe"
-$(probe hooked.c) | grep -q event
-$(probe first.c)
+sh -c "$(probe hooked.c)" | grep -q event
+sh -c "$(probe first.c)"
 "$PERF" script | grep -q first.c
 measure cold "$(probe first.c)" "rm -rf .cache/liveperf/probes"
 measure warm "$(probe first.c)"

@@ -74,7 +74,9 @@ int probe__open(struct probe *probe, const char *path, const struct probe_option
 	}
 	btf = lib->bpf_object__btf(probe->object);
 	probe->has_output =
-		btf && lib->bpf_object__find_map_by_name(probe->object, ".data.liveperf");
+		btf && lib->bpf_object__find_map_by_name(probe->object, str__ends(path, ".c") ?
+										".data.liveperf" :
+										"liveperf_events");
 	return 0;
 }
 

@@ -5,26 +5,29 @@
 # shellcheck source=../lib/common.sh
 . "$(dirname "$0")/../lib/common.sh"
 
-# Breakpoints sample the patch site of a function, which is at its start or after an endbr64.
+address_of() {
+	awk -v name="$1" '$3 == name { print "0x" $1; exit }' /proc/kallsyms
+}
+
+# Breakpoints sample the kprobe's site, which is at the function's start or after an endbr64, and
+# the function that holds a tracepoint's static key.
 test_static_key_and_kprobe() {
-	local tracing=/sys/kernel/tracing address
-	address=$(awk '$3 == "__x64_sys_getpriority" { print $1; exit }' /proc/kallsyms)
-	echo 0 >/proc/sys/kernel/sched_schedstats
+	local tracing=/sys/kernel/tracing site events
+	site=$(address_of __x64_sys_getpriority)
+	events=$(printf mem:%#x:x, "$site" $((site + 4)) "$(address_of __set_task_comm)")
 	echo 'p:armed __x64_sys_getpriority' >$tracing/kprobe_events
-	"$PERF" record -q -N --text-poke -e "$(printf mem:%#x:x, "0x$address" $((0x$address + 4)))cpu-clock" -e sched:sched_stat_wait -F 2000 -- sh -c "
+	"$PERF" record -q -N --text-poke -e "${events%,}" -- sh -c "
 		nice; echo 1 >$tracing/events/kprobes/armed/enable
 		nice; echo 0 >$tracing/events/kprobes/armed/enable
-		nice; echo 1 >/proc/sys/kernel/sched_schedstats
-		taskset 1 dd if=/dev/zero bs=1 count=20000 status=none | taskset 1 cat" >/dev/null
-	echo 0 >/proc/sys/kernel/sched_schedstats
+		echo 1 >$tracing/events/task/task_rename/enable; nice" >/dev/null
+	echo 0 >$tracing/events/task/task_rename/enable
 	echo >$tracing/kprobe_events
-	"$PERF" script --show-text-poke-events >out
+	"$PERF" script --show-text-poke-events -F ip,sym,insn,disasm >out
 	has out PERF_RECORD_TEXT_POKE
-	"$PERF" script -F event,ip,sym,insn,disasm >out
-	equal "$(awk -F '\t\t' '/mem:/ && !/endbr/ { sub(/ .*/, "", $2); print $2 }' out | uniq | xargs)" 'nopl callq nopl'
-	"$PERF" annotate __x64_sys_getpriority >out
+	equal "$(awk -F '\t\t' '/getpriority insn/ && !/endbr/ { sub(/ .*/, "", $2); print $2 }' out | uniq | xargs)" \
+		'nopl callq nopl'
+	"$PERF" annotate >out
 	has out 'patched: nopl .* -> +callq'
-	"$PERF" annotate --max-functions 60 >out
 	has out 'patched: nop.* -> +jmp'
 }
 
