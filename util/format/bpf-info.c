@@ -314,7 +314,8 @@ bool bpf_store__function(struct bpf_store *store, const struct bpf_program_info 
 	struct span code = bpf_program_info__array(program, BPF_ARRAY_JITED_INSNS);
 	u64 start = 0;
 
-	if (index >= MAX_FUNCTIONS || index >= addresses.size / 8 || index >= sizes.size / 4 ||
+	if (!addresses.data || !sizes.data || !tags.data || index >= MAX_FUNCTIONS ||
+	    index >= addresses.size / 8 || index >= sizes.size / 4 ||
 	    index >= tags.size / BPF_TAG_SIZE)
 		return false;
 	*function = (struct bpf_function){
@@ -339,7 +340,7 @@ void bpf_function__add_name(const struct bpf_function *function, struct buf *out
 	u64 at = (u64)function->index * info->func_info_rec_size +
 		 offsetof(struct bpf_func_info, type_id);
 	const char *name =
-		at + 4 <= types.size ?
+		types.data && at + 4 <= types.size ?
 			bpf_btf_blob__type_name(function->btf, load_u32(types.data + at, false)) :
 			NULL;
 

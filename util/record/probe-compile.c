@@ -98,15 +98,41 @@ static void take_file(int fd, struct buf *out)
 	close(fd);
 }
 
-/* Runs clang on @input, or on the source if that is NULL. -EINVAL if it says no. */
-static int compiler__run(struct compiler *compiler, const char *flags, const struct buf *input,
-			 struct buf *output)
+/* Runs @module, or else the command, in a child. -EINVAL if it says no. Frees @args. */
+static int run(typeof(liveperf_clang_main) *module, str_vec *args, const struct buf *input,
+	       struct buf *output, struct buf *messages)
 {
 	int fds[] = { memory_file(input ? buf__span(input) : (struct span){ 0 }),
 		      memory_file((struct span){ 0 }), memory_file((struct span){ 0 }) };
-	str_vec args = { 0 };
 	int status = -1;
 	pid_t pid;
+
+	vec__push(args, NULL);
+	pid = fork();
+	if (!pid) {
+		for (int i = 0; i < 3; i++)
+			dup2(fds[i], i);
+		if (module)
+			_exit(module(args->nr - 1, args->items));
+		execvp(args->items[0], (char **)args->items);
+		_exit(CANNOT_RUN);
+	}
+	if (pid > 0)
+		waitpid(pid, &status, 0);
+	vec__exit(args);
+	take_file(fds[0], NULL);
+	take_file(fds[1], status ? NULL : output);
+	take_file(fds[2], messages);
+	return !status						      ? 0 :
+	       WIFEXITED(status) && WEXITSTATUS(status) != CANNOT_RUN ? -EINVAL :
+									-ENOEXEC;
+}
+
+/* Runs clang on @input, or on the source if that is NULL. */
+static int compiler__run(struct compiler *compiler, const char *flags, const struct buf *input,
+			 struct buf *output)
+{
+	str_vec args = { 0 };
 
 	vec__push(&args, compiler->options->clang_path ?: "clang");
 	str__split(flags, " ", &compiler->arena, &args);
@@ -119,25 +145,20 @@ static int compiler__run(struct compiler *compiler, const char *flags, const str
 			str__split(*flag, " \t", &compiler->arena, &args);
 	}
 	vec__push(&args, input ? "-" : compiler->path);
-	vec__push(&args, NULL);
-	pid = fork();
-	if (!pid) {
-		for (int i = 0; i < 3; i++)
-			dup2(fds[i], i);
-		if (compiler->module)
-			_exit(compiler->module(args.nr - 1, args.items));
-		execvp(args.items[0], (char **)args.items);
-		_exit(CANNOT_RUN);
-	}
-	if (pid > 0)
-		waitpid(pid, &status, 0);
-	vec__exit(&args);
-	take_file(fds[0], NULL);
-	take_file(fds[1], output);
-	take_file(fds[2], &compiler->image->parts[PART_MESSAGES]);
-	return !status						      ? 0 :
-	       WIFEXITED(status) && WEXITSTATUS(status) != CANNOT_RUN ? -EINVAL :
-									-ENOEXEC;
+	return run(compiler->module, &args, input, output, &compiler->image->parts[PART_MESSAGES]);
+}
+
+/* Where there is a linker, hooks from the cache can start without loading LLVM. */
+static void compiler__link_for_cache(struct compiler *compiler)
+{
+	struct buf *parts = compiler->image->parts;
+	str_vec args = { 0 };
+
+	if (!parts[PART_HOST_OBJECT].len)
+		return;
+	str__split("ld -shared -Bsymbolic -o /proc/self/fd/1 /proc/self/fd/0 -l:libc.so.6", " ",
+		   &compiler->arena, &args);
+	run(NULL, &args, &parts[PART_HOST_OBJECT], &parts[PART_HOST_LIBRARY], NULL);
 }
 
 static u64 hash_file(const char *path)
@@ -232,8 +253,10 @@ static int compiler__build(struct compiler *compiler)
 		ret = compiler->module ?
 			      compiler__run(compiler, "-O2 -fPIC -c -o - -x ir", &half,
 					    &parts[PART_HOST_OBJECT]) :
-			      compiler__run(compiler, "-O2 -fPIC -shared -o /proc/self/fd/1 -x ir",
-					    &half, &parts[PART_HOST_LIBRARY]);
+			      compiler__run(
+				      compiler,
+				      "-O2 -fPIC -shared -Wl,-Bsymbolic -o /proc/self/fd/1 -x ir",
+				      &half, &parts[PART_HOST_LIBRARY]);
 	}
 	strpool__exit(&shared.names);
 	vec__exit(&shared.addresses);
@@ -328,6 +351,8 @@ static bool probe_image__recall(struct probe_image *image, const char *entry, co
 	}
 	bundle__exit(&bundle);
 	buf__exit(&bytes);
+	if (image->parts[PART_HOST_LIBRARY].len)
+		image->parts[PART_HOST_OBJECT].len = 0;
 	if (!valid)
 		probe_image__exit(image);
 	return valid;
@@ -392,6 +417,7 @@ int probe_image__compile(struct probe_image *image, const struct libbpf *lib, co
 		diag__debug(diag, "%s: found in the cache", path);
 	} else if (!(ret = compiler__compile(&compiler, diag, err)) && entry) {
 		buf__add(&image->parts[PART_KEY], key.data, key.len);
+		compiler__link_for_cache(&compiler);
 		probe_image__remember(image, entry);
 	}
 	buf__exit(&key);

@@ -25,7 +25,7 @@ test_every_kind_of_program() {
 	has out 'probe-kinds.c: \{ argument: -4, comm: "probed", mood: BUSY, pair: \[1, -2\], low: 5, high: 17 \}'
 	has out ' handle\+0x0 '
 	equal "$("$UPSTREAM" script -G -F event | grep -c probe-kinds)" 5
-	record -a -e "$WORKLOADS/probe-kinds.c" -- sleep 0.3 >out
+	record -a --clang-path clang -e "$WORKLOADS/probe-kinds.c" -- sleep 1 >out
 	has out 'outputs [1-9]'
 }
 
