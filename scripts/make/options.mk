@@ -28,3 +28,8 @@ $(O)/left-out: FORCE
 	$(Q)echo '$(LEFT_OUT)' | cmp -s - $@ || echo '$(LEFT_OUT)' >$@
 $(addprefix $(O)/,builtin/builtin-version.o util/object/decompress.o util/unwind/step-libunwind.o): $(O)/left-out
 .PHONY: FORCE
+
+# With no LLVM to be found, the compiler module is not built.
+ifneq ($(NO_LIBCLANG),)
+LLVM_CONFIG := false
+endif

@@ -1,0 +1,43 @@
+#!/bin/bash
+# Each real runtime, from the end of its work to a printed report
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/bench.sh
+. "$(dirname "$0")/lib/bench.sh"
+# shellcheck source=../tests/shell/lib/runtimes.sh
+. "$ROOT/tests/shell/lib/runtimes.sh"
+
+flat="--stdio --no-children -g none"
+duration=$(awk "BEGIN { printf \"%.2f\", $BENCH_SCALE / 100 + 0.2 }")
+
+for runtime in $RUNTIMES; do
+	mkdir "$scratch/$runtime"
+	cd "$scratch/$runtime"
+	if ! prepare_hot "$runtime"; then
+		echo "  $runtime is not installed, and is left out"
+		continue
+	fi
+	heading "$runtime"
+	seconds=()
+	# A switch of the user's own has --jit leave the files, which the peers need.
+	ENABLE_JITPROFILING=1 "$PERF" record -q -e cpu-clock:u -F 999 --jit -g -o raw.data -- "${hot[@]}" "$duration" >/dev/null 2>&1
+	measure liveperf "$PERF report $flat -i raw.data"
+	if have_samply; then
+		measure samply "$SAMPLY import --save-only -o samply.json raw.data"
+	fi
+	pids=$("$PERF" script -i raw.data -G -F pid | sort -u)
+	remove_images=
+	for pid in $pids; do
+		remove_images+="find /tmp . $HOME/.debug/jit -maxdepth 2 -name 'jitted-$pid-*' -delete 2>/dev/null; "
+	done
+	loads=0
+	if have_perf; then
+		measure perf "$UPSTREAM inject -j -i raw.data -o jit.data && $UPSTREAM report $flat -i jit.data" "$remove_images :"
+		loads=$("$UPSTREAM" script -i jit.data -G -F pid --show-mmap-events 2>/dev/null | grep -c jitted- || true)
+	fi
+	sh -c "$remove_images :"
+	for pid in $pids; do
+		rm -f "/tmp/jit-$pid.dump" "/tmp/perf-$pid.map" "/tmp/perfinfo-$pid.map"
+	done
+	ratio samply liveperf 1
+	ratio perf liveperf "$( ((loads <= 1000)) || echo 10)"
+done
