@@ -17,8 +17,8 @@ need_checkout() {
 main_job() {
 	mkdir job
 	cp "$WORKLOADS/hot/hot.js" job
-	(cd job && "$1" record -q -e cpu-clock:u --jit -g -- node --no-turbo-inlining hot.js 0.3 && "$1" report --stdio) >report
-	has report '\] inner .*hot.js'
+	(cd job && "$1" record -q -e cpu-clock:u --jit -g -- node --no-turbo-inlining hot.js 0.3 && "$1" report --stdio) >reported
+	has reported '\] inner .*hot.js'
 }
 
 test_install_and_uninstall() {

@@ -105,15 +105,15 @@ test_nodejs_guide() {
 test_python_guide() {
 	need_runtime python
 	perf record -F 9999 -g -o perf.data "${hot[0]}" -X perf "${hot[@]:1}" 0.2 2>err
-	perf report --stdio -n -g --raw-names >report
+	perf report --stdio -n -g --raw-names >reported
 	remove_files_of perf.data
-	has report 'py::inner:'
+	has reported 'py::inner:'
 	need_runtime python-3.13
 	perf record -F 9999 -g -k 1 --call-graph dwarf -o perf.data "${hot[0]}" -Xperf_jit "${hot[@]:1}" 0.1 2>err
 	perf inject -i perf.data --jit --output perf.jit.data
-	perf report -g -i perf.jit.data >report
+	perf report -g -i perf.jit.data >reported
 	remove_files_of perf.data
-	has report ' middle /.*hot.py'
+	has reported ' middle /.*hot.py'
 }
 
 test_dotnet_guide() {
@@ -124,10 +124,10 @@ test_dotnet_guide() {
 	wait
 	perf inject --input perf.data --jit --output perf-jit.data 2>err
 	perf script -i perf-jit.data -f -F comm,pid,tid,time,period,event,ip,sym,dso,trace >stacks
-	perf report -f -i perf-jit.data -n -g graph,0.5,caller --stdio >report
+	perf report -f -i perf-jit.data -n -g graph,0.5,caller --stdio >reported
 	remove_files_of perf.data
 	has stacks 'Hot::Inner'
-	has report 'Hot.Inner'
+	has reported 'Hot.Inner'
 }
 
 run_test "$@"

@@ -49,6 +49,18 @@ test_files_that_the_command_removes_are_kept() {
 	named '\] inner ' 30
 }
 
+test_more_processes_than_descriptors() {
+	need_events
+	[ "$(uname -m)" = x86_64 ] || skip "the test's JIT is for x86-64"
+	gcc -O2 -fno-stack-protector "$WORKLOADS/manyloads.c" -o manyloads
+	ulimit -n 400
+	record --jit -- sh -c 'seq 450 | xargs -I{} ./manyloads 200'
+	equal "$("$PERF" report --header-only -I | grep -c 'jitdump/')" 450 "the number of dumps that were kept"
+	equal "$(echo jit-*)" 'jit-*'
+	flat
+	named '\] function0000' 5
+}
+
 test_each_slice_stands_alone() {
 	need_runtime node
 	record --jit --switch-output=1s -- "${hot[@]}" 1.6

@@ -22,7 +22,7 @@ struct jit_files_hook {
 	size_t first_young; /* no process before this one is still owed an early look */
 	u64 alert_until;
 	int calm_tick_ms;
-	bool kept; /* the last slice has all of them */
+	bool incomplete; /* some file is in no slice */
 };
 
 static struct jit_files_hook *to_jit_files_hook(struct record_hook *hook)
@@ -62,9 +62,7 @@ static void jit_files_hook__task(struct jit_files_hook *self, u32 type,
 	struct jit_process *process = jit_files__find(&self->files, task->pid);
 
 	if (type == PERF_RECORD_FORK) {
-		roots__note_fork(&self->files.roots, task->ppid, task->pid);
-		if (jit_files__find(&self->files, task->ppid))
-			jit_files__watch(&self->files, task->pid);
+		jit_files__note_fork(&self->files, task->ppid, task->pid);
 	} else if (process) {
 		jit_files__look_for_map(&self->files, process);
 		process->ended = true;
@@ -128,7 +126,7 @@ static void jit_files_hook__keep(struct jit_files_hook *self, struct recorder *r
 		diag__warn(rec->diag,
 			   "%s: over 2 GiB, so not kept in the recording; leave it where it is",
 			   file->path);
-		self->kept = false;
+		self->incomplete = true;
 	} else {
 		recorder__borrow_member(rec, member, contents);
 	}
@@ -139,15 +137,17 @@ static int jit_files_hook__finish(struct record_hook *hook, struct recorder *rec
 {
 	struct jit_files_hook *self = to_jit_files_hook(hook);
 
-	self->kept = rec->writing && !rec->file.pipe;
-	if (!self->kept)
+	self->incomplete |= !rec->writing || rec->file.pipe;
+	if (!rec->writing || rec->file.pipe)
 		return 0;
 	vec__for_each(process, &self->files.processes) {
 		__autofree char *map_member = xasprintf("perf-map/%d", process->pid);
 
 		/* An earlier slice has the files of a process that had ended by then. */
-		if (process->in_earlier_slice)
+		if (process->in_earlier_slice) {
+			jit_files__release(&self->files, process);
 			continue;
+		}
 		process->in_earlier_slice = process->ended;
 		if (!process->ended || !process->map.path)
 			jit_files__look_for_map(&self->files, process);
@@ -170,7 +170,7 @@ void jit_files_hook__tidy(struct record_hook *hook, const struct recorder *rec)
 	struct jit_files_hook *self = to_jit_files_hook(hook);
 	struct process_status status;
 
-	if (!self->kept || !rec->workload.pid)
+	if (self->incomplete || !rec->workload.pid)
 		return;
 	vec__for_each(process, &self->files.processes) {
 		if (!process->asked_itself &&

@@ -138,6 +138,32 @@ struct jit_process *jit_files__watch(struct jit_files *files, pid_t pid)
 	return vec__last(&files->processes);
 }
 
+void jit_files__note_fork(struct jit_files *files, pid_t parent, pid_t child)
+{
+	const struct jit_process *earlier = jit_files__find(files, child);
+	struct process_status status;
+
+	roots__note_fork(&files->roots, parent, child);
+	/* Rings are read in turn, so the news of a fork can also follow that of its end. */
+	if (earlier && earlier->ended && process__status(child, &status))
+		*u64map__slot(&files->by_pid, (u32)child) = NO_ID;
+	if (jit_files__find(files, parent))
+		jit_files__watch(files, child);
+}
+
+static void jit_files__release_file(struct jit_files *files, struct jit_file *file)
+{
+	jit_files__settle(files, file);
+	file_map__close(&file->map);
+}
+
+void jit_files__release(struct jit_files *files, struct jit_process *process)
+{
+	vec__for_each(dump, &process->dumps)
+		jit_files__release_file(files, dump);
+	jit_files__release_file(files, &process->map);
+}
+
 /* Returns @fd if it is the file that @marker maps, and otherwise closes it. */
 static int if_marked(int fd, const struct stat *st, const struct mmap_record *marker,
 		     const struct jit_process *process)

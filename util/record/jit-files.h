@@ -45,6 +45,10 @@ void jit_files__exit(struct jit_files *files);
 /* Valid until the next call to any function here. */
 struct jit_process *jit_files__watch(struct jit_files *files, pid_t pid);
 struct jit_process *jit_files__find(struct jit_files *files, pid_t pid);
+/* A process has been started, perhaps with the pid of one that has ended. */
+void jit_files__note_fork(struct jit_files *files, pid_t parent, pid_t child);
+/* Lets go of the contents of its files. */
+void jit_files__release(struct jit_files *files, struct jit_process *process);
 void jit_files__add_dump(struct jit_files *files, const struct mmap_record *marker);
 void jit_files__look_for_map(struct jit_files *files, struct jit_process *process);
 
