@@ -34,6 +34,8 @@ static int flamegraph_command__record(struct flamegraph_command *command, const 
 			vec__push(&args, i ? command->call_graph : command->frequency);
 		}
 	}
+	if (command->analysis.quiet)
+		vec__push(&args, "-q");
 	vec__push(&args, "--");
 	do
 		vec__push(&args, *workload);

@@ -8,11 +8,14 @@ test_every_option_is_in_the_manual() {
 	local command option missing=
 	[ -d "$ROOT/Documentation" ] || skip "the manual's source is not installed"
 	for command in $("$PERF" --list-cmds); do
-		for option in $("$PERF" "$command" -h | cut -c 1-60 | grep -oE '^ +(-., +)?--[a-z0-9-]+' | grep -oE -- '--[a-z0-9-]+'); do
-			sed -n "s|^include::\(.*\)\[\]|$ROOT/Documentation/\1|p" "$ROOT/Documentation/perf-$command.txt" |
-				xargs cat "$ROOT/Documentation/perf-$command.txt" | grep -Eq -- "--(\[no-\]|no-)?${option#--}\b" ||
-				missing+=" $command:$option"
-		done
+		(
+			cd "$ROOT/Documentation"
+			sed -n 's|^include::\(.*\)\[\]|\1|p' "perf-$command.txt" | xargs cat "perf-$command.txt"
+		) >page
+		"$PERF" "$command" -h >help
+		while read -r option; do
+			grep -Eq -- "--(\[no-\]|no-)?$option\b" page || missing+=" $command:$option"
+		done < <(sed -nE 's/^ +(-., +)?--([a-z0-9_-]+).*/\2/p' help)
 	done
 	equal "$missing" "" "what the manual lacks"
 }

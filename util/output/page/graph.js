@@ -2,6 +2,7 @@
 // The two canvases: the flame graph and the timeline. Only what is on the screen is drawn.
 
 const ROW_HEIGHT = 20;
+const LEAST_WIDTH = 0.6;
 const ZOOM_MS = 160;
 /** Hue and saturation, by kind. */
 const KIND_COLOURS = [[220, 5], [30, 88], [278, 62], [213, 78], [135, 48], [183, 50], [40, 14]];
@@ -88,6 +89,25 @@ class Graph {
     return changeColour((share - before) / Math.max(share, before));
   }
 
+  /**
+   * Children too thin to draw would look like their parent's own time, so each run of them is one pale box.
+   * @param {CanvasRenderingContext2D} context
+   * @param {Box} parent
+   * @param {number} y
+   * @param {number} scale
+   */
+  drawCrowds(context, parent, y, scale) {
+    const children = parent.children();
+    context.globalAlpha = 0.5;
+    for (let first = 0, end = 0; first < children.length; first = ++end) {
+      let weight = 0;
+      for (; end < children.length && children[end].total * scale < LEAST_WIDTH; end++) weight += children[end].total;
+      if (weight * scale < LEAST_WIDTH) continue;
+      context.fillStyle = this.colour(children[first]);
+      context.fillRect((children[first].start - this.left) * scale, y, weight * scale, ROW_HEIGHT - 1);
+    }
+  }
+
   draw() {
     const zoomed = this.zoomed;
     if (!zoomed || !this.canvas.clientWidth) return;
@@ -99,10 +119,11 @@ class Graph {
       const box = /** @type {Box} */ (pending.pop());
       const x = Math.max(0, (box.start - this.left) * scale), y = box.depth * ROW_HEIGHT - top + 2;
       const size = Math.min(width, (box.start + box.total - this.left) * scale) - x;
-      if (size < 0.4) continue;
+      if (size < LEAST_WIDTH) continue;
       deepest = Math.max(deepest, box.depth);
       if (y < 3 * height) for (const child of box.children()) pending.push(child);
-      if (y < -ROW_HEIGHT || y > height) continue;
+      if (y < -2 * ROW_HEIGHT || y > height) continue;
+      this.drawCrowds(context, box, y + ROW_HEIGHT, scale);
       context.globalAlpha = box.depth < zoomed.depth || (this.matches && !this.matches[box.fn]) ? 0.45 : 1;
       context.fillStyle = this.colour(box);
       context.fillRect(x, y, size > 2 ? size - 1 : size, ROW_HEIGHT - 1);

@@ -133,7 +133,6 @@ class Box {
     this.parent = parent;
     this.fn = fn;
     this.depth = 0;
-    if (parent) this.depth = parent.depth + 1;
     this.start = 0;
     this.total = 0;
     this.before = 0;
@@ -150,6 +149,7 @@ class Box {
     if (this.sums.inverted) this.found.sort((a, b) => b.total - a.total || a.fn - b.fn);
     let start = this.start;
     for (const box of this.found) {
+      box.depth = this.depth + 1;
       box.start = start;
       start += box.total;
     }

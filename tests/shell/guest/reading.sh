@@ -1,0 +1,40 @@
+#!/bin/bash
+# Reading the kernel's samples beside upstream perf
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=../lib/common.sh
+. "$(dirname "$0")/../lib/common.sh"
+
+same_script() {
+	"$PERF" script "$@" >ours
+	"$UPSTREAM" script "$@" >theirs
+	same_files ours theirs
+}
+
+test_tracepoint_fields() {
+	"$PERF" record -q -e sched:sched_switch,timer:hrtimer_start -- sleep 0.1
+	same_script -i perf.data
+	has ours 'sched:sched_switch: prev_comm=sleep .* ==> next_comm='
+	has ours 'function=hrtimer_wakeup'
+	"$PERF" inject -i perf.data | "$PERF" script -i - >piped
+	same_files piped ours
+}
+
+# The guest's own files are read through the 9p modules.
+test_kernel_and_module_names() {
+	"$UPSTREAM" record -q -e cpu-clock -F 500 --all-kernel --no-bpf-event -- find /usr/include/linux -size +1 >/dev/null
+	same_script -i perf.data -F time,ip,sym
+	"$PERF" report -i perf.data -s dso,sym >named
+	has named '\[9p[a-z_]*\] +\[k\] [a-z]'
+
+	"$PERF" archive -q perf.data
+	mkdir empty
+	"$PERF" script -i perf.data.archive --symfs empty -F time,ip,sym >archived
+	same_files archived ours
+
+	# With no kallsyms to go by, a module's names come from its compressed file.
+	grep -v '\[' /proc/kallsyms >core
+	"$PERF" report -i perf.data -s dso,sym --kallsyms core >from-files
+	has from-files '\[9p[a-z_]*\] +\[k\] [a-z]'
+}
+
+run_test "$@"

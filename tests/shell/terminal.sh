@@ -1,0 +1,124 @@
+#!/bin/bash
+# The browser and top, through tmux
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+
+terminal() {
+	tmux -S "$PWD/socket" "$@"
+}
+
+# Runs a command on a terminal, then notes its status and whether it left the terminal as it was.
+open_terminal() {
+	need tmux
+	trap '(exit $?) && status=0 || status=$?; terminal kill-server 2>/dev/null; (exit $status); finish_test' EXIT
+	terminal -f /dev/null new-session -d -x 110 -y 30 \
+		"stty -g >before; sh -c 'echo \$\$ >pid; exec $*'; echo status \$?; stty -g | cmp - before && echo restored; sleep 100"
+}
+
+# shows REGEX, hides REGEX: the screen comes to be so.
+await() {
+	for _ in $(seq 200); do
+		terminal capture-pane -p >screen
+		[ "$(grep -Eq -- "$2" screen && echo shows || echo hides)" != "$1" ] || return 0
+		sleep 0.05
+	done
+	fail "the screen never $1 '$2':"$'\n'"$(cat screen)"
+}
+
+press() {
+	terminal send-keys "$@"
+}
+
+record_calls() {
+	need gcc
+	need_events
+	gcc -O0 -g "$WORKLOADS/calls.c" -o calls
+	"$PERF" record -q -e cpu-clock,task-clock -g -- sh -c './calls; dd if=/dev/zero of=/dev/null count=100000 status=none'
+}
+
+test_browsing_a_report() {
+	record_calls
+	open_terminal "$PERF" report --no-children
+	await shows "Samples: .* of event 'cpu-clock'"
+	await shows '^\+ .*calls +\[\.\] leaf'
+	press Enter
+	await shows '\+ [0-9.]+% left'
+	press E
+	await shows '^ +main$'
+	press C
+	await hides ' main$'
+	press d
+	await shows 'DSO: calls'
+	await hides ' dd '
+	press d t
+	await shows 'Thread: calls'
+	press Left
+	await shows ' dd '
+	press / righ Enter
+	await hides leaf
+	await shows '\[\.\] right'
+	press a
+	await shows 'calls.c:[0-9]+ +sink -= i'
+	press s
+	await hides 'sink -= i'
+	press q Tab
+	await shows "event 'task-clock'"
+	terminal resize-window -x 12 -y 2
+	terminal resize-window -x 70 -y 12
+	press '?'
+	await shows 'annotate this function'
+	press q q
+	await shows 'status 0'
+	await shows restored
+}
+
+test_a_signal_restores_the_terminal() {
+	record_calls
+	open_terminal "$PERF" report
+	await shows leaf
+	kill -TERM "$(cat pid)"
+	await shows 'status 143'
+	await shows restored
+	await hides leaf
+}
+
+# A function that exists only from the moment that a file does.
+start_node() {
+	need node
+	need_events
+	node --perf-prof --perf-basic-prof --no-turbo-inlining -e '
+		const spin = (name) => new Function(`return function ${name}() { let s = 0; for (let i = 0; i < 1e6; i++) s = (s * 31 + i) | 0; return s; }`)();
+		for (const early = spin("early"); !require("fs").existsSync("go");) early();
+		for (const late = spin("late"), end = Date.now() + 60000; Date.now() < end;) late();' &
+	node=$!
+	until [ -s "/tmp/perf-$node.map" ]; do sleep 0.05; done
+}
+
+stop_node() {
+	kill "$node"
+	rm -f "/tmp/perf-$node.map"
+}
+
+test_top_names_code_as_it_appears() {
+	start_node
+	open_terminal "$PERF" top -p "$node" -d 0.2 --window 1
+	await shows '[0-9]{2}\.[0-9]+% .*\[\.\] early'
+	touch go
+	await shows '[0-9]{2}\.[0-9]+% .*\[\.\] late'
+	await hides early
+	stop_node
+	await shows 'status 0'
+	await shows restored
+}
+
+test_top_as_text() {
+	start_node
+	"$PERF" top --stdio -p "$node" -d 0.5 --iterations 2 -E 3 --no-children --call-graph dwarf >text
+	stop_node
+	equal "$(grep -c '^# PerfTop' text)" 2
+	has text '^ +[0-9]{2}\.[0-9]+% .*\[\.\] early'
+	has text 'node::Start'
+}
+
+run_test "$@"

@@ -1,0 +1,143 @@
+#!/bin/bash
+# Flame graphs, diff and exports
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+
+TOOLS=${LIVEPERF_TOOLS:-${REAL_HOME:-$HOME}/.cache/liveperf/tools}
+export NODE_PATH=$TOOLS/npm/node_modules
+
+need_browser() {
+	need node chromium
+	[ -d "$NODE_PATH/playwright-core" ] || skip "playwright-core is not installed; run scripts/setup.d/page"
+}
+
+page() {
+	CHROMIUM=$(command -v chromium) node "$TESTS/shell/lib/page.js" "$@"
+}
+
+record_names() {
+	need node
+	need_events
+	"$PERF" flamegraph -q --title '<i>title' -- node --no-turbo-inlining "$WORKLOADS/names.js" 700
+	total=$("$PERF" script -G -F tid -i perf.data | wc -l)
+}
+
+test_the_page_in_a_browser() {
+	need_browser
+	record_names
+	share=$("$PERF" report -q -g none -s sym -i perf.data | awk '/] a<b>&" / { print $1 }')
+	page flamegraph flamegraph.html "$total" "$share"
+	for option in --no-inverted --inverted; do
+		"$PERF" flamegraph -q $option -i perf.data -o still.svg
+		page svg still.svg
+	done
+}
+
+test_folded_stacks_in_speedscope() {
+	need_browser
+	record_names
+	"$PERF" data convert -i perf.data --to-folded stacks.txt
+	page speedscope stacks.txt "$total"
+}
+
+test_pprof_in_its_own_tool() {
+	need go
+	record_names
+	"$PERF" data convert -i perf.data --to-pprof profile.pb.gz
+	go tool pprof -sample_index=samples -top -nodefraction=0 profile.pb.gz >top 2>&1
+	has top "100% of $total total"
+	equal "$(awk '/ a<b>&" / { print $1 }' top)" \
+		"$("$PERF" report -q -g none --no-children -F sample,sym -i perf.data | awk '/] a<b>&" / { print $1 }')"
+	go tool pprof -tags profile.pb.gz >labels 2>&1
+	has labels 'thread: '
+	has labels ': cpu-clock|: cycles'
+
+	need g++
+	g++ -O2 -g "$WORKLOADS/inlines.cpp" -pthread -o inlines
+	"$PERF" record -q -e cpu-clock -g -- ./inlines 4 1 >/dev/null
+	"$PERF" data convert -i perf.data --to-pprof profile.pb.gz
+	go tool pprof -lines -top profile.pb.gz >top 2>&1
+	has top '/c\+\+/.*:[0-9]+ \(inline\)'
+}
+
+test_firefox_and_json() {
+	need_upstream
+	record_names
+	"$PERF" data convert -i perf.data --to-firefox firefox.json
+	"$PERF" inject -j -i perf.data -o jit.data
+	"$PERF" data convert -i jit.data --to-json ours.json
+	"$UPSTREAM" data convert -i jit.data --to-json theirs.json 2>/dev/null
+	"$PERF" data convert -i perf.data --to-folded stacks.txt
+	node - "$total" <<-'END'
+		const assert = require("assert"), fs = require("fs");
+		const [firefox, ours, theirs] = ["firefox", "ours", "theirs"].map((name) => JSON.parse(fs.readFileSync(`${name}.json`)));
+		const leaves = [];
+		for (const thread of firefox.threads) {
+		  for (const table of Object.values(thread).filter((value) => value?.length >= 0 && value.constructor === Object))
+		    for (const column of Object.values(table).filter(Array.isArray)) assert.equal(column.length, table.length);
+		  thread.stackTable.prefix.forEach((prefix, i) => assert(prefix === null || prefix < i));
+		  for (const stack of thread.samples.stack)
+		    leaves.push(thread.stringArray[thread.funcTable.name[thread.frameTable.func[thread.stackTable.frame[stack]]]]);
+		}
+		assert.equal(leaves.length, Number(process.argv[2]));
+		const folded = [...fs.readFileSync("stacks.txt", "utf8").matchAll(/;a<b>&" [^;\n]* (\d+)$/gm)];
+		assert.equal(leaves.filter((name) => name.startsWith("a<b>")).length, folded.reduce((n, line) => n + Number(line[1]), 0));
+		assert.deepEqual(ours.headers, theirs.headers);
+		const essence = ({ timestamp, tid, comm, callchain }) => [timestamp, tid, comm, callchain[0].ip, /JS:/.test(callchain[0].symbol) && callchain[0].symbol];
+		assert.deepEqual(ours.samples.map(essence), theirs.samples.map(essence));
+	END
+}
+
+test_samply_loads_the_firefox_profile() {
+	local samply port=$((20000 + $$ % 10000))
+	samply=$(command -v samply || echo "$TOOLS/samply/bin/samply")
+	[ -x "$samply" ] || skip "samply is not installed"
+	record_names
+	"$PERF" data convert -i perf.data --to-firefox firefox.json
+	timeout 2 "$samply" load --no-open --port "$port+" firefox.json >said 2>&1 || true
+	has said 'Local server listening|127\.0\.0\.1'
+}
+
+test_the_same_for_any_number_of_threads() {
+	need gcc
+	need_events
+	gcc -O0 -g "$WORKLOADS/calls.c" -o calls
+	"$PERF" record -q -e cpu-clock -F 20000 -g -- sh -c './calls 10 & ./calls 10; wait'
+	for n in 1 4; do
+		for format in pprof folded firefox json; do
+			LIVEPERF_THREADS=$n "$PERF" data convert -i perf.data --to-$format -
+		done >out.$n
+		LIVEPERF_THREADS=$n "$PERF" flamegraph -i perf.data -o - >>out.$n
+	done
+	same_files out.1 out.4
+	refuses 'would replace the input' "$PERF" flamegraph -i perf.data -o perf.data
+	refuses "no samples of 'other'" "$PERF" flamegraph -i perf.data -e other
+}
+
+test_diff_across_runs() {
+	need node
+	need_events
+	cat >work.js <<-'END'
+		function steady(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0; return s; }
+		function grows(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 33 + i) | 0; return s; }
+		for (let i = 0; i < 500; i++) steady(300000), grows(Number(process.argv[2]));
+	END
+	for steps in 100000 600000; do
+		"$PERF" record -q -e cpu-clock --jit -g -- node --no-turbo-inlining work.js $steps
+	done
+	"$PERF" diff >changes
+	has changes '^ +[1-9][0-9.]*% +\+[1-9][0-9]\.[0-9]*%  \*  \[JIT\] +\[\.\] grows '
+	has changes '^ +[1-9][0-9.]*% +-[0-9.]*%  \*  \[JIT\] +\[\.\] steady '
+	"$PERF" diff --fail-above 90 >/dev/null
+	"$PERF" diff --fail-above 0 perf.data perf.data >none
+	lacks none '%  \*'
+	"$PERF" diff --fail-above 10 >/dev/null 2>said || status=$?
+	equal "${status:-0}" 2 "the exit status"
+	has said 'grows .* grew by'
+	need_browser
+	"$PERF" flamegraph -q -i perf.data --diff perf.data.old
+	page diff flamegraph.html grows
+}
+
+run_test "$@"
