@@ -88,6 +88,19 @@ test_two_containers_whose_process_is_pid_1() {
 	done
 }
 
+test_unprivileged_user_with_a_container_of_their_own() {
+	need_runtime node
+	local user=()
+	[ "$(id -u)" != 0 ] || user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || skip "perf_event_paranoid forbids profiling"
+	"${user[@]}" unshare -Urpfm --mount-proc true 2>/dev/null || skip "users cannot make namespaces"
+	cp "$PERF" "$HOT/hot.js" .
+	chmod 777 .
+	"${user[@]}" "./${PERF##*/}" record -q -N --jit -g -- unshare -Urpfm --mount-proc node --no-turbo-inlining hot.js 0.4
+	flat -f --children
+	named '\] outer ' 15
+}
+
 test_native_files_at_one_path_in_two_containers() {
 	need_containers
 	image first

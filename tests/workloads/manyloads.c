@@ -17,7 +17,7 @@
 
 extern char __start_spin[], __stop_spin[];
 
-__attribute__((section("spin"), used)) static void spin(void)
+__attribute__((section("spin"), used)) static void count(void)
 {
 	for (volatile int i = 0; i < 50000; i++)
 		;
