@@ -95,7 +95,7 @@ static bool parse_php(const char *symbol, struct arena *arena, struct jit_name *
 {
 	const char *rest = after(symbol, "TRACE-"), *line = strrchr(symbol, '$');
 
-	if (after(symbol, "JIT$$"))
+	if (after(symbol, "JIT$$", "jit$$"))
 		return jit_name__set_stub(name);
 	if (after(symbol, "JIT$")) {
 		*name = (struct jit_name){ symbol + strlen("JIT$"), "function", true };
@@ -129,9 +129,8 @@ static bool parse_dotnet(const char *symbol, struct arena *arena, struct jit_nam
 	const char *colons = strstr(symbol, "::"), *type = NULL, *end = symbol + strlen(symbol);
 	const char *tier = strrchr(symbol, '['), *method;
 
-	if (after(symbol, "stub<", "GenerateResolveStub", "GenerateDispatchStub",
-		  "GenerateLookupStub", "GenerateVTableCallStub", "ReportStubBlock") ||
-	    strstr(symbol, "> Stub<"))
+	if (after(symbol, "stub ", "stub<", "GenerateResolveStub", "GenerateDispatchStub",
+		  "GenerateLookupStub"))
 		return jit_name__set_stub(name);
 	/* The last assembly before the method is its own: a return type may name another. */
 	for (const char *at = symbol; colons && (at = strstr(at, "] ")) && at < colons; at++)
