@@ -89,6 +89,16 @@ test_switch_that_would_change_the_program_is_left_out() {
 	has err 'yjit-perf is left out'
 }
 
+test_jvm_that_may_not_see_the_agent_writes_its_own_map() {
+	need_runtime java
+	need setpriv
+	record --jit -g -- setpriv "${hot[@]}" 0.4
+	equal "$(cat out)" "done"
+	has err 'names come from a perf map'
+	flat
+	named '\] Hot\.(inner|middle)\(' 20
+}
+
 test_jit_that_is_off_stays_off() {
 	need_runtime php
 	local program='echo json_encode([extension_loaded("Zend OPcache"), opcache_get_status()]);'
