@@ -50,7 +50,7 @@ static int print_commands(void)
 static int run_command(int argc, const char **argv)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (!strcmp(argv[0], commands[i].name) && commands[i].run)
+		if (!strcmp(argv[0], commands[i].name))
 			return commands[i].run(argc, argv);
 	}
 	return builtin__run_external(argv);

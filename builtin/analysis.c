@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "builtin/analysis.h"
 
+#include <dirent.h>
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/str.h"
 #include "rewrite/rewriter.h"
 
 #define MAX_HELD_MESSAGES 100
-#define PIPE_WAIT_MS	  3000
+#define PIPELINE_START_MS 10
 
 int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err)
 {
@@ -71,9 +73,35 @@ void analysis__parse(const struct option *options, const char *usage, int argc, 
 	}
 }
 
+/* Whether some process has the pipe as its standard output, or may have. */
+static bool is_piped_to(const struct stat *pipe)
+{
+	DIR *proc = opendir("/proc");
+	const struct dirent *entry;
+	bool found = !proc;
+	u64 pid;
+
+	while (!found && (entry = readdir(proc))) {
+		__autofree char *path = xasprintf("/proc/%s/fd/1", entry->d_name);
+		__autofree char *wanted = xasprintf("pipe:[%ju]", (uintmax_t)pipe->st_ino);
+		char target[64] = "";
+
+		if (str__to_u64(entry->d_name, &pid))
+			continue;
+		if (readlink(path, target, sizeof(target) - 1) >= 0)
+			found = !strcmp(target, wanted);
+		else
+			found = errno == EACCES && getpgid(pid) == getpgrp() &&
+				(pid_t)pid != getppid();
+	}
+	if (proc)
+		closedir(proc);
+	return found;
+}
+
 /*
- * As in perf, a pipe on standard input is read in place of perf.data. But scripts often run with
- * a pipe that is not meant for us, so where there is a perf.data, the pipe must bring something.
+ * As in perf, a pipe on standard input is read in place of perf.data. But programs often run us
+ * with a pipe that they never write to, so it has to be a pipeline's or have something in it.
  */
 static const char *default_input(void)
 {
@@ -82,7 +110,8 @@ static const char *default_input(void)
 
 	if (fstat(STDIN_FILENO, &st) || !S_ISFIFO(st.st_mode))
 		return "perf.data";
-	poll(&input, 1, access("perf.data", F_OK) ? -1 : PIPE_WAIT_MS);
+	if (!poll(&input, 1, PIPELINE_START_MS))
+		poll(&input, 1, access("perf.data", F_OK) || is_piped_to(&st) ? -1 : 0);
 	return input.revents & POLLIN ? "-" : "perf.data";
 }
 

@@ -15,25 +15,24 @@
 /* The perf whose commands and flags ours are. */
 #define PERF_COMPATIBLE_VERSION "6.1.0"
 
-#define COMMAND(name) __attribute__((weak)) int cmd_##name(int argc, const char **argv)
-COMMAND(annotate);
-COMMAND(archive);
-COMMAND(bench);
-COMMAND(buildid_cache);
-COMMAND(buildid_list);
-COMMAND(data);
-COMMAND(diff);
-COMMAND(evlist);
-COMMAND(flamegraph);
-COMMAND(inject);
-COMMAND(list);
-COMMAND(record);
-COMMAND(report);
-COMMAND(script);
-COMMAND(stat);
-COMMAND(test);
-COMMAND(top);
-COMMAND(version);
+int cmd_annotate(int argc, const char **argv);
+int cmd_archive(int argc, const char **argv);
+int cmd_bench(int argc, const char **argv);
+int cmd_buildid_cache(int argc, const char **argv);
+int cmd_buildid_list(int argc, const char **argv);
+int cmd_data(int argc, const char **argv);
+int cmd_diff(int argc, const char **argv);
+int cmd_evlist(int argc, const char **argv);
+int cmd_flamegraph(int argc, const char **argv);
+int cmd_inject(int argc, const char **argv);
+int cmd_list(int argc, const char **argv);
+int cmd_record(int argc, const char **argv);
+int cmd_report(int argc, const char **argv);
+int cmd_script(int argc, const char **argv);
+int cmd_stat(int argc, const char **argv);
+int cmd_test(int argc, const char **argv);
+int cmd_top(int argc, const char **argv);
+int cmd_version(int argc, const char **argv);
 
 /* The name that the program was run as. */
 const char *builtin__name(void);

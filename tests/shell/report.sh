@@ -81,6 +81,16 @@ test_pipes_compression_and_directories() {
 	done
 }
 
+test_which_input_is_the_default() {
+	record_calls "$PERF" -F 100
+	mv perf.data other.data
+	"$PERF" record -q -e task-clock -- true
+	equal "$({ sleep 0.3 && cat other.data; } | "$PERF" evlist)" cpu-clock
+	equal "$(true | "$PERF" evlist)" task-clock
+	mkfifo idle
+	equal "$("$PERF" evlist <>idle)" task-clock
+}
+
 test_archive() {
 	record_calls "$PERF" -N
 	"$PERF" script -F +srcline -i perf.data >here

@@ -131,6 +131,18 @@ static bool opener__exclude_kernel(struct opener *opener, struct event *event)
 	return true;
 }
 
+/* Newer kernels want privilege for these even where no sample can be taken in the kernel. */
+static bool event__exclude_kernel_chains(struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	if (!attr->exclude_kernel || !(attr->sample_type & PERF_SAMPLE_CALLCHAIN) ||
+	    attr->exclude_callchain_kernel)
+		return false;
+	attr->exclude_callchain_kernel = 1;
+	return true;
+}
+
 static bool is_unsupported(int code)
 {
 	return code == -ENOENT || code == -ENXIO || code == -ENODEV || code == -EOPNOTSUPP;
@@ -178,7 +190,7 @@ static bool opener__recover(struct opener *opener, struct event *event, int code
 	if (code == -EMFILE)
 		return raise_descriptor_limit();
 	if (code == -EACCES || code == -EPERM)
-		return opener__exclude_kernel(opener, event);
+		return opener__exclude_kernel(opener, event) || event__exclude_kernel_chains(event);
 	if (code != -EINVAL && !is_unsupported(code))
 		return false;
 	if (code == -EINVAL && opener__drop_extras(opener, event))

@@ -109,7 +109,11 @@ static int record_file__open_path(struct record_file *file, bool directory, stru
 		file->pipe = S_ISFIFO(st.st_mode);
 		file->fd = open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	} else {
-		resolved = link ? realpath(file->path, NULL) : NULL;
+		/* A link is kept as .old like any file, but /dev/stdout and its kin must stay. */
+		resolved = link && (str__starts(file->path, "/dev/std") ||
+				    str__starts(file->path, "/dev/fd/")) ?
+				   realpath(file->path, NULL) :
+				   NULL;
 		if (resolved) {
 			free(file->path);
 			file->path = resolved;
