@@ -150,7 +150,8 @@ int field_choice__apply(const struct field_choice *choice, const struct recordin
 		had |= mask;
 		if (class != CLASS_TRACEPOINT)
 			mask &= ~FIELD(TRACE);
-		if (class != CLASS_SOFTWARE || evsel->attr.config != PERF_COUNT_SW_BPF_OUTPUT)
+		if (class != CLASS_SOFTWARE || evsel->attr.config != PERF_COUNT_SW_BPF_OUTPUT ||
+		    !strcmp(evsel->name, "offcpu-time"))
 			mask &= ~FIELD(BPF_OUTPUT);
 		result[evsel->index] = mask;
 	}

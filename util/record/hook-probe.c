@@ -67,7 +67,6 @@ static int probe_hook__prepare(struct record_hook *hook, struct recorder *rec, s
 static int probe_hook__connect(struct probe_hook *self, struct recorder *rec, struct error *err)
 {
 	struct probe *probe = &self->probe;
-	int outputs = probe__map_fd(probe, "liveperf_events");
 
 	evlist__for_each(event, &rec->events) {
 		bool filtered = probe->filter && !event__is_dummy(event) &&
@@ -75,20 +74,16 @@ static int probe_hook__connect(struct probe_hook *self, struct recorder *rec, st
 				!event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
 
 		vec__for_each(counter, &event->counters) {
-			if (counter->fd < 0)
-				continue;
-			if (event == self->output ?
-				    probe->lib.bpf_map_update_elem(outputs, &counter->cpu,
-								   &counter->fd, BPF_ANY) :
-				    filtered && ioctl(counter->fd, PERF_EVENT_IOC_SET_BPF,
-						      probe->lib.bpf_program__fd(probe->filter)))
+			if (filtered && counter->fd >= 0 &&
+			    ioctl(counter->fd, PERF_EVENT_IOC_SET_BPF,
+				  probe->lib.bpf_program__fd(probe->filter)))
 				return error__set(
 					err, error__errno(),
 					"%s: cannot connect it to %s: %m; an event takes one filter",
 					probe->path, event->name);
 		}
 	}
-	return 0;
+	return self->output ? probe__connect_output(probe, self->output, err) : 0;
 }
 
 static int probe_hook__start(struct record_hook *hook, struct recorder *rec, struct error *err)

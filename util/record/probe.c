@@ -205,6 +205,19 @@ int probe__load(struct probe *probe, const struct target *target, bool inherit, 
 	return target && probe->has_programs ? probe__enter_tasks(probe, target, err) : 0;
 }
 
+int probe__connect_output(struct probe *probe, const struct event *event, struct error *err)
+{
+	int outputs = probe__map_fd(probe, "liveperf_events");
+
+	vec__for_each(counter, &event->counters) {
+		if (probe->lib.bpf_map_update_elem(outputs, &counter->cpu, &counter->fd, BPF_ANY))
+			return error__set(err, error__errno(),
+					  "%s: cannot give it its output on CPU %d: %m",
+					  probe->path, counter->cpu);
+	}
+	return 0;
+}
+
 int probe__attach(struct probe *probe, struct error *err)
 {
 	probe__for_each_program(program, probe)

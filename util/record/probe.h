@@ -78,6 +78,8 @@ void probe__exit(struct probe *probe);
 
 /* With no @target, programs are to see every task. */
 int probe__load(struct probe *probe, const struct target *target, bool inherit, struct error *err);
+/* Makes @event, which is open on every CPU, the one that programs write to. */
+int probe__connect_output(struct probe *probe, const struct event *event, struct error *err);
 int probe__attach(struct probe *probe, struct error *err);
 void probe__detach(struct probe *probe);
 /* Negative if there is no such map. */

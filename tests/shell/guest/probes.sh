@@ -54,6 +54,8 @@ test_off_cpu() {
 	has out ' main$'
 	"$UPSTREAM" report --stdio >out
 	has out offcpu-time
+	record --off-cpu -e dummy --call-graph dwarf -- ./probed 3
+	equal "$("$PERF" script -F ip,sym | grep -c ' nap$')" 3
 }
 
 test_ready_object_and_sigkill() {

@@ -5,14 +5,9 @@
 
 #include <linux/types.h>
 
-#define OFF_CPU_DEPTH 127
-
-/* One stretch of a thread being blocked. Only the addresses in use are sent. */
+/* One stretch of a thread being blocked. Its sample has this as raw data, with no end yet. */
 struct off_cpu_wait {
-	__u64 start, end;
-	__u32 pid, tid, cpu;
-	__u16 nr_kernel, nr_user;
-	__u64 addresses[2 * OFF_CPU_DEPTH];
+	__u64 tid, start, end;
 };
 
 #endif
