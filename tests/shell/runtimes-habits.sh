@@ -110,7 +110,7 @@ test_overlapping_lines_of_yjit() {
 	record_and_clean -g -- "${hot[0]}" --yjit-perf "$HOT/hot.rb" 0.5
 	flat
 	named '\] inner /.*hot.rb' 15
-	lacks flat 'doubtful|JIT code that no'
+	lacks flat 'doubtful|start it with'
 }
 
 test_newline_in_a_name() {

@@ -16,7 +16,7 @@ profile() {
 	equal "$(cat out)" "done" "the program's output"
 	equal "$(echo *)" "${before[*]}" "the working directory"
 	"$PERF" script -F pid -G | sort -u | while read -r pid; do
-		equal "$(ls "/tmp/jit-$pid.dump" "/tmp/perf-$pid.map" 2>/dev/null)" "" "what is left in /tmp"
+		equal "$(ls "/tmp/jit-$pid.dump" "/tmp/perf-$pid.map" 2>/dev/null || true)" "" "what is left in /tmp"
 	done
 	flat --lang-only
 	named "\] $2" 25

@@ -123,7 +123,10 @@ static void suspects__add(struct suspects *suspects, const struct machine *machi
 			  const struct space *space)
 {
 	enum runtime runtime = NR_RUNTIMES;
-	bool switched_on = false;
+	bool switched_on =
+		dso__load(machine->dsos.items[space->perf_map]) == DSO_OK &&
+		dso_perf_map__text(machine->dsos.items[space->perf_map], &(const char *){ NULL })
+			.size;
 
 	vec__for_each(index, &space->jits) {
 		const struct jitdump *dump = dso_jitdump__dump(machine->jits.items[*index].dso);
@@ -163,7 +166,7 @@ static bool print_jit_remedy(const struct machine *machine, const struct u64map 
 			out,
 			"; a jitdump is cut short or missing: let the runtime exit by itself, or have it write a perf map too");
 	else if (suspects.switched_on && out->len == before)
-		buf__puts(out, "; the runtime left it out of its jitdump");
+		buf__puts(out, "; the runtime writes one, and left this code out");
 	return out->len > before;
 }
 

@@ -8,9 +8,9 @@
 #include "base/str.h"
 #include "model/runtimes.h"
 
-/* A Python call takes some hundreds of bytes of the C stack. */
-#define PYTHON_STACK_DUMP 32768
-#define PYTHON_FREQUENCY  999
+/* A call in an interpreter takes some hundreds of bytes of the C stack. */
+#define STACK_DUMP_SIZE	     32768
+#define STACK_DUMP_FREQUENCY 999
 
 struct setup {
 	struct jit_switches *switches;
@@ -68,6 +68,20 @@ static void setup__leave_out(const struct setup *setup, const char *why)
 {
 	diag__say(setup->rec->diag, setup->direct == setup->runtime ? DIAG_NOTE : DIAG_DEBUG,
 		  "--jit: for %s, %s", runtime__name(setup->runtime), why);
+}
+
+/* For a runtime whose C code keeps no frame pointers, if it is the one that the command names. */
+static void setup__dump_stacks(struct setup *setup)
+{
+	struct record_options *options = &setup->rec->options;
+
+	if (!setup->choose_unwinding || setup->direct != setup->runtime)
+		return;
+	options->callchain = (struct callchain_options){ CALLCHAIN_DWARF, STACK_DUMP_SIZE, 0 };
+	if (!options->frequency && !options->period)
+		options->frequency = STACK_DUMP_FREQUENCY;
+	diag__debug(setup->rec->diag, "--jit: for %s, --call-graph dwarf,%d",
+		    runtime__name(setup->runtime), STACK_DUMP_SIZE);
 }
 
 static void setup__node(struct setup *setup)
@@ -198,7 +212,9 @@ static void setup__ruby(struct setup *setup)
 		setup__leave_out(
 			setup,
 			"--yjit-perf is left out, since it turns YJIT on and prints a line on standard output; add it yourself to get names");
+		return;
 	}
+	setup__dump_stacks(setup);
 }
 
 static void setup__none(struct setup *setup)
@@ -217,7 +233,6 @@ static long python_minor(const char *program)
 
 static void setup__python(struct setup *setup)
 {
-	struct record_options *options = &setup->rec->options;
 	long minor = python_minor(setup->program);
 
 	if (minor && minor < 12) {
@@ -231,15 +246,8 @@ static void setup__python(struct setup *setup)
 		return;
 	}
 	/* 3.15 is built with frame pointers, and 3.12 has no unwinding data for its trampolines. */
-	if (setup->choose_unwinding && setup->direct == RUNTIME_PYTHON && minor != 12 &&
-	    minor < 15) {
-		options->callchain =
-			(struct callchain_options){ CALLCHAIN_DWARF, PYTHON_STACK_DUMP, 0 };
-		if (!options->frequency && !options->period)
-			options->frequency = PYTHON_FREQUENCY;
-		diag__debug(setup->rec->diag, "--jit: for CPython, --call-graph dwarf,%d",
-			    PYTHON_STACK_DUMP);
-	}
+	if (minor != 12 && minor < 15)
+		setup__dump_stacks(setup);
 	if (getenv("PYTHONPERFSUPPORT") || getenv("PYTHON_PERF_JIT_SUPPORT")) {
 		setup->switches->users_own = true;
 		return;
@@ -247,7 +255,7 @@ static void setup__python(struct setup *setup)
 	/* It writes one file or the other. Only the dump has unwinding data; only the map survives
 	 * a kill. */
 	setup__set(setup, "PYTHONPERFSUPPORT", "1");
-	if (options->callchain.mode == CALLCHAIN_DWARF)
+	if (setup->rec->options.callchain.mode == CALLCHAIN_DWARF)
 		setup__set(setup, "PYTHON_PERF_JIT_SUPPORT", "1");
 }
 
