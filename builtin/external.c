@@ -26,7 +26,7 @@ static void try_exec(const char *dir, const char *name, const char **argv, const
 
 int builtin__run_external(const char **argv)
 {
-	const char *command = argv[0], *handed = getenv(HANDED_ON);
+	const char *command = *argv++, *handed = getenv(HANDED_ON);
 	struct arena arena = { 0 };
 	str_vec dirs = { 0 }, args = { 0 };
 	u64 tried = 0;
@@ -37,6 +37,7 @@ int builtin__run_external(const char **argv)
 	str__split(getenv("PATH") ?: "", ":", &arena, &dirs);
 	vec__push(&dirs, "/usr/bin");
 	vec__push(&args, NULL);
+	vec__push(&args, command);
 	do
 		vec__push(&args, *argv);
 	while (*argv++);

@@ -237,8 +237,7 @@ static void test_lines(void)
 	dump__lines(&dump, CODE, CODE + 64, 3, "node:fs", 7);
 	dump__load(&dump, 1, 10, CODE, 128, 1, "JS:*read node:fs:1:1");
 	dump__lines(&dump, CODE + 256, CODE + 256 + 64, 4, junk, sizeof(junk) - 1);
-	dump__load(&dump, 1, 10, CODE + 256, 128, 2,
-		   "JS:^hot /a/fairly/large/path/hot.js:3:4");
+	dump__load(&dump, 1, 10, CODE + 256, 128, 2, "JS:^hot /a/fairly/large/path/hot.js:3:4");
 	synth__save_raw(&dump, DUMP);
 	CHECK_PERF("script -G -F srcline", "node:fs:20 hot.js:30");
 	test__run("\"$PERF\" inject -j -i perf.data -o jit.data");

@@ -74,8 +74,8 @@ test_recording_on_another_clock() {
 	need_upstream
 	need_events
 	"$UPSTREAM" record -q -e cpu-clock -- "${NODE[@]}" "$WORKLOADS/hot.js"
-	"$PERF" report -i perf.data -s sym >report 2>said
-	at_least "$(share report '] inner ')" 50 "inner's share"
+	"$PERF" report -i perf.data -s sym >entries 2>said
+	at_least "$(share entries '] inner ')" 50 "inner's share"
 	has said '-k mono'
 	equal "$(wc -l <said)" 1
 }

@@ -49,6 +49,18 @@ test_script_layouts() {
 	same report --stats
 }
 
+test_a_line_is_the_same_with_inlined_frames() {
+	need gcc
+	need_events
+	gcc -O1 -g "$WORKLOADS/inlined.c" -o inlined
+	"$PERF" record -q -e cpu-clock -g -- ./inlined
+	for inline in inline no-inline; do
+		"$PERF" report -q -i perf.data --$inline -F sample,srcline -g none | awk '$1 > 0' | sort >$inline
+	done
+	has inline 'inlined.c:[78]'
+	same_files inline no-inline
+}
+
 test_filters() {
 	record_calls "$PERF"
 	"$PERF" script -G -F tid,cpu,time --ns -i perf.data >all

@@ -87,6 +87,7 @@ test_a_signal_restores_the_terminal() {
 start_node() {
 	need node
 	need_events
+	# shellcheck disable=SC2016 # for JavaScript
 	node --perf-prof --perf-basic-prof --no-turbo-inlining -e '
 		const spin = (name) => new Function(`return function ${name}() { let s = 0; for (let i = 0; i < 1e6; i++) s = (s * 31 + i) | 0; return s; }`)();
 		for (const early = spin("early"); !require("fs").existsSync("go");) early();

@@ -54,10 +54,10 @@ test_converting_a_recording() {
 		same_files before after
 	done
 	for file in perf.data chains.data; do
-		"$PERF" report -i $file >report
-		has report '% of stacks .* ended early: dump too small'
-		"$PERF" script -i $file >script
-		has script '\[truncated: dump too small\]'
+		"$PERF" report -i $file >notes
+		has notes '% of stacks .* ended early: dump too small'
+		"$PERF" script -i $file >lines
+		has lines '\[truncated: dump too small\]'
 	done
 }
 

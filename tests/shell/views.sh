@@ -53,12 +53,12 @@ test_pprof_in_its_own_tool() {
 	has labels 'thread: '
 	has labels ': cpu-clock|: cycles'
 
-	need g++
-	g++ -O2 -g "$WORKLOADS/inlines.cpp" -pthread -o inlines
-	"$PERF" record -q -e cpu-clock -g -- ./inlines 4 1 >/dev/null
+	need gcc
+	gcc -O1 -g "$WORKLOADS/inlined.c" -o inlined
+	"$PERF" record -q -e cpu-clock -g -- ./inlined
 	"$PERF" data convert -i perf.data --to-pprof profile.pb.gz
 	go tool pprof -lines -top profile.pb.gz >top 2>&1
-	has top '/c\+\+/.*:[0-9]+ \(inline\)'
+	has top 'count .*/inlined.c:[78] \(inline\)'
 }
 
 test_firefox_and_json() {

@@ -46,7 +46,7 @@ static inline __attribute__((always_inline)) u32 *intern__slot(struct intern_ind
 	if (unlikely(nr * 2 >= index->mask))
 		intern__grow(index, items, nr, item_size, key_size);
 	i = intern__hash(key, key_size) & index->mask;
-	while (index->slots[i] &&
+	while (items && index->slots[i] &&
 	       memcmp((const u8 *)items + (index->slots[i] - 1) * item_size, key, key_size))
 		i = (i + 1) & index->mask;
 	return &index->slots[i];

@@ -16,7 +16,9 @@ static int parse_names(const char *list, struct strpool *names, struct error *er
 	size_t nr_given;
 	int ret = 0;
 
-	str__split(list ?: "", ",", &arena, &pieces);
+	if (!list)
+		return 0;
+	str__split(list, ",", &arena, &pieces);
 	nr_given = pieces.nr;
 	/* A C++ name can have commas in it, so the whole is a name too. */
 	if (nr_given > 1)

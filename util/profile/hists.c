@@ -52,7 +52,7 @@ static struct spot outer_spot(const struct profile *profile, u32 id)
 {
 	const struct frame *frame = profile__frame(profile, id);
 
-	return (struct spot){ frame, profile__outer_site(profile, frame) };
+	return (struct spot){ frame, profile__outer_site(profile, frame), false };
 }
 
 static u32 builder__classify(struct builder *builder, enum sort_scope scope,
@@ -131,16 +131,12 @@ static void builder__find_paths(struct builder *builder)
 
 		for (u32 n = frame->nr_sites; n--;) {
 			const struct spot spot = { frame,
-						   &profile->sites.items[frame->first_site + n] };
+						   &profile->sites.items[frame->first_site + n],
+						   false };
 			const struct site_info *info = builder__site(builder, spot);
-			const struct path path = {
-				id,
-				info->site_class,
-				info->label,
-				0,
-				id == NO_ID ? 1 : builder->paths.items[id].depth + 1,
-				spot
-			};
+			u32 depth = id < builder->paths.nr ? builder->paths.items[id].depth : 0;
+			const struct path path = { id, info->site_class, info->label,
+						   0,  depth + 1,	 spot };
 
 			id = intern__id(&builder->paths, &path, offsetof(struct path, depth));
 		}
@@ -175,6 +171,11 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 	info = builder__site(builder, key.example.spot);
 	key.context_class = builder->context_classes[row->context];
 	key.site_class = info->site_class;
+	/* The sample is the outer function's, but its line is that of the instruction itself. */
+	if (!builder->by_function && key.example.spot.frame->nr_sites > 1) {
+		key.example.spot.innermost = true;
+		key.site_class = builder__classify(builder, SCOPE_SITE, &key.example);
+	}
 	key.in_kernel = key.example.spot.frame->cpumode == PERF_RECORD_MISC_KERNEL;
 	/* As in perf, a filter chooses samples by where they were taken, and their callers follow.
 	 */

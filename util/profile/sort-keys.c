@@ -73,8 +73,14 @@ static u64 identify_symbol(const struct sort_input *input)
 	return input->spot.site->function;
 }
 
+static const struct site *spot__line_site(struct spot spot)
+{
+	return spot.innermost ? spot.site - (spot.frame->nr_sites - 1) : spot.site;
+}
+
 void spot__add_srcline(struct spot spot, struct buf *out)
 {
+	spot.site = spot__line_site(spot);
 	if (spot.site->file) {
 		buf__puts(out, str__basename(spot.site->file));
 		buf__putc(out, ':');
@@ -95,7 +101,7 @@ static void print_srcline(const struct sort_input *input, struct buf *out)
 
 static void print_srcfile(const struct sort_input *input, struct buf *out)
 {
-	buf__puts(out, input->spot.site->file ? str__basename(input->spot.site->file) : "");
+	buf__puts(out, str__basename(spot__line_site(input->spot)->file ?: ""));
 }
 
 static void print_tier(const struct sort_input *input, struct buf *out)

@@ -9,6 +9,7 @@
 struct spot {
 	const struct frame *frame;
 	const struct site *site;
+	bool innermost; /* the site is the outer one, but take the line from the innermost */
 };
 
 /* One example of the samples that a key has to describe. */

@@ -34,7 +34,8 @@ static bool find_build_id(const struct session *session, struct dso *dso, struct
 
 	if (dso->kind == DSO_KERNEL)
 		return session->machine.same_boot && running_kernel__build_id(NULL, id);
-	return file && dso_elf__files(file, files) && elf__read_build_id(files[0].bytes, id) && id->size;
+	return file && dso_elf__files(file, files) && elf__read_build_id(files[0].bytes, id) &&
+	       id->size;
 }
 
 void rewriter__add_build_ids(struct rewriter *rewriter, bool all)
