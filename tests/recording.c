@@ -289,6 +289,29 @@ static void test_counter_deltas(void)
 	CHECK_PERF("script -F period", "10 20 40");
 }
 
+/* Half way through the file is a large record whose contents look like many others. */
+static void test_decoy_records(void)
+{
+	struct synth synth, decoys;
+
+	synth__init(&synth, false);
+	synth__init(&decoys, false);
+	for (u64 time = 1; time <= 1000; time++)
+		synth__sample(&decoys, 9, time, 0x2000);
+	for (u64 time = 1; time <= 160000; time++) {
+		synth__sample(&synth, 7, time, 0x1000);
+		if (time != 80000)
+			continue;
+		synth__begin(&synth, RECORD_STAT, 0);
+		buf__add(&synth.data, decoys.data.data, decoys.data.len);
+		synth__end(&synth, 0, 0);
+	}
+	synth__save(&synth, "perf.data");
+	synth__exit(&decoys);
+	setenv("LIVEPERF_THREADS", "2", 1);
+	CHECK_PERF("report -q --no-children -g none -F sample,pid", "160000 7::7");
+}
+
 static void test_many_threads(void)
 {
 	struct synth synth;
@@ -319,4 +342,5 @@ DEFINE_SUITE("Reading recordings", { "every sample field, in each byte order", t
 	     { "unknown records and features", test_unknown_things },
 	     { "deferred and damaged call chains", test_chains },
 	     { "samples that read counters", test_counter_deltas },
+	     { "decoys where threads split the file", test_decoy_records },
 	     { "one thread or many threads", test_many_threads });

@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The one serial walk over a recording's record headers. */
+/*
+ * The one walk over a recording's record headers. Each header's place depends on the last, so a
+ * large file is cut where records seem to start, the parts are walked at once, and each counts
+ * only if the one before it ends exactly there.
+ */
 #include "format/recording-scan.h"
 
 #include <unistd.h>
 
-#define CHUNK_SIZE	  (1 << 20)
-#define PREFETCH_RECORDS  8
-#define EVENT_UPDATE_NAME 2
+#include "base/parallel.h"
+
+#define CHUNK_SIZE	   (1 << 20)
+#define MIN_PART_SIZE	   (4 << 20)
+#define CONVINCING_RECORDS 16
+#define EVENT_UPDATE_NAME  2
 
 u64 record__payload_size(const struct record *record)
 {
@@ -109,53 +116,200 @@ static int recording__expand(struct recording *recording, size_t index, size_t o
 	return 0;
 }
 
-static void recording__end_chunk(struct recording *recording, struct chunk *chunk, u64 end)
+/* A stretch of a segment, and what was found in it. */
+struct part {
+	struct recording *recording;
+	size_t segment;
+	size_t start, limit; /* it takes the records that start between these */
+	size_t end;
+	bool alone;    /* no other thread is walking, so it may change the recording */
+	bool expanded; /* compressed records in it are not to stop it */
+	bool stopped, at_compressed;
+	int ret;
+	struct error *err;
+
+	VEC(struct chunk) chunks;
+	VEC(struct keyed) sideband;
+	u64_vec user_records; /* for the recording to take in, unless it is alone */
+	u64 counts[RECORD_TYPE_MAX], nr_unknown;
+	u64 first_time, last_time;
+	u8 sampled_modes;
+};
+
+/* The earlier of two times, of which 0 is none. */
+static inline u64 earlier(u64 a, u64 b)
+{
+	return min(a - 1, b - 1) + 1;
+}
+
+static void part__end_chunk(struct part *part, struct chunk *chunk, u64 end)
 {
 	chunk->end = end;
 	if (chunk->end > chunk->start) {
-		vec__push(&recording->chunks, *chunk);
-		recording->counts[PERF_RECORD_SAMPLE] += chunk->nr_samples;
-		recording__release(recording, chunk);
-		progress__advance(recording->options.progress, chunk->end - chunk->start);
+		vec__push(&part->chunks, *chunk);
+		part->counts[PERF_RECORD_SAMPLE] += chunk->nr_samples;
+		recording__release(part->recording, chunk);
+		progress__advance(part->recording->options.progress, chunk->end - chunk->start);
 	}
 	*chunk = (struct chunk){ .start = end };
 }
 
-static inline void recording__note_sample_time(struct recording *recording,
-					       const struct record *record)
+static inline void part__take_sample(struct part *part, const struct record *record)
 {
-	const struct evsel *evsel = recording__evsel(recording, record);
+	const struct evsel *evsel = recording__evsel(part->recording, record);
 	u64 type = evsel ? evsel->attr.sample_type : 0, time;
 	size_t offset = RECORD_HEADER_SIZE +
 			sizeof(u64) * (!!(type & PERF_SAMPLE_IDENTIFIER) +
 				       !!(type & PERF_SAMPLE_IP) + !!(type & PERF_SAMPLE_TID));
 
+	part->sampled_modes |= 1 << record__cpumode(record);
 	if (!(type & PERF_SAMPLE_TIME) || offset + sizeof(u64) > record->size)
 		return;
 	time = load_u64(record->data + offset, record->swap);
-	/* Less one, so that the zero that it starts from is never the least. */
-	recording->first_time = min(recording->first_time - 1, time - 1) + 1;
-	recording->last_time = max(recording->last_time, time);
+	part->first_time = earlier(part->first_time, time);
+	part->last_time = max(part->last_time, time);
 }
 
-static int recording__take_other(struct recording *recording, const struct record *record,
-				 u64 position, struct error *err)
+static void part__take_other(struct part *part, const struct record *record, u64 position)
 {
+	struct recording *recording = part->recording;
 	struct sample id;
 
 	if (!record_type__name(record->type)) {
-		recording->nr_unknown++;
-		return 0;
+		part->nr_unknown++;
+		return;
 	}
-	recording->counts[record->type]++;
-	if (record->type >= RECORD_USER_TYPE_START)
-		return recording__take_user_record(recording, record, err);
-	vec__push(&recording->sideband,
-		  (struct keyed){ recording__decode(recording, record, &id) ?
-					  recording__order_key(recording, id.time) :
-					  0,
-				  position });
+	part->counts[record->type]++;
+	if (record->type < RECORD_USER_TYPE_START)
+		vec__push(&part->sideband,
+			  (struct keyed){ recording__decode(recording, record, &id) ?
+						  recording__order_key(recording, id.time) :
+						  0,
+					  position });
+	else if (part->alone)
+		part->ret = recording__take_user_record(recording, record, part->err);
+	else if (record->type != RECORD_FINISHED_ROUND)
+		vec__push(&part->user_records, position);
+}
+
+static void part__walk(struct part *part)
+{
+	const struct span bytes = part->recording->segments.items[part->segment].bytes;
+	struct chunk chunk = { .start = POSITION(part->segment, part->start) };
+	size_t offset = part->start;
+	bool swap = part->recording->swap;
+
+	while (offset < part->limit && bytes.size - offset >= RECORD_HEADER_SIZE && !part->ret) {
+		struct record record = record__at(bytes.data + offset, swap);
+		u64 extent;
+
+		if (unlikely(record.size < RECORD_HEADER_SIZE || record.size > bytes.size - offset))
+			break;
+		extent = record__extent(&record);
+		if (likely(record.type == PERF_RECORD_SAMPLE)) {
+			record__prefetch_following(&record);
+			part__take_sample(part, &record);
+			chunk.nr_samples++;
+		} else {
+			part->at_compressed =
+				!part->expanded && (record.type == RECORD_COMPRESSED ||
+						    record.type == RECORD_COMPRESSED2);
+			if (part->at_compressed || extent > bytes.size - offset)
+				break;
+			part__take_other(part, &record, POSITION(part->segment, offset));
+		}
+		offset += extent;
+		if (POSITION(part->segment, offset) - chunk.start >= CHUNK_SIZE)
+			part__end_chunk(part, &chunk, POSITION(part->segment, offset));
+	}
+	part__end_chunk(part, &chunk, POSITION(part->segment, offset));
+	part->end = offset;
+	part->stopped = offset < part->limit || offset == bytes.size || part->ret;
+}
+
+static void walk_part(void *parts, unsigned int worker __maybe_unused, size_t index)
+{
+	struct part part =
+		((struct part *)parts)[index]; /* away from its neighbours' cache lines */
+
+	part__walk(&part);
+	((struct part *)parts)[index] = part;
+}
+
+static void part__exit(struct part *part)
+{
+	vec__exit(&part->chunks);
+	vec__exit(&part->sideband);
+	vec__exit(&part->user_records);
+}
+
+static int recording__take_part(struct recording *recording, const struct part *part)
+{
+	int ret = part->ret;
+
+	vec__for_each(chunk, &part->chunks)
+		vec__push(&recording->chunks, *chunk);
+	vec__for_each(item, &part->sideband)
+		vec__push(&recording->sideband, *item);
+	vec__for_each(position, &part->user_records) {
+		struct record record = recording__record(recording, *position);
+
+		ret = ret ?: recording__take_user_record(recording, &record, part->err);
+	}
+	for (size_t type = 0; type < RECORD_TYPE_MAX; type++)
+		recording->counts[type] += part->counts[type];
+	recording->nr_unknown += part->nr_unknown;
+	recording->sampled_modes |= part->sampled_modes;
+	recording->first_time = earlier(recording->first_time, part->first_time);
+	recording->last_time = max(recording->last_time, part->last_time);
+	return ret;
+}
+
+/* The first place from @offset on where many records seem to follow each other; or 0. */
+static size_t guess_record_start(struct span bytes, bool swap, size_t offset)
+{
+	for (size_t last = offset + RECORD_MAX_SIZE; offset < last; offset += sizeof(u64)) {
+		size_t at = offset;
+		int found = 0;
+
+		for (; found < CONVINCING_RECORDS && at + RECORD_HEADER_SIZE <= bytes.size;
+		     found++) {
+			struct record record = record__at(bytes.data + at, swap);
+
+			if (!record_type__name(record.type) || !record.size ||
+			    record.size % sizeof(u64))
+				break;
+			at += record.size;
+		}
+		if (found == CONVINCING_RECORDS)
+			return offset;
+	}
 	return 0;
+}
+
+/* Returns how many parts it made. A pipe's events come among its records, so it is one. */
+static size_t part__split(const struct part *whole, struct part parts[MAX_WORKERS])
+{
+	const struct recording *recording = whole->recording;
+	struct span bytes = recording->segments.items[whole->segment].bytes;
+	size_t wanted = recording->is_pipe || bytes.size < 2 * MIN_PART_SIZE ?
+				1 :
+				min(parallel__workers(), bytes.size / MIN_PART_SIZE),
+	       nr = 1;
+
+	parts[0] = *whole;
+	for (size_t i = 1; i < wanted; i++) {
+		size_t start = guess_record_start(bytes, recording->swap,
+						  round_up(bytes.size / wanted * i, sizeof(u64)));
+
+		if (!start)
+			continue;
+		parts[nr] = *whole;
+		parts[nr].start = parts[nr - 1].limit = start;
+		nr++;
+	}
+	parts[0].alone = nr == 1;
+	return nr;
 }
 
 /* What to make of the bytes from @offset on, which are no whole record. */
@@ -189,39 +343,30 @@ static int recording__scan_segment(struct recording *recording, size_t index, bo
 				   bool *compressed, struct error *err)
 {
 	const struct segment segment = recording->segments.items[index];
-	struct chunk chunk = { .start = POSITION(index, 0) };
-	size_t offset = 0, size = segment.bytes.size;
+	struct part whole = { recording, index, 0, segment.bytes.size, .expanded = expanded,
+			      .err = err };
+	struct part parts[MAX_WORKERS];
+	size_t nr = part__split(&whole, parts), offset = 0;
+	bool stopped = false;
 	int ret = 0;
 
-	*compressed = false;
-	while (!ret && size - offset >= RECORD_HEADER_SIZE) {
-		struct record record = record__at(segment.bytes.data + offset, recording->swap);
-		u64 extent;
-
-		if (unlikely(record.size < RECORD_HEADER_SIZE || record.size > size - offset))
-			break;
-		extent = record__extent(&record);
-		if (likely(record.type == PERF_RECORD_SAMPLE)) {
-			/* Each header's place depends on the last, but samples tend to be alike. */
-			__builtin_prefetch(record.data +
-					   min(PREFETCH_RECORDS * extent + 1024 * (extent < 1024),
-					       size - offset));
-			recording__note_sample_time(recording, &record);
-			recording->sampled_modes |= 1 << record__cpumode(&record);
-			chunk.nr_samples++;
-		} else {
-			*compressed = !expanded && (record.type == RECORD_COMPRESSED ||
-						    record.type == RECORD_COMPRESSED2);
-			if (*compressed || extent > size - offset)
-				break;
-			ret = recording__take_other(recording, &record, POSITION(index, offset),
-						    err);
+	parallel__for(nr, nr, walk_part, parts);
+	for (size_t i = 0; i < nr; i++) {
+		if (!stopped && !ret && parts[i].start != offset) {
+			whole.start = offset;
+			whole.limit = parts[i].limit;
+			part__exit(&parts[i]);
+			parts[i] = whole;
+			part__walk(&parts[i]);
 		}
-		offset += extent;
-		if (POSITION(index, offset) - chunk.start >= CHUNK_SIZE)
-			recording__end_chunk(recording, &chunk, POSITION(index, offset));
+		if (!stopped && !ret) {
+			ret = recording__take_part(recording, &parts[i]);
+			offset = parts[i].end;
+			stopped = parts[i].stopped;
+			*compressed = parts[i].at_compressed;
+		}
+		part__exit(&parts[i]);
 	}
-	recording__end_chunk(recording, &chunk, POSITION(index, offset));
 	if (ret)
 		return ret;
 	if (*compressed)

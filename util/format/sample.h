@@ -29,6 +29,15 @@ static inline struct cursor record__body(const struct record *record)
 			    record->swap);
 }
 
+/* For a walk from record to record: small ones are read whole, and large ones are mostly alike. */
+static inline void record__prefetch_following(const struct record *record)
+{
+	size_t ahead = record->size < 1024 ? 2048 : 4 * (size_t)record->size;
+
+	for (size_t line = 0; line < min(record->size, 320); line += 64)
+		__builtin_prefetch(record->data + ahead + line);
+}
+
 static inline u8 record__cpumode(const struct record *record)
 {
 	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;

@@ -250,6 +250,7 @@ static void collector__run_chunk(void *ctx, unsigned int worker_index, size_t in
 		record = recording__record(recording, position);
 		if (record.type != PERF_RECORD_SAMPLE)
 			continue;
+		record__prefetch_following(&record);
 		evsel = recording__evsel(recording, &record);
 		if (unlikely(!evsel || sample__decode(evsel, &record, &sample)))
 			worker->own.nr_malformed++;
