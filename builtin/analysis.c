@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/str.h"
+#include "output/header.h"
 #include "rewrite/rewriter.h"
 
 #define MAX_HELD_MESSAGES 100
@@ -215,6 +216,16 @@ int analysis__print(struct analysis *analysis, struct buf *out)
 
 	buf__exit(out);
 	return analysis__wrote(analysis, ret);
+}
+
+int analysis__begin_text(struct analysis *analysis)
+{
+	struct buf out = { 0 };
+
+	pager__start(&analysis->pager);
+	if (analysis->header || analysis->session_options.recording.header_only)
+		header__print(&analysis->session.recording, analysis->full_header, &out);
+	return analysis__print(analysis, &out);
 }
 
 int analysis__exit(struct analysis *analysis, int ret)

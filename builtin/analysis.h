@@ -14,6 +14,7 @@ struct analysis {
 	struct profile_options profile_options;
 	struct filter_options filter_options;
 	bool demangle, quiet;
+	bool header, full_header;
 
 	struct diag diag;
 	str_vec messages; /* what the diag said while they were held */
@@ -34,6 +35,12 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 	OPT_STRING('i', "input", &(a)->input, "file", "the recording; - for standard input"),		\
 	OPT_BOOL('f', "force", &(a)->session_options.recording.force, "read files that others own"),	\
 	OPT_COUNT('v', "verbose", &(a)->diag.verbose, "say more")
+
+#define HEADER_OPTIONS(a)										\
+	OPT_BOOL(0, "header", &(a)->header, "show the recording's header first"),			\
+	OPT_BOOL(0, "header-only", &(a)->session_options.recording.header_only,			\
+		 "show the header alone"),								\
+	OPT_BOOL('I', "show-info", &(a)->full_header, "include topology and caches in the header")
 
 #define SYMBOL_OPTIONS(a)										\
 	OPT_STRING(0, "symfs", &(a)->session_options.symfs, "dir", "look for files under this root"),	\
@@ -89,6 +96,8 @@ int analysis__check_output(struct analysis *analysis, const char *path);
 int analysis__choose_event(struct analysis *analysis, const str_vec *events, const char **event);
 /* Turns the result of writing to standard output into one for analysis__exit(). */
 int analysis__wrote(struct analysis *analysis, int ret);
+/* Starts the pager, and prints the recording's header if that is wanted. */
+int analysis__begin_text(struct analysis *analysis);
 /* Writes and frees @out. */
 int analysis__print(struct analysis *analysis, struct buf *out);
 

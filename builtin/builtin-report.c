@@ -5,13 +5,12 @@
 #include "builtin/analysis.h"
 #include "output/browser.h"
 #include "output/dump.h"
-#include "output/header.h"
 #include "output/report.h"
 
 struct report_command {
 	struct analysis analysis;
 	struct report_options options;
-	bool header, header_only, full_header, stats, dump, stdio, tui;
+	bool stats, dump, stdio, tui;
 };
 
 static int parse_callgraph(void *value, const char *arg, bool negated, struct error *err)
@@ -77,10 +76,9 @@ static int report_command__print(struct report_command *command, const struct re
 	struct analysis *analysis = &command->analysis;
 	struct buf out = { 0 };
 
-	pager__start(&analysis->pager);
-	if (command->header)
-		header__print(&analysis->session.recording, command->full_header, &out);
-	else if (!analysis->quiet)
+	if (analysis__begin_text(analysis))
+		return -EIO;
+	if (!analysis->header && !analysis->quiet)
 		buf__puts(&out,
 			  "# For the recording's header, use --header or --header-only.\n#\n");
 	if (analysis__print(analysis, &out))
@@ -117,29 +115,27 @@ static int report_command__tables(struct report_command *command)
 static int report_command__run(struct report_command *command)
 {
 	struct analysis *analysis = &command->analysis;
+	bool header_only = analysis->session_options.recording.header_only;
 	struct buf out = { 0 };
 	int ret;
 
 	/* Some options describe text, and so ask for it. */
-	command->tui |= !command->stdio && !command->header && !command->header_only &&
-			!command->stats && !command->dump && !analysis->quiet &&
-			!command->options.hierarchy && !command->options.separator &&
+	command->tui |= !command->stdio && !analysis->header && !header_only && !command->stats &&
+			!command->dump && !analysis->quiet && !command->options.hierarchy &&
+			!command->options.separator &&
 			command->options.callgraph.mode < CALLGRAPH_FLAT && screen__is_available();
 	if (command->tui)
 		analysis__hold_messages(analysis);
 	analysis->session_options.wants_names = !command->stats && !command->dump;
-	analysis->session_options.recording.header_only = command->header_only;
+
 	ret = analysis__open(analysis);
 	if (ret)
 		return ret;
-	if (!command->header_only && !command->stats && !command->dump)
+	if (!header_only && !command->stats && !command->dump)
 		return report_command__tables(command);
 
-	pager__start(&analysis->pager);
-	if (command->header || command->header_only)
-		header__print(&analysis->session.recording, command->full_header, &out);
-	ret = analysis__print(analysis, &out);
-	if (ret || command->header_only)
+	ret = analysis__begin_text(analysis);
+	if (ret || header_only)
 		return ret;
 	if (command->dump)
 		ret = analysis__wrote(analysis, dump__records(&analysis->session, STDOUT_FILENO));
@@ -191,10 +187,7 @@ int cmd_report(int argc, const char **argv)
 		OPT_TRISTATE(0, "group", &report->group, "show a group's events side by side"),
 		OPT_TRISTATE('b', "branch-stack", &report->branches,
 			     "count branch records, not samples"),
-		OPT_BOOL(0, "header", &command.header, "show the recording's header first"),
-		OPT_BOOL(0, "header-only", &command.header_only, "show the header alone"),
-		OPT_BOOL('I', "show-info", &command.full_header,
-			 "include topology and caches in the header"),
+		HEADER_OPTIONS(&command.analysis),
 		OPT_BOOL(0, "stats", &command.stats, "count the records by type"),
 		OPT_BOOL('D', "dump-raw-trace", &command.dump, "print every record"),
 		FILTER_OPTIONS(&command.analysis, 'd'),

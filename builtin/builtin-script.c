@@ -4,7 +4,6 @@
 
 #include "builtin/analysis.h"
 #include "output/dump.h"
-#include "output/header.h"
 #include "output/script.h"
 
 /* The kinds of side-band record that can be shown among the samples. */
@@ -35,7 +34,7 @@ struct script_command {
 	struct analysis analysis;
 	struct script_options options;
 	bool show[NR_SHOWN];
-	bool header, header_only, full_header, dump, itrace;
+	bool dump, itrace;
 };
 
 static int parse_fields(void *value, const char *arg, bool negated __maybe_unused,
@@ -56,10 +55,10 @@ static int script_command__samples(struct script_command *command)
 			   &analysis->profile_options, &analysis->err);
 	if (!ret) {
 		analysis__build(analysis);
-		if (!analysis->pager.pid)
-			pager__start(&analysis->pager);
-		ret = analysis__wrote(analysis,
-				      script__print(&script, &analysis->profile, STDOUT_FILENO));
+		ret = analysis__begin_text(analysis);
+		ret = ret   ?:
+			      analysis__wrote(analysis, script__print(&script, &analysis->profile,
+								      STDOUT_FILENO));
 	}
 	script__exit(&script);
 	return ret;
@@ -68,27 +67,23 @@ static int script_command__samples(struct script_command *command)
 static int script_command__run(struct script_command *command)
 {
 	struct analysis *analysis = &command->analysis;
-	struct buf out = { 0 };
+
 	int ret;
 
 	if (command->itrace)
 		return error__set(&analysis->err, -ENOTSUP,
 				  "--itrace is not supported; decode AUX data with upstream perf");
 	analysis->session_options.wants_names = !command->dump;
-	analysis->session_options.recording.header_only = command->header_only;
+
 	ret = analysis__open(analysis);
 	if (ret)
 		return ret;
-	if (command->header || command->header_only || command->dump)
-		pager__start(&analysis->pager);
-	if (command->header || command->header_only)
-		header__print(&analysis->session.recording, command->full_header, &out);
-	ret = analysis__print(analysis, &out);
-	if (ret || command->header_only)
+	if (!command->dump && !analysis->session_options.recording.header_only)
+		return script_command__samples(command);
+	ret = analysis__begin_text(analysis);
+	if (ret || analysis->session_options.recording.header_only)
 		return ret;
-	if (command->dump)
-		return analysis__wrote(analysis, dump__records(&analysis->session, STDOUT_FILENO));
-	return script_command__samples(command);
+	return analysis__wrote(analysis, dump__records(&analysis->session, STDOUT_FILENO));
 }
 
 int cmd_script(int argc, const char **argv)
@@ -121,10 +116,7 @@ int cmd_script(int argc, const char **argv)
 			 "show BPF programs as they come and go"),
 		OPT_BOOL(0, "show-text-poke-events", &command.show[SHOW_TEXT_POKE],
 			 "show changes to the kernel's text"),
-		OPT_BOOL(0, "header", &command.header, "show the recording's header first"),
-		OPT_BOOL(0, "header-only", &command.header_only, "show the header alone"),
-		OPT_BOOL('I', "show-info", &command.full_header,
-			 "include topology and caches in the header"),
+		HEADER_OPTIONS(&command.analysis),
 		OPT_BOOL('D', "dump-raw-trace", &command.dump, "print every record"),
 		OPT_BOOL(0, "itrace", &command.itrace,
 			 "only as --no-itrace: AUX data is never decoded"),

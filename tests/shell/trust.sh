@@ -23,6 +23,7 @@ test_killed_at_any_moment() {
 			kill -KILL $! 2>/dev/null || true
 			wait $! || true
 			[ "$(head -c 7 out.data)" = earlier ] || equal "$(samples out.data)" "$whole"
+			equal "$(find . -name '*.tmp*' -size -100k)" "" "what was left half written"
 		done
 	done
 	for _ in 1 2 3; do

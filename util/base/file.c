@@ -2,11 +2,13 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/str.h"
 
 int file__open_regular(const char *path, struct stat *st)
@@ -204,6 +206,19 @@ static int out_file__open_temp(struct out_file *out, mode_t mode, struct error *
 	return out->fd < 0 ? out_file__fail(out, error__errno(), err) : 0;
 }
 
+/* A file with no name until it is whole leaves nothing behind if the program is killed. */
+static bool out_file__open_nameless(struct out_file *out, mode_t mode)
+{
+	__autofree char *copy = xstrdup(out->path);
+
+	if (!access("/proc/self/fd", X_OK))
+		out->fd = open(dirname(copy), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+	out->nameless = out->fd >= 0;
+	if (out->nameless)
+		out->temp = xasprintf("%s.tmp%d-%" PRIx64, out->path, gettid(), clock__now_ns());
+	return out->nameless;
+}
+
 int out_file__open(struct out_file *out, const char *path, mode_t mode, struct error *err)
 {
 	struct stat st;
@@ -215,13 +230,19 @@ int out_file__open(struct out_file *out, const char *path, mode_t mode, struct e
 	else if (!stat(path, &st) && (!S_ISREG(st.st_mode) || str__starts(path, "/dev/std") ||
 				      str__starts(path, "/dev/fd/")))
 		out->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	else
+	else if (!out_file__open_nameless(out, mode))
 		return out_file__open_temp(out, mode, err);
 	return out->fd < 0 ? out_file__fail(out, error__errno(), err) : 0;
 }
 
 int out_file__commit(struct out_file *out, struct error *err)
 {
+	char self[40];
+
+	snprintf(self, sizeof(self), "/proc/self/fd/%d", out->fd);
+	if (out->nameless && linkat(AT_FDCWD, self, AT_FDCWD, out->temp, AT_SYMLINK_FOLLOW))
+		return out_file__fail(out, error__errno(), err);
+	out->nameless = false;
 	if (out->temp && rename(out->temp, out->path))
 		return out_file__fail(out, error__errno(), err);
 	free(out->temp);
@@ -234,7 +255,7 @@ void out_file__abort(struct out_file *out)
 {
 	if (out->path && out->fd >= 0) {
 		close(out->fd);
-		if (out->temp)
+		if (out->temp && !out->nameless)
 			unlink(out->temp);
 	}
 	free(out->temp);

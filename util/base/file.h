@@ -46,7 +46,8 @@ void file_map__release(const u8 *data, size_t size);
 struct out_file {
 	int fd;
 	char *path;
-	char *temp; /* NULL when written in place */
+	char *temp;    /* NULL when written in place */
+	bool nameless; /* it does not have that name yet */
 };
 
 int out_file__open(struct out_file *out, const char *path, mode_t mode, struct error *err);
