@@ -167,10 +167,13 @@ void report_table__add_title(const struct report_table *table, const char *betwe
 					   first->group_name :
 					   "anon group";
 
-		buf__add_printable(out, name, strlen(name));
+		if (first->nr_members) {
+			buf__add_printable(out, name, strlen(name));
+			buf__puts(out, " { ");
+		}
 		for (u32 i = 0; i < hists->options.nr_evsels; i++)
-			buf__printf(out, "%s%s", i ? ", " : " { ", first[i].name);
-		buf__puts(out, " }");
+			buf__printf(out, "%s%s", i ? ", " : "", first[i].name);
+		buf__puts(out, first->nr_members ? " }" : "");
 	} else {
 		buf__puts(out, first->name);
 	}
