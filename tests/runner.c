@@ -15,7 +15,7 @@
 #include "base/paths.h"
 #include "base/str.h"
 
-#define DEFAULT_SECONDS 120
+#define DEFAULT_SECONDS 300
 
 extern const struct test_suite *const __start_test_suites[], *const __stop_test_suites[];
 

@@ -14,6 +14,7 @@
 #define LOAD_FIXED_SIZE	 40
 #define V8_PAD		 0xdeadbeef
 #define RELEASE_STEP	 (2 << 20)
+#define PREFETCH_BYTES	 2048
 #define MAX_NAME_SIZE	 (1 << 20)
 #define MAX_RECORD_TYPE	 0xffff
 
@@ -301,7 +302,7 @@ static bool jitdump__skip_junk(struct jitdump *dump, u64 last)
 
 int jitdump__parse(struct jitdump *dump, struct span bytes, bool mapped, struct error *err)
 {
-	u64 released = dump->parsed, last = 0;
+	u64 released = dump->parsed, fetched = 0, last = 0;
 	int ret;
 
 	if (bytes.size < dump->parsed)
@@ -312,7 +313,11 @@ int jitdump__parse(struct jitdump *dump, struct span bytes, bool mapped, struct 
 		u32 size = jitdump__check_record(dump, dump->parsed, false);
 
 		if (size) {
-			__builtin_prefetch(bytes.data + dump->parsed + size);
+			/* Where the next few records start is not known, and waiting for each costs
+			 * more. */
+			for (fetched = max(fetched, dump->parsed + size);
+			     fetched < dump->parsed + size + PREFETCH_BYTES; fetched += 64)
+				__builtin_prefetch(bytes.data + fetched);
 			last = dump->parsed;
 			jitdump__add_record(dump, last);
 			dump->parsed += size;

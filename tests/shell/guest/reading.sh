@@ -21,7 +21,7 @@ test_tracepoint_fields() {
 
 # The guest's own files are read through the 9p modules.
 test_kernel_and_module_names() {
-	"$UPSTREAM" record -q -e cpu-clock -F 200 --all-kernel --no-bpf-event -N -- ls -l /usr/include/linux >/dev/null
+	"$PERF" record -q -e cpu-clock -F 200 --all-kernel --no-bpf-event -N -- ls -l /usr/include/linux >/dev/null
 	same_script -i perf.data -F time,ip,sym
 	"$PERF" report -i perf.data -s dso,sym >named
 	has named '\[9p[a-z_]*\] +\[k\] [a-z]'
