@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/browser.h"
 
+#include "base/saturate.h"
 #include "base/str.h"
 #include "output/notes.h"
 
@@ -70,9 +71,10 @@ static void browser__add_nodes(struct browser *browser, const struct line *above
 	call_node_vec children = { 0 };
 	struct buf text = { 0 };
 
-	call_node__split(parent, &browser->hists,
-			 browser->unfold_all ? (u64)((double)total * options->threshold / 100) : 0,
-			 &children);
+	call_node__split(
+		parent, &browser->hists,
+		browser->unfold_all ? saturate_u64((double)total * options->threshold / 100) : 0,
+		&children);
 	vec__for_each(node, &children) {
 		struct line line = { above->entry,
 				     0,

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/saturate.h"
 #include "base/str.h"
 
 #define MARGIN	      12
@@ -62,7 +63,7 @@ int callgraph_options__parse(struct callgraph_options *options, const char *text
 void percent__print(double percent, int width, bool colour, struct buf *out)
 {
 	double scaled = percent * 100;
-	u64 hundredths = (u64)(scaled + 0.5);
+	u64 hundredths = saturate_u64(scaled + 0.5);
 
 	colour = colour && percent > GREEN_PERCENT;
 	if (colour)
@@ -100,7 +101,7 @@ static void printer__value(const struct printer *printer, u64 period, u64 count,
 
 static u64 printer__least(const struct printer *printer, u64 total)
 {
-	return (u64)((double)total * printer->options->threshold / 100);
+	return saturate_u64((double)total * printer->options->threshold / 100);
 }
 
 /* The lines of the steps of @node from @step on. */

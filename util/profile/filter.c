@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "base/saturate.h"
 #include "base/str.h"
 
 #define MAX_CPU	      65535
@@ -118,9 +119,10 @@ static bool parse_share(const char *text, const struct recording *recording,
 	}
 	if (!(from >= 0 && from < to && to <= 100.000001))
 		return false;
-	range->first = recording->first_time + (u64)((double)length * from / 100);
-	range->last = to >= 100 ? recording->last_time :
-				  recording->first_time + (u64)((double)length * to / 100) - 1;
+	range->first = recording->first_time + saturate_u64((double)length * from / 100);
+	range->last = to >= 100 ?
+			      recording->last_time :
+			      recording->first_time + saturate_u64((double)length * to / 100) - 1;
 	return true;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/flame.h"
 
+#include "base/saturate.h"
 #include "profile/order.h"
 
 #define FUNCTION_KEY_SIZE offsetof(struct flame_function, original)
@@ -179,7 +180,7 @@ void flame__add(struct flame *flame, const struct profile *profile, const struct
 		adder__route(&adder, i, is_baseline);
 	adder.filter = filter__hides_any(filter) ? filter : NULL;
 	vec__for_each(sample, &profile->samples) {
-		u64 slice = (u64)((double)(max(sample->time, first) - first) * scale);
+		u64 slice = saturate_u64((double)(max(sample->time, first) - first) * scale);
 
 		adder__add(&adder,
 			   &(struct row){ sample->context, sample->frame, sample->stack, NO_ID,
