@@ -93,7 +93,7 @@ start_node() {
 		for (const early = spin("early"); !require("fs").existsSync("go");) early();
 		for (const late = spin("late"), end = Date.now() + 60000; Date.now() < end;) late();' &
 	node=$!
-	until [ -s "/tmp/perf-$node.map" ]; do sleep 0.05; done
+	until grep -qs '[*]early' "/tmp/perf-$node.map"; do sleep 0.05; done
 }
 
 stop_node() {

@@ -26,9 +26,11 @@ test_killed_at_any_moment() {
 			equal "$(find . -name '*.tmp*' -size -100k)" "" "what was left half written"
 		done
 	done
+	sh -c 'while :; do :; done' &
+	spinner=$!
 	for _ in 1 2 3; do
 		cp first.data perf.data
-		"$PERF" record -q -e cpu-clock -m 1 -- "${SPIN[@]}" &
+		"$PERF" record -q -e cpu-clock -m 1 -p $spinner &
 		until [ -e perf.data.old ] && [ "$(stat -c %s perf.data 2>/dev/null || echo 0)" -gt 8000 ]; do sleep 0.02; done
 		sleep "0.0$((RANDOM % 100))"
 		kill -KILL $!
@@ -38,6 +40,7 @@ test_killed_at_any_moment() {
 		has said 'not finished by its writer'
 		rm perf.data.old
 	done
+	kill $spinner
 }
 
 # Runs in a mount namespace of its own, where "disk" holds 400 KiB.

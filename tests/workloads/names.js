@@ -7,5 +7,5 @@ const functions = names.map((name) => new Function(`return { ${JSON.stringify(na
   return sum;
 } }`)()[name]);
 
-for (const end = Date.now() + Number(process.argv[2] ?? 500); Date.now() < end;)
-  for (const f of functions) f(200000);
+for (const end = process.cpuUsage().user + 1000 * Number(process.argv[2] ?? 500); process.cpuUsage().user < end;)
+  for (const f of functions) f(1000000);

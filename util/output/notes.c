@@ -38,7 +38,7 @@ static const struct {
 	[CAUSE_JIT] = { "unnamed: JIT code that no jitdump or perf map lists",
 			"have the runtime write one; 'perf record --jit' does that for those it knows" },
 	[CAUSE_UNMAPPED] = { "unnamed: nothing is known to be mapped there",
-			     "in call chains that is code without frame pointers, so record with --call-graph dwarf" },
+			     "in call chains that is code without frame pointers, which --call-graph dwarf gets through" },
 	[CAUSE_DOUBTFUL] = { "doubtful: a perf map gives the address to several functions and has no times",
 			     "have the runtime write a jitdump" },
 };

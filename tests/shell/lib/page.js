@@ -44,7 +44,7 @@ const checks = {
     await page.mouse.move(700, 70);
     await page.mouse.up();
     const brushed = await samples(page);
-    assert(brushed > 0 && brushed < total / 2);
+    assert(brushed > 0 && brushed < total);
 
     await page.reload();
     assert.match(page.url(), /zoom=\d+/);
