@@ -27,7 +27,7 @@ static const struct {
 			    "use --symfs, 'buildid-cache -a FILE' or --debuginfod, or an archive made where it was recorded" },
 	[CAUSE_MISMATCH] = { "unnamed: build-id mismatch, the file has changed since it was recorded",
 			     "add the old build with 'buildid-cache -a FILE', or record again" },
-	[CAUSE_UNREADABLE] = { "unnamed: the file is damaged or cannot be read",
+	[CAUSE_UNREADABLE] = { "unnamed: the file is no ELF file, is damaged or cannot be read",
 			       "check it and its permissions" },
 	[CAUSE_STRIPPED] = { "unnamed: the file has no symbol there",
 			     "install its debug symbols, or use --debuginfod" },

@@ -214,19 +214,6 @@ static void recorder__enable(struct recorder *rec, bool tracking)
 	}
 }
 
-/* Newer kernels refuse call chains to those who may not see the kernel, unless they forgo its part.
- */
-static int recorder__open_events(struct recorder *rec, unsigned int flags, struct error *err)
-{
-	int ret = evlist__open(&rec->events, &rec->target, flags, rec->diag, err);
-
-	if (ret != -EACCES || !rec->options.callchain.mode)
-		return ret;
-	evlist__for_each(event, &rec->events)
-		event->attr.exclude_callchain_kernel = 1;
-	return evlist__open(&rec->events, &rec->target, flags, rec->diag, err);
-}
-
 int recorder__start(struct recorder *rec, struct error *err)
 {
 	struct record_options *options = &rec->options;
@@ -239,7 +226,7 @@ int recorder__start(struct recorder *rec, struct error *err)
 	ret = ret ?: recorder__prepare_events(rec, err);
 	ret = ret ?: signal_watch__init(&rec->signals, err);
 	ret = ret ?: recorder__prepare_workload(rec, err);
-	ret = ret ?: recorder__open_events(rec, flags, err);
+	ret = ret ?: evlist__open(&rec->events, &rec->target, flags, rec->diag, err);
 	ret = ret ?: recorder__map_rings(rec, err);
 	ret = ret ?: recorder__watch_all(rec, err);
 	ret = ret ?: recorder__run_hooks(rec, start, err);
