@@ -35,6 +35,20 @@ test_report_layouts() {
 	same "${common[@]}" -g none --no-children -F overhead,sample,sym -S leaf,right
 	same "${common[@]}" -g none --no-children -s sym,srcline --time 10%/5
 	same "${common[@]}" -g none --group --no-children
+	same "${common[@]}" -g none --no-children -w 12,20
+	same "${common[@]}" -g none --no-children -F overhead,sym
+	"$PERF" "${common[@]}" -g none -F overhead,sym -i perf.data | grep -v '^# \(For the\|[0-9].*frame\)\|^#\?$' | sort >ours
+	same_files ours theirs
+	same "${common[@]}" -g none -F overhead,overhead_children,sym
+}
+
+test_fields_choose_the_columns_and_the_order() {
+	record_calls "$PERF"
+	"$PERF" report -q -g none -t , -F sample,sym -i perf.data | grep . >own
+	equal "$(awk -F , 'NF != 2 || $1 + 0 == 0' own)" ''
+	"$PERF" report -q -g none -F sample,overhead_children,sym -i perf.data | awk 'NF { print $1 }' >counts
+	has counts '^0$'
+	sort -c -n -r counts
 }
 
 test_script_layouts() {

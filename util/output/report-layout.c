@@ -37,7 +37,7 @@ static int report_layout__add(struct report_layout *layout, const char *name, st
 		if (strcmp(name, figures[kind].name) &&
 		    (kind != COLUMN_SAMPLES || strcmp(name, "samples")))
 			continue;
-		if (kind == COLUMN_OVERHEAD && hists->children)
+		if (kind == COLUMN_OVERHEAD && hists->children && !layout->own_fields)
 			report_layout__add_column(layout, COLUMN_CHILDREN, 0);
 		report_layout__add_column(layout, kind, 0);
 		return 0;
@@ -81,7 +81,7 @@ static int report_layout__add_columns(struct report_layout *layout, bool branche
 	const struct report_options *options = &layout->options;
 	const char *usual =
 		branches ? "comm,dso_from,symbol_from,symbol_to,cycles" : "comm,dso,symbol";
-	bool own_fields = options->fields && options->fields[0] != '+';
+	bool own_fields = layout->own_fields;
 	int ret = report_layout__add_list(layout, own_fields ? options->fields : "overhead", err);
 
 	if (options->show_utilization && !own_fields)
@@ -92,7 +92,7 @@ static int report_layout__add_columns(struct report_layout *layout, bool branche
 		ret = ret ?: report_layout__add(layout, "period", err);
 	if (options->fields && !own_fields)
 		ret = ret ?: report_layout__add_list(layout, options->fields, err);
-	layout->by_keys = layout->nr_columns && layout->columns[0].kind == COLUMN_KEY;
+
 	if (options->sort ? options->sort[0] == '+' : !own_fields)
 		ret = ret ?: report_layout__add_list(layout, usual, err);
 	return ret ?: report_layout__add_list(layout, options->sort ?: "", err);
@@ -135,7 +135,7 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 			struct profile_options *profile, struct error *err)
 {
 	struct callgraph_options *callgraph = &layout->options.callgraph;
-	bool has_chains = false, has_branches = false, branches;
+	bool has_chains = false, has_branches = false, branches, children;
 	unsigned int needs = 0;
 	int ret;
 
@@ -151,8 +151,12 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 					  .hists = { .filter = filter,
 						     .relative = options->relative,
 						     .chain_key = options->callgraph.key } };
+	layout->own_fields = options->fields && options->fields[0] && options->fields[0] != '+';
+	children = has_chains && !branches && !options->hierarchy && options->children;
+	/* Callers have entries only where a column shows their share. */
 	layout->hists.children =
-		has_chains && !branches && !options->hierarchy && options->children;
+		children &&
+		(!layout->own_fields || strstr(options->fields, figures[COLUMN_CHILDREN].name));
 	ret = report_layout__add_columns(layout, branches, err) ?:
 		      parse_widths(options->widths, &layout->widths, err);
 	if (ret)
@@ -172,7 +176,7 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 
 	layout->hists.chains = has_chains && !branches && callgraph->mode != CALLGRAPH_NONE;
 	layout->hists.caller_first =
-		callgraph->caller_first < 0 ? layout->hists.children : callgraph->caller_first;
+		callgraph->caller_first < 0 ? children : callgraph->caller_first;
 	callgraph->skip_first = !options->fields && options->sort &&
 				str__starts(options->sort, "sym") && !layout->hists.caller_first &&
 				!profile->inlines;
@@ -207,7 +211,7 @@ const char *report_layout__header(const struct report_layout *layout, const stru
 {
 	if (column->kind == COLUMN_KEY)
 		return layout->hists.keys[column->key]->header;
-	return column->kind == COLUMN_OVERHEAD && layout->hists.children ?
+	return column->kind == COLUMN_OVERHEAD && layout->hists.children && !layout->own_fields ?
 		       "Self" :
 		       figures[column->kind].header;
 }

@@ -39,8 +39,8 @@ struct report_layout {
 	struct hists_options hists; /* but for the events */
 	struct column columns[MAX_COLUMNS];
 	size_t nr_columns;
-	u32_vec widths; /* that the user chose, by column */
-	bool by_keys;	/* the entries go in the order of their keys, not of their weight */
+	u32_vec widths;	 /* that the user chose, by column */
+	bool own_fields; /* the user named every column, and the entries go in their order */
 };
 
 /* Also says in @profile what the report needs of it. */

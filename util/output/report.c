@@ -13,26 +13,37 @@ static double share(u64 part, u64 whole)
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
+static u64 hist_stat__figure(const struct hist_stat *stat, enum column_kind kind)
+{
+	switch (kind) {
+	case COLUMN_CHILDREN:
+		return stat->total;
+	case COLUMN_KERNEL_OVERHEAD:
+		return stat->kernel_period;
+	case COLUMN_USER_OVERHEAD:
+		return stat->period - stat->kernel_period;
+	case COLUMN_SAMPLES:
+		return stat->count;
+	default:
+		return stat->period;
+	}
+}
+
 static void report_table__figure(const struct report_table *table, enum column_kind kind,
-				 const struct hist_stat *stats, struct buf *out)
+				 const struct hist_stat *stats, int width, struct buf *out)
 {
 	const struct report_options *options = &table->layout->options;
+	int each = options->separator ? 0 : width / (int)table->hists->options.nr_evsels;
 
 	for (u32 i = 0; i < table->hists->options.nr_evsels; i++) {
-		const struct hist_stat *stat = &stats[i];
-		u64 period = kind == COLUMN_CHILDREN	    ? stat->total :
-			     kind == COLUMN_KERNEL_OVERHEAD ? stat->kernel_period :
-			     kind == COLUMN_USER_OVERHEAD   ? stat->period - stat->kernel_period :
-							      stat->period;
+		u64 figure = hist_stat__figure(&stats[i], kind);
 
 		buf__putc(out, ' ');
 		if (kind == COLUMN_SAMPLES || kind == COLUMN_PERIOD)
-			buf__udec(out, kind == COLUMN_SAMPLES ? stat->count : period,
-				  options->separator ? 0 : NUMBER_WIDTH - 1);
+			buf__udec(out, figure, max(each - 1, 0));
 		else
-			percent__print(share(period, table->hists->totals[i].period),
-				       options->separator ? 0 : PERCENT_WIDTH - 2, options->colour,
-				       out);
+			percent__print(share(figure, table->hists->totals[i].period),
+				       max(each - 2, 0), options->colour, out);
 	}
 }
 
@@ -69,7 +80,8 @@ void report_table__add_entry(const struct report_table *table, const struct hist
 		if (column->kind == COLUMN_KEY)
 			add_text(entry->texts[column->key], separator, table->widths[i], out);
 		else
-			report_table__figure(table, column->kind, entry->stats, out);
+			report_table__figure(table, column->kind, entry->stats, table->widths[i],
+					     out);
 		if (i + 1 < layout->nr_columns || column->kind != COLUMN_KEY ||
 		    is_padded(layout->hists.keys[column->key]))
 			buf__fill(out, ' ', table->widths[i] - (ssize_t)(out->len - start));
@@ -189,6 +201,28 @@ static int compare_by_texts(const void *left, const void *right)
 					 *(struct hist_entry *const *)right, 0);
 }
 
+/* Column by column: figures fall, texts rise. */
+static int compare_by_columns(const void *left, const void *right, void *ctx)
+{
+	const struct hist_entry *a = *(struct hist_entry *const *)left,
+				*b = *(struct hist_entry *const *)right;
+	const struct report_table *table = ctx;
+	int order = 0;
+
+	for (size_t i = 0; !order && i < table->layout->nr_columns; i++) {
+		const struct column *column = &table->layout->columns[i];
+
+		if (column->kind == COLUMN_KEY) {
+			order = strcmp(a->texts[column->key], b->texts[column->key]);
+			continue;
+		}
+		for (u32 n = 0; !order && n < table->hists->options.nr_evsels; n++)
+			order = compare(hist_stat__figure(&b->stats[n], column->kind),
+					hist_stat__figure(&a->stats[n], column->kind));
+	}
+	return order;
+}
+
 /* The entries that agree on the keys down to one level of a hierarchy. */
 struct family {
 	struct hist_entry **entries;
@@ -238,7 +272,8 @@ static void report_table__level(const struct report_table *table, struct hist_en
 			if (layout->columns[i].kind == COLUMN_KEY)
 				continue;
 			buf__puts(out, "  ");
-			report_table__figure(table, layout->columns[i].kind, family->stats, out);
+			report_table__figure(table, layout->columns[i].kind, family->stats,
+					     table->widths[i], out);
 		}
 		buf__printf(out, "%*s%s\n", (int)(layout->hists.nr_keys - 1) * HIERARCHY_INDENT + 2,
 			    "", (*family->entries)->texts[level]);
@@ -296,9 +331,9 @@ int report__print_table(const struct report_layout *layout, struct hists *hists,
 		       share(table.entries[table.nr_entries]->stats->total,
 			     hists->totals->period) >= layout->options.percent_limit)
 			table.nr_entries++;
-		if (layout->by_keys && table.nr_entries)
-			qsort(table.entries, table.nr_entries, sizeof(*table.entries),
-			      compare_by_texts);
+		if (layout->own_fields && table.nr_entries)
+			qsort_r(table.entries, table.nr_entries, sizeof(*table.entries),
+				compare_by_columns, &table);
 	}
 	ret = buf__flush(&out, fd);
 	ret = ret   ?:
