@@ -141,6 +141,14 @@ test_build_ids_added_later() {
 	has lost "frames .* unnamed: the file is missing \($PWD/calls"
 }
 
+test_a_dwarf_recording_is_not_told_to_use_dwarf() {
+	need_events
+	"$PERF" record -q -e cpu-clock --call-graph dwarf -- env env env env env env env env env env true
+	"$PERF" report -g none -i perf.data >notes
+	grep -q 'nothing is known to be mapped' notes || skip 'no sample fell inside an exec'
+	has notes 'nothing is known to be mapped there; that is usual while a process execs'
+}
+
 test_refusals() {
 	record_calls "$PERF"
 	refuses 'absent: No such file' "$PERF" report -i absent

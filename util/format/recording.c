@@ -390,7 +390,7 @@ static int recording__map(struct recording *recording, const char *path, bool ma
 				  ret == -ENODEV ? "not a regular file" : strerror(-ret),
 				  ret == -EACCES ?
 					  "read it as its owner" :
-					  "make a recording with 'record', or name one with -i");
+					  "make a recording with 'record', or name another");
 	}
 	if (S_ISREG(st.st_mode) && !recording->options.force && st.st_uid &&
 	    st.st_uid != geteuid()) {

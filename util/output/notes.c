@@ -170,6 +170,15 @@ static bool print_jit_remedy(const struct machine *machine, const struct u64map 
 	return out->len > before;
 }
 
+static const char *cause__remedy(enum cause cause, const struct profile *profile)
+{
+	for (int end = 0; cause == CAUSE_UNMAPPED && end < NR_UNWIND_ENDS; end++) {
+		if (profile->unwind_ends[end])
+			return "that is usual while a process execs or exits";
+	}
+	return causes[cause].remedy;
+}
+
 static void tally__print(struct tally *tally, const struct profile *profile, enum cause cause,
 			 u64 total, struct buf *out)
 {
@@ -184,7 +193,7 @@ static void tally__print(struct tally *tally, const struct profile *profile, enu
 		buf__printf(out, " and %zu more", tally->dsos.nr - MAX_NAMED_DSOS);
 	buf__puts(out, cause != CAUSE_UNMAPPED && tally->dsos.nr ? ")" : "");
 	if (cause != CAUSE_JIT || !print_jit_remedy(&profile->session->machine, &tally->seen, out))
-		buf__printf(out, "; %s", causes[cause].remedy);
+		buf__printf(out, "; %s", cause__remedy(cause, profile));
 	buf__puts(out, ".\n");
 }
 
