@@ -111,8 +111,8 @@ test_the_same_for_any_number_of_threads() {
 		LIVEPERF_THREADS=$n "$PERF" flamegraph -i perf.data -o - >>out.$n
 	done
 	same_files out.1 out.4
-	refuses 'would replace the input' "$PERF" flamegraph -i perf.data -o perf.data
-	refuses "no samples of 'other'" "$PERF" flamegraph -i perf.data -e other
+	refuses 'would replace the input' "$PERF" flamegraph -q -i perf.data -o perf.data
+	refuses "no samples of 'other'" "$PERF" flamegraph -q -i perf.data -e other
 }
 
 test_diff_across_runs() {
