@@ -147,7 +147,8 @@ test_upstream_reads_the_agents_dump() {
 	pid=$("$PERF" script -F pid | head -n 1 | tr -d ' ')
 	rm -f "/tmp/jit-$pid.dump" "/tmp/jitted-$pid-"*.so
 	equal "$(cat said)" ""
-	named 'Hot\.' 20
+	# The first tier leaves division, which is most of the work, to the runtime.
+	named 'Hot\.' 2
 }
 
 agent() {
