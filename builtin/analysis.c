@@ -132,6 +132,25 @@ void analysis__hold_messages(struct analysis *analysis)
 	analysis->diag.print = hold_message;
 }
 
+static int analysis__check_kernel_files(struct analysis *analysis)
+{
+	const struct machine_options *machine = &analysis->session_options.machine;
+	const char *const files[][2] = { { "vmlinux", machine->vmlinux },
+					 { "kallsyms", machine->kallsyms },
+					 { "guestvmlinux", machine->guest_vmlinux },
+					 { "guestkallsyms", machine->guest_kallsyms },
+					 { "guestmodules", machine->guest_modules } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		/* A vmlinux may be under the symfs. */
+		if (files[i][1] && access(files[i][1], R_OK) &&
+		    !(analysis->session_options.symfs && strstr(files[i][0], "vmlinux")))
+			return error__set(&analysis->err, error__errno(), "%s: %m; correct --%s",
+					  files[i][1], files[i][0]);
+	}
+	return 0;
+}
+
 int analysis__open(struct analysis *analysis)
 {
 	const char *symfs = analysis->session_options.symfs;
@@ -143,6 +162,8 @@ int analysis__open(struct analysis *analysis)
 			&analysis->err, -ENOTDIR,
 			"%s: no such directory; give --symfs the root of the recorded files",
 			symfs);
+	if (analysis__check_kernel_files(analysis))
+		return -ENOENT;
 	if (analysis->quiet)
 		analysis->diag.verbose = -1;
 	analysis->input = analysis->input ?: default_input();

@@ -24,8 +24,9 @@ same() {
 test_report_layouts() {
 	need_upstream
 	record_calls "$PERF" -e task-clock -D 20 --all-user
-	local common=(report --stdio --no-inline --percent-limit 2 -d calls)
+	local common=(report --stdio --no-inline --percent-limit 2)
 	same "${common[@]}"
+	same "${common[@]}" --no-children --comms calls -d calls
 	same "${common[@]}" --no-children -s sym
 	same "${common[@]}" --no-children -g fractal,2,caller
 	same "${common[@]}" --no-children -g flat,2 -n
@@ -88,6 +89,8 @@ test_filters() {
 	printf 'leaf\r\nright\r\n' >names
 	"$PERF" report -q --no-children -g none -s sym -S file://names --percentage relative -t , -i perf.data >entries
 	equal "$(awk 'NF { sum += $1; n++ } END { print int(sum + 0.5), n }' entries)" "100 2"
+	"$PERF" report -q -g none -s sym -S main -i perf.data >entries
+	equal "$(awk 'NF { print ($1 + 0 > 90), $NF }' entries)" "1 main" "the entries for a caller"
 	"$PERF" report -D -i perf.data >dump
 	equal "$(grep -c 'PERF_RECORD_SAMPLE(IP' dump)" "$(wc -l <all)"
 }
@@ -157,6 +160,7 @@ test_refusals() {
 	refuses "sort key 'nonsense'" "$PERF" report -s nonsense
 	refuses 'option --gtk is not supported' "$PERF" report --gtk
 	refuses "no 'addr' field; record with -d" "$PERF" script -F addr
+	refuses 'absent: No such file.*--kallsyms' "$PERF" report --kallsyms absent
 	refuses '--time' "$PERF" report --time 5,4
 	refuses 'would replace the input' "$PERF" inject -i perf.data -o ./perf.data
 	refuses 'No space left' "$PERF" inject -i perf.data -o /dev/full

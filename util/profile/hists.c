@@ -9,7 +9,7 @@
 
 /* One step of a stack, with inlined functions unfolded. */
 struct path {
-	u32 caller, site_class, label, unused; /* its key */
+	u32 caller, site_class, label, shown; /* its key */
 	u32 depth;
 	struct spot spot;
 };
@@ -135,8 +135,8 @@ static void builder__find_paths(struct builder *builder)
 						   false };
 			const struct site_info *info = builder__site(builder, spot);
 			u32 depth = id < builder->paths.nr ? builder->paths.items[id].depth : 0;
-			const struct path path = { id, info->site_class, info->label,
-						   0,  depth + 1,	 spot };
+			const struct path path = { id,		info->site_class, info->label,
+						   info->shown, depth + 1,	  spot };
 
 			id = intern__id(&builder->paths, &path, offsetof(struct path, depth));
 		}
@@ -170,20 +170,19 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 
 	info = builder__site(builder, key.example.spot);
 	key.context_class = builder->context_classes[row->context];
-	key.site_class = info->site_class;
+	key.site_class = info->shown ? info->site_class : NO_ID;
 	/* The sample is the outer function's, but its line is that of the instruction itself. */
-	if (!builder->by_function && key.example.spot.frame->nr_sites > 1) {
+	if (info->shown && !builder->by_function && key.example.spot.frame->nr_sites > 1) {
 		key.example.spot.innermost = true;
 		key.site_class = builder__classify(builder, SCOPE_SITE, &key.example);
 	}
 	key.in_kernel = key.example.spot.frame->cpumode == PERF_RECORD_MISC_KERNEL;
-	/* As in perf, a filter chooses samples by where they were taken, and their callers follow.
-	 */
 	shown = key.context_class != NO_ID && info->shown;
 	if (shown || !options->relative)
 		hist_stat__add(&builder->hists->totals[key.member], row->period, row->count,
 			       key.in_kernel);
-	if (!shown)
+	/* A sample that was taken elsewhere still counts for its callers that pass the filter. */
+	if (key.context_class == NO_ID || (!shown && (options->relative || !options->children)))
 		return;
 	if (row->target != NO_ID) {
 		key.example.target = outer_spot(profile, row->target);
@@ -246,9 +245,10 @@ static void builder__list_steps(struct builder *builder, u32 path)
 static void builder__add_sum(struct builder *builder, u32 index)
 {
 	const struct sum *sum = &builder->sums.items[index];
-	struct hist_entry *entry =
-		builder__visit(builder, index, sum->site_class, sum->example.spot, 0);
+	struct hist_entry *entry = NULL;
 
+	if (sum->site_class != NO_ID)
+		entry = builder__visit(builder, index, sum->site_class, sum->example.spot, 0);
 	if (entry)
 		hist_stat__add(&entry->stats[sum->member], sum->period, sum->count, sum->in_kernel);
 	if (!builder->hists->options.children || sum->path == NO_ID)
@@ -257,7 +257,9 @@ static void builder__add_sum(struct builder *builder, u32 index)
 	for (u32 i = 0; i < builder->steps.nr; i++) {
 		const struct path *path = &builder->paths.items[builder->steps.items[i]];
 
-		entry = builder__visit(builder, index, path->site_class, path->spot, i);
+		entry = path->shown ?
+				builder__visit(builder, index, path->site_class, path->spot, i) :
+				NULL;
 		if (entry)
 			entry->stats[sum->member].total += sum->period;
 	}
