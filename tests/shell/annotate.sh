@@ -96,9 +96,10 @@ test_bpf() {
 	"$PERF" record -q -N -e cpu-clock -o - ./run 60000 first.o second.o >pipe.data
 	"$PERF" inject -i - -o injected.data <pipe.data
 	"$UPSTREAM" record -q -N -e cpu-clock -o theirs.data ./run 60000 first.o second.o
+	# Which of a loop's two lines the samples fall on depends on the processor.
 	for name in ours pipe injected theirs; do
 		"$PERF" report -i $name.data --stdio --sort srcline >out
-		has out 'spin.bpf.c:1[23]'
+		has out 'spin.bpf.c:1[12]'
 		"$PERF" annotate -i $name.data >out
 		has out 'value = value \* value \+ i;'
 		equal "$(grep -c '^ *: .*_scramble_with_a_long_name>:$' out)" 2 "listings in $name.data"
@@ -106,7 +107,7 @@ test_bpf() {
 	# The second program gets the memory that the first has left.
 	equal "$("$PERF" script -i ours.data -F ip,sym | grep -Eo '_(first|second)$' | uniq | xargs)" '_first _second'
 	"$PERF" script -i ours.data -F +srcline >out
-	has out '^  spin.bpf.c:1[23]'
+	has out '^  spin.bpf.c:1[12]'
 	"$PERF" annotate -i ours.data >out
 	has out 'callq .*<bpf_user_rnd_u32>'
 	has out 'callq .*_scramble_with_a_long_name>'

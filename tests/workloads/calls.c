@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// SPDX-License-Identifier: GPL-2.0-only
 /* A small call tree whose branches all weigh differently. calls [millions of steps] */
 #include <stdlib.h>
 

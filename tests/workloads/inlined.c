@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// SPDX-License-Identifier: GPL-2.0-only
 /* All its time is in a function that is inlined into main. */
 static volatile long sink;
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// SPDX-License-Identifier: GPL-2.0-only
 /* Many short processes, then many threads at once. storm PROCESSES THREADS */
 #include <pthread.h>
 #include <stdlib.h>
