@@ -178,7 +178,9 @@ static void printer__add_heading(struct printer *printer)
 		buf__putc(out, '\n');
 	}
 	printer__add_margin(printer);
-	buf__printf(out, "%016" PRIx64 " <%s>:\n", listing->address, listing->name);
+	if (listing->address || listing->lines.nr)
+		buf__printf(out, "%016" PRIx64 " ", listing->address);
+	buf__printf(out, "<%s>:\n", listing->name);
 	if (listing->note && (!options->quiet || !listing->lines.nr)) {
 		printer__add_margin(printer);
 		buf__printf(out, "(%s)\n", listing->note);

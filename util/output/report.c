@@ -7,6 +7,8 @@
 #define NUMBER_WIDTH	  12
 #define HIERARCHY_INDENT  3
 #define ENTRIES_PER_BLOCK 64
+/* As in perf, an entry below the limit widens a column too; but not by a name longer than this. */
+#define MAX_UNSEEN_WIDTH 64
 
 static double share(u64 part, u64 whole)
 {
@@ -103,6 +105,12 @@ static void report_table__block(void *ctx, unsigned int worker __maybe_unused, s
 	}
 }
 
+static bool report_table__reaches_limit(const struct report_table *table, size_t n)
+{
+	return share(table->entries[n]->stats->total, table->hists->totals->period) >=
+	       table->layout->options.percent_limit;
+}
+
 void report_table__init(struct report_table *table, const struct report_layout *layout,
 			const struct hists *hists)
 {
@@ -121,7 +129,9 @@ void report_table__init(struct report_table *table, const struct report_layout *
 		for (size_t n = 0; column->kind == COLUMN_KEY && n < table->hists->sorted.nr; n++) {
 			size_t len = strlen(table->entries[n]->texts[column->key]);
 
-			width = max(width, len);
+			if (len > width &&
+			    (len <= MAX_UNSEEN_WIDTH || report_table__reaches_limit(table, n)))
+				width = len;
 		}
 		table->widths[i] = i < layout->widths.nr && layout->widths.items[i] ?
 					   layout->widths.items[i] :
@@ -328,8 +338,7 @@ int report__print_table(const struct report_layout *layout, struct hists *hists,
 		report_table__level(&table, table.entries, hists->sorted.nr, 0, &out);
 	} else {
 		while (table.nr_entries < hists->sorted.nr &&
-		       share(table.entries[table.nr_entries]->stats->total,
-			     hists->totals->period) >= layout->options.percent_limit)
+		       report_table__reaches_limit(&table, table.nr_entries))
 			table.nr_entries++;
 		if (layout->own_fields && table.nr_entries)
 			qsort_r(table.entries, table.nr_entries, sizeof(*table.entries),
