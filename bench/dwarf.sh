@@ -6,7 +6,7 @@
 
 g++ -O2 -g -fomit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
 record=(record -e cpu-clock -F 3999 --call-graph dwarf)
-workload=(./inlines "$(scaled 480)" 2)
+workload=(./inlines "$(rounds_for 13)" 2)
 "$PERF" "${record[@]}" -q -o dumps.data -- "${workload[@]}" >/dev/null
 "$PERF" "${record[@]}" -q --unwind-now -o now.data -- "${workload[@]}" >/dev/null
 

@@ -5,8 +5,9 @@
 . "$(dirname "$0")/lib/bench.sh"
 
 g++ -O2 -g -fno-omit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
-"$PERF" record -q -e cpu-clock -F 20000 -g -o large.data -- ./inlines "$(scaled 1000)" 2 >/dev/null
-"$PERF" record -q -e cpu-clock -F 20000 -g -o small.data -- ./inlines "$(scaled 100)" 2 >/dev/null
+rounds=$(rounds_for 26)
+"$PERF" record -q -e cpu-clock -F 20000 -g -o large.data -- ./inlines "$rounds" 2 >/dev/null
+"$PERF" record -q -e cpu-clock -F 20000 -g -o small.data -- ./inlines $((rounds / 10 + 1)) 2 >/dev/null
 samples() {
 	"$PERF" report --stats -i "$1" | awk '$1 == "SAMPLE" { print $3; exit }'
 }

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib/bench.sh"
 
 g++ -O2 -g -fno-omit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
-"$PERF" record -q -e cpu-clock -F 20000 -g -o large.data -- ./inlines "$(scaled 750)" 2 >/dev/null
+"$PERF" record -q -e cpu-clock -F 20000 -g -o large.data -- ./inlines "$(rounds_for 26)" 2 >/dev/null
 
 heading "flame graph of $("$PERF" script -G -F tid -i large.data | wc -l) samples"
 measure_floor large.data
@@ -16,7 +16,10 @@ if have_perf && have flamegraph.pl "$draw"; then
 	# Debian has no stackcollapse-perf.pl. This does less in its place, which favours the peer.
 	cat >fold.pl <<-'END'
 		while (<>) {
-		  if (/^\s+\w+ (.+?)(?:\+0x\w+)? \(/) { unshift @stack, $1 }
+		  if (/^\s+\w+ /) {
+		    ($start, $end) = ($+[0], rindex $_, "+0x");
+		    unshift @stack, $end < 0 ? "[unknown]" : substr $_, $start, $end - $start
+		  }
 		  elsif (/^(\S+)/) { $comm = $1 }
 		  else { $counts{join ";", $comm, @stack}++; @stack = () }
 		}

@@ -29,6 +29,11 @@ scaled() {
 	echo $(($1 * BENCH_SCALE / 100 > 0 ? $1 * BENCH_SCALE / 100 : 1))
 }
 
+# rounds_for SECONDS: the rounds that keep two threads of ./inlines busy that long on this machine
+rounds_for() {
+	"$PERF" bench --time -- ./inlines 40 2 | awk -v want="$1" -v scale="$BENCH_SCALE" '{ print int(40 * want / $1 * scale / 100) + 1 }'
+}
+
 # have NAME PROGRAM: a missing peer is named and left out.
 have() {
 	command -v "$2" >/dev/null && return

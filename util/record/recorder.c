@@ -11,8 +11,13 @@
 /* The time that a command gets to end, and to flush its jitdump, before the file is completed. */
 #define STOP_GRACE_MS 2000
 
-/* The default ring is what anybody may lock. Stack dumps need more, within a total for all CPUs. */
+/*
+ * RING_SIZE is what anybody may lock. Root takes more, to ride out a disk that stalls for a second,
+ * and stack dumps need more; each within a total for all CPUs.
+ */
 #define RING_SIZE	  (512 << 10)
+#define ROOT_RING_SIZE	  (2 << 20)
+#define ROOT_RINGS_TOTAL  (64 << 20)
 #define STACK_RING_SIZE	  (16 << 20)
 #define LARGE_DUMP	  (16 << 10)
 #define STACK_RINGS_TOTAL (256 << 20)
@@ -135,23 +140,29 @@ static int recorder__prepare_events(struct recorder *rec, struct error *err)
 	return ret;
 }
 
+static size_t recorder__default_ring_size(const struct recorder *rec)
+{
+	size_t size = geteuid() ? RING_SIZE : ROOT_RING_SIZE, least = RING_SIZE,
+	       total = ROOT_RINGS_TOTAL;
+
+	if (recorder__dumps_stacks(rec)) {
+		/* A sample takes room for the whole dump, however little of it is used. */
+		size = (size_t)STACK_RING_SIZE *
+		       (rec->options.callchain.stack_size > LARGE_DUMP ? 4 : 1);
+		least = ROOT_RING_SIZE;
+		total = STACK_RINGS_TOTAL;
+	}
+	while (size > least && size * rec->target.cpus.nr > total)
+		size /= 2;
+	return size;
+}
+
 static int recorder__map_rings(struct recorder *rec, struct error *err)
 {
-	size_t page = getpagesize(), pages = rec->options.ring_pages;
-	int ret;
+	size_t page = getpagesize();
+	size_t pages = rec->options.ring_pages ?: max(recorder__default_ring_size(rec) / page, 1);
+	int ret = rings__map(&rec->rings, &rec->events, pages, err);
 
-	if (!pages) {
-		size_t size = recorder__dumps_stacks(rec) ? STACK_RING_SIZE : RING_SIZE;
-
-		/* A sample takes room for the whole dump, however little of it is used. */
-		if (size == STACK_RING_SIZE && rec->options.callchain.stack_size > LARGE_DUMP)
-			size *= 4;
-
-		while (size > 4 * RING_SIZE && size * rec->target.cpus.nr > STACK_RINGS_TOTAL)
-			size /= 2;
-		pages = max(size / page, 1);
-	}
-	ret = rings__map(&rec->rings, &rec->events, pages, err);
 	if (!ret && rec->rings.pages < pages &&
 	    (rec->options.ring_pages || rec->rings.pages * page < RING_SIZE))
 		diag__note(
