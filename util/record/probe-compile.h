@@ -6,32 +6,9 @@
 #ifndef LIVEPERF_RECORD_PROBE_COMPILE_H
 #define LIVEPERF_RECORD_PROBE_COMPILE_H
 
-#include "base/buf.h"
-#include "base/vec.h"
 #include "record/libbpf.h"
+#include "record/probe-image.h"
 
-struct compile_options {
-	const char *clang_path; /* if it is given, the module is not used */
-	str_vec flags;		/* each may hold several, between blanks */
-};
-
-enum probe_part {
-	PART_BPF,
-	PART_HOOKS,	   /* lines of "hook function" */
-	PART_HOST_OBJECT,  /* for the module to link; or else */
-	PART_HOST_LIBRARY, /* for the dynamic loader */
-	PART_MESSAGES,	   /* the compiler's */
-	PART_DEPENDENCIES, /* lines of "hash path" */
-	PART_KEY,
-	NR_PROBE_PARTS,
-};
-
-/* A zeroed one is empty. */
-struct probe_image {
-	struct buf parts[NR_PROBE_PARTS];
-};
-
-void probe_image__exit(struct probe_image *image);
 int probe_image__compile(struct probe_image *image, const struct libbpf *lib, const char *path,
 			 const struct compile_options *options, struct diag *diag,
 			 struct error *err);
