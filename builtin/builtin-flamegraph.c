@@ -15,6 +15,7 @@ struct flamegraph_command {
 	struct flamegraph_options options;
 	const char *output, *baseline, *frequency, *call_graph;
 	struct flame flame;
+	int workload_status;
 };
 
 /* In a process of its own, since record may end by the signal that stopped it. */
@@ -24,6 +25,7 @@ static int flamegraph_command__record(struct flamegraph_command *command, const 
 	const char *const fixed[] = { builtin__name(), "record", "--jit", "-g", "-o", path };
 	struct stat before = { 0 }, after;
 	str_vec args = { 0 };
+	int status = 0;
 	pid_t pid;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
@@ -48,11 +50,16 @@ static int flamegraph_command__record(struct flamegraph_command *command, const 
 		_exit(127);
 	}
 	signal(SIGINT, SIG_IGN);
-	while (pid > 0 && waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+	while (pid > 0 && waitpid(pid, &status, 0) < 0 && errno == EINTR)
 		;
 	signal(SIGINT, SIG_DFL);
 	vec__exit(&args);
 	command->analysis.input = path;
+	/* Ctrl-C is the usual way to end a recording. */
+	if (WIFEXITED(status))
+		command->workload_status = WEXITSTATUS(status);
+	else if (WTERMSIG(status) != SIGINT)
+		command->workload_status = 128 + WTERMSIG(status);
 	if (stat(path, &after) || !memcmp(&after.st_mtim, &before.st_mtim, sizeof(after.st_mtim)))
 		return error__set(&command->analysis.err, -ENODATA,
 				  "nothing was recorded, so there is nothing to draw");
@@ -149,5 +156,5 @@ int cmd_flamegraph(int argc, const char **argv)
 			       OPTIONS_STOP_AT_WORD, argc, argv);
 	ret = flamegraph_command__run(&command, argv);
 	flame__exit(&command.flame);
-	return analysis__exit(&command.analysis, ret);
+	return analysis__exit(&command.analysis, ret) ?: command.workload_status;
 }

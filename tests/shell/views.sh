@@ -23,6 +23,14 @@ record_names() {
 	total=$("$PERF" script -G -F tid -i perf.data | wc -l)
 }
 
+test_flamegraph_passes_the_commands_status_on() {
+	local status=0
+	need_events
+	"$PERF" flamegraph -q -o still.svg -- sh -c 'seq 3000000 >/dev/null; exit 7' || status=$?
+	equal $status 7
+	has still.svg '>seq'
+}
+
 test_the_page_in_a_browser() {
 	need_browser
 	record_names
