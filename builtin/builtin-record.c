@@ -73,15 +73,6 @@ static int parse_frequency(void *value, const char *arg, bool negated __maybe_un
 	return 0;
 }
 
-static int parse_g(void *value, const char *arg __maybe_unused, bool negated __maybe_unused,
-		   struct error *err __maybe_unused)
-{
-	struct callchain_options *callchain = value;
-
-	callchain->mode = callchain->mode ?: CALLCHAIN_FP;
-	return 0;
-}
-
 static int parse_call_graph(void *value, const char *arg, bool negated __maybe_unused,
 			    struct error *err)
 {
@@ -90,6 +81,22 @@ static int parse_call_graph(void *value, const char *arg, bool negated __maybe_u
 	command->mode_given = true;
 	command->dump_size_given = strchr(arg, ',');
 	return callchain_options__parse(&command->rec.options.callchain, arg, err);
+}
+
+static int parse_g(void *value, const char *arg __maybe_unused, bool negated __maybe_unused,
+		   struct error *err)
+{
+	struct record_command *command = value;
+	struct callchain_options *callchain = &command->rec.options.callchain;
+	const char *configured = builtin__default_call_graph();
+	struct error problem;
+
+	if (callchain->mode)
+		return 0;
+	callchain->mode = CALLCHAIN_FP;
+	if (configured && parse_call_graph(command, configured, false, &problem))
+		return error__set(err, -EINVAL, "-g, as .perfconfig has it: %.600s", problem.text);
+	return 0;
 }
 
 static int parse_branches(void *value, const char *arg, bool negated, struct error *err)
@@ -189,7 +196,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_INT('D', "delay", &o->delay_ms, "ms", "start sampling later; -1 waits for --control"),
 		OPT_STRING(0, "control", &o->control, "channel", "take commands on fifo:ctl[,ack] or fd:ctl[,ack]"),
 
-		OPT_CALLBACK('g', NULL, &o->callchain, ARG_NONE, NULL, "record call graphs", parse_g),
+		OPT_CALLBACK('g', NULL, command, ARG_NONE, NULL, "record call graphs", parse_g),
 		OPT_CALLBACK(0, "call-graph", command, ARG_REQUIRED, "mode", "fp[,depth], dwarf[,size] or lbr", parse_call_graph),
 		OPT_BOOL(0, "jit", &command->jit, "have language runtimes name the code that they make"),
 		OPT_BOOL(0, "unwind-now", &command->unwind_now, "with dwarf, unwind while recording and keep no dumps"),

@@ -144,7 +144,10 @@ static int top__configure(struct top *top)
 	struct target_options *target = &options->target;
 	struct error *err = &top->analysis.err;
 	int ret = top->call_graph || top->chains ?
-			  callchain_options__parse(&options->callchain, top->call_graph ?: "fp",
+			  callchain_options__parse(&options->callchain,
+						   top->call_graph			 ?:
+							   builtin__default_call_graph() ?:
+											   "fp",
 						   err) :
 			  0;
 

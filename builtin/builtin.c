@@ -50,8 +50,11 @@ int builtin__parse_options(const struct option *options, const char *usage, unsi
 	const char *command = argv[0];
 	struct buf help = { 0 };
 	struct error err;
-	int ret = options__parse(options, flags, argc, argv, &err);
+	int ret;
 
+	if (builtin__apply_defaults(command, options, &err))
+		_exit(builtin__fail("%s", err.text));
+	ret = options__parse(options, flags, argc, argv, &err);
 	if (ret >= 0)
 		return ret;
 	if (ret == OPTIONS_HELP) {

@@ -47,9 +47,14 @@ void builtin__catch_shrinking_files(void);
 /* Sets up a diag that prints on standard error. */
 void builtin__diag_init(struct diag *diag);
 
+/* Reads perf's configuration, and gives @options what it sets for @command. */
+int builtin__apply_defaults(const char *command, const struct option *options, struct error *err);
+/* What it makes -g stand for, as the value of --call-graph; or NULL. */
+const char *builtin__default_call_graph(void);
+
 /*
- * As options__parse(), but exits after printing the help or an error. @usage is what follows
- * the program's name: "report [<options>]".
+ * As options__parse(), after the defaults. It exits after printing the help or an error. @usage is
+ * what follows the program's name: "report [<options>]".
  */
 int builtin__parse_options(const struct option *options, const char *usage, unsigned int flags,
 			   int argc, const char **argv);

@@ -60,6 +60,7 @@ static void replay(const char *name)
 DEFINE_REPLAY(test_archive, "archive")
 DEFINE_REPLAY(test_bpf_info, "bpf-info")
 DEFINE_REPLAY(test_cfi, "cfi")
+DEFINE_REPLAY(test_config, "config")
 DEFINE_REPLAY(test_elf, "elf")
 DEFINE_REPLAY(test_events, "events")
 DEFINE_REPLAY(test_jitdump, "jitdump")
@@ -67,6 +68,6 @@ DEFINE_REPLAY(test_perf_data, "perf-data")
 DEFINE_REPLAY(test_perf_map, "perf-map")
 
 DEFINE_SUITE("The fuzzers' corpus", { "archive", test_archive }, { "BPF info", test_bpf_info },
-	     { "CFI", test_cfi }, { "ELF", test_elf }, { "event syntax", test_events },
-	     { "jitdump", test_jitdump }, { "perf.data", test_perf_data },
-	     { "perf map", test_perf_map });
+	     { "CFI", test_cfi }, { "configuration", test_config }, { "ELF", test_elf },
+	     { "event syntax", test_events }, { "jitdump", test_jitdump },
+	     { "perf.data", test_perf_data }, { "perf map", test_perf_map });

@@ -130,6 +130,8 @@ static _Noreturn void runner_case__child(const struct runner_case *test, const c
 	setenv("HOME", dir, 1);
 	unsetenv("XDG_CACHE_HOME");
 	unsetenv("PERF_BUILDID_DIR");
+	unsetenv("PERF_CONFIG");
+	setenv("PERF_CONFIG_NOSYSTEM", "1", 1);
 	unsetenv("DEBUGINFOD_URLS");
 	if (test->run) {
 		test->run();

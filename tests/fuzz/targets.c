@@ -8,6 +8,7 @@
 
 #include "builtin/builtin.h"
 #include "format/bpf-info.h"
+#include "format/config.h"
 #include "format/perf-map.h"
 #include "object/dso-elf.h"
 #include "object/dso-jitdump.h"
@@ -249,6 +250,17 @@ static bool fuzz_bpf_info(struct span input)
 	return understood;
 }
 
+static bool fuzz_config(struct span input)
+{
+	struct config config = { 0 };
+	bool understood = !config__parse(&config, "input", input, NULL) && config.settings.nr;
+
+	vec__for_each(setting, &config.settings)
+		setting__to_bool(setting);
+	config__exit(&config);
+	return understood;
+}
+
 static bool fuzz_events(struct span input)
 {
 	__autofree char *text = xstrndup(input.size ? (const char *)input.data : "", input.size);
@@ -270,13 +282,10 @@ static bool fuzz_events(struct span input)
 const struct fuzz_target *fuzz_target__find(const char *name)
 {
 	static const struct fuzz_target targets[] = {
-		{ "archive", fuzz_archive },
-		{ "bpf-info", fuzz_bpf_info },
-		{ "cfi", fuzz_cfi },
-		{ "elf", fuzz_elf },
-		{ "events", fuzz_events },
-		{ "jitdump", fuzz_jitdump },
-		{ "perf-data", fuzz_perf_data },
+		{ "archive", fuzz_archive },   { "bpf-info", fuzz_bpf_info },
+		{ "cfi", fuzz_cfi },	       { "config", fuzz_config },
+		{ "elf", fuzz_elf },	       { "events", fuzz_events },
+		{ "jitdump", fuzz_jitdump },   { "perf-data", fuzz_perf_data },
 		{ "perf-map", fuzz_perf_map },
 	};
 
