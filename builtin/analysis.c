@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <poll.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/str.h"
@@ -151,10 +152,28 @@ static int analysis__check_kernel_files(struct analysis *analysis)
 	return 0;
 }
 
+static void let_writer_finish(int signal __maybe_unused)
+{
+}
+
+/* Ctrl-C reaches a pipeline's recorder too, which ends the input. A second one ends us. */
+static bool survive_interrupt_on_pipe(const char *input)
+{
+	struct sigaction action = { .sa_handler = let_writer_finish,
+				    .sa_flags = SA_RESETHAND | SA_RESTART },
+			 before;
+	struct stat st;
+
+	return !strcmp(input, "-") && !fstat(STDIN_FILENO, &st) && S_ISFIFO(st.st_mode) &&
+	       !sigaction(SIGINT, NULL, &before) && before.sa_handler == SIG_DFL &&
+	       !sigaction(SIGINT, &action, NULL);
+}
+
 int analysis__open(struct analysis *analysis)
 {
 	const char *symfs = analysis->session_options.symfs;
 	struct stat st;
+	bool survives;
 	int ret;
 
 	if (symfs && *symfs && (stat(symfs, &st) || !S_ISDIR(st.st_mode)))
@@ -167,9 +186,12 @@ int analysis__open(struct analysis *analysis)
 	if (analysis->quiet)
 		analysis->diag.verbose = -1;
 	analysis->input = analysis->input ?: default_input();
+	survives = survive_interrupt_on_pipe(analysis->input);
 	analysis->opened = true;
 	ret = session__open(&analysis->session, analysis->input, &analysis->session_options,
 			    &analysis->err);
+	if (survives && !analysis->session.recording.stream.following)
+		signal(SIGINT, SIG_DFL);
 	return ret   ?:
 		       filter__init(&analysis->filter, &analysis->filter_options,
 				    &analysis->session.recording, &analysis->err);
@@ -182,9 +204,11 @@ void analysis__build(struct analysis *analysis)
 
 	analysis->profile_options.mangled = !analysis->demangle;
 	filter__restrict(&analysis->filter, &analysis->profile_options);
+	if (analysis->built)
+		profile__exit(&analysis->profile);
 	profile__build(&analysis->profile, session, &analysis->profile_options);
 	analysis->built = true;
-	if (lost)
+	if (lost && (!session->recording.stream.following || session->recording.stream.ended))
 		diag__warn(
 			&analysis->diag,
 			"%s: lost %" PRIu64

@@ -35,6 +35,7 @@ struct script_command {
 	struct script_options options;
 	bool show[NR_SHOWN];
 	bool dump, itrace;
+	bool shows_names, reader_left;
 };
 
 static int parse_fields(void *value, const char *arg, bool negated __maybe_unused,
@@ -43,37 +44,58 @@ static int parse_fields(void *value, const char *arg, bool negated __maybe_unuse
 	return field_choice__parse(value, arg, err);
 }
 
+/* Prints what the session has now: the whole recording, or a batch. */
+static int script_command__print(struct script_command *command)
+{
+	struct analysis *analysis = &command->analysis;
+	bool first = !analysis->built;
+	struct script script;
+	int ret = script__init(&script, &command->options, &analysis->session, &analysis->filter,
+			       &analysis->profile_options, &analysis->err);
+
+	if (!ret) {
+		command->shows_names = script__shows_names(&script);
+		analysis__build(analysis);
+		ret = first ? analysis__begin_text(analysis) : 0;
+	}
+	if (!ret) {
+		ret = script__print(&script, &analysis->profile, STDOUT_FILENO);
+		command->reader_left = ret == -EPIPE;
+		command->options.origin = script.options.origin;
+		ret = analysis__wrote(analysis, ret);
+	}
+	script__exit(&script);
+	return ret;
+}
+
 static int script_command__samples(struct script_command *command)
 {
 	struct analysis *analysis = &command->analysis;
-	struct script script;
+	const struct stream *stream = &analysis->session.recording.stream;
 	int ret;
 
 	for (size_t i = 0; i < NR_SHOWN; i++)
 		command->options.record_types |= command->show[i] ? shown_types[i] : 0;
-	ret = script__init(&script, &command->options, &analysis->session, &analysis->filter,
-			   &analysis->profile_options, &analysis->err);
-	if (!ret) {
-		analysis__build(analysis);
-		ret = analysis__begin_text(analysis);
-		ret = ret   ?:
-			      analysis__wrote(analysis, script__print(&script, &analysis->profile,
-								      STDOUT_FILENO));
-	}
-	script__exit(&script);
+	ret = script_command__print(command);
+	while (!ret && stream->following && !stream->ended && !command->reader_left)
+		ret = session__follow(&analysis->session, command->shows_names, &analysis->err) ?:
+			      script_command__print(command);
 	return ret;
 }
 
 static int script_command__run(struct script_command *command)
 {
 	struct analysis *analysis = &command->analysis;
-
 	int ret;
 
 	if (command->itrace)
 		return error__set(&analysis->err, -ENOTSUP,
 				  "--itrace is not supported; decode AUX data with upstream perf");
 	analysis->session_options.wants_names = !command->dump;
+	analysis->session_options.recording.may_follow =
+		!command->dump && !analysis->header &&
+		!analysis->session_options.recording.header_only &&
+		!analysis->filter_options.times && script_options__suit_batches(&command->options);
 
 	ret = analysis__open(analysis);
 	if (ret)

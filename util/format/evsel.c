@@ -3,8 +3,9 @@
 
 #include "base/cursor.h"
 
-#define FLAGS_OFFSET	 40
-#define PRECISE_IP_SHIFT 15
+#define FLAGS_OFFSET	    40
+#define PRECISE_IP_SHIFT    15
+#define DEFER_CALLCHAIN_BIT 38
 
 static const char *const sample_names[] = { "IP",
 					    "TID",
@@ -114,6 +115,12 @@ static const struct attr_field {
 static bool flag_at(const u8 *flags, unsigned int bit, bool big_endian)
 {
 	return flags[bit / 8] >> (big_endian ? 7 - bit % 8 : bit % 8) & 1;
+}
+
+bool evsel__defers_callchains(const struct evsel *evsel)
+{
+	return flag_at((const u8 *)&evsel->attr + FLAGS_OFFSET, DEFER_CALLCHAIN_BIT,
+		       HOST_BIG_ENDIAN);
 }
 
 static void swap_flags(u8 *flags)

@@ -50,6 +50,8 @@ static inline bool evsel__has_lbr_stack(const struct evsel *evsel)
 	       (evsel->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }
 
+bool evsel__defers_callchains(const struct evsel *evsel);
+
 static inline bool evsel__has_callchain(const struct evsel *evsel)
 {
 	return evsel__has(evsel, PERF_SAMPLE_CALLCHAIN) || evsel__has_user_stack(evsel);

@@ -3,6 +3,7 @@
 #include "format/recording.h"
 
 #include <fcntl.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/str.h"
@@ -26,6 +27,7 @@ void recording__close(struct recording *recording)
 		vec__exit(&evsel->ids);
 	vec__for_each(map, &recording->maps)
 		file_map__close(map);
+	stream__close(&recording->stream);
 	vec__exit(&recording->evsels);
 	vec__exit(&recording->maps);
 	vec__exit(&recording->segments);
@@ -347,28 +349,19 @@ static int recording__read_header(struct recording *recording, struct span file,
 	return recording__read_file_header(recording, file, &cur, err);
 }
 
-/* Copies a stream to an unlinked file, giving up at once on one that is no recording. */
-static int spool(int in)
+/* Takes @fd over. Of a stream that is followed, *@bytes is just the header. */
+static int recording__map_stream(struct recording *recording, int fd, struct file_map *map,
+				 struct span *bytes)
 {
-	const size_t size = 1 << 18;
-	char *data = xmalloc(size);
-	int ret = 0, out = file__open_scratch();
-	bool first = true;
+	struct stream *stream = &recording->stream;
+	int ret = stream__open(stream, fd, recording->options.may_follow);
 
-	while (out >= 0 && !ret) {
-		ssize_t got = read(in, data, size);
-
-		if (got < 0 && errno == EINTR)
-			continue;
-		ret = got < 0 ? error__errno() : file__write_all(out, data, got);
-		if (got <= 0 || (first && data[0] != 'P' && data[0] != '2'))
-			break;
-		first = false;
-	}
-	free(data);
-	if (ret)
-		close(out);
-	return ret ?: out;
+	recording->mtime = time(NULL);
+	ret = ret ?: file_map__from_fd(map, stream->spool);
+	*bytes = (struct span){ map->data, stream->following ? stream->header_size : map->size };
+	if (!stream->following)
+		stream__close(stream);
+	return ret;
 }
 
 static int recording__map(struct recording *recording, const char *path, bool may_stream,
@@ -402,20 +395,17 @@ static int recording__map(struct recording *recording, const char *path, bool ma
 	}
 	if (!recording->mtime)
 		recording->mtime = st.st_mtime;
-	if (!S_ISREG(st.st_mode)) {
-		int stream = fd;
-
-		fd = isatty(stream) ? -ENOTTY : spool(stream);
-		close(stream);
-	}
-	ret = fd < 0 ? fd : file_map__from_fd(&map, fd);
-	if (fd >= 0)
+	if (S_ISREG(st.st_mode) || isatty(fd)) {
+		ret = S_ISREG(st.st_mode) ? file_map__from_fd(&map, fd) : -ENOTTY;
+		*bytes = (struct span){ map.data, map.size };
 		close(fd);
+	} else {
+		ret = recording__map_stream(recording, fd, &map, bytes);
+	}
 	if (ret)
 		return error__set(err, ret, "%s: cannot read it: %s; a pipe needs room in $TMPDIR",
 				  path, strerror(-ret));
 	vec__push(&recording->maps, map);
-	*bytes = (struct span){ map.data, map.size };
 	return 0;
 }
 
@@ -467,6 +457,8 @@ int recording__open(struct recording *recording, const char *path,
 	if (ret)
 		return ret;
 
+	if (recording->stream.following)
+		recording->last_time = stream__peek_time(&recording->stream, recording);
 	recording__apply_event_desc(recording);
 	recording__apply_group_desc(recording);
 	if (env__has(&recording->env, FEATURE_BUNDLE) &&

@@ -15,6 +15,7 @@
 #include "format/bundle.h"
 #include "format/env.h"
 #include "format/sideband.h"
+#include "format/stream.h"
 
 #define MAX_EVENTS    65535
 #define MAX_EVENT_IDS (1 << 24)
@@ -39,6 +40,7 @@ struct chunk {
 struct recording_options {
 	bool force;	  /* read a file that belongs to someone else */
 	bool header_only; /* skip the records where the header does not depend on them */
+	bool may_follow;  /* a pipe that is still being recorded; then ->stream says so */
 	struct diag *diag;
 	struct progress *progress;
 };
@@ -65,6 +67,7 @@ struct recording {
 	u8 sampled_modes;	   /* a bit for each cpumode */
 	u64 first_time, last_time; /* of the samples */
 
+	struct stream stream;
 	VEC(struct file_map) maps;
 	struct arena arena;
 };

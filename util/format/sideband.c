@@ -4,6 +4,9 @@
 #include <limits.h>
 #include <sys/mman.h>
 
+#include "base/str.h"
+#include "format/jitdump.h"
+
 #define MISC_MMAP_BUILD_ID (1 << 14)
 #define MMAP2_FIXED_SIZE   72
 
@@ -67,6 +70,36 @@ void mmap_record__encode(const struct mmap_record *mmap, const struct evsel *evs
 	buf__add(out, mmap->path, len);
 	buf__fill(out, 0, padded - len);
 	sample_id__encode(evsel, id, out);
+}
+
+static bool starts_with_any(const char *path, const char *const *prefixes)
+{
+	while (*prefixes && !str__starts(path, *prefixes))
+		prefixes++;
+	return *prefixes;
+}
+
+bool mmap_record__is_nameless(const struct mmap_record *mmap)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage",
+						"[stack", "/SYSV",     "[heap]",
+						NULL };
+
+	return starts_with_any(mmap->path, prefixes);
+}
+
+bool mmap_record__is_anonymous(const struct mmap_record *mmap)
+{
+	static const char *const named[] = { "/memfd:", "[anon:", "[anon_shmem:", "/dev/shm/",
+					     NULL };
+
+	return mmap_record__is_nameless(mmap) || starts_with_any(mmap->path, named);
+}
+
+bool mmap_record__may_hold_jit_code(const struct mmap_record *mmap)
+{
+	return jitdump__is_marker(mmap->path) ||
+	       (mmap->prot & PROT_EXEC && mmap_record__is_anonymous(mmap));
 }
 
 int comm_record__decode(const struct record *record, struct comm_record *comm)

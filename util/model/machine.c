@@ -183,13 +183,6 @@ static void machine__apply_fork(struct machine *machine, const struct task_recor
 		machine__perf_map(machine, space);
 }
 
-static bool starts_with_any(const char *path, const char *const *prefixes)
-{
-	while (*prefixes && !str__starts(path, *prefixes))
-		prefixes++;
-	return *prefixes;
-}
-
 static void machine__add_jit(struct machine *machine, u32 space, const struct mmap_record *mmap,
 			     u64 position)
 {
@@ -239,17 +232,10 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 
 static void machine__map_user(struct machine *machine, const struct mmap_record *mmap, u64 position)
 {
-	/* perf names the first kind after the process's perf map, and the second by their path. */
-	static const char *const nameless[] = { "//anon", "/dev/zero", "/anon_hugepage",
-						"[stack", "/SYSV",     "[heap]",
-						NULL };
-	static const char *const named[] = { "/memfd:", "[anon:", "[anon_shmem:", "/dev/shm/",
-					     NULL };
-	bool is_nameless = starts_with_any(mmap->path, nameless),
-	     executable = mmap->prot & PROT_EXEC;
+	bool is_nameless = mmap_record__is_nameless(mmap), executable = mmap->prot & PROT_EXEC;
 	u32 space = history__latest(&machine__thread(machine, mmap->pid)->spaces);
 	struct mapping mapping = {
-		.anonymous = is_nameless || starts_with_any(mmap->path, named),
+		.anonymous = mmap_record__is_anonymous(mmap),
 		.shared = mmap->flags & MAP_SHARED,
 	};
 

@@ -93,6 +93,26 @@ void script__exit(struct script *script)
 	arena__exit(&script->arena);
 }
 
+bool script_options__suit_batches(const struct script_options *options)
+{
+	for (size_t i = 0; i < NR_EVENT_CLASSES; i++) {
+		if (options->fields.classes[i].added & (FIELD(SRCLINE) | CODE_FIELDS))
+			return false;
+	}
+	return true;
+}
+
+bool script__shows_names(const struct script *script)
+{
+	bool shows = script->filter->dsos.strings.nr || script->filter->symbols.strings.nr;
+
+	for (size_t i = 0; i < script->session->recording.evsels.nr; i++)
+		shows |= script->formats[i].has_chain ||
+			 script->formats[i].fields &
+				 (TEXT_FIELDS | FIELD(BRSTACKSYM) | FIELD(BRSTACKOFF));
+	return shows;
+}
+
 static void script__add_site(const struct script *script, u64 fields, const struct frame *frame,
 			     const struct site *site, struct buf *out)
 {
@@ -326,6 +346,17 @@ static size_t job__sideband_before(const struct job *job, size_t rank)
 	       script->session->first_moment;
 }
 
+/* What the time of the sample that is @rank counts from. */
+static u64 job__origin(const struct job *job, size_t rank)
+{
+	const struct script_options *options = &job->script->options;
+
+	if (options->delta_time && rank)
+		return job->order[rank - 1].key;
+	return options->delta_time || options->relative_time ? options->origin ?: job->order->key :
+							       0;
+}
+
 static void job__print_block(void *ctx, unsigned int worker __maybe_unused, size_t block,
 			     struct buf *out)
 {
@@ -341,7 +372,6 @@ static void job__print_block(void *ctx, unsigned int worker __maybe_unused, size
 	/* One past the last sample stands for the records that come after it. */
 	for (size_t rank = first; rank < end; rank++) {
 		const struct profile_sample *sample;
-		size_t origin = script->options.delta_time && rank ? rank - 1 : 0;
 
 		for (size_t until = script->options.record_types ? job__sideband_before(job, rank) :
 								   0;
@@ -352,12 +382,7 @@ static void job__print_block(void *ctx, unsigned int worker __maybe_unused, size
 		sample = &profile->samples.items[job->order[rank].value];
 		if (!filtered ||
 		    filter__passes(script->filter, profile, sample->context, sample->frame))
-			script__add_sample(script, sample,
-					   script->options.relative_time ||
-							   script->options.delta_time ?
-						   job->order[origin].key :
-						   0,
-					   out);
+			script__add_sample(script, sample, job__origin(job, rank), out);
 	}
 }
 
@@ -395,6 +420,8 @@ int script__print(struct script *script, const struct profile *profile, int fd)
 	ret = parallel__write(script->serial ? 1 : parallel__workers(),
 			      profile->samples.nr / SAMPLES_PER_BLOCK + 1, job__print_block, &job,
 			      fd);
+	if (profile->samples.nr)
+		script->options.origin = job__origin(&job, profile->samples.nr);
 	free(order);
 	return ret;
 }

@@ -14,6 +14,7 @@ struct script_options {
 	struct field_choice fields;
 	bool hide_chains, nanoseconds, relative_time, delta_time, full_paths;
 	u64 record_types; /* a bit for each type of side-band record to show */
+	u64 origin; /* for --reltime and --deltatime in a later batch; script__print() gives it */
 };
 
 /* What a frame looks like with one choice of fields. */
@@ -54,6 +55,10 @@ int script__init(struct script *script, const struct script_options *options,
 		 const struct session *session, const struct filter *filter,
 		 struct profile_options *profile, struct error *err);
 void script__exit(struct script *script);
+
+/* Whether a recording can be printed a batch at a time: no field needs what comes at its end. */
+bool script_options__suit_batches(const struct script_options *options);
+bool script__shows_names(const struct script *script);
 
 /* Returns 0, or the negative errno of a failed write. */
 int script__print(struct script *script, const struct profile *profile, int fd);

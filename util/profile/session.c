@@ -193,6 +193,31 @@ int session__feed(struct session *session, struct span records, struct error *er
 	return ret;
 }
 
+int session__follow(struct session *session, bool wants_names, struct error *err)
+{
+	struct recording *recording = &session->recording;
+	struct stream *stream = &recording->stream;
+	struct span batch;
+	int ret;
+
+	if (stream->held_by_jit)
+		diag__note(
+			recording->options.diag,
+			"%s: JIT code gets its names late, so the rest is printed when the recording ends",
+			recording->path);
+	/* A deferred call chain can come any time after its sample. */
+	vec__for_each(evsel, &recording->evsels)
+		stream->held |= wants_names && evsel__defers_callchains(evsel);
+	stream->minds_jit = wants_names;
+	/* Then a jitdump that is still growing is no cause for a warning. */
+	session->machine.options.live = !wants_names;
+	ret = stream__next(stream, recording, &batch);
+	if (ret)
+		return error__set(err, ret, "%s: cannot read it: %s; a pipe needs room in $TMPDIR",
+				  recording->path, strerror(-ret));
+	return session__feed(session, batch, err);
+}
+
 void session__close(struct session *session)
 {
 	task__wait(&session->kernel_loader);

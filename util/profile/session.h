@@ -43,6 +43,8 @@ int session__open(struct session *session, const char *path, const struct sessio
  */
 void session__open_live(struct session *session, const struct session_options *options);
 int session__feed(struct session *session, struct span records, struct error *err);
+/* Feeds a session whose pipe is being followed its next batch, once there is one. */
+int session__follow(struct session *session, bool wants_names, struct error *err);
 void session__close(struct session *session);
 
 u32 session__search_moment(const struct session *session, u64 key, u64 position);

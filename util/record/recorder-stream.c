@@ -142,7 +142,9 @@ int recorder__round(struct recorder *rec, struct error *err)
 	vec__for_each(ring, &rec->rings.all)
 		ring__drain(ring, take_from_ring, rec);
 	ret = recorder__run_hooks(rec, round, err);
-	if (rec->writing && rec->slice.bytes != rec->bytes_at_round) {
+	/* A pipe's reader holds a round's records back until it has seen the next round end. */
+	if (rec->writing && (rec->slice.bytes != rec->bytes_at_round || rec->round_owed)) {
+		rec->round_owed = rec->file.pipe && rec->slice.bytes != rec->bytes_at_round;
 		writer__finish_round(&rec->writer);
 		writer__flush(&rec->writer);
 	}

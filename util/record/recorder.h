@@ -82,6 +82,7 @@ struct recorder {
 	VEC(char *) slices;
 	size_t live_counters;
 	u64 enable_at, switch_at, bytes_at_round;
+	bool round_owed;
 	bool switch_wanted;
 };
 

@@ -1,0 +1,76 @@
+#!/bin/bash
+# Reading a pipe that is still being recorded
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+
+build_calls() {
+	need gcc
+	need_events
+	gcc -O0 -g -fno-omit-frame-pointer "$WORKLOADS/calls.c" -o calls
+}
+
+# follow RECORDER SCRIPT_OPTION...: the workload goes on until it sees itself in the output.
+follow() {
+	rm -f live seen
+	# shellcheck disable=SC2016 # for the workload's shell
+	"$1" record -q -e cpu-clock -F 2000 -m 8 -g --sample-cpu -o - -- sh -c '
+		for i in $(seq 300); do ./calls 1 & ./calls 1; wait; grep -qs leaf live && echo >seen && break; done
+		./calls 2' | tee whole.data | "$PERF" script -i - "${@:2}" >live
+	[ -e seen ] || fail "nothing was printed while recording"
+	"$PERF" script -i whole.data "${@:2}" >afterwards
+	same_files live afterwards
+}
+
+test_batches_give_what_the_whole_does() {
+	build_calls
+	follow "$PERF" --ns --show-mmap-events --show-task-events
+	follow "$PERF" --deltatime -G
+	follow "$PERF" --reltime -S leaf
+}
+
+test_from_upstream() {
+	build_calls
+	need_upstream
+	follow "$UPSTREAM" --ns
+}
+
+test_a_last_sample_is_not_held_back() {
+	need_events
+	# shellcheck disable=SC2016 # for the workload's shell
+	"$PERF" record -q -e page-faults:u -c 1 -o - -- bash -c '
+		mkfifo idle; sleep 1.2; cp /bin/true marker; ./marker
+		for ((i = 0; i < 100; i++)); do
+			read -r -t 0.1 <>idle; [[ $(<live) == *marker* ]] && echo >seen && break
+		done' | "$PERF" script -i - -F comm >live
+	[ -e seen ] || fail "the samples were not printed while recording"
+}
+
+test_jit_names_wait_for_the_end() {
+	need node
+	need_events
+	"$PERF" record -q -e cpu-clock -g -o - -- node --perf-prof --no-turbo-inlining "$WORKLOADS/hot.js" 1800 |
+		tee whole.data | "$PERF" script -i - >live 2>said
+	has said 'printed when the recording ends'
+	has live 'inner .*hot.js'
+	"$PERF" script -i whole.data >afterwards
+	same_files live afterwards
+}
+
+test_ctrl_c_lets_the_reader_finish() {
+	local command group
+	build_calls
+	set -m
+	for command in script report; do
+		rm -f started
+		"$PERF" record -q -e cpu-clock -o - -- sh -c './calls; echo >started; exec sleep 20' |
+			"$PERF" $command -i - >out &
+		group=$(jobs -p)
+		until [ -e started ]; do sleep 0.05; done
+		kill -INT -- "-$group"
+		wait
+		has out leaf
+	done
+}
+
+run_test "$@"

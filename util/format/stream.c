@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/stream.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "format/recording.h"
+
+#define READ_SIZE (1 << 18)
+#define TICK_MS	  200
+/* What is still open after this long, and is not this large, is no file being copied. */
+#define LIVE_AFTER_MS  1000
+#define MAX_LIVE_BYTES (32 << 20)
+
+/* Copies for @ms, or with -1 to the end. It gives up at once on what is no recording. */
+static int stream__read(struct stream *stream, int ms)
+{
+	u64 deadline = clock__now_ns() + max(ms, 0) * NSEC_PER_MSEC, start = stream->size;
+	struct pollfd input = { .fd = stream->in, .events = POLLIN };
+	__autofree char *data = xmalloc(READ_SIZE);
+	int ret = 0;
+
+	while (!ret && !stream->ended) {
+		u64 now = clock__now_ns();
+		ssize_t got;
+
+		if (ms >= 0 && (now >= deadline || stream->size - start >= MAX_LIVE_BYTES))
+			break;
+		if (poll(&input, 1, ms < 0 ? -1 : (int)((deadline - now) / NSEC_PER_MSEC) + 1) <= 0)
+			continue;
+		got = read(stream->in, data, READ_SIZE);
+		if (got < 0 && (errno == EINTR || errno == EAGAIN))
+			continue;
+		if (got < 0)
+			return error__errno();
+		ret = file__write_all(stream->spool, data, got);
+		stream->ended = !got || (!stream->size && data[0] != 'P' && data[0] != '2');
+		stream->size += got;
+	}
+	file_map__close(&stream->map);
+	return ret ?: file_map__from_fd(&stream->map, stream->spool);
+}
+
+/* False unless a whole record is at @offset. */
+static bool stream__record(const struct stream *stream, u64 offset, bool swap,
+			   struct record *record)
+{
+	u64 left = stream->map.size - offset;
+
+	if (left < RECORD_HEADER_SIZE)
+		return false;
+	*record = record__at(stream->map.data + offset, swap);
+	return record->size >= RECORD_HEADER_SIZE && record->size <= left &&
+	       record__extent(record) <= left;
+}
+
+/* Whether it is in the pipe format and has got to its samples. */
+static bool stream__find_header(struct stream *stream)
+{
+	struct cursor cur = cursor__make(stream->map.data, stream->map.size, false);
+	struct record record;
+
+	cur.swap = cursor__u64(&cur) != PERF_MAGIC;
+	if (cursor__u64(&cur) != PERF_PIPE_HEADER_SIZE)
+		return false;
+	for (u64 at = PERF_PIPE_HEADER_SIZE; stream__record(stream, at, cur.swap, &record);
+	     at += record__extent(&record)) {
+		if (record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2)
+			return false;
+		if (record.type < RECORD_USER_TYPE_START && !stream->header_size)
+			stream->header_size = stream->taken = stream->round_end = stream->walked =
+				at;
+		if (record.type == PERF_RECORD_SAMPLE)
+			return true;
+	}
+	return false;
+}
+
+int stream__open(struct stream *stream, int fd, bool may_follow)
+{
+	int ret = 0;
+
+	*stream = (struct stream){ .open = true, .in = fd, .spool = file__open_scratch() };
+	if (stream->spool < 0)
+		return stream->spool;
+	for (int ms = LIVE_AFTER_MS; may_follow; ms = TICK_MS) {
+		ret = stream__read(stream, ms);
+		may_follow = !ret && !stream->ended && stream->size < MAX_LIVE_BYTES;
+		stream->following = may_follow && stream__find_header(stream);
+		if (stream->following)
+			return 0;
+	}
+	return ret ?: stream__read(stream, -1);
+}
+
+void stream__close(struct stream *stream)
+{
+	if (!stream->open)
+		return;
+	close(stream->in);
+	if (stream->spool >= 0)
+		close(stream->spool);
+	file_map__close(&stream->map);
+	buf__exit(&stream->batch);
+	buf__exit(&stream->unsettled);
+	stream->open = false;
+}
+
+static u64 record__order_key(const struct record *record, const struct recording *recording)
+{
+	struct sample sample;
+
+	return record->type < RECORD_USER_TYPE_START &&
+			       recording__decode(recording, record, &sample) ?
+		       recording__order_key(recording, sample.time) :
+		       0;
+}
+
+u64 stream__peek_time(const struct stream *stream, const struct recording *recording)
+{
+	u64 latest = stream->latest;
+	struct record record;
+
+	for (u64 at = stream->walked; stream__record(stream, at, recording->swap, &record);
+	     at += record__extent(&record))
+		latest = max(latest, record__order_key(&record, recording));
+	return latest;
+}
+
+/* The recording keeps pointers into these, or cannot take them a few at a time. */
+static bool record__must_last(const struct record *record)
+{
+	return record->type == RECORD_HEADER_ATTR || record->type == RECORD_HEADER_TRACING_DATA ||
+	       record->type == RECORD_HEADER_BUILD_ID || record->type == RECORD_HEADER_FEATURE ||
+	       record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
+}
+
+static bool record__maps_jit_code(const struct record *record)
+{
+	struct mmap_record mmap;
+
+	return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
+	       !mmap_record__decode(record, &mmap) && mmap_record__may_hold_jit_code(&mmap);
+}
+
+static void stream__walk(struct stream *stream, const struct recording *recording)
+{
+	struct record record;
+
+	while (!stream->held && stream__record(stream, stream->walked, recording->swap, &record)) {
+		stream->held_by_jit = stream->minds_jit && record__maps_jit_code(&record);
+		stream->held = stream->held_by_jit || record__must_last(&record);
+		stream->latest = max(stream->latest, record__order_key(&record, recording));
+		stream->walked += record__extent(&record);
+		if (record.type == RECORD_FINISHED_ROUND) {
+			stream->settled = stream->latest_of_round;
+			stream->latest_of_round = stream->latest;
+			stream->round_end = stream->walked;
+		}
+	}
+}
+
+static void stream__sort_out(struct stream *stream, const struct recording *recording,
+			     struct span records)
+{
+	for (size_t at = 0, size; at < records.size; at += size) {
+		struct record record = record__at(records.data + at, recording->swap);
+
+		size = record__extent(&record);
+		buf__add(record__order_key(&record, recording) <= stream->settled ?
+				 &stream->batch :
+				 &stream->unsettled,
+			 record.data, size);
+	}
+}
+
+static void stream__take_rounds(struct stream *stream, const struct recording *recording)
+{
+	struct buf earlier = stream->unsettled;
+
+	stream->unsettled = (struct buf){ 0 };
+	stream__sort_out(stream, recording, buf__span(&earlier));
+	stream__sort_out(stream, recording,
+			 (struct span){ stream->map.data + stream->taken,
+					stream->round_end - stream->taken });
+	buf__exit(&earlier);
+	stream->taken = stream->round_end;
+	fallocate(stream->spool, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+		  (off_t)stream->header_size, (off_t)(stream->taken - stream->header_size));
+}
+
+/* What is unsettled came out of the file, so it fits back in before the rest. */
+static int stream__take_rest(struct stream *stream, struct span *batch)
+{
+	u64 start = stream->taken - stream->unsettled.len;
+	int ret = stream__read(stream, -1);
+
+	if (!ret && lseek(stream->spool, (off_t)start, SEEK_SET) < 0)
+		ret = error__errno();
+	ret = ret ?: file__write_all(stream->spool, stream->unsettled.data, stream->unsettled.len);
+	ret = ret ?: stream__read(stream, -1);
+	if (!ret)
+		*batch = (struct span){ stream->map.data + start, stream->map.size - start };
+	return ret;
+}
+
+int stream__next(struct stream *stream, const struct recording *recording, struct span *batch)
+{
+	stream->batch.len = 0;
+	while (!stream->held && !stream->ended) {
+		int ret;
+
+		stream__walk(stream, recording);
+		if (stream->round_end > stream->taken)
+			stream__take_rounds(stream, recording);
+		*batch = buf__span(&stream->batch);
+		if (batch->size || stream->held)
+			return 0;
+		ret = stream__read(stream, TICK_MS);
+		if (ret)
+			return ret;
+	}
+	return stream__take_rest(stream, batch);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A recording that arrives through a pipe. It is copied to an unlinked file, and is normally read
+ * from there once it has ended. One that is still being recorded can be followed instead: its
+ * header is opened as a recording, and the rest comes in batches, each later than the last.
+ */
+#ifndef LIVEPERF_FORMAT_STREAM_H
+#define LIVEPERF_FORMAT_STREAM_H
+
+#include "base/file.h"
+
+struct recording;
+
+/* A zeroed one is closed. */
+struct stream {
+	bool open, ended;
+	bool following;
+	bool held;	  /* all that is left comes as one batch, at the end */
+	bool held_by_jit; /* because there is JIT code, which runtimes describe late */
+	bool minds_jit;
+	int in, spool;
+	struct file_map map;
+
+	/* Offsets, in ascending order. */
+	u64 header_size, taken, round_end, walked, size;
+	/* No record to come is older than the latest of the round before the last. */
+	u64 latest, latest_of_round, settled;
+	struct buf batch, unsettled;
+};
+
+/*
+ * Takes @fd over, and reads it to its end; or with @may_follow, only until it is plain that it is
+ * being recorded. Whatever it returns, the stream is to be closed.
+ */
+int stream__open(struct stream *stream, int fd, bool may_follow);
+void stream__close(struct stream *stream);
+
+/* The time of the latest record so far. */
+u64 stream__peek_time(const struct stream *stream, const struct recording *recording);
+/* Waits for the next batch, which lasts until the next call. After the last, ->ended is set. */
+int stream__next(struct stream *stream, const struct recording *recording, struct span *batch);
+
+#endif
