@@ -26,6 +26,18 @@ static size_t script__find_texts(struct script *script, u64 fields, bool in_chai
 	return i;
 }
 
+static bool find_output_types(const struct recording *recording, const struct evsel *evsel,
+			      struct span *btf)
+{
+	const struct bpf_btf_blob *blob =
+		bpf_store__btf(recording->env.bpf, BTF_ID_IN_PIPE(evsel->index));
+	__autofree char *member = xasprintf(BTF_MEMBER_FORMAT, (size_t)evsel->index);
+
+	if (blob)
+		*btf = (struct span){ blob->data, blob->size };
+	return blob || bundle__find(&recording->bundle, member, btf);
+}
+
 int script__init(struct script *script, const struct script_options *options,
 		 const struct session *session, const struct filter *filter,
 		 struct profile_options *profile, struct error *err)
@@ -61,10 +73,7 @@ int script__init(struct script *script, const struct script_options *options,
 		format->texts =
 			script__find_texts(script, format->fields & TEXT_FIELDS, format->has_chain);
 		profile->stacks |= format->has_chain;
-		if (bundle__find(
-			    &recording->bundle,
-			    arena__printf(&script->arena, BTF_MEMBER_FORMAT, (size_t)evsel->index),
-			    &btf))
+		if (find_output_types(recording, evsel, &btf))
 			btf_table__init(&format->types, btf);
 	}
 	profile->samples = profile->raw_names = true;

@@ -108,6 +108,34 @@ static int probe_hook__start(struct record_hook *hook, struct recorder *rec, str
 	return probe_hook__connect(self, rec, err) ?: probe__attach(probe, err);
 }
 
+static struct span probe__types(const struct probe *probe)
+{
+	u32 size = 0;
+	const u8 *btf = probe->lib.btf__raw_data(probe->lib.bpf_object__btf(probe->object), &size);
+
+	return (struct span){ btf, size };
+}
+
+static int probe_hook__begin(struct record_hook *hook, struct recorder *rec,
+			     struct error *err __maybe_unused)
+{
+	struct probe_hook *self = container_of(hook, struct probe_hook, hook);
+	struct buf feature = { 0 };
+	struct span types;
+
+	if (!self->output || !rec->writing || !rec->file.pipe)
+		return 0;
+	types = probe__types(&self->probe);
+	buf__u32(&feature, 1);
+	buf__u32(&feature, BTF_ID_IN_PIPE(self->output_index));
+	buf__u32(&feature, types.size);
+	buf__add(&feature, types.data, types.size);
+	writer__add_feature(&rec->writer, FEATURE_BPF_BTF, buf__span(&feature));
+	writer__send_features(&rec->writer);
+	buf__exit(&feature);
+	return 0;
+}
+
 static void probe_hook__records(struct record_hook *hook, struct recorder *rec,
 				struct span *records)
 {
@@ -158,11 +186,8 @@ static int probe_hook__finish(struct record_hook *hook, struct recorder *rec,
 
 	if (self->output && rec->writing) {
 		__autofree char *name = xasprintf(BTF_MEMBER_FORMAT, self->output_index);
-		u32 size = 0;
-		const u8 *btf =
-			probe->lib.btf__raw_data(probe->lib.bpf_object__btf(probe->object), &size);
 
-		recorder__add_member(rec, name, (struct span){ btf, size });
+		recorder__add_member(rec, name, probe__types(probe));
 	}
 	if (!rec->done)
 		return 0;
@@ -218,6 +243,7 @@ int recorder__add_probes(struct recorder *rec, const str_vec *paths,
 
 		self->hook = (struct record_hook){ .prepare = probe_hook__prepare,
 						   .start = probe_hook__start,
+						   .begin = probe_hook__begin,
 						   .records = probe_hook__records,
 						   .round = probe_hook__round,
 						   .finish = probe_hook__finish,

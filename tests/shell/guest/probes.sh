@@ -58,6 +58,44 @@ test_off_cpu() {
 	equal "$("$PERF" script -F ip,sym | grep -c ' nap$')" 3
 }
 
+test_output_through_a_pipe_as_it_happens() {
+	cat >tick.c <<-'END'
+		#include <liveperf.h>
+		SEC("tracepoint/syscalls/sys_enter_getpriority") int tick(struct trace_event_raw_sys_enter *ctx)
+		{
+			struct { int which, answer; } value = { ctx->args[0], 42 };
+			return liveperf_output(ctx, &value);
+		}
+	END
+	# shellcheck disable=SC2016 # for the workload's shell
+	record -e tick.c,sched:sched_process_exec -o - -- sh -c '
+		for i in $(seq 40); do nice; grep -qs "answer: 42" live && echo >seen && break; sleep 0.3; done' 2>/dev/null |
+		tee whole.data | "$PERF" script -i - >live
+	has live 'tick.c: \{ which: 0, answer: 42 \}'
+	has live 'sched_process_exec: filename=.*nice'
+	[ -e seen ] || fail "nothing was printed while recording"
+	equal "$("$UPSTREAM" script -i whole.data -F event | grep -c tick.c)" "$(grep -c tick.c: live)"
+}
+
+test_output_of_a_ready_object() {
+	cat >ready.c <<-'END'
+		#include <linux/bpf.h>
+		#include <bpf/bpf_helpers.h>
+		char licence[] SEC("license") = "GPL";
+		struct { __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY); __uint(key_size, 4); __uint(value_size, 4); } liveperf_events SEC(".maps");
+		SEC("tracepoint/syscalls/sys_enter_getpriority") int tick(void *ctx)
+		{
+			char text[12] = "ready made!";
+			return bpf_perf_event_output(ctx, &liveperf_events, BPF_F_CURRENT_CPU, text, sizeof(text));
+		}
+	END
+	clang -target bpf -O2 -g -idirafter /usr/include/x86_64-linux-gnu -c ready.c
+	record -e ready.o -- nice
+	"$PERF" script >out
+	has out 'nice .*ready.o: '
+	has out '72 65 61 64 79 20'
+}
+
 test_ready_object_and_sigkill() {
 	local recorder
 	printf '%s\n' '__attribute__((section("raw_tp/sys_enter"))) int ready_made(void *c) { return 0; }' >ready.c
