@@ -29,6 +29,20 @@ test_reused_addresses() {
 	done
 }
 
+test_32_bit_program() {
+	need_events
+	[ "$(uname -m)" = x86_64 ] || skip "the program is for x86"
+	gcc -m32 -O2 -fomit-frame-pointer -nostdlib -static -fno-pie -Wl,--eh-frame-hdr "$WORKLOADS/i386.c" -o i386
+	./i386 || skip "this kernel runs no 32-bit programs"
+	record_with "$PERF" --call-graph dwarf -- ./i386
+	stacks "$PERF" --no-inline >ours
+	at_least "$(share ours '^leaf;' '^leaf;middle;outer;_start;$')" 100
+	"$PERF" annotate leaf >listing
+	"$PERF" script -G -F ip,disasm >>listing
+	has listing 'retl$'
+	lacks listing '%r'
+}
+
 test_upstream_recording() {
 	need_events
 	need_upstream

@@ -16,24 +16,33 @@ struct disassembler {
 	struct {
 		CAPSTONE(DYNLIB_POINTER)
 	} lib;
-	u16 machine;
+	u16 machine, chosen;
 	csh handle;
 	cs_insn *decoded;
 	struct buf bytes;
 };
 
+static bool is_x86(u16 machine)
+{
+	return machine == EM_X86_64 || machine == EM_386;
+}
+
+static cs_mode mode_of(u16 machine)
+{
+	return machine == EM_X86_64 ? CS_MODE_64 : machine == EM_386 ? CS_MODE_32 : CS_MODE_ARM;
+}
+
 int disassembler__new(u16 machine, bool intel_syntax, struct disassembler **result,
 		      struct error *err)
 {
-	struct disassembler self = { .machine = machine };
-	bool x86 = machine == EM_X86_64;
+	struct disassembler self = { .machine = machine, .chosen = machine };
+	bool x86 = is_x86(machine);
 
 	if (!x86 && machine != EM_AARCH64)
 		return error__set(err, -ENOTSUP,
-				  "only x86-64 and AArch64 can be disassembled; use upstream perf");
+				  "only x86 and AArch64 can be disassembled; use upstream perf");
 	if (!dynlib__load(SONAME(CS_API_MAJOR), CAPSTONE, &self.lib) ||
-	    self.lib.cs_open(x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, x86 ? CS_MODE_64 : CS_MODE_ARM,
-			     &self.handle))
+	    self.lib.cs_open(x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, mode_of(machine), &self.handle))
 		return error__set(err, -ENOTSUP, "%s: cannot load it; install Capstone to see code",
 				  SONAME(CS_API_MAJOR));
 	if (x86 && !intel_syntax)
@@ -53,6 +62,13 @@ void disassembler__delete(struct disassembler *self)
 	self->lib.cs_close(&self->handle);
 	buf__exit(&self->bytes);
 	free(self);
+}
+
+void disassembler__choose(struct disassembler *self, u16 machine)
+{
+	self->chosen = machine ?: self->machine;
+	if (is_x86(self->machine) && is_x86(self->chosen))
+		self->lib.cs_option(self->handle, CS_OPT_MODE, mode_of(self->chosen));
 }
 
 /* 0 unless all of @text is a number. */
@@ -106,14 +122,19 @@ static void classify_aarch64(struct instruction *instruction)
 void disassembler__decode(struct disassembler *self, struct span code, u64 address,
 			  struct instruction *instruction)
 {
-	bool x86 = self->machine == EM_X86_64;
-	size_t size = x86 ? x86__instruction_length(code) : min(code.size, 4), left = size;
+	bool x86 = is_x86(self->machine),
+	     known = x86 ? is_x86(self->chosen) : self->chosen == EM_AARCH64;
+	/* Capstone takes some newer encodings for shorter ones, so our own measure decides. */
+	size_t size = self->chosen == EM_X86_64 ? x86__instruction_length(code) :
+						  min(code.size, x86 ? MAX_INSTRUCTION_SIZE : 4),
+	       left = size;
+	bool measured = self->chosen != EM_386;
 	const u8 *next = code.data;
 
-	/* Capstone takes some newer encodings for shorter ones, so our own measure decides. */
-	if (size && self->lib.cs_disasm_iter(self->handle, &next, &left, &address, self->decoded) &&
-	    !left) {
-		*instruction = (struct instruction){ .size = size,
+	if (known && size &&
+	    self->lib.cs_disasm_iter(self->handle, &next, &left, &address, self->decoded) &&
+	    (!left || !measured)) {
+		*instruction = (struct instruction){ .size = size - left,
 						     .mnemonic = self->decoded->mnemonic,
 						     .operands = self->decoded->op_str };
 		if (x86)
@@ -122,7 +143,7 @@ void disassembler__decode(struct disassembler *self, struct span code, u64 addre
 			classify_aarch64(instruction);
 		return;
 	}
-	size = size ?: 1;
+	size = size && measured ? size : 1;
 	self->bytes.len = 0;
 	for (size_t i = 0; i < size; i++)
 		buf__printf(&self->bytes, "%s0x%02x", i ? ", " : "", code.data[i]);

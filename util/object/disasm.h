@@ -34,6 +34,8 @@ int disassembler__new(u16 machine, bool intel_syntax, struct disassembler **resu
 		      struct error *err);
 void disassembler__delete(struct disassembler *self);
 
+/* For the code that follows: a 32-bit program's EM_*, or 0 for the one that it was made for. */
+void disassembler__choose(struct disassembler *self, u16 machine);
 /* @code is not empty, and this always takes some of it. */
 void disassembler__decode(struct disassembler *self, struct span code, u64 address,
 			  struct instruction *instruction);

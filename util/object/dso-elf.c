@@ -275,6 +275,11 @@ static ssize_t dso_elf__read(struct dso *dso, u64 offset, void *data, size_t siz
 	return size;
 }
 
+static u16 dso_elf__machine(struct dso *dso)
+{
+	return ((struct dso_elf *)dso->priv)->binary.elf.machine;
+}
+
 static const struct dso_ops elf_ops = {
 	.load = dso_elf__load,
 	.find_symbol = dso_elf__find_symbol,
@@ -282,6 +287,7 @@ static const struct dso_ops elf_ops = {
 	.find_cfi = dso_elf__find_cfi,
 	.read = dso_elf__read,
 	.address = dso_elf__address,
+	.machine = dso_elf__machine,
 	.release = dso_elf__release,
 };
 

@@ -244,6 +244,13 @@ static u64 jit_dso__address(struct dso *dso, u64 offset)
 		       offset;
 }
 
+static u16 jit_dso__machine(struct dso *dso)
+{
+	const struct jit_dso *jit = dso->priv;
+
+	return jitdump__is_32bit(&jit->dump) ? jit->dump.machine : 0;
+}
+
 static void jit_dso__release(struct dso *dso)
 {
 	struct jit_dso *jit = dso->priv;
@@ -267,6 +274,7 @@ struct dso *dso_jitdump__new(const struct dso_id *id, const char *member, struct
 		.find_cfi = jit_dso__find_cfi,
 		.read = jit_dso__read,
 		.address = jit_dso__address,
+		.machine = jit_dso__machine,
 		.release = jit_dso__release,
 	};
 	struct dso *dso = dso__new(DSO_JITDUMP, id, &ops, locator);

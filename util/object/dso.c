@@ -39,14 +39,14 @@ static void dso__enter(struct dso *dso)
 }
 
 /* Calls a backend function under the lock, or yields @otherwise if there is none. */
-#define dso__ask(dso, op, otherwise, ...)                                      \
-	({                                                                     \
-		typeof((dso)->ops->op(dso, __VA_ARGS__)) answer = (otherwise); \
-		dso__enter(dso);                                               \
-		if ((dso)->ops->op)                                            \
-			answer = (dso)->ops->op(dso, __VA_ARGS__);             \
-		pthread_mutex_unlock(&(dso)->lock);                            \
-		answer;                                                        \
+#define dso__ask(dso, op, otherwise, ...)                                        \
+	({                                                                       \
+		typeof((dso)->ops->op(dso, ##__VA_ARGS__)) answer = (otherwise); \
+		dso__enter(dso);                                                 \
+		if ((dso)->ops->op)                                              \
+			answer = (dso)->ops->op(dso, ##__VA_ARGS__);             \
+		pthread_mutex_unlock(&(dso)->lock);                              \
+		answer;                                                          \
 	})
 
 enum dso_status dso__load(struct dso *dso)
@@ -97,4 +97,9 @@ ssize_t dso__write(struct dso *dso, u64 offset, const void *data, size_t size)
 u64 dso__address(struct dso *dso, u64 offset)
 {
 	return dso__ask(dso, address, offset, offset);
+}
+
+u16 dso__machine(struct dso *dso)
+{
+	return dso__ask(dso, machine, 0);
 }

@@ -80,6 +80,7 @@ struct dso_ops {
 	ssize_t (*read)(struct dso *dso, u64 offset, void *data, size_t size);
 	/* The address that a disassembler would show for @offset; the same if NULL. */
 	u64 (*address)(struct dso *dso, u64 offset);
+	u16 (*machine)(struct dso *dso);
 	/* Frees ->priv; called whether or not it was loaded. */
 	void (*release)(struct dso *dso);
 };
@@ -124,5 +125,7 @@ ssize_t dso__read(struct dso *dso, u64 offset, void *data, size_t size);
 ssize_t dso__write(struct dso *dso, u64 offset, const void *data, size_t size);
 
 u64 dso__address(struct dso *dso, u64 offset);
+/* The EM_* of its code; 0 where that goes by the kernel's. */
+u16 dso__machine(struct dso *dso);
 
 #endif

@@ -316,9 +316,11 @@ static void detail__add_code(const struct detail *detail, const struct frame *fr
 
 	text_pokes__advance(script->pokes, detail->when.moment);
 	got = dso ? dso__read(dso, frame->offset, code, sizeof(code)) : 0;
-	if (got > 0)
+	if (got > 0) {
+		disassembler__choose(script->disassembler, dso__machine(dso));
 		disassembler__decode(script->disassembler, (struct span){ code, got },
 				     detail->sample.ip, &instruction);
+	}
 	if (detail->fields & FIELD(INSNLEN))
 		buf__printf(out, " ilen: %u", instruction.size);
 	if (detail->fields & FIELD(INSN) && got > 0) {

@@ -149,6 +149,7 @@ static struct listing_line lister__decode(struct lister *lister, u32 offset, siz
 	struct instruction instruction;
 	u64 target;
 
+	disassembler__choose(lister->annotator->disassembler, dso__machine(lister->listing->dso));
 	disassembler__decode(lister->annotator->disassembler,
 			     (struct span){ lister->code + offset, end - offset }, line.address,
 			     &instruction);

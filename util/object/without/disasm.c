@@ -13,6 +13,10 @@ void disassembler__delete(struct disassembler *self __maybe_unused)
 {
 }
 
+void disassembler__choose(struct disassembler *self __maybe_unused, u16 machine __maybe_unused)
+{
+}
+
 void disassembler__decode(struct disassembler *self __maybe_unused, struct span code,
 			  u64 address __maybe_unused, struct instruction *instruction)
 {
