@@ -1,0 +1,19 @@
+#!/bin/bash
+# As many samples as an hour at 4 kHz gives, through every view
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/bench.sh
+. "$(dirname "$0")/lib/bench.sh"
+
+g++ -O2 -g -fno-omit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
+"$PERF" record -q -e cpu-clock -F 50000 -g -o hour.data -- timeout "$(scaled 155)" ./inlines 1000000 2 >/dev/null ||
+	[ $? = 124 ]
+"$PERF" report --stats -i hour.data | awk '$1 == "SAMPLE" { print $3, "samples"; exit }' >recorded.count
+
+heading "$(cat recorded.count), $(($(stat -c %s hour.data) >> 20)) MB"
+measure_floor hour.data
+measure report "$PERF report --stdio -i hour.data"
+measure script "$PERF script -i hour.data"
+measure flamegraph "$PERF flamegraph -q -i hour.data"
+measure pprof "$PERF data convert -f --to-pprof hour.pb.gz -i hour.data"
+"$PERF" report -q --no-children -g none -F sample,comm -i hour.data | awk '{ n += $1 } END { print n, "samples" }' >reported.count
+agree "recorded and reported samples" recorded.count reported.count 0
