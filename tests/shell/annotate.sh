@@ -43,6 +43,19 @@ test_native() {
 	has out retq
 }
 
+test_operands_name_what_objdump_does() {
+	local linker
+	need_x86
+	printf '%s\n' '#include <unistd.h>' 'volatile long hot = 1, warm; char pad[9000];' \
+		'int main(void) { for (long i = 0; i < 50000000; i++) warm += hot; return !getpid(); }' >data.c
+	for linker in bfd gold; do
+		cc -O1 -fno-plt -fuse-ld=$linker -o data data.c
+		"$PERF" record -q -N -e cpu-clock:u ./data
+		"$PERF" annotate main >out
+		equal "$(sed -nE 's/.*%rip.* <(.*)>$/\1/p' out | sort -u | xargs)" 'getpid hot warm'
+	done
+}
+
 # Every listing of the C library, whose string functions use EVEX, stays in step with objdump.
 test_in_step_with_objdump() {
 	local library first last

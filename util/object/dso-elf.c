@@ -18,6 +18,7 @@ struct dso_elf {
 	struct part binary, debug, dwz, mini;
 	struct elf_symtab full, dynamic;
 	bool full_is_partial; /* MiniDebugInfo leaves out what .dynsym has */
+	struct elf_got got;
 	struct dwarf_scopes *scopes;
 	bool dwz_tried, scopes_tried;
 	struct dso_cfi cfi;
@@ -89,6 +90,7 @@ static void dso_elf__release(struct dso *dso)
 	if (!self)
 		return;
 	dwarf_scopes__delete(self->scopes);
+	elf_got__exit(&self->got);
 	elf_symtab__exit(&self->full);
 	elf_symtab__exit(&self->dynamic);
 	part__exit(&self->mini);
@@ -155,6 +157,22 @@ static bool dso_elf__find_symbol(struct dso *dso, u64 offset, struct symbol *sym
 	symbol->start += offset - addr;
 	symbol->end += offset - addr;
 	return true;
+}
+
+static bool dso_elf__find_referent(struct dso *dso, u64 *addr, struct symbol *symbol)
+{
+	struct dso_elf *self = dso->priv;
+	const struct got_target *target = elf_got__find(&self->got, &self->binary.elf, *addr);
+
+	if (target && target->symbol) {
+		*addr = 0;
+		*symbol = (struct symbol){ .name = elf_symtab__name_at(&self->dynamic,
+								       target->symbol) };
+		return *symbol->name;
+	}
+	if (target)
+		*addr = target->addend;
+	return *addr && (find_plt_stub(dso, *addr, symbol) || find_in_tables(self, *addr, symbol));
 }
 
 static struct part *dwarf_part(struct dso_elf *self)
@@ -288,6 +306,7 @@ static const struct dso_ops elf_ops = {
 	.read = dso_elf__read,
 	.address = dso_elf__address,
 	.machine = dso_elf__machine,
+	.find_referent = dso_elf__find_referent,
 	.release = dso_elf__release,
 };
 

@@ -103,3 +103,8 @@ u16 dso__machine(struct dso *dso)
 {
 	return dso__ask(dso, machine, 0);
 }
+
+bool dso__find_referent(struct dso *dso, u64 *address, struct symbol *symbol)
+{
+	return dso__ask(dso, find_referent, false, address, symbol);
+}

@@ -46,6 +46,7 @@ struct dso_id {
 	u32 major, minor;
 	u64 inode, generation;
 	const char *root; /* where the process's root directory is, or NULL for ours */
+	u64 mapped_at;	  /* by the wall clock, in nanoseconds */
 };
 
 struct symbol {
@@ -81,6 +82,7 @@ struct dso_ops {
 	/* The address that a disassembler would show for @offset; the same if NULL. */
 	u64 (*address)(struct dso *dso, u64 offset);
 	u16 (*machine)(struct dso *dso);
+	bool (*find_referent)(struct dso *dso, u64 *address, struct symbol *symbol);
 	/* Frees ->priv; called whether or not it was loaded. */
 	void (*release)(struct dso *dso);
 };
@@ -125,6 +127,11 @@ ssize_t dso__read(struct dso *dso, u64 offset, void *data, size_t size);
 ssize_t dso__write(struct dso *dso, u64 offset, const void *data, size_t size);
 
 u64 dso__address(struct dso *dso, u64 offset);
+/*
+ * In a file: the symbol at what a disassembler shows as *@address, in such addresses too. For a
+ * slot of the GOT it is what the slot points to, and *@address becomes that; 0 if it is imported.
+ */
+bool dso__find_referent(struct dso *dso, u64 *address, struct symbol *symbol);
 /* The EM_* of its code; 0 where that goes by the kernel's. */
 u16 dso__machine(struct dso *dso);
 

@@ -143,3 +143,47 @@ bool elf_plt__find(const struct elf_file *elf, const struct elf_symtab *dynamic,
 	}
 	return false;
 }
+
+static bool section__holds(const struct elf_section *section, u64 addr)
+{
+	return section && addr - section->addr < section->size;
+}
+
+const struct got_target *elf_got__find(struct elf_got *got, const struct elf_file *elf, u64 slot)
+{
+	const struct elf_section *table = elf_file__section(elf, ".got"),
+				 *lazy = elf_file__section(elf, ".got.plt");
+	struct relocation found;
+	u32 index;
+
+	if (!section__holds(table, slot) && !section__holds(lazy, slot))
+		return NULL;
+	for (size_t i = 0; !got->indexed && i < elf->sections.nr; i++) {
+		const struct elf_section *section = &elf->sections.items[i];
+		struct cursor cur = elf_file__cursor(elf, section->raw);
+
+		while (section->type == SHT_RELA && section->flags & SHF_ALLOC &&
+		       read_relocation(elf, section, &cur, &found)) {
+			if (!section__holds(table, found.slot) && !section__holds(lazy, found.slot))
+				continue;
+			*u64map__slot(&got->by_slot, found.slot) = got->targets.nr;
+			vec__push(&got->targets, (struct got_target){ found.symbol, found.addend });
+		}
+	}
+	got->indexed = true;
+	index = u64map__get(&got->by_slot, slot);
+	if (index == NO_ID) {
+		/* With no relocation, or a packed one, the slot has the address already. */
+		struct cursor cur = elf_file__cursor(elf, elf_file__bytes_at(elf, slot));
+
+		index = *u64map__slot(&got->by_slot, slot) = got->targets.nr;
+		vec__push(&got->targets, (struct got_target){ 0, elf_file__word(elf, &cur) });
+	}
+	return &got->targets.items[index];
+}
+
+void elf_got__exit(struct elf_got *got)
+{
+	u64map__exit(&got->by_slot);
+	vec__exit(&got->targets);
+}

@@ -111,22 +111,40 @@ static void lister__find_space(struct lister *lister)
 	}
 }
 
-static void lister__name_target(struct lister *lister, u64 address, struct listing_line *line)
+static bool lister__find_target(struct lister *lister, u64 address, struct place *place,
+				struct symbol *symbol)
 {
 	const struct listing *listing = lister->listing;
-	struct place place = { .dso = lister->dso,
-			       .offset = address - listing->address + listing->start };
+	u64 bias = listing->start - listing->address;
+
+	*place = (struct place){ .dso = lister->dso, .offset = address + bias };
+	/* A file's data does not lie at the same distance from its code as in memory. */
+	if (listing->dso->kind == DSO_FILE) {
+		if (!dso__find_referent(listing->dso, &address, symbol))
+			return false;
+		*place = (struct place){ .dso = address ? lister->dso : NO_ID,
+					 .offset = address + bias };
+		symbol->start += bias;
+		return true;
+	}
+	if (lister->space != NO_ID && address - listing->address >= lister->size) {
+		machine__locate(lister->machine, lister->space, address, lister->made, place);
+		if (place->dso == NO_ID)
+			machine__locate(lister->machine, lister->space, address, lister->last,
+					place);
+	}
+	return place->dso != NO_ID &&
+	       dso__find_symbol(profile__dso(lister->annotator->profile, place->dso), place->offset,
+				symbol);
+}
+
+static void lister__name_target(struct lister *lister, u64 address, struct listing_line *line)
+{
 	const struct profile *profile = lister->annotator->profile;
 	struct symbol symbol;
+	struct place place;
 
-	if (lister->space != NO_ID && address - listing->address >= lister->size) {
-		machine__locate(lister->machine, lister->space, address, lister->made, &place);
-		if (place.dso == NO_ID)
-			machine__locate(lister->machine, lister->space, address, lister->last,
-					&place);
-	}
-	if (place.dso == NO_ID ||
-	    !dso__find_symbol(profile__dso(profile, place.dso), place.offset, &symbol))
+	if (!lister__find_target(lister, address, &place, &symbol))
 		return;
 	if (!profile->options.mangled)
 		symbol.name = demangle(symbol.name, false, lister->arena);
