@@ -247,6 +247,20 @@ static bool walk__begin(struct walk *walk, enum unwind_method method)
 	return true;
 }
 
+/* A call through a null pointer has left nothing but its return address. */
+static bool return_from_null(struct frame *frame, bool is_32bit)
+{
+	const struct unwind_arch *arch = frame->arch;
+	u64 sp = frame->regs[arch->sp];
+
+	if (arch->has_lr) {
+		frame->pc = frame->regs[arch->ra];
+		return frame__knows(frame, arch->ra);
+	}
+	frame__set(frame, arch->sp, sp + (is_32bit ? 4 : 8));
+	return frame__load(frame, sp, &frame->pc);
+}
+
 /* Returns what stopped it; STEP_DONE when there was no more room. */
 static enum step walk__run(struct walk *walk)
 {
@@ -257,9 +271,16 @@ static enum step walk__run(struct walk *walk)
 		const struct row *row = current_row(walk);
 		u64 sp = frame->regs[arch->sp];
 		enum step step = take_step(walk, row);
+		bool is_return = !row->is_signal;
 
 		if (step != STEP_DONE)
 			return step;
+		if (unlikely(row->is_signal && !frame->pc)) {
+			if (!frame__knows(frame, arch->sp) ||
+			    !return_from_null(frame, walk->input->is_32bit) || !frame->pc)
+				return STEP_FAILED;
+			is_return = true;
+		}
 		if (!frame->pc)
 			return walk->by_frame_pointer && frame->regs[arch->fp] ? STEP_FAILED :
 										 STEP_OUTERMOST;
@@ -273,7 +294,7 @@ static enum step walk__run(struct walk *walk)
 		}
 		if (walk->nr == walk->max)
 			return STEP_DONE;
-		walk->is_return = !row->is_signal;
+		walk->is_return = is_return;
 		if (!arrive(walk, frame->pc))
 			return STEP_FAILED;
 	}
