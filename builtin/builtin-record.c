@@ -73,6 +73,15 @@ static int parse_frequency(void *value, const char *arg, bool negated __maybe_un
 	return 0;
 }
 
+static int parse_period(void *value, const char *arg, bool negated __maybe_unused,
+			struct error *err)
+{
+	if (str__to_u64(arg, value) || !*(u64 *)value)
+		return error__set(err, -EINVAL, "-c takes a number of events from 1, not '%s'",
+				  arg);
+	return 0;
+}
+
 static int parse_call_graph(void *value, const char *arg, bool negated __maybe_unused,
 			    struct error *err)
 {
@@ -189,7 +198,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_CALLBACK(0, "exclude-perf", events, ARG_NONE, NULL, "filter the recorder out of them", parse_exclude_perf),
 		OPT_CALLBACK('F', "freq", &o->frequency, ARG_REQUIRED, "hz", "samples a second, or 'max'", parse_frequency),
 		OPT_BOOL(0, "strict-freq", &o->strict_frequency, "fail if the kernel's limit is lower"),
-		OPT_U64('c', "count", &o->period, "n", "sample every n-th event"),
+		OPT_CALLBACK('c', "count", &o->period, ARG_REQUIRED, "n", "sample every n-th event", parse_period),
 		OPT_BOOL(0, "all-user", &o->all_user, "sample user space only"),
 		OPT_BOOL(0, "all-kernel", &o->all_kernel, "sample the kernel only"),
 		OPT_CALLBACK('k', "clockid", o, ARG_REQUIRED, "clock", "mono (the default), raw, real, boot, tai or perf", parse_clock),

@@ -29,6 +29,20 @@ test_reused_addresses() {
 	done
 }
 
+test_a_call_through_null() {
+	need_events
+	gcc -O2 "$WORKLOADS/null-call.c" -o null-call
+	record_with "$PERF" --call-graph dwarf,16384 -- ./null-call
+	stacks "$PERF" --no-inline >ours
+	at_least "$(share ours '^handler;' '^handler;[^;]*;call_null;main;.*_start;$')" 100
+}
+
+test_what_cannot_give_samples_is_refused() {
+	need_events
+	refuses 'cannot hold one stack dump' "$PERF" record -e cpu-clock --call-graph dwarf,65528 -m 4 -- true
+	refuses 'a number of events from 1' "$PERF" record -e cpu-clock -c 0 -- true
+}
+
 test_32_bit_program() {
 	need_events
 	[ "$(uname -m)" = x86_64 ] || skip "the program is for x86"

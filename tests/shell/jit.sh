@@ -23,6 +23,20 @@ test_names_and_lines_with_no_inject() {
 	equal "$(find . -name 'jitted-*')" ""
 }
 
+test_a_dump_that_grew_after_the_recording() {
+	local node
+	need node
+	need_events
+	"${NODE[@]}" "$WORKLOADS/hot.js" 1500 &
+	node=$!
+	until [ -e "jit-$node.dump" ]; do sleep 0.05; done
+	"$PERF" record -q -e cpu-clock -p $node -- sleep 0.7
+	wait $node
+	"$PERF" report -i perf.data -s sym >named 2>said
+	at_least "$(share named '] inner ')" 50 "the hot function's share"
+	equal "$(cat said)" ""
+}
+
 symbols() {
 	"$1" script -i "$2" --no-inline -F tid,time,ip,sym --ns 2>said | sed -E 's/^\t *[0-9a-f]+//'
 	equal "$(cat said)" "" "what $1 said"

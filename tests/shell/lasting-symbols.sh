@@ -37,6 +37,55 @@ test_rebuilt_and_not_cached() {
 	lacks output '\[\.\] (first|other)'
 }
 
+# record_two_builds TOOL HOW: p.so is first.so for one run, and then other.so by that command.
+record_two_builds() {
+	rm -f p.so
+	cp first.so p.so
+	cp other.so next.so
+	record_with "$1" -- sh -c "./plugins ./p.so; $2 next.so p.so; ./plugins ./p.so"
+	"$PERF" script -F pid,ip,sym | awk '$3 ~ /^(first|other)$/ && !seen[$1, $3]++ { print $3 }' | xargs
+}
+
+test_rebuilt_while_recording() {
+	need_events
+	need_upstream
+	plugin first 200
+	plugin other 200
+	equal "$(record_two_builds "$PERF" mv)" 'first other'
+	equal "$(record_two_builds "$PERF" 'cp --remove-destination')" 'first other'
+	rm -r .debug
+	equal "$(record_two_builds "$PERF" cp)" other
+	equal "$(record_two_builds "$UPSTREAM" mv)" other
+	run_report
+	has output 'the file has changed'
+}
+
+test_written_over_with_no_build_id() {
+	record_plugin -B
+	plugin other 200
+	cat other.so >first.so
+	run_report
+	lacks output '\[\.\] (first|other)'
+	has output 'the file has changed'
+}
+
+test_stripped_since() {
+	record_plugin
+	strip -o stripped first.so
+	mv stripped first.so
+	run_report --sort sym,srcline
+	has output '\[\.\] first .*plugins.c:[0-9]+'
+}
+
+test_cut_in_the_kept_files() {
+	record_plugin
+	"$PERF" archive -q perf.data
+	head -c -1 perf.data.archive >cut.data
+	run_report -i cut.data
+	has output 'cut short: every record is there, but not the files'
+	has output '\[\.\] first'
+}
+
 test_separate_debug_file() {
 	plugin first 200
 	objcopy --only-keep-debug --compress-debug-sections=zstd first.so first.debug

@@ -7,12 +7,17 @@
 
 #include "base/types.h"
 
+static inline u64 timespec__ns(const struct timespec *time)
+{
+	return time->tv_sec * NSEC_PER_SEC + time->tv_nsec;
+}
+
 static inline u64 clock__now_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return timespec__ns(&now);
 }
 
 #endif

@@ -224,9 +224,9 @@ static int recording__read_attrs(struct recording *recording, struct span file, 
 	return 0;
 }
 
-/* Returns false if some are missing. */
+/* Returns false if some are missing. *@end becomes the offset after the last. */
 static bool recording__read_features(struct recording *recording, struct span file,
-				     const u8 *bitmap)
+				     const u8 *bitmap, u64 *end)
 {
 	u64 table = recording->data_offset + recording->data_size;
 	struct cursor cur = cursor__make(file.data + table, file.size - table, recording->swap);
@@ -242,15 +242,18 @@ static bool recording__read_features(struct recording *recording, struct span fi
 		if (narrow ? !(load_u32(bitmap + bit / 32 * 4, recording->swap) & BIT(bit % 32)) :
 			     !(load_u64(bitmap + bit / 64 * 8, recording->swap) & BIT(bit % 64)))
 			continue;
-		if (take_section(&cur, file, &data))
+		if (take_section(&cur, file, &data)) {
 			env__set_feature(&recording->env, bit, data);
-		else
+			*end = max(*end, (u64)(data.data + data.size - file.data));
+		} else {
 			whole = false;
+		}
 	}
 	return whole;
 }
 
-static void recording__read_trailer(struct recording *recording, struct span file)
+/* Returns false if there is none. */
+static bool recording__read_trailer(struct recording *recording, struct span file)
 {
 	const size_t entry_size = sizeof(u64) + SECTION_SIZE,
 		     fixed = sizeof(u64) + strlen(TRAILER_MAGIC);
@@ -260,7 +263,7 @@ static void recording__read_trailer(struct recording *recording, struct span fil
 	u64 nr;
 
 	if (room < fixed || memcmp(end + sizeof(u64), TRAILER_MAGIC, strlen(TRAILER_MAGIC)))
-		return;
+		return false;
 	nr = min(load_u64(end, recording->swap), (room - fixed) / entry_size);
 	cur = cursor__make(end - nr * entry_size, nr * entry_size, recording->swap);
 	while (cursor__left(&cur)) {
@@ -270,6 +273,7 @@ static void recording__read_trailer(struct recording *recording, struct span fil
 		if (take_section(&cur, file, &data) && number >= FEATURE_BITS)
 			env__set_feature(&recording->env, number, data);
 	}
+	return true;
 }
 
 static int recording__read_file_header(struct recording *recording, struct span file,
@@ -280,6 +284,7 @@ static int recording__read_file_header(struct recording *recording, struct span 
 	const char *loss = NULL;
 	struct cursor names;
 	const u8 *bitmap;
+	u64 end = 0;
 	int ret;
 
 	if (!take_section(cur, file, &attrs))
@@ -308,13 +313,18 @@ static int recording__read_file_header(struct recording *recording, struct span 
 			recording->options.diag,
 			"%s %s: using its whole records, without the header's build-ids and descriptions",
 			recording->path, loss);
-	} else if (bitmap && !recording__read_features(recording, file, bitmap)) {
+	} else if (bitmap && !recording__read_features(recording, file, bitmap, &end)) {
 		diag__warn(
 			recording->options.diag,
 			"%s is cut short: every record is there, but not all of the header's build-ids and descriptions",
 			recording->path);
+	} else if (!recording__read_trailer(recording, file) && end &&
+		   file.size - end >= sizeof(u64)) {
+		diag__warn(
+			recording->options.diag,
+			"%s is cut short: every record is there, but not the files that were kept with it; copy it again",
+			recording->path);
 	}
-	recording__read_trailer(recording, file);
 	vec__push(&recording->segments,
 		  (struct segment){ { file.data + recording->data_offset, recording->data_size },
 				    recording->data_offset,

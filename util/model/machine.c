@@ -206,19 +206,58 @@ static void machine__add_jit(struct machine *machine, u32 space, const struct mm
 	machine__perf_map(machine, space);
 }
 
+static bool dso_id__replaces(const struct dso_id *id, const struct dso_id *earlier)
+{
+	return id->major == earlier->major && id->minor == earlier->minor && id->inode &&
+	       earlier->inode &&
+	       (id->inode != earlier->inode || (id->generation > 1 && earlier->generation > 1 &&
+						id->generation != earlier->generation));
+}
+
+/*
+ * Upstream lists the build-id of what is at a path when the recording ends. So where one file takes
+ * another's place, the earlier one's is not known.
+ */
+static void machine__disown_replaced(struct machine *machine, const struct dso_id *id)
+{
+	u32 *last =
+		u64map__slot(&machine->listed_dso_by_path, hash_bytes(id->path, strlen(id->path)));
+	u32 *slot = machine__dso_slot(machine, id, 0);
+	struct dso *earlier = *last == NO_ID ? NULL : machine->dsos.items[*last];
+
+	if (earlier && !earlier->loaded && dso_id__replaces(id, &earlier->id)) {
+		earlier->id.build_id.size = 0;
+		*slot = NO_ID;
+	}
+	if (*slot == NO_ID)
+		*last = machine->dsos.nr;
+}
+
 static u32 machine__file_dso(struct machine *machine, const struct mmap_record *mmap, bool has_file)
 {
+	u64 time = machine->now.time ?: machine->recording->first_time;
 	struct dso_id id = { .path = mmap->path };
 	const struct build_id_entry *entry;
 	u32 *slot;
 
 	if (has_file) {
-		id = (struct dso_id){ mmap->path,  mmap->build_id,   mmap->major, mmap->minor,
-				      mmap->inode, mmap->generation, NULL };
+		id = (struct dso_id){ mmap->path,
+				      mmap->build_id,
+				      mmap->major,
+				      mmap->minor,
+				      mmap->inode,
+				      mmap->generation,
+				      NULL,
+				      machine->exact_epoch && machine->recording->timed && time ?
+					      machine->exact_epoch + time :
+					      0 };
 		entry = machine__find_build_id(machine, id.path,
 					       mmap->cpumode == PERF_RECORD_MISC_GUEST_USER);
-		if (!id.build_id.size && entry)
+		if (!id.build_id.size && entry) {
 			id.build_id = entry->id;
+			if (!env__has(&machine->recording->env, FEATURE_OWN_BOOT_ID))
+				machine__disown_replaced(machine, &id);
+		}
 	}
 	slot = machine__dso_slot(machine, &id, 0);
 	if (*slot == NO_ID && has_file)
@@ -363,6 +402,7 @@ void machine__exit(struct machine *machine)
 	u64map__exit(&machine->kernel_by_pid);
 	u64map__exit(&machine->ksymbol_by_address);
 	u64map__exit(&machine->build_id_by_path);
+	u64map__exit(&machine->listed_dso_by_path);
 	strpool__exit(&machine->comms);
 	strpool__exit(&machine->dso_keys);
 	arena__exit(&machine->arena);

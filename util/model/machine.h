@@ -47,8 +47,9 @@ struct machine {
 	const struct recording *recording;
 	struct locator *locator;
 	struct machine_options options;
-	bool same_boot; /* as the one that is running */
-	s64 epoch;	/* the wall-clock second of the recording's time 0; 0 if it is unknown */
+	bool same_boot;	 /* as the one that is running */
+	s64 epoch;	 /* the wall-clock second of the recording's time 0; 0 if it is unknown */
+	u64 exact_epoch; /* the same in nanoseconds, where the recording says */
 
 	struct when now; /* of the last record applied */
 	VEC(struct dso *) dsos;
@@ -59,6 +60,7 @@ struct machine {
 	struct strpool comms; /* printable */
 
 	struct u64map thread_by_tid, kernel_by_pid, build_id_by_path, ksymbol_by_address;
+	struct u64map listed_dso_by_path; /* the last that got its build-id from the header */
 	struct strpool dso_keys;
 	u32_vec dso_by_key, changed_spaces;
 	struct arena arena;

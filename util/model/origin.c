@@ -25,8 +25,10 @@ void machine__find_origin(struct machine *machine)
 	cursor__u64(&clock_data);
 	wall = cursor__u64(&clock_data);
 	clock = cursor__u64(&clock_data);
-	if (!clock_data.overrun)
-		machine->epoch = (s64)(wall - clock) / (s64)NSEC_PER_SEC;
+	if (!clock_data.overrun) {
+		machine->exact_epoch = wall - clock;
+		machine->epoch = (s64)machine->exact_epoch / (s64)NSEC_PER_SEC;
+	}
 
 	if (machine->options.live) {
 		machine->same_boot = true;

@@ -28,7 +28,7 @@ static bool jit_dso__update(struct dso *dso, struct error *err)
 {
 	struct jit_dso *jit = dso->priv;
 	struct located file;
-	int ret = locator__open_plain(dso->locator, jit->member, &dso->id, &file);
+	int ret = locator__open_growing(dso->locator, jit->member, &dso->id, &file);
 
 	if (ret) {
 		error__format(err, "%s", ret == -ENODEV ? "not a regular file" : strerror(-ret));

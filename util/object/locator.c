@@ -7,6 +7,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/str.h"
 #include "object/buildid-cache.h"
 #include "object/decompress.h"
@@ -16,6 +17,9 @@
 
 #define DEBUG_DIR      "/usr/lib/debug"
 #define DELETED_SUFFIX " (deleted)"
+#define CLOCK_SLACK_NS (20 * NSEC_PER_MSEC)
+/* How much of each end of a copy is compared with the file. */
+#define COPY_CHECK_SIZE 4096
 
 /* A look through several places for one ELF file. Once it is found, further tries do nothing. */
 struct search {
@@ -62,6 +66,14 @@ static bool is_another_inode(const struct dso_id *id, int fd, const struct stat 
 	       (u32)generation != (u32)id->generation;
 }
 
+/* A time in the future comes from another clock, and says nothing. */
+static bool was_written_since(const struct dso_id *id, const struct stat *st)
+{
+	return id->mapped_at && st->st_ino == id->inode &&
+	       timespec__ns(&st->st_mtim) > id->mapped_at + CLOCK_SLACK_NS &&
+	       st->st_mtime <= time(NULL);
+}
+
 /* -ESTALE if it is not the inode that @same_as names. */
 static int open_path(const char *root, const char *path, const struct dso_id *same_as,
 		     struct located *file)
@@ -72,8 +84,9 @@ static int open_path(const char *root, const char *path, const struct dso_id *sa
 	*file = (struct located){ 0 };
 	if (fd < 0)
 		return fd;
-	ret = same_as && is_another_inode(same_as, fd, &st) ? -ESTALE :
-							      file_map__from_fd(&file->map, fd);
+	ret = same_as && (is_another_inode(same_as, fd, &st) || was_written_since(same_as, &st)) ?
+		      -ESTALE :
+		      file_map__from_fd(&file->map, fd);
 	close(fd);
 	if (ret)
 		return ret;
@@ -113,6 +126,27 @@ int locator__open_plain(struct locator *locator, const char *member, const struc
 	if (open_member(locator, member, file))
 		return 0;
 	return open_recorded(locator, id->root, id->path, NULL, file);
+}
+
+static bool continues(struct span file, struct span copy)
+{
+	size_t size = min(copy.size, COPY_CHECK_SIZE), tail = copy.size - size;
+
+	return size && file.size > copy.size && !memcmp(file.data, copy.data, size) &&
+	       !memcmp(file.data + tail, copy.data + tail, size);
+}
+
+int locator__open_growing(struct locator *locator, const char *member, const struct dso_id *id,
+			  struct located *file)
+{
+	int ret = open_recorded(locator, id->root, id->path, NULL, file);
+	struct located copy;
+
+	if (!open_member(locator, member, &copy) || (!ret && continues(file->bytes, copy.bytes)))
+		return ret;
+	located__close(file);
+	*file = copy;
+	return 0;
 }
 
 int locator__open_kallsyms(struct locator *locator, const struct build_id *id, struct located *file)
@@ -303,6 +337,24 @@ static void search__try_debuglink(struct search *search, const struct elf_file *
 	search__try_recorded(search, xasprintf(DEBUG_DIR "%.*s%s", dir_len, path, name));
 }
 
+/* The cache may have the program from before it was stripped. */
+static void search__try_unstripped(struct search *search, const struct elf_file *stripped)
+{
+	struct elf_file copy = { 0 };
+
+	if (search->status == DSO_OK)
+		return;
+	search__try_cache(search, "elf");
+	if (search->status == DSO_OK && (elf_file__init(&copy, search->file->bytes) ||
+					 !(elf_file__section(&copy, ".debug_info") ||
+					   (elf_file__section_of_type(&copy, SHT_SYMTAB) &&
+					    !elf_file__section_of_type(stripped, SHT_SYMTAB))))) {
+		located__close(search->file);
+		search->status = DSO_MISSING;
+	}
+	elf_file__exit(&copy);
+}
+
 bool locator__open_debug(struct locator *locator, const struct dso_id *id,
 			 const struct elf_file *elf, struct located *file)
 {
@@ -316,6 +368,7 @@ bool locator__open_debug(struct locator *locator, const struct dso_id *id,
 		search__try_recorded(&search, xasprintf(DEBUG_DIR "%s.debug", id->path));
 		search__try_recorded(&search, xasprintf(DEBUG_DIR "%s", id->path));
 	}
+	search__try_unstripped(&search, elf);
 	search__try_download(&search, DEBUGINFOD_DEBUGINFO);
 	return search.status == DSO_OK;
 }

@@ -46,6 +46,10 @@ void locator__exit(struct locator *locator);
 int locator__open_plain(struct locator *locator, const char *member, const struct dso_id *id,
 			struct located *file);
 
+/* The same, but a file that has grown since it was copied is preferred to its copy. */
+int locator__open_growing(struct locator *locator, const char *member, const struct dso_id *id,
+			  struct located *file);
+
 /* The ELF file that @id describes and no other; failing that, the reason. */
 enum dso_status locator__open_elf(struct locator *locator, const struct dso_id *id,
 				  struct located *file);

@@ -68,7 +68,10 @@ static enum cause frame__cause(const struct profile *profile, const struct frame
 	if (profile__function(profile, site)->lang == LANG_JIT && dso->kind != DSO_FILE)
 		return CAUSE_JIT;
 	if (dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE)
-		return dso->status == DSO_UNREADABLE ? CAUSE_KERNEL_HIDDEN : CAUSE_KERNEL;
+		return dso->status == DSO_UNREADABLE &&
+				       !profile->session->machine.options.kallsyms ?
+			       CAUSE_KERNEL_HIDDEN :
+			       CAUSE_KERNEL;
 	switch (dso->status) {
 	case DSO_MISSING:
 		return CAUSE_MISSING;
@@ -166,7 +169,9 @@ static bool print_jit_remedy(const struct machine *machine, const struct u64map 
 			out,
 			"; a jitdump is cut short or missing: let the runtime exit by itself, or have it write a perf map too");
 	else if (suspects.switched_on && out->len == before)
-		buf__puts(out, "; the runtime writes one, and left this code out");
+		buf__puts(
+			out,
+			"; the runtime writes one, and left this code out or has replaced the file since");
 	return out->len > before;
 }
 
@@ -182,9 +187,13 @@ static const char *cause__remedy(enum cause cause, const struct profile *profile
 static void tally__print(struct tally *tally, const struct profile *profile, enum cause cause,
 			 u64 total, struct buf *out)
 {
-	buf__printf(out, "%" PRIu64 " frame%s (%.2f%% of samples) %s", tally->frames,
-		    tally->frames == 1 ? "" : "s",
-		    100.0 * (double)tally->samples / (double)max(total, 1), causes[cause].why);
+	buf__printf(out, "%" PRIu64 " frame%s (", tally->frames, tally->frames == 1 ? "" : "s");
+	if (tally->samples)
+		buf__printf(out, "%.2f%% of samples",
+			    100.0 * (double)tally->samples / (double)max(total, 1));
+	else
+		buf__puts(out, "only in call chains");
+	buf__printf(out, ") %s", causes[cause].why);
 	vec__sort(&tally->dsos, compare_weights);
 	for (size_t i = 0; cause != CAUSE_UNMAPPED && i < min(tally->dsos.nr, MAX_NAMED_DSOS); i++)
 		buf__printf(out, "%s%s", i ? ", " : " (",
@@ -201,9 +210,9 @@ static void print_unwind_ends(const struct profile *profile, const char *prefix,
 {
 	static const char *const reasons[NR_UNWIND_ENDS] = {
 		[UNWIND_DUMP_TOO_SMALL] =
-			"dump too small; record with a larger --call-graph dwarf,SIZE or with --unwind-now",
+			"dump too small; record with a larger --call-graph dwarf,SIZE or with --unwind-now, unless it is a signal handler's own stack",
 		[UNWIND_NO_CFI] =
-			"no CFI and no frame pointer; build with -fasynchronous-unwind-tables",
+			"no CFI and no frame pointer; build with -fasynchronous-unwind-tables, unless that is where a coroutine or Go switches stacks",
 		[UNWIND_FILE_MISSING] = "file missing; use --symfs or 'buildid-cache -a FILE'",
 		[UNWIND_TOO_DEEP] = "deeper than --max-stack",
 	};

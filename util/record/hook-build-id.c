@@ -5,13 +5,15 @@
  * A hit is judged without an address space: a file counts if any sampled page, of whatever
  * process, lies in any of its mappings. That takes no ordering, and errs only towards too many.
  *
- * The header lists build-ids by path alone, and a container's paths are its own. So the id of a
- * file that is not at its path here goes into the record of each mapping, as with --buildid-mmap.
+ * The header lists build-ids by path alone, but a container's paths are its own, and a program may
+ * be rebuilt meanwhile. So the id of a file that is not at its path here, or is not the first that
+ * was, goes into the record of each mapping, as with --buildid-mmap.
  */
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/sort.h"
@@ -30,9 +32,8 @@
 #define PAGE_BITS    12
 #define RECENT_PAGES 1024
 /* Past these, a file or every file just counts as hit. */
-#define MAX_RANGES 256
-#define MAX_PAGES  (1 << 20)
-/* Of files that nothing else leads to. */
+#define MAX_RANGES     256
+#define MAX_PAGES      (1 << 20)
 #define MAX_HELD_FILES 4096
 #define MAX_HELD_SIZE  (256 << 20)
 
@@ -41,11 +42,13 @@ struct noted_file {
 	struct build_id id;
 	u8 cpumode;
 	bool hit;
-	bool hidden;	  /* a kernel whose addresses we may not see, so its symbols are not worth
-			     caching */
-	bool elsewhere;	  /* we have another file at its path, or none */
-	const char *root; /* of the container that it is in, or NULL */
-	struct file_map image; /* if the cache cannot take it */
+	bool hidden;	/* a kernel whose addresses we may not see, so its symbols are not worth
+			   caching */
+	bool elsewhere; /* we have another file at its path, or none */
+	bool rival;	/* another build had its path first */
+	u64 device, inode;
+	const char *root;      /* of the container that it is in, or NULL */
+	struct file_map image; /* in case the cache cannot take it */
 	u32 attempts;
 	kernel_ranges ranges;
 };
@@ -54,6 +57,7 @@ struct build_id_hook {
 	struct record_hook hook;
 	struct strpool identities; /* parallel to ->files */
 	VEC(struct noted_file) files;
+	struct u64map first_by_path;
 	struct roots roots;
 	size_t nr_held;
 	VEC(struct file_map) lent; /* to the last slice, until it is complete */
@@ -104,8 +108,10 @@ static void build_id_hook__identify_user(struct build_id_hook *self, struct note
 	file->root = place == MAPPED_IN_ROOT ? mapped.root : NULL;
 	if (!file->id.size)
 		build_id__read_fd(fd, &file->id);
-	if (file->elsewhere && (file->id.size ? !file->root : !!file->root) &&
-	    self->nr_held < MAX_HELD_FILES && !file_map__from_fd(&file->image, fd))
+	file->inode = mapped.inode;
+	if ((file->id.size ? !file->root : !!file->root) &&
+	    self->nr_held < MAX_HELD_FILES / (file->elsewhere ? 1 : 2) &&
+	    !file_map__from_fd(&file->image, fd))
 		self->nr_held++;
 	close(fd);
 }
@@ -128,6 +134,44 @@ static void build_id_hook__identify(struct build_id_hook *self, const struct rec
 	}
 }
 
+/*
+ * A file that is written over keeps its inode, so its time is part of its identity. False if it has
+ * been since @record mapped it: what it was then is gone.
+ */
+static bool add_file_time(const struct recorder *rec, const struct mapped_file *mapped,
+			  struct span record, struct buf *key)
+{
+	u64 mapped_at = recorder__wall_time(rec, record), written;
+	struct timespec now;
+	struct stat st;
+	bool same;
+
+	if (mapped->path[0] != '/' || !mapped->inode || stat(mapped->path, &st) ||
+	    st.st_ino != mapped->inode)
+		return true;
+	clock_gettime(CLOCK_REALTIME, &now);
+	written = timespec__ns(&st.st_mtim);
+	same = !mapped_at || written <= mapped_at || written > timespec__ns(&now);
+	buf__u64(key, same ? written : 0);
+	return same;
+}
+
+static void build_id_hook__find_rival(struct build_id_hook *self, u32 index)
+{
+	struct noted_file *file = &self->files.items[index];
+	u32 *first = u64map__slot(&self->first_by_path, hash_bytes(file->path, strlen(file->path)));
+
+	if (*first == NO_ID)
+		*first = index;
+	file->rival = *first != index && file->cpumode == PERF_RECORD_MISC_USER &&
+		      !build_id__equal(&file->id, &self->files.items[*first].id);
+}
+
+static bool noted_file__is_tagged(const struct noted_file *file)
+{
+	return (file->elsewhere || file->rival) && file->id.size;
+}
+
 /* Returns the file, which is valid until the next call, or NULL. */
 static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
 						    const struct recorder *rec,
@@ -141,6 +185,8 @@ static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
 	u8 cpumode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct build_id id = { 0 };
 	struct noted_file *file;
+	u64 device = 0;
+	bool intact;
 	u32 index;
 
 	cursor__u32(&cur);
@@ -161,24 +207,28 @@ static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
 	self->key.len = 0;
 	buf__add(&self->key, mapped.path, strlen(mapped.path) + 1);
 	buf__add(&self->key, identity.pos, cursor__left(&identity));
-	index = strpool__intern(&self->identities, self->key.data, self->key.len);
 	if (header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID && cursor__left(&identity)) {
 		build_id__set(&id, identity.pos + 4, identity.pos[0]);
 	} else {
-		cursor__u64(&identity);
+		device = cursor__u64(&identity);
 		mapped.inode = cursor__u64(&identity);
 		mapped.generation = cursor__u64(&identity);
 	}
+	intact = add_file_time(rec, &mapped, record, &self->key);
+	index = strpool__intern(&self->identities, self->key.data, self->key.len);
 	if (index == self->files.nr)
 		vec__push(&self->files,
 			  (struct noted_file){ .path = strpool__str(&self->identities, index),
 					       .id = id,
+					       .device = device,
 					       .cpumode = cpumode });
 	file = &self->files.items[index];
 	file->hidden = cpumode == PERF_RECORD_MISC_KERNEL && !mapped.start;
 	/* A later process may still be there to lead us to a file that the first could not. */
-	if ((!file->id.size || cpumode == PERF_RECORD_MISC_USER) && file->attempts++ < MAX_ATTEMPTS)
+	if (intact && (!file->id.size || cpumode == PERF_RECORD_MISC_USER) &&
+	    file->attempts++ < MAX_ATTEMPTS)
 		build_id_hook__identify(self, rec, file, &mapped);
+	build_id_hook__find_rival(self, index);
 	file->hit |= file->ranges.nr >= MAX_RANGES;
 	if (!file->hit)
 		vec__push(&file->ranges,
@@ -218,7 +268,7 @@ static void build_id_hook__records(struct record_hook *hook, struct recorder *re
 		else if (header.type == PERF_RECORD_FORK && !task_record__decode(&view, &task) &&
 			 task.pid == task.tid)
 			roots__note_fork(&self->roots, task.ppid, task.pid);
-		if (!file || !file->elsewhere || !file->id.size || header.type != PERF_RECORD_MMAP2)
+		if (!file || !noted_file__is_tagged(file) || header.type != PERF_RECORD_MMAP2)
 			continue;
 		if (!self->edited.len)
 			buf__add(&self->edited, records->data, records->size);
@@ -251,6 +301,15 @@ static void build_id_hook__mark_hits(struct build_id_hook *self, bool all)
 	vec__exit(&pages);
 }
 
+/* Whether only our own mapping still leads to it. */
+static bool noted_file__is_gone(const struct noted_file *file)
+{
+	struct stat st;
+
+	return file->elsewhere ||
+	       (file->inode && (stat(file->path, &st) || st.st_ino != file->inode));
+}
+
 static void noted_file__keep(const struct noted_file *file, struct recorder *rec,
 			     struct buildid_cache *cache)
 {
@@ -258,7 +317,7 @@ static void noted_file__keep(const struct noted_file *file, struct recorder *rec
 	struct error err = { "" };
 	int ret;
 
-	if (file->image.size && file->image.size <= MAX_HELD_SIZE) {
+	if (file->image.size && file->image.size <= MAX_HELD_SIZE && noted_file__is_gone(file)) {
 		member = locator__elf_member(
 			&(struct dso_id){ .path = file->path, .build_id = file->id });
 		recorder__borrow_member(rec, member,
@@ -277,7 +336,9 @@ static bool build_id_hook__shares_path(const struct build_id_hook *self,
 				       const struct noted_file *file)
 {
 	vec__for_each(other, &self->files) {
-		if (other != file && !(other->elsewhere && other->id.size) &&
+		if (other != file && (file->elsewhere || other->device == file->device) &&
+		    !noted_file__is_tagged(other) &&
+		    !(file->id.size && build_id__equal(&other->id, &file->id)) &&
 		    !strcmp(other->path, file->path))
 			return true;
 	}
@@ -299,6 +360,7 @@ static void build_id_hook__forget(struct build_id_hook *self)
 	buf__exit(&self->edited);
 	strpool__exit(&self->identities);
 	u64map__exit(&self->pages);
+	u64map__exit(&self->first_by_path);
 	buf__exit(&self->key);
 	*self = (struct build_id_hook){ .hook = self->hook, .lent = self->lent };
 }
@@ -319,7 +381,8 @@ static int build_id_hook__finish(struct record_hook *hook, struct recorder *rec,
 
 		if ((!file->hit && strcmp(file->path, KALLSYMS_NAME)) || !rec->writing)
 			continue;
-		ambiguous = file->elsewhere && build_id_hook__shares_path(self, file);
+		ambiguous = file->cpumode == PERF_RECORD_MISC_USER &&
+			    build_id_hook__shares_path(self, file);
 		entry.len = 0;
 		build_id_entry__encode(
 			&(struct build_id_entry){ file->id, file->cpumode, -1, file->path },

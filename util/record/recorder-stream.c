@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/cursor.h"
+#include "format/sample.h"
 #include "record/features.h"
 #include "record/synthesize.h"
 
@@ -49,6 +50,24 @@ bool recorder__view_sample(const struct recorder *rec, struct span record, struc
 		view->chain = cursor__take_array(&cur, view->chain_length, sizeof(u64));
 	}
 	return !cur.overrun;
+}
+
+u64 recorder__wall_time(const struct recorder *rec, struct span record)
+{
+	const struct perf_event_attr *attr = &rec->events.events.items[0]->attr;
+	struct record view = record__at(record.data, false);
+	struct timespec wall, now;
+	struct sample id;
+
+	evlist__for_each(event, &rec->events) {
+		if (event->tracking)
+			attr = &event->attr;
+	}
+	if (!attr->use_clockid || sample_id__decode(&(struct evsel){ .attr = *attr }, &view, &id) ||
+	    !id.time || id.time == UINT64_MAX || clock_gettime(attr->clockid, &now) ||
+	    clock_gettime(CLOCK_REALTIME, &wall))
+		return 0;
+	return timespec__ns(&wall) - timespec__ns(&now) + id.time;
 }
 
 static void recorder__emit_from(struct recorder *rec, size_t first_hook, struct span records)

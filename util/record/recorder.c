@@ -19,6 +19,7 @@
 #define ROOT_RING_SIZE	  (2 << 20)
 #define ROOT_RINGS_TOTAL  (64 << 20)
 #define STACK_RING_SIZE	  (16 << 20)
+#define SAMPLE_OVERHEAD	  256
 #define LARGE_DUMP	  (16 << 10)
 #define STACK_RINGS_TOTAL (256 << 20)
 
@@ -163,6 +164,14 @@ static int recorder__map_rings(struct recorder *rec, struct error *err)
 	size_t pages = rec->options.ring_pages ?: max(recorder__default_ring_size(rec) / page, 1);
 	int ret = rings__map(&rec->rings, &rec->events, pages, err);
 
+	evlist__for_each(event, &rec->events) {
+		if (!ret && event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
+		    event->attr.sample_stack_user + SAMPLE_OVERHEAD > rec->rings.pages * page)
+			return error__set(
+				err, -EINVAL,
+				"a buffer of %zu KiB cannot hold one stack dump; raise -m or ulimit -l, or give a smaller --call-graph dwarf,SIZE",
+				rec->rings.pages * page >> 10);
+	}
 	if (!ret && rec->rings.pages < pages &&
 	    (rec->options.ring_pages || rec->rings.pages * page < RING_SIZE))
 		diag__note(

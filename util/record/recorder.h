@@ -116,6 +116,8 @@ struct sample_view {
 /* False if the PERF_RECORD_SAMPLE @record is not one of ours. */
 bool recorder__view_sample(const struct recorder *rec, struct span record,
 			   struct sample_view *view);
+/* When a record about a task or a mapping was made, in nanoseconds since 1970; 0 if unknown. */
+u64 recorder__wall_time(const struct recorder *rec, struct span record);
 
 /* Takes the first record off @records; false at their end. */
 static inline bool records__next(struct span *records, struct perf_event_header *header,
