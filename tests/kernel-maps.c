@@ -74,15 +74,41 @@ static void test_vmlinux(void)
 	}
 }
 
-static void add_ksymbol(struct synth *synth, u64 time, u16 flags, const char name[16])
+static void add_sized_ksymbol(struct synth *synth, u64 time, u64 addr, u32 size, u16 flags,
+			      const char name[16])
 {
 	synth__begin(synth, PERF_RECORD_KSYMBOL, 0);
-	synth__u64(synth, MODULES + 0x8000);
-	synth__u32(synth, 64);
+	synth__u64(synth, addr);
+	synth__u32(synth, size);
 	synth__u16(synth, PERF_RECORD_KSYMBOL_TYPE_BPF);
 	synth__u16(synth, flags);
 	buf__add(&synth->data, name, 16);
 	synth__end(synth, 7, time);
+}
+
+static void add_ksymbol(struct synth *synth, u64 time, u16 flags, const char name[16])
+{
+	add_sized_ksymbol(synth, time, MODULES + 0x8000, 64, flags, name);
+}
+
+static void test_trampoline_among_programs(void)
+{
+	struct synth synth;
+
+	synth__init(&synth, false);
+	add_ksymbol(&synth, 1, 0, "bpf_prog_01_old");
+	add_sized_ksymbol(&synth, 5, MODULES + 0x7f00, 4096, 0, "bpf_trampoline1");
+	add_sized_ksymbol(&synth, 6, MODULES + 0x8100, 4096, 0, "bpf_trampoline2");
+	add_sized_ksymbol(&synth, 15, MODULES + 0x7f00, 4096, PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER,
+			  "bpf_trampoline1");
+	for (u64 time = 10; time <= 20; time += 10) {
+		for (u64 offset = 0x7f04; offset <= 0x8104; offset += 0x100)
+			synth__sample(&synth, 7, time, MODULES + offset);
+	}
+	synth__save(&synth, "perf.data");
+	CHECK_PERF(
+		"script -G -F sym",
+		"bpf_trampoline1 bpf_prog_01_old bpf_trampoline2 [unknown] bpf_prog_01_old bpf_trampoline2");
 }
 
 static void test_code_that_comes_and_goes(void)
@@ -169,5 +195,6 @@ static void test_no_borrowed_names(void)
 DEFINE_SUITE("Kernel maps", { "relocation, from each kind of record", test_relocation },
 	     { "vmlinux", test_vmlinux },
 	     { "modules and BPF programs come and go", test_code_that_comes_and_goes },
+	     { "a trampoline among programs", test_trampoline_among_programs },
 	     { "a guest beside the host", test_guest },
 	     { "no names from another kernel or boot", test_no_borrowed_names });

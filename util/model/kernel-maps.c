@@ -10,6 +10,8 @@
 #define HOST_NAME	"[kernel.kallsyms]"
 #define GUEST_NAME	"[guest.kernel.kallsyms"
 #define TRAMPOLINE_NAME "__entry_SYSCALL_64_trampoline"
+#define KSYMBOL_ALIGN	4
+#define MAX_PAGE_SIZE	65536
 
 static struct kernel *machine__kernel(struct machine *machine, s32 pid)
 {
@@ -169,6 +171,23 @@ void machine__map_kernel(struct machine *machine, const struct mmap_record *mmap
 	}
 }
 
+/*
+ * The kernel gives a trampoline the size of a page, though it is packed among programs. It really
+ * ends before the next of them.
+ */
+static u32 machine__ksymbol_size(const struct machine *machine,
+				 const struct ksymbol_record *ksymbol)
+{
+	bool padded = ksymbol->type == PERF_RECORD_KSYMBOL_TYPE_BPF &&
+		      !str__starts(ksymbol->name, "bpf_prog_") && ksymbol->size <= MAX_PAGE_SIZE;
+
+	for (u32 size = KSYMBOL_ALIGN; padded && size < ksymbol->size; size += KSYMBOL_ALIGN) {
+		if (u64map__get(&machine->ksymbol_by_address, ksymbol->addr + size) != NO_ID)
+			return size;
+	}
+	return ksymbol->size;
+}
+
 void machine__apply_ksymbol(struct machine *machine, const struct ksymbol_record *ksymbol)
 {
 	struct mapping mapping = { .dso = NO_ID, .bias = -ksymbol->addr };
@@ -181,7 +200,8 @@ void machine__apply_ksymbol(struct machine *machine, const struct ksymbol_record
 		mapping.dso =
 			machine__add_dso(machine, dso_bpf__new(ksymbol, memory, machine->locator));
 	*u64map__slot(&machine->ksymbol_by_address, ksymbol->addr) = mapping.dso;
-	machine__add_mapping(machine, HOST_KERNEL_SPACE, ksymbol->addr, ksymbol->size, mapping);
+	machine__add_mapping(machine, HOST_KERNEL_SPACE, ksymbol->addr,
+			     machine__ksymbol_size(machine, ksymbol), mapping);
 }
 
 /* The record comes after those that announce the program's functions. */
