@@ -247,6 +247,16 @@ static bool walk__begin(struct walk *walk, enum unwind_method method)
 	return true;
 }
 
+/* A handler returns to the first instruction of a trampoline, which follows no call. */
+static void name_trampoline(struct walk *walk)
+{
+	struct unwind_frame *frame = &walk->frames[walk->nr - 1];
+	struct unwind_place place;
+
+	walk->input->resolve(walk->input->ctx, frame->addr, false, &place);
+	*frame = (struct unwind_frame){ frame->addr, place.id, false };
+}
+
 /* A call through a null pointer has left nothing but its return address. */
 static bool return_from_null(struct frame *frame, bool is_32bit)
 {
@@ -273,6 +283,8 @@ static enum step walk__run(struct walk *walk)
 		enum step step = take_step(walk, row);
 		bool is_return = !row->is_signal;
 
+		if (unlikely(row->is_signal && walk->is_return))
+			name_trampoline(walk);
 		if (step != STEP_DONE)
 			return step;
 		if (unlikely(row->is_signal && !frame->pc)) {
