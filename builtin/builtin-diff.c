@@ -38,6 +38,7 @@ static int diff_command__load(struct diff_command *command, struct analysis *ana
 {
 	int ret = analysis__open(analysis);
 
+	analysis->profile_options.lasting_names = true;
 	ret = ret   ?:
 		      report_layout__init(layout, &command->report, &analysis->session.recording,
 					  &analysis->filter, &analysis->profile_options,

@@ -75,6 +75,7 @@ static int flamegraph_command__add(struct flamegraph_command *command, struct an
 	if (ret)
 		return ret;
 	analysis->profile_options.stacks = true;
+	analysis->profile_options.lasting_names = command->baseline;
 	analysis->profile_options.samples = timed;
 	analysis__build(analysis);
 	flame__add(&command->flame, &analysis->profile, &analysis->filter,

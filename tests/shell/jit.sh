@@ -23,6 +23,16 @@ test_names_and_lines_with_no_inject() {
 	equal "$(find . -name 'jitted-*')" ""
 }
 
+test_one_row_across_processes() {
+	need node
+	need_events
+	"$PERF" record -q -e cpu-clock -g -- sh -c '"$@" & "$@"; wait' sh "${NODE[@]}" "$WORKLOADS/hot.js" 300
+	"$PERF" report -q -i perf.data --no-children -g folded,10,caller -s sym >merged
+	equal "$(grep -c '] inner ' merged)" 1
+	equal "$(grep -c ';outer [^;]*;middle [^;]*;inner ' merged)" 1
+	equal "$("$PERF" report -q -i perf.data -g none | grep -c '] inner ')" 2
+}
+
 test_a_dump_that_grew_after_the_recording() {
 	local node
 	need node

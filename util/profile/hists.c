@@ -90,7 +90,9 @@ static u32 builder__label(struct builder *builder, struct spot spot)
 		detail = spot.frame->offset;
 	else if (hists->options.chain_key == CHAIN_BY_SRCLINE)
 		detail = hash_bytes(spot.site->file, strlen(spot.site->file)) + spot.site->line;
-	id = u64map__slot(&builder->label_ids, hash_pair(detail, spot.site->function));
+	id = u64map__slot(
+		&builder->label_ids,
+		hash_pair(detail, profile__function_identity(builder->profile, spot.site)));
 	if (*id == NO_ID) {
 		*id = hists->labels.nr;
 		vec__push(&hists->labels, spot);

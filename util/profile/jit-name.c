@@ -198,3 +198,21 @@ void jit_name__parse(const char *symbol, struct arena *arena, struct jit_name *n
 	for (size_t i = 0; i < ARRAY_SIZE(parsers) && !parsers[i](symbol, arena, name); i++)
 		;
 }
+
+const char *jit_name__lasting(const char *name, struct arena *arena)
+{
+	const char *path = strstr(name, " /") ?: strstr(name, " file://");
+	const char *space = path ?: strrchr(name, ' '), *file, *end = name + strlen(name);
+
+	if (!space)
+		return name;
+	file = path ? str__basename(path) : space + 1;
+	for (int numbers = 0; numbers < 2; numbers++) {
+		const char *colon = memrchr(file, ':', end - file);
+
+		if (colon && colon + 1 < end && colon + 1 + strspn(colon + 1, DIGITS) == end)
+			end = colon;
+	}
+	return arena__printf(arena, "%.*s%.*s", (int)(space - name) + (end > file), name,
+			     (int)(end - file), file);
+}

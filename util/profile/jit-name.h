@@ -14,4 +14,7 @@ struct jit_name {
 /* Strings in the result are in @symbol or in @arena. */
 void jit_name__parse(const char *symbol, struct arena *arena, struct jit_name *name);
 
+/* A function's name without what an edit or another checkout changes: its line and directory. */
+const char *jit_name__lasting(const char *name, struct arena *arena);
+
 #endif

@@ -86,9 +86,10 @@ struct profile_options {
 	bool more_frames; /* frames for branch and data addresses too */
 	bool lines, inlines;
 	bool mangled;
-	bool raw_names; /* JIT code by its symbol, each compilation apart */
-	bool lang_only; /* hide a runtime's own frames under those of its language */
-	int max_stack;	/* 0 for no limit */
+	bool raw_names;	    /* JIT code by its symbol, each compilation apart */
+	bool lasting_names; /* or by names that match those of another version of the program */
+	bool lang_only;	    /* hide a runtime's own frames under those of its language */
+	int max_stack;	    /* 0 for no limit */
 	enum unwind_method unwinder;
 	/* Only samples on these CPUs and in these times count, if any are given. Not copied. */
 	const u32_vec *only_cpus;
@@ -147,6 +148,16 @@ static inline const struct function *profile__function(const struct profile *pro
 						       const struct site *site)
 {
 	return &profile->functions.items[site->function];
+}
+
+/* What makes functions one in a report. Each process of a runtime has its own copy of JIT code. */
+static inline u64 profile__function_identity(const struct profile *profile, const struct site *site)
+{
+	const struct function *function = profile__function(profile, site);
+
+	if (function->lang != LANG_JIT || !function->name || profile->options.raw_names)
+		return site->function;
+	return (hash_bytes(function->name, strlen(function->name)) + function->inlined) | BIT(63);
 }
 
 /* NULL for NO_ID. */

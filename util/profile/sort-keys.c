@@ -70,7 +70,7 @@ static void print_symbol(const struct sort_input *input, struct buf *out)
 
 static u64 identify_symbol(const struct sort_input *input)
 {
-	return input->spot.site->function;
+	return profile__function_identity(input->profile, input->spot.site);
 }
 
 static const struct site *spot__line_site(struct spot spot)

@@ -91,6 +91,13 @@ static u32 namer__add_by_name(struct namer *namer, struct function function)
 	}
 }
 
+static const char *namer__language_name(struct namer *namer, const struct jit_name *name)
+{
+	return namer->profile->options.lasting_names ?
+		       jit_name__lasting(name->name, &namer->batch->arena) :
+		       name->name;
+}
+
 static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol)
 {
 	struct function function = { .start = symbol->start, .end = symbol->end };
@@ -108,7 +115,7 @@ static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol
 		site->tier = name.tier;
 		function.of_language = name.of_language;
 		if (!namer->profile->options.raw_names) {
-			function.name = name.name;
+			function.name = namer__language_name(namer, &name);
 			site->function = namer__add_by_name(namer, function);
 			return;
 		}
@@ -158,8 +165,9 @@ static void namer__add_inlined(struct namer *namer, const struct source_line *li
 		if (namer->is_jit) {
 			jit_name__parse(function.name, &namer->batch->arena, &name);
 			function.of_language = name.of_language;
-			function.name =
-				namer->profile->options.raw_names ? function.name : name.name;
+			function.name = namer->profile->options.raw_names ?
+						function.name :
+						namer__language_name(namer, &name);
 		}
 		*slot = namer__add_by_name(namer, function);
 	}
