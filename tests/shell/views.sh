@@ -67,6 +67,14 @@ test_pprof_in_its_own_tool() {
 	"$PERF" data convert -i perf.data --to-pprof profile.pb.gz
 	go tool pprof -lines -top profile.pb.gz >top 2>&1
 	has top 'count .*/inlined.c:[78] \(inline\)'
+	has top '^File: inlined'
+
+	"$PERF" record -q -e cpu-clock,page-faults/period=1/ -- ./inlined
+	"$PERF" data convert -i perf.data --to-pprof profile.pb.gz
+	go tool pprof -top profile.pb.gz >top 2>&1
+	has top '^Type: cpu'
+	go tool pprof -sample_index=2 -top profile.pb.gz >top 2>&1
+	has top "of $("$PERF" script -F event -i perf.data | grep -c page-faults) total"
 }
 
 test_firefox_and_json() {
@@ -132,7 +140,11 @@ test_diff_across_runs() {
 		for (let i = 0; i < 500; i++) steady(300000), grows(Number(process.argv[2]));
 	END
 	for steps in 100000 600000; do
-		"$PERF" record -q -e cpu-clock --jit -g -- node --no-turbo-inlining work.js $steps
+		# The second version is in another directory, and a line further down.
+		mkdir $steps
+		sed -i '1i // a comment' work.js
+		cp work.js $steps
+		"$PERF" record -q -e cpu-clock --jit -g -- node --no-turbo-inlining $steps/work.js $steps
 	done
 	"$PERF" diff >changes
 	has changes '^ +[1-9][0-9.]*% +\+[1-9][0-9]\.[0-9]*%  \*  \[JIT\] +\[\.\] grows '

@@ -117,6 +117,19 @@ static bool flag_at(const u8 *flags, unsigned int bit, bool big_endian)
 	return flags[bit / 8] >> (big_endian ? 7 - bit % 8 : bit % 8) & 1;
 }
 
+bool evsel__is_clock(const struct evsel *evsel)
+{
+	return evsel->attr.type == PERF_TYPE_SOFTWARE &&
+	       evsel->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+bool evsel__is_off_cpu(const struct evsel *evsel)
+{
+	return evsel->attr.type == PERF_TYPE_SOFTWARE &&
+	       evsel->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
+	       !strcmp(evsel->name, "offcpu-time");
+}
+
 bool evsel__defers_callchains(const struct evsel *evsel)
 {
 	return flag_at((const u8 *)&evsel->attr + FLAGS_OFFSET, DEFER_CALLCHAIN_BIT,

@@ -50,6 +50,9 @@ static inline bool evsel__has_lbr_stack(const struct evsel *evsel)
 	       (evsel->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }
 
+/* Whether its periods are nanoseconds: of running, or of being blocked. */
+bool evsel__is_clock(const struct evsel *evsel);
+bool evsel__is_off_cpu(const struct evsel *evsel);
 bool evsel__defers_callchains(const struct evsel *evsel);
 
 static inline bool evsel__has_callchain(const struct evsel *evsel)

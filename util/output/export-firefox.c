@@ -234,16 +234,22 @@ static void job__write_track(void *ctx, unsigned int worker __maybe_unused, size
 	const struct profile *profile = job->profile;
 	const struct track *track = &job->tracks.items[index];
 	const struct profile_sample *samples = profile->samples.items;
+	const struct context *context =
+		&profile->contexts.items[samples[track->samples[track->nr - 1].value].context];
 	u64 first = profile->session->recording.first_time;
 	struct tables tables = { .profile = profile };
 
 	if (index)
 		buf__putc(out, ',');
-	job__write_identity(
-		job, &profile->contexts.items[samples[track->samples[track->nr - 1].value].context],
-		out);
+	job__write_identity(job, context, out);
 	begin_table(out, "samples", track->nr);
-	buf__puts(out, ",\"weightType\":\"samples\",\"weight\":null");
+	if (evsel__is_off_cpu(&profile->session->recording.evsels.items[context->evsel])) {
+		buf__puts(out, ",\"weightType\":\"tracing-ms\"");
+		COLUMN(out, "weight", track->nr,
+		       add_milliseconds(out, samples[track->samples[i].value].period));
+	} else {
+		buf__puts(out, ",\"weightType\":\"samples\",\"weight\":null");
+	}
 	COLUMN(out, "stack", track->nr,
 	       add_id(out, tables__stack(&tables, &samples[track->samples[i].value])));
 	COLUMN(out, "time", track->nr,

@@ -12,6 +12,7 @@ struct encoder {
 	struct profile_order order;
 	struct strpool strings;
 	struct u64map function_ids, mapping_ids;
+	u32_vec events; /* those with samples; each has a value of its own */
 	struct buf out, message, inner;
 };
 
@@ -50,6 +51,30 @@ static void encoder__value_type(struct encoder *encoder, int field, const char *
 	add_message(&encoder->out, field, &encoder->message);
 }
 
+static void encoder__value_types(struct encoder *encoder)
+{
+	const struct recording *recording = &encoder->profile->session->recording;
+	__autofree bool *sampled = xcalloc(recording->evsels.nr, sizeof(bool));
+
+	vec__for_each(context, &encoder->profile->contexts)
+		sampled[context->evsel] = true;
+	encoder__value_type(encoder, 1, "samples", "count");
+	vec__for_each(evsel, &recording->evsels) {
+		bool first = !encoder->events.nr, clock = evsel__is_clock(evsel);
+		const char *type = first && clock ? "cpu" : evsel->name;
+		const char *unit = clock || evsel__is_off_cpu(evsel) ? "nanoseconds" : "count";
+
+		if (!sampled[evsel->index])
+			continue;
+		vec__push(&encoder->events, evsel->index);
+		encoder__value_type(encoder, 1, type, unit);
+		if (first) {
+			encoder__value_type(encoder, 11, type, unit);
+			encoder__string(encoder, &encoder->out, 14, type);
+		}
+	}
+}
+
 static void encoder__label(struct encoder *encoder, const char *key, const char *text, u64 number)
 {
 	encoder__string(encoder, &encoder->inner, 1, key);
@@ -71,7 +96,8 @@ static void encoder__sample(struct encoder *encoder, const struct row *row)
 			  encoder->order.frame_ranks[profile->stacks.items[id].frame] + 1);
 	add_message(&encoder->message, 1, &encoder->inner);
 	buf__uleb(&encoder->inner, row->count);
-	buf__uleb(&encoder->inner, row->period);
+	vec__for_each(event, &encoder->events)
+		buf__uleb(&encoder->inner, *event == context->evsel ? row->period : 0);
 	add_message(&encoder->message, 2, &encoder->inner);
 	profile__add_comm(profile, context->comm, context->tid, 0, &comm);
 	encoder__label(encoder, "thread", buf__str(&comm), 0);
@@ -145,6 +171,11 @@ static void encoder__location(struct encoder *encoder, u32 rank)
 	add_message(&encoder->out, 4, &encoder->message);
 }
 
+static bool dso__is_program(const struct dso *dso)
+{
+	return dso->kind == DSO_FILE && *dso->short_name != '[' && !strstr(dso->short_name, ".so");
+}
+
 u64 profile__start_time(const struct profile *profile)
 {
 	const struct recording *recording = &profile->session->recording;
@@ -180,28 +211,19 @@ int export__pprof(const struct profile *profile, const struct filter *filter, in
 	const struct recording *recording = &profile->session->recording;
 	struct encoder encoder = { .profile = profile };
 	u64 period = 0, count = 0;
-	bool clocks = true;
 	int ret;
 
 	profile_order__init(&encoder.order, profile);
 	strpool__add(&encoder.strings, "");
-	vec__for_each(context, &profile->contexts) {
-		const struct perf_event_attr *attr = &recording->evsels.items[context->evsel].attr;
-
-		clocks &= attr->type == PERF_TYPE_SOFTWARE &&
-			  attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-	}
-	encoder__value_type(&encoder, 1, "samples", "count");
-	encoder__value_type(&encoder, 1, clocks ? "cpu" : "events",
-			    clocks ? "nanoseconds" : "count");
-	encoder__value_type(&encoder, 11, clocks ? "cpu" : "events",
-			    clocks ? "nanoseconds" : "count");
+	encoder__value_types(&encoder);
 	for (size_t i = 0; i < profile->rows.nr; i++) {
 		const struct row *row = &profile->rows.items[encoder.order.rows[i]];
 
 		if (!filter__passes(filter, profile, row->context, row->frame))
 			continue;
 		encoder__sample(&encoder, row);
+		if (profile->contexts.items[row->context].evsel != encoder.events.items[0])
+			continue;
 		period += row->period;
 		count += row->count;
 	}
@@ -209,7 +231,7 @@ int export__pprof(const struct profile *profile, const struct filter *filter, in
 	for (u32 rank = 0; rank < profile->table.frames.nr && !encoder.mapping_ids.nr; rank++) {
 		u32 dso = profile__frame(profile, encoder.order.frames[rank])->dso;
 
-		if (dso != NO_ID && profile__dso(profile, dso)->kind == DSO_FILE)
+		if (dso != NO_ID && dso__is_program(profile__dso(profile, dso)))
 			encoder__mapping(&encoder, dso);
 	}
 	for (u32 rank = 0; rank < profile->table.frames.nr; rank++)
@@ -222,6 +244,7 @@ int export__pprof(const struct profile *profile, const struct filter *filter, in
 	ret = write_gzip(buf__span(&encoder.out), fd);
 
 	profile_order__exit(&encoder.order);
+	vec__exit(&encoder.events);
 	strpool__exit(&encoder.strings);
 	u64map__exit(&encoder.function_ids);
 	u64map__exit(&encoder.mapping_ids);

@@ -14,6 +14,8 @@
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
 
+#define TRACER_FRAMES 2
+
 #ifdef __aarch64__
 #define IP_REGISTER 32
 #else
@@ -114,9 +116,24 @@ static u64 user_address(const struct sample *sample, u64 register_mask)
 	return 0;
 }
 
-static void add_sample(struct span record, u64 user_ip, const struct off_cpu_wait *wait,
-		       struct buf *out)
+/* How many of the innermost frames are our own program and what calls it. */
+static size_t tracer_frames(struct words chain)
 {
+	if (chain.nr <= TRACER_FRAMES || words__get(chain, 0, false) != PERF_CONTEXT_KERNEL)
+		return 0;
+	for (size_t i = 1; i <= TRACER_FRAMES; i++) {
+		if (words__get(chain, i, false) >= PERF_CONTEXT_MAX)
+			return 0;
+	}
+	return TRACER_FRAMES;
+}
+
+static void add_sample(struct span record, const struct sample *sample, u64 user_ip,
+		       const struct off_cpu_wait *wait, struct buf *out)
+{
+	struct words chain = sample->callchain;
+	size_t cut = tracer_frames(chain);
+	const u8 *rest = chain.data + (cut ? 1 + cut : 0) * sizeof(u64);
 	struct sample_head head;
 
 	memcpy(&head, record.data, sizeof(head));
@@ -126,8 +143,12 @@ static void add_sample(struct span record, u64 user_ip, const struct off_cpu_wai
 		head.ip = user_ip;
 		head.header.misc = PERF_RECORD_MISC_USER;
 	}
+	head.header.size -= cut * sizeof(u64);
 	buf__add(out, &head, sizeof(head));
-	buf__add(out, record.data + sizeof(head), record.size - sizeof(head));
+	buf__u64(out, chain.nr - cut);
+	if (cut)
+		buf__u64(out, PERF_CONTEXT_KERNEL);
+	buf__add(out, rest, record.data + record.size - rest);
 }
 
 /* If @last, threads that are still blocked count until now. */
@@ -163,8 +184,8 @@ static void off_cpu_hook__release(struct off_cpu_hook *self, struct recorder *re
 			 since == wait.start)
 			wait.end = clock__now_ns();
 		if (wait.end)
-			add_sample(bytes, user_address(&sample, evsel.attr.sample_regs_user), &wait,
-				   &out);
+			add_sample(bytes, &sample,
+				   user_address(&sample, evsel.attr.sample_regs_user), &wait, &out);
 		else
 			buf__add(&waiting, bytes.data, bytes.size);
 		rec->slice.last_time = max(rec->slice.last_time, wait.end);
