@@ -8,7 +8,7 @@ self=$(realpath "$0")
 if [ -z "${LIVEPERF_GUEST:-}" ]; then
 	have QEMU qemu-system-x86_64 || exit 0
 	cc -o load "$WORKLOADS/bpf-load.c"
-	"$ROOT/scripts/guest" env "BENCH_SCALE=$BENCH_SCALE" "BENCH_REPEAT=$((BENCH_REPEAT < 3 ? BENCH_REPEAT : 3))" \
+	LIVEPERF_GUEST_THREADS=multi "$ROOT/scripts/guest" env "BENCH_SCALE=$BENCH_SCALE" "BENCH_REPEAT=$((BENCH_REPEAT < 3 ? BENCH_REPEAT : 3))" \
 		"PERF=$PERF" "LOAD=$PWD/load" "$self"
 	exit
 fi
