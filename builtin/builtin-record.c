@@ -299,7 +299,7 @@ static void print_summary(const struct recorder *rec)
 
 static int record_command__run(struct record_command *command)
 {
-	struct record_hook *jit_files = jit_files_hook__new();
+	struct record_hook *jit_files = jit_files_hook__new(command->jit);
 	struct recorder *rec = &command->rec;
 	struct error err;
 	int ret, failed;
@@ -332,8 +332,8 @@ static int record_command__run(struct record_command *command)
 	failed = recorder__finish(rec, ret ? NULL : &err);
 	if (ret || failed)
 		return builtin__fail("%s", err.text);
-	if (command->jit && !command->switches.users_own)
-		jit_files_hook__tidy(jit_files, rec);
+	if (command->jit)
+		jit_files_hook__tidy(jit_files, rec, command->switches.users_own);
 	if (!command->quiet)
 		print_summary(rec);
 	return 0;

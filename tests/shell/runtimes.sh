@@ -20,7 +20,7 @@ profile() {
 	done
 	flat --lang-only
 	named "\] $2" 25
-	lacks flat 'warning'
+	lacks flat ': warning: '
 	if [ -n "${3:-}" ]; then
 		flat --lang-only -g folded,caller
 		has flat "$3"
@@ -70,8 +70,17 @@ test_users_settings_are_added_to_and_their_files_stay() {
 	equal "$(cat out)" mine
 	has err 'NODE_OPTIONS=--perf-prof .* --title=mine$'
 	equal "$(echo jit-*.dump isolate-*)" 'jit-*.dump isolate-*'
+	PYTHONPERFSUPPORT=1 record --jit -- node -e 'setTimeout(() => {}, 100)' -- --perf-test
+	equal "$(echo jit-*.dump isolate-*)" 'jit-*.dump isolate-*'
 	record --jit -- node --perf-prof -e 'setTimeout(() => console.log(process.pid), 200)'
 	rm "jit-$(cat out).dump" "/tmp/perf-$(cat out).map"
+}
+
+test_runtime_in_a_shell_command_gets_its_unwinding() {
+	need_runtime python-3.13
+	record --jit -g -- sh -c "true; ${hot[*]} 0.4; true"
+	flat --lang-only
+	named 'inner /.*hot.py' 50
 }
 
 test_switch_that_would_change_the_program_is_left_out() {
@@ -91,8 +100,10 @@ test_switch_that_would_change_the_program_is_left_out() {
 
 test_jvm_that_may_not_see_the_agent_writes_its_own_map() {
 	need_runtime java
-	need setpriv
-	record --jit -g -- setpriv "${hot[@]}" 0.4
+	need unshare
+	unshare -m true 2>/dev/null || skip "cannot make a mount namespace"
+	# shellcheck disable=SC2016 # for that shell
+	record --jit -g -- unshare -m sh -c 'mount -t tmpfs none "$0" && exec "$@"' "$ROOT/build" "${hot[@]}" 0.4
 	equal "$(cat out)" "done"
 	has err 'names come from a perf map'
 	flat

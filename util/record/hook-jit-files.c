@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Keeps the jitdumps and perf maps of the recorded processes in the recording. */
-#include <sys/mman.h>
-
 #include "base/clock.h"
 #include "base/str.h"
 #include "format/jitdump.h"
+#include "model/runtimes.h"
 #include "record/hooks.h"
 #include "record/jit-files.h"
 #include "record/record-bundle.h"
 
 /* A container can only be entered while it runs, so rounds come sooner after a program starts. */
-#define ALERT_TICK_MS 5
-#define ALERT_NS      (300 * NSEC_PER_MSEC)
+#define ALERT_NS (300 * NSEC_PER_MSEC)
 /* A map may appear later than the code. It is also looked for when its process or a slice ends. */
 #define EARLY_LOOKS   100
 #define MAX_KEPT_SIZE (UINT64_C(2) << 30)
@@ -20,8 +18,8 @@ struct jit_files_hook {
 	struct record_hook hook;
 	struct jit_files files;
 	size_t first_young; /* no process before this one is still owed an early look */
-	u64 alert_until;
-	int calm_tick_ms;
+	struct u64map runtime_by_pid;
+	bool tidies;
 	bool incomplete; /* some file is in no slice */
 };
 
@@ -30,30 +28,17 @@ static struct jit_files_hook *to_jit_files_hook(struct record_hook *hook)
 	return container_of(hook, struct jit_files_hook, hook);
 }
 
-static void jit_files_hook__alert(struct jit_files_hook *self, struct recorder *rec)
-{
-	self->alert_until = clock__now_ns() + ALERT_NS;
-	rec->tick_ms = min(rec->tick_ms, ALERT_TICK_MS);
-}
-
-static int jit_files_hook__start(struct record_hook *hook, struct recorder *rec,
+static int jit_files_hook__start(struct record_hook *hook __maybe_unused, struct recorder *rec,
 				 struct error *err __maybe_unused)
 {
-	to_jit_files_hook(hook)->calm_tick_ms = rec->tick_ms;
-	jit_files_hook__alert(to_jit_files_hook(hook), rec);
+	rec->hurry_until = clock__now_ns() + ALERT_NS;
 	return 0;
 }
 
-static bool may_hold_jit_code(const struct mmap_record *mmap)
+static void jit_files_hook__note_runtime(struct jit_files_hook *self, s32 pid, u32 runtime)
 {
-	const char *path = mmap->path;
-
-	return mmap->prot & PROT_EXEC &&
-	       (str__starts(path, "//anon") || str__starts(path, "/memfd:") ||
-		str__starts(path, "/dev/zero") || str__starts(path, "/dev/shm/") ||
-		str__starts(path, "/SYSV") || str__starts(path, "/anon_hugepage") ||
-		str__starts(path, "[anon") || str__starts(path, "[heap") ||
-		str__starts(path, "[stack"));
+	if (runtime < NR_RUNTIMES)
+		*u64map__slot(&self->runtime_by_pid, (u32)pid) = runtime;
 }
 
 static void jit_files_hook__task(struct jit_files_hook *self, u32 type,
@@ -63,6 +48,8 @@ static void jit_files_hook__task(struct jit_files_hook *self, u32 type,
 
 	if (type == PERF_RECORD_FORK) {
 		jit_files__note_fork(&self->files, task->ppid, task->pid);
+		jit_files_hook__note_runtime(self, task->pid,
+					     u64map__get(&self->runtime_by_pid, (u32)task->ppid));
 	} else if (process) {
 		jit_files__look_for_map(&self->files, process);
 		process->ended = true;
@@ -85,11 +72,14 @@ static void jit_files_hook__records(struct record_hook *hook, struct recorder *r
 		    mmap.cpumode == PERF_RECORD_MISC_USER) {
 			if (jitdump__is_marker(mmap.path))
 				jit_files__add_dump(&self->files, &mmap);
-			else if (may_hold_jit_code(&mmap))
+			else if (mmap_record__may_hold_jit_code(&mmap))
 				jit_files__watch(&self->files, mmap.pid);
+			else if (self->tidies)
+				jit_files_hook__note_runtime(self, mmap.pid,
+							     runtime__of_file(mmap.path));
 		} else if (header.type == PERF_RECORD_COMM &&
 			   header.misc & PERF_RECORD_MISC_COMM_EXEC) {
-			jit_files_hook__alert(self, rec);
+			rec->hurry_until = clock__now_ns() + ALERT_NS;
 		} else if ((header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_EXIT) &&
 			   !task_record__decode(&record, &task) && task.pid == task.tid) {
 			jit_files_hook__task(self, header.type, &task);
@@ -97,7 +87,7 @@ static void jit_files_hook__records(struct record_hook *hook, struct recorder *r
 	}
 }
 
-static int jit_files_hook__round(struct record_hook *hook, struct recorder *rec,
+static int jit_files_hook__round(struct record_hook *hook, struct recorder *rec __maybe_unused,
 				 struct error *err __maybe_unused)
 {
 	struct jit_files_hook *self = to_jit_files_hook(hook);
@@ -109,10 +99,6 @@ static int jit_files_hook__round(struct record_hook *hook, struct recorder *rec,
 			jit_files__look_for_map(&self->files, process);
 		else if (i == self->first_young)
 			self->first_young++;
-	}
-	if (self->alert_until && clock__now_ns() > self->alert_until) {
-		self->alert_until = 0;
-		rec->tick_ms = self->calm_tick_ms;
 	}
 	return 0;
 }
@@ -165,7 +151,7 @@ static int jit_files_hook__finish(struct record_hook *hook, struct recorder *rec
 	return 0;
 }
 
-void jit_files_hook__tidy(struct record_hook *hook, const struct recorder *rec)
+void jit_files_hook__tidy(struct record_hook *hook, const struct recorder *rec, u32 users_own)
 {
 	struct jit_files_hook *self = to_jit_files_hook(hook);
 	struct process_status status;
@@ -173,7 +159,10 @@ void jit_files_hook__tidy(struct record_hook *hook, const struct recorder *rec)
 	if (self->incomplete || !rec->workload.pid)
 		return;
 	vec__for_each(process, &self->files.processes) {
-		if (!process->asked_itself &&
+		u32 runtime = u64map__get(&self->runtime_by_pid, (u32)process->pid);
+
+		if (!(runtime == NO_ID ? users_own : users_own & BIT(runtime)) &&
+		    !process->asked_itself &&
 		    roots__descends(&self->files.roots, process->pid, rec->workload.pid) &&
 		    !process__status(process->pid, &status))
 			jit_process__remove_files(process);
@@ -183,13 +172,15 @@ void jit_files_hook__tidy(struct record_hook *hook, const struct recorder *rec)
 static void jit_files_hook__destroy(struct record_hook *hook)
 {
 	jit_files__exit(&to_jit_files_hook(hook)->files);
+	u64map__exit(&to_jit_files_hook(hook)->runtime_by_pid);
 	free(to_jit_files_hook(hook));
 }
 
-struct record_hook *jit_files_hook__new(void)
+struct record_hook *jit_files_hook__new(bool tidies)
 {
 	struct jit_files_hook *self = xcalloc(1, sizeof(*self));
 
+	self->tidies = tidies;
 	jit_files__init(&self->files);
 	self->hook = (struct record_hook){
 		.start = jit_files_hook__start,

@@ -17,10 +17,12 @@ struct bpf_store *bpf_event_hook__store(struct record_hook *hook);
 struct record_hook *build_id_hook__new(void);
 
 /* The jitdumps and perf maps of the recorded processes, kept in the recording. */
-struct record_hook *jit_files_hook__new(void);
-/* Once a recording is complete, removes the files in it that the command's ended processes wrote.
+struct record_hook *jit_files_hook__new(bool tidies);
+/*
+ * Once a recording is complete, removes the files in it that the command's ended processes wrote,
+ * except for the runtimes that have a bit in @users_own.
  */
-void jit_files_hook__tidy(struct record_hook *hook, const struct recorder *rec);
+void jit_files_hook__tidy(struct record_hook *hook, const struct recorder *rec, u32 users_own);
 
 /* Adds those that ->options call for. Hooks added earlier see the records before these do. */
 void recorder__add_standard_hooks(struct recorder *rec);

@@ -97,8 +97,9 @@ static time_t start_time(pid_t pid, time_t otherwise)
 
 static bool asks_for_files(pid_t pid)
 {
-	static const char *const switches[] = { "--perf-", "--prof",	"--log",   "yjit-perf",
-						"PerfMap", "jit_debug", "perf_jit" };
+	static const char *const switches[] = { "--perf-prof", "--perf-basic-prof", "--prof",
+						"--log",       "yjit-perf",	    "PerfMap",
+						"jit_debug",   "perf_jit" };
 	__autofree char *path = xasprintf("/proc/%d/cmdline", pid);
 	struct buf words = { 0 };
 	bool found = false;

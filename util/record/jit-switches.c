@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/jit-switches.h"
 
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -19,6 +20,7 @@ struct setup {
 	enum runtime direct;  /* which that is */
 	enum runtime runtime; /* the one that is being set up */
 	bool choose_unwinding;
+	str_vec words; /* of the command, and of any script for a shell in it */
 };
 
 static bool env_has(const char *name, const char *text)
@@ -45,10 +47,15 @@ static void setup__set(struct setup *setup, const char *name, const char *value)
 		    *vec__last(&setup->rec->environment));
 }
 
+static void setup__leave_files(struct setup *setup)
+{
+	setup->switches->users_own |= BIT(setup->runtime);
+}
+
 static void setup__default(struct setup *setup, const char *name, const char *value)
 {
 	if (getenv(name))
-		setup->switches->users_own = true;
+		setup__leave_files(setup);
 	else
 		setup__set(setup, name, value);
 }
@@ -86,8 +93,9 @@ static void setup__dump_stacks(struct setup *setup)
 
 static void setup__node(struct setup *setup)
 {
-	setup->switches->users_own |=
-		env_has("NODE_OPTIONS", "--perf-") || setup__command_has(setup, "--perf-");
+	if (env_has("NODE_OPTIONS", "--perf-") || setup__command_has(setup, "--perf-prof") ||
+	    setup__command_has(setup, "--perf-basic-prof"))
+		setup__leave_files(setup);
 	if (access(".", W_OK))
 		setup__leave_out(
 			setup,
@@ -100,17 +108,37 @@ static void setup__node(struct setup *setup)
 			       "--perf-prof --perf-basic-prof --interpreted-frames-native-stack");
 }
 
-/* A JVM that cannot open its agent does not start. */
-static bool setup__may_hide_agent(const struct setup *setup)
+static bool is_open_to_all(const char *path)
 {
-	static const char *const signs[] = { "chroot", "pivot_root", "bwrap",	"nsenter",
-					     "--root", "setpriv",    "runuser", "flatpak" };
+	__autofree char *part = realpath(path, NULL);
+	mode_t needed = S_IROTH;
+	struct stat st;
 
-	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
-		if (setup__command_has(setup, signs[i]))
+	for (; part && *part; *strrchr(part, '/') = '\0', needed = S_IXOTH) {
+		if (stat(part, &st) || !(st.st_mode & needed))
+			return false;
+	}
+	return part;
+}
+
+static bool setup__command_names(const struct setup *setup, const char *names)
+{
+	vec__for_each(word, &setup->words) {
+		if (!fnmatch(names, str__basename(*word), FNM_EXTMATCH))
 			return true;
 	}
 	return false;
+}
+
+/* A JVM that cannot open its agent does not start. */
+static bool setup__may_hide_agent(const struct setup *setup, const char *agent)
+{
+	return setup__command_names(
+		       setup,
+		       "@(chroot|pivot_root|bwrap|nsenter|--root*|flatpak|mount|firejail|proot|nsjail)") ||
+	       (setup__command_names(setup,
+				     "@(su|sudo|doas|runuser|setpriv|gosu|su-exec|--setuid*)") &&
+		!is_open_to_all(agent));
 }
 
 static void setup__jvm(struct setup *setup)
@@ -119,15 +147,16 @@ static void setup__jvm(struct setup *setup)
 	const char *how =
 		"-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
 
-	setup->switches->users_own |= env_has("JAVA_TOOL_OPTIONS", "PerfMap");
+	if (env_has("JAVA_TOOL_OPTIONS", "PerfMap"))
+		setup__leave_files(setup);
 	if (env_has("JAVA_TOOL_OPTIONS", "jvmti.so") || setup__command_has(setup, "jvmti.so")) {
-		setup->switches->users_own = true;
+		setup__leave_files(setup);
 		how = "";
 	} else if (!agent) {
 		setup__leave_out(
 			setup,
 			"names come from a perf map, without lines: this liveperf was built without a JDK, so it has no agent");
-	} else if (setup__may_hide_agent(setup) || strpbrk(agent, "=\"")) {
+	} else if (setup__may_hide_agent(setup, agent) || strpbrk(agent, "=\"")) {
 		setup__leave_out(
 			setup,
 			"names come from a perf map, without lines: it might be unable to open the agent");
@@ -143,7 +172,7 @@ static void setup__jvm(struct setup *setup)
 static void setup__dotnet(struct setup *setup)
 {
 	if (getenv("COMPlus_PerfMapEnabled"))
-		setup->switches->users_own = true;
+		setup__leave_files(setup);
 	else
 		setup__default(setup, "DOTNET_PerfMapEnabled", "1");
 	/* With the default, a record for a whole block of stubs breaks the dump. */
@@ -155,7 +184,7 @@ static void setup__erlang(struct setup *setup)
 #if defined(__x86_64__) || defined(__aarch64__)
 	if (env_has("ERL_FLAGS", "+JPperf ") || env_has("ERL_AFLAGS", "+JPperf ") ||
 	    setup__command_has(setup, "+JPperf"))
-		setup->switches->users_own = true;
+		setup__leave_files(setup);
 	else if (env_has("ERL_FLAGS", "-emu_flavor") || setup__command_has(setup, "-emu_flavor"))
 		setup__leave_out(
 			setup,
@@ -197,7 +226,7 @@ static void setup__ruby(struct setup *setup)
 	str_vec *command = &setup->switches->command;
 
 	if (env_has("RUBYOPT", "jit-perf") || setup__command_has(setup, "jit-perf")) {
-		setup->switches->users_own = true;
+		setup__leave_files(setup);
 	} else if (env_has("RUBYOPT", "--zjit")) {
 		setup__prepend(setup, "RUBYOPT", "--zjit-perf");
 	} else if (runtime__of_file(command->items[0]) == RUNTIME_RUBY && command->items[1] &&
@@ -249,7 +278,7 @@ static void setup__python(struct setup *setup)
 	if (minor != 12 && minor < 15)
 		setup__dump_stacks(setup);
 	if (getenv("PYTHONPERFSUPPORT") || getenv("PYTHON_PERF_JIT_SUPPORT")) {
-		setup->switches->users_own = true;
+		setup__leave_files(setup);
 		return;
 	}
 	/* It writes one file or the other. Only the dump has unwinding data; only the map survives
@@ -286,8 +315,7 @@ static void setup__identify(struct setup *setup)
 {
 	struct arena *arena = &setup->switches->arena;
 
-	for (const char **word = setup->switches->command.items;
-	     *word && setup->direct == NR_RUNTIMES; word++) {
+	vec__for_each(word, &setup->words) {
 		const char *program = find_program(*word, arena);
 		int fd = access(program, X_OK) ? -1 :
 						 file__open_regular(program, &(struct stat){ 0 });
@@ -307,12 +335,16 @@ static void setup__identify(struct setup *setup)
 			setup->program = find_program(names.items[i], arena);
 		}
 		vec__exit(&names);
+		if (setup->direct != NR_RUNTIMES)
+			return;
 	}
 }
 
 void jit_switches__apply(struct jit_switches *switches, struct recorder *rec, bool choose_unwinding)
 {
-	struct setup setup = { switches, rec, "", NR_RUNTIMES, RUNTIME_NODE, choose_unwinding };
+	struct setup setup = {
+		switches, rec, "", NR_RUNTIMES, RUNTIME_NODE, choose_unwinding, { 0 }
+	};
 	const char **word = rec->options.command;
 
 	if (!word)
@@ -320,9 +352,15 @@ void jit_switches__apply(struct jit_switches *switches, struct recorder *rec, bo
 	do
 		vec__push(&switches->command, *word);
 	while (*word++);
+	for (word = rec->options.command; *word; word++) {
+		vec__push(&setup.words, *word);
+		if (word > rec->options.command && !fnmatch("-*c", word[-1], 0))
+			str__split(*word, " \t\n;&|()'\"", &switches->arena, &setup.words);
+	}
 	setup__identify(&setup);
 	for (; setup.runtime < NR_RUNTIMES; setup.runtime++)
 		setups[setup.runtime](&setup);
+	vec__exit(&setup.words);
 	rec->options.command = switches->command.items;
 }
 

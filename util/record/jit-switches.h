@@ -10,7 +10,8 @@
 
 /* A zeroed one is empty. It must outlive the recorder's start, which borrows its strings. */
 struct jit_switches {
-	bool users_own; /* the user had a runtime write its files too, so they are to stay */
+	u32 users_own; /* a bit for each runtime that the user has write files too, which are to
+			  stay */
 	str_vec command;
 	struct arena arena;
 };

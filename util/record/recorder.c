@@ -7,7 +7,8 @@
 #include "base/clock.h"
 #include "record/recorder-stream.h"
 
-#define TICK_MS 100
+#define TICK_MS		100
+#define HURRIED_TICK_MS 5
 /* The time that a command gets to end, and to flush its jitdump, before the file is completed. */
 #define STOP_GRACE_MS 2000
 
@@ -323,6 +324,8 @@ int recorder__poll(struct recorder *rec, int timeout_ms, struct error *err)
 	int ready, ret;
 
 	timeout_ms = timeout_ms < 0 ? rec->tick_ms : min(timeout_ms, rec->tick_ms);
+	if (clock__now_ns() < rec->hurry_until)
+		timeout_ms = min(timeout_ms, HURRIED_TICK_MS);
 	ready = epoll_wait(rec->poll_fd, events, ARRAY_SIZE(events),
 			   until(rec->enable_at, until(rec->switch_at, timeout_ms)));
 	for (int i = 0; i < ready; i++)

@@ -58,6 +58,7 @@ struct recorder {
 	struct evlist events;
 	str_vec environment; /* "NAME=value" for the command; borrowed */
 	int tick_ms;
+	u64 hurry_until; /* till then, rounds come every few milliseconds */
 	/* Called when a slice has its final name. */
 	void (*slice_done)(struct recorder *rec, const char *path);
 
