@@ -7,7 +7,9 @@
 #include <liveperf.h>
 
 #ifndef FUNCTION
-#define FUNCTION libc.so .6 : malloc
+/* clang-format off */
+#define FUNCTION libc.so.6:malloc
+/* clang-format on */
 #endif
 
 #define BUCKETS 64

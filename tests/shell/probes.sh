@@ -38,6 +38,38 @@ hooks() {
 	has out '^sum 4, '
 }
 
+idioms() {
+	need_bpf
+	cat >idioms.c <<-'END'
+		#include "vmlinux.h"
+		#include <bpf/bpf_helpers.h>
+		#include <arpa/inet.h>
+		#include <time.h>
+		const volatile int threshold = 1, untouched = 2;
+		__u32 address = 0x0100007f, ticks;
+		int unused(void *ctx)
+		{
+			struct sock *sk = NULL;
+			struct sockaddr *to = NULL;
+			return threshold + untouched + BPF_CORE_READ(sk, __sk_common.skc_v6_daddr.in6_u.u6_addr8[0]) + !to;
+		}
+		SEC("perfhook:record_start") void start(void *ctx) { *(int *)&threshold = 50; }
+		SEC("perfhook:interval") void tick(void *ctx) { ticks++; }
+		SEC("perfhook:record_end") void end(void *ctx)
+		{
+			struct timespec now;
+			char text[32];
+			clock_gettime(CLOCK_MONOTONIC, &now);
+			printf("%d %d %s %d %d\n", threshold, untouched, inet_ntop(AF_INET, &address, text, 32),
+			       bpf_ktime_get_ns() / 1000000000 - now.tv_sec < 5, ticks > 50);
+		}
+	END
+	equal "$(record -e idioms.c --hook-interval 10 -- sleep 1.2 2>err || cat err)" '50 2 127.0.0.1 1 1'
+	printf '#include <liveperf.h>\nSEC("perfhook:record_end") void f(void *c) { printf("%%u", bpf_get_prandom_u32()); }\n' >helper.c
+	record -e helper.c true 2>err && fail "it ran"
+	has err 'bpf_get_prandom_u32.*only BPF programs can call helpers'
+}
+
 mistakes() {
 	need_bpf
 	printf '#include <liveperf.h>\nint f(void) { return missing; }\n' >bad.c
@@ -66,6 +98,16 @@ test_hooks_by_module() {
 test_hooks_by_command() {
 	COMPILER=(--clang-path clang)
 	hooks
+}
+
+test_idioms_by_module() {
+	COMPILER=()
+	idioms
+}
+
+test_idioms_by_command() {
+	COMPILER=(--clang-path clang)
+	idioms
 }
 
 test_mistakes_by_module() {

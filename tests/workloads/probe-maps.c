@@ -80,7 +80,7 @@ void end(void *ctx)
 	for (__u32 *last = NULL; !bpf_map_get_next_key(&zebra, last, &key); last = &key)
 		sum += *(__u64 *)bpf_map_lookup_elem(&zebra, &key);
 	for (__u32 cpu = 0; cpu < liveperf_nr_cpus(); cpu++)
-		total += *(__u32 *)bpf_map_lookup_percpu_elem(&spread, &two, cpu);
+		total += *(__u32 *)bpf_map_lookup_percpu_elem(&spread, &two, cpu) - (cpu ? 5 : 0);
 	printf("sum %llu, text %s, total %u, ticks %d\n", sum,
 	       (char *)bpf_map_lookup_elem(&apple, &two), total, ticks);
 	if (bpf_map_lookup_elem((char *)&zebra + 8, &two) || bpf_map_lookup_elem(&seed, &two))

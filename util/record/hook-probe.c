@@ -9,11 +9,14 @@
 #include "format/sample.h"
 #include "record/record-bundle.h"
 
+#define RING_TICK_MS 10
+
 struct probe_hook {
 	struct record_hook hook;
 	struct probe probe;
 	struct event *output; /* or NULL */
 	size_t output_index;
+	struct ring_buffer *rings; /* the probe's own, for its output hook; or NULL */
 	u64 next_interval;
 };
 
@@ -86,6 +89,66 @@ static int probe_hook__connect(struct probe_hook *self, struct recorder *rec, st
 	return self->output ? probe__connect_output(probe, self->output, err) : 0;
 }
 
+static int post_from_ring(void *probe, void *data, size_t size)
+{
+	probe__post(probe, HOOK_OUTPUT,
+		    &(struct hook_record){ .data = data, .time = clock__now_ns(), .size = size });
+	return 0;
+}
+
+static int probe_hook__open_rings(struct probe_hook *self, struct recorder *rec, struct error *err)
+{
+	struct probe *probe = &self->probe;
+	const struct libbpf *lib = &probe->lib;
+
+	for (struct bpf_map *map = NULL;
+	     (map = probe__next_map(probe, map, BPF_MAP_TYPE_RINGBUF));) {
+		int fd = lib->bpf_map__fd(map);
+
+		if (!probe->hooks[HOOK_OUTPUT])
+			diag__warn(
+				rec->diag,
+				"%s: nothing reads the ring buffer %s; add an output hook, or use liveperf_output()",
+				probe->path, lib->bpf_map__name(map));
+		else if (self->rings ?
+				 lib->ring_buffer__add(self->rings, fd, post_from_ring, probe) :
+				 !(self->rings =
+					   lib->ring_buffer__new(fd, post_from_ring, probe, NULL)))
+			return error__set(err, error__errno(),
+					  "%s: cannot map %s: %m; make it smaller", probe->path,
+					  lib->bpf_map__name(map));
+	}
+	if (self->rings)
+		rec->tick_ms = min(rec->tick_ms, RING_TICK_MS);
+	return 0;
+}
+
+static void probe_hook__say_what_is_missed(const struct probe_hook *self,
+					   const struct recorder *rec)
+{
+	const struct probe *probe = &self->probe;
+
+	for (struct bpf_map *map = NULL;
+	     (map = probe__next_map(probe, map, BPF_MAP_TYPE_PERF_EVENT_ARRAY));) {
+		if (strcmp(probe->lib.bpf_map__name(map), "liveperf_events"))
+			diag__warn(
+				rec->diag,
+				"%s: nothing reads the perf event array %s; use liveperf_output() or a ring buffer",
+				probe->path, probe->lib.bpf_map__name(map));
+	}
+	if (rec->target.system_wide || !probe->has_programs)
+		return;
+	if (str__ends(probe->path, ".o"))
+		diag__note(rec->diag,
+			   "%s: a ready object runs unguarded, so its programs see every task",
+			   probe->path);
+	else if (probe__watches_scheduler(probe))
+		diag__note(
+			rec->diag,
+			"%s: its programs run only in the recorded threads, so they miss wake-ups and switches from others; add -a for those",
+			probe->path);
+}
+
 static int probe_hook__start(struct record_hook *hook, struct recorder *rec, struct error *err)
 {
 	struct probe_hook *self = container_of(hook, struct probe_hook, hook);
@@ -93,13 +156,12 @@ static int probe_hook__start(struct record_hook *hook, struct recorder *rec, str
 	int ret;
 
 	probe->stdout_taken = rec->options.output && !strcmp(rec->options.output, "-");
-	ret = recorder__load_probe(rec, probe, err) ?: probe__start_hooks(probe, err);
+	ret = recorder__load_probe(rec, probe, err)  ?:
+		      probe__start_hooks(probe, err) ?:
+						       probe_hook__open_rings(self, rec, err);
 	if (ret)
 		return ret;
-	if (str__ends(probe->path, ".o") && probe->has_programs && !rec->target.system_wide)
-		diag__note(rec->diag,
-			   "%s: a ready object runs unguarded, so its programs see every task",
-			   probe->path);
+	probe_hook__say_what_is_missed(self, rec);
 	probe__post(probe, HOOK_RECORD_START, NULL);
 	probe__pump(probe, true);
 	if (probe->hooks[HOOK_INTERVAL])
@@ -170,6 +232,8 @@ static int probe_hook__round(struct record_hook *hook, struct recorder *rec,
 	struct probe_hook *self = container_of(hook, struct probe_hook, hook);
 	u64 now = clock__now_ns(), period = self->probe.options->interval_ms * NSEC_PER_MSEC;
 
+	if (self->rings)
+		self->probe.lib.ring_buffer__consume(self->rings);
 	if (!rec->done && now >= self->next_interval) {
 		self->next_interval += ((now - self->next_interval) / period + 1) * period;
 		probe__post(&self->probe, HOOK_INTERVAL, NULL);
@@ -192,6 +256,8 @@ static int probe_hook__finish(struct record_hook *hook, struct recorder *rec,
 	if (!rec->done)
 		return 0;
 	probe__detach(probe);
+	if (self->rings)
+		probe->lib.ring_buffer__consume(self->rings);
 	probe__pump(probe, true);
 	probe__post(probe, HOOK_RECORD_END, NULL);
 	probe__pump(probe, true);
@@ -207,6 +273,8 @@ static void probe_hook__destroy(struct record_hook *hook)
 {
 	struct probe_hook *self = container_of(hook, struct probe_hook, hook);
 
+	if (self->rings)
+		self->probe.lib.ring_buffer__free(self->rings);
 	probe__exit(&self->probe);
 	free(self);
 }

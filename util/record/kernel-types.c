@@ -154,10 +154,11 @@ static __printf(2, 0) void add_text(void *out, const char *format, va_list args)
 	free(text);
 }
 
-int kernel_types__write(const struct libbpf *lib, const char *path, struct buf *out,
-			struct error *err)
+int kernel_types__write(const struct libbpf *lib, const char *path, const struct strpool *yielded,
+			struct buf *out, struct error *err)
 {
 	struct chooser chooser = { .lib = lib, .btf = lib->btf__load_vmlinux_btf() };
+	str_vec renamed = { 0 };
 
 	if (!chooser.btf)
 		return error__set(
@@ -175,12 +176,16 @@ int kernel_types__write(const struct libbpf *lib, const char *path, struct buf *
 		"#define __VMLINUX_H__\n#pragma clang system_header\n#ifdef __bpf__\n"
 		"#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)\n#endif\n");
 	for (size_t i = 0; i < ARRAY_SIZE(shared_names); i++)
+		vec__push(&renamed, shared_names[i]);
+	for (size_t i = 0; i < yielded->strings.nr; i++)
+		vec__push(&renamed, strpool__str(yielded, i));
+	vec__for_each(name, &renamed)
 		buf__printf(out, "#pragma push_macro(\"%1$s\")\n#define %1$s %1$s___kernel\n",
-			    shared_names[i]);
+			    *name);
 	for (u32 id = 1; id < lib->btf__type_cnt(chooser.btf); id++)
 		chooser__consider(&chooser, id);
-	for (size_t i = 0; i < ARRAY_SIZE(shared_names); i++)
-		buf__printf(out, "#pragma pop_macro(\"%s\")\n", shared_names[i]);
+	vec__for_each(name, &renamed)
+		buf__printf(out, "#pragma pop_macro(\"%s\")\n", *name);
 	buf__printf(
 		out,
 		"#ifdef __bpf__\n#pragma clang attribute pop\n#endif\n#define LIVEPERF_PID_OFFSET %u\n%s",
@@ -189,9 +194,22 @@ int kernel_types__write(const struct libbpf *lib, const char *path, struct buf *
 	lib->btf_dump__free(chooser.dump);
 	lib->btf__free(chooser.btf);
 	free(chooser.chosen);
+	vec__exit(&renamed);
 	strpool__exit(&chooser.words);
 	strpool__exit(&chooser.tags);
 	strpool__exit(&chooser.own_tags);
 	strpool__exit(&chooser.files);
 	return 0;
+}
+
+bool kernel_types__find_clashes(const char *messages, struct strpool *yielded)
+{
+	size_t before = yielded->strings.nr;
+
+	for (const char *at = messages; (at = strstr(at, "error: redefinition of "));) {
+		at += strcspn(at, "'\n");
+		if (*at == '\'')
+			strpool__intern(yielded, at + 1, strcspn(at + 1, "'\n"));
+	}
+	return yielded->strings.nr > before;
 }

@@ -7,10 +7,16 @@
 #define LIVEPERF_RECORD_KERNEL_TYPES_H
 
 #include "base/buf.h"
+#include "base/strpool.h"
 #include "record/libbpf.h"
 
-/* Reads the source at @path, and the files that it includes in quotes. */
-int kernel_types__write(const struct libbpf *lib, const char *path, struct buf *out,
-			struct error *err);
+/*
+ * Reads the source at @path, and the files that it includes in quotes. The names in @yielded are
+ * left to other headers.
+ */
+int kernel_types__write(const struct libbpf *lib, const char *path, const struct strpool *yielded,
+			struct buf *out, struct error *err);
+/* Adds the names that a compiler's @messages say are defined twice; false if none is new. */
+bool kernel_types__find_clashes(const char *messages, struct strpool *yielded);
 
 #endif

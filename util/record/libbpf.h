@@ -24,7 +24,7 @@
 	X(bpf_map_delete_elem) X(bpf_map_get_next_key) X(btf__load_vmlinux_btf) X(btf__free)	\
 	X(btf__type_cnt) X(btf__type_by_id) X(btf__name_by_offset) X(btf__raw_data)		\
 	X(btf_dump__new) X(btf_dump__dump_type) X(btf_dump__free) X(ring_buffer__new)		\
-	X(ring_buffer__consume) X(ring_buffer__free)
+	X(ring_buffer__add) X(ring_buffer__consume) X(ring_buffer__free)
 /* clang-format on */
 
 struct libbpf {

@@ -127,7 +127,8 @@ static long hook_update(const void *address, const void *key, const void *value,
 		return -EBADF;
 	if (!loan__settle(loan))
 		memset(loan->current, 0, shared_map__size(loan->map));
-	memcpy(loan->current, copy, loan->map->value_size);
+	for (size_t cpu = 0; cpu < loan->map->nr_copies; cpu++)
+		memcpy(loan->current + cpu * loan->map->stride, copy, loan->map->value_size);
 	ret = child.lib->bpf_map_update_elem(loan->map->fd, loan->key, loan->current, flags);
 	loan__settle(loan);
 	return ret;

@@ -10,6 +10,7 @@
 #include "record/kernel-types.h"
 #include "record/probe-ir.h"
 
+#define MAX_TRIES    8
 #define SECTION_ROOM (UINT64_C(1) << 32)
 
 /* SHARED_BASE is far from all that the kernel maps by itself. */
@@ -205,16 +206,15 @@ static void compiler__load_module(void *ctx)
 		clang_module__find("liveperf_clang_main", (void **)&compiler->module);
 }
 
-static int compiler__compile(struct compiler *compiler, struct diag *diag, struct error *err)
+static int compiler__try(struct compiler *compiler, const struct strpool *yielded,
+			 struct diag *diag, struct error *err)
 {
 	struct task loader = { 0 };
 	struct buf types = { 0 };
 	int ret;
 
-	if (!compiler->include_dir)
-		return error__set(err, -ENOENT, "liveperf.h is not installed; run make install");
 	task__start(&loader, compiler__load_module, compiler);
-	ret = kernel_types__write(compiler->lib, compiler->path, &types, err);
+	ret = kernel_types__write(compiler->lib, compiler->path, yielded, &types, err);
 	task__wait(&loader);
 	if (!ret) {
 		compiler->types_fd = memory_file__create(buf__span(&types));
@@ -229,6 +229,24 @@ static int compiler__compile(struct compiler *compiler, struct diag *diag, struc
 				compiler->path, compiler->options->clang_path ?: "clang");
 	}
 	buf__exit(&types);
+	return ret;
+}
+
+/* Only the compiler knows which of the kernel's names a header of the C library has too. */
+static int compiler__compile(struct compiler *compiler, struct diag *diag, struct error *err)
+{
+	struct strpool yielded = { 0 };
+	int ret, tries = 0;
+
+	if (!compiler->include_dir)
+		return error__set(err, -ENOENT, "liveperf.h is not installed; run make install");
+	do {
+		probe_image__exit(compiler->image);
+		ret = compiler__try(compiler, &yielded, diag, err);
+	} while (ret == -EINVAL && ++tries < MAX_TRIES &&
+		 kernel_types__find_clashes(buf__str(&compiler->image->parts[PART_MESSAGES]),
+					    &yielded));
+	strpool__exit(&yielded);
 	return ret;
 }
 

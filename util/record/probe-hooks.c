@@ -84,8 +84,10 @@ int probe__start_hooks(struct probe *probe, struct error *err)
 		return 0;
 	}
 	probe__end_child(probe);
-	return error__set(err, -ENOEXEC, "%s: cannot start its hooks: %.600s", probe->path,
-			  reply.text);
+	*strchrnul(reply.text, '\n') = '\0';
+	return error__set(err, -ENOEXEC, "%s: cannot start its hooks: %.500s%s", probe->path,
+			  reply.text,
+			  strstr(reply.text, "bpf_") ? "; only BPF programs can call helpers" : "");
 }
 
 void probe__stop_hooks(struct probe *probe)

@@ -50,9 +50,55 @@ static void add_line(const char *line, bool export, struct buf *out)
 	buf__putc(out, '\n');
 }
 
-void probe_ir__for_bpf(const char *text, struct buf *out, struct buf *hooks)
+/* Adds each global name in @line. */
+static void add_names(const char *line, struct strpool *names)
+{
+	while ((line = strchr(line, '@'))) {
+		line++;
+		strpool__intern(names, line, strspn(line, NAME_CHARS));
+	}
+}
+
+/*
+ * A const volatile variable is how libbpf's users set a program's options. Those that are stored
+ * to, or whose address a hook takes, become variables. Returns the new text, to be freed.
+ */
+static char *thaw_options(const char *text)
 {
 	__autofree char *copy = xstrdup(text);
+	struct strpool written = { 0 };
+	struct buf out = { 0 };
+	bool in_hook = false;
+
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+		if (str__starts(line, "define ") || *line == '}')
+			in_hook = strstr(line, HOOK_SECTION);
+		else if (in_hook ? !strstr(line, " = load ") :
+				   str__starts(line, "  store ") && !strstr(line, "* %"))
+			add_names(line, &written);
+	}
+	for (const char *line = text, *end; *line; line = end + !!*end) {
+		size_t len = *line == '@' ? 1 + strspn(line + 1, NAME_CHARS) : 0;
+		const char *kind =
+			len && str__starts(line + len, " = ") ? skip_linkage(line + len + 3) : "";
+
+		end = strchrnul(line, '\n');
+		if (str__starts(kind, "constant ") &&
+		    !memmem(line, end - line, SECTION, strlen(SECTION)) &&
+		    strpool__find(&written, line + 1, len - 1) != NO_ID) {
+			buf__printf(&out, "%.*sglobal", (int)(kind - line), line);
+			line = kind + strlen("constant");
+		}
+		buf__add(&out, line, end - line);
+		buf__putc(&out, '\n');
+	}
+	strpool__exit(&written);
+	return buf__str(&out);
+}
+
+void probe_ir__for_bpf(const char *text, struct buf *out, struct buf *hooks)
+{
+	__autofree char *copy = thaw_options(text);
 	bool has_guard = strstr(text, "@liveperf_guard(");
 	const char *refusal = NULL; /* while a guard is due: what it returns */
 
@@ -67,7 +113,12 @@ void probe_ir__for_bpf(const char *text, struct buf *out, struct buf *hooks)
 					    (int)strcspn(hook + strlen(HOOK_SECTION), "\" "),
 					    hook + strlen(HOOK_SECTION), (int)strcspn(name, "("),
 					    name);
-			add_function(line, program, out);
+			/* libbpf has the verifier follow calls into what is hidden, as in
+			 * usdt.bpf.h. */
+			if (!hook && memmem(line, name - line, " hidden ", strlen(" hidden ")))
+				buf__printf(out, "%s\n", line);
+			else
+				add_function(line, program, out);
 			if (has_guard && program && !str__starts(name, "liveperf_") &&
 			    !strstr(line, SECTION "perf_event"))
 				refusal = strstr(line, " void @") ? "void" :
@@ -105,6 +156,17 @@ static size_t type_length(const char *type)
 	return len;
 }
 
+/* If @line defines a BPF helper, which is a pointer that holds its number: where its type is. */
+static const char *helper_type(const char *line)
+{
+	const char *rest = str__starts(line, "@bpf_") ? strstr(line, " = internal ") : NULL;
+
+	if (!rest || !strstr(rest, " inttoptr "))
+		return NULL;
+	rest = skip_linkage(rest + strlen(" = "));
+	return rest + strcspn(rest, " ") + 1;
+}
+
 /* Copies @text with each name that has one of @replacements replaced. */
 static void replace_names(const char *text, const struct strpool *names, const char **replacements,
 			  struct buf *out)
@@ -127,7 +189,7 @@ static void replace_names(const char *text, const struct strpool *names, const c
 void probe_ir__for_host(const char *text, const struct shared_variables *shared, struct buf *out)
 {
 	__autofree const char **replacements = xcalloc(shared->addresses.nr + 1, sizeof(char *));
-	__autofree char *copy = xstrdup(text);
+	__autofree char *copy = thaw_options(text);
 	struct arena arena = { 0 };
 	struct buf kept = { 0 };
 
@@ -143,6 +205,10 @@ void probe_ir__for_host(const char *text, const struct shared_variables *shared,
 			replacements[id] = arena__printf(
 				&arena, "inttoptr (i64 %" PRIu64 " to %.*s*)",
 				shared->addresses.items[id], (int)type_length(type), type);
+		} else if ((type = helper_type(line))) {
+			/* So a hook that calls one fails to link, by that name. */
+			buf__printf(&kept, "%.*s = external global %.*s\n", (int)strcspn(line, " "),
+				    line, (int)(strstr(type, " inttoptr ") - type), type);
 		} else {
 			add_line(line, strstr(line, SECTION), &kept);
 		}

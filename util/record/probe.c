@@ -103,6 +103,15 @@ int probe__map_fd(const struct probe *probe, const char *name)
 	return map ? probe->lib.bpf_map__fd(map) : -ENOENT;
 }
 
+struct bpf_map *probe__next_map(const struct probe *probe, struct bpf_map *map,
+				enum bpf_map_type type)
+{
+	do
+		map = probe->lib.bpf_object__next_map(probe->object, map);
+	while (map && probe->lib.bpf_map__type(map) != type);
+	return map;
+}
+
 /* Older kernels quote a line without its number, which is given if only one line matches. */
 static void probe__add_source_line(struct probe *probe, const char *quoted)
 {
@@ -218,6 +227,18 @@ int probe__connect_output(struct probe *probe, const struct event *event, struct
 	return 0;
 }
 
+bool probe__watches_scheduler(const struct probe *probe)
+{
+	probe__for_each_program(program, probe)
+	{
+		const char *section = probe->lib.bpf_program__section_name(program);
+
+		if (strstr(section, "sched_wak") || strstr(section, "sched_switch"))
+			return true;
+	}
+	return false;
+}
+
 int probe__attach(struct probe *probe, struct error *err)
 {
 	probe__for_each_program(program, probe)
@@ -227,6 +248,10 @@ int probe__attach(struct probe *probe, struct error *err)
 		if (program == probe->filter || probe->lib.bpf_program__fd(program) < 0)
 			continue;
 		link = probe->lib.bpf_program__attach(program);
+		/* One whose section names no place is the target of a tail call. */
+		if (!link && errno == EOPNOTSUPP &&
+		    probe__next_map(probe, NULL, BPF_MAP_TYPE_PROG_ARRAY))
+			continue;
 		if (!link)
 			return error__set(
 				err, error__errno(),

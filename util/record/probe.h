@@ -3,8 +3,7 @@
  * One probe: its BPF object in the kernel, and its hooks in a child process that shares the maps.
  * Nothing is pinned, so all of it goes when the process does. It belongs to one thread.
  *
- *	probe__open(), probe__load(), probe__attach(), probe__post() and probe__pump(),
- *probe__exit().
+ * Open, load, attach, post and pump, exit.
  */
 #ifndef LIVEPERF_RECORD_PROBE_H
 #define LIVEPERF_RECORD_PROBE_H
@@ -82,6 +81,11 @@ int probe__load(struct probe *probe, const struct target *target, bool inherit, 
 int probe__connect_output(struct probe *probe, const struct event *event, struct error *err);
 int probe__attach(struct probe *probe, struct error *err);
 void probe__detach(struct probe *probe);
+/* Whether a program is on an event that concerns one task and happens in another. */
+bool probe__watches_scheduler(const struct probe *probe);
+/* The first map of @type after @map, which may be NULL. */
+struct bpf_map *probe__next_map(const struct probe *probe, struct bpf_map *map,
+				enum bpf_map_type type);
 /* Negative if there is no such map. */
 int probe__map_fd(const struct probe *probe, const char *name);
 

@@ -53,12 +53,14 @@ int liveperf_exec(__u64 *args)
 	return 0;
 }
 
-SEC("raw_tp/sched_process_exit")
-int liveperf_exit(void *ctx)
+/* Not at its exit, which a probe may want to see. */
+SEC("raw_tp/sched_process_free")
+int liveperf_free(__u64 *args)
 {
-	__u32 tid = bpf_get_current_pid_tgid();
+	__u32 tid;
 
-	bpf_map_delete_elem(&liveperf_tasks, &tid);
+	if (!bpf_probe_read_kernel(&tid, sizeof(tid), (char *)args[0] + LIVEPERF_PID_OFFSET))
+		bpf_map_delete_elem(&liveperf_tasks, &tid);
 	return 0;
 }
 

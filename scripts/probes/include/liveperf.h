@@ -32,6 +32,11 @@
 #include <bpf/usdt.bpf.h>
 #endif
 
+#ifndef BPF_UPROBE
+#define BPF_UPROBE    BPF_KPROBE
+#define BPF_URETPROBE BPF_KRETPROBE
+#endif
+
 #include "liveperf-tasks.h"
 
 /* The value of a macro as a string, for the names of sections. */
@@ -64,6 +69,17 @@ struct liveperf_host liveperf_host SEC("liveperf");
 #define bpf_map_lookup_percpu_elem(map, key, cpu)   liveperf_host.lookup(map, key, cpu)
 #define bpf_map_update_elem(map, key, value, flags) liveperf_host.update(map, key, value, flags)
 #define bpf_map_delete_elem(map, key)		    liveperf_host.remove(map, key)
+#define bpf_ktime_get_ns()			    liveperf_now()
+
+int liveperf_clock(int clock, long time[2]) __asm__("clock_gettime");
+
+static inline __u64 liveperf_now(void)
+{
+	long time[2];
+
+	liveperf_clock(1 /* CLOCK_MONOTONIC */, time);
+	return time[0] * 1000000000ull + time[1];
+}
 #endif
 
 /* These two are for hooks only. A @key of NULL gives the first. */

@@ -29,6 +29,15 @@ test_every_kind_of_program() {
 	has out 'outputs [1-9]'
 }
 
+test_idioms_of_libbpf() {
+	printf '%s\n' '#include <sys/sdt.h>' 'int main(void) { for (int i = 0; i < 10; i++) DTRACE_PROBE2(app, pair, i, 100); }' >pair.c
+	cc -o /tmp/pair pair.c
+	cp /tmp/pair .
+	equal "$(record -e "$WORKLOADS/probe-idioms.c" -- ./pair)" 'exits 1, tails 1, sum 1700'
+	record -e "$EXAMPLES/latency.c" -- ls >out
+	has out '^libc.so.6:malloc: [1-9][0-9]* calls'
+}
+
 test_examples() {
 	build
 	record -e "$EXAMPLES/latency.c,$EXAMPLES/syscalls.c,$EXAMPLES/off-cpu.c,$EXAMPLES/inside.c" -g -F 1000 \
@@ -42,6 +51,10 @@ test_examples() {
 	has out do_nanosleep
 	has out ' handle\+'
 	lacks out ' elsewhere\+'
+	"$PERF" record -N -g -e "$EXAMPLES/off-cpu.c" -- sleep 0.1 >out
+	"$PERF" script -F ip,sym >out
+	has out ' bpf_prog_[0-9a-f]+_resume$'
+	has out ' bpf_trampoline_'
 }
 
 test_off_cpu() {
@@ -52,6 +65,9 @@ test_off_cpu() {
 	equal "$(grep -c ' do_nanosleep' out)" 10
 	has out '^ +2[0-9]{7} +offcpu-time'
 	has out ' main$'
+	lacks out 'bpf_prog_|bpf_trace_run'
+	"$PERF" data convert --to-firefox firefox.json
+	has firefox.json '"tracing-ms","weight":\[([0-9.]+,)*[2-9][0-9]\.'
 	"$UPSTREAM" report --stdio >out
 	has out offcpu-time
 	record --off-cpu -e dummy --call-graph dwarf -- ./probed 3

@@ -6,10 +6,20 @@
 
 #include "record/clang/module.h"
 
+/* The first error says which symbols are missing; the lookup only says that it failed. */
+static void keep_first(void *first, LLVMErrorRef error)
+{
+	if (*(char **)first)
+		LLVMConsumeError(error);
+	else
+		*(char **)first = LLVMGetErrorMessage(error);
+}
+
 const char *liveperf_jit_link(const void *object, size_t size, const char *const *names,
 			      void **addresses, size_t nr)
 {
 	LLVMOrcDefinitionGeneratorRef process;
+	static char *cause;
 	LLVMOrcLLJITRef jit;
 	LLVMErrorRef error;
 
@@ -21,6 +31,8 @@ const char *liveperf_jit_link(const void *object, size_t size, const char *const
 									     NULL);
 	if (error)
 		return LLVMGetErrorMessage(error);
+	LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), keep_first,
+						&cause);
 	LLVMOrcJITDylibAddGenerator(LLVMOrcLLJITGetMainJITDylib(jit), process);
 	error = LLVMOrcLLJITAddObjectFile(
 		jit, LLVMOrcLLJITGetMainJITDylib(jit),
@@ -31,5 +43,5 @@ const char *liveperf_jit_link(const void *object, size_t size, const char *const
 		error = LLVMOrcLLJITLookup(jit, &address, names[i]);
 		addresses[i] = (void *)address;
 	}
-	return error ? LLVMGetErrorMessage(error) : NULL;
+	return error ? cause ?: LLVMGetErrorMessage(error) : NULL;
 }
