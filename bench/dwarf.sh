@@ -45,7 +45,8 @@ heading "whole stacks"
 ours=$(whole_share "$PERF" dumps.data)
 printf '    %-38s %9.2f %%\n' liveperf "$ours"
 verdict "--unwind-now / 99%" "$(whole_share "$PERF" now.data)" 99 1
-printf '    %-38s %9d\n' "records of loss with --unwind-now" $(($(count now.data LOST) + $(count now.data LOST_SAMPLES)))
+printf '    %-38s %9d\n' "buffer overflows with --unwind-now" "$(count now.data LOST)"
+printf '    %-38s %9d\n' "samples lost with --unwind-now" "$("$PERF" report -i now.data -g none 2>/dev/null | awk '/Total Lost Samples/ { print $NF }')"
 if have_perf; then
 	verdict "liveperf / perf" "$ours" "$(whole_share "$UPSTREAM" dumps.data)" 1
 	symbol_counts "$PERF" dumps.data --no-inline >ours.counts

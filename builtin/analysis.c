@@ -212,11 +212,12 @@ void analysis__build(struct analysis *analysis)
 		diag__warn(
 			&analysis->diag,
 			"%s: lost %" PRIu64
-			" records while recording (%.2f%%); record with a larger -m or a lower -F",
+			" records while recording (%.2f%%); %srecord with a larger -m or a lower -F",
 			analysis->input, lost,
 			100.0 * (double)lost /
 				((double)lost +
-				 (double)session->recording.counts[PERF_RECORD_SAMPLE]));
+				 (double)session->recording.counts[PERF_RECORD_SAMPLE]),
+			session->lost_records ? "" : "if record said that buffers were full, ");
 	if (analysis->profile.nr_malformed)
 		diag__warn(&analysis->diag,
 			   "%s: skipped %" PRIu64

@@ -278,10 +278,11 @@ static void print_summary(const struct recorder *rec)
 	const struct record_options *options = &rec->options;
 
 	if (rec->lost)
-		diag__warn(rec->diag,
-			   "lost %" PRIu64
-			   " samples (%.2f%%) to full buffers; raise -m, or lower -F",
-			   rec->lost, 100.0 * rec->lost / (rec->lost + rec->samples));
+		diag__say(rec->diag, rec->overflowed ? DIAG_WARNING : DIAG_NOTE,
+			  "lost %" PRIu64 " samples (%.2f%%) %s", rec->lost,
+			  100.0 * rec->lost / (rec->lost + rec->samples),
+			  rec->overflowed ? "to full buffers; raise -m, or lower -F" :
+					    "in the kernel, though no buffer was full");
 	if (rec->throttles)
 		diag__debug(rec->diag, "the kernel throttled sampling %" PRIu64 " times",
 			    rec->throttles);

@@ -124,6 +124,7 @@ static void take_from_ring(void *ctx, struct span records)
 			recorder__count_sample(rec, record);
 			break;
 		case PERF_RECORD_LOST:
+			rec->overflowed = true;
 			cursor__u64(&body);
 			rec->lost += cursor__u64(&body);
 			break;
@@ -158,8 +159,11 @@ int recorder__round(struct recorder *rec, struct error *err)
 {
 	int ret;
 
-	vec__for_each(ring, &rec->rings.all)
+	vec__for_each(ring, &rec->rings.all) {
+		rec->overflowed |= ring->page->data_head - ring->page->data_tail + RECORD_MAX_SIZE >
+				   ring->size;
 		ring__drain(ring, take_from_ring, rec);
+	}
 	ret = recorder__run_hooks(rec, round, err);
 	/* A pipe's reader holds a round's records back until it has seen the next round end. */
 	if (rec->writing && (rec->slice.bytes != rec->bytes_at_round || rec->round_owed)) {

@@ -7,7 +7,9 @@
 #include "base/clock.h"
 #include "record/recorder-stream.h"
 
-#define TICK_MS		100
+#define TICK_MS 100
+/* Stack dumps fill a ring in a fraction of a second, so most of it is kept free for a stall. */
+#define STACK_TICK_MS	20
 #define HURRIED_TICK_MS 5
 /* The time that a command gets to end, and to flush its jitdump, before the file is completed. */
 #define STOP_GRACE_MS 2000
@@ -165,6 +167,8 @@ static int recorder__map_rings(struct recorder *rec, struct error *err)
 	size_t pages = rec->options.ring_pages ?: max(recorder__default_ring_size(rec) / page, 1);
 	int ret = rings__map(&rec->rings, &rec->events, pages, err);
 
+	if (recorder__dumps_stacks(rec))
+		rec->tick_ms = min(rec->tick_ms, STACK_TICK_MS);
 	evlist__for_each(event, &rec->events) {
 		if (!ret && event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
 		    event->attr.sample_stack_user + SAMPLE_OVERHEAD > rec->rings.pages * page)

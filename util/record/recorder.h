@@ -84,6 +84,7 @@ struct recorder {
 	size_t live_counters;
 	u64 enable_at, switch_at, bytes_at_round;
 	bool round_owed;
+	bool overflowed; /* a ring was full; a kernel or a PMU may also drop samples when none is */
 	bool switch_wanted;
 };
 
