@@ -17,16 +17,23 @@ measure liveperf "$PERF report --stdio -i small.data"
 measure perf "$UPSTREAM report --stdio -i small.data"
 ratio perf liveperf 2
 
-# The program is timed from inside the recording, and the tools take turns.
+# The program is timed from inside the recording. The tools differ by less than runs do, so they take
+# turns at going first, and there are many runs.
 heading "the recorded program, two threads at 10 kHz with call chains"
-workload=("$PERF" bench --time -- ./inlines "$(scaled 40)" 2)
-for ((try = 0; try < 3 * BENCH_REPEAT; try++)); do
+workload=("$PERF" bench --time -- ./inlines "$(scaled 15)" 2)
+declare -A programs=([liveperf]=$PERF [perf]=$UPSTREAM)
+order=(liveperf perf)
+for ((try = 0; try < 12 * BENCH_REPEAT; try++)); do
 	"${workload[@]}" >>alone
-	"$PERF" record -q -N -e cpu-clock -F 10000 -g -o ours.data -- "${workload[@]}" >>liveperf
-	"$UPSTREAM" record -q -N -e cpu-clock -F 10000 -g -o theirs.data -- "${workload[@]}" >>perf
+	for name in "${order[@]}"; do
+		"${programs[$name]}" record -q -N -e cpu-clock -F 10000 -g -o "$name.data" -- "${workload[@]}" >>"$name"
+	done
+	order=("${order[1]}" "${order[0]}")
 done
 for name in alone liveperf perf; do
-	seconds[$name]=$(sort -n "$name" | awk '{ time[NR] = $1 } END { print time[int((NR + 1) / 2)] }')
-	printf '    %-38s %9.3f s (median)\n' "$name" "${seconds[$name]}"
+	read -r low middle high < <(sort -n "$name" | awk '{ time[NR] = $1 }
+		END { print time[int((NR + 3) / 4)], time[int((NR + 1) / 2)], time[int((3 * NR + 3) / 4)] }')
+	seconds[$name]=$middle
+	printf '    %-38s %9.3f s (median; quartiles %.3f and %.3f)\n' "$name" "$middle" "$low" "$high"
 done
 ratio perf liveperf 1

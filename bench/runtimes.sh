@@ -18,8 +18,7 @@ for runtime in $RUNTIMES; do
 	fi
 	heading "$runtime"
 	seconds=()
-	# A switch of the user's own has --jit leave the files, which the peers need.
-	ENABLE_JITPROFILING=1 "$PERF" record -q -e cpu-clock:u -F 999 --jit -g -o raw.data -- "${hot[@]}" "$duration" >/dev/null 2>&1
+	"$PERF" record -q -e cpu-clock:u -F 999 --jit --keep-jit-files -g -o raw.data -- "${hot[@]}" "$duration" >/dev/null 2>&1
 	measure liveperf "$PERF report $flat -i raw.data"
 	if have_samply; then
 		measure samply "$SAMPLY import --save-only -o samply.json raw.data"

@@ -20,7 +20,7 @@ struct record_command {
 	struct diag diag;
 	struct recorder rec;
 	struct jit_switches switches;
-	bool jit, mode_given;
+	bool jit, keep_jit_files, mode_given;
 	str_vec probes;
 	struct probe_options probe_options;
 	bool off_cpu, quiet, dry_run, unwind_now, dump_size_given;
@@ -208,6 +208,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_CALLBACK('g', NULL, command, ARG_NONE, NULL, "record call graphs", parse_g),
 		OPT_CALLBACK(0, "call-graph", command, ARG_REQUIRED, "mode", "fp[,depth], dwarf[,size] or lbr", parse_call_graph),
 		OPT_BOOL(0, "jit", &command->jit, "have language runtimes name the code that they make"),
+		OPT_BOOL(0, "keep-jit-files", &command->keep_jit_files, "leave the files that --jit makes them write"),
 		OPT_BOOL(0, "unwind-now", &command->unwind_now, "with dwarf, unwind while recording and keep no dumps"),
 		OPT_BOOL(0, "kernel-callchains", &o->kernel_callchains, "keep only their kernel part"),
 		OPT_BOOL(0, "user-callchains", &o->user_callchains, "keep only their user part"),
@@ -300,7 +301,8 @@ static void print_summary(const struct recorder *rec)
 
 static int record_command__run(struct record_command *command)
 {
-	struct record_hook *jit_files = jit_files_hook__new(command->jit);
+	bool tidies = command->jit && !command->keep_jit_files;
+	struct record_hook *jit_files = jit_files_hook__new(tidies);
 	struct recorder *rec = &command->rec;
 	struct error err;
 	int ret, failed;
@@ -333,7 +335,7 @@ static int record_command__run(struct record_command *command)
 	failed = recorder__finish(rec, ret ? NULL : &err);
 	if (ret || failed)
 		return builtin__fail("%s", err.text);
-	if (command->jit)
+	if (tidies)
 		jit_files_hook__tidy(jit_files, rec, command->switches.users_own);
 	if (!command->quiet)
 		print_summary(rec);

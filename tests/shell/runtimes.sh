@@ -74,6 +74,8 @@ test_users_settings_are_added_to_and_their_files_stay() {
 	equal "$(echo jit-*.dump isolate-*)" 'jit-*.dump isolate-*'
 	record --jit -- node --perf-prof -e 'setTimeout(() => console.log(process.pid), 200)'
 	rm "jit-$(cat out).dump" "/tmp/perf-$(cat out).map"
+	record --jit --keep-jit-files -- node -e 'setTimeout(() => console.log(process.pid), 200)'
+	rm "jit-$(cat out).dump" "/tmp/perf-$(cat out).map"
 }
 
 test_runtime_in_a_shell_command_gets_its_unwinding() {
