@@ -105,6 +105,8 @@ static int parse_g(void *value, const char *arg __maybe_unused, bool negated __m
 	callchain->mode = CALLCHAIN_FP;
 	if (configured && parse_call_graph(command, configured, false, &problem))
 		return error__set(err, -EINVAL, "-g, as .perfconfig has it: %.600s", problem.text);
+	/* Frame pointers are the default anyway, so --jit may still choose better. */
+	command->mode_given = callchain->mode != CALLCHAIN_FP;
 	return 0;
 }
 

@@ -102,7 +102,9 @@ static void apply_environment(const char *command)
 
 	if (dir && *dir->value)
 		setenv("PERF_BUILDID_DIR", dir->value, 0);
-	if (pager && !setting__to_bool(pager))
+	/* These two have no pager, and pass their environment on. */
+	if (pager && !setting__to_bool(pager) && strcmp(command, "record") &&
+	    strcmp(command, "stat"))
 		setenv("PERF_PAGER", "cat", 1);
 }
 

@@ -51,10 +51,12 @@ test_rebuilt_while_recording() {
 	need_upstream
 	plugin first 200
 	plugin other 200
-	equal "$(record_two_builds "$PERF" mv)" 'first other'
-	equal "$(record_two_builds "$PERF" 'cp --remove-destination')" 'first other'
-	rm -r .debug
+	equal "$(record_two_builds "$PERF" mv)" other
+	equal "$(record_two_builds "$PERF" 'cp --remove-destination')" other
 	equal "$(record_two_builds "$PERF" cp)" other
+	"$PERF" buildid-cache -a first.so
+	equal "$(record_two_builds "$PERF" mv)" 'first other'
+	rm -r .debug
 	equal "$(record_two_builds "$UPSTREAM" mv)" other
 	run_report
 	has output 'the file has changed'
@@ -67,6 +69,32 @@ test_written_over_with_no_build_id() {
 	run_report
 	lacks output '\[\.\] (first|other)'
 	has output 'the file has changed'
+}
+
+test_only_touched() {
+	need_events
+	plugin first 200
+	record_with "$PERF" -N -- sh -c './plugins ./first.so; for i in 1 2 3 4 5; do LD_PRELOAD=./first.so touch first.so; done'
+	run_report
+	has output '\[\.\] first'
+	plugin first 200 -Wl,--build-id=none
+	record_plugin
+	touch first.so
+	run_report
+	has output '\[\.\] first'
+	plugin other 200 -Wl,--build-id=none
+	cat other.so >first.so
+	run_report
+	lacks output '\[\.\] (first|other)'
+}
+
+test_programs_are_not_kept_busy() {
+	need_events
+	need unshare
+	unshare -m true 2>/dev/null || skip "cannot make a mount namespace"
+	mkdir disk
+	unshare -m "$PERF" record -q -e cpu-clock:u -- sh -ec '
+		mount -t tmpfs none disk; cp /bin/sleep disk; disk/sleep 0.2; : >disk/sleep; rm disk/sleep; umount disk'
 }
 
 test_stripped_since() {

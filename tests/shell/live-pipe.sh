@@ -57,6 +57,13 @@ test_jit_names_wait_for_the_end() {
 	same_files live afterwards
 }
 
+test_damage_is_placed_in_the_whole_stream() {
+	build_calls
+	"$PERF" record -q -e cpu-clock -o - -- ./calls 20 >whole.data
+	{ cat whole.data && sleep 1.3 && head -c 64 /dev/zero; } | "$PERF" script -i - >live 2>said && fail "it was taken"
+	has said "at offset $(printf %#x "$(stat -c %s whole.data)") "
+}
+
 test_ctrl_c_lets_the_reader_finish() {
 	local command group
 	build_calls

@@ -73,6 +73,9 @@ test_pprof_in_its_own_tool() {
 	"$PERF" data convert -i perf.data --to-pprof profile.pb.gz
 	go tool pprof -top profile.pb.gz >top 2>&1
 	has top '^Type: cpu'
+	"$PERF" data convert -i perf.data --time 1,2 --to-pprof empty.pb.gz
+	go tool pprof -top profile.pb.gz empty.pb.gz >top 2>&1
+	has top '^Type: cpu'
 	go tool pprof -sample_index=2 -top profile.pb.gz >top 2>&1
 	has top "of $("$PERF" script -F event -i perf.data | grep -c page-faults) total"
 }

@@ -480,7 +480,9 @@ int recording__open(struct recording *recording, const char *path,
 int recording__set_batch(struct recording *recording, struct span records, struct error *err)
 {
 	recording->segments.nr = recording->chunks.nr = recording->sideband.nr = 0;
-	vec__push(&recording->segments, (struct segment){ .bytes = records });
+	vec__push(&recording->segments,
+		  (struct segment){ .bytes = records,
+				    .file_offset = recording->stream.batch_offset });
 	return recording__scan(recording, err);
 }
 

@@ -197,6 +197,7 @@ static int stream__take_rest(struct stream *stream, struct span *batch)
 	u64 start = stream->taken - stream->unsettled.len;
 	int ret = stream__read(stream, -1);
 
+	stream->batch_offset = start;
 	if (!ret && lseek(stream->spool, (off_t)start, SEEK_SET) < 0)
 		ret = error__errno();
 	ret = ret ?: file__write_all(stream->spool, stream->unsettled.data, stream->unsettled.len);

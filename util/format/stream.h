@@ -26,6 +26,7 @@ struct stream {
 	/* No record to come is older than the latest of the round before the last. */
 	u64 latest, latest_of_round, settled;
 	struct buf batch, unsettled;
+	u64 batch_offset; /* of the last batch, which is the only one that can be damaged */
 };
 
 /*

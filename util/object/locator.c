@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "object/buildid-cache.h"
+#include "object/checksum.h"
 #include "object/decompress.h"
 #include "object/elf-file.h"
 #include "object/rooted.h"
@@ -66,14 +67,6 @@ static bool is_another_inode(const struct dso_id *id, int fd, const struct stat 
 	       (u32)generation != (u32)id->generation;
 }
 
-/* A time in the future comes from another clock, and says nothing. */
-static bool was_written_since(const struct dso_id *id, const struct stat *st)
-{
-	return id->mapped_at && st->st_ino == id->inode &&
-	       timespec__ns(&st->st_mtim) > id->mapped_at + CLOCK_SLACK_NS &&
-	       st->st_mtime <= time(NULL);
-}
-
 /* -ESTALE if it is not the inode that @same_as names. */
 static int open_path(const char *root, const char *path, const struct dso_id *same_as,
 		     struct located *file)
@@ -84,9 +77,8 @@ static int open_path(const char *root, const char *path, const struct dso_id *sa
 	*file = (struct located){ 0 };
 	if (fd < 0)
 		return fd;
-	ret = same_as && (is_another_inode(same_as, fd, &st) || was_written_since(same_as, &st)) ?
-		      -ESTALE :
-		      file_map__from_fd(&file->map, fd);
+	ret = same_as && is_another_inode(same_as, fd, &st) ? -ESTALE :
+							      file_map__from_fd(&file->map, fd);
 	close(fd);
 	if (ret)
 		return ret;
@@ -94,6 +86,10 @@ static int open_path(const char *root, const char *path, const struct dso_id *sa
 	file->path = xasprintf("%s%s%s", root ?: "", root && path[0] != '/' ? "/" : "", path);
 	file->mtime = st.st_mtime;
 	file->owner = st.st_uid;
+	/* A time in the future comes from another clock, and says nothing. */
+	file->written_since = same_as && same_as->mapped_at && st.st_ino == same_as->inode &&
+			      timespec__ns(&st.st_mtim) > same_as->mapped_at + CLOCK_SLACK_NS &&
+			      st.st_mtime <= time(NULL);
 	return 0;
 }
 
@@ -180,11 +176,23 @@ char *locator__debug_member(const struct dso_id *id, const struct build_id *buil
 	return xasprintf("file/%s.debug", id->path);
 }
 
+static bool search__was_only_touched(const struct search *search)
+{
+	__autofree char *member = xasprintf(CHECKSUM_MEMBER_FORMAT, search->id->path);
+	struct span checksum;
+
+	return bundle__find(search->locator->bundle, member, &checksum) &&
+	       checksum__vouches(checksum, search->file->bytes,
+				 search->id->mapped_at + CLOCK_SLACK_NS);
+}
+
 static enum dso_status search__check(const struct search *search)
 {
 	struct located *file = search->file;
 	struct build_id found;
 
+	if (file->written_since && !search__was_only_touched(search))
+		return DSO_MISMATCH;
 	if (compression__detect(file->bytes) && decompress__all(file->bytes, &file->inflated))
 		file->bytes = buf__span(&file->inflated);
 	if (!elf__read_build_id(file->bytes, &found))

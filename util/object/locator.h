@@ -32,6 +32,7 @@ struct located {
 	char *path; /* where it was found; NULL when it came from the recording */
 	s64 mtime;  /* in seconds; 0 when unknown */
 	uid_t owner;
+	bool written_since;  /* it was mapped */
 	struct file_map map; /* what to unmap, if anything */
 	struct buf inflated; /* holds the bytes of a compressed ELF file */
 };

@@ -12,7 +12,7 @@ struct encoder {
 	struct profile_order order;
 	struct strpool strings;
 	struct u64map function_ids, mapping_ids;
-	u32_vec events; /* those with samples; each has a value of its own */
+	u32_vec events; /* each has a value of its own */
 	struct buf out, message, inner;
 };
 
@@ -55,6 +55,7 @@ static void encoder__value_types(struct encoder *encoder)
 {
 	const struct recording *recording = &encoder->profile->session->recording;
 	__autofree bool *sampled = xcalloc(recording->evsels.nr, sizeof(bool));
+	const char *shown = NULL;
 
 	vec__for_each(context, &encoder->profile->contexts)
 		sampled[context->evsel] = true;
@@ -64,15 +65,17 @@ static void encoder__value_types(struct encoder *encoder)
 		const char *type = first && clock ? "cpu" : evsel->name;
 		const char *unit = clock || evsel__is_off_cpu(evsel) ? "nanoseconds" : "count";
 
-		if (!sampled[evsel->index])
+		/* Slices of one recording can be merged only if they have the same values. */
+		if (!sampled[evsel->index] && evsel__is_dummy(evsel))
 			continue;
 		vec__push(&encoder->events, evsel->index);
 		encoder__value_type(encoder, 1, type, unit);
-		if (first) {
+		if (first)
 			encoder__value_type(encoder, 11, type, unit);
-			encoder__string(encoder, &encoder->out, 14, type);
-		}
+		if (!shown && sampled[evsel->index])
+			shown = type;
 	}
+	encoder__string(encoder, &encoder->out, 14, shown);
 }
 
 static void encoder__label(struct encoder *encoder, const char *key, const char *text, u64 number)

@@ -21,6 +21,7 @@
 #include "format/jitdump.h"
 #include "format/sideband.h"
 #include "object/buildid-cache.h"
+#include "object/checksum.h"
 #include "object/locator.h"
 #include "record/hooks.h"
 #include "record/kernel-layout.h"
@@ -32,8 +33,9 @@
 #define PAGE_BITS    12
 #define RECENT_PAGES 1024
 /* Past these, a file or every file just counts as hit. */
-#define MAX_RANGES     256
-#define MAX_PAGES      (1 << 20)
+#define MAX_RANGES 256
+#define MAX_PAGES  (1 << 20)
+/* Of files that nothing else leads to. Holding one keeps its file system busy. */
 #define MAX_HELD_FILES 4096
 #define MAX_HELD_SIZE  (256 << 20)
 
@@ -48,7 +50,7 @@ struct noted_file {
 	bool rival;	/* another build had its path first */
 	u64 device, inode;
 	const char *root;      /* of the container that it is in, or NULL */
-	struct file_map image; /* in case the cache cannot take it */
+	struct file_map image; /* if the cache cannot take it */
 	u32 attempts;
 	kernel_ranges ranges;
 };
@@ -109,9 +111,8 @@ static void build_id_hook__identify_user(struct build_id_hook *self, struct note
 	if (!file->id.size)
 		build_id__read_fd(fd, &file->id);
 	file->inode = mapped.inode;
-	if ((file->id.size ? !file->root : !!file->root) &&
-	    self->nr_held < MAX_HELD_FILES / (file->elsewhere ? 1 : 2) &&
-	    !file_map__from_fd(&file->image, fd))
+	if (file->elsewhere && (file->id.size ? !file->root : !!file->root) &&
+	    self->nr_held < MAX_HELD_FILES && !file_map__from_fd(&file->image, fd))
 		self->nr_held++;
 	close(fd);
 }
@@ -152,17 +153,21 @@ static bool add_file_time(const struct recorder *rec, const struct mapped_file *
 	clock_gettime(CLOCK_REALTIME, &now);
 	written = timespec__ns(&st.st_mtim);
 	same = !mapped_at || written <= mapped_at || written > timespec__ns(&now);
-	buf__u64(key, same ? written : 0);
+	buf__u64(key, same ? written : ~written);
 	return same;
 }
 
-static void build_id_hook__find_rival(struct build_id_hook *self, u32 index)
+static void build_id_hook__find_rival(struct build_id_hook *self, u32 index, bool intact)
 {
 	struct noted_file *file = &self->files.items[index];
 	u32 *first = u64map__slot(&self->first_by_path, hash_bytes(file->path, strlen(file->path)));
 
 	if (*first == NO_ID)
 		*first = index;
+	/* What is the same build before and after a write was only touched. */
+	if (!intact &&
+	    (*first == index || !build_id__equal(&file->id, &self->files.items[*first].id)))
+		file->id.size = 0;
 	file->rival = *first != index && file->cpumode == PERF_RECORD_MISC_USER &&
 		      !build_id__equal(&file->id, &self->files.items[*first].id);
 }
@@ -225,10 +230,9 @@ static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
 	file = &self->files.items[index];
 	file->hidden = cpumode == PERF_RECORD_MISC_KERNEL && !mapped.start;
 	/* A later process may still be there to lead us to a file that the first could not. */
-	if (intact && (!file->id.size || cpumode == PERF_RECORD_MISC_USER) &&
-	    file->attempts++ < MAX_ATTEMPTS)
+	if ((!file->id.size || cpumode == PERF_RECORD_MISC_USER) && file->attempts++ < MAX_ATTEMPTS)
 		build_id_hook__identify(self, rec, file, &mapped);
-	build_id_hook__find_rival(self, index);
+	build_id_hook__find_rival(self, index, intact);
 	file->hit |= file->ranges.nr >= MAX_RANGES;
 	if (!file->hit)
 		vec__push(&file->ranges,
@@ -301,13 +305,22 @@ static void build_id_hook__mark_hits(struct build_id_hook *self, bool all)
 	vec__exit(&pages);
 }
 
-/* Whether only our own mapping still leads to it. */
-static bool noted_file__is_gone(const struct noted_file *file)
+/* For a file with no build-id, so that it is still known after it is touched. */
+static void noted_file__add_checksum(const struct noted_file *file, struct recorder *rec)
 {
+	__autofree char *member = xasprintf(CHECKSUM_MEMBER_FORMAT, file->path);
+	struct buf checksum = { 0 };
+	struct file_map map;
 	struct stat st;
 
-	return file->elsewhere ||
-	       (file->inode && (stat(file->path, &st) || st.st_ino != file->inode));
+	if (file->path[0] != '/' || file_map__open(&map, file->path, &st))
+		return;
+	if (st.st_ino == file->inode && map.size <= MAX_HELD_SIZE) {
+		checksum__encode((struct span){ map.data, map.size }, &st, &checksum);
+		recorder__add_member(rec, member, buf__span(&checksum));
+	}
+	file_map__close(&map);
+	buf__exit(&checksum);
 }
 
 static void noted_file__keep(const struct noted_file *file, struct recorder *rec,
@@ -317,7 +330,7 @@ static void noted_file__keep(const struct noted_file *file, struct recorder *rec
 	struct error err = { "" };
 	int ret;
 
-	if (file->image.size && file->image.size <= MAX_HELD_SIZE && noted_file__is_gone(file)) {
+	if (file->image.size && file->image.size <= MAX_HELD_SIZE) {
 		member = locator__elf_member(
 			&(struct dso_id){ .path = file->path, .build_id = file->id });
 		recorder__borrow_member(rec, member,
@@ -392,6 +405,8 @@ static int build_id_hook__finish(struct record_hook *hook, struct recorder *rec,
 			continue;
 		if (file->id.size && !ambiguous)
 			writer__add_feature(&rec->writer, FEATURE_BUILD_ID, buf__span(&entry));
+		if (!file->id.size && !file->elsewhere && file->inode)
+			noted_file__add_checksum(file, rec);
 		if (file->hit && !file->hidden && !rec->options.no_buildid_cache &&
 		    !rec->writer.error)
 			noted_file__keep(file, rec, &cache);
