@@ -2,6 +2,7 @@
 #include "output/annotate.h"
 
 #include "base/str.h"
+#include "output/percent.h"
 
 #define HOT_PERCENT  5.0
 #define WARM_PERCENT 0.5
@@ -59,17 +60,12 @@ static int compare_weights(const void *left, const void *right)
 	return compare(b->weight.period, a->weight.period) ?: compare_names(a, b);
 }
 
-static double share(u64 part, u64 whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 static double printer__percent(const struct printer *printer, struct weight weight)
 {
 	struct weight whole = printer->options->global ? printer->total : printer->listing->weight;
 
-	return printer->options->by_hits ? share(weight.count, whole.count) :
-					   share(weight.period, whole.period);
+	return printer->options->by_hits ? percent__of(weight.count, whole.count) :
+					   percent__of(weight.period, whole.period);
 }
 
 static int printer__width(const struct printer *printer)
@@ -289,7 +285,7 @@ static void printer__rank(struct printer *printer, const struct annotator *annot
 	vec__sort(ranks, compare_weights);
 	if (printer->options->max_functions > 0)
 		ranks->nr = min(ranks->nr, (size_t)printer->options->max_functions);
-	while (ranks->nr && share(vec__last(ranks)->weight.period, printer->total.period) <
+	while (ranks->nr && percent__of(vec__last(ranks)->weight.period, printer->total.period) <
 				    printer->options->percent_limit)
 		ranks->nr--;
 }

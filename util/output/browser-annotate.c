@@ -2,6 +2,7 @@
 /* The browser's view of one function's code. */
 #include "output/browser.h"
 #include "output/listing-text.h"
+#include "output/percent.h"
 
 struct viewer {
 	struct screen *screen;
@@ -21,8 +22,7 @@ static enum style viewer__describe(void *ctx, size_t index, struct buf *out)
 {
 	const struct viewer *viewer = ctx;
 	const struct listing_line *line = viewer__line(viewer, index);
-	double percent = 100.0 * (double)line->weight.period /
-			 (double)max(viewer->listing->weight.period, 1);
+	double percent = percent__of(line->weight.period, viewer->listing->weight.period);
 
 	if (line->kind == LINE_INSTRUCTION && line->weight.count)
 		buf__printf(out, "%7.2f  ", percent);

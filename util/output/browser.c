@@ -4,6 +4,7 @@
 #include "base/saturate.h"
 #include "base/str.h"
 #include "output/notes.h"
+#include "output/percent.h"
 
 #define INDENT 3
 
@@ -80,7 +81,7 @@ static void browser__add_nodes(struct browser *browser, const struct line *above
 				     0,
 				     call_node__label(node, node->first),
 				     above->depth + 1,
-				     100.0 * (double)node->period / (double)max(total, 1),
+				     percent__of(node->period, total),
 				     ' ' };
 
 		text.len = 0;
@@ -106,13 +107,10 @@ static void browser__add_nodes(struct browser *browser, const struct line *above
 
 static void browser__add_entry(struct browser *browser, const struct hist_entry *entry)
 {
-	struct line line = { entry,
-			     0,
-			     NO_ID,
-			     0,
-			     100.0 * (double)entry->stats->total /
-				     (double)max(browser->hists.totals->period, 1),
-			     ' ' };
+	struct line line = {
+		entry, 0, NO_ID, 0, percent__of(entry->stats->total, browser->hists.totals->period),
+		' '
+	};
 	bool found = !browser->search.len;
 	struct call_node root;
 

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/callgraph.h"
 
-#include <math.h>
-
 #include "base/saturate.h"
 #include "base/str.h"
+#include "output/percent.h"
 
-#define MARGIN	      12
-#define INDENT	      10
-#define RED_PERCENT   5.0
-#define GREEN_PERCENT 0.5
+#define MARGIN 12
+#define INDENT 10
 
 static bool callgraph_options__take_word(struct callgraph_options *options, const char *word)
 {
@@ -60,27 +57,6 @@ int callgraph_options__parse(struct callgraph_options *options, const char *text
 	return ret;
 }
 
-void percent__print(double percent, int width, bool colour, struct buf *out)
-{
-	double scaled = percent * 100;
-	u64 hundredths = saturate_u64(scaled + 0.5);
-
-	colour = colour && percent > GREEN_PERCENT;
-	if (colour)
-		buf__puts(out, percent >= RED_PERCENT ? "\033[31m" : "\033[32m");
-	/* Only printf knows which way a value goes that is all but half way. */
-	if (fabs(scaled + 0.5 - round(scaled + 0.5)) < 1e-6) {
-		buf__printf(out, "%*.2f", width, percent);
-	} else {
-		buf__udec(out, hundredths / 100, max(width - 3, 0));
-		buf__putc(out, '.');
-		buf__dec0(out, hundredths % 100, 2);
-	}
-	buf__putc(out, '%');
-	if (colour)
-		buf__puts(out, "\033[m");
-}
-
 struct printer {
 	const struct callgraph_options *options;
 	const struct hists *hists;
@@ -92,8 +68,8 @@ struct printer {
 static void printer__value(const struct printer *printer, u64 period, u64 count, u64 total)
 {
 	if (printer->options->value == CALLGRAPH_PERCENT)
-		percent__print(total ? 100.0 * (double)period / (double)total : 0, 0,
-			       printer->options->colour, printer->out);
+		percent__print(percent__of(period, total), 0, printer->options->colour,
+			       printer->out);
 	else
 		buf__udec(printer->out,
 			  printer->options->value == CALLGRAPH_PERIOD ? period : count, 0);

@@ -42,7 +42,4 @@ int callgraph_options__parse(struct callgraph_options *options, const char *text
 void callgraph__print(const struct callgraph_options *options, const struct hists *hists,
 		      const struct hist_entry *entry, struct buf *out);
 
-/* A share as "%*.2f%%", in red or green if it is large and @colour is set. */
-void percent__print(double percent, int width, bool colour, struct buf *out);
-
 #endif

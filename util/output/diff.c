@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "output/percent.h"
 #include "profile/flame.h"
 
 /* Standard errors. One unchanged entry in 2,000 gets this far by chance. */
@@ -63,8 +64,8 @@ static void comparison__judge(const struct comparison *comparison, struct pair *
 	double change = fabs((double)pair->counts[1] / m - (double)pair->counts[0] / n) -
 			(1 / n + 1 / m) / 2;
 
-	pair->shares[0] = 100.0 * (double)pair->periods[0] / (double)max(before->period, 1);
-	pair->shares[1] = 100.0 * (double)pair->periods[1] / (double)max(after->period, 1);
+	pair->shares[0] = percent__of(pair->periods[0], before->period);
+	pair->shares[1] = percent__of(pair->periods[1], after->period);
 	pair->significant = change > NOISE_LIMIT * error;
 	pair->weight = pair->shares[1] - pair->shares[0];
 	if (comparison->options->mode == DIFF_DELTA_ABS)

@@ -2,6 +2,7 @@
 #include "output/dump.h"
 
 #include "base/parallel.h"
+#include "output/percent.h"
 
 #define BYTES_PER_LINE 16
 
@@ -147,7 +148,7 @@ static void add_count(const char *name, u64 count, u64 total, struct buf *out)
 		return;
 	buf__printf(out, "%16s events: %10" PRIu64, name, count);
 	if (total)
-		buf__printf(out, "  (%4.1f%%)", 100.0 * (double)count / (double)total);
+		buf__printf(out, "  (%4.1f%%)", percent__of(count, total));
 	buf__putc(out, '\n');
 }
 

@@ -3,6 +3,7 @@
 #include "output/flamegraph.h"
 #include "output/listing-text.h"
 #include "output/markup.h"
+#include "output/percent.h"
 
 #define MAX_ANNOTATED	  20
 #define MAX_LISTINGS	  3
@@ -104,8 +105,7 @@ static void add_listing(const struct listing *listing, struct buf *out)
 		text.len = 0;
 		listing_line__add_text(line, &text);
 		buf__printf(out, "%s[%d,%.4g,", i == first ? "" : ",", line->kind == LINE_SOURCE,
-			    100.0 * (double)line->weight.period /
-				    (double)max(listing->weight.period, 1));
+			    percent__of(line->weight.period, listing->weight.period));
 		buf__add_json(out, buf__str(&text));
 		buf__putc(out, ']');
 	}

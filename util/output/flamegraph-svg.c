@@ -4,6 +4,7 @@
 
 #include "output/flamegraph.h"
 #include "output/markup.h"
+#include "output/percent.h"
 #include "profile/order.h"
 
 #define MARGIN	   10
@@ -63,9 +64,7 @@ static void picture__build(struct picture *picture, const struct flamegraph_opti
 
 static double picture__share(const struct picture *picture, int side, u32 node)
 {
-	return picture->sums[side] ? 100.0 * (double)picture->totals[side].items[node] /
-					     (double)picture->sums[side] :
-				     0;
+	return percent__of(picture->totals[side].items[node], picture->sums[side]);
 }
 
 static void add_colour(const struct picture *picture, u32 node,

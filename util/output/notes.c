@@ -4,6 +4,7 @@
 #include "model/runtimes.h"
 #include "object/dso-jitdump.h"
 #include "object/dso-perf-map.h"
+#include "output/percent.h"
 
 #define MAX_NAMED_DSOS 3
 
@@ -189,8 +190,7 @@ static void tally__print(struct tally *tally, const struct profile *profile, enu
 {
 	buf__printf(out, "%" PRIu64 " frame%s (", tally->frames, tally->frames == 1 ? "" : "s");
 	if (tally->samples)
-		buf__printf(out, "%.2f%% of samples",
-			    100.0 * (double)tally->samples / (double)max(total, 1));
+		buf__printf(out, "%.2f%% of samples", percent__of(tally->samples, total));
 	else
 		buf__puts(out, "only in call chains");
 	buf__printf(out, ") %s", causes[cause].why);
@@ -223,8 +223,7 @@ static void print_unwind_ends(const struct profile *profile, const char *prefix,
 	for (int end = 0; end < NR_UNWIND_ENDS; end++) {
 		if (reasons[end] && profile->unwind_ends[end])
 			buf__printf(out, "%s%.2f%% of stacks (%" PRIu64 ") ended early: %s.\n",
-				    prefix,
-				    100.0 * (double)profile->unwind_ends[end] / (double)total,
+				    prefix, percent__of(profile->unwind_ends[end], total),
 				    profile->unwind_ends[end], reasons[end]);
 	}
 }

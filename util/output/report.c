@@ -2,6 +2,7 @@
 #include "output/report.h"
 
 #include "output/notes.h"
+#include "output/percent.h"
 
 #define PERCENT_WIDTH	  8
 #define NUMBER_WIDTH	  12
@@ -9,11 +10,6 @@
 #define ENTRIES_PER_BLOCK 64
 /* As in perf, an entry below the limit widens a column too; but not by a name longer than this. */
 #define MAX_UNSEEN_WIDTH 64
-
-static double share(u64 part, u64 whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
 
 static u64 hist_stat__figure(const struct hist_stat *stat, enum column_kind kind)
 {
@@ -44,7 +40,7 @@ static void report_table__figure(const struct report_table *table, enum column_k
 		if (kind == COLUMN_SAMPLES || kind == COLUMN_PERIOD)
 			buf__udec(out, figure, max(each - 1, 0));
 		else
-			percent__print(share(figure, table->hists->totals[i].period),
+			percent__print(percent__of(figure, table->hists->totals[i].period),
 				       max(each - 2, 0), options->colour, out);
 	}
 }
@@ -107,7 +103,7 @@ static void report_table__block(void *ctx, unsigned int worker __maybe_unused, s
 
 static bool report_table__reaches_limit(const struct report_table *table, size_t n)
 {
-	return share(table->entries[n]->stats->total, table->hists->totals->period) >=
+	return percent__of(table->entries[n]->stats->total, table->hists->totals->period) >=
 	       table->layout->options.percent_limit;
 }
 
@@ -274,7 +270,7 @@ static void report_table__level(const struct report_table *table, struct hist_en
 	}
 	vec__sort(&families, compare_families);
 	vec__for_each(family, &families) {
-		if (share(family->stats->period, hists->totals->period) <
+		if (percent__of(family->stats->period, hists->totals->period) <
 		    layout->options.percent_limit)
 			break;
 		buf__fill(out, ' ', level * HIERARCHY_INDENT);
