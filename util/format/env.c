@@ -116,3 +116,17 @@ void env__set_feature(struct env *env, u64 bit, struct span data)
 		break;
 	}
 }
+
+bool env__clock_offset(const struct env *env, u64 *offset)
+{
+	struct cursor cur = env__feature(env, FEATURE_CLOCK_DATA);
+	u64 wall, clock;
+
+	cursor__u64(&cur); /* the version and the clock's id */
+	wall = cursor__u64(&cur);
+	clock = cursor__u64(&cur);
+	if (cur.overrun)
+		return false;
+	*offset = wall - clock;
+	return true;
+}

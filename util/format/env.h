@@ -41,6 +41,9 @@ static inline struct cursor env__feature(const struct env *env, enum feature bit
 	return cursor__make(env->features[bit].data, env->features[bit].size, env->swap);
 }
 
+/* What to add to a record's time for the time of day. False, and no change, if it does not say. */
+bool env__clock_offset(const struct env *env, u64 *offset);
+
 /* A string as features store it: a length, then padded text. */
 const char *cursor__header_str(struct cursor *cur);
 

@@ -14,21 +14,14 @@ void machine__find_origin(struct machine *machine)
 {
 	const struct recording *recording = machine->recording;
 	const struct env *env = &recording->env;
-	struct cursor clock_data = env__feature(env, FEATURE_CLOCK_DATA);
 	s64 booted = time(NULL) - (s64)(clock__now_ns() / NSEC_PER_SEC);
 	u64 end = max(recording->last_time,
 		      recording->sideband.nr ? vec__last(&recording->sideband)->key : 0);
 	char *boot_id = running_kernel__boot_id();
 	struct utsname host;
-	u64 wall, clock;
 
-	cursor__u64(&clock_data);
-	wall = cursor__u64(&clock_data);
-	clock = cursor__u64(&clock_data);
-	if (!clock_data.overrun) {
-		machine->exact_epoch = wall - clock;
+	if (env__clock_offset(env, &machine->exact_epoch))
 		machine->epoch = (s64)machine->exact_epoch / (s64)NSEC_PER_SEC;
-	}
 
 	if (machine->options.live) {
 		machine->same_boot = true;

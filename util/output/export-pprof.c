@@ -182,14 +182,10 @@ static bool dso__is_program(const struct dso *dso)
 u64 profile__start_time(const struct profile *profile)
 {
 	const struct recording *recording = &profile->session->recording;
-	struct cursor clock = env__feature(&recording->env, FEATURE_CLOCK_DATA);
-	u64 wall, reference;
+	u64 offset;
 
-	cursor__u64(&clock);
-	wall = cursor__u64(&clock);
-	reference = cursor__u64(&clock);
-	if (!clock.overrun)
-		return wall + (recording->first_time - reference);
+	if (env__clock_offset(&recording->env, &offset))
+		return recording->first_time + offset;
 	return recording->mtime * NSEC_PER_SEC - (recording->last_time - recording->first_time);
 }
 

@@ -43,7 +43,6 @@ int script__init(struct script *script, const struct script_options *options,
 		 struct profile_options *profile, struct error *err)
 {
 	const struct recording *recording = &session->recording;
-	struct cursor clock = env__feature(&recording->env, FEATURE_CLOCK_DATA);
 	size_t name_width = 0;
 	u64 *fields, all = 0;
 	int ret;
@@ -55,9 +54,7 @@ int script__init(struct script *script, const struct script_options *options,
 	ret = field_choice__apply(&options->fields, recording, fields, err);
 	if (ret)
 		return ret;
-	cursor__u64(&clock);
-	script->wall_offset = cursor__u64(&clock);
-	script->wall_offset -= cursor__u64(&clock);
+	env__clock_offset(&recording->env, &script->wall_offset);
 
 	vec__for_each(evsel, &recording->evsels)
 		name_width = max(name_width, strlen(evsel->name));
