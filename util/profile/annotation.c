@@ -121,7 +121,6 @@ void annotator__annotate(struct annotator *annotator, u32 function, u32 evsel,
 		const struct site *site = hits.items[first].site;
 		struct listing listing = {
 			.name = site->symbol ?: "[unknown]",
-			.tier = site->tier,
 			.dso = profile__dso(profile, profile__function(profile, site)->dso),
 			.start = site->start,
 			.end = site->end,
@@ -132,7 +131,6 @@ void annotator__annotate(struct annotator *annotator, u32 function, u32 evsel,
 			weight__add(&listing.weight, hits.items[end].weight);
 		listing__fill(&listing, annotator, hits.items + first, end - first,
 			      &annotation->arena);
-		weight__add(&annotation->weight, listing.weight);
 		vec__push(&annotation->listings, listing);
 	}
 	vec__sort(&annotation->listings, compare_listings);

@@ -40,14 +40,11 @@ struct listing_line {
 	bool is_jump_target;
 	u32 target_line; /* an index in the lines, for a jump within the listing; or NO_ID */
 	const char *target_name; /* "name+0x10" for what it calls, jumps or refers to; or NULL */
-	u32 target_dso;		 /* with the next, where that symbol starts; or NO_ID */
-	u64 target_start;
 };
 
 /* One compilation of a function. */
 struct listing {
 	const char *name; /* with the marks of its tier */
-	const char *tier; /* or NULL */
 	struct dso *dso;  /* or NULL */
 	u64 start, end;	  /* offsets in it */
 	u64 address;
@@ -58,7 +55,6 @@ struct listing {
 
 struct annotation {
 	VEC(struct listing) listings; /* the heaviest first */
-	struct weight weight;
 	struct arena arena;
 };
 

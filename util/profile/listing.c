@@ -122,8 +122,7 @@ static bool lister__find_target(struct lister *lister, u64 address, struct place
 	if (listing->dso->kind == DSO_FILE) {
 		if (!dso__find_referent(listing->dso, &address, symbol))
 			return false;
-		*place = (struct place){ .dso = address ? lister->dso : NO_ID,
-					 .offset = address + bias };
+		place->offset = address + bias;
 		symbol->start += bias;
 		return true;
 	}
@@ -152,8 +151,6 @@ static void lister__name_target(struct lister *lister, u64 address, struct listi
 	if (place.offset != symbol.start)
 		buf__printf(&lister->text, "+0x%" PRIx64, place.offset - symbol.start);
 	line->target_name = lister__keep(lister);
-	line->target_dso = place.dso;
-	line->target_start = symbol.start;
 }
 
 /* Decodes the instruction at @offset from the bytes before @end. */
@@ -162,12 +159,10 @@ static struct listing_line lister__decode(struct lister *lister, u32 offset, siz
 	struct listing_line line = { .kind = LINE_INSTRUCTION,
 				     .address = lister->listing->address + offset,
 				     .offset = offset,
-				     .target_line = NO_ID,
-				     .target_dso = NO_ID };
+				     .target_line = NO_ID };
 	struct instruction instruction;
 	u64 target;
 
-	disassembler__choose(lister->annotator->disassembler, dso__machine(lister->listing->dso));
 	disassembler__decode(lister->annotator->disassembler,
 			     (struct span){ lister->code + offset, end - offset }, line.address,
 			     &instruction);
@@ -244,8 +239,7 @@ static void lister__find_source(struct lister *lister, struct listing_line *line
 							  .text = lister__source_text(lister, text),
 							  .file = line->file,
 							  .line = line->line,
-							  .target_line = NO_ID,
-							  .target_dso = NO_ID });
+							  .target_line = NO_ID });
 }
 
 static const char *lister__form(struct lister *lister, u32 offset)
@@ -288,8 +282,7 @@ static void lister__add_patches(struct lister *lister, const u32_vec *pokes, u32
 							 .text = text,
 							 .address = listing->address + offset,
 							 .offset = offset,
-							 .target_line = NO_ID,
-							 .target_dso = NO_ID });
+							 .target_line = NO_ID });
 	}
 	memcpy(lister->code + offset, original, reach);
 }
@@ -362,6 +355,7 @@ void listing__fill(struct listing *listing, struct annotator *annotator,
 	}
 	keyed__sort(lister.hits.items, lister.hits.nr);
 	lister__find_space(&lister);
+	disassembler__choose(annotator->disassembler, dso__machine(listing->dso));
 	lister__add_lines(&lister, hits);
 
 	if (lister.size < listing->end - listing->start)
