@@ -109,7 +109,7 @@ int records__decompress(struct span input, bool swap, int fd, struct progress *p
 		if (record.size < RECORD_HEADER_SIZE || record.size > cursor__left(&cur) ||
 		    record__extent(&record) > cursor__left(&cur))
 			break;
-		if (record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2)
+		if (record__is_compressed(&record))
 			ret = decompressor__feed(&state, &record);
 		else
 			ret = decompressor__pass(&state, record.data, record__extent(&record));

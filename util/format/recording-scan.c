@@ -173,7 +173,6 @@ static inline void part__take_sample(struct part *part, const struct record *rec
 static void part__take_other(struct part *part, const struct record *record, u64 position)
 {
 	struct recording *recording = part->recording;
-	struct sample id;
 
 	if (!record_type__name(record->type)) {
 		part->nr_unknown++;
@@ -182,10 +181,7 @@ static void part__take_other(struct part *part, const struct record *record, u64
 	part->counts[record->type]++;
 	if (record->type < RECORD_USER_TYPE_START)
 		vec__push(&part->sideband,
-			  (struct keyed){ recording__decode(recording, record, &id) ?
-						  recording__order_key(recording, id.time) :
-						  0,
-					  position });
+			  (struct keyed){ recording__key_of(recording, record), position });
 	else if (part->alone)
 		part->ret = recording__take_user_record(recording, record, part->err);
 	else if (record->type != RECORD_FINISHED_ROUND)
@@ -211,9 +207,7 @@ static void part__walk(struct part *part)
 			part__take_sample(part, &record);
 			chunk.nr_samples++;
 		} else {
-			part->at_compressed =
-				!part->expanded && (record.type == RECORD_COMPRESSED ||
-						    record.type == RECORD_COMPRESSED2);
+			part->at_compressed = !part->expanded && record__is_compressed(&record);
 			if (part->at_compressed || extent > bytes.size - offset)
 				break;
 			part__take_other(part, &record, POSITION(part->segment, offset));

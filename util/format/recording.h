@@ -107,6 +107,17 @@ static inline u64 recording__order_key(const struct recording *recording, u64 ti
 	return recording->timed && time != UINT64_MAX ? time : 0;
 }
 
+/* The same for a record that is not decoded yet; 0 if it is not the kernel's, or is damaged. */
+static inline u64 recording__key_of(const struct recording *recording, const struct record *record)
+{
+	struct sample sample;
+
+	if (record->type >= RECORD_USER_TYPE_START ||
+	    !recording__decode(recording, record, &sample))
+		return 0;
+	return recording__order_key(recording, sample.time);
+}
+
 static inline const u8 *recording__bytes(const struct recording *recording, u64 position)
 {
 	return recording->segments.items[position >> POSITION_BITS].bytes.data +

@@ -23,6 +23,11 @@ static inline struct record record__at(const u8 *data, bool swap)
 				load_u16(data + 6, swap), swap };
 }
 
+static inline bool record__is_compressed(const struct record *record)
+{
+	return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
+}
+
 static inline struct cursor record__body(const struct record *record)
 {
 	return cursor__make(record->data + RECORD_HEADER_SIZE, record->size - RECORD_HEADER_SIZE,

@@ -67,7 +67,7 @@ static bool stream__find_header(struct stream *stream)
 		return false;
 	for (u64 at = PERF_PIPE_HEADER_SIZE; stream__record(stream, at, cur.swap, &record);
 	     at += record__extent(&record)) {
-		if (record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2)
+		if (record__is_compressed(&record))
 			return false;
 		if (record.type < RECORD_USER_TYPE_START && !stream->header_size)
 			stream->header_size = stream->taken = stream->round_end = stream->walked =
@@ -108,16 +108,6 @@ void stream__close(struct stream *stream)
 	stream->open = false;
 }
 
-static u64 record__order_key(const struct record *record, const struct recording *recording)
-{
-	struct sample sample;
-
-	return record->type < RECORD_USER_TYPE_START &&
-			       recording__decode(recording, record, &sample) ?
-		       recording__order_key(recording, sample.time) :
-		       0;
-}
-
 u64 stream__peek_time(const struct stream *stream, const struct recording *recording)
 {
 	u64 latest = stream->latest;
@@ -125,7 +115,7 @@ u64 stream__peek_time(const struct stream *stream, const struct recording *recor
 
 	for (u64 at = stream->walked; stream__record(stream, at, recording->swap, &record);
 	     at += record__extent(&record))
-		latest = max(latest, record__order_key(&record, recording));
+		latest = max(latest, recording__key_of(recording, &record));
 	return latest;
 }
 
@@ -134,7 +124,7 @@ static bool record__must_last(const struct record *record)
 {
 	return record->type == RECORD_HEADER_ATTR || record->type == RECORD_HEADER_TRACING_DATA ||
 	       record->type == RECORD_HEADER_BUILD_ID || record->type == RECORD_HEADER_FEATURE ||
-	       record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
+	       record__is_compressed(record);
 }
 
 static bool record__maps_jit_code(const struct record *record)
@@ -152,7 +142,7 @@ static void stream__walk(struct stream *stream, const struct recording *recordin
 	while (!stream->held && stream__record(stream, stream->walked, recording->swap, &record)) {
 		stream->held_by_jit = stream->minds_jit && record__maps_jit_code(&record);
 		stream->held = stream->held_by_jit || record__must_last(&record);
-		stream->latest = max(stream->latest, record__order_key(&record, recording));
+		stream->latest = max(stream->latest, recording__key_of(recording, &record));
 		stream->walked += record__extent(&record);
 		if (record.type == RECORD_FINISHED_ROUND) {
 			stream->settled = stream->latest_of_round;
@@ -169,7 +159,7 @@ static void stream__sort_out(struct stream *stream, const struct recording *reco
 		struct record record = record__at(records.data + at, recording->swap);
 
 		size = record__extent(&record);
-		buf__add(record__order_key(&record, recording) <= stream->settled ?
+		buf__add(recording__key_of(recording, &record) <= stream->settled ?
 				 &stream->batch :
 				 &stream->unsettled,
 			 record.data, size);
