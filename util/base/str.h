@@ -11,6 +11,16 @@ static inline bool str__starts(const char *str, const char *prefix)
 	return !strncmp(str, prefix, strlen(prefix));
 }
 
+/* What follows the one of the NULL-terminated @prefixes that @str starts with, or NULL. */
+static inline const char *str__after_any(const char *str, const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++) {
+		if (**prefixes == *str && str__starts(str, *prefixes))
+			return str + strlen(*prefixes);
+	}
+	return NULL;
+}
+
 bool str__ends(const char *str, const char *suffix);
 /* What follows the last slash. */
 const char *str__basename(const char *path);

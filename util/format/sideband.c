@@ -72,20 +72,13 @@ void mmap_record__encode(const struct mmap_record *mmap, const struct evsel *evs
 	sample_id__encode(evsel, id, out);
 }
 
-static bool starts_with_any(const char *path, const char *const *prefixes)
-{
-	while (*prefixes && !str__starts(path, *prefixes))
-		prefixes++;
-	return *prefixes;
-}
-
 bool mmap_record__is_nameless(const struct mmap_record *mmap)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage",
 						"[stack", "/SYSV",     "[heap]",
 						NULL };
 
-	return starts_with_any(mmap->path, prefixes);
+	return str__after_any(mmap->path, prefixes);
 }
 
 bool mmap_record__is_anonymous(const struct mmap_record *mmap)
@@ -93,7 +86,7 @@ bool mmap_record__is_anonymous(const struct mmap_record *mmap)
 	static const char *const named[] = { "/memfd:", "[anon:", "[anon_shmem:", "/dev/shm/",
 					     NULL };
 
-	return mmap_record__is_nameless(mmap) || starts_with_any(mmap->path, named);
+	return mmap_record__is_nameless(mmap) || str__after_any(mmap->path, named);
 }
 
 bool mmap_record__may_hold_jit_code(const struct mmap_record *mmap)

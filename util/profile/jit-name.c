@@ -7,17 +7,7 @@
 
 #define DIGITS "0123456789"
 
-/* What follows the one of the NULL-terminated @prefixes that @text starts with, or NULL. */
-static const char *after_any(const char *text, const char *const *prefixes)
-{
-	for (; *prefixes; prefixes++) {
-		if (**prefixes == *text && str__starts(text, *prefixes))
-			return text + strlen(*prefixes);
-	}
-	return NULL;
-}
-
-#define after(text, ...) after_any(text, (const char *const[]){ __VA_ARGS__, NULL })
+#define after(text, ...) str__after_any(text, (const char *const[]){ __VA_ARGS__, NULL })
 
 static bool is_number(const char *text)
 {
