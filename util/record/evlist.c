@@ -116,6 +116,13 @@ void evlist__close(struct evlist *list)
 		event__close(event);
 }
 
+void event__list_ids(const struct event *event, u64_vec *ids)
+{
+	ids->nr = 0;
+	vec__for_each(counter, &event->counters)
+		vec__push(ids, counter->id);
+}
+
 void event__enable(const struct event *event, bool on)
 {
 	vec__for_each(counter, &event->counters) {

@@ -95,6 +95,8 @@ int evlist__open(struct evlist *list, const struct target *target, unsigned int 
 void evlist__close(struct evlist *list);
 void event__close(struct event *event);
 void event__enable(const struct event *event, bool on);
+/* Replaces what @ids holds with the id of each counter. */
+void event__list_ids(const struct event *event, u64_vec *ids);
 /* All but the tracking events. */
 void evlist__enable(const struct evlist *list, bool on);
 

@@ -41,9 +41,7 @@ static int unwind_hook__start(struct record_hook *hook, struct recorder *rec, st
 
 	unwind->converter = chain_converter__new_live(rec->diag);
 	evlist__for_each(event, &rec->events) {
-		ids.nr = 0;
-		vec__for_each(counter, &event->counters)
-			vec__push(&ids, counter->id);
+		event__list_ids(event, &ids);
 		ret = ret   ?:
 			      chain_converter__add_event(unwind->converter, &event->attr, ids.items,
 							 ids.nr, err);

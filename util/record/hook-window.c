@@ -139,9 +139,7 @@ int window_hook__open_session(struct record_hook *hook, struct recorder *rec,
 
 	session__open_live(session, options);
 	evlist__for_each(event, &rec->events) {
-		ids.nr = 0;
-		vec__for_each(counter, &event->counters)
-			vec__push(&ids, counter->id);
+		event__list_ids(event, &ids);
 		ret = ret   ?:
 			      recording__add_event(
 				      recording,
