@@ -4,6 +4,7 @@
 
 #include "base/paths.h"
 #include "builtin/builtin.h"
+#include "record/clang/module.h"
 #include "record/jit-switches.h"
 
 /* Whether the macro @name is 1, as the build makes NO_LIBXXX for what it leaves out. */
@@ -36,7 +37,7 @@ static void print_build_options(void)
 		{ "zlib", true, "compressed debug sections" },
 		{ "zstd", true, "record -z" },
 		{ "jvmti", has_resource(JVM_AGENT), "the JVM agent of record --jit" },
-		{ "libclang", has_resource("liveperf-clang.so"), "probes written in C" },
+		{ "libclang", has_resource(CLANG_MODULE), "probes written in C" },
 		{ "bpf_skeletons", has_resource("off-cpu.bpf.o"), "record --off-cpu" },
 	};
 

@@ -151,7 +151,7 @@ int field_choice__apply(const struct field_choice *choice, const struct recordin
 		if (class != CLASS_TRACEPOINT)
 			mask &= ~FIELD(TRACE);
 		if (class != CLASS_SOFTWARE || evsel->attr.config != PERF_COUNT_SW_BPF_OUTPUT ||
-		    !strcmp(evsel->name, "offcpu-time"))
+		    evsel__is_off_cpu(evsel))
 			mask &= ~FIELD(BPF_OUTPUT);
 		result[evsel->index] = mask;
 	}
