@@ -30,11 +30,13 @@ static int flamegraph_command__record(struct flamegraph_command *command, const 
 
 	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
 		vec__push(&args, fixed[i]);
-	for (int i = 0; i < 2; i++) {
-		if (i ? command->call_graph : command->frequency) {
-			vec__push(&args, i ? "--call-graph" : "-F");
-			vec__push(&args, i ? command->call_graph : command->frequency);
-		}
+	if (command->frequency) {
+		vec__push(&args, "-F");
+		vec__push(&args, command->frequency);
+	}
+	if (command->call_graph) {
+		vec__push(&args, "--call-graph");
+		vec__push(&args, command->call_graph);
 	}
 	if (command->analysis.quiet)
 		vec__push(&args, "-q");
