@@ -17,11 +17,8 @@ whole_share() {
 		!NF && last != "" { all++; whole += last ~ /^(_start|_dl_start_user|_*(GI_+)?clone3?)$/; last = "" }
 		END { print 100 * whole / all }'
 }
-count() {
-	"$PERF" report --stats -i "$1" | awk -v type="$2" '$1 == type { n = $3; exit } END { print n + 0 }'
-}
 
-heading "$(count dumps.data SAMPLE) samples"
+heading "$(record_count dumps.data SAMPLE) samples"
 measure_floor dumps.data
 if have_samply; then
 	measure samply "$SAMPLY import --save-only -o samply.json dumps.data"
@@ -45,7 +42,7 @@ heading "whole stacks"
 ours=$(whole_share "$PERF" dumps.data)
 printf '    %-38s %9.2f %%\n' liveperf "$ours"
 verdict "--unwind-now / 99%" "$(whole_share "$PERF" now.data)" 99 1
-printf '    %-38s %9d\n' "buffer overflows with --unwind-now" "$(count now.data LOST)"
+printf '    %-38s %9d\n' "buffer overflows with --unwind-now" "$(record_count now.data LOST)"
 printf '    %-38s %9d\n' "samples lost with --unwind-now" "$("$PERF" report -i now.data -g none 2>/dev/null | awk '/Total Lost Samples/ { print $NF }')"
 if have_perf; then
 	verdict "liveperf / perf" "$ours" "$(whole_share "$UPSTREAM" dumps.data)" 1
@@ -54,6 +51,6 @@ if have_perf; then
 	agree frames ours.counts theirs.counts 2
 	"$UPSTREAM" "${record[@]}" -q -o dumps.data -- "${workload[@]}" >/dev/null
 	verdict "bytes a sample: perf / --unwind-now" \
-		$(($(stat -c %s dumps.data) / $(count dumps.data SAMPLE))) \
-		$(($(stat -c %s now.data) / $(count now.data SAMPLE))) 25
+		$(($(stat -c %s dumps.data) / $(record_count dumps.data SAMPLE))) \
+		$(($(stat -c %s now.data) / $(record_count now.data SAMPLE))) 25
 fi

@@ -7,7 +7,7 @@
 g++ -O2 -g -fno-omit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
 "$PERF" record -q -e cpu-clock -F 50000 -g -o hour.data -- timeout "$(scaled 155)" ./inlines 1000000 2 >/dev/null ||
 	[ $? = 124 ]
-"$PERF" report --stats -i hour.data | awk '$1 == "SAMPLE" { print $3, "samples"; exit }' >recorded.count
+echo "$(record_count hour.data SAMPLE) samples" >recorded.count
 
 heading "$(cat recorded.count), $(($(stat -c %s hour.data) >> 20)) MB"
 measure_floor hour.data

@@ -8,10 +8,7 @@ g++ -O2 -g -fno-omit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
 rounds=$(rounds_for 26)
 "$PERF" record -q -e cpu-clock -F 20000 -g -o large.data -- ./inlines "$rounds" 2 >/dev/null
 "$PERF" record -q -e cpu-clock -F 20000 -g -o small.data -- ./inlines $((rounds / 10 + 1)) 2 >/dev/null
-samples() {
-	"$PERF" report --stats -i "$1" | awk '$1 == "SAMPLE" { print $3; exit }'
-}
-large=$(samples large.data) small=$(samples small.data)
+large=$(record_count large.data SAMPLE) small=$(record_count small.data SAMPLE)
 
 measure_floor large.data
 for command in "report --stdio" script; do

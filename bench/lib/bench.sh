@@ -34,6 +34,11 @@ rounds_for() {
 	"$PERF" bench --time -- ./inlines 40 2 | awk -v want="$1" -v scale="$BENCH_SCALE" '{ print int(40 * want / $1 * scale / 100) + 1 }'
 }
 
+# record_count FILE TYPE: how many records of that type a recording has
+record_count() {
+	"$PERF" report --stats -i "$1" | awk -v type="$2" '$1 == type { n = $3; exit } END { print n + 0 }'
+}
+
 # have NAME PROGRAM: a missing peer is named and left out.
 have() {
 	command -v "$2" >/dev/null && return
