@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "format/kallsyms.h"
 #include "object/running-kernel.h"
+#include "profile/session.h"
 #include "tests/synth.h"
 
 #define TEXT	   UINT64_C(0xffffffff81000000)
@@ -91,6 +92,23 @@ static void add_ksymbol(struct synth *synth, u64 time, u16 flags, const char nam
 	add_sized_ksymbol(synth, time, MODULES + 0x8000, 64, flags, name);
 }
 
+/* What annotate takes for the length of the code that was at @addr at time 10. */
+static u64 symbol_size_at(u64 addr)
+{
+	struct session session;
+	struct symbol symbol;
+	struct place place;
+	struct error err;
+
+	CHECK(!session__open(&session, "perf.data", &(struct session_options){ 0 }, &err));
+	machine__locate(&session.machine, HOST_KERNEL_SPACE, addr,
+			session__when(&session, 10, 0, 0), &place);
+	CHECK(place.dso != NO_ID);
+	CHECK(dso__find_symbol(session.machine.dsos.items[place.dso], place.offset, &symbol));
+	session__close(&session);
+	return symbol.end - symbol.start;
+}
+
 static void test_trampoline_among_programs(void)
 {
 	struct synth synth;
@@ -109,6 +127,8 @@ static void test_trampoline_among_programs(void)
 	CHECK_PERF(
 		"script -G -F sym",
 		"bpf_trampoline1 bpf_prog_01_old bpf_trampoline2 [unknown] bpf_prog_01_old bpf_trampoline2");
+	CHECK_EQ(symbol_size_at(MODULES + 0x7f00), 0x100);
+	CHECK_EQ(symbol_size_at(MODULES + 0x8100), 4096);
 }
 
 static void test_code_that_comes_and_goes(void)

@@ -188,20 +188,21 @@ static u32 machine__ksymbol_size(const struct machine *machine,
 	return ksymbol->size;
 }
 
-void machine__apply_ksymbol(struct machine *machine, const struct ksymbol_record *ksymbol)
+void machine__apply_ksymbol(struct machine *machine, const struct ksymbol_record *announced)
 {
-	struct mapping mapping = { .dso = NO_ID, .bias = -ksymbol->addr };
+	struct ksymbol_record ksymbol = *announced;
+	struct mapping mapping = { .dso = NO_ID, .bias = -ksymbol.addr };
 	u32 kernel = machine->kernels.items[0].dso;
 	/* Only what was there from the start is in a copy of the kernel's memory. */
 	struct dso *memory =
 		kernel != NO_ID && !machine->now.time ? machine->dsos.items[kernel] : NULL;
 
-	if (!(ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
+	ksymbol.size = machine__ksymbol_size(machine, announced);
+	if (!(ksymbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
 		mapping.dso =
-			machine__add_dso(machine, dso_bpf__new(ksymbol, memory, machine->locator));
-	*u64map__slot(&machine->ksymbol_by_address, ksymbol->addr) = mapping.dso;
-	machine__add_mapping(machine, HOST_KERNEL_SPACE, ksymbol->addr,
-			     machine__ksymbol_size(machine, ksymbol), mapping);
+			machine__add_dso(machine, dso_bpf__new(&ksymbol, memory, machine->locator));
+	*u64map__slot(&machine->ksymbol_by_address, ksymbol.addr) = mapping.dso;
+	machine__add_mapping(machine, HOST_KERNEL_SPACE, ksymbol.addr, ksymbol.size, mapping);
 }
 
 /* The record comes after those that announce the program's functions. */

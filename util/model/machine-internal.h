@@ -19,7 +19,7 @@ const struct build_id_entry *machine__find_build_id(const struct machine *machin
 void machine__init_kernels(struct machine *machine);
 /* The one handler for all three kinds of record. */
 void machine__map_kernel(struct machine *machine, const struct mmap_record *mmap);
-void machine__apply_ksymbol(struct machine *machine, const struct ksymbol_record *ksymbol);
+void machine__apply_ksymbol(struct machine *machine, const struct ksymbol_record *announced);
 void machine__apply_bpf_event(struct machine *machine, const struct record *record);
 
 /* Sets ->same_boot and the epochs. */
