@@ -31,15 +31,20 @@ test_static_key_and_kprobe() {
 	has out 'patched: nop.* -> +jmp'
 }
 
+# A breakpoint samples the trampoline, which is too short for a timer to be sure to.
 test_module_and_trampoline() {
 	printf '%s\n' '#include <liveperf.h>' \
 		'SEC("fentry/ksys_write") int on_write(void *c) { return 0; }' >on-write.c
 	echo >/tmp/in-overlay
-	"$PERF" record -q -N -o outer.data -e on-write.c -- \
-		"$PERF" record -q -N --kcore -F 2000 -- dd if=/dev/zero of=/tmp/in-overlay bs=1 count=30000 status=none
+	"$PERF" record -q -N --kcore -F 2000 -- dd if=/dev/zero of=/tmp/in-overlay bs=1 count=30000 status=none
 	"$PERF" annotate -d '[overlay]' >out
 	has out 'callq +0x[0-9a-f]+ <[a-z_]+>'
-	"$PERF" annotate >out
+	cat >inner.sh <<-'EOF'
+		site=$(awk '$3 ~ /^bpf_trampoline_[0-9]/ { print $1; exit }' /proc/kallsyms)
+		exec "$1" record -q -N --kcore -o inner.data -e "mem:0x$site:x" -- echo
+	EOF
+	"$PERF" record -q -N -o outer.data -e on-write.c -- sh inner.sh "$PERF" >/dev/null
+	"$PERF" annotate -i inner.data >out
 	has out '<bpf_trampoline_[0-9_]+>:'
 	has out 'callq .*<bpf_prog_[0-9a-f]{16}_on_write>'
 }
