@@ -59,6 +59,7 @@ static void replay(const char *name)
 
 DEFINE_REPLAY(test_archive, "archive")
 DEFINE_REPLAY(test_bpf_info, "bpf-info")
+DEFINE_REPLAY(test_btf, "btf")
 DEFINE_REPLAY(test_cfi, "cfi")
 DEFINE_REPLAY(test_config, "config")
 DEFINE_REPLAY(test_elf, "elf")
@@ -68,6 +69,6 @@ DEFINE_REPLAY(test_perf_data, "perf-data")
 DEFINE_REPLAY(test_perf_map, "perf-map")
 
 DEFINE_SUITE("The fuzzers' corpus", { "archive", test_archive }, { "BPF info", test_bpf_info },
-	     { "CFI", test_cfi }, { "configuration", test_config }, { "ELF", test_elf },
-	     { "event syntax", test_events }, { "jitdump", test_jitdump },
+	     { "BTF", test_btf }, { "CFI", test_cfi }, { "configuration", test_config },
+	     { "ELF", test_elf }, { "event syntax", test_events }, { "jitdump", test_jitdump },
 	     { "perf.data", test_perf_data }, { "perf map", test_perf_map });

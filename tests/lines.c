@@ -203,7 +203,7 @@ static void test_damage(void)
 	struct elf_file elf;
 	u64 seed = 3, main_addr;
 
-	build("g++", "g++");
+	build("g++ " SAME_ANYWHERE, "g++ " SAME_ANYWHERE);
 	sample_code("program", &offsets);
 	locator__init(&locator, NULL);
 	for (size_t round = 0; round < 100; round++) {

@@ -5,42 +5,12 @@
 #include <unistd.h>
 
 #include "base/paths.h"
-#include "format/btf-value.h"
 #include "tests/tests.h"
 
 static void print_diag(struct diag *diag __maybe_unused, enum diag_level level __maybe_unused,
 		       const char *text)
 {
 	test__fail(__FILE__, __LINE__, "%s", text);
-}
-
-/* Damaged types and values print something or nothing, and stay in bounds. */
-static void check_damaged_types(const struct probe *probe)
-{
-	u32 size = 0;
-	const u8 *btf = probe->lib.btf__raw_data(probe->lib.bpf_object__btf(probe->object), &size);
-	const u32 raw[40] = { 0, sizeof(raw) - 8 };
-	struct buf text = { 0 };
-	u64 seed = 1;
-
-	for (int round = 0; round < 200; round++) {
-		__autofree u8 *copy = xmemdup(btf, size);
-		struct btf_table table;
-
-		for (int i = 0; i < round / 10; i++)
-			copy[test__random(&seed, size)] = test__random(&seed, 20);
-		btf_table__init(&table, (struct span){ copy, size });
-		for (u32 id = 1; id <= table.types.nr; id++) {
-			*u64map__slot(&table.type_by_tag, 0) = id;
-			text.len = 0;
-			CHECK(btf_table__print(&table,
-					       (struct span){ (const u8 *)raw, sizeof(raw) },
-					       &text) &&
-			      text.len);
-		}
-		btf_table__exit(&table);
-	}
-	buf__exit(&text);
 }
 
 /* Hooks and a program take turns at one map and two variables. */
@@ -80,7 +50,6 @@ static void share_with(const char *clang_path)
 	CHECK(!probe.lib.bpf_map_lookup_elem(probe__map_fd(&probe, "zebra"), &(u32){ 0 }, &result));
 	CHECK_EQ(result, (3 * 7 + 7 + 100) * 1000 + 77);
 
-	check_damaged_types(&probe);
 	probe__exit(&probe);
 	vec__exit(&options.compile.flags);
 	diag__exit(&diag);

@@ -14,4 +14,7 @@ __printf(1, 2) void test__run(const char *format, ...);
 /* Its standard output, to be freed. */
 __printf(1, 2) char *test__output(const char *format, ...);
 
+/* Compiler flags that keep the tree's path and the test's out of what seeded damage is done to. */
+#define SAME_ANYWHERE "-ffile-prefix-map=\"$WORKLOADS\"=. -ffile-prefix-map=\"$PWD\"=."
+
 #endif

@@ -185,7 +185,7 @@ static void test_damaged_headers(void)
 	u64 seed = 4;
 
 	write_source();
-	test__run("gcc -g program.c -o program");
+	test__run("gcc -g " SAME_ANYWHERE " program.c -o program");
 	locator__init(&locator, NULL);
 	for (int round = 0; round < 400; round++) {
 		struct source_line lines[4];

@@ -8,6 +8,7 @@
 
 #include "builtin/builtin.h"
 #include "format/bpf-info.h"
+#include "format/btf-value.h"
 #include "format/config.h"
 #include "format/perf-map.h"
 #include "object/dso-elf.h"
@@ -250,6 +251,30 @@ static bool fuzz_bpf_info(struct span input)
 	return understood;
 }
 
+/* The input is also the value. Every type has to print it as something. */
+static bool fuzz_btf(struct span input)
+{
+	struct buf raw = { 0 }, text = { 0 };
+	struct btf_table table;
+	bool understood;
+
+	btf_table__init(&table, input);
+	understood = table.type_by_tag.nr;
+	buf__u32(&raw, 0);
+	buf__u32(&raw, input.size);
+	buf__add(&raw, input.data, input.size);
+	for (u32 id = 1; id <= min(table.types.nr, MAX_PROBES); id++) {
+		*u64map__slot(&table.type_by_tag, 0) = id;
+		text.len = 0;
+		if (!btf_table__print(&table, buf__span(&raw), &text) || !text.len)
+			abort();
+	}
+	btf_table__exit(&table);
+	buf__exit(&raw);
+	buf__exit(&text);
+	return understood;
+}
+
 static bool fuzz_config(struct span input)
 {
 	struct config config = { 0 };
@@ -282,10 +307,15 @@ static bool fuzz_events(struct span input)
 const struct fuzz_target *fuzz_target__find(const char *name)
 {
 	static const struct fuzz_target targets[] = {
-		{ "archive", fuzz_archive },   { "bpf-info", fuzz_bpf_info },
-		{ "cfi", fuzz_cfi },	       { "config", fuzz_config },
-		{ "elf", fuzz_elf },	       { "events", fuzz_events },
-		{ "jitdump", fuzz_jitdump },   { "perf-data", fuzz_perf_data },
+		{ "archive", fuzz_archive },
+		{ "bpf-info", fuzz_bpf_info },
+		{ "btf", fuzz_btf },
+		{ "cfi", fuzz_cfi },
+		{ "config", fuzz_config },
+		{ "elf", fuzz_elf },
+		{ "events", fuzz_events },
+		{ "jitdump", fuzz_jitdump },
+		{ "perf-data", fuzz_perf_data },
 		{ "perf-map", fuzz_perf_map },
 	};
 

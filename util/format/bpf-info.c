@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/bpf-info.h"
 
-#include <linux/btf.h>
-
 #include "base/cursor.h"
+#include "format/btf.h"
 #include "format/writer.h"
 
 #define FIELD(name) offsetof(struct bpf_prog_info, name)
@@ -81,44 +80,25 @@ struct span bpf_program_info__array(const struct bpf_program_info *program, enum
 	return (struct span){ program->data + offset, size };
 }
 
-size_t btf__extra_words(u32 info)
+static struct btf_sections bpf_btf_blob__sections(const struct bpf_btf_blob *btf)
 {
-	/* Once, and for each member. */
-	static const u8 once[32] = { [BTF_KIND_INT] = 1,
-				     [BTF_KIND_ARRAY] = 3,
-				     [BTF_KIND_VAR] = 1,
-				     [BTF_KIND_DECL_TAG] = 1 };
-	static const u8 each[32] = {
-		[BTF_KIND_STRUCT] = 3,	   [BTF_KIND_UNION] = 3,   [BTF_KIND_ENUM] = 2,
-		[BTF_KIND_FUNC_PROTO] = 2, [BTF_KIND_DATASEC] = 3, [BTF_KIND_ENUM64] = 3
-	};
-
-	return once[BTF_INFO_KIND(info)] + each[BTF_INFO_KIND(info)] * BTF_INFO_VLEN(info);
+	return btf_sections__find(btf ? (struct span){ btf->data, btf->size } : (struct span){ 0 });
 }
 
 const char *bpf_btf_blob__type_name(const struct bpf_btf_blob *btf, u32 type_id)
 {
-	struct cursor types, strings;
-	struct btf_header header;
-	const char *name;
-	u32 name_offset = 0;
+	struct btf_sections sections = bpf_btf_blob__sections(btf);
+	struct span type;
 
-	if (!btf || btf->size < sizeof(header))
-		return NULL;
-	memcpy(&header, btf->data, sizeof(header));
-	types = strings = cursor__make(btf->data, btf->size, false);
-	cursor__take(&types, (u64)header.hdr_len + header.type_off);
-	types = cursor__sub(&types, header.type_len);
-	for (u32 id = 0; id < type_id && !types.overrun; id++) {
-		u32 info;
+	for (u32 id = 1; id <= type_id && btf_sections__next_type(&sections, &type); id++) {
+		if (id == type_id) {
+			const char *name =
+				btf_sections__string(&sections, load_u32(type.data, false));
 
-		name_offset = cursor__u32(&types);
-		info = cursor__u32(&types);
-		cursor__take_array(&types, 1 + btf__extra_words(info), sizeof(u32));
+			return *name ? name : NULL;
+		}
 	}
-	cursor__take(&strings, (u64)header.hdr_len + header.str_off + name_offset);
-	name = cursor__str(&strings);
-	return header.magic == BTF_MAGIC && !types.overrun && *name ? name : NULL;
+	return NULL;
 }
 
 void bpf_store__init(struct bpf_store *store)
@@ -256,11 +236,11 @@ void bpf_program_info__encode(const struct bpf_program_info *program, struct buf
 	buf__add(out, program->data, program->size);
 }
 
-void bpf_btf_blob__encode(const struct bpf_btf_blob *btf, struct buf *out)
+void bpf_btf__encode(u32 id, struct span btf, struct buf *out)
 {
-	buf__u32(out, btf->id);
-	buf__u32(out, btf->size);
-	buf__add(out, btf->data, btf->size);
+	buf__u32(out, id);
+	buf__u32(out, btf.size);
+	buf__add(out, btf.data, btf.size);
 }
 
 /* Appends the feature's entry @index, if there is one. */
@@ -274,7 +254,7 @@ static bool bpf_store__encode(struct bpf_store *store, unsigned int bit, size_t 
 	if (bit == FEATURE_BPF_PROG_INFO && program)
 		bpf_program_info__encode(program, out);
 	else if (bit == FEATURE_BPF_BTF && btf)
-		bpf_btf_blob__encode(btf, out);
+		bpf_btf__encode(btf->id, (struct span){ btf->data, btf->size }, out);
 	return out->len > before;
 }
 
@@ -351,22 +331,12 @@ void bpf_function__add_name(const struct bpf_function *function, struct buf *out
 		buf__printf(out, "_%.*s", (int)sizeof(info->name), info->name);
 }
 
-/* "" if there is none. */
-static const char *bpf_btf_blob__string(const struct bpf_btf_blob *btf, u32 offset)
-{
-	struct cursor cur = cursor__make(btf->data, btf->size, false);
-	struct btf_header header = { 0 };
-
-	memcpy(&header, btf->data, min(sizeof(header), btf->size));
-	cursor__take(&cur, (u64)header.hdr_len + header.str_off + offset);
-	return cursor__str(&cur);
-}
-
 bool bpf_function__line(const struct bpf_function *function, u64 offset, struct bpf_line *line)
 {
 	const struct bpf_prog_info *info = &function->program->info;
 	struct span lines = bpf_program_info__array(function->program, BPF_ARRAY_LINE_INFO);
 	struct span places = bpf_program_info__array(function->program, BPF_ARRAY_JITED_LINE_INFO);
+	struct btf_sections btf = bpf_btf_blob__sections(function->btf);
 	struct bpf_line_info found;
 	u64 best = 0;
 	bool any = false;
@@ -392,8 +362,8 @@ bool bpf_function__line(const struct bpf_function *function, u64 offset, struct 
 		}
 	}
 	if (any)
-		*line = (struct bpf_line){ bpf_btf_blob__string(function->btf, found.file_name_off),
-					   bpf_btf_blob__string(function->btf, found.line_off),
+		*line = (struct bpf_line){ btf_sections__string(&btf, found.file_name_off),
+					   btf_sections__string(&btf, found.line_off),
 					   BPF_LINE_INFO_LINE_NUM(found.line_col) };
 	return any;
 }

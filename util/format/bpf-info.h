@@ -70,7 +70,7 @@ int bpf_store__decode_programs(struct bpf_store *store, struct span feature, boo
 int bpf_store__decode_btfs(struct bpf_store *store, struct span feature, bool swap);
 /* A feature is a u32 count and then that many of these. */
 void bpf_program_info__encode(const struct bpf_program_info *program, struct buf *out);
-void bpf_btf_blob__encode(const struct bpf_btf_blob *btf, struct buf *out);
+void bpf_btf__encode(u32 id, struct span btf, struct buf *out);
 
 /* Room for the @arrays that @counts tells of, with ->info blank but for what asks for them. */
 struct bpf_program_info *bpf_program_info__new(const struct bpf_prog_info *counts, u64 arrays);
@@ -102,9 +102,6 @@ bool bpf_function__line(const struct bpf_function *function, u64 offset, struct 
 /* Gives a writer that has begun both features. */
 struct writer;
 void bpf_store__write(struct bpf_store *store, struct writer *writer);
-
-/* How many words follow the three that every BTF type has. */
-size_t btf__extra_words(u32 info);
 
 /* The name of the type @type_id, such as a function, or NULL. @btf may be NULL. */
 const char *bpf_btf_blob__type_name(const struct bpf_btf_blob *btf, u32 type_id);

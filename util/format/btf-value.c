@@ -5,7 +5,6 @@
 
 #include "base/cursor.h"
 #include "base/str.h"
-#include "format/bpf-info.h"
 
 #define TAG_VARIABLE "liveperf_type_"
 #define MAX_DEPTH    32
@@ -49,32 +48,16 @@ static struct type btf_table__resolve(const struct btf_table *table, u32 id)
 
 static const char *btf_table__string(const struct btf_table *table, u32 offset)
 {
-	struct cursor cur = cursor__make(table->strings.data, table->strings.size, false);
-
-	cursor__take(&cur, offset);
-	return cursor__str(&cur);
+	return btf_sections__string(&table->sections, offset);
 }
 
 void btf_table__init(struct btf_table *table, struct span btf)
 {
-	struct cursor types = cursor__make(btf.data, btf.size, false), strings = types;
-	struct btf_header header = { 0 };
+	struct span bytes;
 
-	*table = (struct btf_table){ 0 };
-	memcpy(&header, types.pos, min(sizeof(header), btf.size));
-	if (header.magic != BTF_MAGIC)
-		return;
-	cursor__take(&strings, (u64)header.hdr_len + header.str_off);
-	table->strings = (struct span){ strings.pos, cursor__left(&strings) };
-	cursor__take(&types, (u64)header.hdr_len + header.type_off);
-	types = cursor__sub(&types, header.type_len);
-	while (cursor__left(&types) >= sizeof(struct btf_type)) {
-		size_t size = sizeof(u32) * (3 + btf__extra_words(load_u32(types.pos + 4, false)));
-		const u8 *bytes = cursor__take(&types, size);
-
-		if (bytes)
-			vec__push(&table->types, (struct span){ bytes, size });
-	}
+	*table = (struct btf_table){ .sections = btf_sections__find(btf) };
+	while (btf_sections__next_type(&table->sections, &bytes))
+		vec__push(&table->types, bytes);
 	for (u32 id = 1; id <= table->types.nr; id++) {
 		struct type type = btf_table__type(table, id);
 		const char *tag =
@@ -106,11 +89,13 @@ static u64 btf_table__bits(const struct btf_table *table, struct type type)
 	return count * (type.kind == BTF_KIND_PTR ? sizeof(u64) : type.size_or_type);
 }
 
-static void value_printer__add_name(struct value_printer *printer, u32 offset)
+/* False if the name is empty. */
+static bool value_printer__add_name(struct value_printer *printer, u32 offset)
 {
 	const char *name = btf_table__string(printer->table, offset);
 
 	buf__add_printable(printer->out, name, strnlen(name, 256));
+	return *name;
 }
 
 static void value_printer__add_scalar(struct value_printer *printer, struct type type, u64 at,
@@ -127,12 +112,11 @@ static void value_printer__add_scalar(struct value_printer *printer, struct type
 	for (u32 i = 0; (type.kind == BTF_KIND_ENUM || type.kind == BTF_KIND_ENUM64) && i < type.nr;
 	     i++) {
 		u32 name = cursor__u32(&type.rest);
+		bool matches = type.kind == BTF_KIND_ENUM ? cursor__u32(&type.rest) == (u32)value :
+							    cursor__u64(&type.rest) == value;
 
-		if (type.kind == BTF_KIND_ENUM ? cursor__u32(&type.rest) == (u32)value :
-						 cursor__u64(&type.rest) == value) {
-			value_printer__add_name(printer, name);
+		if (matches && value_printer__add_name(printer, name))
 			return;
-		}
 	}
 	if (encoding & BTF_INT_BOOL)
 		buf__puts(printer->out, value ? "true" : "false");
@@ -162,8 +146,8 @@ static void value_printer__add(struct value_printer *printer, u32 id, u64 at, u6
 			    place = cursor__u32(&type.rest);
 
 			buf__puts(out, i ? ", " : " ");
-			value_printer__add_name(printer, name);
-			buf__puts(out, name ? ": " : "");
+			if (value_printer__add_name(printer, name))
+				buf__puts(out, ": ");
 			value_printer__add(printer, member,
 					   at + (type.flag ? BTF_MEMBER_BIT_OFFSET(place) : place),
 					   type.flag ? BTF_MEMBER_BITFIELD_SIZE(place) : 0,

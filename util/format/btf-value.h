@@ -9,6 +9,7 @@
 #include "base/buf.h"
 #include "base/hash.h"
 #include "base/vec.h"
+#include "format/btf.h"
 
 /* In a recording's bundle, by the index of the event. */
 #define BTF_MEMBER_FORMAT "btf/%zu"
@@ -18,7 +19,7 @@
 
 struct btf_table {
 	VEC(struct span) types; /* by id, from 1 */
-	struct span strings;
+	struct btf_sections sections;
 	struct u64map type_by_tag;
 };
 

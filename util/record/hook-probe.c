@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/str.h"
+#include "format/bpf-info.h"
 #include "format/btf-value.h"
 #include "format/sample.h"
 #include "record/record-bundle.h"
@@ -183,15 +184,11 @@ static int probe_hook__begin(struct record_hook *hook, struct recorder *rec,
 {
 	struct probe_hook *self = container_of(hook, struct probe_hook, hook);
 	struct buf feature = { 0 };
-	struct span types;
 
 	if (!self->output || !rec->writing || !rec->file.pipe)
 		return 0;
-	types = probe__types(&self->probe);
 	buf__u32(&feature, 1);
-	buf__u32(&feature, BTF_ID_IN_PIPE(self->output_index));
-	buf__u32(&feature, types.size);
-	buf__add(&feature, types.data, types.size);
+	bpf_btf__encode(BTF_ID_IN_PIPE(self->output_index), probe__types(&self->probe), &feature);
 	writer__add_feature(&rec->writer, FEATURE_BPF_BTF, buf__span(&feature));
 	writer__send_features(&rec->writer);
 	buf__exit(&feature);
