@@ -210,6 +210,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_CALLBACK('g', NULL, command, ARG_NONE, NULL, "record call graphs", parse_g),
 		OPT_CALLBACK(0, "call-graph", command, ARG_REQUIRED, "mode", "fp[,depth], dwarf[,size] or lbr", parse_call_graph),
 		OPT_BOOL(0, "jit", &command->jit, "have language runtimes name the code that they make"),
+		OPT_BOOL(0, "no-jit-guard", &command->switches.unguarded, "preload nothing to check the switches of --jit in each process"),
 		OPT_BOOL(0, "keep-jit-files", &command->keep_jit_files, "leave the files that --jit makes them write"),
 		OPT_BOOL(0, "unwind-now", &command->unwind_now, "with dwarf, unwind while recording and keep no dumps"),
 		OPT_BOOL(0, "kernel-callchains", &o->kernel_callchains, "keep only their kernel part"),
@@ -314,6 +315,7 @@ static int record_command__run(struct record_command *command)
 		jit_switches__apply(&command->switches, rec,
 				    rec->options.callchain.mode && !command->mode_given);
 		recorder__add_hook(rec, jit_attach_hook__new());
+		recorder__add_hook(rec, jit_guard_hook__new(&command->switches));
 	}
 
 	if (recorder__add_probes(rec, &command->probes, &command->probe_options, &err))

@@ -1,5 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The JVM agent is built where there is a JDK. It runs inside the JVM, so never under a sanitizer.
+# What runs inside the recorded programs, and so never under a sanitizer.
+JIT_GUARD := build/release/libliveperf-guard.so
+BUILT_RESOURCES += $(JIT_GUARD)
+all: $(JIT_GUARD)
+
+# It is linked against an empty C library, so that it needs one but no version of any symbol.
+$(JIT_GUARD): runtimes/guard/guard.c util/format/jit-guard.h
+	$(Q)echo "  CC      $<"
+	$(Q)mkdir -p $(@D) $(O)
+	$(Q)$(CC) -shared -nostdlib -Wl,-soname,libc.so.6 -x c /dev/null -o $(O)/empty-libc.so
+	$(Q)$(CC) -D_GNU_SOURCE -Iutil $(CPPFLAGS) $(PERF_CFLAGS) $(CFLAGS) -U_FORTIFY_SOURCE \
+		-shared -fPIC -nostdlib $(LDFLAGS) -Wl,-z,undefs,--no-as-needed -o $@.$(notdir $(O)) \
+		$< $(O)/empty-libc.so
+	$(Q)mv $@.$(notdir $(O)) $@
+
+# The JVM agent is built where there is a JDK.
 JDK_INCLUDE ?= $(patsubst %/jvmticmlr.h,%,$(firstword \
 	$(wildcard $(JAVA_HOME)/include/jvmticmlr.h /usr/lib/jvm/*/include/jvmticmlr.h)))
 JVM_AGENT := build/release/libliveperf-jvmti.so

@@ -29,7 +29,9 @@ test_install_and_uninstall() {
 	main_job "$PWD/moved/bin/liveperf"
 	moved/bin/liveperf record -q -e cpu-clock:u --jit -- env >environment
 	has environment "^PHP_INI_SCAN_DIR=:$PWD/moved/lib/liveperf/runtimes/php$"
+	has environment "^LD_PRELOAD=$PWD/moved/lib/liveperf/libliveperf-guard.so$"
 	if "$PERF" version --build-options | grep -q 'jvmti: \[ on'; then
+		moved/bin/liveperf record -q -e cpu-clock:u --jit --no-jit-guard -- env >environment
 		has environment "agentpath:$PWD/moved/lib/liveperf/libliveperf-jvmti.so"
 	fi
 	has moved/share/man/man1/liveperf-record.1 '^\.TH "LIVEPERF\\-RECORD"'

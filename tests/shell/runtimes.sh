@@ -87,29 +87,16 @@ test_runtime_in_a_shell_command_gets_its_unwinding() {
 
 test_switch_that_would_change_the_program_is_left_out() {
 	need_runtime node
-	need unshare
-	unshare -m true 2>/dev/null || skip "cannot make a mount namespace"
-	mkdir locked
-	unshare -m sh -c 'mount -t tmpfs -o ro none locked && cd locked && "$@"' - \
-		"$PERF" record -N -e cpu-clock:u -o "$PWD/perf.data" --jit -- node -p 42 >out 2>err
-	equal "$(cat out)" 42
-	has err 'for Node.js, nothing is switched on.*not writable'
+	local guard
+	for guard in --jit --no-jit-guard; do
+		env -C /proc "$PERF" record -N -e cpu-clock:u -o "$PWD/perf.data" --jit $guard -- node -p 42 >out 2>err
+		equal "$(cat out)" 42
+		has err 'for Node.js.*, nothing is switched on.*not writable'
+	done
 	PYTHON_JIT=1 record --jit -v -- env
 	lacks out '^(PYTHONPERFSUPPORT|PYTHON_PERF_JIT_SUPPORT|RUBYOPT)='
 	has err 'PYTHON_JIT=1'
 	has err 'yjit-perf is left out'
-}
-
-test_jvm_that_may_not_see_the_agent_writes_its_own_map() {
-	need_runtime java
-	need unshare
-	unshare -m true 2>/dev/null || skip "cannot make a mount namespace"
-	# shellcheck disable=SC2016 # for that shell
-	record --jit -g -- unshare -m sh -c 'mount -t tmpfs none "$0" && exec "$@"' "$ROOT/build" "${hot[@]}" 0.4
-	equal "$(cat out)" "done"
-	has err 'names come from a perf map'
-	flat
-	named '\] Hot\.(inner|middle)\(' 20
 }
 
 test_jit_that_is_off_stays_off() {
@@ -165,7 +152,7 @@ test_upstream_reads_the_agents_dump() {
 }
 
 agent() {
-	"$PERF" record -e cpu-clock:u -o /dev/null --jit -q -- printenv JAVA_TOOL_OPTIONS | sed 's/.*-agentpath://'
+	"$PERF" record -e cpu-clock:u -o /dev/null --jit --no-jit-guard -q -- printenv JAVA_TOOL_OPTIONS | sed 's/.*-agentpath://'
 }
 
 run_test "$@"

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/str.h"
+#include "format/jit-guard.h"
 #include "format/jitdump.h"
 
 #define MISC_MMAP_BUILD_ID (1 << 14)
@@ -92,7 +93,8 @@ bool mmap_record__is_anonymous(const struct mmap_record *mmap)
 bool mmap_record__may_hold_jit_code(const struct mmap_record *mmap)
 {
 	return jitdump__is_marker(mmap->path) ||
-	       (mmap->prot & PROT_EXEC && mmap_record__is_anonymous(mmap));
+	       (mmap->prot & PROT_EXEC && mmap_record__is_anonymous(mmap) &&
+		!str__starts(mmap->path, GUARD_REPORT_PATH));
 }
 
 int comm_record__decode(const struct record *record, struct comm_record *comm)

@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/str.h"
-#include "model/runtimes.h"
 
 /* A call in an interpreter takes some hundreds of bytes of the C stack. */
 #define STACK_DUMP_SIZE	     32768
@@ -17,9 +16,8 @@ struct setup {
 	struct jit_switches *switches;
 	struct recorder *rec;
 	const char *program;  /* the command's file with links resolved, or its interpreter */
-	enum runtime direct;  /* which that is */
 	enum runtime runtime; /* the one that is being set up */
-	bool choose_unwinding;
+	bool choose_unwinding, guarded;
 	str_vec words; /* of the command, and of any script for a shell in it */
 };
 
@@ -43,7 +41,8 @@ static void setup__set(struct setup *setup, const char *name, const char *value)
 {
 	vec__push(&setup->rec->environment,
 		  arena__printf(&setup->switches->arena, "%s=%s", name, value));
-	diag__debug(setup->rec->diag, "--jit: for %s, %s", runtime__name(setup->runtime),
+	diag__debug(setup->rec->diag, "--jit: for %s, %s",
+		    setup->runtime < NR_RUNTIMES ? runtime__name(setup->runtime) : "the guard",
 		    *vec__last(&setup->rec->environment));
 }
 
@@ -70,11 +69,16 @@ static void setup__prepend(struct setup *setup, const char *name, const char *op
 				 options);
 }
 
-/* Most commands start no such runtime, so this is said aloud only of the one that is named. */
+void jit_switches__leave_out(const struct jit_switches *switches, struct diag *diag,
+			     enum runtime runtime, const char *why)
+{
+	diag__say(diag, switches->direct == runtime ? DIAG_NOTE : DIAG_DEBUG, "--jit: for %s, %s",
+		  runtime__name(runtime), why);
+}
+
 static void setup__leave_out(const struct setup *setup, const char *why)
 {
-	diag__say(setup->rec->diag, setup->direct == setup->runtime ? DIAG_NOTE : DIAG_DEBUG,
-		  "--jit: for %s, %s", runtime__name(setup->runtime), why);
+	jit_switches__leave_out(setup->switches, setup->rec->diag, setup->runtime, why);
 }
 
 /* For a runtime whose C code keeps no frame pointers, if it is the one that the command names. */
@@ -82,7 +86,7 @@ static void setup__dump_stacks(struct setup *setup)
 {
 	struct record_options *options = &setup->rec->options;
 
-	if (!setup->choose_unwinding || setup->direct != setup->runtime)
+	if (!setup->choose_unwinding || setup->switches->direct != setup->runtime)
 		return;
 	options->callchain = (struct callchain_options){ CALLCHAIN_DWARF, STACK_DUMP_SIZE, 0 };
 	if (!options->frequency && !options->period)
@@ -93,59 +97,26 @@ static void setup__dump_stacks(struct setup *setup)
 
 static void setup__node(struct setup *setup)
 {
+	const char *why = NULL;
+
 	if (env_has("NODE_OPTIONS", "--perf-") || setup__command_has(setup, "--perf-prof") ||
 	    setup__command_has(setup, "--perf-basic-prof"))
 		setup__leave_files(setup);
-	if (access(".", W_OK))
-		setup__leave_out(
-			setup,
-			"nothing is switched on: it would fail or log to standard output, since the working directory is not writable; run it from one that is");
+	if (!can_create_files())
+		why = guard_report__text(GUARD_NODE_UNWRITABLE);
 	else if (env_has("NODE_OPTIONS", "jitless") || setup__command_has(setup, "--jitless"))
-		setup__leave_out(setup,
-				 "nothing is switched on: with --jitless it would refuse to start");
-	else
-		setup__prepend(setup, "NODE_OPTIONS",
-			       "--perf-prof --perf-basic-prof --interpreted-frames-native-stack");
-}
-
-static bool is_open_to_all(const char *path)
-{
-	__autofree char *part = realpath(path, NULL);
-	mode_t needed = S_IROTH;
-	struct stat st;
-
-	for (; part && *part; *strrchr(part, '/') = '\0', needed = S_IXOTH) {
-		if (stat(part, &st) || !(st.st_mode & needed))
-			return false;
-	}
-	return part;
-}
-
-static bool setup__command_names(const struct setup *setup, const char *names)
-{
-	vec__for_each(word, &setup->words) {
-		if (!fnmatch(names, str__basename(*word), FNM_EXTMATCH))
-			return true;
-	}
-	return false;
-}
-
-/* A JVM that cannot open its agent does not start. */
-static bool setup__may_hide_agent(const struct setup *setup, const char *agent)
-{
-	return setup__command_names(
-		       setup,
-		       "@(chroot|pivot_root|bwrap|nsenter|--root*|flatpak|mount|firejail|proot|nsjail)") ||
-	       (setup__command_names(setup,
-				     "@(su|sudo|doas|runuser|setpriv|gosu|su-exec|--setuid*)") &&
-		!is_open_to_all(agent));
+		why = guard_report__text(GUARD_NODE_JITLESS);
+	/* The guard judges each process anew. This is for those that it does not reach. */
+	if (!why)
+		setup__prepend(setup, "NODE_OPTIONS", NODE_SWITCHES);
+	else if (!setup->guarded)
+		setup__leave_out(setup, why);
 }
 
 static void setup__jvm(struct setup *setup)
 {
 	__autofree char *agent = paths__resource(JVM_AGENT);
-	const char *how =
-		"-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
+	const char *how = JVM_MAP_SWITCHES;
 
 	if (env_has("JAVA_TOOL_OPTIONS", "PerfMap"))
 		setup__leave_files(setup);
@@ -156,17 +127,20 @@ static void setup__jvm(struct setup *setup)
 		setup__leave_out(
 			setup,
 			"names come from a perf map, without lines: this liveperf was built without a JDK, so it has no agent");
-	} else if (setup__may_hide_agent(setup, agent) || strpbrk(agent, "=\"")) {
+	} else if (strpbrk(agent, "=\"'")) {
 		setup__leave_out(
 			setup,
-			"names come from a perf map, without lines: it might be unable to open the agent");
+			"names come from a perf map, without lines: the agent's path has a = or a quote in it");
+	} else if (setup->guarded) {
+		diag__debug(setup->rec->diag, "--jit: for %s, the guard adds -agentpath:%s",
+			    runtime__name(setup->runtime), agent);
 	} else {
 		how = arena__printf(&setup->switches->arena,
 				    strchr(agent, ' ') ? "\"-agentpath:%s\"" : "-agentpath:%s",
 				    agent);
 	}
 	setup__prepend(setup, "JAVA_TOOL_OPTIONS",
-		       arena__printf(&setup->switches->arena, "-XX:+PreserveFramePointer %s", how));
+		       arena__printf(&setup->switches->arena, JVM_FRAME_POINTER " %s", how));
 }
 
 static void setup__dotnet(struct setup *setup)
@@ -186,11 +160,9 @@ static void setup__erlang(struct setup *setup)
 	    setup__command_has(setup, "+JPperf"))
 		setup__leave_files(setup);
 	else if (env_has("ERL_FLAGS", "-emu_flavor") || setup__command_has(setup, "-emu_flavor"))
-		setup__leave_out(
-			setup,
-			"nothing is switched on: an emulator without the JIT would refuse to start");
+		setup__leave_out(setup, guard_report__text(GUARD_ERLANG_NO_JIT));
 	else
-		setup__prepend(setup, "ERL_AFLAGS", "+JPperf true");
+		setup__prepend(setup, "ERL_AFLAGS", ERLANG_SWITCHES);
 #else
 	setup__leave_out(setup, "nothing is switched on: it has no JIT for this architecture");
 #endif
@@ -248,7 +220,7 @@ static void setup__ruby(struct setup *setup)
 
 static void setup__none(struct setup *setup)
 {
-	if (setup->direct == setup->runtime)
+	if (setup->switches->direct == setup->runtime)
 		setup__leave_out(setup, runtime__remedy(setup->runtime));
 }
 
@@ -330,23 +302,54 @@ static void setup__identify(struct setup *setup)
 			str__split(line + 2, " \t", arena, &names);
 		}
 		close(fd);
-		for (size_t i = 0; i < names.nr && setup->direct == NR_RUNTIMES; i++) {
-			setup->direct = runtime__of_file(names.items[i]);
+		for (size_t i = 0; i < names.nr && setup->switches->direct == NR_RUNTIMES; i++) {
+			setup->switches->direct = runtime__of_file(names.items[i]);
 			setup->program = find_program(names.items[i], arena);
 		}
 		vec__exit(&names);
-		if (setup->direct != NR_RUNTIMES)
+		if (setup->switches->direct != NR_RUNTIMES)
 			return;
 	}
 }
 
+/* Adds to the end of a list with colons. */
+static void setup__append(struct setup *setup, const char *name, const char *item)
+{
+	const char *old = getenv(name) ?: "";
+
+	setup__set(setup, name,
+		   arena__printf(&setup->switches->arena, "%s%s%s", old, *old ? ":" : "", item));
+}
+
+static void setup__guard(struct setup *setup)
+{
+	__autofree char *guard = paths__resource(JIT_GUARD);
+
+	if (setup->switches->unguarded)
+		return;
+	if (!guard || strpbrk(guard, ": ")) {
+		diag__note(setup->rec->diag,
+			   "--jit: the switches are not checked in each process: " JIT_GUARD " %s",
+			   guard ? "cannot be preloaded from a path with a space or a colon" :
+				   "is missing from this installation");
+		return;
+	}
+	setup->guarded = true;
+	if (!env_has("LD_PRELOAD", JIT_GUARD))
+		setup__append(setup, "LD_PRELOAD", guard);
+	setup__append(setup, "ASAN_OPTIONS", ASAN_ALLOW_PRELOAD);
+}
+
 void jit_switches__apply(struct jit_switches *switches, struct recorder *rec, bool choose_unwinding)
 {
-	struct setup setup = {
-		switches, rec, "", NR_RUNTIMES, RUNTIME_NODE, choose_unwinding, { 0 }
-	};
+	struct setup setup = { .switches = switches,
+			       .rec = rec,
+			       .program = "",
+			       .runtime = NR_RUNTIMES,
+			       .choose_unwinding = choose_unwinding };
 	const char **word = rec->options.command;
 
+	switches->direct = NR_RUNTIMES;
 	if (!word)
 		return;
 	do
@@ -358,7 +361,8 @@ void jit_switches__apply(struct jit_switches *switches, struct recorder *rec, bo
 			str__split(*word, " \t\n;&|()'\"", &switches->arena, &setup.words);
 	}
 	setup__identify(&setup);
-	for (; setup.runtime < NR_RUNTIMES; setup.runtime++)
+	setup__guard(&setup);
+	for (setup.runtime = 0; setup.runtime < NR_RUNTIMES; setup.runtime++)
 		setups[setup.runtime](&setup);
 	vec__exit(&setup.words);
 	rec->options.command = switches->command.items;

@@ -6,12 +6,16 @@
 #ifndef LIVEPERF_RECORD_JIT_SWITCHES_H
 #define LIVEPERF_RECORD_JIT_SWITCHES_H
 
+#include "format/jit-guard.h"
+#include "model/runtimes.h"
 #include "record/recorder.h"
 
 /* A zeroed one is empty. It must outlive the recorder's start, which borrows its strings. */
 struct jit_switches {
 	u32 users_own; /* a bit for each runtime that the user has write files too, which are to
 			  stay */
+	enum runtime direct; /* the one that the command names, or NR_RUNTIMES */
+	bool unguarded;	     /* set by the caller: preload nothing */
 	str_vec command;
 	struct arena arena;
 };
@@ -22,11 +26,17 @@ struct jit_switches {
  */
 void jit_switches__apply(struct jit_switches *switches, struct recorder *rec,
 			 bool choose_unwinding);
+/* Most commands start no such runtime, so this is said aloud only of the one that is named. */
+void jit_switches__leave_out(const struct jit_switches *switches, struct diag *diag,
+			     enum runtime runtime, const char *why);
 void jit_switches__exit(struct jit_switches *switches);
 
 /* Loads the agent into each JVM among the targets, and says what any other runtime needs. */
 struct record_hook *jit_attach_hook__new(void);
 
-#define JVM_AGENT "libliveperf-jvmti.so"
+/* Passes on what the guard reports from inside the command. */
+struct record_hook *jit_guard_hook__new(struct jit_switches *switches);
+/* What was left out and why, as a clause. */
+const char *guard_report__text(enum guard_report report);
 
 #endif

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Says, once for each kind, what the guard of record --jit left out inside the command. */
+#include "base/str.h"
+#include "format/sideband.h"
+#include "record/jit-switches.h"
+
+static const struct {
+	enum runtime runtime;
+	bool is_certain; /* it comes from that runtime, and not from whatever may start it */
+	const char *text;
+} reports[NR_GUARD_REPORTS] = {
+	[GUARD_NODE_UNWRITABLE] = { RUNTIME_NODE, true,
+				    "nothing is switched on: it would fail or log to standard output, since its working directory is not writable; start it from one that is" },
+	[GUARD_NODE_JITLESS] = { RUNTIME_NODE, true,
+				 "nothing is switched on: with --jitless it might refuse to start" },
+	[GUARD_NODE_USERS_OWN] = { RUNTIME_NODE, true, NULL },
+	[GUARD_ERLANG_NO_JIT] = { RUNTIME_ERLANG, true,
+				  "nothing is switched on: an emulator without the JIT would refuse to start" },
+	[GUARD_HIDDEN] = { RUNTIME_JVM, false,
+			   "names come from a perf map, without lines: the agent is out of reach in another root directory or for another user" },
+	[GUARD_HIDDEN_UNWRITABLE] = { RUNTIME_NODE, false,
+				      "nothing is switched on in another root directory or for another user, where the working directory is not writable; enter at one that is" },
+};
+
+struct jit_guard_hook {
+	struct record_hook hook;
+	struct jit_switches *switches;
+	u32 seen; /* a bit for each report */
+};
+
+const char *guard_report__text(enum guard_report report)
+{
+	return reports[report].text;
+}
+
+static void jit_guard_hook__hear(struct jit_guard_hook *self, struct diag *diag, s32 pid,
+				 u32 report)
+{
+	if (report >= NR_GUARD_REPORTS || self->seen & BIT(report))
+		return;
+	self->seen |= BIT(report);
+	if (!reports[report].text)
+		self->switches->users_own |= BIT(reports[report].runtime);
+	else if (reports[report].is_certain)
+		diag__note(diag, "--jit: for %s in process %d, %s",
+			   runtime__name(reports[report].runtime), pid, reports[report].text);
+	else
+		jit_switches__leave_out(self->switches, diag, reports[report].runtime,
+					reports[report].text);
+}
+
+static void jit_guard_hook__records(struct record_hook *hook, struct recorder *rec,
+				    struct span *records)
+{
+	struct jit_guard_hook *self = container_of(hook, struct jit_guard_hook, hook);
+	struct perf_event_header header;
+	struct span bytes;
+
+	for (struct span rest = *records; records__next(&rest, &header, &bytes);) {
+		struct record record = record__at(bytes.data, false);
+		struct mmap_record mmap;
+
+		if (header.type == PERF_RECORD_MMAP2 && !mmap_record__decode(&record, &mmap) &&
+		    str__starts(mmap.path, GUARD_REPORT_PATH))
+			jit_guard_hook__hear(self, rec->diag, mmap.pid,
+					     mmap.path[strlen(GUARD_REPORT_PATH)] - '0');
+	}
+}
+
+static void jit_guard_hook__destroy(struct record_hook *hook)
+{
+	free(container_of(hook, struct jit_guard_hook, hook));
+}
+
+struct record_hook *jit_guard_hook__new(struct jit_switches *switches)
+{
+	struct jit_guard_hook *self = xcalloc(1, sizeof(*self));
+
+	self->switches = switches;
+	self->hook = (struct record_hook){ .records = jit_guard_hook__records,
+					   .destroy = jit_guard_hook__destroy };
+	return &self->hook;
+}
