@@ -31,9 +31,18 @@ struct compiler {
 	const struct compile_options *options;
 	const char *path, *include_dir;
 	typeof(liveperf_clang_main) *module; /* NULL for the command */
+	bool expects_hooks;		     /* a guess from the text, to start on them early */
 	int types_fd;
 	struct probe_image *image;
 	struct arena arena;
+};
+
+#define HOST_PARSE_FLAGS "-fPIC -w"
+
+/* A run of the front end, and the file in which it lists what it read. */
+struct parse {
+	struct job job;
+	int rule_fd;
 };
 
 int clang_module__find(const char *name, void **function)
@@ -83,27 +92,27 @@ static void compiler__start(struct compiler *compiler, const char *flags, const 
 	job__start(job, compiler->module, &args, input ? buf__span(input) : (struct span){ 0 });
 }
 
-static int compiler__run(struct compiler *compiler, const char *flags, const struct buf *input,
-			 struct buf *output)
+static void compiler__start_parse(struct compiler *compiler, const char *flags, struct parse *parse)
 {
-	struct job job;
-
-	compiler__start(compiler, flags, input, &job);
-	return job__finish(&job, output, &compiler->image->parts[PART_MESSAGES]);
+	parse->rule_fd = memory_file__create((struct span){ 0 });
+	compiler__start(compiler,
+			arena__printf(&compiler->arena,
+				      "%s " FRONT_FLAGS " -MD -MT x -MF /proc/self/fd/%d", flags,
+				      parse->rule_fd),
+			NULL, &parse->job);
 }
 
-static int compiler__parse(struct compiler *compiler, const char *flags, struct buf *assembly)
+/* With no @assembly the result is not wanted, and nor are its complaints. */
+static int compiler__finish_parse(struct compiler *compiler, struct parse *parse,
+				  struct buf *assembly)
 {
-	int fd = memory_file__create((struct span){ 0 });
-	int ret = compiler__run(compiler,
-				arena__printf(&compiler->arena,
-					      "%s " FRONT_FLAGS " -MD -MT x -MF /proc/self/fd/%d",
-					      flags, fd),
-				NULL, assembly);
+	struct buf *messages = assembly ? &compiler->image->parts[PART_MESSAGES] : NULL;
+	int ret = job__finish(&parse->job, assembly, messages);
 	struct buf rule = { 0 };
 
-	memory_file__take(fd, &rule);
-	probe_image__add_dependencies(compiler->image, buf__str(&rule));
+	memory_file__take(parse->rule_fd, &rule);
+	if (assembly)
+		probe_image__add_dependencies(compiler->image, buf__str(&rule));
 	buf__exit(&rule);
 	return ret;
 }
@@ -134,36 +143,67 @@ static void compiler__find_shared(struct compiler *compiler, struct shared_varia
 	lib->bpf_object__close(object);
 }
 
-static int compiler__build(struct compiler *compiler)
+static int compiler__finish_bpf(struct compiler *compiler, struct job *bpf)
 {
-	struct buf *parts = compiler->image->parts, whole = { 0 }, half = { 0 };
+	struct buf *parts = compiler->image->parts;
+
+	return bpf->pid ? job__finish(bpf, &parts[PART_BPF], &parts[PART_MESSAGES]) : 0;
+}
+
+/* Variables get their addresses from the BPF object, so only hooks that may use one wait for it. */
+static int compiler__build_hooks(struct compiler *compiler, const char *assembly, struct job *bpf)
+{
+	struct buf *parts = compiler->image->parts, half = { 0 };
 	struct shared_variables shared = { 0 };
-	int ret = compiler__parse(compiler, "-target bpf -g", &whole);
+	struct job host;
+	int ret = 0;
 
-	/* The source is parsed for the host while the BPF code is generated. */
-	if (!ret) {
-		struct job bpf;
-
-		probe_ir__for_bpf(buf__str(&whole), &half, &parts[PART_HOOKS]);
-		compiler__start(compiler, "-target bpf -O2 -c -o - -x ir", &half, &bpf);
-		whole.len = half.len = 0;
-		if (parts[PART_HOOKS].len)
-			ret = compiler__parse(compiler, "-fPIC -w", &whole);
-		ret = job__finish(&bpf, &parts[PART_BPF], &parts[PART_MESSAGES]) ?: ret;
-	}
-	if (!ret && parts[PART_HOOKS].len) {
+	if (probe_ir__may_share(assembly)) {
+		ret = compiler__finish_bpf(compiler, bpf);
+		if (ret)
+			return ret;
 		compiler__find_shared(compiler, &shared);
-		probe_ir__for_host(buf__str(&whole), &shared, &half);
-		ret = compiler->module ?
-			      compiler__run(compiler, "-O2 -fPIC -c -o - -x ir", &half,
-					    &parts[PART_HOST_OBJECT]) :
-			      compiler__run(
-				      compiler,
-				      "-O2 -fPIC -shared -Wl,-Bsymbolic -o /proc/self/fd/1 -x ir",
-				      &half, &parts[PART_HOST_LIBRARY]);
 	}
+	probe_ir__for_host(assembly, &shared, &half);
+	compiler__start(compiler,
+			compiler->module ?
+				"-O2 -fPIC -c -o - -x ir" :
+				"-O2 -fPIC -shared -Wl,-Bsymbolic -o /proc/self/fd/1 -x ir",
+			&half, &host);
+	ret = job__finish(&host, &parts[compiler->module ? PART_HOST_OBJECT : PART_HOST_LIBRARY],
+			  &parts[PART_MESSAGES]);
 	strpool__exit(&shared.names);
 	vec__exit(&shared.addresses);
+	buf__exit(&half);
+	return ret;
+}
+
+/* The two targets are compiled side by side. */
+static int compiler__build(struct compiler *compiler)
+{
+	struct buf *hooks = &compiler->image->parts[PART_HOOKS], whole = { 0 }, half = { 0 };
+	struct parse for_bpf, for_host = { 0 };
+	struct job bpf = { 0 };
+	int ret;
+
+	compiler__start_parse(compiler, "-target bpf -g", &for_bpf);
+	if (compiler->expects_hooks)
+		compiler__start_parse(compiler, HOST_PARSE_FLAGS, &for_host);
+	ret = compiler__finish_parse(compiler, &for_bpf, &whole);
+	if (!ret) {
+		probe_ir__for_bpf(buf__str(&whole), &half, hooks);
+		compiler__start(compiler, "-target bpf -O2 -c -o - -x ir", &half, &bpf);
+	}
+	if (hooks->len) {
+		if (!compiler->expects_hooks)
+			compiler__start_parse(compiler, HOST_PARSE_FLAGS, &for_host);
+		whole.len = 0;
+		ret = compiler__finish_parse(compiler, &for_host, &whole) ?:
+			      compiler__build_hooks(compiler, buf__str(&whole), &bpf);
+	} else if (compiler->expects_hooks) {
+		compiler__finish_parse(compiler, &for_host, NULL);
+	}
+	ret = compiler__finish_bpf(compiler, &bpf) ?: ret;
 	buf__exit(&whole);
 	buf__exit(&half);
 	return ret;
@@ -263,6 +303,8 @@ int probe_image__compile(struct probe_image *image, const struct libbpf *lib, co
 	struct buf key = { 0 };
 	int ret = probe_key__make(&key, path, options);
 
+	compiler.expects_hooks =
+		!ret && memmem(key.data, key.len, "perfhook:", strlen("perfhook:"));
 	if (ret)
 		error__format(err, "%s: %s; name a probe's source", path, strerror(-ret));
 	else if (probe_image__recall(image, &key))

@@ -186,6 +186,19 @@ static void replace_names(const char *text, const struct strpool *names, const c
 	}
 }
 
+bool probe_ir__may_share(const char *text)
+{
+	__autofree char *copy = thaw_options(text);
+
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+		if (plain_variable(line) && !strstr(line, SECTION ".maps\"") &&
+		    !strstr(line, SECTION "license\"") && !strstr(line, SECTION "liveperf\"") &&
+		    !strstr(line, SECTION ".data.liveperf\""))
+			return true;
+	}
+	return false;
+}
+
 void probe_ir__for_host(const char *text, const struct shared_variables *shared, struct buf *out)
 {
 	__autofree const char **replacements = xcalloc(shared->addresses.nr + 1, sizeof(char *));

@@ -18,6 +18,9 @@ struct shared_variables {
 /* Keeps and guards the programs. Adds a line "hook function" to @hooks for each that it drops. */
 void probe_ir__for_bpf(const char *text, struct buf *out, struct buf *hooks);
 
+/* Whether the probe has a variable of its own, which hooks and programs might share. */
+bool probe_ir__may_share(const char *text);
+
 /* Keeps the hooks. */
 void probe_ir__for_host(const char *text, const struct shared_variables *shared, struct buf *out);
 

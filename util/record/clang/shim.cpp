@@ -4,6 +4,7 @@
 #include <clang/Driver/Compilation.h>
 #include <clang/Driver/Driver.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <llvm/Passes/PassPlugin.h>
 #include <llvm/Support/Host.h>
 #include <llvm/Support/TargetSelect.h>
 
@@ -11,9 +12,16 @@ extern "C" {
 #include "record/clang/module.h"
 }
 
+#ifdef LLVM_STATIC
+/* Debian's clang calls on this optimizer, which does nothing unless asked and is packaged apart. */
+llvm::PassPluginLibraryInfo getPollyPluginInfo()
+{
+	return { LLVM_PLUGIN_API_VERSION, "Polly", "", [](llvm::PassBuilder &) {} };
+}
+#endif
+
 int liveperf_clang_main(int argc, const char **argv)
 {
-
 	clang::CompilerInstance compiler;
 
 	LLVMInitializeBPFTargetInfo();
