@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <poll.h>
+#include <regex.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -25,6 +26,23 @@ int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struc
 	if (urls && arg)
 		setenv("DEBUGINFOD_URLS", urls, 1);
 	*(const char **)value = urls;
+	return 0;
+}
+
+int analysis__parse_regex(void *value, const char *arg, bool negated __maybe_unused,
+			  struct error *err)
+{
+	char problem[128];
+	regex_t regex;
+	int ret = regcomp(&regex, arg, REG_EXTENDED | REG_NOSUB);
+
+	if (ret) {
+		regerror(ret, &regex, problem, sizeof(problem));
+		return error__set(err, -EINVAL, "'%s': %s; give an extended regular expression",
+				  arg, problem);
+	}
+	regfree(&regex);
+	*(const char **)value = arg;
 	return 0;
 }
 

@@ -28,6 +28,7 @@ struct analysis {
 };
 
 int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err);
+int analysis__parse_regex(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct error *err);
 
 /* clang-format off */
@@ -55,7 +56,9 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 		   "a guest's /proc/modules"),								\
 	OPT_CALLBACK(0, "debuginfod", &(a)->session_options.debuginfod, ARG_ATTACHED, "urls",		\
 		     "download missing files", analysis__parse_debuginfod),				\
-	OPT_BOOL(0, "demangle", &(a)->demangle, "demangle names (the default)")
+	OPT_BOOL(0, "demangle", &(a)->demangle, "demangle names (the default)"),			\
+	OPT_BOOL(0, "demangle-kernel", &(a)->profile_options.demangle_kernel,				\
+		 "demangle the kernel's names too")
 
 #define STACK_OPTIONS(a)										\
 	OPT_BOOL(0, "inline", &(a)->profile_options.inlines, "show inlined functions (the default)"),	\
@@ -64,6 +67,8 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 		     "rows (the default), libunwind or libdw", analysis__parse_unwinder),		\
 	OPT_BOOL(0, "raw-names", &(a)->profile_options.raw_names,					\
 		 "name JIT code as its runtime does, each compilation apart"),				\
+	OPT_CALLBACK(0, "ignore-callees", &(a)->profile_options.ignore_callees, ARG_REQUIRED, "regex",	\
+		     "charge these functions with all that they call", analysis__parse_regex),		\
 	OPT_BOOL(0, "lang-only", &(a)->profile_options.lang_only,					\
 		 "charge a runtime's frames to those of its language")
 

@@ -2,15 +2,17 @@
 /* perf report: options and wiring. */
 #include <unistd.h>
 
+#include "base/saturate.h"
 #include "builtin/analysis.h"
 #include "output/browser.h"
 #include "output/dump.h"
 #include "output/report.h"
+#include "output/tasks.h"
 
 struct report_command {
 	struct analysis analysis;
 	struct report_options options;
-	bool stats, dump, stdio, tui;
+	bool stats, dump, tasks, mmaps, stdio, tui, skip_empty;
 };
 
 static int parse_callgraph(void *value, const char *arg, bool negated, struct error *err)
@@ -57,6 +59,26 @@ static int parse_inverted(void *value, const char *arg __maybe_unused, bool nega
 	return 0;
 }
 
+static int parse_time_quantum(void *value, const char *arg, bool negated __maybe_unused,
+			      struct error *err)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	char *unit;
+	double length = strtod(arg, &unit);
+
+	unit += strspn(unit, " ");
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++, length *= 1000) {
+		if (length >= 1 && (!*unit || !strcmp(unit, units[i]))) {
+			*(u64 *)value = saturate_u64(length + 0.5);
+			return 0;
+		}
+		if (!*unit)
+			break;
+	}
+	return error__set(err, -EINVAL,
+			  "--time-quantum %s: give a time in s, ms, us or ns, such as 50ms", arg);
+}
+
 static int report_command__browse(struct report_command *command,
 				  const struct report_layout *layout)
 {
@@ -93,6 +115,7 @@ static int report_command__tables(struct report_command *command)
 	struct report_layout layout;
 	int ret;
 
+	command->options.show_empty = !command->skip_empty;
 	command->options.quiet = analysis->quiet;
 	command->options.times = analysis->filter_options.times;
 	ret = report_layout__init(&layout, &command->options, recording, &analysis->filter,
@@ -116,22 +139,23 @@ static int report_command__run(struct report_command *command)
 {
 	struct analysis *analysis = &command->analysis;
 	bool header_only = analysis->session_options.recording.header_only;
+	bool has_tables = !command->stats && !command->dump && !command->tasks && !command->mmaps;
 	struct buf out = { 0 };
 	int ret;
 
 	/* Some options describe text, and so ask for it. */
-	command->tui |= !command->stdio && !analysis->header && !header_only && !command->stats &&
-			!command->dump && !analysis->quiet && !command->options.hierarchy &&
+	command->tui |= !command->stdio && !analysis->header && !header_only && has_tables &&
+			!analysis->quiet && !command->options.hierarchy &&
 			!command->options.separator &&
 			command->options.callgraph.mode < CALLGRAPH_FLAT && screen__is_available();
 	if (command->tui)
 		analysis__hold_messages(analysis);
-	analysis->session_options.wants_names = !command->stats && !command->dump;
+	analysis->session_options.wants_names = has_tables;
 
 	ret = analysis__open(analysis);
 	if (ret)
 		return ret;
-	if (!header_only && !command->stats && !command->dump)
+	if (!header_only && has_tables)
 		return report_command__tables(command);
 
 	ret = analysis__begin_text(analysis);
@@ -139,7 +163,10 @@ static int report_command__run(struct report_command *command)
 		return ret;
 	if (command->dump)
 		ret = analysis__wrote(analysis, dump__records(&analysis->session, STDOUT_FILENO));
-	dump__stats(&analysis->session.recording, &out);
+	if (command->dump || command->stats)
+		dump__stats(&analysis->session.recording, &out);
+	if (command->tasks || command->mmaps)
+		tasks__print(&analysis->session.recording, command->mmaps, &out);
 	return analysis__print(analysis, &out) ?: ret;
 }
 
@@ -151,6 +178,7 @@ int cmd_report(int argc, const char **argv)
 			     .group = -1,
 			     .branches = -1,
 			     .colour = terminal__has_colour() },
+		.skip_empty = true,
 	};
 	struct report_options *report = &command.options;
 	const struct option options[] = {
@@ -187,8 +215,27 @@ int cmd_report(int argc, const char **argv)
 		OPT_TRISTATE(0, "group", &report->group, "show a group's events side by side"),
 		OPT_TRISTATE('b', "branch-stack", &report->branches,
 			     "count branch records, not samples"),
+		OPT_CALLBACK('p', "parent", &report->parent, ARG_REQUIRED, "regex",
+			     "sort by the nearest of these functions in the call chain",
+			     analysis__parse_regex),
+		OPT_BOOL('x', "exclude-other", &command.analysis.filter_options.with_parent,
+			 "only samples that have such a parent"),
+		OPT_BOOL('U', "hide-unresolved", &command.analysis.profile_options.named_only,
+			 "only samples and frames that have a name"),
+		OPT_STRING(0, "symbol-filter", &command.analysis.filter_options.symbol_part, "text",
+			   "only symbols that contain this"),
+		OPT_CALLBACK(0, "time-quantum", &report->time_quantum, ARG_REQUIRED, "time",
+			     "the step of --sort time; 100ms by default", parse_time_quantum),
+		OPT_BOOL(0, "ns", &command.analysis.profile_options.nanoseconds,
+			 "show times to the nanosecond"),
+		OPT_BOOL(0, "full-source-path", &command.analysis.profile_options.full_paths,
+			 "show the whole path of a source file"),
+		OPT_BOOL(0, "skip-empty", &command.skip_empty,
+			 "leave out events with no samples (the default)"),
 		HEADER_OPTIONS(&command.analysis),
 		OPT_BOOL(0, "stats", &command.stats, "count the records by type"),
+		OPT_BOOL(0, "tasks", &command.tasks, "list the threads"),
+		OPT_BOOL(0, "mmaps", &command.mmaps, "list them with what each process mapped"),
 		OPT_BOOL('D', "dump-raw-trace", &command.dump, "print every record"),
 		FILTER_OPTIONS(&command.analysis, 'd'),
 		STACK_OPTIONS(&command.analysis),

@@ -43,6 +43,58 @@ test_report_layouts() {
 	same "${common[@]}" -g none -F overhead,overhead_children,sym
 }
 
+test_parents_callees_and_times() {
+	need_upstream
+	record_calls "$PERF" -D 20 --all-user
+	local common=(report --stdio --no-inline --no-children --percent-limit 2 -w '8,32,32,32,32')
+	same "${common[@]}" -g none -p '^(left|right)$'
+	same "${common[@]}" -g none -p '^right$' -s sym -x
+	same "${common[@]}" -g none -p left -s parent
+	same "${common[@]}" -g graph,2 --ignore-callees 'left|right' -s comm,sym
+	same "${common[@]}" -g none --symbol-filter ea
+	same "${common[@]}" -g none -s time,sym --time-quantum 20ms
+	same "${common[@]}" -g none -s time --ns
+	same "${common[@]}" -g none -s srcline,srcfile --full-source-path -w 8,200,200
+	"$PERF" report -i perf.data -q -g none -F sym,symbol_size -S leaf,left >sizes
+	has sizes "leaf +$((16#$(nm -S calls | awk '$4 == "leaf" { print $2 }')))$"
+	"$PERF" script -i perf.data --ignore-callees '^main$' -F ip,sym >frames
+	lacks frames ' (leaf|left|right)$'
+	has frames ' main$'
+	refuses "'\(': .*regular expression" "$PERF" report -i perf.data -p '('
+	refuses 'give a time in s' "$PERF" report -i perf.data --time-quantum 5h
+	"$PERF" record -q -e cpu-clock:u -- true
+	refuses 'no call chains to find a parent in' "$PERF" report -i perf.data -s parent
+}
+
+test_unnamed_frames_can_be_hidden() {
+	need gcc
+	need_events
+	gcc -O0 -fno-omit-frame-pointer "$WORKLOADS/calls.c" -o calls
+	strip -N right calls
+	"$PERF" record -q -N -e cpu-clock:u -g -- ./calls
+	"$PERF" report -i perf.data -q -s sym -g folded,caller >all
+	has all 'main;0x[0-9a-f]+;left;leaf'
+	"$PERF" report -i perf.data -q -s sym -g folded,caller -U >named
+	lacks named '0x'
+	has named 'main;leaf'
+	equal "$("$PERF" report -i perf.data -q -g none -F sample,comm -U | awk '{ n += $1 } END { print n }')" \
+		"$("$PERF" script -i perf.data -G -F ip,sym | grep -vc unknown)" "the number of samples"
+}
+
+test_tasks_and_their_mappings() {
+	need_events
+	need_upstream
+	"$PERF" record -q -e cpu-clock:u,major-faults:u -- sh -c 'sh -c "ls; true"; sleep 0' >/dev/null
+	same report --tasks
+	"$PERF" report -i perf.data --mmaps >ours
+	"$UPSTREAM" report -i perf.data --mmaps >theirs
+	has ours '^ {34}[0-9a-f]+-[0-9a-f]+ r-xp [0-9a-f]{8} [0-9]+ /.*/ls$'
+	equal "$(grep -vxFf theirs ours | grep -v vdso | grep -E '/(ls|sleep)$' || true)" ''
+	"$PERF" record -q -e cpu-clock:u -e alignment-faults:u -- true
+	"$PERF" report -i perf.data --no-skip-empty >tables
+	has tables "Samples: 0 +of event 'alignment-faults:u'"
+}
+
 test_fields_choose_the_columns_and_the_order() {
 	record_calls "$PERF"
 	"$PERF" report -q -g none -t , -F sample,sym -i perf.data | grep . >own

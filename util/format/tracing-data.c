@@ -147,3 +147,49 @@ bool tracing_data__print(struct tracing_data *tracing, u64 id, struct span raw, 
 	buf__add_printable(out, tracing->text.buffer, len);
 	return true;
 }
+
+static struct tep_format_field *tracing_data__field(struct tracing_data *tracing, u64 id,
+						    const char *name)
+{
+	struct tep_event *event = tep_find_event(tracing->tep, (int)id);
+
+	return event && fields_fit(event) ? tep_find_field(event, name) : NULL;
+}
+
+bool tracing_data__has_field(struct tracing_data *tracing, u64 id, const char *field)
+{
+	return tracing_data__field(tracing, id, field);
+}
+
+/* A number reads best as the kernel prints it, which may be as flags or a symbol. */
+static bool add_printed_number(const char *text, const char *name, struct buf *out)
+{
+	size_t len = strlen(name);
+
+	for (const char *at = text; (at = strstr(at, name)); at += len) {
+		if ((at == text || at[-1] == ' ') && at[len] == '=') {
+			buf__add(out, at + len + 1, strcspn(at + len + 1, " ,"));
+			return true;
+		}
+	}
+	return false;
+}
+
+bool tracing_data__print_field(struct tracing_data *tracing, u64 id, const char *name,
+			       struct span raw, struct buf *out)
+{
+	struct tep_format_field *field = tracing_data__field(tracing, id, name);
+	struct buf whole = { 0 };
+	bool known = field && tracing_data__print(tracing, id, raw, &whole);
+
+	if (known && (field->flags & TEP_FIELD_IS_ARRAY ||
+		      !add_printed_number(buf__str(&whole), name, out))) {
+		memcpy(tracing->record, raw.data, raw.size);
+		trace_seq_reset(&tracing->text);
+		tep_print_field_content(&tracing->text, tracing->record, (int)raw.size, field);
+		memset(tracing->record, 0, raw.size);
+		buf__add_printable(out, tracing->text.buffer, tracing->text.len);
+	}
+	buf__exit(&whole);
+	return known;
+}

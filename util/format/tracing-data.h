@@ -21,5 +21,9 @@ void tracing_data__delete(struct tracing_data *tracing);
 
 /* Adds a sample's fields as the kernel would print them; false if the tracepoint is not known. */
 bool tracing_data__print(struct tracing_data *tracing, u64 id, struct span raw, struct buf *out);
+bool tracing_data__has_field(struct tracing_data *tracing, u64 id, const char *field);
+/* Likewise one field; false too if the tracepoint has none of that name. */
+bool tracing_data__print_field(struct tracing_data *tracing, u64 id, const char *field,
+			       struct span raw, struct buf *out);
 
 #endif

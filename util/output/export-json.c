@@ -96,7 +96,8 @@ static void add_chain(const struct profile *profile, struct walker *walker,
 			profile__frame(profile, profile->stacks.items[id].frame);
 
 		add_frame(profile, frame,
-			  depth < walker->depth && !profile->options.lang_only ?
+			  depth < walker->depth &&
+					  !profile_options__change_stacks(&profile->options) ?
 				  walker->steps[depth].addr :
 				  frame->address,
 			  !depth, out);

@@ -2,8 +2,19 @@
 #include "output/report-layout.h"
 
 #include "base/str.h"
+#include "profile/tracepoints.h"
 
-#define MAX_WIDTH 4096
+#define MAX_WIDTH	     4096
+#define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
+/* System calls and page faults, under their old names and their new. */
+#define DEFAULT_PARENT "^(__[a-z0-9]+_)?sys_|^(do|exc)_page_fault"
+
+/* What a layout is made from. */
+struct planner {
+	struct report_layout *layout;
+	const struct recording *recording;
+	struct tracing_data *tracing; /* may be NULL */
+};
 
 static const struct {
 	const char *name, *header;
@@ -26,10 +37,23 @@ static void report_layout__add_column(struct report_layout *layout, enum column_
 	layout->columns[layout->nr_columns++] = (struct column){ kind, key };
 }
 
-static int report_layout__add(struct report_layout *layout, const char *name, struct error *err)
+static const struct sort_key *planner__find_field(struct planner *planner, const char *name)
 {
+	struct arena *arena = &planner->layout->arena;
+	struct sort_key key = sort_key__of_field(arena__strdup(arena, name));
+
+	vec__for_each(evsel, &planner->recording->evsels) {
+		if (planner->tracing && sort_key__fits_event(&key, evsel, planner->tracing))
+			return memcpy(arena__alloc(arena, sizeof(key)), &key, sizeof(key));
+	}
+	return NULL;
+}
+
+static int planner__add(struct planner *planner, const char *name, struct error *err)
+{
+	struct report_layout *layout = planner->layout;
 	struct hists_options *hists = &layout->hists;
-	const struct sort_key *key = sort_key__find(name);
+	const struct sort_key *key = sort_key__find(name) ?: planner__find_field(planner, name);
 	struct buf known = { 0 };
 	size_t index = 0;
 
@@ -45,12 +69,13 @@ static int report_layout__add(struct report_layout *layout, const char *name, st
 	if (!key) {
 		sort_keys__list(&known);
 		error__format(err,
-			      "sort key '%s' is not supported; use overhead, sample, period, %s",
-			      name, buf__str(&known));
+			      "sort key '%s' is not supported; use overhead, sample, period, %s%s",
+			      name, buf__str(&known),
+			      planner->tracing ? ", or a tracepoint's field" : "");
 		buf__exit(&known);
 		return -EINVAL;
 	}
-	while (index < hists->nr_keys && hists->keys[index] != key)
+	while (index < hists->nr_keys && strcmp(hists->keys[index]->name, key->name))
 		index++;
 	if (index == MAX_SORT_KEYS)
 		return error__set(err, -E2BIG, "more than %d sort keys; use fewer", MAX_SORT_KEYS);
@@ -60,8 +85,7 @@ static int report_layout__add(struct report_layout *layout, const char *name, st
 	return 0;
 }
 
-static int report_layout__add_list(struct report_layout *layout, const char *list,
-				   struct error *err)
+static int planner__add_list(struct planner *planner, const char *list, struct error *err)
 {
 	struct arena arena = { 0 };
 	str_vec names = { 0 };
@@ -69,33 +93,62 @@ static int report_layout__add_list(struct report_layout *layout, const char *lis
 
 	str__split(list, ", +{}", &arena, &names);
 	vec__for_each(name, &names)
-		ret = ret ?: report_layout__add(layout, *name, err);
+		ret = ret ?: planner__add(planner, *name, err);
 	vec__exit(&names);
 	arena__exit(&arena);
 	return ret;
 }
 
-static int report_layout__add_columns(struct report_layout *layout, bool branches,
-				      struct error *err)
+static bool recording__has_only_tracepoints(const struct recording *recording)
 {
+	vec__for_each(evsel, &recording->evsels) {
+		if (!evsel__is_dummy(evsel) && (evsel->attr.type != PERF_TYPE_TRACEPOINT ||
+						!evsel__has(evsel, PERF_SAMPLE_RAW)))
+			return false;
+	}
+	return true;
+}
+
+static int planner__add_columns(struct planner *planner, bool branches, struct error *err)
+{
+	struct report_layout *layout = planner->layout;
 	const struct report_options *options = &layout->options;
-	const char *usual =
-		branches ? "comm,dso_from,symbol_from,symbol_to,cycles" : "comm,dso,symbol";
+	bool traces = planner->tracing && recording__has_only_tracepoints(planner->recording);
+	const char *usual = branches ? "comm,dso_from,symbol_from,symbol_to,cycles" :
+			    traces   ? "trace" :
+				       "comm,dso,symbol";
 	bool own_fields = layout->own_fields;
-	int ret = report_layout__add_list(layout, own_fields ? options->fields : "overhead", err);
+	int ret = planner__add_list(planner, own_fields ? options->fields : "overhead", err);
 
 	if (options->show_utilization && !own_fields)
-		ret = ret ?: report_layout__add_list(layout, "overhead_sys,overhead_us", err);
+		ret = ret ?: planner__add_list(planner, "overhead_sys,overhead_us", err);
 	if (options->show_samples && !own_fields)
-		ret = ret ?: report_layout__add(layout, "sample", err);
+		ret = ret ?: planner__add(planner, "sample", err);
 	if (options->show_period && !own_fields)
-		ret = ret ?: report_layout__add(layout, "period", err);
+		ret = ret ?: planner__add(planner, "period", err);
 	if (options->fields && !own_fields)
-		ret = ret ?: report_layout__add_list(layout, options->fields, err);
+		ret = ret ?: planner__add_list(planner, options->fields, err);
 
 	if (options->sort ? options->sort[0] == '+' : !own_fields)
-		ret = ret ?: report_layout__add_list(layout, usual, err);
-	return ret ?: report_layout__add_list(layout, options->sort ?: "", err);
+		ret = ret ?: planner__add_list(planner, usual, err);
+	ret = ret ?: planner__add_list(planner, options->sort ?: "", err);
+	return ret   ?:
+		       planner__add_list(planner, options->parent && !own_fields ? "parent" : "",
+					 err);
+}
+
+static int report_layout__add_columns(struct report_layout *layout,
+				      const struct recording *recording, bool branches,
+				      struct error *err)
+{
+	struct planner planner = { layout, recording,
+				   env__has(&recording->env, FEATURE_TRACING_DATA) ?
+					   tracepoints__open(recording, NULL) :
+					   NULL };
+	int ret = planner__add_columns(&planner, branches, err);
+
+	tracing_data__delete(planner.tracing);
+	return ret;
 }
 
 /* As in perf, a column that a filter leaves only one value in is left out. */
@@ -157,7 +210,7 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 	layout->hists.children =
 		children &&
 		(!layout->own_fields || strstr(options->fields, figures[COLUMN_CHILDREN].name));
-	ret = report_layout__add_columns(layout, branches, err) ?:
+	ret = report_layout__add_columns(layout, recording, branches, err) ?:
 		      parse_widths(options->widths, &layout->widths, err);
 	if (ret)
 		return ret;
@@ -169,6 +222,16 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 				  recording->path);
 	if (needs & NEEDS_BRANCHES && !branches)
 		return error__set(err, -EINVAL, "sorting by branch needs -b");
+	if (options->parent || filter->with_parent)
+		needs |= NEEDS_PARENTS;
+	if (needs & NEEDS_PARENTS && (!has_chains || branches))
+		return error__set(err, -EINVAL,
+				  "%s: it has no call chains to find a parent in; record with -g",
+				  recording->path);
+	if (needs & NEEDS_TIMES && !recording__samples_have(recording, PERF_SAMPLE_TIME))
+		return error__set(err, -EINVAL,
+				  "%s: its samples do not say their time; record with -T",
+				  recording->path);
 	if (options->hierarchy && !layout->hists.nr_keys)
 		return error__set(err, -EINVAL,
 				  "--hierarchy needs a sort key; give one with --sort");
@@ -187,6 +250,10 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 	profile->lines = needs & NEEDS_LINES ||
 			 (layout->hists.chains && callgraph->key != CHAIN_BY_FUNCTION);
 	profile->cpus = needs & NEEDS_CPUS;
+	profile->parent = needs & NEEDS_PARENTS ? options->parent ?: DEFAULT_PARENT : NULL;
+	profile->time_quantum =
+		needs & NEEDS_TIMES ? options->time_quantum ?: DEFAULT_TIME_QUANTUM : 0;
+	profile->payloads = needs & NEEDS_PAYLOADS;
 	profile->branches = branches;
 	return 0;
 }
@@ -194,6 +261,7 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 void report_layout__exit(struct report_layout *layout)
 {
 	vec__exit(&layout->widths);
+	arena__exit(&layout->arena);
 }
 
 u32 report_layout__table_size(const struct report_layout *layout, const struct recording *recording,

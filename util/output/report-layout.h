@@ -24,6 +24,8 @@ struct column {
 
 struct report_options {
 	const char *sort, *fields; /* NULL for the default */
+	const char *parent;	   /* a regular expression, or NULL */
+	u64 time_quantum;	   /* 0 for the default */
 	const char *separator;
 	const char *widths;
 	const char *times; /* as the user gave them, for the title */
@@ -31,6 +33,7 @@ struct report_options {
 	int children, group, branches; /* -1 leaves each to the recording */
 	bool show_samples, show_period, show_utilization;
 	bool hierarchy, relative, quiet, colour;
+	bool show_empty; /* a table for an event with no samples too */
 	double percent_limit;
 };
 
@@ -39,8 +42,9 @@ struct report_layout {
 	struct hists_options hists; /* but for the events */
 	struct column columns[MAX_COLUMNS];
 	size_t nr_columns;
-	u32_vec widths;	 /* that the user chose, by column */
-	bool own_fields; /* the user named every column, and the entries go in their order */
+	struct arena arena; /* of the keys for tracepoints' fields */
+	u32_vec widths;	    /* that the user chose, by column */
+	bool own_fields;    /* the user named every column, and the entries go in their order */
 };
 
 /* Also says in @profile what the report needs of it. */

@@ -60,7 +60,7 @@ static void add_text(const char *text, const char *separator, int width, struct 
 /* At the end of a line, perf pads all but the columns that can be very wide. */
 static bool is_padded(const struct sort_key *key)
 {
-	return !key->identify && !(key->needs & NEEDS_LINES);
+	return !key->identify && !(key->needs & (NEEDS_LINES | NEEDS_TIMES | NEEDS_PAYLOADS));
 }
 
 void report_table__add_entry(const struct report_table *table, const struct hist_entry *entry,
@@ -382,6 +382,7 @@ int report__print(const struct report_layout *layout, const struct profile *prof
 			    profile->session->lost_samples);
 	}
 	ret = buf__flush(&out, fd);
+	memset(sampled, layout->options.show_empty, recording->evsels.nr);
 	vec__for_each(context, &profile->contexts)
 		sampled[context->evsel] = true;
 	for (; !ret && options.first_evsel < recording->evsels.nr;

@@ -162,7 +162,7 @@ int field_choice__apply(const struct field_choice *choice, const struct recordin
 				  "%s: its samples have no '%s' field; record with %s",
 				  recording->path, fields[missing].name, fields[missing].remedy);
 	}
-	if (had & FIELD(TOD) && !env__has(&recording->env, FEATURE_CLOCK_DATA))
+	if (had & FIELD(TOD) && !env__clock_offset(&recording->env, &(u64){ 0 }))
 		return error__set(
 			err, -EINVAL,
 			"%s: it does not relate its clock to the time of day; record with -k mono",

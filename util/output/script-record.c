@@ -4,6 +4,7 @@
 
 #include "object/demangle.h"
 #include "output/script.h"
+#include "profile/tracepoints.h"
 
 /* A sample in hand, decoded again. */
 struct detail {
@@ -30,37 +31,16 @@ static bool detail__init(struct detail *detail, const struct script *script,
 	return detail->evsel;
 }
 
-static const char *name_kernel_function(void *ctx, u64 *addr)
-{
-	const struct machine *machine = &((const struct script *)ctx)->session->machine;
-	struct symbol symbol;
-	struct place place;
-
-	machine__locate(machine, HOST_KERNEL_SPACE, *addr, machine->now, &place);
-	if (place.dso == NO_ID ||
-	    !dso__find_symbol(machine->dsos.items[place.dso], place.offset, &symbol))
-		return NULL;
-	*addr -= place.offset - symbol.start;
-	return symbol.name;
-}
-
 void script__open_tracing(struct script *script)
 {
 	const struct recording *recording = &script->session->recording;
-	struct u64map wanted = { 0 };
 
-	vec__for_each(evsel, &recording->evsels) {
-		if (evsel->attr.type == PERF_TYPE_TRACEPOINT)
-			*u64map__slot(&wanted, evsel->attr.config) = 1;
-	}
-	script->tracing = tracing_data__new(recording->env.features[FEATURE_TRACING_DATA], &wanted,
-					    name_kernel_function, script);
+	script->tracing = tracepoints__open(recording, &script->session->machine);
 	if (!script->tracing)
 		diag__warn(
 			recording->options.diag,
 			"%s: the layouts of its tracepoints are missing or damaged, or this build lacks libtraceevent, so their fields are shown as bytes",
 			recording->path);
-	u64map__exit(&wanted);
 }
 
 void script__add_misc(const struct record *record, struct buf *out)

@@ -317,14 +317,13 @@ static void script__add_sideband(const struct script *script, size_t index, stru
 	evsel = recording__decode(&session->recording, &record, &id);
 	if (!evsel)
 		return;
-	context = (struct context){ id.pid,
-				    id.tid,
-				    id.cpu,
-				    machine__find_comm(&session->machine,
-						       record__subject(&record, id.tid),
-						       session->first_moment + index + 1, &valid),
-				    evsel->index,
-				    0 };
+	context = (struct context){ .pid = id.pid,
+				    .tid = id.tid,
+				    .cpu = id.cpu,
+				    .comm = machine__find_comm(
+					    &session->machine, record__subject(&record, id.tid),
+					    session->first_moment + index + 1, &valid),
+				    .evsel = evsel->index };
 	if (!filter__passes_context(script->filter, script->profile, &context))
 		return;
 	script__add_task(script, &context, out);

@@ -25,6 +25,8 @@ struct worker {
 	struct profile own;
 	struct profile_sample *next_sample;
 	struct known_callers *known; /* NULL where a chain's words do not settle its stack */
+	struct buf payload;
+	bool by_sample; /* one thread's samples may each have another context */
 	u32 *frame_ids, *context_ids, *stack_ids; /* the merged id of each of its own */
 };
 
@@ -49,19 +51,47 @@ static bool collector__wants(const struct collector *collector, const struct sam
 	return !options->nr_times;
 }
 
+/* All but the tracepoint's id is taken out of the fields that every tracepoint has. */
+static u32 worker__payload(struct worker *worker, struct span raw)
+{
+	if (raw.size < sizeof(u64))
+		return 0;
+	worker->payload.len = 0;
+	buf__add(&worker->payload, raw.data, raw.size);
+	memset(worker->payload.data + sizeof(u16), 0, sizeof(u64) - sizeof(u16));
+	return 1 + strpool__intern(&worker->own.payloads, worker->payload.data, raw.size);
+}
+
+static u32 worker__new_context(struct worker *worker, const struct sample *sample, u32 evsel,
+			       u32 branch)
+{
+	const struct profile_options *options = &worker->own.options;
+	const struct context context = {
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.cpu = options->cpus ? sample->cpu : -1,
+		.comm = worker->walker.task->comm,
+		.evsel = evsel,
+		.branch = branch,
+		.payload = options->payloads ? worker__payload(worker, sample->raw) : 0,
+		.time = options->time_quantum ?
+				sample->time - sample->time % options->time_quantum :
+				0,
+	};
+
+	return intern__id(&worker->own.contexts, &context, sizeof(context));
+}
+
 static inline u32 worker__context(struct worker *worker, const struct sample *sample, u32 evsel,
 				  u32 branch)
 {
 	struct task_state *task = worker->walker.task;
-	const struct context context = {
-		sample->pid, sample->tid, worker->own.options.cpus ? sample->cpu : -1,
-		task->comm,  evsel,	  branch
-	};
-	u32 key = evsel << 16 ^ (u16)context.cpu;
+	s32 cpu = worker->own.options.cpus ? sample->cpu : -1;
+	u32 key = evsel << 16 ^ (u16)cpu;
 
 	if (task->context == NO_ID || task->context_key != key ||
-	    unlikely(worker->own.options.branches || context.cpu > UINT16_MAX - 1)) {
-		task->context = intern__id(&worker->own.contexts, &context, sizeof(context));
+	    unlikely(worker->by_sample || cpu > UINT16_MAX - 1)) {
+		task->context = worker__new_context(worker, sample, evsel, branch);
 		task->context_key = key;
 	}
 	return task->context;
@@ -217,6 +247,8 @@ static struct worker *collector__worker(struct collector *collector, unsigned in
 	if (!worker) {
 		worker = collector->workers[index] = xcalloc(1, sizeof(*worker));
 		profile__init(&worker->own, profile->session, &profile->options);
+		worker->by_sample = profile->options.branches || profile->options.payloads ||
+				    profile->options.time_quantum;
 		if (profile->options.stacks && !profile->session->deferred.nr &&
 		    profile->session->machine.kernels.nr == 1)
 			worker->known = xcalloc(NR_KNOWN_CALLERS, sizeof(*worker->known));
@@ -288,6 +320,7 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 		SWAP(profile->contexts, own->contexts);
 		SWAP(profile->stacks, own->stacks);
 		SWAP(profile->rows, own->rows);
+		SWAP(profile->payloads, own->payloads);
 		return;
 	}
 
@@ -297,9 +330,17 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 						  &own->table.frames.items[i], FRAME_KEY_SIZE);
 	worker->context_ids = xcalloc(own->contexts.nr, sizeof(u32));
 	worker->stack_ids = xcalloc(own->stacks.nr, sizeof(u32));
-	for (size_t i = 0; i < own->contexts.nr; i++)
-		worker->context_ids[i] = intern__id(&profile->contexts, &own->contexts.items[i],
-						    sizeof(struct context));
+	for (size_t i = 0; i < own->contexts.nr; i++) {
+		struct context context = own->contexts.items[i];
+
+		if (context.payload) {
+			struct span raw = own->payloads.strings.items[context.payload - 1];
+
+			context.payload =
+				1 + strpool__intern(&profile->payloads, raw.data, raw.size);
+		}
+		worker->context_ids[i] = intern__id(&profile->contexts, &context, sizeof(context));
+	}
 	for (size_t i = 0; i < own->stacks.nr; i++) {
 		struct stack stack = own->stacks.items[i];
 
@@ -405,6 +446,7 @@ void profile__collect(struct profile *profile)
 			continue;
 		walker__exit(&worker->walker);
 		profile__exit(&worker->own);
+		buf__exit(&worker->payload);
 		free(worker->known);
 		free(worker->frame_ids);
 		free(worker->context_ids);

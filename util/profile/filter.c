@@ -149,7 +149,7 @@ static int filter__parse_times(struct filter *filter, const char *text,
 			    text);
 }
 
-static bool recording__samples_have(const struct recording *recording, u64 field)
+bool recording__samples_have(const struct recording *recording, u64 field)
 {
 	vec__for_each(evsel, &recording->evsels) {
 		if (!evsel__is_dummy(evsel) && !evsel__has(evsel, field))
@@ -163,7 +163,8 @@ int filter__init(struct filter *filter, const struct filter_options *options,
 {
 	int ret;
 
-	*filter = (struct filter){ 0 };
+	*filter = (struct filter){ .symbol_part = options->symbol_part,
+				   .with_parent = options->with_parent };
 	ret = parse_names(options->comms, &filter->comms, err);
 	ret = ret ?: parse_names(options->dsos, &filter->dsos, err);
 	ret = ret ?: parse_names(options->symbols, &filter->symbols, err);
@@ -211,6 +212,8 @@ static bool listed(const struct strpool *names, const char *name)
 bool filter__passes_context(const struct filter *filter, const struct profile *profile,
 			    const struct context *context)
 {
+	if (filter->with_parent && !context->parent)
+		return false;
 	if (filter->comms.strings.nr &&
 	    (context->comm == NO_ID ||
 	     !listed(&filter->comms,
@@ -228,6 +231,8 @@ bool filter__passes_site(const struct filter *filter, const struct profile *prof
 
 	if (filter->dsos.strings.nr && (!dso || (!listed(&filter->dsos, dso->short_name) &&
 						 !listed(&filter->dsos, dso->name))))
+		return false;
+	if (filter->symbol_part && !strstr(function->name ?: "", filter->symbol_part))
 		return false;
 	if (!filter->symbols.strings.nr || listed(&filter->symbols, function->name) ||
 	    listed(&filter->symbols, site->symbol))

@@ -11,6 +11,8 @@
 struct filter {
 	struct strpool comms, dsos, symbols;
 	struct u64map pids, tids;
+	const char *symbol_part;
+	bool with_parent;
 	u32_vec cpus;
 	VEC(struct time_range) times;
 };
@@ -18,11 +20,16 @@ struct filter {
 /* Each is a list separated by commas, or NULL. "file://PATH" in a list of names reads that file. */
 struct filter_options {
 	const char *comms, *dsos, *symbols, *pids, *tids, *cpus, *times;
+	const char *symbol_part; /* not a list; it is borrowed */
+	bool with_parent;
 };
 
 int filter__init(struct filter *filter, const struct filter_options *options,
 		 const struct recording *recording, struct error *err);
 void filter__exit(struct filter *filter);
+
+/* Whether every event that has samples has this PERF_SAMPLE_* field. */
+bool recording__samples_have(const struct recording *recording, u64 field);
 
 /* CPUs and times drop samples as the profile is built; the rest only hide them from a view. */
 void filter__restrict(const struct filter *filter, struct profile_options *options);
@@ -43,7 +50,7 @@ static inline bool filter__passes(const struct filter *filter, const struct prof
 static inline bool filter__hides_any(const struct filter *filter)
 {
 	return filter->comms.strings.nr || filter->dsos.strings.nr || filter->symbols.strings.nr ||
-	       filter->pids.nr || filter->tids.nr;
+	       filter->pids.nr || filter->tids.nr || filter->symbol_part || filter->with_parent;
 }
 
 #endif

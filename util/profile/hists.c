@@ -56,23 +56,24 @@ static struct spot outer_spot(const struct profile *profile, u32 id)
 }
 
 static u32 builder__classify(struct builder *builder, enum sort_scope scope,
-			     const struct sort_input *input)
+			     const struct sort_input *example)
 {
 	const struct hists_options *options = &builder->hists->options;
+	struct sort_input input = *example;
 	u64 values[MAX_SORT_KEYS];
 	size_t nr = 0;
 
 	for (size_t i = 0; i < options->nr_keys; i++) {
-		const struct sort_key *key = options->keys[i];
+		const struct sort_key *key = input.key = options->keys[i];
 
 		if (key->scope != scope)
 			continue;
 		if (key->identify) {
-			values[nr++] = key->identify(input);
+			values[nr++] = key->identify(&input);
 			continue;
 		}
 		builder->scratch.len = 0;
-		key->print(input, &builder->scratch);
+		key->print(&input, &builder->scratch);
 		values[nr++] = strpool__intern(&builder->texts, builder->scratch.data,
 					       builder->scratch.len);
 	}
@@ -158,10 +159,9 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 {
 	const struct profile *profile = builder->profile;
 	const struct hists_options *options = &builder->hists->options;
-	struct sum key = { .example = { profile,
-					&profile->contexts.items[row->context],
-					outer_spot(profile, row->frame),
-					{ 0 } } },
+	struct sum key = { .example = { .profile = profile,
+					.context = &profile->contexts.items[row->context],
+					.spot = outer_spot(profile, row->frame) } },
 		   *sum;
 	const struct site_info *info;
 	bool shown;
@@ -305,6 +305,7 @@ static void builder__add_texts(struct builder *builder, struct hist_entry *entry
 	for (size_t i = 0; i < options->nr_keys; i++) {
 		struct sort_input input = entry->example;
 
+		input.key = options->keys[i];
 		if (options->keys[i]->scope == SCOPE_TARGET)
 			input.spot = input.target;
 		builder->scratch.len = 0;
@@ -429,7 +430,7 @@ void hists__add_label(const struct hists *hists, u32 label, struct buf *out)
 	function__add_name(function, out);
 	if (hists->options.chain_key != CHAIN_BY_FUNCTION && spot.site->file) {
 		buf__putc(out, ' ');
-		spot__add_srcline(spot, out);
+		spot__add_srcline(spot, hists->profile, out);
 	} else if (hists->options.chain_key != CHAIN_BY_FUNCTION && function->name) {
 		buf__printf(out, " +%" PRIu64, spot.frame->offset - spot.site->start);
 	}

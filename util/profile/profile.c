@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/profile.h"
 
+#include "profile/tracepoints.h"
+
 void profile__init(struct profile *profile, const struct session *session,
 		   const struct profile_options *options)
 {
@@ -16,6 +18,8 @@ void profile__exit(struct profile *profile)
 	vec__exit(&profile->samples);
 	vec__exit(&profile->functions);
 	vec__exit(&profile->sites);
+	strpool__exit(&profile->payloads);
+	tracing_data__delete(profile->tracing);
 	arena__exit(&profile->arena);
 }
 
@@ -23,11 +27,12 @@ void profile__build(struct profile *profile, const struct session *session,
 		    const struct profile_options *options)
 {
 	profile__init(profile, session, options);
-	profile->options.stacks |= options->lang_only;
+	profile->options.stacks |= options->lang_only || options->ignore_callees || options->parent;
 	profile__collect(profile);
 	profile__symbolize(profile);
-	if (options->lang_only)
-		profile__keep_language(profile);
+	profile__reshape(profile);
+	if (options->payloads)
+		profile->tracing = tracepoints__open(&session->recording, &session->machine);
 }
 
 struct keyed *profile__order_samples(const struct profile *profile)

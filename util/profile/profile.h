@@ -11,6 +11,7 @@
 #define LIVEPERF_PROFILE_PROFILE_H
 
 #include "base/parallel.h"
+#include "format/tracing-data.h"
 #include "profile/walker.h"
 
 enum lang {
@@ -53,6 +54,10 @@ struct context {
 	u32 comm; /* NO_ID for a thread that was never named */
 	u32 evsel;
 	u32 branch; /* BRANCH_* flags above a count of cycles */
+	/* Each of these is 0 unless it is known and was asked for. */
+	u32 parent;  /* a function plus one */
+	u32 payload; /* an id in the profile's payloads, plus one */
+	u64 time;    /* the start of its quantum */
 };
 
 #define BRANCH_MISPREDICTED (1u << 16)
@@ -89,7 +94,14 @@ struct profile_options {
 	bool raw_names;	    /* JIT code by its symbol, each compilation apart */
 	bool lasting_names; /* or by names that match those of another version of the program */
 	bool lang_only;	    /* hide a runtime's own frames under those of its language */
-	int max_stack;	    /* 0 for no limit */
+	bool named_only;    /* drop samples and frames that have no name */
+	bool payloads;	    /* tell tracepoints' samples apart by their fields */
+	bool demangle_kernel, full_paths, nanoseconds;
+	u64 time_quantum; /* tell samples apart by their time, in steps of this */
+	/* Extended regular expressions for functions, or NULL. */
+	const char *ignore_callees; /* charge the outermost that matches with all below it */
+	const char *parent;	    /* tell samples apart by the innermost that matches */
+	int max_stack;		    /* 0 for no limit */
 	enum unwind_method unwinder;
 	/* Only samples on these CPUs and in these times count, if any are given. Not copied. */
 	const u32_vec *only_cpus;
@@ -108,11 +120,19 @@ struct profile {
 	VEC(struct profile_sample) samples; /* in the order of the file */
 	VEC(struct function) functions;
 	VEC(struct site) sites;
+	struct strpool payloads;
+	struct tracing_data *tracing; /* for those; may be NULL, and is for one thread at a time */
 
 	u64 nr_samples, nr_malformed;
 	u64 unwind_ends[UNWIND_NOT_TRIED + 1];
 	struct arena arena;
 };
+
+/* Whether a sample's frames may be others than its call chain has. */
+static inline bool profile_options__change_stacks(const struct profile_options *options)
+{
+	return options->lang_only || options->ignore_callees || options->named_only;
+}
 
 void profile__init(struct profile *profile, const struct session *session,
 		   const struct profile_options *options);
@@ -122,8 +142,8 @@ void profile__exit(struct profile *profile);
 void profile__collect(struct profile *profile);
 /* Gives every frame its sites. After more samples are collected, it starts afresh. */
 void profile__symbolize(struct profile *profile);
-/* Makes the stacks and frames of rows and samples show only a language's own functions. */
-void profile__keep_language(struct profile *profile);
+/* Changes rows and samples as the options say that go by the names on a stack. */
+void profile__reshape(struct profile *profile);
 
 /* All of the steps above that the options ask for. */
 void profile__build(struct profile *profile, const struct session *session,

@@ -78,11 +78,16 @@ static const struct site *spot__line_site(struct spot spot)
 	return spot.innermost ? spot.site - (spot.frame->nr_sites - 1) : spot.site;
 }
 
-void spot__add_srcline(struct spot spot, struct buf *out)
+static const char *profile__shown_path(const struct profile *profile, const char *path)
+{
+	return profile->options.full_paths ? path : str__basename(path);
+}
+
+void spot__add_srcline(struct spot spot, const struct profile *profile, struct buf *out)
 {
 	spot.site = spot__line_site(spot);
 	if (spot.site->file) {
-		buf__puts(out, str__basename(spot.site->file));
+		buf__puts(out, profile__shown_path(profile, spot.site->file));
 		buf__putc(out, ':');
 		buf__udec(out, spot.site->line, 0);
 	} else if (spot.site->symbol) {
@@ -96,12 +101,13 @@ void spot__add_srcline(struct spot spot, struct buf *out)
 
 static void print_srcline(const struct sort_input *input, struct buf *out)
 {
-	spot__add_srcline(input->spot, out);
+	spot__add_srcline(input->spot, input->profile, out);
 }
 
 static void print_srcfile(const struct sort_input *input, struct buf *out)
 {
-	buf__puts(out, str__basename(spot__line_site(input->spot)->file ?: ""));
+	buf__puts(out,
+		  profile__shown_path(input->profile, spot__line_site(input->spot)->file ?: ""));
 }
 
 static void print_tier(const struct sort_input *input, struct buf *out)
@@ -112,6 +118,70 @@ static void print_tier(const struct sort_input *input, struct buf *out)
 static void print_lang(const struct sort_input *input, struct buf *out)
 {
 	buf__puts(out, lang__name(profile__function(input->profile, input->spot.site)->lang));
+}
+
+static void print_symbol_size(const struct sort_input *input, struct buf *out)
+{
+	const struct function *function = profile__function(input->profile, input->spot.site);
+	int width = (int)strlen(input->key->header);
+
+	if (function->name && !function->inlined)
+		buf__udec(out, function->end - function->start, width);
+	else
+		buf__field(out, "unknown", width);
+}
+
+static void print_parent(const struct sort_input *input, struct buf *out)
+{
+	u32 parent = input->context->parent;
+
+	buf__puts(out, parent ? input->profile->functions.items[parent - 1].name : "[other]");
+}
+
+static void print_time(const struct sort_input *input, struct buf *out)
+{
+	bool exact = input->profile->options.nanoseconds;
+	u64 time = input->context->time;
+
+	buf__printf(out, "%" PRIu64 ".%0*" PRIu64, time / NSEC_PER_SEC, exact ? 9 : 6,
+		    time % NSEC_PER_SEC / (exact ? 1 : 1000));
+}
+
+static const struct evsel *sort_input__evsel(const struct sort_input *input)
+{
+	return &input->profile->session->recording.evsels.items[input->context->evsel];
+}
+
+/* False if the sample is not a tracepoint's. */
+static bool sort_input__payload(const struct sort_input *input, struct span *raw)
+{
+	if (!input->profile->tracing || !input->context->payload ||
+	    sort_input__evsel(input)->attr.type != PERF_TYPE_TRACEPOINT)
+		return false;
+	*raw = input->profile->payloads.strings.items[input->context->payload - 1];
+	return true;
+}
+
+static void print_trace(const struct sort_input *input, struct buf *out)
+{
+	struct span raw;
+
+	if (!sort_input__payload(input, &raw) ||
+	    !tracing_data__print(input->profile->tracing, sort_input__evsel(input)->attr.config,
+				 raw, out))
+		buf__puts(out, "N/A");
+}
+
+static void print_field(const struct sort_input *input, struct buf *out)
+{
+	const struct evsel *evsel = sort_input__evsel(input);
+	struct tracing_data *tracing = input->profile->tracing;
+	struct span raw;
+
+	if (!sort_input__payload(input, &raw) ||
+	    !sort_key__fits_event(input->key, evsel, tracing) ||
+	    !tracing_data__print_field(tracing, evsel->attr.config, input->key->header, raw, out))
+		buf__puts(out, "N/A");
 }
 
 /* A key of SCOPE_TARGET is given the branch's target as its spot. */
@@ -140,6 +210,10 @@ static const struct sort_key sort_keys[] = {
 	{ "mispredict", "Branch Mispredicted", SCOPE_CONTEXT, NEEDS_BRANCHES, print_mispredict,
 	  NULL },
 	{ "cycles", "Basic Block Cycles", SCOPE_CONTEXT, NEEDS_BRANCHES, print_cycles, NULL },
+	{ "symbol_size", "Symbol size", SCOPE_SITE, 0, print_symbol_size, NULL },
+	{ "parent", "Parent symbol", SCOPE_CONTEXT, NEEDS_PARENTS, print_parent, NULL },
+	{ "time", "Time", SCOPE_CONTEXT, NEEDS_TIMES, print_time, NULL },
+	{ "trace", "Trace output", SCOPE_CONTEXT, NEEDS_PAYLOADS, print_trace, NULL },
 };
 
 const struct sort_key *sort_key__find(const char *name)
@@ -149,6 +223,24 @@ const struct sort_key *sort_key__find(const char *name)
 			return &sort_keys[i];
 	}
 	return NULL;
+}
+
+struct sort_key sort_key__of_field(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+
+	return (struct sort_key){ name,		  dot ? dot + 1 : name, SCOPE_CONTEXT,
+				  NEEDS_PAYLOADS, print_field,		NULL };
+}
+
+bool sort_key__fits_event(const struct sort_key *key, const struct evsel *evsel,
+			  struct tracing_data *tracing)
+{
+	size_t event_len = key->header == key->name ? 0 : key->header - key->name - 1;
+
+	return evsel->attr.type == PERF_TYPE_TRACEPOINT &&
+	       memmem(evsel->name, strlen(evsel->name), key->name, event_len) &&
+	       tracing_data__has_field(tracing, evsel->attr.config, key->header);
 }
 
 void sort_keys__list(struct buf *out)

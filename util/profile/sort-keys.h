@@ -17,6 +17,7 @@ struct sort_input {
 	const struct profile *profile;
 	const struct context *context;
 	struct spot spot, target;
+	const struct sort_key *key; /* that is asking */
 };
 
 enum sort_scope {
@@ -30,6 +31,9 @@ enum sort_needs {
 	NEEDS_CPUS = 2,
 	NEEDS_BRANCHES = 4,
 	NEEDS_TIERS = 8,
+	NEEDS_PARENTS = 16,
+	NEEDS_TIMES = 32,
+	NEEDS_PAYLOADS = 64,
 };
 
 struct sort_key {
@@ -43,9 +47,13 @@ struct sort_key {
 
 /* A key by its name or the start of it; NULL if there is none. */
 const struct sort_key *sort_key__find(const char *name);
+/* The key for a tracepoint's field, as "FIELD" or "EVENT.FIELD". It borrows @name. */
+struct sort_key sort_key__of_field(const char *name);
+bool sort_key__fits_event(const struct sort_key *key, const struct evsel *evsel,
+			  struct tracing_data *tracing);
 void sort_keys__list(struct buf *out);
 
 /* "file.c:12", or failing that the symbol and the offset in it. */
-void spot__add_srcline(struct spot spot, struct buf *out);
+void spot__add_srcline(struct spot spot, const struct profile *profile, struct buf *out);
 
 #endif

@@ -46,7 +46,8 @@ static const char *namer__demangled(struct namer *namer, const char *name)
 {
 	struct arena *arena = &namer->batch->arena;
 
-	if (!namer->profile->options.mangled && namer->lang != LANG_KERNEL) {
+	if (!namer->profile->options.mangled &&
+	    (namer->lang != LANG_KERNEL || namer->profile->options.demangle_kernel)) {
 		const char *plain = demangle(name, false, arena);
 
 		name = plain == name && namer->is_jit ? demangle_java(name, arena) : plain;

@@ -19,6 +19,24 @@ test_tracepoint_fields() {
 	same_files piped ours
 }
 
+same_report() {
+	"$PERF" report -i perf.data --stdio -q "$@" | awk 'NF { $1 = $1; print }' | sort >ours
+	"$UPSTREAM" report -i perf.data --stdio -q "$@" | awk 'NF { $1 = $1; print }' | sort >theirs
+	same_files ours theirs
+}
+
+test_report_by_tracepoint_fields() {
+	"$PERF" record -q -e sched:sched_switch -- sh -c 'sleep 0.01; sleep 0.01; sleep 0.01'
+	same_report -n
+	has ours '% [0-9]+ prev_comm=sleep .* ==> next_comm='
+	same_report -n -s prev_comm,sched:sched_switch.prev_state
+	has ours '% [0-9]+ sleep S$'
+	same_report -n -s comm,switch.prev_prio
+	"$PERF" report -i perf.data -q -n --hierarchy -s prev_comm,trace >ours
+	has ours '[0-9] +sleep$'
+	refuses "or a tracepoint's field" "$PERF" report -i perf.data -s wakeup.prev_comm
+}
+
 # The guest's own files are read through the 9p modules.
 test_kernel_and_module_names() {
 	"$PERF" record -q -e cpu-clock -F 200 --all-kernel --no-bpf-event -N -- ls -l /usr/include/linux >/dev/null

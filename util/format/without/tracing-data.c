@@ -17,3 +17,16 @@ bool tracing_data__print(struct tracing_data *tracing __maybe_unused, u64 id __m
 {
 	return false;
 }
+
+bool tracing_data__has_field(struct tracing_data *tracing __maybe_unused, u64 id __maybe_unused,
+			     const char *field __maybe_unused)
+{
+	return false;
+}
+
+bool tracing_data__print_field(struct tracing_data *tracing __maybe_unused, u64 id __maybe_unused,
+			       const char *field __maybe_unused, struct span raw __maybe_unused,
+			       struct buf *out __maybe_unused)
+{
+	return false;
+}

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The options that change what a sample is charged to, by the names on its stack. */
+#include <regex.h>
+
+#include "profile/profile.h"
+
+/* Changes a sample, or all those of a row, by @by_stack. False drops it. */
+typedef bool (*reshape_fn)(struct profile *profile, const u32 *by_stack, struct row *sample);
+
+static const struct function *profile__outer_function(const struct profile *profile, u32 frame)
+{
+	return profile__function(profile,
+				 profile__outer_site(profile, profile__frame(profile, frame)));
+}
+
+/* Frees @by_stack. */
+static void profile__apply(struct profile *profile, reshape_fn reshape, u32 *by_stack)
+{
+	typeof(profile->rows) old = profile->rows;
+	size_t nr_kept = 0;
+
+	vec__for_each(sample, &profile->samples) {
+		struct row key = { sample->context, sample->frame, sample->stack, NO_ID, 0, 0 };
+
+		if (!reshape(profile, by_stack, &key))
+			continue;
+		sample->context = key.context;
+		sample->frame = key.frame;
+		sample->stack = key.stack;
+		profile->samples.items[nr_kept++] = *sample;
+	}
+	profile->samples.nr = nr_kept;
+
+	memset(&profile->rows, 0, sizeof(profile->rows));
+	vec__for_each(from, &old) {
+		struct row key = { from->context, from->frame, from->stack, from->target, 0, 0 },
+			   *row;
+
+		if (!reshape(profile, by_stack, &key))
+			continue;
+		row = intern__item(&profile->rows, &key, offsetof(struct row, period));
+		row->period += from->period;
+		row->count += from->count;
+	}
+	intern__exit(&old);
+	free(by_stack);
+}
+
+/* Each stack with only the frames whose function passes; NO_ID where none does. */
+static u32 *profile__thin_stacks(struct profile *profile, bool (*passes)(const struct function *))
+{
+	size_t nr = profile->stacks.nr;
+	u32 *kept = xcalloc(nr, sizeof(*kept));
+
+	for (size_t i = 0; i < nr; i++) {
+		struct stack stack = profile->stacks.items[i];
+
+		kept[i] = stack.caller = stack.caller == NO_ID ? NO_ID : kept[stack.caller];
+		if (passes(profile__outer_function(profile, stack.frame)))
+			kept[i] = intern__id(&profile->stacks, &stack, sizeof(stack));
+	}
+	return kept;
+}
+
+/* Whether each function's name matches; to be freed. */
+static bool *profile__match_functions(const struct profile *profile, const char *pattern)
+{
+	bool *matches = xcalloc(profile->functions.nr, sizeof(*matches));
+	regex_t regex;
+
+	if (regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB))
+		return matches;
+	for (size_t i = 0; i < profile->functions.nr; i++) {
+		const char *name = profile->functions.items[i].name;
+
+		matches[i] = name && !regexec(&regex, name, 0, NULL, 0);
+	}
+	regfree(&regex);
+	return matches;
+}
+
+/* Each stack up to its outermost frame that matches; NO_ID where none does. */
+static u32 *profile__cut_stacks(const struct profile *profile, const char *pattern)
+{
+	__autofree bool *matches = profile__match_functions(profile, pattern);
+	u32 *cut = xcalloc(profile->stacks.nr, sizeof(*cut));
+
+	for (size_t i = 0; i < profile->stacks.nr; i++) {
+		const struct stack *stack = &profile->stacks.items[i];
+		const struct frame *frame = profile__frame(profile, stack->frame);
+
+		cut[i] = stack->caller == NO_ID ? NO_ID : cut[stack->caller];
+		if (cut[i] == NO_ID && matches[profile__outer_site(profile, frame)->function])
+			cut[i] = i;
+	}
+	return cut;
+}
+
+/* The innermost function that matches in each stack, as a context has it. */
+static u32 *profile__find_parents(const struct profile *profile, const char *pattern)
+{
+	__autofree bool *matches = profile__match_functions(profile, pattern);
+	u32 *parents = xcalloc(profile->stacks.nr, sizeof(*parents));
+
+	for (size_t i = 0; i < profile->stacks.nr; i++) {
+		const struct stack *stack = &profile->stacks.items[i];
+		const struct frame *frame = profile__frame(profile, stack->frame);
+
+		parents[i] = stack->caller == NO_ID ? 0 : parents[stack->caller];
+		for (u32 n = frame->nr_sites; n--;) {
+			u32 function = profile->sites.items[frame->first_site + n].function;
+
+			if (matches[function])
+				parents[i] = function + 1;
+		}
+	}
+	return parents;
+}
+
+/* A sample that has no new stack stays as it is. */
+static bool charge_to_new_stack(struct profile *profile, const u32 *stacks, struct row *sample)
+{
+	if (sample->stack != NO_ID && stacks[sample->stack] != NO_ID) {
+		sample->stack = stacks[sample->stack];
+		sample->frame = profile->stacks.items[sample->stack].frame;
+	}
+	return true;
+}
+
+static bool is_of_language(const struct function *function)
+{
+	return function->of_language;
+}
+
+static bool is_named(const struct function *function)
+{
+	return function->name;
+}
+
+static bool drop_unnamed(struct profile *profile, const u32 *stacks, struct row *sample)
+{
+	if (sample->stack != NO_ID)
+		sample->stack = stacks[sample->stack];
+	return is_named(profile__outer_function(profile, sample->frame)) &&
+	       (sample->target == NO_ID ||
+		is_named(profile__outer_function(profile, sample->target)));
+}
+
+static bool note_parent(struct profile *profile, const u32 *parents, struct row *sample)
+{
+	struct context context = profile->contexts.items[sample->context];
+
+	context.parent = sample->stack == NO_ID ? 0 : parents[sample->stack];
+	sample->context = intern__id(&profile->contexts, &context, sizeof(context));
+	return true;
+}
+
+void profile__reshape(struct profile *profile)
+{
+	const struct profile_options *options = &profile->options;
+
+	if (options->ignore_callees)
+		profile__apply(profile, charge_to_new_stack,
+			       profile__cut_stacks(profile, options->ignore_callees));
+	if (options->parent)
+		profile__apply(profile, note_parent,
+			       profile__find_parents(profile, options->parent));
+	if (options->lang_only)
+		profile__apply(profile, charge_to_new_stack,
+			       profile__thin_stacks(profile, is_of_language));
+	if (options->named_only)
+		profile__apply(profile, drop_unnamed, profile__thin_stacks(profile, is_named));
+}
