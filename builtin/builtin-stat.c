@@ -2,16 +2,21 @@
 /* perf stat: counts events while a command runs, or until it is interrupted. */
 #include <fcntl.h>
 #include <locale.h>
+#include <math.h>
 #include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "builtin/builtin.h"
-#include "record/counting.h"
+#include "record/control.h"
+#include "record/counts-text.h"
 #include "record/workload.h"
 
 #define TICK_MS 100
+/* Of --table: a mark for each such share of the time by which a run is off the mean. */
+#define TABLE_MARK	0.05
+#define MAX_TABLE_MARKS 40
 
 struct stat_command {
 	struct host host;
@@ -22,9 +27,13 @@ struct stat_command {
 	struct signal_watch signals;
 	struct counts counts;
 	struct counts_layout layout;
-	const char **argv, *output;
+	struct control control;
+	const char **argv, *output, *control_spec, *before, *after;
 	int fd, repeat, detail, delay_ms, interval_ms, interval_count, timeout_ms, scale;
-	bool no_inherit, per_cpu, append, no_events;
+	bool by[AGGREGATE_NODE + 1];
+	bool no_inherit, append, no_events, all_user, all_kernel;
+	bool sync, table, summary, clear, quiet;
+	VEC(double) seconds; /* of each run, for the table */
 	int status, stop_signal;
 	struct buf out;
 };
@@ -64,9 +73,11 @@ static int stat__choose_events(struct stat_command *stat, struct error *err)
 				      err);
 	for (int i = 0; i < min(stat->detail, (int)ARRAY_SIZE(details)); i++)
 		ret = ret ?: evlist__parse(events, details[i], err);
-	for (size_t i = 0; i < events->events.nr; i++)
-		event__configure_counting(events->events.items[i], !stat->no_inherit,
+	evlist__for_each(event, events) {
+		event__configure_counting(event, !stat->no_inherit,
 					  target__is_command(&stat->target) && !stat->delay_ms);
+		event__limit_levels(event, stat->all_user, stat->all_kernel);
+	}
 	return ret;
 }
 
@@ -81,27 +92,90 @@ static bool stat__target_has_ended(const struct stat_command *stat)
 	return stat->target.attached;
 }
 
+static void stat__take_signals(struct stat_command *stat)
+{
+	for (int signal; (signal = signal_watch__next(&stat->signals));) {
+		if (signal != SIGCHLD && signal != SIGUSR2)
+			stat->stop_signal = signal;
+	}
+}
+
 /* Waits until the monotonic time @deadline; true if the measurement ends first. */
 static bool stat__wait(struct stat_command *stat, struct workload *workload, u64 deadline)
 {
 	for (u64 now; (now = clock__now_ns()) < deadline;) {
 		struct timespec wait = { 0, min(deadline - now, TICK_MS * NSEC_PER_MSEC) };
+		struct pollfd inputs[] = { { .fd = stat->signals.fd, .events = POLLIN },
+					   { .fd = stat->control.open ? stat->control.fd : -1,
+					     .events = POLLIN } };
+		unsigned int asked = 0;
 
-		ppoll(&(struct pollfd){ .fd = stat->signals.fd, .events = POLLIN }, 1, &wait, NULL);
-		for (int signal; (signal = signal_watch__next(&stat->signals));) {
-			if (signal != SIGCHLD && signal != SIGUSR2)
-				stat->stop_signal = signal;
-		}
-		if (workload__wait(workload, 0) || stat->stop_signal ||
+		ppoll(inputs, ARRAY_SIZE(inputs), &wait, NULL);
+		stat__take_signals(stat);
+		if (inputs[1].revents)
+			asked = control__serve(&stat->control, &stat->events, &stat->diag);
+		if (asked & CONTROL_HANGUP)
+			control__close(&stat->control);
+		if (workload__wait(workload, 0) || stat->stop_signal || asked & CONTROL_STOP ||
 		    stat__target_has_ended(stat))
 			return true;
 	}
 	return false;
 }
 
+/* Runs the shell command of --pre or --post, if there is one. */
+static int stat__run_aside(struct stat_command *stat, const char *option, const char *command,
+			   struct error *err)
+{
+	const char *argv[] = { "/bin/sh", "-c", command, NULL };
+	struct workload shell = { 0 };
+	int ret;
+
+	if (!command)
+		return 0;
+	ret = workload__prepare(&shell, &(struct workload_options){ .argv = argv }, &stat->signals, err) ?:
+		      workload__start(&shell, err);
+	while (!ret && !stat->stop_signal && !workload__wait(&shell, TICK_MS))
+		stat__take_signals(stat);
+	stat__take_signals(stat);
+	workload__stop(&shell);
+	workload__wait(&shell, 2000);
+	if (!ret && shell.status && !stat->stop_signal)
+		return error__set(err, -ECHILD,
+				  "%s '%s': it failed; mend it, or end it with '|| true'", option,
+				  command);
+	return ret;
+}
+
 static u64 timeval_ns(struct timeval time)
 {
 	return time.tv_sec * NSEC_PER_SEC + time.tv_usec * NSEC_PER_USEC;
+}
+
+static void stat__read(struct stat_command *stat, const struct workload *workload, u64 elapsed)
+{
+	counts__read(&stat->counts, (u64[]){ elapsed, timeval_ns(workload->usage.ru_utime),
+					     timeval_ns(workload->usage.ru_stime) });
+}
+
+/* Writes what has been formatted. */
+static int stat__flush(struct stat_command *stat)
+{
+	if (stat->quiet)
+		stat->out.len = 0;
+	return buf__flush(&stat->out, stat->fd);
+}
+
+static int stat__print_interval(struct stat_command *stat, bool first, u64 time)
+{
+	if (stat->clear)
+		buf__puts(&stat->out, "\033[H\033[2J");
+	if ((first || stat->clear) && !stat->layout.json && !stat->layout.separator)
+		counts__add_header(&stat->counts, &stat->out);
+	stat->layout.time = (double)time / NSEC_PER_SEC;
+	counts__format(&stat->counts, &stat->layout, &stat->out);
+	counts__clear(&stat->counts);
+	return stat__flush(stat);
 }
 
 static void stat__measure(struct stat_command *stat, struct workload *workload, u64 start)
@@ -120,18 +194,18 @@ static void stat__measure(struct stat_command *stat, struct workload *workload, 
 		now = clock__now_ns();
 		if (over)
 			evlist__enable(&stat->events, false);
-		counts__read(&stat->counts,
-			     (u64[]){ now - last, timeval_ns(workload->usage.ru_utime),
-				      timeval_ns(workload->usage.ru_stime) });
+		stat__read(stat, workload, now - last);
 		last = now;
-		if (!stat->interval_ms)
-			continue;
-		if (round == 1 && !stat->layout.json && !stat->layout.separator)
-			buf__puts(&stat->out, "#           time             counts unit events\n");
-		stat->layout.time = (double)(now - start) / NSEC_PER_SEC;
-		counts__format(&stat->counts, &stat->layout, &stat->out);
-		counts__clear(&stat->counts);
-		over |= !!buf__flush(&stat->out, stat->fd);
+		if (stat->interval_ms)
+			over |= !!stat__print_interval(stat, round == 1, now - start);
+	}
+	if (stat->table)
+		vec__push(&stat->seconds, (double)(last - start) / NSEC_PER_SEC);
+	if (stat->interval_ms && stat->summary) {
+		counts__rewind(&stat->counts);
+		stat__read(stat, workload, last - start);
+		stat->layout.time = 0;
+		stat->layout.after_intervals = true;
 	}
 }
 
@@ -152,14 +226,14 @@ static int stat__run_once(struct stat_command *stat, struct error *err)
 	ret = ret   ?:
 		      evlist__open(&stat->events, &stat->target, OPEN_SKIP_UNSUPPORTED, &stat->diag,
 				   err);
-	counts__attach(&stat->counts, &stat->events, &stat->target, stat->per_cpu);
+	counts__attach(&stat->counts, &stat->events);
 	vec__for_each(event, &stat->events.events) {
 		if (!stat->delay_ms && (*event)->attr.disabled && !(*event)->attr.enable_on_exec)
 			event__enable(*event, true);
 	}
 	start = clock__now_ns();
 	ret = ret ?: workload__start(&workload, err);
-	if (!ret && stat->delay_ms) {
+	if (!ret && stat->delay_ms > 0) {
 		stat__wait(stat, &workload, start + stat->delay_ms * NSEC_PER_MSEC);
 		evlist__enable(&stat->events, true);
 		start = clock__now_ns();
@@ -174,6 +248,19 @@ static int stat__run_once(struct stat_command *stat, struct error *err)
 	else
 		stat->status = WEXITSTATUS(workload.status);
 	return ret;
+}
+
+static void stat__add_table(struct stat_command *stat, double mean)
+{
+	buf__puts(&stat->out, "\n          # Table of individual measurements:\n");
+	vec__for_each(seconds, &stat->seconds) {
+		buf__printf(&stat->out, "%18.6f (%+.6f) ", *seconds, *seconds - mean);
+		buf__fill(&stat->out, '#',
+			  (ssize_t)fmin(1 + fabs(*seconds - mean) / *seconds / TABLE_MARK,
+					MAX_TABLE_MARKS));
+		buf__putc(&stat->out, '\n');
+	}
+	buf__puts(&stat->out, "\n          # Final result:");
 }
 
 static void stat__summarize(struct stat_command *stat)
@@ -202,6 +289,8 @@ static void stat__summarize(struct stat_command *stat)
 		buf__puts(out, "':\n\n");
 	counts__format(counts, &stat->layout, out);
 	if (counts->elapsed.runs > 1) {
+		if (stat->table)
+			stat__add_table(stat, mean);
 		buf__printf(out, "\n%18.6f +- %.6f seconds time elapsed  ( +-%6.2f%% )\n\n", mean,
 			    error, 100 * error / mean);
 		return;
@@ -212,18 +301,69 @@ static void stat__summarize(struct stat_command *stat)
 			    counts->user.mean / 1e9, counts->system.mean / 1e9);
 }
 
-static int stat__run(struct stat_command *stat, struct error *err)
+static int stat__check_options(const struct stat_command *stat, struct error *err)
 {
-	int ret;
-
-	if ((stat->repeat | stat->delay_ms | stat->interval_ms | stat->timeout_ms) < 0)
+	if ((stat->repeat | stat->interval_ms | stat->timeout_ms) < 0 || stat->delay_ms < -1)
 		return error__set(err, -EINVAL,
-				  "-r, -D, -I and --timeout take no negative numbers");
+				  "-r, -I and --timeout take no negative numbers, and -D only -1");
+	if (stat->delay_ms < 0 && !stat->control_spec)
+		return error__set(err, -EINVAL, "-D -1 would never count; add --control");
 	if (stat->repeat != 1 && (!stat->argv || stat->interval_ms))
 		return error__set(err, -EINVAL, "-r needs a command, and does not go with -I");
-	ret = target__init(&stat->target, &stat->host, &stat->where, stat->argv, err);
-	if (!ret && stat->per_cpu && !stat->target.system_wide)
-		return error__set(err, -EINVAL, "-A works on whole CPUs; add -a or -C");
+	if (stat->table && stat->repeat == 1)
+		return error__set(err, -EINVAL, "--table lists repeated runs; add -r");
+	if (stat->all_user && stat->all_kernel)
+		return error__set(err, -EINVAL,
+				  "--all-user and --all-kernel leave nothing; give one");
+	return 0;
+}
+
+static int stat__choose_places(struct stat_command *stat, struct error *err)
+{
+	enum aggregation chosen = AGGREGATE_ALL;
+
+	for (enum aggregation by = AGGREGATE_CPU; by <= AGGREGATE_NODE; by++) {
+		if (stat->by[by] && chosen)
+			return error__set(err, -EINVAL,
+					  "give only one of -A and the --per options");
+		chosen = stat->by[by] ? by : chosen;
+	}
+	if (chosen == AGGREGATE_THREAD && !stat->target.attached)
+		return error__set(err, -EINVAL,
+				  "--per-thread works on running threads; add -p or -t");
+	if (chosen && chosen != AGGREGATE_THREAD && !stat->target.system_wide)
+		return error__set(err, -EINVAL,
+				  "-A, --per-core and the like work on whole CPUs; add -a or -C");
+	count_places__init(&stat->counts.places, chosen, &stat->host, &stat->target);
+	return 0;
+}
+
+static int stat__repeat(struct stat_command *stat, struct error *err)
+{
+	int ret = 0;
+
+	for (int run = 0; !ret && !stat->stop_signal && (!stat->repeat || run < stat->repeat);
+	     run++) {
+		ret = stat__run_aside(stat, "--pre", stat->before, err);
+		if (ret || stat->stop_signal)
+			break;
+		if (stat->sync)
+			sync();
+		ret = stat__run_once(stat, err);
+		if (!stat->stop_signal)
+			ret = ret ?: stat__run_aside(stat, "--post", stat->after, err);
+	}
+	return ret;
+}
+
+static int stat__run(struct stat_command *stat, struct error *err)
+{
+	int ret = stat__check_options(stat, err);
+
+	ret = ret ?: target__init(&stat->target, &stat->host, &stat->where, stat->argv, err);
+	ret = ret ?: stat__choose_places(stat, err);
+	if (!ret && stat->control_spec)
+		ret = control__open(&stat->control, stat->control_spec, err);
 	ret = ret ?: stat__choose_events(stat, err) ?: signal_watch__init(&stat->signals, err);
 	if (!ret && stat->output) {
 		stat->fd =
@@ -235,13 +375,11 @@ static int stat__run(struct stat_command *stat, struct error *err)
 			return error__set(err, error__errno(), "%s: cannot write: %m",
 					  stat->output);
 	}
-	for (int run = 0; !ret && !stat->stop_signal && (!stat->repeat || run < stat->repeat);
-	     run++)
-		ret = stat__run_once(stat, err);
-	if (ret || stat->interval_ms)
+	ret = ret ?: stat__repeat(stat, err);
+	if (ret || !stat->counts.elapsed.runs)
 		return ret;
 	stat__summarize(stat);
-	ret = buf__flush(&stat->out, stat->fd);
+	ret = stat__flush(stat);
 	return ret ? error__set(err, ret, "cannot write the counts: %s", strerror(-ret)) : 0;
 }
 
@@ -264,11 +402,25 @@ int cmd_stat(int argc, const char **argv)
 		OPT_STRING('p', "pid", &stat.where.pids, "list", "count these processes"),
 		OPT_STRING('t', "tid", &stat.where.tids, "list", "count these threads"),
 		OPT_BOOL('i', "no-inherit", &stat.no_inherit, "leave out new threads and children"),
-		OPT_BOOL('A', "no-aggr", &stat.per_cpu, "show each CPU"),
+		OPT_BOOL('A', "no-aggr", &stat.by[AGGREGATE_CPU], "show each CPU"),
+		OPT_BOOL(0, "per-core", &stat.by[AGGREGATE_CORE], "show each core"),
+		OPT_BOOL(0, "per-die", &stat.by[AGGREGATE_DIE], "show each die"),
+		OPT_BOOL(0, "per-socket", &stat.by[AGGREGATE_SOCKET], "show each socket"),
+		OPT_BOOL(0, "per-node", &stat.by[AGGREGATE_NODE], "show each NUMA node"),
+		OPT_BOOL(0, "per-thread", &stat.by[AGGREGATE_THREAD], "show each thread of -p or -t"),
+		OPT_BOOL(0, "all-user", &stat.all_user, "count in user space only"),
+		OPT_BOOL(0, "all-kernel", &stat.all_kernel, "count in the kernel only"),
 		OPT_INT('r', "repeat", &stat.repeat, "n", "run the command n times; 0 until interrupted"),
-		OPT_INT('D', "delay", &stat.delay_ms, "ms", "start counting later"),
+		OPT_BOOL(0, "table", &stat.table, "list the time of each run"),
+		OPT_STRING(0, "pre", &stat.before, "command", "run this before each run"),
+		OPT_STRING(0, "post", &stat.after, "command", "run this after each run"),
+		OPT_BOOL('S', "sync", &stat.sync, "call sync() before each run"),
+		OPT_INT('D', "delay", &stat.delay_ms, "ms", "start counting later; -1 for when --control says"),
+		OPT_STRING(0, "control", &stat.control_spec, "fifo:ctl[,ack]", "take enable, disable and stop from there"),
 		OPT_INT('I', "interval-print", &stat.interval_ms, "ms", "print at this interval"),
 		OPT_INT(0, "interval-count", &stat.interval_count, "n", "stop after n intervals"),
+		OPT_BOOL(0, "interval-clear", &stat.clear, "clear the screen before each interval"),
+		OPT_BOOL(0, "summary", &stat.summary, "end the intervals with their total"),
 		OPT_INT(0, "timeout", &stat.timeout_ms, "ms", "stop after this time"),
 		OPT_TRISTATE(0, "scale", &stat.scale, "scale multiplexed counts (the default)"),
 		OPT_BOOL('B', "big-num", &stat.layout.big_numbers, "group digits as the locale does (the default)"),
@@ -277,6 +429,7 @@ int cmd_stat(int argc, const char **argv)
 		OPT_STRING('o', "output", &stat.output, "file", "write there, not to standard error"),
 		OPT_BOOL(0, "append", &stat.append, "append to that file"),
 		OPT_INT(0, "log-fd", &stat.fd, "fd", "write to this descriptor"),
+		OPT_BOOL(0, "quiet", &stat.quiet, "print no counts"),
 		OPT_COUNT('v', "verbose", &stat.diag.verbose, "show how the events were opened"),
 		OPT_END(),
 	};
@@ -297,7 +450,9 @@ int cmd_stat(int argc, const char **argv)
 	if (stat__run(&stat, &err))
 		stat.status = builtin__fail("%s", err.text);
 	signal_watch__exit(&stat.signals);
-	vec__exit(&stat.counts.rows);
+	control__close(&stat.control);
+	counts__exit(&stat.counts);
+	vec__exit(&stat.seconds);
 	buf__exit(&stat.out);
 	target__exit(&stat.target);
 	evlist__exit(&stat.events);

@@ -225,6 +225,45 @@ static void test_scaling(void)
 	CHECK_EQ(reading__scaled(&(struct reading){ 0, 1000, 0 }), 0);
 }
 
+static void check_places(struct machine *m, enum aggregation aggregation, const char *expected)
+{
+	struct count_places places;
+	struct buf text = { 0 };
+
+	count_places__init(&places, aggregation, &m->host, &m->target);
+	vec__for_each(place, &places.places)
+		buf__printf(&text, "%s/%u ", place->name, place->nr_cpus);
+	for (int cpu = 0; cpu < 6; cpu++)
+		buf__udec(&text, count_places__find(&places, &(struct counter){ .cpu = cpu }), 0);
+	CHECK_STR(buf__str(&text), expected);
+	count_places__exit(&places);
+	buf__exit(&text);
+}
+
+/* Neighbouring CPUs are in different sockets, and the kernel tells of no dies. */
+static void test_topology(void)
+{
+	struct machine m;
+
+	machine__init(&m);
+	for (int cpu = 0; cpu < 6; cpu++) {
+		struct arena *arena = &m.host.arena;
+		const char *dir = arena__printf(arena, "sys/devices/system/cpu/cpu%d", cpu);
+
+		put(arena__printf(arena, "%s/topology/physical_package_id", dir),
+		    cpu % 2 ? "0\n" : "1\n");
+		put(arena__printf(arena, "%s/topology/core_id", dir), cpu < 4 ? "10\n" : "9\n");
+		put(arena__printf(arena, "%s/node%d/cpulist", dir, cpu / 3), "\n");
+	}
+	check_places(&m, AGGREGATE_ALL, "/0 000000");
+	check_places(&m, AGGREGATE_CPU, "0/1 1/1 2/1 3/1 4/1 5/1 012345");
+	check_places(&m, AGGREGATE_CORE, "S0-D0-C9/1 S0-D0-C10/2 S1-D0-C9/1 S1-D0-C10/2 313120");
+	check_places(&m, AGGREGATE_DIE, "S0-D0/3 S1-D0/3 101010");
+	check_places(&m, AGGREGATE_SOCKET, "S0/3 S1/3 101010");
+	check_places(&m, AGGREGATE_NODE, "N0/3 N1/3 000111");
+	machine__exit(&m);
+}
+
 DEFINE_SUITE("Events", { "syntax", test_syntax }, { "hybrid CPU and lower limits", test_hybrid },
 	     { "refusals", test_refusals }, { "ring wrap-around", test_ring },
-	     { "multiplexed counts", test_scaling });
+	     { "multiplexed counts", test_scaling }, { "counts by topology", test_topology });

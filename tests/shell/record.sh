@@ -104,4 +104,42 @@ test_stat_and_list() {
 	has out 'context-switches OR cs +\[Software event\]'
 }
 
+test_stat_around_its_runs() {
+	need_events
+	"$PERF" stat -e faults -r 3 --table --pre 'echo pre' --post 'echo post' -o out -- echo run >order
+	equal "$(xargs <order)" 'pre run post pre run post pre run post'
+	equal "$(grep -Ec '^ +[0-9.]+ \([-+][0-9.]+\) #+$' out)" 3 "the rows of the table"
+	refuses "--pre 'exit 3': it failed" "$PERF" stat --pre 'exit 3' -- touch ran
+	[ ! -e ran ] || fail "the command ran"
+	"$PERF" stat -x, -e faults -I 10 --summary -o out -- sh -c 'sleep 0.03; ls >/dev/null'
+	equal "$(awk -F, '$1 ~ /summary/ { print $2 }' out)" "$(awk -F, '$1 + 0 { n += $2 } END { print n }' out)"
+	"$PERF" stat --quiet -e faults -- true 2>out
+	lacks out faults
+	"$PERF" stat -v -x, --all-user -e context-switches -o out -- sleep 0.01 2>/dev/null
+	has out '^0,,context-switches'
+	refuses 'add -p or -t' "$PERF" stat --per-thread -- true
+	refuses 'add -a or -C' "$PERF" stat --per-core -- true
+}
+
+test_stat_by_thread_and_by_control() {
+	local busy idle
+	need_events
+	cp "$(command -v sleep)" 'a,b'
+	"${FOREVER[@]}" &
+	busy=$!
+	'./a,b' 30 &
+	idle=$!
+	sleep 0.1
+	"$PERF" stat -x, -e task-clock --per-thread -p $busy,$idle --timeout 100 -o out
+	has out "^sh-$busy,[0-9.]+,msec,task-clock"
+	has out "^a_b-$idle,<not counted>,"
+	kill $busy $idle
+
+	mkfifo ctl ack
+	"$PERF" stat -x, -e faults -D -1 --control fifo:ctl,ack -o out -- ls >/dev/null
+	has out '^<not counted>,'
+	"$PERF" stat -x, -e faults -D -1 --control fifo:ctl,ack -o out -- sh -c 'echo enable >ctl; head -n 1 ack; ls' >/dev/null
+	has out '^[1-9][0-9]*,,faults'
+}
+
 run_test "$@"

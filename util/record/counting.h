@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Events that are counted and not sampled, and perf stat's three layouts for the counts. */
+/* Events that are counted and not sampled. */
 #ifndef LIVEPERF_RECORD_COUNTING_H
 #define LIVEPERF_RECORD_COUNTING_H
 
-#include "base/buf.h"
+#include "record/count-places.h"
 #include "record/evlist.h"
 
 /* The mean and spread of a figure over repeated runs. Zeroed, it has seen none. */
@@ -19,16 +19,18 @@ struct reading {
 	u64 value, enabled, running;
 };
 
-/* A line of output: an event, on one CPU or (-1) on all. */
+/* An event in one place. */
 struct count {
 	struct event *event;
-	int cpu;
-	struct reading last; /* since the event was opened */
+	const struct count_place *place; /* NULL if the event does not count there */
+	struct reading sum, last; /* since the event was opened: now, and at the last reading */
 	struct tally value, enabled, running;
 };
 
+/* A zeroed one is empty. */
 struct counts {
-	VEC(struct count) rows;
+	struct count_places places;
+	VEC(struct count) rows;		    /* for each event, one in each place */
 	struct tally elapsed, user, system; /* in nanoseconds */
 	bool no_scale;
 };
@@ -36,9 +38,11 @@ struct counts {
 /* Sets up the attr for counting. */
 void event__configure_counting(struct event *event, bool inherit, bool on_exec);
 
-/* Call it whenever the events have been opened anew. */
-void counts__attach(struct counts *counts, const struct evlist *list, const struct target *target,
-		    bool per_cpu);
+/* Call it whenever the events have been opened anew, with the places set up. */
+void counts__attach(struct counts *counts, const struct evlist *list);
+void counts__exit(struct counts *counts);
+/* Makes the next reading start from when the events were opened. */
+void counts__rewind(struct counts *counts);
 /* Adds a run: what was counted since the last call, and the times, by enum tool_event. */
 void counts__read(struct counts *counts, const u64 times[3]);
 /* Forgets the runs so far. */
@@ -46,14 +50,5 @@ void counts__clear(struct counts *counts);
 
 /* What an event would have counted, had it not shared its counter with others. */
 double reading__scaled(const struct reading *reading);
-
-struct counts_layout {
-	const char *separator; /* for CSV */
-	bool json, big_numbers;
-	double time; /* of an interval's end, in seconds; 0 for a summary */
-};
-
-void counts__format(const struct counts *counts, const struct counts_layout *layout,
-		    struct buf *out);
 
 #endif

@@ -62,6 +62,16 @@ struct evlist {
 	struct arena arena;
 };
 
+/* For --all-user and --all-kernel; with neither it changes nothing. */
+static inline void event__limit_levels(struct event *event, bool user, bool kernel)
+{
+	if (user || kernel) {
+		event->attr.exclude_kernel = user;
+		event->attr.exclude_user = kernel;
+		event->levels_given = true;
+	}
+}
+
 #define evlist__for_each(each, list)                                              \
 	for (struct event **each##_at = (list)->events.items, *each;              \
 	     each##_at && each##_at < (list)->events.items + (list)->events.nr && \

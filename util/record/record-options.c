@@ -297,11 +297,7 @@ int event__configure(struct event *event, const struct record_options *options,
 	attr->disabled = event->leader == event;
 	attr->enable_on_exec = attr->disabled && target__is_command(target) && !options->delay_ms;
 	attr->exclude_guest |= !event->guest_given;
-	if (options->all_user || options->all_kernel) {
-		attr->exclude_kernel = options->all_user;
-		attr->exclude_user = options->all_kernel;
-		event->levels_given = true;
-	}
+	event__limit_levels(event, options->all_user, options->all_kernel);
 	return ret;
 }
 

@@ -25,6 +25,19 @@ test_tracepoints() {
 	has out prev_comm=sleep
 }
 
+# Only the places and their sizes can be compared.
+test_stat_by_topology() {
+	local by tool
+	for by in -A --per-core --per-socket --per-node; do
+		for tool in "$UPSTREAM" "$PERF"; do
+			"$tool" stat -a $by -e cpu-clock,faults -I 50 --interval-count 1 2>&1 |
+				sed -E 's/^ +[0-9.]+ //; s/ +[0-9.]+( msec | {6})([a-z-]+).*/ \2/' >"$([ "$tool" = "$PERF" ] && echo ours || echo theirs)"
+		done
+		has ours ' faults$'
+		same_files ours theirs
+	done
+}
+
 test_module_loaded_meanwhile() {
 	"$PERF" record -q -N -F 100 -- sh -c 'modprobe dummy; sleep 0.4; rmmod dummy'
 	"$UPSTREAM" script --show-mmap-events >out
