@@ -92,6 +92,47 @@ test_control() {
 	readable perf.data
 }
 
+test_flight_recorder() {
+	local slices
+	need_events
+	need_upstream
+	cp /bin/sh early
+	cp /bin/sh late
+	"$PERF" record -N -e cpu-clock:u -F 20000 --overwrite -m 1 -- sh -c \
+		"timeout 0.3 ./early -c '${FOREVER[2]}'; timeout 0.8 ./late -c '${FOREVER[2]}'; true" 2>said
+	"$PERF" script -F comm,time,ip,dso >ours
+	"$UPSTREAM" script -F comm,time,ip,dso >theirs 2>complaints
+	same_files ours theirs
+	lacks complaints .
+	lacks ours '^ *early '
+	has ours '^ *late .*/late\)$'
+	has said "\($(wc -l <ours) samples\)"
+	# A sample is 40 bytes, and the least that is kept is 64 KiB.
+	[ "$(getconf _NPROCESSORS_ONLN)" -gt 16 ] || equal "$(wc -l <ours)" 1638 "the number of samples"
+
+	"$PERF" record -q -N -e cpu-clock:u --overwrite --switch-output -o flight -- "${FOREVER[@]}" &
+	until [ -s flight ]; do sleep 0.05; done
+	sleep 0.3
+	kill -USR2 $!
+	sleep 0.3
+	kill -INT $!
+	wait $! || true
+	slices=(flight.2*)
+	equal ${#slices[@]} 2 "the number of slices"
+	readable "${slices[0]}"
+	readable "${slices[1]}"
+}
+
+test_realtime_priority() {
+	need_events
+	need chrt
+	refuses 'from 1 to 99' "$PERF" record -e cpu-clock:u -r 100 -- true
+	chrt -f 1 true 2>/dev/null || skip "real-time scheduling is not allowed"
+	# shellcheck disable=SC2016 # for that shell
+	"$PERF" record -q -e cpu-clock:u -r 1 -- sh -c 'chrt -p $PPID; chrt -p $$' >policies
+	equal "$(grep -o 'SCHED_[FO][A-Z]*' policies | xargs)" 'SCHED_FIFO SCHED_OTHER'
+}
+
 test_stat_and_list() {
 	need_events
 	"$PERF" stat -- "${SPIN[@]}" 2>out

@@ -10,6 +10,13 @@ bool str__ends(const char *str, const char *suffix)
 	return len >= suffix_len && !strcmp(str + len - suffix_len, suffix);
 }
 
+size_t str__undeleted_length(const char *path)
+{
+	static const char mark[] = " (deleted)";
+
+	return strlen(path) - (str__ends(path, mark) ? strlen(mark) : 0);
+}
+
 const char *str__basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');

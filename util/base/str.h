@@ -22,6 +22,8 @@ static inline const char *str__after_any(const char *str, const char *const *pre
 }
 
 bool str__ends(const char *str, const char *suffix);
+/* The length of a mapped file's path without the " (deleted)" that the kernel may add to it. */
+size_t str__undeleted_length(const char *path);
 /* What follows the last slash. */
 const char *str__basename(const char *path);
 

@@ -42,8 +42,8 @@ bool jitdump__is_marker(const char *path)
 	if (!str__starts(name, "jit-"))
 		return false;
 	digits = strspn(name + 4, "0123456789");
-	return digits && (!strcmp(name + 4 + digits, ".dump") ||
-			  !strcmp(name + 4 + digits, ".dump (deleted)"));
+	return digits && str__starts(name + 4 + digits, ".dump") &&
+	       str__undeleted_length(name + 4 + digits) == strlen(".dump");
 }
 
 bool jitdump__is_32bit(const struct jitdump *dump)

@@ -186,10 +186,8 @@ static void machine__apply_fork(struct machine *machine, const struct task_recor
 static void machine__add_jit(struct machine *machine, u32 space, const struct mmap_record *mmap,
 			     u64 position)
 {
-	const char *end = strstr(str__basename(mmap->path), " (deleted)");
 	struct dso_id id = { .path = arena__strndup(&machine->arena, mmap->path,
-						    end ? (size_t)(end - mmap->path) :
-							  strlen(mmap->path)) };
+						    str__undeleted_length(mmap->path)) };
 	u32 *slot = machine__dso_slot(machine, &id, id_pair(DSO_JITDUMP, space));
 	struct dso *dso;
 

@@ -17,7 +17,6 @@
 #include "object/vdso.h"
 
 #define DEBUG_DIR      "/usr/lib/debug"
-#define DELETED_SUFFIX " (deleted)"
 #define CLOCK_SLACK_NS (20 * NSEC_PER_MSEC)
 /* How much of each end of a copy is compared with the file. */
 #define COPY_CHECK_SIZE 4096
@@ -308,7 +307,7 @@ enum dso_status locator__open_elf(struct locator *locator, const struct dso_id *
 				  struct located *file)
 {
 	struct search search = search__begin(locator, id, &id->build_id, file);
-	size_t len = strlen(id->path);
+	size_t len = str__undeleted_length(id->path);
 
 	/* inject writes its files afresh each time, and they are as good as before. */
 	search.by_inode = !id->build_id.size && !locator->foreign &&
@@ -318,8 +317,8 @@ enum dso_status locator__open_elf(struct locator *locator, const struct dso_id *
 		search__try_own_vdso(&search);
 	else if (id->path[0] != '[')
 		search__try_recorded(&search, xstrdup(id->path));
-	if (id->build_id.size && str__ends(id->path, DELETED_SUFFIX))
-		search__try_recorded(&search, xstrndup(id->path, len - strlen(DELETED_SUFFIX)));
+	if (id->build_id.size && id->path[len])
+		search__try_recorded(&search, xstrndup(id->path, len));
 	search__try_cache(&search, str__starts(id->path, "[vdso") ? "vdso" : "elf");
 	search__try_id_dir(&search, "");
 	search__try_download(&search, DEBUGINFOD_EXECUTABLE);

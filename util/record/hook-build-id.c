@@ -52,6 +52,7 @@ struct noted_file {
 	const char *root;      /* of the container that it is in, or NULL */
 	struct file_map image; /* if the cache cannot take it */
 	u32 attempts;
+	u32 next_of_path; /* in the list that ->first_by_path starts; or NO_ID */
 	kernel_ranges ranges;
 };
 
@@ -157,19 +158,31 @@ static bool add_file_time(const struct recorder *rec, const struct mapped_file *
 	return same;
 }
 
+static u32 build_id_hook__first_of_path(const struct build_id_hook *self, const char *path)
+{
+	return u64map__get(&self->first_by_path, hash_bytes(path, strlen(path)));
+}
+
+static void build_id_hook__add_file(struct build_id_hook *self, struct noted_file file)
+{
+	u32 *first = u64map__slot(&self->first_by_path, hash_bytes(file.path, strlen(file.path)));
+
+	file.next_of_path = *first == NO_ID ? NO_ID : self->files.items[*first].next_of_path;
+	*(*first == NO_ID ? first : &self->files.items[*first].next_of_path) = self->files.nr;
+	vec__push(&self->files, file);
+}
+
 static void build_id_hook__find_rival(struct build_id_hook *self, u32 index, bool intact)
 {
 	struct noted_file *file = &self->files.items[index];
-	u32 *first = u64map__slot(&self->first_by_path, hash_bytes(file->path, strlen(file->path)));
+	u32 first = build_id_hook__first_of_path(self, file->path);
 
-	if (*first == NO_ID)
-		*first = index;
 	/* What is the same build before and after a write was only touched. */
 	if (!intact &&
-	    (*first == index || !build_id__equal(&file->id, &self->files.items[*first].id)))
+	    (first == index || !build_id__equal(&file->id, &self->files.items[first].id)))
 		file->id.size = 0;
-	file->rival = *first != index && file->cpumode == PERF_RECORD_MISC_USER &&
-		      !build_id__equal(&file->id, &self->files.items[*first].id);
+	file->rival = first != index && file->cpumode == PERF_RECORD_MISC_USER &&
+		      !build_id__equal(&file->id, &self->files.items[first].id);
 }
 
 static bool noted_file__is_tagged(const struct noted_file *file)
@@ -180,57 +193,46 @@ static bool noted_file__is_tagged(const struct noted_file *file)
 /* Returns the file, which is valid until the next call, or NULL. */
 static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
 						    const struct recorder *rec,
-						    const struct perf_event_header *header,
-						    struct span record)
+						    const struct record *record)
 {
-	struct cursor cur =
-		cursor__make(record.data + sizeof(*header), record.size - sizeof(*header), false);
-	struct cursor identity = cursor__make(NULL, 0, false);
-	struct mapped_file mapped = { .pid = cursor__u32(&cur) };
-	u8 cpumode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct build_id id = { 0 };
+	struct mapped_file mapped;
+	struct mmap_record mmap;
 	struct noted_file *file;
-	u64 device = 0;
+	u64 device;
 	bool intact;
 	u32 index;
 
-	cursor__u32(&cur);
-	mapped.start = cursor__u64(&cur);
-	mapped.size = cursor__u64(&cur);
-	cursor__u64(&cur);
-	if (header->type == PERF_RECORD_MMAP2) {
-		identity = cursor__sub(&cur, 24);
-		cursor__u64(&cur);
-	}
-	mapped.path = cursor__str(&cur);
-	if (cur.overrun || header->misc & PERF_RECORD_MISC_MMAP_DATA ||
-	    str__starts(mapped.path, "//") || jitdump__is_marker(mapped.path))
+	if (mmap_record__decode(record, &mmap) || record->misc & PERF_RECORD_MISC_MMAP_DATA ||
+	    str__starts(mmap.path, "//") || jitdump__is_marker(mmap.path))
 		return NULL;
-	if (str__starts(mapped.path, KALLSYMS_NAME))
-		mapped.path = KALLSYMS_NAME;
+	mapped = (struct mapped_file){ .pid = mmap.pid,
+				       .start = mmap.start,
+				       .size = mmap.size,
+				       .inode = mmap.inode,
+				       .generation = mmap.generation,
+				       .path = str__starts(mmap.path, KALLSYMS_NAME) ?
+						       KALLSYMS_NAME :
+						       mmap.path };
+	device = id_pair(mmap.major, mmap.minor);
 
 	self->key.len = 0;
 	buf__add(&self->key, mapped.path, strlen(mapped.path) + 1);
-	buf__add(&self->key, identity.pos, cursor__left(&identity));
-	if (header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID && cursor__left(&identity)) {
-		build_id__set(&id, identity.pos + 4, identity.pos[0]);
-	} else {
-		device = cursor__u64(&identity);
-		mapped.inode = cursor__u64(&identity);
-		mapped.generation = cursor__u64(&identity);
-	}
-	intact = add_file_time(rec, &mapped, record, &self->key);
+	buf__add(&self->key, (u64[]){ device, mmap.inode, mmap.generation }, 3 * sizeof(u64));
+	buf__add(&self->key, mmap.build_id.data, mmap.build_id.size);
+	intact = add_file_time(rec, &mapped, (struct span){ record->data, record->size },
+			       &self->key);
 	index = strpool__intern(&self->identities, self->key.data, self->key.len);
 	if (index == self->files.nr)
-		vec__push(&self->files,
-			  (struct noted_file){ .path = strpool__str(&self->identities, index),
-					       .id = id,
-					       .device = device,
-					       .cpumode = cpumode });
+		build_id_hook__add_file(
+			self, (struct noted_file){ .path = strpool__str(&self->identities, index),
+						   .id = mmap.build_id,
+						   .device = device,
+						   .cpumode = mmap.cpumode });
 	file = &self->files.items[index];
-	file->hidden = cpumode == PERF_RECORD_MISC_KERNEL && !mapped.start;
+	file->hidden = mmap.cpumode == PERF_RECORD_MISC_KERNEL && !mapped.start;
 	/* A later process may still be there to lead us to a file that the first could not. */
-	if ((!file->id.size || cpumode == PERF_RECORD_MISC_USER) && file->attempts++ < MAX_ATTEMPTS)
+	if ((!file->id.size || mmap.cpumode == PERF_RECORD_MISC_USER) &&
+	    file->attempts++ < MAX_ATTEMPTS)
 		build_id_hook__identify(self, rec, file, &mapped);
 	build_id_hook__find_rival(self, index, intact);
 	file->hit |= file->ranges.nr >= MAX_RANGES;
@@ -268,7 +270,7 @@ static void build_id_hook__records(struct record_hook *hook, struct recorder *re
 		if (header.type == PERF_RECORD_SAMPLE && !self->all_hit)
 			build_id_hook__sample(self, rec, record);
 		else if (header.type == PERF_RECORD_MMAP || header.type == PERF_RECORD_MMAP2)
-			file = build_id_hook__mmap(self, rec, &header, record);
+			file = build_id_hook__mmap(self, rec, &view);
 		else if (header.type == PERF_RECORD_FORK && !task_record__decode(&view, &task) &&
 			 task.pid == task.tid)
 			roots__note_fork(&self->roots, task.ppid, task.pid);
@@ -348,7 +350,10 @@ static void noted_file__keep(const struct noted_file *file, struct recorder *rec
 static bool build_id_hook__shares_path(const struct build_id_hook *self,
 				       const struct noted_file *file)
 {
-	vec__for_each(other, &self->files) {
+	for (u32 i = build_id_hook__first_of_path(self, file->path); i != NO_ID;
+	     i = self->files.items[i].next_of_path) {
+		const struct noted_file *other = &self->files.items[i];
+
 		if (other != file && (file->elsewhere || other->device == file->device) &&
 		    !noted_file__is_tagged(other) &&
 		    !(file->id.size && build_id__equal(&other->id, &file->id)) &&
@@ -434,7 +439,6 @@ struct record_hook *build_id_hook__new(void)
 	struct build_id_hook *self = xcalloc(1, sizeof(*self));
 
 	self->hook = (struct record_hook){
-
 		.records = build_id_hook__records,
 		.finish = build_id_hook__finish,
 		.destroy = build_id_hook__destroy,

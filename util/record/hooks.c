@@ -5,6 +5,8 @@ void recorder__add_standard_hooks(struct recorder *rec)
 {
 	const struct record_options *options = &rec->options;
 
+	if (options->overwrite)
+		recorder__add_hook(rec, overwrite_hook__new());
 	recorder__add_hook(rec, kernel_hook__new());
 	if (options->kcore || options->text_poke)
 		recorder__add_hook(rec, kcore_hook__new());

@@ -16,6 +16,9 @@ struct bpf_store *bpf_event_hook__store(struct record_hook *hook);
 /* The build-ids of the files that samples hit, and their copies in the build-id cache. */
 struct record_hook *build_id_hook__new(void);
 
+/* Holds samples back until a slice ends, and keeps only the newest. */
+struct record_hook *overwrite_hook__new(void);
+
 /* The jitdumps and perf maps of the recorded processes, kept in the recording. */
 struct record_hook *jit_files_hook__new(bool tidies);
 /*

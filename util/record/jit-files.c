@@ -13,7 +13,6 @@
 #define MAX_OPEN_FILES 256
 /* File times are coarse, and clocks get adjusted. */
 #define AGE_SLACK 5
-#define DELETED	  " (deleted)"
 
 void jit_files__init(struct jit_files *files)
 {
@@ -180,8 +179,8 @@ static int if_marked(int fd, const struct stat *st, const struct mmap_record *ma
 void jit_files__add_dump(struct jit_files *files, const struct mmap_record *marker)
 {
 	struct jit_process *process = jit_files__watch(files, marker->pid);
-	bool deleted = str__ends(marker->path, DELETED);
-	char *path = xstrndup(marker->path, strlen(marker->path) - (deleted ? strlen(DELETED) : 0));
+	char *path = xstrndup(marker->path, str__undeleted_length(marker->path));
+	bool deleted = marker->path[strlen(path)];
 	__autofree char *mapping = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, marker->pid,
 					     marker->start, marker->start + marker->size);
 	struct stat st;

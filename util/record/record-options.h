@@ -21,7 +21,7 @@ struct record_options {
 
 	const char *output; /* "-" for a pipe on standard output; NULL to write nothing */
 	int zstd_level;
-	bool kcore, timestamp_filename;
+	bool kcore, timestamp_filename, overwrite;
 	u64 max_size;
 	struct switch_options switch_output;
 
@@ -34,6 +34,7 @@ struct record_options {
 	bool clockid_given;
 	u64 ring_pages; /* 0 for the default */
 	int delay_ms;	/* negative: until the control channel says so */
+	int priority;	/* of the recorder, under SCHED_FIFO; or 0 */
 	const char *control;
 
 	int sample_time, sample_period, inherit; /* 0, 1, or -1 for the default */

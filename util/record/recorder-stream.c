@@ -97,11 +97,10 @@ void recorder__emit_after(struct recorder *rec, const struct record_hook *hook, 
 	recorder__emit_from(rec, index, records);
 }
 
-static void recorder__count_sample(struct recorder *rec, struct span record)
+void recorder__count_in_slice(struct recorder *rec, struct span record)
 {
 	struct sample_view view;
 
-	rec->samples++;
 	rec->slice.samples++;
 	if (!recorder__view_sample(rec, record, &view) || !view.time)
 		return;
@@ -121,7 +120,8 @@ static void take_from_ring(void *ctx, struct span records)
 
 		switch (header.type) {
 		case PERF_RECORD_SAMPLE:
-			recorder__count_sample(rec, record);
+			rec->samples++;
+			recorder__count_in_slice(rec, record);
 			break;
 		case PERF_RECORD_LOST:
 			rec->overflowed = true;
@@ -168,7 +168,9 @@ int recorder__round(struct recorder *rec, struct error *err)
 	/* A pipe's reader holds a round's records back until it has seen the next round end. */
 	if (rec->writing && (rec->slice.bytes != rec->bytes_at_round || rec->round_owed)) {
 		rec->round_owed = rec->file.pipe && rec->slice.bytes != rec->bytes_at_round;
-		writer__finish_round(&rec->writer);
+		/* The end of a round promises that no much older sample will follow. */
+		if (!rec->options.overwrite)
+			writer__finish_round(&rec->writer);
 		writer__flush(&rec->writer);
 	}
 	rec->bytes_at_round = rec->slice.bytes;
@@ -335,7 +337,7 @@ static int recorder__keep_slice(struct recorder *rec, struct error *err)
 
 int recorder__close_slice(struct recorder *rec, struct error *err)
 {
-	u64 times[] = { rec->slice.first_time, rec->slice.last_time };
+	u64 times[2];
 	int ret = 0;
 	struct stat st;
 
@@ -347,6 +349,8 @@ int recorder__close_slice(struct recorder *rec, struct error *err)
 	}
 	if (!rec->writing)
 		return ret;
+	times[0] = rec->slice.first_time;
+	times[1] = rec->slice.last_time;
 	if (!rec->file.pipe)
 		writer__add_feature(&rec->writer, FEATURE_SAMPLE_TIME,
 				    (struct span){ (u8 *)times, sizeof(times) });

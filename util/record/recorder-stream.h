@@ -24,5 +24,7 @@ int recorder__round(struct recorder *rec, struct error *err);
 int recorder__close_slice(struct recorder *rec, struct error *err);
 /* Asks the kernel what each event has lost, and writes that down. */
 void recorder__account_losses(struct recorder *rec);
+/* Adds a PERF_RECORD_SAMPLE to ->slice. */
+void recorder__count_in_slice(struct recorder *rec, struct span record);
 
 #endif

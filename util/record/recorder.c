@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/recorder.h"
 
+#include <sched.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -164,9 +165,14 @@ static size_t recorder__default_ring_size(const struct recorder *rec)
 static int recorder__map_rings(struct recorder *rec, struct error *err)
 {
 	size_t page = getpagesize();
-	size_t pages = rec->options.ring_pages ?: max(recorder__default_ring_size(rec) / page, 1);
+	size_t usual = max(recorder__default_ring_size(rec) / page, 1);
+	/* With --overwrite, -m says how much is kept, and the rings only have to keep up. */
+	size_t chosen = rec->options.overwrite ? 0 : rec->options.ring_pages,
+	       pages = chosen ?: usual;
 	int ret = rings__map(&rec->rings, &rec->events, pages, err);
 
+	rec->kept_size =
+		max((rec->options.ring_pages ?: usual) * page * rec->rings.all.nr, RECORD_MAX_SIZE);
 	if (recorder__dumps_stacks(rec))
 		rec->tick_ms = min(rec->tick_ms, STACK_TICK_MS);
 	evlist__for_each(event, &rec->events) {
@@ -177,8 +183,7 @@ static int recorder__map_rings(struct recorder *rec, struct error *err)
 				"a buffer of %zu KiB cannot hold one stack dump; raise -m or ulimit -l, or give a smaller --call-graph dwarf,SIZE",
 				rec->rings.pages * page >> 10);
 	}
-	if (!ret && rec->rings.pages < pages &&
-	    (rec->options.ring_pages || rec->rings.pages * page < RING_SIZE))
+	if (!ret && rec->rings.pages < pages && (chosen || rec->rings.pages * page < RING_SIZE))
 		diag__note(
 			rec->diag,
 			"buffers shrunk to %zu KiB to fit in locked memory; raise ulimit -l or kernel.perf_event_mlock_kb",
@@ -229,6 +234,19 @@ static int recorder__prepare_workload(struct recorder *rec, struct error *err)
 	return ret;
 }
 
+/* The command is forked by now, and hooks that fork later fall back to the usual policy. */
+static int recorder__raise_priority(const struct recorder *rec, struct error *err)
+{
+	struct sched_param param = { rec->options.priority };
+
+	if (!param.sched_priority ||
+	    !sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &param))
+		return 0;
+	return error__set(err, error__errno(), "-r %d: %m; %s", param.sched_priority,
+			  errno == EINVAL ? "give a priority from 1 to 99" :
+					    "raise ulimit -r, or run as root");
+}
+
 /* Turns on the events that neither exec nor the delay will: the tracking one, or the others. */
 static void recorder__enable(struct recorder *rec, bool tracking)
 {
@@ -251,6 +269,7 @@ int recorder__start(struct recorder *rec, struct error *err)
 	ret = ret ?: recorder__prepare_events(rec, err);
 	ret = ret ?: signal_watch__init(&rec->signals, err);
 	ret = ret ?: recorder__prepare_workload(rec, err);
+	ret = ret ?: recorder__raise_priority(rec, err);
 	ret = ret ?: evlist__open(&rec->events, &rec->target, flags, rec->diag, err);
 	ret = ret ?: recorder__map_rings(rec, err);
 	ret = ret ?: recorder__watch_all(rec, err);

@@ -82,6 +82,7 @@ struct recorder {
 	struct u64map forked; /* processes that the target has started, kept for later slices */
 	VEC(char *) slices;
 	size_t live_counters;
+	size_t kept_size; /* of the samples that --overwrite keeps */
 	u64 enable_at, switch_at, bytes_at_round;
 	bool round_owed;
 	bool overflowed; /* a ring was full; a kernel or a PMU may also drop samples when none is */
