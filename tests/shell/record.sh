@@ -92,6 +92,22 @@ test_control() {
 	readable perf.data
 }
 
+test_an_event_without_times_beside_one_with() {
+	local events file
+	need_events
+	need taskset
+	# The file's order is that of time only within one CPU.
+	taskset -pc "$(taskset -pc $$ | grep -o '[0-9]*$')" $$ >/dev/null
+	for events in task-clock:u,cpu-clock/time=0/u cpu-clock/time=0/u,task-clock:u; do
+		"$PERF" record -q -e $events -- sh -c "true; sh -c '${SPIN[2]}'; true"
+		"$PERF" inject -j -i perf.data -o injected.data
+		for file in perf.data injected.data; do
+			"$PERF" report -i $file -q -s comm,dso -c sh >named
+			equal "$(awk '$1 + 0 > 10 && /sh|libc/ { n += $1 } END { print (n > 150) }' named)" 1 "$events in $file: $(cat named)"
+		done
+	done
+}
+
 test_flight_recorder() {
 	local slices
 	need_events

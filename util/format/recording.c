@@ -74,8 +74,9 @@ int recording__add_event(struct recording *recording, struct span attr, struct s
 			vec__push(&evsel->ids, id);
 		*slot = evsel->index;
 	}
-	if (!evsel->index)
-		recording->timed = evsel->attr.sample_id_all && evsel__has(evsel, PERF_SAMPLE_TIME);
+	if (!evsel->index || evsel->attr.mmap)
+		recording->timed |=
+			evsel->attr.sample_id_all && evsel__has(evsel, PERF_SAMPLE_TIME);
 	return 0;
 }
 

@@ -57,7 +57,8 @@ struct recording {
 
 	VEC(struct evsel) evsels;
 	struct u64map evsel_by_id;
-	bool timed; /* every record has a time, so that is their order; otherwise positions are */
+	bool timed; /* records go by their time, though an event may have none; otherwise positions
+		       are */
 
 	VEC(struct segment) segments;
 	VEC(struct chunk) chunks;

@@ -99,6 +99,33 @@ static void session__find_deltas(struct session *session)
 	vec__exit(&order);
 }
 
+/* A sample without a time comes after all that is before it in the file. */
+static void session__place_untimed(struct session *session)
+{
+	const struct recording *recording = &session->recording;
+	bool mixed = false;
+
+	vec__for_each(evsel, &recording->evsels)
+		mixed |= recording->timed && !evsel__has(evsel, PERF_SAMPLE_TIME);
+	session->untimed.nr = 0;
+	for (size_t i = 0; mixed && i < recording->sideband.nr; i++)
+		vec__push(&session->untimed,
+			  (struct keyed){ recording->sideband.items[i].value, i + 1 });
+	keyed__sort(session->untimed.items, session->untimed.nr);
+	for (size_t i = 1; i < session->untimed.nr; i++)
+		session->untimed.items[i].value =
+			max(session->untimed.items[i].value, session->untimed.items[i - 1].value);
+}
+
+struct when session__when_untimed(const struct session *session, u64 position)
+{
+	size_t before = vec__count_at_most(&session->untimed, key, position);
+	u32 nr = before ? session->untimed.items[before - 1].value : 0;
+
+	return (struct when){ session->first_moment + nr,
+			      nr ? session->recording.sideband.items[nr - 1].key : 0 };
+}
+
 static void load_dso(void *dso)
 {
 	dso__load(dso);
@@ -129,6 +156,7 @@ static void session__apply_sideband(struct session *session, bool wants_names)
 		task__start(&session->kernel_loader, load_dso,
 			    session->machine.dsos.items[session->machine.kernels.items->dso]);
 	machine__freeze(&session->machine);
+	session__place_untimed(session);
 	if (malformed)
 		diag__warn(
 			recording->options.diag,
@@ -227,6 +255,7 @@ void session__close(struct session *session)
 	u64map__exit(&session->deferred);
 	u64map__exit(&session->deltas_by_position);
 	u64map__exit(&session->counter_by_id);
+	vec__exit(&session->untimed);
 	vec__exit(&session->deltas);
 	vec__exit(&session->counters);
 	buf__exit(&session->buildid_dir);

@@ -21,6 +21,8 @@ struct session {
 	struct locator locator;
 	struct machine machine;
 	u32 first_moment; /* before the side-band records that the recording has now */
+	/* If only some events have times: how many side-band records hold from each position on. */
+	VEC(struct keyed) untimed;
 
 	struct u64map
 		deferred; /* a call chain's index in the side-band list, by thread and cookie */
@@ -48,6 +50,7 @@ int session__follow(struct session *session, bool wants_names, struct error *err
 void session__close(struct session *session);
 
 u32 session__search_moment(const struct session *session, u64 key, u64 position);
+struct when session__when_untimed(const struct session *session, u64 position);
 
 /* The moment of the record at @position. Neighbours mostly share one, so pass the last @hint. */
 static inline struct when session__when(const struct session *session, u64 time, u64 position,
@@ -57,6 +60,8 @@ static inline struct when session__when(const struct session *session, u64 time,
 	u64 key = recording__order_key(&session->recording, time);
 	size_t index = hint - session->first_moment, nr = session->recording.sideband.nr;
 
+	if (unlikely(!key) && session->untimed.nr)
+		return session__when_untimed(session, position);
 	if (index > nr || (index && sideband[index - 1].key >= key) ||
 	    (index < nr && sideband[index].key <= key))
 		hint = session__search_moment(session, key, position);

@@ -100,14 +100,15 @@ static bool recorder__dumps_stacks(const struct recorder *rec)
 	return false;
 }
 
-/* The first event reports tasks and mappings, unless it is off at times or in places. */
+/* The first event reports tasks and mappings, unless it is off at times or in places, or has no
+ * clock. */
 static int recorder__choose_tracking(struct recorder *rec, struct error *err)
 {
 	const struct record_options *options = &rec->options;
 	struct event *event = rec->events.events.items[0];
 
 	if (options->delay_ms || options->control || options->target.cpus || event->cgroup ||
-	    event->attr.inherit != options->inherit ||
+	    event->attr.inherit != options->inherit || event->no_time ||
 	    (event->pmu && event->pmu->cpus && rec->host->nr_core_pmus != 1) ||
 	    (event->pmu && event->pmu->uncore)) {
 		int ret = recorder__add_events(rec, "dummy:u", err);
