@@ -12,7 +12,6 @@
 #include "record/jit-switches.h"
 
 #define MEGABYTE       (1024.0 * 1024.0)
-#define MAX_RING_SIZE  (UINT64_C(4) << 30)
 #define MAX_ZSTD_LEVEL 22
 
 struct record_command {
@@ -129,20 +128,6 @@ static int parse_clock(void *value, const char *arg, bool negated __maybe_unused
 	return clockid__parse(arg, &options->clockid, err);
 }
 
-static int parse_pages(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
-{
-	u64 *pages = value, page = getpagesize(), wanted = 0;
-
-	if (str__to_u64(arg, &wanted) && !str__to_size(arg, &wanted))
-		wanted = round_up(wanted, page) / page;
-	if (!wanted || wanted > MAX_RING_SIZE / page)
-		return error__set(err, -EINVAL,
-				  "-m takes a number of pages, or a size up to 4G, not '%s'", arg);
-	for (*pages = 1; *pages < wanted;)
-		*pages *= 2;
-	return 0;
-}
-
 static int parse_size(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
 {
 	return str__to_size(arg, value) ?
@@ -255,7 +240,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_BOOL('N', "no-buildid-cache", &o->no_buildid_cache, "do not add to the build-id cache"),
 		OPT_BOOL(0, "buildid-all", &o->buildid_all, "record those of files without samples too"),
 		OPT_BOOL(0, "buildid-mmap", &o->buildid_mmap, "have the kernel put them in the mappings"),
-		OPT_CALLBACK('m', "mmap-pages", &o->ring_pages, ARG_REQUIRED, "pages", "the size of each buffer", parse_pages),
+		OPT_CALLBACK('m', "mmap-pages", &o->ring_pages, ARG_REQUIRED, "pages", "the size of each buffer", builtin__parse_pages),
 		OPT_INT('r', "realtime", &o->priority, "priority", "drain the buffers under SCHED_FIFO"),
 		OPT_BOOL(0, "no-buffering", &o->no_buffering, "write each sample at once"),
 		OPT_CALLBACK(0, "aio", NULL, ARG_ATTACHED, "n", "has no effect", parse_harmless),

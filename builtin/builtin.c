@@ -5,6 +5,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/str.h"
+
+#define MAX_RING_SIZE (UINT64_C(4) << 30)
+
 const char *builtin__name(void)
 {
 	return program_invocation_short_name;
@@ -66,4 +70,19 @@ int builtin__parse_options(const struct option *options, const char *usage, unsi
 	}
 	builtin__fail("%s: %s", command, err.text);
 	_exit(EXIT_USAGE);
+}
+
+int builtin__parse_pages(void *value, const char *arg, bool negated __maybe_unused,
+			 struct error *err)
+{
+	u64 *pages = value, page = getpagesize(), wanted = 0;
+
+	if (str__to_u64(arg, &wanted) && !str__to_size(arg, &wanted))
+		wanted = round_up(wanted, page) / page;
+	if (!wanted || wanted > MAX_RING_SIZE / page)
+		return error__set(err, -EINVAL,
+				  "-m takes a number of pages, or a size up to 4G, not '%s'", arg);
+	for (*pages = 1; *pages < wanted;)
+		*pages *= 2;
+	return 0;
 }

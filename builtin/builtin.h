@@ -44,6 +44,9 @@ __printf(1, 2) int builtin__fail(const char *format, ...);
 int builtin__run_external(const char **argv);
 void builtin__catch_shrinking_files(void);
 
+/* For -m: a number of pages or a size, as a power of two of pages in a u64. */
+int builtin__parse_pages(void *value, const char *arg, bool negated, struct error *err);
+
 /* Sets up a diag that prints on standard error. */
 void builtin__diag_init(struct diag *diag);
 
