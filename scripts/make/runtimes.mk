@@ -5,13 +5,13 @@ BUILT_RESOURCES += $(JIT_GUARD)
 all: $(JIT_GUARD)
 
 # It is linked against an empty C library, so that it needs one but no version of any symbol.
-$(JIT_GUARD): runtimes/guard/guard.c util/format/jit-guard.h
-	$(Q)echo "  CC      $<"
+$(JIT_GUARD): $(wildcard runtimes/guard/*) util/format/jit-guard.h
+	$(Q)echo "  CC      runtimes/guard"
 	$(Q)mkdir -p $(@D) $(O)
 	$(Q)$(CC) -shared -nostdlib -Wl,-soname,libc.so.6 -x c /dev/null -o $(O)/empty-libc.so
 	$(Q)$(CC) -D_GNU_SOURCE -Iutil $(CPPFLAGS) $(PERF_CFLAGS) $(CFLAGS) -U_FORTIFY_SOURCE \
-		-shared -fPIC -nostdlib $(LDFLAGS) -Wl,-z,undefs,--no-as-needed -o $@.$(notdir $(O)) \
-		$< $(O)/empty-libc.so
+		-shared -fPIC -fvisibility=hidden -nostdlib $(LDFLAGS) -Wl,-z,undefs,--no-as-needed \
+		-o $@.$(notdir $(O)) $(filter %.c,$^) $(O)/empty-libc.so
 	$(Q)mv $@.$(notdir $(O)) $@
 
 # The JVM agent is built where there is a JDK.

@@ -27,24 +27,101 @@ find_ours() {
 unwritable_directory() {
 	need_runtime "$1"
 	wrapper 'cd /proc' '"$@"'
-	record --jit -- ./wrapper "${hot[0]}" -p 42
-	equal "$(cat out)" 42
-	has err 'for Node.js in process [0-9]+, nothing is switched on.*not writable'
-	record --jit -- "${hot[0]}" -e 'for (const cwd of ["/proc", "/proc"])
-		child_process.execFileSync(process.execPath, ["-p", "42"], { cwd, stdio: "inherit" })'
+	record --jit -- ./wrapper "${hot[@]}" 0.4
+	equal "$(cat out)" "done"
+	flat --lang-only
+	named '\] (inner|middle) ' 25
+	record --jit -- "${hot[0]}" -e 'process.chdir("/proc"); new worker_threads.Worker("", { eval: true })
+		for (const env of [process.env, { NODE_OPTIONS: process.env.NODE_OPTIONS }])
+			child_process.execFileSync(process.execPath, ["-p", "42"], { env, stdio: "inherit" })'
 	equal "$(xargs <out)" '42 42'
-	equal "$(grep -c 'not writable' err)" 1 "the number of notes"
 }
 
 test_node_in_an_unwritable_directory() { unwritable_directory node; }
 test_newest_node_in_an_unwritable_directory() { unwritable_directory node-newest; }
 
-test_node_that_moves_to_a_writable_one() {
+test_node_with_an_unwritable_tmp() {
 	need_runtime node
-	env -C /proc "$PERF" record -N -e cpu-clock:u -o "$PWD/perf.data" --jit -- env -C "$PWD" "${hot[@]}" 0.4 >out 2>err
-	lacks err 'nothing is switched on'
+	need_mounts
+	find_ours
+	[[ $ours != /tmp/* ]] || skip "the tree is in /tmp"
+	record --jit -- unshare -m sh -c 'mount -t tmpfs -o ro none /tmp && node -p 42 && node -p 42'
+	equal "$(xargs <out)" '42 42'
+	equal "$(grep -c 'for Node.js in process [0-9]*, nothing is switched on.*not writable' err)" 1 "the number of notes"
+}
+
+test_nodes_files_are_never_in_the_working_directory() {
+	need_runtime node
+	mkdir empty
+	record --jit -- sh -c 'cd empty && node -p "fs.readdirSync(process.cwd()).length" && rmdir "$PWD"'
+	equal "$(cat out)" 0
+	record --jit -- node --prof -e 'setTimeout(() => {}, 100)'
+	has isolate-*-v8.log '^tick,'
+}
+
+test_defaults_of_unset_variables_apply() {
+	need_runtime node
+	need make
+	local variable
+	for variable in NODE_OPTIONS JAVA_TOOL_OPTIONS ASAN_OPTIONS; do
+		printf '%s\n' "$variable ?= mine" "all:;@echo \$($variable) \$\${$variable-unset}" >Makefile
+		env -u $variable "$PERF" record -q -e cpu-clock:u --jit -- bash -c 'make -s; true' >out
+		equal "$(cat out)" 'mine unset' "$variable"
+	done
+	echo NODE_OPTIONS=--title=mine >settings
+	record --jit -- node --env-file=settings -p process.title
+	equal "$(cat out)" mine
+	has err 'would override NODE_OPTIONS'
+}
+
+test_node_with_a_snapshot() {
+	need_runtime node
+	echo 'globalThis.answer = 42' >make.js
+	echo 'console.log(answer)' >use.js
+	node --snapshot-blob blob --build-snapshot make.js
+	record --jit -- node --snapshot-blob blob use.js
+	equal "$(cat out)" 42
+}
+
+test_jvm_that_archives_classes_or_says_its_version() {
+	need_runtime java
+	echo -XX:ArchiveClassesAtExit=classes.jsa >options
+	"$(dirname "${hot[0]}")/jar" cf hot.jar ./*.class
+	record --jit -- "${hot[0]}" @options -cp hot.jar Hot 0.4
+	[ -s classes.jsa ] || fail "no archive"
+	has err 'names come from a perf map'
+	flat --lang-only
+	named '\] Hot\.' 10
+	record --jit -- sh -c '"$0" -version 2>&1' "${hot[0]}"
+	equal "$(cat out)" "$("${hot[0]}" -version 2>&1)"
+}
+
+test_files_that_a_script_asks_for_stay() {
+	need_runtime java
+	wrapper 'export JAVA_TOOL_OPTIONS="-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"' 'echo $$ >pid' 'exec "$@"'
+	record --jit -- ./wrapper "${hot[@]}" 0.1
+	rm "/tmp/perf-$(cat pid).map" "/tmp/jit-$(cat pid).dump"
+	need_runtime python
+	record --jit -- "${hot[0]}" -X perf -c 'import os, time; time.sleep(0.2); print(os.getpid())'
+	rm "/tmp/perf-$(cat out).map"
+}
+
+test_python_whose_jit_a_script_turns_on() {
+	need_runtime python
+	local program='import sys; print(sys._jit.is_enabled(), sys.is_stack_trampoline_active())'
+	record --jit -- env PYTHON_JIT=1 "${hot[0]}" -c "$program"
+	equal "$(cat out)" "$(PYTHON_JIT=1 "${hot[0]}" -c "$program")"
+	has err 'would turn off the JIT'
+}
+
+test_script_that_preloads_a_library_of_its_own() {
+	need_runtime node
+	wrapper 'LD_PRELOAD=libm.so.6 "$@"'
+	record --jit -- ./wrapper "${hot[@]}" 0.4
 	flat --lang-only
 	named '\] (inner|middle) ' 25
+	record --jit -- env -C /proc -u LD_PRELOAD node -p 42
+	equal "$(cat out)" 42
 }
 
 test_script_that_sets_the_options_itself() {
@@ -94,9 +171,9 @@ test_child_of_a_jvm_is_not_given_the_agent() {
 	echo 'class Parent { public static void main(String[] a) throws Exception {
 		new ProcessBuilder(a).inheritIO().start().waitFor(); } }' >Parent.java
 	"${hot[0]}c" -J-XX:TieredStopAtLevel=1 Parent.java
-	record --jit -- "${hot[0]}" -cp . Parent printenv JAVA_TOOL_OPTIONS
+	JAVA_TOOL_OPTIONS=-Xss2m record --jit -- "${hot[0]}" -cp . Parent printenv JAVA_TOOL_OPTIONS
 	has err 'Picked up .*-agentpath'
-	has out 'DumpPerfMapAtExit$'
+	equal "$(cat out)" -Xss2m
 }
 
 test_node_where_the_guard_is_hidden() {
@@ -119,10 +196,26 @@ test_another_user() {
 	need setpriv
 	[ "$(id -u)" = 0 ] || skip "only root can become another user"
 	chmod 755 .
-	wrapper 'setpriv --reuid 65534 --clear-groups "$@"'
-	record --jit -- ./wrapper node -p 42
-	equal "$(cat out)" 42
-	lacks err 'LD_PRELOAD'
+	find_ours
+	mkdir -m 700 private
+	cp "$ours/libliveperf-guard.so" private
+	for ours in "$ours" "$PWD/private"; do
+		record --jit --no-jit-guard -- \
+			env LD_PRELOAD="$ours/libliveperf-guard.so" setpriv --reuid 65534 --clear-groups node -p 42
+		equal "$(cat out)" 42
+		lacks err 'LD_PRELOAD'
+	done
+}
+
+test_killed_python_workers_keep_their_names() {
+	need_runtime python-3.13
+	PYTHONPATH=$HOT PYTHONDONTWRITEBYTECODE=1 record --jit -g -- "${hot[0]}" -c '
+import hot, multiprocessing
+with multiprocessing.Pool(2) as pool:
+    pool.map(hot.outer, [0.3, 0.3])'
+	flat --lang-only
+	named '\] inner ' 60
+	lacks flat ': warning: '
 }
 
 test_other_programs_do_not_mind_it() {
@@ -131,7 +224,8 @@ test_other_programs_do_not_mind_it() {
 	echo 'int puts(const char *); int main(void) { return puts("ran") < 0; }' >main.c
 	gcc -fsanitize=address main.c -o sanitized
 	musl-gcc main.c -o musl
-	wrapper './musl' './sanitized' 'ASAN_OPTIONS=detect_leaks=0 ./sanitized'
+	echo 'const char *__asan_default_options(void) { return ""; }' | gcc -fsanitize=address main.c -x c - -o own-options
+	wrapper './musl' 'env ./sanitized' 'ASAN_OPTIONS=detect_leaks=0 ./own-options'
 	record -q --jit -- ./wrapper
 	equal "$(cat out err | xargs)" 'ran ran ran'
 	find_ours

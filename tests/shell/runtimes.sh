@@ -6,17 +6,25 @@
 # shellcheck source=lib/runtimes.sh
 . "$TESTS/shell/lib/runtimes.sh"
 
+dumps() {
+	"$PERF" script --show-mmap-events -F pid -G | grep -o '/[^ ]*/jit-[0-9]*\.dump$' | sort -u
+}
+
 # profile RUNTIME HOT [CALLERS [LINE]]: the hot function has its name, its callers and its line, the
 # program prints what it would anyway, and the recording is all that is left.
 profile() {
 	need_runtime "$1"
 	touch out err flat perf.data
-	local before=(*)
+	local before=(*) dump
 	record --jit -g -- "${hot[@]}" 0.6
 	equal "$(cat out)" "done" "the program's output"
 	equal "$(echo *)" "${before[*]}" "the working directory"
 	"$PERF" script -F pid -G | sort -u | while read -r pid; do
 		equal "$(ls "/tmp/jit-$pid.dump" "/tmp/perf-$pid.map" 2>/dev/null || true)" "" "what is left in /tmp"
+	done
+	for dump in $(dumps); do
+		[ ! -e "$dump" ] || fail "$dump is left"
+		[[ $dump != /tmp/liveperf-jit-* ]] || [ ! -e "${dump%/*}" ] || fail "${dump%/*} is left"
 	done
 	flat --lang-only
 	named "\] $2" 25
@@ -75,7 +83,8 @@ test_users_settings_are_added_to_and_their_files_stay() {
 	record --jit -- node --perf-prof -e 'setTimeout(() => console.log(process.pid), 200)'
 	rm "jit-$(cat out).dump" "/tmp/perf-$(cat out).map"
 	record --jit --keep-jit-files -- node -e 'setTimeout(() => console.log(process.pid), 200)'
-	rm "jit-$(cat out).dump" "/tmp/perf-$(cat out).map"
+	rm "/tmp/perf-$(cat out).map" "$(dumps)"
+	rmdir "$(dirname "$(dumps)")"
 }
 
 test_runtime_in_a_shell_command_gets_its_unwinding() {
@@ -87,12 +96,9 @@ test_runtime_in_a_shell_command_gets_its_unwinding() {
 
 test_switch_that_would_change_the_program_is_left_out() {
 	need_runtime node
-	local guard
-	for guard in --jit --no-jit-guard; do
-		env -C /proc "$PERF" record -N -e cpu-clock:u -o "$PWD/perf.data" --jit $guard -- node -p 42 >out 2>err
-		equal "$(cat out)" 42
-		has err 'for Node.js.*, nothing is switched on.*not writable'
-	done
+	env -C /proc "$PERF" record -N -e cpu-clock:u -o "$PWD/perf.data" --jit --no-jit-guard -- node -p 42 >out 2>err
+	equal "$(cat out)" 42
+	has err 'for Node.js, nothing is switched on.*not writable'
 	PYTHON_JIT=1 record --jit -v -- env
 	lacks out '^(PYTHONPERFSUPPORT|PYTHON_PERF_JIT_SUPPORT|RUBYOPT)='
 	has err 'PYTHON_JIT=1'

@@ -1,55 +1,72 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What record --jit and the guard that it preloads (runtimes/guard/guard.c) agree on. */
+/* What record --jit and the guard that it preloads (runtimes/guard) agree on. */
 #ifndef LIVEPERF_FORMAT_JIT_GUARD_H
 #define LIVEPERF_FORMAT_JIT_GUARD_H
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
+#include <string.h>
 #include <unistd.h>
 
 /* They are in one directory. */
 #define JIT_GUARD "libliveperf-guard.so"
 #define JVM_AGENT "libliveperf-jvmti.so"
 
-#define NODE_SWITCHES	  "--perf-prof --perf-basic-prof --interpreted-frames-native-stack"
+/* The guard knows ours by their text, so this is not the order that users are told to write. */
+#define NODE_SWITCHES	  "--perf-prof --interpreted-frames-native-stack --perf-basic-prof"
 #define ERLANG_SWITCHES	  "+JPperf true"
 #define JVM_FRAME_POINTER "-XX:+PreserveFramePointer"
 #define JVM_MAP_SWITCHES \
 	"-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
-/* ASan ends a program in which another library comes before its own. */
-#define ASAN_ALLOW_PRELOAD "verify_asan_link_order=0"
+/* ASan ends a program in which another library comes before its own. Users write this with a 0. */
+#define ASAN_ALLOW_PRELOAD "verify_asan_link_order=no"
+/* A variable that is set if CPython's switches are not the user's. */
+#define PYTHON_SWITCHES_ARE_OURS "LIVEPERF_JIT_PYTHON"
+/* The start of the name of each directory that the guard makes for a dump. */
+#define NODE_DUMP_DIR "/tmp/liveperf-jit-"
 
 /*
  * The guard tells the recorder what it did by mapping, for an instant, a memfd with this name and
- * the digit of a report. That needs no descriptor, and reaches out of any container.
+ * a letter for the report. That needs no descriptor, and reaches out of any container.
  */
 #define GUARD_REPORT_NAME "liveperf-guard-"
 #define GUARD_REPORT_PATH "/memfd:" GUARD_REPORT_NAME
 
 enum guard_report {
 	GUARD_NODE_UNWRITABLE,
-	GUARD_NODE_JITLESS,
+	GUARD_NODE_REFUSES,
+	GUARD_NODE_ENV_FILE,
 	GUARD_NODE_USERS_OWN,
+	GUARD_JVM_ARCHIVES,
+	GUARD_JVM_USERS_OWN,
 	GUARD_ERLANG_NO_JIT,
+	GUARD_PYTHON_JIT,
 	GUARD_HIDDEN,
 	GUARD_HIDDEN_UNWRITABLE,
 	NR_GUARD_REPORTS,
 };
 
-/* In the working directory. access() would tell root that it can in /proc and /sys. */
-static inline bool can_create_files(void)
+/*
+ * Whether a program that starts now could, in the short-named @dir. access() alone tells root that
+ * it can in /proc and /sys, and a trial alone counts capabilities that an exec would drop.
+ */
+static inline bool can_create_files(const char *dir)
 {
-	const char *name = "." GUARD_REPORT_NAME "trial";
-	int fd = open(".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	char trial[64];
+	int fd;
 
+	if (access(dir, W_OK))
+		return false;
+	fd = open(dir, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
 	if (fd < 0 && (errno == EOPNOTSUPP || errno == EISDIR)) {
-		fd = open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+		stpcpy(stpcpy(trial, dir), "/." GUARD_REPORT_NAME "trial");
+		fd = open(trial, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
 		/* Another process is making the same trial. */
 		if (fd < 0 && errno == EEXIST)
-			return !access(".", W_OK);
+			return true;
 		if (fd >= 0)
-			unlink(name);
+			unlink(trial);
 	}
 	if (fd >= 0)
 		close(fd);

@@ -39,6 +39,9 @@ static void jit_files_hook__note_runtime(struct jit_files_hook *self, s32 pid, u
 {
 	if (runtime < NR_RUNTIMES)
 		*u64map__slot(&self->runtime_by_pid, (u32)pid) = runtime;
+	/* It makes its map even if it compiles nothing. */
+	if (runtime == RUNTIME_RUBY)
+		jit_files__watch(&self->files, pid);
 }
 
 static void jit_files_hook__task(struct jit_files_hook *self, u32 type,

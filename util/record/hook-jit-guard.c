@@ -10,16 +10,23 @@ static const struct {
 	const char *text;
 } reports[NR_GUARD_REPORTS] = {
 	[GUARD_NODE_UNWRITABLE] = { RUNTIME_NODE, true,
-				    "nothing is switched on: it would fail or log to standard output, since its working directory is not writable; start it from one that is" },
-	[GUARD_NODE_JITLESS] = { RUNTIME_NODE, true,
-				 "nothing is switched on: with --jitless it might refuse to start" },
+				    "nothing is switched on: it would fail or log to standard output, since /tmp or its working directory is not writable" },
+	[GUARD_NODE_REFUSES] = { RUNTIME_NODE, true,
+				 "nothing is switched on: with --jitless or a snapshot it might refuse to start" },
+	[GUARD_NODE_ENV_FILE] = { RUNTIME_NODE, true,
+				  "nothing is switched on: that would override NODE_OPTIONS in its --env-file; set that variable outside the file" },
+	[GUARD_JVM_ARCHIVES] = { RUNTIME_JVM, true,
+				 "names come from a perf map, without lines: it takes no agent while it archives classes" },
+	[GUARD_JVM_USERS_OWN] = { RUNTIME_JVM, true, NULL },
+	[GUARD_PYTHON_JIT] = { RUNTIME_PYTHON, true,
+			       "nothing is switched on: that would turn off the JIT that PYTHON_JIT=1 asks for" },
 	[GUARD_NODE_USERS_OWN] = { RUNTIME_NODE, true, NULL },
 	[GUARD_ERLANG_NO_JIT] = { RUNTIME_ERLANG, true,
 				  "nothing is switched on: an emulator without the JIT would refuse to start" },
 	[GUARD_HIDDEN] = { RUNTIME_JVM, false,
 			   "names come from a perf map, without lines: the agent is out of reach in another root directory or for another user" },
 	[GUARD_HIDDEN_UNWRITABLE] = { RUNTIME_NODE, false,
-				      "nothing is switched on in another root directory or for another user, where the working directory is not writable; enter at one that is" },
+				      "nothing is switched on in another root directory or for another user, where /tmp or the working directory is not writable" },
 };
 
 struct jit_guard_hook {
@@ -63,7 +70,7 @@ static void jit_guard_hook__records(struct record_hook *hook, struct recorder *r
 		if (header.type == PERF_RECORD_MMAP2 && !mmap_record__decode(&record, &mmap) &&
 		    str__starts(mmap.path, GUARD_REPORT_PATH))
 			jit_guard_hook__hear(self, rec->diag, mmap.pid,
-					     mmap.path[strlen(GUARD_REPORT_PATH)] - '0');
+					     mmap.path[strlen(GUARD_REPORT_PATH)] - 'a');
 	}
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/str.h"
+#include "format/jit-guard.h"
 #include "object/rooted.h"
 
 #define MAX_OPEN_FILES 256
@@ -98,7 +99,7 @@ static bool asks_for_files(pid_t pid)
 {
 	static const char *const switches[] = { "--perf-prof", "--perf-basic-prof", "--prof",
 						"--log",       "yjit-perf",	    "PerfMap",
-						"jit_debug",   "perf_jit" };
+						"jit_debug",   "perf_jit",	    "-Xperf" };
 	__autofree char *path = xasprintf("/proc/%d/cmdline", pid);
 	struct buf words = { 0 };
 	bool found = false;
@@ -106,6 +107,8 @@ static bool asks_for_files(pid_t pid)
 	file__read(path, 1 << 20, &words);
 	for (size_t i = 0; words.len && i < ARRAY_SIZE(switches); i++)
 		found = found || memmem(words.data, words.len, switches[i], strlen(switches[i]));
+	found = found ||
+		(words.len && memmem(words.data, words.len, "\0-X\0perf", sizeof("\0-X\0perf")));
 	buf__exit(&words);
 	return found;
 }
@@ -265,7 +268,8 @@ static void jit_file__remove(const struct jit_file *file, const struct jit_proce
 			    st.st_uid == owner && st.st_mtime + AGE_SLACK >= process->started)
 				unlinkat(dirfd(dir), entry->d_name, 0);
 		}
-		if (str__starts(str__basename(parent), "llvm-IR-jit-"))
+		if (str__starts(str__basename(parent), "llvm-IR-jit-") ||
+		    str__starts(parent, NODE_DUMP_DIR))
 			rmdir(parent);
 	}
 	closedir(dir);

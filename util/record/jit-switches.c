@@ -102,11 +102,11 @@ static void setup__node(struct setup *setup)
 	if (env_has("NODE_OPTIONS", "--perf-") || setup__command_has(setup, "--perf-prof") ||
 	    setup__command_has(setup, "--perf-basic-prof"))
 		setup__leave_files(setup);
-	if (!can_create_files())
+	if (!can_create_files(".") || !can_create_files("/tmp"))
 		why = guard_report__text(GUARD_NODE_UNWRITABLE);
 	else if (env_has("NODE_OPTIONS", "jitless") || setup__command_has(setup, "--jitless"))
-		why = guard_report__text(GUARD_NODE_JITLESS);
-	/* The guard judges each process anew. This is for those that it does not reach. */
+		why = guard_report__text(GUARD_NODE_REFUSES);
+	/* The guard judges each process anew. This is for a command that does not load it. */
 	if (!why)
 		setup__prepend(setup, "NODE_OPTIONS", NODE_SWITCHES);
 	else if (!setup->guarded)
@@ -241,9 +241,7 @@ static void setup__python(struct setup *setup)
 		return;
 	}
 	if (env_has("PYTHON_JIT", "1")) {
-		setup__leave_out(
-			setup,
-			"nothing is switched on: that would turn off the JIT that PYTHON_JIT=1 asks for");
+		setup__leave_out(setup, guard_report__text(GUARD_PYTHON_JIT));
 		return;
 	}
 	/* 3.15 is built with frame pointers, and 3.12 has no unwinding data for its trampolines. */
@@ -256,6 +254,8 @@ static void setup__python(struct setup *setup)
 	/* It writes one file or the other. Only the dump has unwinding data; only the map survives
 	 * a kill. */
 	setup__set(setup, "PYTHONPERFSUPPORT", "1");
+	if (setup->guarded)
+		setup__set(setup, PYTHON_SWITCHES_ARE_OURS, "1");
 	if (setup->rec->options.callchain.mode == CALLCHAIN_DWARF)
 		setup__set(setup, "PYTHON_PERF_JIT_SUPPORT", "1");
 }
