@@ -12,7 +12,9 @@ FOREVER=(sh -c 'while :; do :; done')
 readable() {
 	need_upstream
 	"$UPSTREAM" script -i "$1" -G -F comm,ip,dso >script.out 2>script.err
-	lacks script.err .
+	# A busy hypervisor can make the kernel drop samples, whoever records.
+	grep -vE '^(Warning:|Processed [0-9]+ samples and lost .*|)$' script.err >complaints || true
+	lacks complaints .
 	has script.out ' *sh .*(sh|libc.*)\)'
 }
 
@@ -125,6 +127,12 @@ test_flight_recorder() {
 	has said "\($(wc -l <ours) samples\)"
 	# A sample is 40 bytes, and the least that is kept is 64 KiB.
 	[ "$(getconf _NPROCESSORS_ONLN)" -gt 16 ] || equal "$(wc -l <ours)" 1638 "the number of samples"
+
+	"$PERF" record -q -N -e cpu-clock:u -F 20000 --overwrite -m 1 --switch-events -o naps.data -- sh -c \
+		"./early -c 'for i in 1 2 3 4 5; do sleep 0.01; done'; timeout 0.8 ./late -c '${FOREVER[2]}'; true"
+	"$PERF" script -i naps.data -F comm,ip --show-switch-events >ours
+	has ours SWITCH
+	[ "$(getconf _NPROCESSORS_ONLN)" -gt 16 ] || lacks ours '^ *early '
 
 	"$PERF" record -q -N -e cpu-clock:u --overwrite --switch-output -o flight -- "${FOREVER[@]}" &
 	until [ -s flight ]; do sleep 0.05; done

@@ -82,8 +82,8 @@ void counts__rewind(struct counts *counts)
 
 static void counts__sum_counters(struct counts *counts)
 {
-	vec__for_each(row, &counts->rows)
-		row->sum = (struct reading){ 0 };
+	for (size_t i = 0; i < counts->rows.nr; i++)
+		counts->rows.items[i].sum = (struct reading){ 0 };
 	for (size_t first = 0; first < counts->rows.nr; first += counts->places.places.nr) {
 		vec__for_each(counter, &counts->rows.items[first].event->counters) {
 			struct reading *sum = &counts__row(counts, first, counter)->sum, one;

@@ -36,6 +36,15 @@ static void overwrite_hook__trim(struct overwrite_hook *self, size_t limit)
 	}
 }
 
+/* What tells of samples goes when they do, or a long run's losses would swamp the few kept. */
+static bool grows_old(u32 type)
+{
+	return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_LOST ||
+	       type == PERF_RECORD_LOST_SAMPLES || type == PERF_RECORD_THROTTLE ||
+	       type == PERF_RECORD_UNTHROTTLE || type == PERF_RECORD_SWITCH ||
+	       type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
 static void overwrite_hook__records(struct record_hook *hook, struct recorder *rec,
 				    struct span *records)
 {
@@ -45,8 +54,8 @@ static void overwrite_hook__records(struct record_hook *hook, struct recorder *r
 
 	self->others.len = 0;
 	for (struct span rest = *records; records__next(&rest, &header, &record);)
-		buf__add(header.type == PERF_RECORD_SAMPLE ? &self->samples : &self->others,
-			 record.data, record.size);
+		buf__add(grows_old(header.type) ? &self->samples : &self->others, record.data,
+			 record.size);
 	*records = buf__span(&self->others);
 	overwrite_hook__trim(self, rec->kept_size);
 }
@@ -59,8 +68,10 @@ static int overwrite_hook__finish(struct record_hook *hook, struct recorder *rec
 	struct perf_event_header header;
 
 	rec->slice = (struct record_totals){ .bytes = rec->slice.bytes };
-	for (struct span rest = kept; records__next(&rest, &header, &record);)
-		recorder__count_in_slice(rec, record);
+	for (struct span rest = kept; records__next(&rest, &header, &record);) {
+		if (header.type == PERF_RECORD_SAMPLE)
+			recorder__count_in_slice(rec, record);
+	}
 	recorder__emit_after(rec, hook, kept);
 	self->samples.len = self->oldest = 0;
 	return 0;

@@ -205,7 +205,9 @@ void recorder__account_losses(struct recorder *rec)
 	}
 	/* The ring tells of a loss only once it has room again, which it may never have had. */
 	rec->lost = max(rec->lost, total);
-	recorder__emit(rec, buf__span(&out));
+	/* These are totals of the whole run, of which a flight recorder keeps only the end. */
+	if (!rec->options.overwrite)
+		recorder__emit(rec, buf__span(&out));
 	buf__exit(&out);
 }
 
