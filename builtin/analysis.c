@@ -46,6 +46,24 @@ int analysis__parse_regex(void *value, const char *arg, bool negated __maybe_unu
 	return 0;
 }
 
+int analysis__parse_style(void *value, const char *arg, bool negated __maybe_unused,
+			  struct error *err)
+{
+	if (strcmp(arg, "intel") && strcmp(arg, "att"))
+		return error__set(err, -EINVAL, "-M %s: use intel or att", arg);
+	*(bool *)value = !strcmp(arg, "intel");
+	return 0;
+}
+
+int analysis__parse_colour(void *value, const char *arg, bool negated, struct error *err)
+{
+	if (arg && strcmp(arg, "always") && strcmp(arg, "never") && strcmp(arg, "auto"))
+		return error__set(err, -EINVAL, "--stdio-color %s: use always, never or auto", arg);
+	*(bool *)value = !negated && (!arg || !strcmp(arg, "always") ||
+				      (!strcmp(arg, "auto") && terminal__has_colour()));
+	return 0;
+}
+
 int analysis__parse_unwinder(void *value, const char *arg, bool negated __maybe_unused,
 			     struct error *err)
 {
@@ -64,7 +82,10 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated __maybe_
 
 void analysis__init(struct analysis *analysis)
 {
-	*analysis = (struct analysis){ .demangle = true, .profile_options.inlines = true };
+	*analysis = (struct analysis){ .demangle = true,
+				       .profile_options.inlines = true,
+				       .listing_options = { .source = true,
+							    .filter = &analysis->filter } };
 	builtin__diag_init(&analysis->diag);
 	progress__init(&analysis->progress, STDERR_FILENO);
 	analysis->session_options.recording.diag = &analysis->diag;
@@ -187,20 +208,42 @@ static bool survive_interrupt_on_pipe(const char *input)
 	       !sigaction(SIGINT, &action, NULL);
 }
 
-int analysis__open(struct analysis *analysis)
+static bool is_directory(const char *path)
 {
-	const char *symfs = analysis->session_options.symfs;
 	struct stat st;
-	bool survives;
-	int ret;
 
-	if (symfs && *symfs && (stat(symfs, &st) || !S_ISDIR(st.st_mode)))
+	return !stat(path, &st) && S_ISDIR(st.st_mode);
+}
+
+int analysis__check_paths(struct analysis *analysis)
+{
+	const struct source_prefix *prefix = &analysis->listing_options.prefix;
+	const char *symfs = analysis->session_options.symfs;
+
+	if (symfs && *symfs && !is_directory(symfs))
 		return error__set(
 			&analysis->err, -ENOTDIR,
 			"%s: no such directory; give --symfs the root of the recorded files",
 			symfs);
-	if (analysis__check_kernel_files(analysis))
-		return -ENOENT;
+	if (prefix->dir && !is_directory(prefix->dir))
+		return error__set(&analysis->err, -ENOTDIR,
+				  "%s: no such directory; give --prefix the root of the sources",
+				  prefix->dir);
+	if (prefix->strip < 0 || (prefix->strip && !prefix->dir))
+		return error__set(
+			&analysis->err, -EINVAL,
+			"--prefix-strip %d: give a number of directories, and --prefix with it",
+			prefix->strip);
+	return analysis__check_kernel_files(analysis);
+}
+
+int analysis__open(struct analysis *analysis)
+{
+	bool survives;
+	int ret = analysis__check_paths(analysis);
+
+	if (ret)
+		return ret;
 	if (analysis->quiet)
 		analysis->diag.verbose = -1;
 	analysis->input = analysis->input ?: default_input();

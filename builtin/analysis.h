@@ -5,7 +5,7 @@
 
 #include "builtin/builtin.h"
 #include "output/pager.h"
-#include "profile/filter.h"
+#include "profile/annotation.h"
 
 /* It must not be moved once it is initialized. */
 struct analysis {
@@ -13,6 +13,7 @@ struct analysis {
 	struct session_options session_options;
 	struct profile_options profile_options;
 	struct filter_options filter_options;
+	struct annotation_options listing_options;
 	bool demangle, quiet;
 	bool header, full_header;
 
@@ -29,6 +30,8 @@ struct analysis {
 
 int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_regex(void *value, const char *arg, bool negated, struct error *err);
+int analysis__parse_style(void *value, const char *arg, bool negated, struct error *err);
+int analysis__parse_colour(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct error *err);
 
 /* clang-format off */
@@ -72,6 +75,17 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 	OPT_BOOL(0, "lang-only", &(a)->profile_options.lang_only,					\
 		 "charge a runtime's frames to those of its language")
 
+#define LISTING_OPTIONS(a)										\
+	OPT_BOOL(0, "source", &(a)->listing_options.source,						\
+		 "show source lines among instructions (the default)"),					\
+	OPT_BOOL(0, "asm-raw", &(a)->listing_options.raw_bytes, "show each instruction's bytes"),	\
+	OPT_CALLBACK('M', "disassembler-style", &(a)->listing_options.intel_syntax, ARG_REQUIRED,	\
+		     "style", "att (the default) or intel", analysis__parse_style),			\
+	OPT_STRING(0, "prefix", &(a)->listing_options.prefix.dir, "dir",				\
+		   "look for source files under this directory"),					\
+	OPT_INT(0, "prefix-strip", &(a)->listing_options.prefix.strip, "n",				\
+		"without the first n directories of their paths")
+
 #define FILTER_OPTIONS(a, dsos_letter)									\
 	OPT_STRING('c', "comms", &(a)->filter_options.comms, "list", "only these commands"),		\
 	OPT_STRING(dsos_letter, "dsos", &(a)->filter_options.dsos, "list", "only these dsos"),		\
@@ -91,6 +105,8 @@ void analysis__parse(const struct option *options, const char *usage, int argc, 
 /* Keeps warnings in ->messages until the exit, for a command that takes the whole terminal. */
 void analysis__hold_messages(struct analysis *analysis);
 
+/* Refuses options that name files or directories that are not there; opening does it too. */
+int analysis__check_paths(struct analysis *analysis);
 /* Opens the session and sets up the filter. Returns 0, or a negative errno with ->err filled. */
 int analysis__open(struct analysis *analysis);
 /* Builds the profile as ->profile_options say, and warns of what was lost. */

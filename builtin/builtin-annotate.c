@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include "builtin/analysis.h"
-#include "output/annotate.h"
+#include "output/browser.h"
 
 struct annotate_command {
 	struct analysis analysis;
 	struct annotate_options options;
-	bool source, intel_syntax, stdio;
+	bool stdio, tui;
 };
 
 static int parse_percent_type(void *value, const char *arg, bool negated __maybe_unused,
@@ -17,61 +17,98 @@ static int parse_percent_type(void *value, const char *arg, bool negated __maybe
 	return annotate_options__set_percent_type(value, arg, err);
 }
 
-static int parse_style(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
+static int annotate_command__refuse_empty(struct annotate_command *command)
 {
-	if (strcmp(arg, "intel") && strcmp(arg, "att"))
-		return error__set(err, -EINVAL, "-M %s: use intel or att", arg);
-	*(bool *)value = !strcmp(arg, "intel");
-	return 0;
+	return error__set(&command->analysis.err, -ENOENT,
+			  "%s: it has no samples in %s; the report command lists what it has",
+			  command->analysis.input,
+			  command->options.symbol ?: "a function with a name");
+}
+
+static int annotate_command__browse(struct annotate_command *command, struct annotator *annotator)
+{
+	annotate_pick_vec picks = { 0 };
+	struct screen screen = { 0 };
+	int ret;
+
+	annotate__pick(annotator, &command->options, &picks);
+	if (!picks.nr)
+		return annotate_command__refuse_empty(command);
+	ret = screen__open(&screen, &command->analysis.err);
+	if (!ret)
+		browser__annotate_picks(&screen, annotator, &picks);
+	screen__close(&screen);
+	vec__exit(&picks);
+	return ret;
+}
+
+static int annotate_command__print(struct annotate_command *command, struct annotator *annotator)
+{
+	struct analysis *analysis = &command->analysis;
+	struct annotate_totals totals;
+	int ret;
+
+	pager__start(&analysis->pager);
+	ret = analysis__wrote(
+		analysis, annotate__print(annotator, &command->options, STDOUT_FILENO, &totals));
+	if (ret || totals.with_code)
+		return ret;
+	if (totals.listings)
+		return error__set(&analysis->err, -ENODATA, "%s", totals.first_problem.text);
+	return annotate_command__refuse_empty(command);
+}
+
+/* Some options describe text, and so ask for it. */
+static bool annotate_command__wants_text(const struct annotate_command *command)
+{
+	const struct annotate_options *options = &command->options;
+
+	return command->stdio || command->analysis.quiet || options->compact ||
+	       options->print_lines || options->full_paths || options->show_samples ||
+	       options->show_period || options->global || options->by_hits;
 }
 
 static int annotate_command__run(struct annotate_command *command)
 {
 	struct analysis *analysis = &command->analysis;
-	const struct annotation_options how = { command->intel_syntax, !command->source,
-						&analysis->filter };
-	const char *symbol = command->options.symbol;
-	struct annotate_totals totals = { 0 };
 	struct annotator annotator;
-	int ret = analysis__open(analysis);
+	int ret;
 
+	command->tui |= !annotate_command__wants_text(command) && screen__is_available();
+	if (command->tui)
+		analysis__hold_messages(analysis);
+	ret = analysis__open(analysis);
 	if (ret)
 		return ret;
 	command->options.quiet = analysis->quiet;
 	analysis->profile_options.inlines = false;
 	analysis__build(analysis);
-	ret = annotator__init(&annotator, &analysis->profile, &how, &analysis->err);
-	if (!ret) {
-		pager__start(&analysis->pager);
-		ret = analysis__wrote(analysis, annotate__print(&annotator, &command->options,
-								STDOUT_FILENO, &totals));
-	}
+	ret = annotator__init(&annotator, &analysis->profile, &analysis->listing_options,
+			      &analysis->err);
+	if (!ret)
+		ret = (command->tui ? annotate_command__browse :
+				      annotate_command__print)(command, &annotator);
 	annotator__exit(&annotator);
-	if (ret || totals.with_code)
-		return ret;
-	if (totals.listings)
-		return error__set(&analysis->err, -ENODATA, "%s", totals.first_problem.text);
-	return error__set(&analysis->err, -ENOENT,
-			  "%s: it has no samples in %s; the report command lists what it has",
-			  analysis->input, symbol ?: "a function with a name");
+	return ret;
 }
 
 int cmd_annotate(int argc, const char **argv)
 {
-	struct annotate_command command = { .source = true,
-					    .options.colour = terminal__has_colour() };
+	struct annotate_command command = { .options.colour = terminal__has_colour() };
 	struct annotate_options *annotate = &command.options;
 	const struct option options[] = {
 		INPUT_OPTIONS(&command.analysis),
 		OPT_BOOL('q', "quiet", &command.analysis.quiet, "leave out notes and warnings"),
 		OPT_STRING('s', "symbol", &annotate->symbol, "name", "the function to show"),
-		OPT_BOOL(0, "stdio", &command.stdio, "show every address (the default)"),
+		OPT_BOOL(0, "stdio", &command.stdio, "print text, with every address"),
+		OPT_BOOL(0, "tui", &command.tui, "browse (the default on a terminal)"),
+		OPT_CALLBACK(0, "stdio-color", &annotate->colour, ARG_OPTIONAL, "when",
+			     "always, never or auto", analysis__parse_colour),
 		OPT_BOOL(0, "stdio2", &annotate->compact,
 			 "show arrows, and only the offsets jumped to"),
 		OPT_BOOL('l', "print-line", &annotate->print_lines, "sum up by source line"),
 		OPT_BOOL('P', "full-paths", &annotate->full_paths,
 			 "show source files' whole paths"),
-		OPT_BOOL(0, "source", &command.source, "show source lines (the default)"),
 		OPT_BOOL('n', "show-nr-samples", &annotate->show_samples,
 			 "show counts, not shares"),
 		OPT_BOOL(0, "show-total-period", &annotate->show_period,
@@ -83,8 +120,7 @@ int cmd_annotate(int argc, const char **argv)
 			   "leave out functions below this share"),
 		OPT_INT(0, "max-functions", &annotate->max_functions, "n",
 			"show only the n hottest"),
-		OPT_CALLBACK('M', "disassembler-style", &command.intel_syntax, ARG_REQUIRED,
-			     "style", "att (the default) or intel", parse_style),
+		LISTING_OPTIONS(&command.analysis),
 		FILTER_OPTIONS(&command.analysis, 'd'),
 		SYMBOL_OPTIONS(&command.analysis),
 		OPT_END(),

@@ -118,6 +118,7 @@ static int flamegraph_command__run(struct flamegraph_command *command, const cha
 		return ret;
 
 	flame__finish(&command->flame);
+	command->options.listings = &analysis->listing_options;
 	command->options.title = command->options.title ?: *workload ?: analysis->input;
 	if (still)
 		flamegraph__add_svg(&command->flame, &command->options, &out);
@@ -149,6 +150,7 @@ int cmd_flamegraph(int argc, const char **argv)
 		OPT_BOOL('q', "quiet", &command.analysis.quiet, "print nothing but errors"),
 		FILTER_OPTIONS(&command.analysis, 'd'),
 		STACK_OPTIONS(&command.analysis),
+		LISTING_OPTIONS(&command.analysis),
 		SYMBOL_OPTIONS(&command.analysis),
 		OPT_END(),
 	};

@@ -34,15 +34,6 @@ static int parse_percent_limit(void *value, const char *arg, bool negated __mayb
 	return 0;
 }
 
-static int parse_colour(void *value, const char *arg, bool negated, struct error *err)
-{
-	if (arg && strcmp(arg, "always") && strcmp(arg, "never") && strcmp(arg, "auto"))
-		return error__set(err, -EINVAL, "--stdio-color %s: use always, never or auto", arg);
-	*(bool *)value = !negated && (!arg || !strcmp(arg, "always") ||
-				      (!strcmp(arg, "auto") && terminal__has_colour()));
-	return 0;
-}
-
 static int parse_percentage(void *value, const char *arg, bool negated __maybe_unused,
 			    struct error *err)
 {
@@ -88,6 +79,7 @@ static int report_command__browse(struct report_command *command,
 
 	if (!ret)
 		browser__run(&screen, &(struct browser_source){ layout, &analysis->profile,
+								&analysis->listing_options,
 								&analysis->messages, NULL, NULL });
 	screen__close(&screen);
 	return ret;
@@ -188,7 +180,7 @@ int cmd_report(int argc, const char **argv)
 		OPT_BOOL(0, "stdio", &command.stdio, "print text, even on a terminal"),
 		OPT_BOOL(0, "tui", &command.tui, "browse (the default on a terminal)"),
 		OPT_CALLBACK(0, "stdio-color", &report->colour, ARG_OPTIONAL, "when",
-			     "always, never or auto", parse_colour),
+			     "always, never or auto", analysis__parse_colour),
 		OPT_STRING('s', "sort", &report->sort, "keys",
 			   "what makes an entry; comm,dso,symbol by default"),
 		OPT_STRING('F', "fields", &report->fields, "keys", "the columns to show"),
@@ -239,6 +231,7 @@ int cmd_report(int argc, const char **argv)
 		OPT_BOOL('D', "dump-raw-trace", &command.dump, "print every record"),
 		FILTER_OPTIONS(&command.analysis, 'd'),
 		STACK_OPTIONS(&command.analysis),
+		LISTING_OPTIONS(&command.analysis),
 		SYMBOL_OPTIONS(&command.analysis),
 		OPT_END(),
 	};

@@ -86,8 +86,10 @@ static int top__idle(void *ctx)
 static void top__browse(struct top *top)
 {
 	struct analysis *analysis = &top->analysis;
-	const struct browser_source source = { &top->layout, &analysis->profile,
-					       &analysis->messages, top__refresh, top };
+	const struct browser_source source = {
+		&top->layout,	     &analysis->profile, &analysis->listing_options,
+		&analysis->messages, top__refresh,	 top
+	};
 	struct screen screen = { .idle = top__idle, .ctx = top };
 
 	top->ret = screen__open(&screen, &analysis->err);
@@ -177,7 +179,8 @@ static int top__run(struct top *top)
 	if (browses)
 		analysis__hold_messages(&top->analysis);
 	top->analysis.session_options.recording.progress = NULL;
-	ret = top__configure(top) ?: recorder__start(&top->rec, &top->analysis.err);
+	ret = analysis__check_paths(&top->analysis) ?: top__configure(top);
+	ret = ret ?: recorder__start(&top->rec, &top->analysis.err);
 	if (ret)
 		return ret;
 	top__renew(top);
@@ -248,6 +251,7 @@ int cmd_top(int argc, const char **argv)
 			 "read perf maps that others own"),
 		OPT_COUNT('v', "verbose", &top.analysis.diag.verbose, "say more"),
 		STACK_OPTIONS(&top.analysis),
+		LISTING_OPTIONS(&top.analysis),
 		SYMBOL_OPTIONS(&top.analysis),
 		OPT_END(),
 	};

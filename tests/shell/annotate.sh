@@ -37,10 +37,23 @@ test_native() {
 	"$PERF" script -S handle -F ip,sym,insnlen,insn,disasm >out
 	has out 'handle ilen: [1-7] insn:( [0-9a-f]{2})+\s+[a-z]+ '
 	refuses 'no samples in absent' "$PERF" annotate absent
-	rm probed.c
+	"$PERF" annotate --asm-raw handle >out
+	has out ':   55 +pushq +%rbp$'
+	has out ':   48 89 e5 +movq +%rsp, %rbp$'
+
+	mkdir -p "moved/${PWD##*/}"
+	mv probed.c "moved/${PWD##*/}"
 	"$PERF" annotate handle >out
 	has out 'no source: .*probed.c is missing'
 	has out retq
+	"$PERF" annotate --prefix moved handle >out
+	has out "no source: moved$PWD/probed.c is missing"
+	"$PERF" annotate --prefix moved --prefix-strip $(($(tr -cd / <<<"$PWD" | wc -c) - 1)) handle >out
+	has out 'sink \+= round;'
+	"$PERF" annotate --prefix "moved/${PWD##*/}" --prefix-strip 99 handle >out
+	has out 'sink \+= round;'
+	refuses 'absent: no such directory' "$PERF" annotate --prefix absent
+	refuses 'and --prefix with it' "$PERF" annotate --prefix-strip 1
 }
 
 test_operands_name_what_objdump_does() {

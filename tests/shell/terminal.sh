@@ -73,6 +73,22 @@ test_browsing_a_report() {
 	await shows restored
 }
 
+test_browsing_listings() {
+	record_calls
+	[ "$(uname -m)" = x86_64 ] || skip "the expected instructions are x86-64's"
+	open_terminal "$PERF" annotate -M intel -d calls
+	await shows '[0-9]% +cpu-clock[:u]* +calls +leaf'
+	await shows '[0-9]% +task-clock[:u]* +calls +leaf'
+	press Enter
+	await shows 'leaf +calls +[0-9]+ samples'
+	await shows 'word ptr'
+	press q
+	await shows 'Functions with samples'
+	press q
+	await shows 'status 0'
+	await shows restored
+}
+
 test_a_signal_restores_the_terminal() {
 	record_calls
 	open_terminal "$PERF" report

@@ -290,6 +290,25 @@ static void printer__rank(struct printer *printer, const struct annotator *annot
 		ranks->nr--;
 }
 
+void annotate__pick(const struct annotator *annotator, const struct annotate_options *options,
+		    annotate_pick_vec *picks)
+{
+	struct printer printer = { .options = options };
+	ranked_vec ranks = { 0 };
+
+	vec__for_each(evsel, &annotator->profile->session->recording.evsels) {
+		printer.evsel = evsel;
+		ranks.nr = 0;
+		printer__rank(&printer, annotator, &ranks);
+		vec__for_each(rank, &ranks)
+			vec__push(picks,
+				  (struct annotate_pick){
+					  rank->function, evsel->index,
+					  percent__of(rank->weight.period, printer.total.period) });
+	}
+	vec__exit(&ranks);
+}
+
 int annotate__print(struct annotator *annotator, const struct annotate_options *options, int fd,
 		    struct annotate_totals *totals)
 {

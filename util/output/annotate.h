@@ -18,6 +18,18 @@ struct annotate_options {
 int annotate_options__set_percent_type(struct annotate_options *options, const char *text,
 				       struct error *err);
 
+/* A function that the options ask for, with its share of an event. */
+struct annotate_pick {
+	u32 function, evsel;
+	double percent;
+};
+
+typedef VEC(struct annotate_pick) annotate_pick_vec;
+
+/* In the order in which they are printed. */
+void annotate__pick(const struct annotator *annotator, const struct annotate_options *options,
+		    annotate_pick_vec *picks);
+
 struct annotate_totals {
 	size_t listings, with_code;
 	struct error first_problem;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The browser's view of one function's code. */
+/* The browser's view of a function's code. */
 #include "output/browser.h"
 #include "output/listing-text.h"
 #include "output/percent.h"
@@ -135,24 +135,74 @@ static void viewer__run(struct viewer *viewer, const struct annotation *annotati
 	}
 }
 
-void browser__annotate(struct screen *screen, const struct profile *profile,
-		       const struct filter *filter, u32 function, u32 evsel)
+static void view_function(struct screen *screen, struct annotator *annotator, u32 function,
+			  u32 evsel)
 {
-	struct error err = { "No sample was taken in this function itself." };
+	static const char *const nothing = "No sample was taken in this function itself.";
 	struct viewer viewer = { .screen = screen };
-	struct annotation annotation = { 0 };
-	struct annotator annotator;
+	struct annotation annotation;
 
-	if (!annotator__init(&annotator, profile, &(struct annotation_options){ .filter = filter },
-			     &err))
-		annotator__annotate(&annotator, function, evsel, &annotation);
+	annotator__annotate(annotator, function, evsel, &annotation);
 	if (annotation.listings.nr)
 		viewer__run(&viewer, &annotation);
 	else
-		screen__show(screen, "Annotate", &(const char *){ err.text }, 1);
+		screen__show(screen, "Annotate", &nothing, 1);
 	annotation__exit(&annotation);
-	annotator__exit(&annotator);
 	vec__exit(&viewer.shown);
 	buf__exit(&viewer.title);
 	buf__exit(&viewer.search);
+}
+
+void browser__annotate(struct screen *screen, const struct profile *profile,
+		       const struct annotation_options *options, u32 function, u32 evsel)
+{
+	struct annotator annotator;
+	struct error err;
+
+	if (annotator__init(&annotator, profile, options, &err))
+		screen__show(screen, "Annotate", &(const char *){ err.text }, 1);
+	else
+		view_function(screen, &annotator, function, evsel);
+	annotator__exit(&annotator);
+}
+
+struct chooser {
+	const struct profile *profile;
+	const annotate_pick_vec *picks;
+};
+
+static enum style chooser__describe(void *ctx, size_t index, struct buf *out)
+{
+	const struct chooser *chooser = ctx;
+	const struct profile *profile = chooser->profile;
+	const struct annotate_pick *pick = &chooser->picks->items[index];
+	const struct function *function = &profile->functions.items[pick->function];
+	const char *event = profile->session->recording.evsels.items[pick->evsel].name;
+
+	buf__printf(out, "%7.2f%%  ", pick->percent);
+	if (chooser->picks->items[0].evsel != vec__last(chooser->picks)->evsel) {
+		buf__add_printable(out, event, strlen(event));
+		buf__puts(out, "  ");
+	}
+	buf__printf(out, "%-20s  %s", profile__dso(profile, function->dso)->short_name,
+		    function->name);
+	return style__of_share(pick->percent);
+}
+
+void browser__annotate_picks(struct screen *screen, struct annotator *annotator,
+			     const annotate_pick_vec *picks)
+{
+	struct chooser chooser = { annotator->profile, picks };
+	struct scroll_list list = { "Functions with samples",	   NULL,
+				    "Enter annotate   q quit",	   picks->nr,
+				    .describe = chooser__describe, .ctx = &chooser };
+	int key = '\n';
+
+	do {
+		if (picks->nr > 1)
+			key = screen__run(screen, &list);
+		if (key == '\n' || key == 'a')
+			view_function(screen, annotator, picks->items[list.cursor].function,
+				      picks->items[list.cursor].evsel);
+	} while (picks->nr > 1 && key != 'q' && key != SCREEN_ESCAPE && key != SCREEN_QUIT);
 }

@@ -334,7 +334,7 @@ static void browser__handle(struct browser *browser, int key)
 		*u64map__slot(&browser->unfolded, line->key) = line->mark == '+';
 		browser__make_lines(browser, true);
 	} else if ((key == 'a' || key == '\n') && line) {
-		browser__annotate(browser->screen, source->profile, source->layout->hists.filter,
+		browser__annotate(browser->screen, source->profile, source->listings,
 				  spot.site->function, browser->evsel);
 	} else if (key == 'E' || key == 'C') {
 		u64map__exit(&browser->unfolded);

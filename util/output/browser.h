@@ -3,12 +3,14 @@
 #ifndef LIVEPERF_OUTPUT_BROWSER_H
 #define LIVEPERF_OUTPUT_BROWSER_H
 
+#include "output/annotate.h"
 #include "output/report.h"
 #include "output/screen.h"
 
 struct browser_source {
 	const struct report_layout *layout;
 	const struct profile *profile;
+	const struct annotation_options *listings;
 	str_vec *messages; /* warnings, which have no other way to the user; may grow */
 	/* For a profile that goes on: builds ->profile anew. May be NULL. */
 	void (*renew)(void *ctx);
@@ -20,6 +22,9 @@ void browser__run(struct screen *screen, const struct browser_source *source);
 
 /* A function's listings; @evsel is the event whose samples they show. */
 void browser__annotate(struct screen *screen, const struct profile *profile,
-		       const struct filter *filter, u32 function, u32 evsel);
+		       const struct annotation_options *options, u32 function, u32 evsel);
+/* Lets the user choose among @picks, if there are several. */
+void browser__annotate_picks(struct screen *screen, struct annotator *annotator,
+			     const annotate_pick_vec *picks);
 
 #endif

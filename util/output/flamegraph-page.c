@@ -114,9 +114,9 @@ static void add_listing(const struct listing *listing, struct buf *out)
 }
 
 static void add_annotations(const struct flame *flame, const struct profile *profile,
-			    const char *event, struct buf *out)
+			    const struct flamegraph_options *options, struct buf *out)
 {
-	__autofree u64 *weights = flame__weights(flame, event, false, true);
+	__autofree u64 *weights = flame__weights(flame, options->event, false, true);
 	__autofree struct keyed *hottest = xcalloc(flame->functions.nr, sizeof(*hottest));
 	struct annotator annotator;
 	size_t nr = 0;
@@ -134,7 +134,7 @@ static void add_annotations(const struct flame *flame, const struct profile *pro
 	}
 	keyed__sort(hottest, flame->functions.nr);
 	buf__puts(out, ",\"listings\":{");
-	if (annotator__init(&annotator, profile, &(struct annotation_options){ 0 }, NULL))
+	if (annotator__init(&annotator, profile, options->listings, NULL))
 		nr = MAX_ANNOTATED;
 	for (size_t i = 0;
 	     i < flame->functions.nr && nr < MAX_ANNOTATED && hottest[i].key != UINT64_MAX; i++) {
@@ -174,7 +174,7 @@ void flamegraph__add_page(const struct flame *flame, const struct profile *profi
 		    (double)flame->duration / NSEC_PER_SEC);
 	add_functions(flame, out);
 	add_numbers(flame, out);
-	add_annotations(flame, profile, options->event, out);
+	add_annotations(flame, profile, options, out);
 	buf__printf(out, "}</script>\n<script>\n\"use strict\";\n%s%s%s%s</script>\n</html>\n",
 		    page_model, page_graph, page_panels, page_main);
 }

@@ -3,13 +3,15 @@
 #ifndef LIVEPERF_OUTPUT_FLAMEGRAPH_H
 #define LIVEPERF_OUTPUT_FLAMEGRAPH_H
 
+#include "profile/annotation.h"
 #include "profile/flame.h"
 
 struct flamegraph_options {
 	const char *title;
 	const char *event; /* one of the flame's; the page offers the others too */
 	bool inverted, periods;
-	int width; /* of the picture */
+	int width;				   /* of the picture */
+	const struct annotation_options *listings; /* of the page */
 };
 
 /* @profile is the last that was added, for the listings of its hottest functions. */

@@ -57,7 +57,9 @@ int annotator__init(struct annotator *annotator, const struct profile *profile,
 	struct u64map index = { 0 };
 	int ret;
 
-	*annotator = (struct annotator){ .profile = profile, .options = *options };
+	*annotator = (struct annotator){ .profile = profile,
+					 .options = *options,
+					 .sources.prefix = options->prefix };
 	ret = disassembler__new(session->recording.env.machine, options->intel_syntax,
 				&annotator->disassembler, err);
 	if (ret)

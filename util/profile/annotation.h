@@ -59,7 +59,8 @@ struct annotation {
 };
 
 struct annotation_options {
-	bool intel_syntax, no_source;
+	bool intel_syntax, source, raw_bytes;
+	struct source_prefix prefix;
 	const struct filter *filter; /* may be NULL */
 };
 

@@ -7,6 +7,7 @@
 
 #define MAX_FUNCTION_SIZE (16 << 20)
 #define MAX_SOURCE_WIDTH  400
+#define USUAL_BYTES	  8 /* the width of the column of --asm-raw */
 #define TAB_WIDTH	  8
 
 struct lister {
@@ -168,6 +169,12 @@ static struct listing_line lister__decode(struct lister *lister, u32 offset, siz
 			     &instruction);
 	*size = instruction.size;
 	line.instruction = instruction.kind;
+	if (lister->annotator->options.raw_bytes) {
+		for (u32 i = 0; i < instruction.size; i++)
+			buf__printf(&lister->text, "%02x ", lister->code[offset + i]);
+		buf__fill(&lister->text, ' ',
+			  3 * (USUAL_BYTES - min(instruction.size, USUAL_BYTES)));
+	}
 	buf__field(&lister->text, instruction.mnemonic, *instruction.operands ? -7 : 0);
 	if (*instruction.operands)
 		buf__putc(&lister->text, ' ');
@@ -222,7 +229,7 @@ static void lister__find_source(struct lister *lister, struct listing_line *line
 		return;
 	lister->file = found.file;
 	lister->line = found.line;
-	if (lister->annotator->options.no_source)
+	if (!lister->annotator->options.source)
 		return;
 
 	kept = listing->dso->kind == DSO_BPF ?
@@ -327,6 +334,17 @@ static void lister__add_lines(struct lister *lister, const struct annotation_hit
 	}
 }
 
+static const char *lister__say_missing(struct lister *lister)
+{
+	__autofree char *path =
+		source_prefix__apply(&lister->annotator->options.prefix, lister->missing_file);
+
+	return arena__printf(
+		lister->arena,
+		"no source: %s is missing or has changed; give --prefix and --prefix-strip",
+		lister__printable(lister, path));
+}
+
 void listing__fill(struct listing *listing, struct annotator *annotator,
 		   const struct annotation_hit *hits, size_t nr_hits, struct arena *arena)
 {
@@ -362,10 +380,8 @@ void listing__fill(struct listing *listing, struct annotator *annotator,
 		listing->note =
 			arena__printf(arena, "only its first %zu bytes are shown", lister.size);
 	else if (lister.missing_file)
-		listing->note = arena__printf(
-			arena, "no source: %s is missing or has changed; give --symfs",
-			lister.missing_file);
-	else if (!lister.has_source && !annotator->options.no_source)
+		listing->note = lister__say_missing(&lister);
+	else if (!lister.has_source && annotator->options.source)
 		listing->note = arena__printf(arena, "no source: %s has no line information for it",
 					      listing->dso->short_name);
 	vec__exit(&lister.hits);

@@ -15,10 +15,24 @@ void source_cache__exit(struct source_cache *cache)
 	strpool__exit(&cache->paths);
 }
 
-static void source_file__open(struct source_file *source, const struct dso *dso, const char *path)
+char *source_prefix__apply(const struct source_prefix *prefix, const char *path)
 {
-	const struct dso_id id = { .path = path + (str__starts(path, "file://") ? 7 : 0),
-				   .root = dso->id.root };
+	path += str__starts(path, "file://") ? strlen("file://") : 0;
+	if (!prefix->dir)
+		return xstrdup(path);
+	path += strspn(path, "/");
+	for (int i = 0; i < prefix->strip && strchr(path, '/'); i++) {
+		path = strchr(path, '/');
+		path += strspn(path, "/");
+	}
+	return xasprintf("%s/%s", prefix->dir, path);
+}
+
+static void source_file__open(struct source_file *source, const struct source_prefix *prefix,
+			      const struct dso *dso, const char *path)
+{
+	__autofree char *moved = source_prefix__apply(prefix, path);
+	const struct dso_id id = { .path = moved, .root = prefix->dir ? NULL : dso->id.root };
 	struct span bytes;
 
 	if (locator__open_plain(dso->locator, NULL, &id, &source->file)) {
@@ -44,7 +58,7 @@ bool source_cache__line(struct source_cache *cache, const struct dso *dso, const
 	const struct source_file *source;
 
 	if (index == cache->files.nr)
-		source_file__open(vec__add(&cache->files), dso, path);
+		source_file__open(vec__add(&cache->files), &cache->prefix, dso, path);
 	source = &cache->files.items[index];
 	if (!number || number >= source->starts.nr)
 		return false;
