@@ -92,10 +92,10 @@ static int script_command__run(struct script_command *command)
 		return error__set(&analysis->err, -ENOTSUP,
 				  "--itrace is not supported; decode AUX data with upstream perf");
 	analysis->session_options.wants_names = !command->dump;
-	analysis->session_options.recording.may_follow =
-		!command->dump && !analysis->header &&
-		!analysis->session_options.recording.header_only &&
-		!analysis->filter_options.times && script_options__suit_batches(&command->options);
+	if (!command->dump && !analysis->header &&
+	    !analysis->session_options.recording.header_only && !analysis->filter_options.times &&
+	    script_options__suit_batches(&command->options))
+		analysis->session_options.recording.follow_after_ms = STREAM_LIVE_AFTER_MS;
 
 	ret = analysis__open(analysis);
 	if (ret)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # make fuzz builds build/fuzz/fuzzer with clang's libFuzzer, ASan and UBSan. scripts/fuzz runs it.
-SOURCES += tests/fuzz/targets.c
+SOURCES += tests/fuzz/recordings.c tests/fuzz/targets.c
 FUZZ_CC ?= clang
 FUZZ_SOURCES := $(wildcard builtin/*.c util/*/*.c tests/fuzz/*.c)
 

@@ -3,10 +3,8 @@
 
 #include <elf.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "builtin/builtin.h"
 #include "format/bpf-info.h"
 #include "format/btf-value.h"
 #include "format/config.h"
@@ -19,44 +17,7 @@
 #include "record/evlist.h"
 #include "unwind/row.h"
 
-/* A directory in which no recorded path leads to anything. */
-#define EMPTY_ROOT "/proc/self/fdinfo"
 #define MAX_PROBES 64
-
-static int run_command(int (*command)(int, const char **), const char *words, int input)
-{
-	struct arena arena = { 0 };
-	str_vec argv = { 0 };
-	int status;
-
-	str__split(arena__printf(&arena,
-				 "%s --symfs " EMPTY_ROOT
-				 " --kallsyms /dev/null -i /proc/self/fd/%d",
-				 words, input),
-		   " ", &arena, &argv);
-	vec__push(&argv, NULL);
-	status = command((int)argv.nr - 1, argv.items);
-	vec__exit(&argv);
-	arena__exit(&arena);
-	return status;
-}
-
-static bool fuzz_perf_data(struct span input)
-{
-	int fd = memfd_create("input", MFD_CLOEXEC);
-	bool understood =
-		fd >= 0 && !file__write_all(fd, input.data, input.size) &&
-		!run_command(cmd_report, "report --stdio --header -I -s comm,dso,sym,srcline,tier",
-			     fd);
-
-	run_command(
-		cmd_script,
-		"script --show-mmap-events --show-task-events --show-bpf-events --show-text-poke-events --show-namespace-events --show-switch-events",
-		fd);
-	run_command(cmd_report, "report -D", fd);
-	close(fd);
-	return understood;
-}
 
 static bool follow_cfi(const struct dso_cfi *cfi)
 {
@@ -315,6 +276,7 @@ const struct fuzz_target *fuzz_target__find(const char *name)
 		{ "elf", fuzz_elf },
 		{ "events", fuzz_events },
 		{ "jitdump", fuzz_jitdump },
+		{ "live-pipe", fuzz_live_pipe },
 		{ "perf-data", fuzz_perf_data },
 		{ "perf-map", fuzz_perf_map },
 	};

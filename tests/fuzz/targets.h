@@ -8,6 +8,9 @@
 
 #include "base/types.h"
 
+/* A directory in which no recorded path leads to anything. */
+#define EMPTY_ROOT "/proc/self/fdinfo"
+
 struct fuzz_target {
 	const char *name;
 	/* It may print. Returns whether the input was understood. */
@@ -16,5 +19,9 @@ struct fuzz_target {
 
 /* NULL if there is none. */
 const struct fuzz_target *fuzz_target__find(const char *name);
+
+/* In recordings.c. */
+bool fuzz_perf_data(struct span input);
+bool fuzz_live_pipe(struct span input);
 
 #endif

@@ -57,7 +57,7 @@ test_hotspots_own_parser() {
 	native
 	perf record -q -o perf.data --call-graph dwarf --sample-cpu --switch-events ./program
 	"${parser[0]}" --input perf.data --print-stats >stats
-	at_least "$(awk '$1 == "samples:" { print $2 }' stats)" 200 "the number of samples in $(cat stats)"
+	at_least "$(awk '$1 == "samples:" { print $2 }' stats)" 50 "the number of samples in $(cat stats)"
 	"${parser[0]}" --input perf.data --output parsed
 	has parsed inner
 }

@@ -134,7 +134,8 @@ test_frames_before_junk_in_a_chain_are_kept() {
 	need_runtime php-newest
 	record --jit -g -- "${hot[@]}" 0.3
 	"$PERF" script -F ip,sym >frames
-	at_least "$(grep -c 'TRACE-.*inner' frames)" 200 "the number of hot frames"
+	at_least "$(grep -c 'TRACE-.*inner' frames)" "$(($(grep -c '^$' frames) / 3))" "the number of hot frames"
+	has frames 'TRACE-.*inner'
 }
 
 test_report_names_the_runtime_and_its_switch() {

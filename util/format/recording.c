@@ -365,7 +365,7 @@ static int recording__map_stream(struct recording *recording, int fd, struct fil
 				 struct span *bytes)
 {
 	struct stream *stream = &recording->stream;
-	int ret = stream__open(stream, fd, recording->options.may_follow);
+	int ret = stream__open(stream, fd, recording->options.follow_after_ms);
 
 	recording->mtime = time(NULL);
 	ret = ret ?: file_map__from_fd(map, stream->spool);

@@ -40,7 +40,9 @@ struct chunk {
 struct recording_options {
 	bool force;	  /* read a file that belongs to someone else */
 	bool header_only; /* skip the records where the header does not depend on them */
-	bool may_follow;  /* a pipe that is still being recorded; then ->stream says so */
+	/* A pipe that is still open after this long is followed, as ->stream then says; 0 for
+	 * never. */
+	int follow_after_ms;
 	struct diag *diag;
 	struct progress *progress;
 };

@@ -10,8 +10,7 @@
 
 #define READ_SIZE (1 << 18)
 #define TICK_MS	  200
-/* What is still open after this long, and is not this large, is no file being copied. */
-#define LIVE_AFTER_MS  1000
+/* What has grown this large before it seems live is a file being copied. */
 #define MAX_LIVE_BYTES (32 << 20)
 
 /* Copies for @ms, or with -1 to the end. It gives up at once on what is no recording. */
@@ -78,14 +77,15 @@ static bool stream__find_header(struct stream *stream)
 	return false;
 }
 
-int stream__open(struct stream *stream, int fd, bool may_follow)
+int stream__open(struct stream *stream, int fd, int follow_after_ms)
 {
+	bool may_follow = follow_after_ms > 0;
 	int ret = 0;
 
 	*stream = (struct stream){ .open = true, .in = fd, .spool = file__open_scratch() };
 	if (stream->spool < 0)
 		return stream->spool;
-	for (int ms = LIVE_AFTER_MS; may_follow; ms = TICK_MS) {
+	for (int ms = follow_after_ms; may_follow; ms = TICK_MS) {
 		ret = stream__read(stream, ms);
 		may_follow = !ret && !stream->ended && stream->size < MAX_LIVE_BYTES;
 		stream->following = may_follow && stream__find_header(stream);

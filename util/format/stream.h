@@ -9,6 +9,9 @@
 
 #include "base/file.h"
 
+/* What is still open after this long is no file being copied. */
+#define STREAM_LIVE_AFTER_MS 1000
+
 struct recording;
 
 /* A zeroed one is closed. */
@@ -30,10 +33,10 @@ struct stream {
 };
 
 /*
- * Takes @fd over, and reads it to its end; or with @may_follow, only until it is plain that it is
- * being recorded. Whatever it returns, the stream is to be closed.
+ * Takes @fd over, and reads it to its end; or with @follow_after_ms, only until it is plain that it
+ * is being recorded. Whatever it returns, the stream is to be closed.
  */
-int stream__open(struct stream *stream, int fd, bool may_follow);
+int stream__open(struct stream *stream, int fd, int follow_after_ms);
 void stream__close(struct stream *stream);
 
 /* The time of the latest record so far. */
