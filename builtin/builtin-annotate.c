@@ -19,10 +19,14 @@ static int parse_percent_type(void *value, const char *arg, bool negated __maybe
 
 static int annotate_command__refuse_empty(struct annotate_command *command)
 {
-	return error__set(&command->analysis.err, -ENOENT,
-			  "%s: it has no samples in %s; the report command lists what it has",
-			  command->analysis.input,
-			  command->options.symbol ?: "a function with a name");
+	struct analysis *analysis = &command->analysis;
+	bool filtered = filter__hides_any(&analysis->filter) || analysis->filter.cpus.nr ||
+			analysis->filter.times.nr || command->options.percent_limit > 0;
+
+	return error__set(&analysis->err, -ENOENT,
+			  "%s: it has no samples in %s%s; the report command lists what it has",
+			  analysis->input, command->options.symbol ?: "a function with a name",
+			  filtered ? " that pass the filters and limits given" : "");
 }
 
 static int annotate_command__browse(struct annotate_command *command, struct annotator *annotator)

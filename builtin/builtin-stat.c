@@ -13,7 +13,8 @@
 #include "record/counts-text.h"
 #include "record/workload.h"
 
-#define TICK_MS 100
+#define END_WAIT_MS 2000
+#define TICK_MS	    100
 /* Of --table: a mark for each such share of the time by which a run is off the mean. */
 #define TABLE_MARK	0.05
 #define MAX_TABLE_MARKS 40
@@ -139,7 +140,7 @@ static int stat__run_aside(struct stat_command *stat, const char *option, const 
 		stat__take_signals(stat);
 	stat__take_signals(stat);
 	workload__stop(&shell);
-	workload__wait(&shell, 2000);
+	workload__wait(&shell, END_WAIT_MS);
 	if (!ret && shell.status && !stat->stop_signal)
 		return error__set(err, -ECHILD,
 				  "%s '%s': it failed; mend it, or end it with '|| true'", option,
@@ -192,8 +193,12 @@ static void stat__measure(struct stat_command *stat, struct workload *workload, 
 		over = stat__wait(stat, workload, min(next, end)) || next >= end ||
 		       round == stat->interval_count;
 		now = clock__now_ns();
-		if (over)
+		if (over) {
 			evlist__enable(&stat->events, false);
+			/* Its user and system time are known only once it has ended. */
+			workload__stop(workload);
+			workload__wait(workload, END_WAIT_MS);
+		}
 		stat__read(stat, workload, now - last);
 		last = now;
 		if (stat->interval_ms)
@@ -241,8 +246,10 @@ static int stat__run_once(struct stat_command *stat, struct error *err)
 	if (!ret)
 		stat__measure(stat, &workload, start);
 	evlist__close(&stat->events);
-	workload__stop(&workload);
-	workload__wait(&workload, 2000);
+	if (!workload.asked_to_end) {
+		workload__stop(&workload);
+		workload__wait(&workload, END_WAIT_MS);
+	}
 	if (WIFSIGNALED(workload.status) && !workload.asked_to_end)
 		stat->status = 128 + WTERMSIG(workload.status);
 	else
@@ -310,6 +317,8 @@ static int stat__check_options(const struct stat_command *stat, struct error *er
 		return error__set(err, -EINVAL, "-D -1 would never count; add --control");
 	if (stat->repeat != 1 && (!stat->argv || stat->interval_ms))
 		return error__set(err, -EINVAL, "-r needs a command, and does not go with -I");
+	if (stat->interval_count && !stat->interval_ms)
+		return error__set(err, -EINVAL, "--interval-count counts intervals; add -I");
 	if (stat->table && stat->repeat == 1)
 		return error__set(err, -EINVAL, "--table lists repeated runs; add -r");
 	if (stat->all_user && stat->all_kernel)
@@ -329,8 +338,9 @@ static int stat__choose_places(struct stat_command *stat, struct error *err)
 		chosen = stat->by[by] ? by : chosen;
 	}
 	if (chosen == AGGREGATE_THREAD && !stat->target.attached)
-		return error__set(err, -EINVAL,
-				  "--per-thread works on running threads; add -p or -t");
+		return error__set(
+			err, -EINVAL,
+			"--per-thread is supported only for chosen threads; add -p or -t");
 	if (chosen && chosen != AGGREGATE_THREAD && !stat->target.system_wide)
 		return error__set(err, -EINVAL,
 				  "-A, --per-core and the like work on whole CPUs; add -a or -C");

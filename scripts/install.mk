@@ -53,7 +53,7 @@ uninstall:
 
 deb: all
 	$(Q)rm -rf build/deb
-	$(Q)$(MAKE) -f Makefile.perf install prefix=/usr DESTDIR=$(CURDIR)/build/deb/root
+	$(Q)$(MAKE) -f Makefile.perf install prefix=/usr DESTDIR=build/deb/root
 	$(Q)scripts/make-deb $(VERSION) build/deb build
 
 dist:

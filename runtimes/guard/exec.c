@@ -82,10 +82,18 @@ static void draft__leave_for_good(struct draft *draft)
 		guard__report(GUARD_HIDDEN_UNWRITABLE);
 }
 
-static void draft__edit(struct draft *draft)
+/* Only the guard gives these their switches. */
+static bool needs_guard(const char *path)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+
+	return !strcmp(name, "node") || !strcmp(name, "nodejs") || !strcmp(name, "java");
+}
+
+static void draft__edit(struct draft *draft, const char *path)
 {
 	/* A script that preloads a library of its own keeps the guard; an empty list drops it. */
-	if (*env__value(draft->env, "LD_PRELOAD") && !is_hidden()) {
+	if ((*env__value(draft->env, "LD_PRELOAD") || needs_guard(path)) && !is_hidden()) {
 		draft__append(draft, "LD_PRELOAD", guard.path);
 		draft__append(draft, "ASAN_OPTIONS", ASAN_ALLOW_PRELOAD);
 		return;
@@ -106,15 +114,17 @@ static int exec_edited(exec_fn exec, const char *path, char *const args[], char 
 	/* Each is copied, and then added to at most once. */
 	for (size_t i = 0; i < NR_EDITED; i++)
 		size += 2 * (strlen(edited[i]) + strlen(env__value(env, edited[i])) + sizeof("= "));
-	if (!*guard.path || !nr || nr > MAX_SETTINGS || size > NR_EDITED * MAX_SETTING)
+	if (!*guard.path || !path || nr > MAX_SETTINGS || size > NR_EDITED * MAX_SETTING)
 		return exec(path, args, env);
 	draft = (struct draft){ alloca((nr + NR_EDITED + 1) * sizeof(char *)), alloca(size) };
-	memcpy(draft.env, env, (nr + 1) * sizeof(char *));
+	for (size_t i = 0; i < nr; i++)
+		draft.env[i] = env[i];
+	draft.env[nr] = NULL;
 	for (size_t i = 0; i < NR_EDITED; i++) {
 		if (env__find(env, edited[i]))
 			draft__set(&draft, edited[i], env__value(env, edited[i]), ' ', "");
 	}
-	draft__edit(&draft);
+	draft__edit(&draft, path);
 	return exec(path, args, draft.env);
 }
 

@@ -10,7 +10,7 @@
 #define PYTHON_DUMP_BUFFER (2 << 20)
 #define MAX_DUMP_NAME	   32
 
-extern char Py_BytesMain[] __weak;
+extern char Py_BytesMain[] __weak, gnu_get_libc_version[] __weak;
 /* glibc's other names for what is replaced here. */
 int _IO_setvbuf(FILE *file, char *buffer, int mode, size_t size) __weak;
 FILE *_IO_fopen(const char *path, const char *mode) __weak;
@@ -36,7 +36,7 @@ static const char *node_file(const char *path, const char *start, const char *en
 {
 	const char *name;
 
-	if (!guard.moves_node_files || !path)
+	if (!guard.gave_node_switches || !path)
 		return NULL;
 	name = strncmp(path, "./", 2) ? path : path + 2;
 	return !strchr(name, '/') && !strncmp(name, start, strlen(start)) &&
@@ -60,7 +60,9 @@ static int open_or_move(open_fn next, const char *path, int flags, va_list args)
 	    strtol(name + strlen("jit-"), NULL, 10) == getpid()) {
 		char *end = stpcpy(moved, NODE_DUMP_DIR "XXXXXX");
 
-		if (mkdtemp(moved)) {
+		/* The switches have been read, and no script has run that could see them. */
+		env__remove(environ, "NODE_OPTIONS", NODE_SWITCHES);
+		if (guard.moves_node_dump && mkdtemp(moved)) {
 			stpcpy(stpcpy(end, "/"), name);
 			path = moved;
 		}
@@ -95,7 +97,9 @@ __exported int open64(const char *file, int oflag, ...)
 static FILE *fopen_or_discard(fopen_fn next, const char *path, const char *mode)
 {
 	FILE *discarded =
-		node_file(path, "isolate-0x", "-v8.log") && *mode == 'w' ? tmpfile() : NULL;
+		guard.drops_node_log && node_file(path, "isolate-0x", "-v8.log") && *mode == 'w' ?
+			tmpfile() :
+			NULL;
 
 	return discarded ?: (next ?: _IO_fopen)(path, mode);
 }
@@ -113,10 +117,19 @@ __exported FILE *fopen64(const char *filename, const char *modes)
 				filename, modes);
 }
 
-/* A buffered dump loses its newest names in a process that is killed, as a pool's workers are. */
+/*
+ * A buffered dump loses its newest names in a process that is killed, as a pool's workers are. With
+ * no buffer at all, CPython would retry a write to a full disk for ever; glibc takes one byte each
+ * time, and holds back nothing of a longer write.
+ */
 __exported int setvbuf(FILE *stream, char *buf, int modes, size_t n)
 {
-	if (Py_BytesMain && !buf && modes == _IOFBF && n == PYTHON_DUMP_BUFFER)
-		modes = _IONBF;
+	static char one_byte[1];
+
+	if (Py_BytesMain && gnu_get_libc_version && !buf && modes == _IOFBF &&
+	    n == PYTHON_DUMP_BUFFER) {
+		buf = one_byte;
+		n = sizeof(one_byte);
+	}
 	return (next_setvbuf ?: find_next(setvbuf) ?: _IO_setvbuf)(stream, buf, modes, n);
 }

@@ -33,7 +33,7 @@ struct guard {
 	char path[PATH_MAX]; /* its own, as LD_PRELOAD has it; empty if it is not there */
 	/* What it gives a JVM. The agent's option tells that from the user's own setting. */
 	char jvm_switches[PATH_MAX + 128];
-	bool moves_node_files;
+	bool gave_node_switches, moves_node_dump, drops_node_log;
 };
 
 extern struct guard guard;

@@ -59,6 +59,13 @@ static bool has_any(const char *text, const char *const *parts)
 	return false;
 }
 
+static bool is_any(const char *word, const char *const *words)
+{
+	while (*words && strcmp(word, *words))
+		words++;
+	return *words;
+}
+
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* A pipe or a device cannot be looked into without harm, so it may have anything. */
@@ -106,11 +113,12 @@ static bool node__has_options_in_file(char *const *args)
 static void guard_node(char *const *args)
 {
 	bool users_own = node__has(args, LIST("--perf-prof", "--perf-basic-prof", "--perf_"));
-	bool moves = !users_own && !node__has(args, LIST("--prof", "--log"));
+	bool drops_log = !users_own && !node_args__ask_for_log((const char *const *)args) &&
+			 !has_any(env__value(environ, "NODE_OPTIONS"), LIST("--prof", "--log"));
 
 	if (users_own)
 		guard__report(GUARD_NODE_USERS_OWN);
-	if (!can_create_files("/tmp") || (!moves && !can_create_files("."))) {
+	if (!can_create_files("/tmp") || (!drops_log && !can_create_files("."))) {
 		guard__report(GUARD_NODE_UNWRITABLE);
 	} else if (node__has(args, LIST("--jitless", "--snapshot-blob", "--build-snapshot"))) {
 		guard__report(GUARD_NODE_REFUSES);
@@ -118,7 +126,9 @@ static void guard_node(char *const *args)
 		guard__report(GUARD_NODE_ENV_FILE);
 	} else {
 		prepend("NODE_OPTIONS", NODE_SWITCHES);
-		guard.moves_node_files = moves;
+		guard.gave_node_switches = true;
+		guard.moves_node_dump = !users_own;
+		guard.drops_node_log = drops_log;
 	}
 }
 
@@ -138,8 +148,10 @@ static bool jvm__has(char *const *args, const char *const *parts)
 static bool jvm__only_says_its_version(char *const *args)
 {
 	for (args += !!*args; *args && **args == '-'; args++) {
-		if (!strcmp(*args, "-version") || !strcmp(*args, "--version"))
+		if (is_any(*args, LIST("-version", "--version")))
 			return true;
+		args += args[1] && is_any(*args, LIST("-cp", "-classpath", "--class-path", "-p",
+						      "--module-path"));
 	}
 	return false;
 }
@@ -175,15 +187,40 @@ static void guard_erlang(char *const *args)
 		guard__report(GUARD_ERLANG_NO_JIT);
 }
 
-/* The switches would turn its own JIT off. */
-static void guard_python(void)
+/* Its own options come before the script, and some letters take the rest of the word or the next.
+ */
+static bool python__ignores_environment(char *const *args)
 {
-	if (!env__find(environ, PYTHON_SWITCHES_ARE_OURS) ||
-	    strcmp(env__value(environ, "PYTHON_JIT"), "1"))
+	bool ignores = false;
+
+	for (args += !!*args; *args && **args == '-'; args++) {
+		const char *letter = *args + 1;
+
+		for (; *letter && !strchr("-cmXW", *letter); letter++)
+			ignores |= *letter == 'I' || *letter == 'E';
+		if (*letter == 'c' || *letter == 'm')
+			break;
+		if (*letter != 'X' && *letter != 'W')
+			continue;
+		if (!strncmp(letter[1] ? letter + 1 : args[1] ?: "", "perf", strlen("perf")))
+			return false;
+		args += !letter[1] && args[1];
+	}
+	return ignores;
+}
+
+static void guard_python(char *const *args)
+{
+	if (!env__find(environ, PYTHON_SWITCHES_ARE_OURS))
 		return;
-	env__unset(environ, "PYTHONPERFSUPPORT");
-	env__unset(environ, "PYTHON_PERF_JIT_SUPPORT");
-	guard__report(GUARD_PYTHON_JIT);
+	if (python__ignores_environment(args)) {
+		guard__report(GUARD_PYTHON_ISOLATED);
+	} else if (!strcmp(env__value(environ, "PYTHON_JIT"), "1")) {
+		/* The switches would turn its own JIT off. */
+		env__unset(environ, "PYTHONPERFSUPPORT");
+		env__unset(environ, "PYTHON_PERF_JIT_SUPPORT");
+		guard__report(GUARD_PYTHON_JIT);
+	}
 }
 
 static bool find_own_path(void)
@@ -219,7 +256,7 @@ static void guard_runtimes(char *const *args)
 	if (*args && strstr(*args, "/erlexec"))
 		guard_erlang(args);
 	if (Py_BytesMain)
-		guard_python();
+		guard_python(args);
 }
 
 /* Only glibc passes arguments to a constructor. */

@@ -42,7 +42,7 @@ build/release/liveperf-clang.so: $(wildcard util/record/clang/*)
 INSTALL_TARGETS += install-probes
 .PHONY: install-probes
 install-probes: $(PROBE_FILES)
-	$(Q)install -D -m 644 -t $(DESTDIR)$(prefix)/lib/liveperf/scripts/probes scripts/probes/*.c
-	$(Q)install -D -m 644 -t $(DESTDIR)$(prefix)/lib/liveperf/scripts/probes/include \
+	$(Q)install -D -m 644 -t '$(DEST)/lib/liveperf/scripts/probes' scripts/probes/*.c
+	$(Q)install -D -m 644 -t '$(DEST)/lib/liveperf/scripts/probes/include' \
 		scripts/probes/include/*.h
-	$(Q)$(if $(PROBE_FILES),install -m 644 -t $(DESTDIR)$(prefix)/lib/liveperf $(PROBE_FILES))
+	$(Q)$(if $(PROBE_FILES),install -m 644 -t '$(DEST)/lib/liveperf' $(PROBE_FILES))

@@ -37,6 +37,7 @@ test_native() {
 	"$PERF" script -S handle -F ip,sym,insnlen,insn,disasm >out
 	has out 'handle ilen: [1-7] insn:( [0-9a-f]{2})+\s+[a-z]+ '
 	refuses 'no samples in absent' "$PERF" annotate absent
+	refuses 'pass the filters' "$PERF" annotate -d absent
 	"$PERF" annotate --asm-raw handle >out
 	has out ':   55 +pushq +%rbp$'
 	has out ':   48 89 e5 +movq +%rsp, %rbp$'

@@ -24,8 +24,9 @@ main_job() {
 test_install_and_uninstall() {
 	need_checkout
 	need asciidoctor
-	make -s -C "$ROOT" install DESTDIR="$PWD/stage" prefix=/opt/live >/dev/null
-	mv stage/opt/live moved
+	make -s -C "$ROOT" install DESTDIR="$PWD/stage" prefix='/opt/my live' >/dev/null
+	mv 'stage/opt/my live' moved
+	equal "$(find stage ! -type d)" "" "what is outside the prefix"
 	main_job "$PWD/moved/bin/liveperf"
 	moved/bin/liveperf record -q -e cpu-clock:u --jit -- env >environment
 	has environment "^PHP_INI_SCAN_DIR=:$PWD/moved/lib/liveperf/runtimes/php$"

@@ -182,6 +182,9 @@ test_stat_around_its_runs() {
 	lacks out faults
 	"$PERF" stat -v -x, --all-user -e context-switches -o out -- sleep 0.01 2>/dev/null
 	has out '^0,,context-switches'
+	"$PERF" stat -e task-clock --timeout 300 -o out -- "${FOREVER[@]}"
+	has out '\.0*[1-9][0-9]* seconds user'
+	refuses 'add -I' "$PERF" stat --interval-count 2 -- true
 	refuses 'add -p or -t' "$PERF" stat --per-thread -- true
 	refuses 'add -a or -C' "$PERF" stat --per-core -- true
 }
@@ -195,7 +198,8 @@ test_stat_by_thread_and_by_control() {
 	'./a,b' 30 &
 	idle=$!
 	sleep 0.1
-	"$PERF" stat -x, -e task-clock --per-thread -p $busy,$idle --timeout 100 -o out
+	"$PERF" stat -x, -e task-clock --per-thread -p $idle,$busy --timeout 100 -o out
+	equal "$(grep -Eo '^(sh|a_b)' out | xargs)" 'sh a_b'
 	has out "^sh-$busy,[0-9.]+,msec,task-clock"
 	has out "^a_b-$idle,<not counted>,"
 	kill $busy $idle

@@ -57,6 +57,68 @@ test_nodes_files_are_never_in_the_working_directory() {
 	equal "$(cat out)" 0
 	record --jit -- node --prof -e 'setTimeout(() => {}, 100)'
 	has isolate-*-v8.log '^tick,'
+	equal "$(echo jit-*)" 'jit-*'
+}
+
+test_an_applications_options_are_not_nodes() {
+	need_runtime node
+	local guard
+	echo 'setTimeout(() => console.log(process.pid), 100)' >app.js
+	mkdir empty
+	for guard in --jit --no-jit-guard; do
+		(cd empty && "$PERF" record -q -o ../perf.data -e cpu-clock:u --jit $guard -- sh -c \
+			'node ../app.js --log --prof; node --enable-source-maps ../app.js --log-level=info --profile x') >pids
+		equal "$(ls empty)" '' "the litter"
+		equal "$(sed 's|.*|/tmp/perf-&.map|' pids | xargs ls 2>/dev/null)" '' "the litter"
+	done
+}
+
+test_node_does_not_see_its_switches() {
+	need_runtime node
+	record --jit -- node -e 'process.env.NODE_OPTIONS ||= "--title=mine"
+		child_process.execFileSync(process.execPath, ["-p", "process.title"], { stdio: "inherit" })'
+	equal "$(cat out)" mine
+	NODE_OPTIONS=--no-warnings record --jit -- node -p process.env.NODE_OPTIONS
+	equal "$(cat out)" --no-warnings
+}
+
+test_a_cleared_environment() {
+	need_runtime node
+	record --jit -- env -i "${hot[@]}" 0.4
+	flat --lang-only
+	named '\] (inner|middle) ' 25
+	record --jit -- env -i "$(command -v env)"
+	equal "$(cat out)" ''
+}
+
+test_files_of_a_process_that_just_outlives_the_command() {
+	need_runtime node
+	record --jit -- sh -c 'node -e "process.on(\"SIGTERM\", () => setTimeout(process.exit, 30))
+		fs.writeFileSync(\"ready\", \"\"); setTimeout(() => {}, 20000)" &
+		until [ -e ready ]; do sleep 0.05; done; echo $!; kill $!'
+	[ ! -e "/tmp/perf-$(cat out).map" ] || fail "its map is left"
+}
+
+test_python_whose_dump_cannot_grow() {
+	need_runtime python-3.13
+	need prlimit
+	record --jit -g -- timeout 30 prlimit --fsize=20000 "${hot[0]}" -B -c 'import json, re; print(42)'
+	equal "$(cat out)" 42
+}
+
+test_python_that_ignores_the_environment() {
+	need_runtime python
+	record --jit -- "${hot[0]}" -W ignore -sE -c pass
+	has err 'ignores the environment; add -X perf'
+	record --jit -- "${hot[0]}" -W ignore::ImportWarning -c pass -I
+	lacks err 'ignores the environment'
+}
+
+test_phps_own_setting_is_added_to() {
+	need_runtime php
+	echo opcache.jit_debug=1 >php.ini
+	record --jit -- "${hot[0]}" -c php.ini -r 'echo ini_get("opcache.jit_debug");'
+	equal "$(cat out)" 49
 }
 
 test_defaults_of_unset_variables_apply() {
@@ -92,7 +154,7 @@ test_jvm_that_archives_classes_or_says_its_version() {
 	has err 'names come from a perf map'
 	flat --lang-only
 	named '\] Hot\.' 10
-	record --jit -- sh -c '"$0" -version 2>&1' "${hot[0]}"
+	record --jit -- sh -c '"$0" -cp . -version 2>&1' "${hot[0]}"
 	equal "$(cat out)" "$("${hot[0]}" -version 2>&1)"
 }
 

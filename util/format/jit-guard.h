@@ -42,10 +42,40 @@ enum guard_report {
 	GUARD_JVM_USERS_OWN,
 	GUARD_ERLANG_NO_JIT,
 	GUARD_PYTHON_JIT,
+	GUARD_PYTHON_ISOLATED,
 	GUARD_HIDDEN,
 	GUARD_HIDDEN_UNWRITABLE,
 	NR_GUARD_REPORTS,
 };
+
+/* One of those that have V8 write its log. Applications have a --log-level and a --profile. */
+static inline bool is_v8_log_switch(const char *word)
+{
+	const char *rest = !strncmp(word, "--prof", 6) ? word + 6 :
+			   !strncmp(word, "--log", 5)  ? word + 5 :
+							 NULL;
+
+	return rest && (!*rest || !strncmp(rest, "file", 4) ||
+			(strchr("-_=", *rest) && strncmp(rest + 1, "level", 5)));
+}
+
+/*
+ * Whether a Node.js with these arguments, its name first, was asked for V8's log. What follows the
+ * script is not for V8, but a word after an option may be its value, and so is not taken for that.
+ */
+static inline bool node_args__ask_for_log(const char *const *args)
+{
+	bool may_be_value = false;
+
+	for (args += !!*args; *args && strcmp(*args, "--"); args++) {
+		if (**args != '-' && !may_be_value)
+			break;
+		if (is_v8_log_switch(*args))
+			return true;
+		may_be_value = **args == '-' && !strchr(*args, '=') && strncmp(*args, "--no-", 5);
+	}
+	return false;
+}
 
 /*
  * Whether a program that starts now could, in the short-named @dir. access() alone tells root that

@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+#include "base/saturate.h"
+#include "base/sort.h"
+
 /* How each aggregation names its places: in JSON, over intervals, and as a width in text. */
 static const struct {
 	const char *key, *header;
@@ -230,17 +233,31 @@ static void counts__add_line(const struct counts *counts, const struct count *ro
 	buf__putc(out, '\n');
 }
 
+/* The rows in the order of their lines. */
+static void counts__order(const struct counts *counts, struct keyed *order)
+{
+	size_t nr_places = counts->places.places.nr, nr_events = counts->rows.nr / nr_places;
+	enum aggregation by = counts->places.aggregation;
+
+	/* As in perf, groups of CPUs go place by place, and the rest event by event. */
+	for (size_t i = 0; i < counts->rows.nr; i++) {
+		order[i].value =
+			by >= AGGREGATE_CORE ? i % nr_events * nr_places + i / nr_events : i;
+		order[i].key = ~saturate_u64(counts->rows.items[order[i].value].value.mean);
+	}
+	/* The busiest thread comes first. */
+	for (size_t i = 0; by == AGGREGATE_THREAD && i < nr_events; i++)
+		keyed__sort(order + i * nr_places, nr_places);
+}
+
 void counts__format(const struct counts *counts, const struct counts_layout *layout,
 		    struct buf *out)
 {
-	size_t nr_places = counts->places.places.nr, nr_events = counts->rows.nr / nr_places;
+	__autofree struct keyed *order = xcalloc(counts->rows.nr, sizeof(*order));
 
+	counts__order(counts, order);
 	for (size_t i = 0; i < counts->rows.nr; i++) {
-		/* As in perf, groups of CPUs go place by place, and the rest event by event. */
-		const struct count *row =
-			&counts->rows.items[counts->places.aggregation >= AGGREGATE_CORE ?
-						    i % nr_events * nr_places + i / nr_events :
-						    i];
+		const struct count *row = &counts->rows.items[order[i].value];
 
 		if (row->place)
 			counts__add_line(counts, row, layout, out);

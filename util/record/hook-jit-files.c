@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Keeps the jitdumps and perf maps of the recorded processes in the recording. */
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/str.h"
 #include "format/jitdump.h"
@@ -13,6 +15,8 @@
 /* A map may appear later than the code. It is also looked for when its process or a slice ends. */
 #define EARLY_LOOKS   100
 #define MAX_KEPT_SIZE (UINT64_C(2) << 30)
+/* How long processes that outlive the command are waited for, all together. */
+#define LINGER_MS 300
 
 struct jit_files_hook {
 	struct record_hook hook;
@@ -154,10 +158,23 @@ static int jit_files_hook__finish(struct record_hook *hook, struct recorder *rec
 	return 0;
 }
 
+/* A runtime's helpers, and what a script has just killed, outlive the command by an instant. */
+static bool ends_by(pid_t pid, u64 deadline)
+{
+	struct process_status status;
+
+	while (process__status(pid, &status)) {
+		if (clock__now_ns() >= deadline)
+			return false;
+		usleep(2000);
+	}
+	return true;
+}
+
 void jit_files_hook__tidy(struct record_hook *hook, const struct recorder *rec, u32 users_own)
 {
 	struct jit_files_hook *self = to_jit_files_hook(hook);
-	struct process_status status;
+	u64 deadline = clock__now_ns() + LINGER_MS * NSEC_PER_MSEC;
 
 	if (self->incomplete || !rec->workload.pid)
 		return;
@@ -165,9 +182,9 @@ void jit_files_hook__tidy(struct record_hook *hook, const struct recorder *rec, 
 		u32 runtime = u64map__get(&self->runtime_by_pid, (u32)process->pid);
 
 		if (!(runtime == NO_ID ? users_own : users_own & BIT(runtime)) &&
-		    !process->asked_itself &&
+		    !process->asked_itself && (process->dumps.nr || process->map.path) &&
 		    roots__descends(&self->files.roots, process->pid, rec->workload.pid) &&
-		    !process__status(process->pid, &status))
+		    ends_by(process->pid, deadline))
 			jit_process__remove_files(process);
 	}
 }

@@ -20,6 +20,8 @@ static const struct {
 	[GUARD_JVM_USERS_OWN] = { RUNTIME_JVM, true, NULL },
 	[GUARD_PYTHON_JIT] = { RUNTIME_PYTHON, true,
 			       "nothing is switched on: that would turn off the JIT that PYTHON_JIT=1 asks for" },
+	[GUARD_PYTHON_ISOLATED] = { RUNTIME_PYTHON, true,
+				    "nothing is switched on: with -I or -E it ignores the environment; add -X perf" },
 	[GUARD_NODE_USERS_OWN] = { RUNTIME_NODE, true, NULL },
 	[GUARD_ERLANG_NO_JIT] = { RUNTIME_ERLANG, true,
 				  "nothing is switched on: an emulator without the JIT would refuse to start" },

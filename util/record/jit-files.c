@@ -95,22 +95,28 @@ static time_t start_time(pid_t pid, time_t otherwise)
 	return time(NULL) - uptime.tv_sec + strtol(field, NULL, 10) / sysconf(_SC_CLK_TCK);
 }
 
-static bool asks_for_files(pid_t pid)
+static void jit_process__read_arguments(struct jit_process *process)
 {
-	static const char *const switches[] = { "--perf-prof", "--perf-basic-prof", "--prof",
-						"--log",       "yjit-perf",	    "PerfMap",
-						"jit_debug",   "perf_jit",	    "-Xperf" };
-	__autofree char *path = xasprintf("/proc/%d/cmdline", pid);
-	struct buf words = { 0 };
-	bool found = false;
+	static const char *const switches[] = { "--perf-prof", "--perf-basic-prof", "yjit-perf",
+						"PerfMap",     "jit_debug",	    "perf_jit",
+						"-Xperf" };
+	__autofree char *path = xasprintf("/proc/%d/cmdline", process->pid);
+	struct buf text = { 0 };
+	str_vec args = { 0 };
 
-	file__read(path, 1 << 20, &words);
-	for (size_t i = 0; words.len && i < ARRAY_SIZE(switches); i++)
-		found = found || memmem(words.data, words.len, switches[i], strlen(switches[i]));
-	found = found ||
-		(words.len && memmem(words.data, words.len, "\0-X\0perf", sizeof("\0-X\0perf")));
-	buf__exit(&words);
-	return found;
+	file__read(path, 1 << 20, &text);
+	for (const char *word = buf__str(&text), *end = word + text.len; word < end;
+	     word += strlen(word) + 1) {
+		for (size_t i = 0; i < ARRAY_SIZE(switches); i++)
+			process->asked_itself |= !!strstr(word, switches[i]);
+		process->asked_itself |=
+			args.nr && !strcmp(*vec__last(&args), "-X") && !strcmp(word, "perf");
+		vec__push(&args, word);
+	}
+	vec__push(&args, NULL);
+	process->asked_for_log = node_args__ask_for_log(args.items);
+	vec__exit(&args);
+	buf__exit(&text);
 }
 
 struct jit_process *jit_files__find(struct jit_files *files, pid_t pid)
@@ -136,8 +142,8 @@ struct jit_process *jit_files__watch(struct jit_files *files, pid_t pid)
 							   .started = start_time(pid, files->began),
 							   .root = roots__find(&files->roots, pid),
 							   .ended = !running,
-							   .asked_itself = asks_for_files(pid),
 							   .map.fd = -1 });
+	jit_process__read_arguments(vec__last(&files->processes));
 	return vec__last(&files->processes);
 }
 
@@ -263,7 +269,8 @@ static void jit_file__remove(const struct jit_file *file, const struct jit_proce
 		uid_t owner = st.st_uid;
 
 		while ((entry = readdir(dir))) {
-			if ((!fnmatch(log, entry->d_name, 0) || !strcmp(info, entry->d_name)) &&
+			if (((!process->asked_for_log && !fnmatch(log, entry->d_name, 0)) ||
+			     !strcmp(info, entry->d_name)) &&
 			    !fstatat(dirfd(dir), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) &&
 			    st.st_uid == owner && st.st_mtime + AGE_SLACK >= process->started)
 				unlinkat(dirfd(dir), entry->d_name, 0);

@@ -26,6 +26,7 @@ struct jit_process {
 	const char *root; /* NULL for ours */
 	bool ended, in_earlier_slice;
 	bool asked_itself;  /* its own command line has it write the files */
+	bool asked_for_log; /* or V8's log */
 	unsigned int looks; /* for its map, so far */
 	VEC(struct jit_file) dumps;
 	struct jit_file map;
