@@ -69,6 +69,7 @@ test_each_slice_stands_alone() {
 	for slice in "${slices[@]:0:2}"; do
 		flat -i "$slice"
 		named '\] inner ' 30
+		lacks flat 'cut off'
 	done
 }
 

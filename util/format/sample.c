@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/sample.h"
 
+#include "base/hash.h"
+
 #define BRANCH_COUNTERS BIT(19)
 #define FORMAT_LOST	BIT(4)
 #define REGS_ABI_SIMD	4
@@ -43,10 +45,17 @@ bool sample__read_value(const struct evsel *evsel, const struct sample *sample, 
 	if (index >= (group ? cursor__u64(&cur) : 1))
 		return false;
 	cursor__take(&cur, group ? read_times_size(format) + index * read_value_size(format) : 0);
+	value->place = cur.pos;
 	value->value = cursor__u64(&cur);
 	cursor__take(&cur, group ? 0 : read_times_size(format));
 	value->id = format & PERF_FORMAT_ID ? cursor__u64(&cur) : sample->id;
 	return !cur.overrun;
+}
+
+u64 read_value__counter(const struct read_value *value, const struct evsel *evsel,
+			const struct sample *sample)
+{
+	return hash_pair(value->id, evsel->attr.inherit ? (u32)sample->tid : 0);
 }
 
 static struct sample_regs take_regs(struct cursor *cur, u64 mask)

@@ -102,7 +102,12 @@ struct branch sample__branch(const struct sample *sample, size_t index);
 
 struct read_value {
 	u64 value, id;
+	const u8 *place; /* of the value, in the record */
 };
+
+/* What tells counters apart: an inherited one counts for each thread by itself. */
+u64 read_value__counter(const struct read_value *value, const struct evsel *evsel,
+			const struct sample *sample);
 
 /* Whether PERF_SAMPLE_READ has a value at @index. */
 bool sample__read_value(const struct evsel *evsel, const struct sample *sample, size_t index,

@@ -63,6 +63,16 @@ static bool ends_in_stub_block(const struct jitdump *dump)
 		      "StubBlock", strlen("StubBlock"));
 }
 
+/* Its end was still in the runtime's buffer when it was kept, and its perf map makes up for that.
+ */
+static bool jit_dso__was_growing(const struct dso *dso)
+{
+	__autofree char *mark = xasprintf("growing/%s", dso_jitdump__member(dso) ?: "");
+	struct span unused;
+
+	return bundle__find(dso->locator->bundle, mark, &unused);
+}
+
 static void jit_dso__load(struct dso *dso)
 {
 	const struct jit_dso *jit = dso->priv;
@@ -88,7 +98,7 @@ static void jit_dso__load(struct dso *dso)
 			   "%s: skipped %" PRIu64 " bytes that are no record, from offset %#" PRIx64
 			   "; a forked child may have written them",
 			   path, dump->skipped, dump->first_skipped);
-	if (jitdump__is_torn(dump))
+	if (jitdump__is_torn(dump) && !jit_dso__was_growing(dso))
 		diag__warn(
 			diag,
 			"%s: cut off in the record at offset %#" PRIx64

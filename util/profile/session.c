@@ -82,10 +82,8 @@ static void session__find_deltas(struct session *session)
 
 		*u64map__slot(&session->deltas_by_position, item->value) = session->deltas.nr;
 		for (size_t i = 0; sample__read_value(evsel, &sample, i, &read); i++) {
-			/* An inherited counter counts for each thread apart. */
-			u32 *counter = u64map__slot(
-				&session->counter_by_id,
-				hash_pair(read.id, evsel->attr.inherit ? (u32)sample.tid : 0));
+			u32 *counter = u64map__slot(&session->counter_by_id,
+						    read_value__counter(&read, evsel, &sample));
 
 			if (*counter == NO_ID) {
 				*counter = session->counters.nr;

@@ -147,9 +147,12 @@ static int jit_files_hook__finish(struct record_hook *hook, struct recorder *rec
 		vec__for_each(dump, &process->dumps) {
 			__autofree char *member =
 				xasprintf("jitdump/%d%s", process->pid, dump->path);
+			__autofree char *mark = xasprintf("growing/%s", member);
 
 			if (dump->inode)
 				jit_files_hook__keep(self, rec, member, dump);
+			if (dump->inode && !process->ended && process->map.path)
+				recorder__add_member(rec, mark, (struct span){ (const u8 *)"", 0 });
 		}
 		/* An empty map keeps out that of a later process with this pid. */
 		if (process->map.path || (process->ended && (process->dumps.nr || process->root)))

@@ -4,9 +4,15 @@
 void recorder__add_standard_hooks(struct recorder *rec)
 {
 	const struct record_options *options = &rec->options;
+	bool partial = options->overwrite || options->switch_output.on_signal ||
+		       options->switch_output.bytes || options->switch_output.ns;
 
+	if (partial)
+		recorder__add_hook(rec, rebase_hook__new(false));
 	if (options->overwrite)
 		recorder__add_hook(rec, overwrite_hook__new());
+	if (partial)
+		recorder__add_hook(rec, rebase_hook__new(true));
 	recorder__add_hook(rec, kernel_hook__new());
 	if (options->kcore || options->text_poke)
 		recorder__add_hook(rec, kcore_hook__new());

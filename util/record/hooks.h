@@ -18,6 +18,8 @@ struct record_hook *build_id_hook__new(void);
 
 /* Holds samples back until a slice ends, and keeps only the newest. */
 struct record_hook *overwrite_hook__new(void);
+/* Counters' values in samples, from totals to growth; with @sums, back to totals of the slice. */
+struct record_hook *rebase_hook__new(bool sums);
 
 /* The jitdumps and perf maps of the recorded processes, kept in the recording. */
 struct record_hook *jit_files_hook__new(bool tidies);

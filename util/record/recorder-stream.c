@@ -52,22 +52,41 @@ bool recorder__view_sample(const struct recorder *rec, struct span record, struc
 	return !cur.overrun;
 }
 
-u64 recorder__wall_time(const struct recorder *rec, struct span record)
+static const struct perf_event_attr *recorder__tracking_attr(const struct recorder *rec)
 {
 	const struct perf_event_attr *attr = &rec->events.events.items[0]->attr;
-	struct record view = record__at(record.data, false);
-	struct timespec wall, now;
-	struct sample id;
 
 	evlist__for_each(event, &rec->events) {
 		if (event->tracking)
 			attr = &event->attr;
 	}
-	if (!attr->use_clockid || sample_id__decode(&(struct evsel){ .attr = *attr }, &view, &id) ||
-	    !id.time || id.time == UINT64_MAX || clock_gettime(attr->clockid, &now) ||
+	return attr;
+}
+
+u64 recorder__time_of(const struct recorder *rec, struct span record)
+{
+	struct record whole = record__at(record.data, false);
+	struct sample_view view;
+	struct sample id;
+
+	if (whole.type == PERF_RECORD_SAMPLE)
+		return recorder__view_sample(rec, record, &view) ? view.time : 0;
+	if (sample_id__decode(&(struct evsel){ .attr = *recorder__tracking_attr(rec) }, &whole,
+			      &id))
+		return 0;
+	return id.time == UINT64_MAX ? 0 : id.time;
+}
+
+u64 recorder__wall_time(const struct recorder *rec, struct span record)
+{
+	const struct perf_event_attr *attr = recorder__tracking_attr(rec);
+	u64 time = recorder__time_of(rec, record);
+	struct timespec wall, now;
+
+	if (!attr->use_clockid || !time || clock_gettime(attr->clockid, &now) ||
 	    clock_gettime(CLOCK_REALTIME, &wall))
 		return 0;
-	return timespec__ns(&wall) - timespec__ns(&now) + id.time;
+	return timespec__ns(&wall) - timespec__ns(&now) + time;
 }
 
 static void recorder__emit_from(struct recorder *rec, size_t first_hook, struct span records)

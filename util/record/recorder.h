@@ -119,6 +119,8 @@ struct sample_view {
 /* False if the PERF_RECORD_SAMPLE @record is not one of ours. */
 bool recorder__view_sample(const struct recorder *rec, struct span record,
 			   struct sample_view *view);
+/* By the recording's clock; 0 if it is unknown. */
+u64 recorder__time_of(const struct recorder *rec, struct span record);
 /* When a record about a task or a mapping was made, in nanoseconds since 1970; 0 if unknown. */
 u64 recorder__wall_time(const struct recorder *rec, struct span record);
 
