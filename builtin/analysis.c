@@ -64,6 +64,15 @@ int analysis__parse_colour(void *value, const char *arg, bool negated, struct er
 	return 0;
 }
 
+int analysis__parse_percentage(void *value, const char *arg, bool negated __maybe_unused,
+			       struct error *err)
+{
+	if (strcmp(arg, "relative") && strcmp(arg, "absolute"))
+		return error__set(err, -EINVAL, "--percentage %s: use relative or absolute", arg);
+	*(bool *)value = !strcmp(arg, "relative");
+	return 0;
+}
+
 int analysis__parse_unwinder(void *value, const char *arg, bool negated __maybe_unused,
 			     struct error *err)
 {
@@ -102,6 +111,7 @@ void analysis__init_like(struct analysis *analysis, const struct analysis *model
 	analysis->filter_options = model->filter_options;
 	analysis->demangle = model->demangle;
 	analysis->quiet = model->quiet;
+	analysis->diag.verbose = model->diag.verbose;
 }
 
 void analysis__parse(const struct option *options, const char *usage, int argc, const char **argv)
@@ -237,6 +247,22 @@ int analysis__check_paths(struct analysis *analysis)
 	return analysis__check_kernel_files(analysis);
 }
 
+int analysis__fit_options(struct analysis *analysis)
+{
+	const struct recording *recording = &analysis->session.recording;
+	bool has_chains = false;
+
+	vec__for_each(evsel, &recording->evsels)
+		has_chains |= evsel__has_callchain(evsel);
+	if (analysis->profile_options.ignore_callees && !has_chains)
+		return error__set(
+			&analysis->err, -EINVAL,
+			"%s: it has no call chains for --ignore-callees to cut; record with -g",
+			recording->path);
+	return filter__init(&analysis->filter, &analysis->filter_options, recording,
+			    &analysis->err);
+}
+
 int analysis__open(struct analysis *analysis)
 {
 	bool survives;
@@ -253,9 +279,7 @@ int analysis__open(struct analysis *analysis)
 			    &analysis->err);
 	if (survives && !analysis->session.recording.stream.following)
 		signal(SIGINT, SIG_DFL);
-	return ret   ?:
-		       filter__init(&analysis->filter, &analysis->filter_options,
-				    &analysis->session.recording, &analysis->err);
+	return ret ?: analysis__fit_options(analysis);
 }
 
 void analysis__build(struct analysis *analysis)

@@ -32,6 +32,7 @@ int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struc
 int analysis__parse_regex(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_style(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_colour(void *value, const char *arg, bool negated, struct error *err);
+int analysis__parse_percentage(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct error *err);
 
 /* clang-format off */
@@ -49,6 +50,8 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 #define SYMBOL_OPTIONS(a)										\
 	OPT_STRING(0, "symfs", &(a)->session_options.symfs, "dir", "look for files under this root"),	\
 	OPT_STRING('k', "vmlinux", &(a)->session_options.machine.vmlinux, "file", "the kernel's image"),\
+	OPT_BOOL(0, "ignore-vmlinux", &(a)->session_options.machine.ignore_vmlinux,			\
+		 "look for no image of the kernel"),							\
 	OPT_STRING(0, "kallsyms", &(a)->session_options.machine.kallsyms, "file",			\
 		   "the kernel's symbols"),								\
 	OPT_STRING(0, "guestvmlinux", &(a)->session_options.machine.guest_vmlinux, "file",		\
@@ -105,9 +108,12 @@ void analysis__parse(const struct option *options, const char *usage, int argc, 
 /* Keeps warnings in ->messages until the exit, for a command that takes the whole terminal. */
 void analysis__hold_messages(struct analysis *analysis);
 
-/* Refuses options that name files or directories that are not there; opening does it too. */
+/* Refuses options that name files or directories that are not there. */
 int analysis__check_paths(struct analysis *analysis);
-/* Opens the session and sets up the filter. Returns 0, or a negative errno with ->err filled. */
+/* Checks the options against the open session, and sets up the filter. */
+int analysis__fit_options(struct analysis *analysis);
+/* Opens the session, and does both of the above. Returns 0, or a negative errno with ->err filled.
+ */
 int analysis__open(struct analysis *analysis);
 /* Builds the profile as ->profile_options say, and warns of what was lost. */
 void analysis__build(struct analysis *analysis);

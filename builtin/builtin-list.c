@@ -12,8 +12,7 @@
 struct list_command {
 	struct host host;
 	const char **patterns; /* NULL-terminated */
-	bool names_only;
-	size_t shown;
+	bool names_only, details, descriptions;
 };
 
 struct event_kind {
@@ -36,7 +35,8 @@ static bool name_matches(const char *pattern, const char *name)
 	       (!fnmatch(pattern, name, FNM_CASEFOLD) || strcasestr(name, pattern));
 }
 
-static void list__show(struct list_command *list, const struct event_kind *kind, const char *name,
+/* Returns whether it was wanted. */
+static bool list__show(struct list_command *list, const struct event_kind *kind, const char *name,
 		       const char *alias)
 {
 	__autofree char *both = xasprintf("%s%s%s", name, alias ? " OR " : "", alias ?: "");
@@ -49,7 +49,7 @@ static void list__show(struct list_command *list, const struct event_kind *kind,
 		printf("%s ", name);
 	else if (wanted)
 		printf("  %-50s [%s]\n", both, kind->label);
-	list->shown += wanted;
+	return wanted;
 }
 
 /* Only trying tells. Being refused for want of privilege does not make an event absent. */
@@ -99,10 +99,13 @@ static void list__from_sysfs(struct list_command *list)
 		names.nr = 0;
 		host__list(host, &names, "%s/events", pmu->dir);
 		vec__for_each(name, &names) {
-			if (pmu__is_event_file(*name))
-				list__show(list, &pmu_event,
-					   arena__printf(&host->arena, "%s/%s/", pmu->name, *name),
-					   NULL);
+			if (pmu__is_event_file(*name) &&
+			    list__show(list, &pmu_event,
+				       arena__printf(&host->arena, "%s/%s/", pmu->name, *name),
+				       NULL) &&
+			    list->details && !list->names_only)
+				printf("        %s/%s/\n", pmu->name,
+				       pmu__find_event(pmu, host, *name) ?: "");
 		}
 	}
 	tracepoints__find(host, "*:*", &points, NULL);
@@ -118,12 +121,18 @@ int cmd_list(int argc, const char **argv)
 	struct list_command list = { .patterns = argv };
 	const struct option options[] = {
 		OPT_BOOL(0, "raw-dump", &list.names_only, "print only the names, on one line"),
+		OPT_BOOL(0, "details", &list.details, "show the terms of a PMU's events"),
+		OPT_BOOL('d', "desc", &list.descriptions,
+			 "only as --no-desc: no event has a description"),
 		OPT_END(),
 	};
 
 	argc = builtin__parse_options(options,
 				      "list [<options>] [hw|sw|cache|pmu|tracepoint|<pattern>...]",
 				      0, argc, argv);
+	if (list.descriptions)
+		return builtin__fail(
+			"--desc is not supported: descriptions come with vendors' event lists; use upstream perf");
 	host__init(&list.host);
 	host__load_pmus(&list.host);
 	list__generic(&list);

@@ -34,15 +34,6 @@ static int parse_percent_limit(void *value, const char *arg, bool negated __mayb
 	return 0;
 }
 
-static int parse_percentage(void *value, const char *arg, bool negated __maybe_unused,
-			    struct error *err)
-{
-	if (strcmp(arg, "relative") && strcmp(arg, "absolute"))
-		return error__set(err, -EINVAL, "--percentage %s: use relative or absolute", arg);
-	*(bool *)value = !strcmp(arg, "relative");
-	return 0;
-}
-
 static int parse_inverted(void *value, const char *arg __maybe_unused, bool negated,
 			  struct error *err __maybe_unused)
 {
@@ -119,7 +110,10 @@ static int report_command__tables(struct report_command *command)
 				   recording->counts[PERF_RECORD_SAMPLE] ?
 					   " on those CPUs or in those times" :
 					   "; record for longer or with a higher -F");
-		ret = (command->tui && analysis->profile.nr_samples ?
+		else if (!analysis->profile.rows.nr && analysis->profile_options.named_only)
+			diag__warn(&analysis->diag, "%s: no sample has a name; leave out -U",
+				   analysis->input);
+		ret = (command->tui && analysis->profile.rows.nr ?
 			       report_command__browse :
 			       report_command__print)(command, &layout);
 	}
@@ -135,6 +129,9 @@ static int report_command__run(struct report_command *command)
 	struct buf out = { 0 };
 	int ret;
 
+	if (command->tui && command->options.hierarchy)
+		return error__set(&analysis->err, -ENOTSUP,
+				  "--hierarchy is supported only as text; leave out --tui");
 	/* Some options describe text, and so ask for it. */
 	command->tui |= !command->stdio && !analysis->header && !header_only && has_tables &&
 			!analysis->quiet && !command->options.hierarchy &&
@@ -156,7 +153,7 @@ static int report_command__run(struct report_command *command)
 	if (command->dump)
 		ret = analysis__wrote(analysis, dump__records(&analysis->session, STDOUT_FILENO));
 	if (command->dump || command->stats)
-		dump__stats(&analysis->session.recording, &out);
+		dump__stats(&analysis->session.recording, !command->skip_empty, &out);
 	if (command->tasks || command->mmaps)
 		tasks__print(&analysis->session.recording, command->mmaps, &out);
 	return analysis__print(analysis, &out) ?: ret;
@@ -173,6 +170,7 @@ int cmd_report(int argc, const char **argv)
 		.skip_empty = true,
 	};
 	struct report_options *report = &command.options;
+	const char **part = &command.analysis.filter_options.symbol_part;
 	const struct option options[] = {
 		INPUT_OPTIONS(&command.analysis),
 		OPT_BOOL('q', "quiet", &command.analysis.quiet,
@@ -202,7 +200,8 @@ int cmd_report(int argc, const char **argv)
 		OPT_CALLBACK(0, "percent-limit", report, ARG_REQUIRED, "percent",
 			     "hide what is below this share", parse_percent_limit),
 		OPT_CALLBACK(0, "percentage", &report->relative, ARG_REQUIRED, "kind",
-			     "absolute, or relative to what the filters pass", parse_percentage),
+			     "absolute, or relative to what the filters pass",
+			     analysis__parse_percentage),
 		OPT_BOOL('H', "hierarchy", &report->hierarchy, "nest the entries by sort key"),
 		OPT_TRISTATE(0, "group", &report->group, "show a group's events side by side"),
 		OPT_TRISTATE('b', "branch-stack", &report->branches,
@@ -214,8 +213,7 @@ int cmd_report(int argc, const char **argv)
 			 "only samples that have such a parent"),
 		OPT_BOOL('U', "hide-unresolved", &command.analysis.profile_options.named_only,
 			 "only samples and frames that have a name"),
-		OPT_STRING(0, "symbol-filter", &command.analysis.filter_options.symbol_part, "text",
-			   "only symbols that contain this"),
+		OPT_STRING(0, "symbol-filter", part, "text", "only symbols that contain this"),
 		OPT_CALLBACK(0, "time-quantum", &report->time_quantum, ARG_REQUIRED, "time",
 			     "the step of --sort time; 100ms by default", parse_time_quantum),
 		OPT_BOOL(0, "ns", &command.analysis.profile_options.nanoseconds,
@@ -237,6 +235,13 @@ int cmd_report(int argc, const char **argv)
 	};
 
 	analysis__init(&command.analysis);
-	analysis__parse(options, "report [<options>]", argc, argv);
+	argc = builtin__parse_options(options, "report [<options>] [<text in a symbol>]", 0, argc,
+				      argv);
+	/* A recording's name here is far more likely a slip than a symbol. */
+	if (argc > 1 || (argc && (*part || strstr(argv[0], ".data")))) {
+		builtin__fail("report: unexpected '%s'; name a recording with -i", argv[argc - 1]);
+		_exit(EXIT_USAGE);
+	}
+	*part = argc ? argv[0] : *part;
 	return analysis__exit(&command.analysis, report_command__run(&command));
 }

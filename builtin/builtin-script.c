@@ -149,6 +149,11 @@ int cmd_script(int argc, const char **argv)
 	};
 
 	analysis__init(&command.analysis);
+	if (argc > 1 && (!strcmp(argv[1], "record") || !strcmp(argv[1], "report") ||
+			 !strcmp(argv[1], "flamegraph")))
+		return builtin__fail(
+			"script %s: Perl and Python scripts are not supported; use upstream perf, or for a flame graph the flamegraph command",
+			argv[1]);
 	analysis__parse(options, "script [<options>]", argc, argv);
 	return analysis__exit(&command.analysis, script_command__run(&command));
 }

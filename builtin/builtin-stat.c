@@ -310,6 +310,11 @@ static void stat__summarize(struct stat_command *stat)
 
 static int stat__check_options(const struct stat_command *stat, struct error *err)
 {
+	if (stat->argv && (!strcmp(*stat->argv, "record") || !strcmp(*stat->argv, "report")))
+		return error__set(
+			err, -ENOTSUP,
+			"stat %s is not supported; keep counts with -o and -x or -j, or give a path if you mean a program",
+			*stat->argv);
 	if ((stat->repeat | stat->interval_ms | stat->timeout_ms) < 0 || stat->delay_ms < -1)
 		return error__set(err, -EINVAL,
 				  "-r, -I and --timeout take no negative numbers, and -D only -1");

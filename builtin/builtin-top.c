@@ -49,8 +49,7 @@ static void top__renew(void *ctx)
 	ret = window_hook__open_session(top->window, &top->rec, &analysis->session_options,
 					&analysis->session, &analysis->err);
 	if (!ret && !analysis->opened) {
-		ret = filter__init(&analysis->filter, &analysis->filter_options,
-				   &analysis->session.recording, &analysis->err);
+		ret = analysis__fit_options(analysis);
 		ret = ret   ?:
 			      report_layout__init(&top->layout, &top->options,
 						  &analysis->session.recording, &analysis->filter,

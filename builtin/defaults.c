@@ -16,6 +16,7 @@ static const struct default_option {
 	{ "annotate", "annotate.show_nr_samples", "--show-nr-samples", "true" },
 	{ "annotate", "annotate.show_total_period", "--show-total-period", "true" },
 	{ "annotate", "tui.annotate", "--stdio", "false" },
+	{ "diff", "hist.percentage", "--percentage=", NULL },
 	{ "record", "llvm.clang-opt", "--clang-opt=", NULL },
 	{ "record", "llvm.clang-path", "--clang-path=", NULL },
 	{ "record", "record.build-id", "--buildid-mmap", "mmap" },

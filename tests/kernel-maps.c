@@ -71,6 +71,7 @@ static void test_vmlinux(void)
 		synth__sample(&synth, 7, 1, TEXT + SLIDE + 0x104);
 		synth__save(&synth, "perf.data");
 		CHECK_PERF("script -G -F sym,symoff -k vmlinux", foreign ? "[unknown]" : "hot+0x4");
+		CHECK_PERF("script -G -F sym,symoff -k vmlinux --ignore-vmlinux", "[unknown]");
 		CHECK_SAID(foreign, foreign ? "build-id" : "");
 	}
 }

@@ -147,6 +147,21 @@ test_flight_recorder() {
 	readable "${slices[1]}"
 }
 
+# The first sample of a file stands for its own period, and not for all that came before.
+test_counters_in_samples_start_anew_in_each_file() {
+	local file
+	need_events
+	"${FOREVER[@]}" &
+	"$PERF" record -q -N -e '{cpu-clock,task-clock}:S' -c 100000 --overwrite -m 1 -o end.data -p $! -- sleep 1
+	"$PERF" record -q -N -e '{cpu-clock,task-clock}:S' -c 100000 --switch-output=1s -o slice -p $! -- sleep 1.3
+	kill $!
+	for file in end.data slice.2*; do
+		"$PERF" script -i "$file" -F period | sort -n >periods
+		has periods '^ +[0-9]{5,6} '
+		at_least 250000000 "$(tail -n 1 periods)" "the limit on a period in $file"
+	done
+}
+
 test_realtime_priority() {
 	need_events
 	need chrt
@@ -184,6 +199,7 @@ test_stat_around_its_runs() {
 	has out '^0,,context-switches'
 	"$PERF" stat -e task-clock --timeout 300 -o out -- "${FOREVER[@]}"
 	has out '\.0*[1-9][0-9]* seconds user'
+	refuses 'stat record is not supported' "$PERF" stat record true
 	refuses 'add -I' "$PERF" stat --interval-count 2 -- true
 	refuses 'add -p or -t' "$PERF" stat --per-thread -- true
 	refuses 'add -a or -C' "$PERF" stat --per-core -- true

@@ -52,6 +52,9 @@ test_parents_callees_and_times() {
 	same "${common[@]}" -g none -p left -s parent
 	same "${common[@]}" -g graph,2 --ignore-callees 'left|right' -s comm,sym
 	same "${common[@]}" -g none --symbol-filter ea
+	same "${common[@]}" -g none ea
+	same script -S leaf --deltatime -F time,ip,sym -G
+	same script -S leaf --reltime -F time,ip,sym -G
 	same "${common[@]}" -g none -s time,sym --time-quantum 20ms
 	same "${common[@]}" -g none -s time --ns
 	same "${common[@]}" -g none -s srcline,srcfile --full-source-path -w 8,200,200
@@ -64,6 +67,28 @@ test_parents_callees_and_times() {
 	refuses 'give a time in s' "$PERF" report -i perf.data --time-quantum 5h
 	"$PERF" record -q -e cpu-clock:u -- true
 	refuses 'no call chains to find a parent in' "$PERF" report -i perf.data -s parent
+	refuses 'no call chains for --ignore-callees' "$PERF" script -i perf.data --ignore-callees main
+	refuses 'name a recording with -i' "$PERF" report perf.data
+}
+
+test_charging_a_caller_changes_nothing_else() {
+	need gcc
+	need_events
+	echo '#include <unistd.h>
+		__attribute__((noinline)) void work(void) { getppid(); for (volatile int i = 0; i < 50; i++); }
+		static inline __attribute__((always_inline)) void wrap(void) { work(); }
+		int main(void) { for (int i = 0; i < 500000; i++) wrap(); }' >wrapped.c
+	gcc -O0 -g wrapped.c -o wrapped
+	"$PERF" record -q -N -e cpu-clock -g -- ./wrapped
+	local flat=("$PERF" report -i perf.data -q -g none --no-children)
+	equal "$("${flat[@]}" -s comm --show-cpu-utilization --ignore-callees main)" \
+		"$("${flat[@]}" -s comm --show-cpu-utilization)"
+	"${flat[@]}" -s parent -p wrap >parents
+	has parents '[1-9][0-9]\.[0-9]+%  wrap'
+	"${flat[@]}" -s sym --ignore-callees wrap >charged
+	has charged '[1-9][0-9]\.[0-9]+%  \[\.\] main'
+	"$PERF" script -i perf.data -G -F ip,sym --ignore-callees '^main$' >places
+	lacks places 'ffff[0-9a-f]{12} main'
 }
 
 test_unnamed_frames_can_be_hidden() {

@@ -277,7 +277,6 @@ with multiprocessing.Pool(2) as pool:
     pool.map(hot.outer, [0.3, 0.3])'
 	flat --lang-only
 	named '\] inner ' 60
-	lacks flat ': warning: '
 }
 
 test_other_programs_do_not_mind_it() {

@@ -73,6 +73,7 @@ static u32 machine__kernel_dso(struct machine *machine, struct kernel *kernel,
 	const struct kernel_source source = {
 		.kallsyms = guest ? options->guest_kallsyms : options->kallsyms,
 		.vmlinux = guest ? options->guest_vmlinux : options->vmlinux,
+		.ignore_vmlinux = options->ignore_vmlinux,
 		.os_release = machine->recording->env.os_release,
 		.ref_name = bracket && bracket[1] ? arena__strdup(&machine->arena, bracket + 1) :
 						    "_text",

@@ -19,6 +19,7 @@
 /* Strings must outlive the machine. */
 struct machine_options {
 	const char *kallsyms, *vmlinux;
+	bool ignore_vmlinux;
 	const char *guest_kallsyms, *guest_modules, *guest_vmlinux;
 	bool live; /* the processes are running now, and their files still grow */
 };

@@ -142,7 +142,7 @@ static struct dso *kernel_dso__vmlinux(struct dso *dso)
 		{ "/lib/modules/", "/build/vmlinux" },
 	};
 	struct kernel_dso *kernel = dso->priv;
-	bool found = kernel->image.file_sought;
+	bool found = kernel->image.file_sought || kernel->source.ignore_vmlinux;
 
 	kernel->image.file_sought = true;
 	if (!found && kernel->source.vmlinux)

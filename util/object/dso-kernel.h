@@ -12,6 +12,7 @@
 /* What the user and the recording say about a kernel. Its strings must outlive the dso. */
 struct kernel_source {
 	const char *kallsyms, *vmlinux; /* files that the user named, or NULL */
+	bool ignore_vmlinux;
 	const char *os_release;
 	const char *ref_name; /* a symbol, and where it was; 0 if that was hidden */
 	u64 ref_addr;

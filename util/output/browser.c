@@ -219,6 +219,7 @@ static void browser__make_hists(struct browser *browser, bool follow)
 	hists__exit(&browser->hists);
 	hists__build(&browser->hists, profile, options);
 	report_table__init(&browser->table, &browser->layout, &browser->hists);
+	report_table__order(&browser->table, browser->hists.sorted.nr);
 	browser__make_lines(browser, follow);
 	strpool__exit(&dsos);
 	strpool__exit(&comms);

@@ -142,9 +142,9 @@ int dump__records(const struct session *session, int fd)
 			       (void *)session, fd);
 }
 
-static void add_count(const char *name, u64 count, u64 total, struct buf *out)
+static void add_count(const char *name, u64 count, u64 total, bool empty_too, struct buf *out)
 {
-	if (!count)
+	if (!count && !empty_too)
 		return;
 	buf__printf(out, "%16s events: %10" PRIu64, name, count);
 	if (total)
@@ -152,7 +152,7 @@ static void add_count(const char *name, u64 count, u64 total, struct buf *out)
 	buf__putc(out, '\n');
 }
 
-static void dump__event_stats(const struct recording *recording, struct buf *out)
+static void dump__event_stats(const struct recording *recording, bool empty_too, struct buf *out)
 {
 	struct {
 		u64 samples, lost;
@@ -177,24 +177,25 @@ static void dump__event_stats(const struct recording *recording, struct buf *out
 		recording__release(recording, chunk);
 	}
 	vec__for_each(evsel, &recording->evsels) {
-		if (counts[evsel->index].samples || counts[evsel->index].lost)
+		if (empty_too || counts[evsel->index].samples || counts[evsel->index].lost)
 			buf__printf(out, "%s stats:\n", evsel->name);
-		add_count("SAMPLE", counts[evsel->index].samples, 0, out);
-		add_count("LOST_SAMPLES", counts[evsel->index].lost, 0, out);
+		add_count("SAMPLE", counts[evsel->index].samples, 0, empty_too, out);
+		add_count("LOST_SAMPLES", counts[evsel->index].lost, 0, empty_too, out);
 	}
 	free(counts);
 }
 
-void dump__stats(const struct recording *recording, struct buf *out)
+void dump__stats(const struct recording *recording, bool empty_too, struct buf *out)
 {
 	u64 total = recording->nr_unknown;
 
 	for (u32 type = 0; type < RECORD_TYPE_MAX; type++)
 		total += recording->counts[type];
 	buf__puts(out, "\nAggregated stats:\n");
-	add_count("TOTAL", total, 0, out);
+	add_count("TOTAL", total, 0, empty_too, out);
 	for (u32 type = 0; type < RECORD_TYPE_MAX; type++)
-		add_count(record_type__name(type), recording->counts[type], total, out);
-	add_count("UNKNOWN", recording->nr_unknown, total, out);
-	dump__event_stats(recording, out);
+		add_count(record_type__name(type), recording->counts[type], total,
+			  empty_too && record_type__name(type), out);
+	add_count("UNKNOWN", recording->nr_unknown, total, false, out);
+	dump__event_stats(recording, empty_too, out);
 }

@@ -192,7 +192,9 @@ static void tally__print(struct tally *tally, const struct profile *profile, enu
 	if (tally->samples)
 		buf__printf(out, "%.2f%% of samples", percent__of(tally->samples, total));
 	else
-		buf__puts(out, "only in call chains");
+		buf__puts(out, profile_options__change_stacks(&profile->options) ?
+				       "no entry is for them" :
+				       "only in call chains");
 	buf__printf(out, ") %s", causes[cause].why);
 	vec__sort(&tally->dsos, compare_weights);
 	for (size_t i = 0; cause != CAUSE_UNMAPPED && i < min(tally->dsos.nr, MAX_NAMED_DSOS); i++)

@@ -246,7 +246,7 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 	callgraph->colour = options->colour;
 	callgraph->separator = options->separator;
 	profile->stacks = layout->hists.chains || layout->hists.children;
-	profile->inlines &= profile->stacks;
+	profile->inlines &= profile->stacks || needs & NEEDS_PARENTS || profile->ignore_callees;
 	profile->lines = needs & NEEDS_LINES ||
 			 (layout->hists.chains && callgraph->key != CHAIN_BY_FUNCTION);
 	profile->cpus = needs & NEEDS_CPUS;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/report.h"
 
+#include <math.h>
+
 #include "output/notes.h"
 #include "output/percent.h"
 
@@ -207,6 +209,17 @@ static int compare_by_texts(const void *left, const void *right)
 					 *(struct hist_entry *const *)right, 0);
 }
 
+/* Numbers go by their value, and before all that is none. */
+static int compare_cells(const char *a, const char *b)
+{
+	char *a_end, *b_end;
+	long double x = strtold(a, &a_end), y = strtold(b, &b_end);
+	bool a_counts = a_end > a && !*a_end && isfinite(x),
+	     b_counts = b_end > b && !*b_end && isfinite(y);
+
+	return compare(b_counts, a_counts) ?: (a_counts ? compare(x, y) : 0) ?: strcmp(a, b);
+}
+
 /* Column by column: figures fall, texts rise. */
 static int compare_by_columns(const void *left, const void *right, void *ctx)
 {
@@ -219,7 +232,7 @@ static int compare_by_columns(const void *left, const void *right, void *ctx)
 		const struct column *column = &table->layout->columns[i];
 
 		if (column->kind == COLUMN_KEY) {
-			order = strcmp(a->texts[column->key], b->texts[column->key]);
+			order = compare_cells(a->texts[column->key], b->texts[column->key]);
 			continue;
 		}
 		for (u32 n = 0; !order && n < table->hists->options.nr_evsels; n++)
@@ -227,6 +240,13 @@ static int compare_by_columns(const void *left, const void *right, void *ctx)
 					hist_stat__figure(&a->stats[n], column->kind));
 	}
 	return order;
+}
+
+void report_table__order(const struct report_table *table, size_t nr)
+{
+	if (table->layout->own_fields && nr)
+		qsort_r(table->entries, nr, sizeof(*table->entries), compare_by_columns,
+			(void *)table);
 }
 
 /* The entries that agree on the keys down to one level of a hierarchy. */
@@ -336,9 +356,7 @@ int report__print_table(const struct report_layout *layout, struct hists *hists,
 		while (table.nr_entries < hists->sorted.nr &&
 		       report_table__reaches_limit(&table, table.nr_entries))
 			table.nr_entries++;
-		if (layout->own_fields && table.nr_entries)
-			qsort_r(table.entries, table.nr_entries, sizeof(*table.entries),
-				compare_by_columns, &table);
+		report_table__order(&table, table.nr_entries);
 	}
 	ret = buf__flush(&out, fd);
 	ret = ret   ?:

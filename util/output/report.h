@@ -16,6 +16,8 @@ struct report_table {
 
 void report_table__init(struct report_table *table, const struct report_layout *layout,
 			const struct hists *hists);
+/* Where the user chose the columns, puts the first @nr entries in their order. */
+void report_table__order(const struct report_table *table, size_t nr);
 /* None of these ends its line. */
 void report_table__add_title(const struct report_table *table, const char *between,
 			     struct buf *out);

@@ -336,6 +336,7 @@ static void script__add_sideband(const struct script *script, size_t index, stru
 struct job {
 	const struct script *script;
 	const struct keyed *order;
+	size_t nr;
 };
 
 /* How many side-band records come before the sample that is @rank in time. */
@@ -343,7 +344,7 @@ static size_t job__sideband_before(const struct job *job, size_t rank)
 {
 	const struct script *script = job->script;
 
-	if (rank == script->profile->samples.nr)
+	if (rank == job->nr)
 		return script->session->recording.sideband.nr;
 	return session__search_moment(
 		       script->session, job->order[rank].key,
@@ -368,11 +369,9 @@ static void job__print_block(void *ctx, unsigned int worker __maybe_unused, size
 	const struct job *job = ctx;
 	const struct script *script = job->script;
 	const struct profile *profile = script->profile;
-	size_t first = block * SAMPLES_PER_BLOCK,
-	       end = min(first + SAMPLES_PER_BLOCK, profile->samples.nr + 1);
+	size_t first = block * SAMPLES_PER_BLOCK, end = min(first + SAMPLES_PER_BLOCK, job->nr + 1);
 	size_t next_record =
 		first && script->options.record_types ? job__sideband_before(job, first - 1) : 0;
-	bool filtered = filter__hides_any(script->filter);
 
 	/* One past the last sample stands for the records that come after it. */
 	for (size_t rank = first; rank < end; rank++) {
@@ -382,12 +381,10 @@ static void job__print_block(void *ctx, unsigned int worker __maybe_unused, size
 								   0;
 		     next_record < until; next_record++)
 			script__add_sideband(script, next_record, out);
-		if (rank == profile->samples.nr)
+		if (rank == job->nr)
 			break;
 		sample = &profile->samples.items[job->order[rank].value];
-		if (!filtered ||
-		    filter__passes(script->filter, profile, sample->context, sample->frame))
-			script__add_sample(script, sample, job__origin(job, rank), out);
+		script__add_sample(script, sample, job__origin(job, rank), out);
 	}
 }
 
@@ -411,6 +408,29 @@ static void script__prepare(void *ctx)
 	buf__exit(&text);
 }
 
+/* Leaves in @order only what the filter passes, and returns how many that is. */
+static size_t script__select(const struct script *script, struct keyed *order)
+{
+	const struct profile *profile = script->profile;
+	struct u64map passes = { 0 };
+	size_t nr = 0;
+
+	if (!filter__hides_any(script->filter))
+		return profile->samples.nr;
+	for (size_t i = 0; i < profile->samples.nr; i++) {
+		const struct profile_sample *sample = &profile->samples.items[order[i].value];
+		u32 *known = u64map__slot(&passes, (u64)sample->context << 32 | sample->frame);
+
+		if (*known == NO_ID)
+			*known = filter__passes(script->filter, profile, sample->context,
+						sample->frame);
+		if (*known)
+			order[nr++] = order[i];
+	}
+	u64map__exit(&passes);
+	return nr;
+}
+
 int script__print(struct script *script, const struct profile *profile, int fd)
 {
 	struct job job = { .script = script };
@@ -421,12 +441,12 @@ int script__print(struct script *script, const struct profile *profile, int fd)
 	script->profile = profile;
 	task__start(&task, script__prepare, script);
 	job.order = order = profile__order_samples(profile);
+	job.nr = script__select(script, order);
 	task__wait(&task);
 	ret = parallel__write(script->serial ? 1 : parallel__workers(),
-			      profile->samples.nr / SAMPLES_PER_BLOCK + 1, job__print_block, &job,
-			      fd);
-	if (profile->samples.nr)
-		script->options.origin = job__origin(&job, profile->samples.nr);
+			      job.nr / SAMPLES_PER_BLOCK + 1, job__print_block, &job, fd);
+	if (job.nr)
+		script->options.origin = job__origin(&job, job.nr);
 	free(order);
 	return ret;
 }

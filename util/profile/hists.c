@@ -178,7 +178,8 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 		key.example.spot.innermost = true;
 		key.site_class = builder__classify(builder, SCOPE_SITE, &key.example);
 	}
-	key.in_kernel = key.example.spot.frame->cpumode == PERF_RECORD_MISC_KERNEL;
+	key.in_kernel = key.example.spot.frame->cpumode == PERF_RECORD_MISC_KERNEL ||
+			key.example.context->left_kernel;
 	shown = key.context_class != NO_ID && info->shown;
 	if (shown || !options->relative)
 		hist_stat__add(&builder->hists->totals[key.member], row->period, row->count,

@@ -53,7 +53,8 @@ struct context {
 	s32 cpu;  /* -1 unless it is known and was asked for */
 	u32 comm; /* NO_ID for a thread that was never named */
 	u32 evsel;
-	u32 branch; /* BRANCH_* flags above a count of cycles */
+	u32 branch : 31;     /* BRANCH_* flags above a count of cycles */
+	u32 left_kernel : 1; /* it was taken there, and is charged to a frame that is not */
 	/* Each of these is 0 unless it is known and was asked for. */
 	u32 parent;  /* a function plus one */
 	u32 payload; /* an id in the profile's payloads, plus one */

@@ -24,6 +24,8 @@ static void profile__apply(struct profile *profile, reshape_fn reshape, u32 *by_
 
 		if (!reshape(profile, by_stack, &key))
 			continue;
+		if (key.frame != sample->frame)
+			sample->ip = profile__frame(profile, key.frame)->address;
 		sample->context = key.context;
 		sample->frame = key.frame;
 		sample->stack = key.stack;
@@ -90,8 +92,10 @@ static u32 *profile__cut_stacks(const struct profile *profile, const char *patte
 		const struct frame *frame = profile__frame(profile, stack->frame);
 
 		cut[i] = stack->caller == NO_ID ? NO_ID : cut[stack->caller];
-		if (cut[i] == NO_ID && matches[profile__outer_site(profile, frame)->function])
-			cut[i] = i;
+		for (u32 n = 0; cut[i] == NO_ID && n < frame->nr_sites; n++) {
+			if (matches[profile->sites.items[frame->first_site + n].function])
+				cut[i] = i;
+		}
 	}
 	return cut;
 }
@@ -120,9 +124,17 @@ static u32 *profile__find_parents(const struct profile *profile, const char *pat
 /* A sample that has no new stack stays as it is. */
 static bool charge_to_new_stack(struct profile *profile, const u32 *stacks, struct row *sample)
 {
-	if (sample->stack != NO_ID && stacks[sample->stack] != NO_ID) {
-		sample->stack = stacks[sample->stack];
-		sample->frame = profile->stacks.items[sample->stack].frame;
+	struct context context = profile->contexts.items[sample->context];
+	u32 old = sample->frame;
+
+	if (sample->stack == NO_ID || stacks[sample->stack] == NO_ID)
+		return true;
+	sample->stack = stacks[sample->stack];
+	sample->frame = profile->stacks.items[sample->stack].frame;
+	if (profile__frame(profile, old)->cpumode == PERF_RECORD_MISC_KERNEL &&
+	    profile__frame(profile, sample->frame)->cpumode != PERF_RECORD_MISC_KERNEL) {
+		context.left_kernel = true;
+		sample->context = intern__id(&profile->contexts, &context, sizeof(context));
 	}
 	return true;
 }
