@@ -8,8 +8,9 @@ self=$(realpath "$0")
 if [ -z "${LIVEPERF_GUEST:-}" ]; then
 	have QEMU qemu-system-x86_64 || exit 0
 	cc -o load "$WORKLOADS/bpf-load.c"
-	LIVEPERF_GUEST_THREADS=multi "$ROOT/scripts/guest" env "BENCH_SCALE=$BENCH_SCALE" "BENCH_REPEAT=$((BENCH_REPEAT < 3 ? BENCH_REPEAT : 3))" \
-		"PERF=$PERF" "LOAD=$PWD/load" "$self"
+	cc -static -o sync-at "$WORKLOADS/sync-at.c"
+	LIVEPERF_GUEST_THREADS=multi "$ROOT/scripts/guest" env "BENCH_SCALE=$BENCH_SCALE" "BENCH_REPEAT=$BENCH_REPEAT" \
+		"PERF=$PERF" "LOAD=$PWD/load" "SYNC_AT=$PWD/sync-at" "$self"
 	exit
 fi
 
@@ -26,26 +27,50 @@ cat first.c - >hooked.c <<'END'
 SEC("perfhook:output") void show(struct liveperf_record *record) { printf("event %u\n", record->pid); }
 END
 printf '%s\n' 'tracepoint:syscalls:sys_enter_sync { printf("event %d\n", pid); exit(); }' >first.bt
-probe() {
-	echo "$PERF record -q -N -e $1 /bin/sync"
+cp "$SYNC_AT" sync-at
+tools=(cold warm "cold, with a hook" "warm, with a hook")
+! have bpftrace bpftrace || tools+=(bpftrace)
+
+run_tool() {
+	./sync-at -
+	case $1 in
+	bpftrace) bpftrace first.bt -c ./sync-at ;;
+	*hook) "$PERF" record -q -N -e hooked.c ./sync-at ;;
+	*) "$PERF" record -q -N -e first.c ./sync-at ;;
+	esac
+	./sync-at -
 }
 
-heading "from the command to the first event of a probe"
-sh -c "$(probe hooked.c)" | grep -q event
-sh -c "$(probe first.c)"
-"$PERF" script | grep -q first.c
-measure cold "$(probe first.c)" "rm -rf .cache/liveperf/probes"
-measure warm "$(probe first.c)"
-measure "cold, with a hook" "$(probe hooked.c)" "rm -rf .cache/liveperf/probes"
-measure "warm, with a hook" "$(probe hooked.c)"
-if have bpftrace bpftrace; then
-	bpftrace first.bt -c /bin/sync | grep -q event
-	measure bpftrace "bpftrace first.bt -c /bin/sync"
-	ratio bpftrace cold 1
-	ratio bpftrace warm 5
-	ratio bpftrace "cold, with a hook" 1
-	ratio bpftrace "warm, with a hook" 5
-fi
+# keep_best NAME FROM TO: of the times that the last run printed
+keep_best() {
+	seconds[$1]=$(awk -v best="${seconds[$1]:-1e9}" -v from="$2" -v to="$3" '$1 == "at" { at[++n] = $2 }
+		END { print (at[to] - at[from] < best + 0 ? at[to] - at[from] : best) }' said)
+}
+
+# An emulator's speed drifts, so the tools take turns.
+for ((round = 0; round < BENCH_REPEAT; round++)); do
+	for tool in "${tools[@]}"; do
+		[[ $tool != cold* ]] || rm -rf .cache/liveperf/probes
+		run_tool "$tool" >said
+		case $tool in
+		cold | warm) "$PERF" script | grep -q first.c ;;
+		*) grep -q event said ;;
+		esac
+		keep_best "$tool" 1 2
+		keep_best "$tool, to its exit" 1 3
+	done
+done
+for end in "" ", to its exit"; do
+	heading "from the command${end:- to the first event of a probe}"
+	for tool in "${tools[@]}"; do
+		printf '    %-38s %9.3f s\n' "$tool" "${seconds[$tool$end]}"
+	done
+	for tool in "${tools[@]:0:4}"; do
+		target=$([[ $tool = cold* ]] && echo 1 || echo 5)
+		[ -z "${seconds[bpftrace]:-}" ] ||
+			verdict "bpftrace / $tool" "${seconds[bpftrace$end]}" "${seconds[$tool$end]}" "$([ -n "$end" ] || echo "$target")"
+	done
+done
 
 programs=$(scaled 1000)
 "$LOAD" many 900000 "$programs" &

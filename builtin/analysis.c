@@ -12,6 +12,7 @@
 #include "rewrite/rewriter.h"
 
 #define MAX_HELD_MESSAGES 100
+#define MAX_QUIET_LOSS	  5.0 /* percent */
 #define PIPELINE_START_MS 10
 
 int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err)
@@ -282,10 +283,27 @@ int analysis__open(struct analysis *analysis)
 	return ret ?: analysis__fit_options(analysis);
 }
 
-void analysis__build(struct analysis *analysis)
+/* As in perf, a few samples that the kernel dropped with no buffer full are worth no warning. */
+static void analysis__warn_of_losses(struct analysis *analysis)
 {
 	const struct session *session = &analysis->session;
 	u64 lost = max(session->lost_records, session->lost_samples);
+	double percent =
+		100.0 * (double)lost /
+		((double)lost + (double)max(session->recording.counts[PERF_RECORD_SAMPLE], 1));
+
+	if (!session->lost_records && percent <= MAX_QUIET_LOSS)
+		return;
+	diag__warn(&analysis->diag,
+		   "%s: lost %" PRIu64
+		   " records while recording (%.2f%%); %srecord with a larger -m or a lower -F",
+		   analysis->input, lost, percent,
+		   session->lost_records ? "" : "if record said that buffers were full, ");
+}
+
+void analysis__build(struct analysis *analysis)
+{
+	const struct session *session = &analysis->session;
 
 	analysis->profile_options.mangled = !analysis->demangle;
 	filter__restrict(&analysis->filter, &analysis->profile_options);
@@ -293,16 +311,8 @@ void analysis__build(struct analysis *analysis)
 		profile__exit(&analysis->profile);
 	profile__build(&analysis->profile, session, &analysis->profile_options);
 	analysis->built = true;
-	if (lost && (!session->recording.stream.following || session->recording.stream.ended))
-		diag__warn(
-			&analysis->diag,
-			"%s: lost %" PRIu64
-			" records while recording (%.2f%%); %srecord with a larger -m or a lower -F",
-			analysis->input, lost,
-			100.0 * (double)lost /
-				((double)lost +
-				 (double)session->recording.counts[PERF_RECORD_SAMPLE]),
-			session->lost_records ? "" : "if record said that buffers were full, ");
+	if (!session->recording.stream.following || session->recording.stream.ended)
+		analysis__warn_of_losses(analysis);
 	if (analysis->profile.nr_malformed)
 		diag__warn(&analysis->diag,
 			   "%s: skipped %" PRIu64

@@ -2,6 +2,7 @@
 #include "record/host.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,6 +10,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+
+/* A list of every other one of 8,192 CPUs fits. */
+#define MAX_LINE (32 << 10)
 
 static int open_kernel_event(struct host *host __maybe_unused, const struct perf_event_attr *attr,
 			     pid_t pid, int cpu, int group_fd, unsigned long flags)
@@ -37,15 +41,24 @@ void host__exit(struct host *host)
 
 const char *host__line(struct host *host, const char *path_format, ...)
 {
-	__autofree char *line = NULL;
-	char path[PATH_MAX];
+	char path[PATH_MAX], line[MAX_LINE];
 	va_list args;
+	ssize_t got;
+	int fd;
 
 	va_start(args, path_format);
 	vsnprintf(path, sizeof(path), path_format, args);
 	va_end(args);
-	line = file__read_line(path);
-	return line ? arena__strdup(&host->arena, line) : NULL;
+	/* There are hundreds before a command starts, all the kernel's, and one read gives each. */
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0)
+		return NULL;
+	got = read(fd, line, sizeof(line) - 1);
+	close(fd);
+	if (got < 0)
+		return NULL;
+	line[got] = '\0';
+	return arena__strndup(&host->arena, line, strcspn(line, "\n"));
 }
 
 long host__sysctl(const struct host *host, const char *name, long otherwise)

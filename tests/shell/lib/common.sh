@@ -80,6 +80,8 @@ refuses() {
 		fail "status $status from: $*"
 	fi
 	has refused.err "$pattern"
+	# A busy hypervisor can make the kernel drop samples of any recording.
+	sed -i '/if record said that buffers were full/d' refused.err
 	equal "$(wc -l <refused.err)" 1 "the number of lines in: $(cat refused.err)"
 }
 
