@@ -47,9 +47,11 @@ keep_best() {
 		END { print (at[to] - at[from] < best + 0 ? at[to] - at[from] : best) }' said)
 }
 
-# An emulator's speed drifts, so the tools take turns.
+# An emulator's speed drifts, so the tools take turns. Each goes twice, since the first run also pays
+# for the emulator to translate its code again.
 for ((round = 0; round < BENCH_REPEAT; round++)); do
-	for tool in "${tools[@]}"; do
+	for ((turn = 0; turn < 2 * ${#tools[@]}; turn++)); do
+		tool=${tools[turn / 2]}
 		[[ $tool != cold* ]] || rm -rf .cache/liveperf/probes
 		run_tool "$tool" >said
 		case $tool in

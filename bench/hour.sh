@@ -5,8 +5,8 @@
 . "$(dirname "$0")/lib/bench.sh"
 
 g++ -O2 -g -fno-omit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
-"$PERF" record -q -e cpu-clock -F 50000 -g -o hour.data -- timeout "$(scaled 155)" ./inlines 1000000 2 >/dev/null ||
-	[ $? = 124 ]
+# By size, since a virtual machine may drop many of the samples at this rate.
+"$PERF" record -q -e cpu-clock -F 50000 -g --max-size "$(scaled 1360)M" -o hour.data -- ./inlines 1000000 2 >/dev/null
 echo "$(record_count hour.data SAMPLE) samples" >recorded.count
 
 heading "$(cat recorded.count), $(($(stat -c %s hour.data) >> 20)) MB"
