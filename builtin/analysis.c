@@ -7,12 +7,14 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/parallel.h"
 #include "base/str.h"
 #include "output/header.h"
 #include "rewrite/rewriter.h"
 
 #define MAX_HELD_MESSAGES 100
 #define MAX_QUIET_LOSS	  5.0 /* percent */
+#define MAX_SMALL_INPUT	  (1 << 20)
 #define PIPELINE_START_MS 10
 
 int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err)
@@ -266,6 +268,7 @@ int analysis__fit_options(struct analysis *analysis)
 
 int analysis__open(struct analysis *analysis)
 {
+	struct stat st;
 	bool survives;
 	int ret = analysis__check_paths(analysis);
 
@@ -274,6 +277,8 @@ int analysis__open(struct analysis *analysis)
 	if (analysis->quiet)
 		analysis->diag.verbose = -1;
 	analysis->input = analysis->input ?: default_input();
+	if (!stat(analysis->input, &st) && st.st_size > MAX_SMALL_INPUT)
+		heap__expect_growth(parallel__workers());
 	survives = survive_interrupt_on_pipe(analysis->input);
 	analysis->opened = true;
 	ret = session__open(&analysis->session, analysis->input, &analysis->session_options,

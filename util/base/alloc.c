@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define HUGE_PAGE_SIZE ((size_t)2 << 20)
+#define HUGE_HEAP_SIZE (48 << 20)
+/* A larger block gets a mapping of its own, which can grow without a copy and be given back. */
+#define MAX_HEAP_BLOCK	  (4 << 20)
+#define USUAL_TOP_PAD	  (128 << 10)
+#define THREADS_PER_ARENA 4
 
 void out_of_memory(void)
 {
@@ -47,6 +53,26 @@ void *xmalloc_large(size_t nr, size_t size)
 		return xreallocarray(NULL, nr, size);
 	madvise(ptr, total, MADV_HUGEPAGE);
 	return ptr;
+}
+
+void heap__expect_growth(unsigned int nr_threads)
+{
+	size_t page = getpagesize();
+	char *start = sbrk(0), *end;
+	void *volatile block;
+
+	/* A thread's own arena would be on small pages. */
+	mallopt(M_ARENA_MAX, (int)max(nr_threads / THREADS_PER_ARENA, 1));
+	mallopt(M_MMAP_THRESHOLD, MAX_HEAP_BLOCK);
+	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP_SIZE);
+	mallopt(M_TOP_PAD, HUGE_HEAP_SIZE);
+	block = malloc(HUGE_PAGE_SIZE);
+	mallopt(M_TOP_PAD, USUAL_TOP_PAD);
+	end = sbrk(0);
+	start -= (uintptr_t)start % page;
+	if (end - start > HUGE_HEAP_SIZE)
+		madvise(start, end - start, MADV_HUGEPAGE);
+	free(block);
 }
 
 void *xmemdup(const void *data, size_t size)

@@ -18,6 +18,13 @@ __allocator char *xstrdup(const char *str);
 __allocator char *xstrndup(const char *str, size_t len);
 __allocator __printf(1, 2) char *xasprintf(const char *format, ...);
 
+/*
+ * For a process that is about to build megabytes of tables with @nr_threads, none of them started
+ * yet: puts the next part of its heap on huge pages, since faults on small ones take a fifth of a
+ * short report.
+ */
+void heap__expect_growth(unsigned int nr_threads);
+
 static inline void free_indirect(void *ptr)
 {
 	free(*(void **)ptr);

@@ -5,6 +5,7 @@
  */
 #include "profile/hists.h"
 
+#define ROWS_AHEAD     8
 #define ENTRY_KEY_SIZE offsetof(struct hist_entry, example)
 
 /* One step of a stack, with inlined functions unfolded. */
@@ -153,6 +154,21 @@ static void hist_stat__add(struct hist_stat *stat, u64 period, u64 count, bool i
 	stat->total += period;
 	stat->count += count;
 	stat->kernel_period += in_kernel ? period : 0;
+}
+
+/* Rows come in no order of their frames, and a row's site is known only once its frame is there. */
+static void builder__prefetch(const struct builder *builder, size_t index)
+{
+	const struct profile *profile = builder->profile;
+	const struct site *site;
+
+	if (index + 2 * ROWS_AHEAD >= profile->rows.nr)
+		return;
+	__builtin_prefetch(
+		profile__frame(profile, profile->rows.items[index + 2 * ROWS_AHEAD].frame));
+	site = outer_spot(profile, profile->rows.items[index + ROWS_AHEAD].frame).site;
+	__builtin_prefetch(site);
+	__builtin_prefetch(&builder->sites[site - profile->sites.items]);
 }
 
 static void builder__add_row(struct builder *builder, const struct row *row)
@@ -390,8 +406,13 @@ void hists__build(struct hists *hists, const struct profile *profile,
 	}
 	if (options->children || options->chains)
 		builder__find_paths(&builder);
-	vec__for_each(row, &profile->rows)
-		builder__add_row(&builder, row);
+	for (size_t i = 0; i < profile->rows.nr; i++) {
+		builder__prefetch(&builder, i);
+		builder__add_row(&builder, &profile->rows.items[i]);
+	}
+	/* Without children there is at most one for each sum, and they are large to move. */
+	vec__reserve(&hists->entries,
+		     options->children ? 0 : min(builder.sums.nr, profile->functions.nr));
 	for (u32 i = 0; i < builder.sums.nr; i++)
 		builder__add_sum(&builder, i);
 	if (options->chains)
