@@ -10,7 +10,10 @@
 
 #include "base/parallel.h"
 
-#define CHUNK_SIZE	   (1 << 20)
+#define CHUNK_SIZE (1 << 20)
+/* Releasing a chunk interrupts every other thread, which a few stack dumps are not worth. */
+#define MAX_CHUNK_SIZE	   (4 << 20)
+#define FEW_SAMPLES	   1024
 #define MIN_PART_SIZE	   (4 << 20)
 #define CONVINCING_RECORDS 16
 #define EVENT_UPDATE_NAME  2
@@ -213,7 +216,8 @@ static void part__walk(struct part *part)
 			part__take_other(part, &record, POSITION(part->segment, offset));
 		}
 		offset += extent;
-		if (POSITION(part->segment, offset) - chunk.start >= CHUNK_SIZE)
+		if (POSITION(part->segment, offset) - chunk.start >=
+		    (chunk.nr_samples < FEW_SAMPLES ? MAX_CHUNK_SIZE : CHUNK_SIZE))
 			part__end_chunk(part, &chunk, POSITION(part->segment, offset));
 	}
 	part__end_chunk(part, &chunk, POSITION(part->segment, offset));
