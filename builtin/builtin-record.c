@@ -32,6 +32,16 @@ static int parse_event(void *value, const char *arg, bool negated __maybe_unused
 	return evlist__parse_with_probes(&command->rec.events, arg, &command->probes, err);
 }
 
+static int parse_switch_event(void *value, const char *arg, bool negated __maybe_unused,
+			      struct error *err __maybe_unused)
+{
+	struct recorder *rec = value;
+
+	vec__push(&rec->triggers, arg);
+	rec->options.switch_output.on_signal = true;
+	return 0;
+}
+
 static int parse_clang_opt(void *value, const char *arg, bool negated __maybe_unused,
 			   struct error *err __maybe_unused)
 {
@@ -220,6 +230,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_BOOL('n', "no-samples", &o->no_samples, "take no samples"),
 		OPT_BOOL(0, "switch-events", &o->switch_events, "record context switches"),
 		OPT_BOOL(0, "namespaces", &o->namespaces, "record new tasks' namespaces"),
+		OPT_BOOL(0, "all-cgroups", &o->all_cgroups, "record each sample's cgroup"),
 		OPT_BOOL(0, "no-bpf-event", &o->no_bpf_event, "do not record BPF programs"),
 		OPT_BOOL(0, "off-cpu", &command->off_cpu, "record blocked time by stack"),
 		OPT_STRING(0, "clang-path", &command->probe_options.compile.clang_path, "program", "compile probes with this clang"),
@@ -233,6 +244,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_BOOL(0, "kcore", &o->kcore, "write a directory, with the kernel's text and symbols"),
 		OPT_CALLBACK(0, "max-size", &o->max_size, ARG_REQUIRED, "size", "stop when the file is this large", parse_size),
 		OPT_CALLBACK(0, "switch-output", &o->switch_output, ARG_ATTACHED, "when", "start a new file on SIGUSR2, or by size or time", parse_switch),
+		OPT_CALLBACK(0, "switch-output-event", &command->rec, ARG_REQUIRED, "events", "start a new file when one of these occurs", parse_switch_event),
 		OPT_INT(0, "switch-max-files", &o->switch_output.max_files, "n", "keep only the newest n of them"),
 		OPT_BOOL(0, "overwrite", &o->overwrite, "keep only the newest samples, as many as -m holds"),
 		OPT_BOOL(0, "timestamp-filename", &o->timestamp_filename, "append the time to the file's name"),

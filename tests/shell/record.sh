@@ -147,6 +147,30 @@ test_flight_recorder() {
 	readable "${slices[1]}"
 }
 
+test_an_event_ends_a_slice() {
+	local event slices
+	need_events
+	need gcc
+	cat >rare.c <<-'END'
+		#include <glob.h>
+		volatile int alarming;
+		int main(int argc, char **argv)
+		{
+			glob_t slices;
+			for (unsigned int i = 1; i < 3 && argc > 1; i++)
+				for (alarming = 1; glob(argv[1], 0, 0, &slices) || slices.gl_pathc < i;);
+		}
+	END
+	gcc -no-pie rare.c -o rare
+	event=mem:0x$(nm rare | awk '$3 == "alarming" { print $1 }'):w:u
+	"$PERF" record -q -N -e "$event" -- ./rare 2>/dev/null || skip "there are no hardware breakpoints"
+	"$PERF" record -q -N -e cpu-clock:u --overwrite --switch-output-event "$event" -o slice -- ./rare 'slice.2*'
+	slices=(slice.2*)
+	equal ${#slices[@]} 3 "the number of slices"
+	"$PERF" script -i "${slices[1]}" -F event,ip,sym >second
+	equal "$(grep -c 'mem:.* main' second)" 1
+}
+
 # The first sample of a file stands for its own period, and not for all that came before.
 test_counters_in_samples_start_anew_in_each_file() {
 	local file

@@ -232,6 +232,11 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 		return error__set(err, -EINVAL,
 				  "%s: its samples do not say their time; record with -T",
 				  recording->path);
+	if (needs & NEEDS_CGROUPS && !recording__samples_have(recording, PERF_SAMPLE_CGROUP))
+		return error__set(
+			err, -EINVAL,
+			"%s: its samples do not say their cgroup; record with --all-cgroups",
+			recording->path);
 	if (options->hierarchy && !layout->hists.nr_keys)
 		return error__set(err, -EINVAL,
 				  "--hierarchy needs a sort key; give one with --sort");
@@ -249,6 +254,7 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 	profile->inlines &= profile->stacks || needs & NEEDS_PARENTS || profile->ignore_callees;
 	profile->lines = needs & NEEDS_LINES ||
 			 (layout->hists.chains && callgraph->key != CHAIN_BY_FUNCTION);
+	profile->cgroups = needs & NEEDS_CGROUPS;
 	profile->cpus = needs & NEEDS_CPUS;
 	profile->parent = needs & NEEDS_PARENTS ? options->parent ?: DEFAULT_PARENT : NULL;
 	profile->time_quantum =

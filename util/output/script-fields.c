@@ -48,6 +48,7 @@ static const struct {
 				   "--data-page-size" },
 	[FIELD_CODE_PAGE_SIZE] = { "code_page_size", PERF_SAMPLE_CODE_PAGE_SIZE,
 				   "--code-page-size" },
+	[FIELD_CGROUP] = { "cgroup", PERF_SAMPLE_CGROUP, "--all-cgroups" },
 };
 
 static int find_field(const char *name, u64 *bit, struct error *err)

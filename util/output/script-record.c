@@ -335,4 +335,8 @@ void script__add_after_ip(const struct script *script, const struct profile_samp
 		add_page_size(detail.sample.data_page_size, out);
 	if (detail.fields & FIELD(CODE_PAGE_SIZE))
 		add_page_size(detail.sample.code_page_size, out);
+	if (detail.fields & FIELD(CGROUP)) {
+		buf__putc(out, ' ');
+		session__add_cgroup(script->session, detail.sample.cgroup, out);
+	}
 }

@@ -73,6 +73,7 @@ static u32 worker__new_context(struct worker *worker, const struct sample *sampl
 		.comm = worker->walker.task->comm,
 		.evsel = evsel,
 		.branch = branch,
+		.cgroup = options->cgroups ? sample->cgroup : 0,
 		.payload = options->payloads ? worker__payload(worker, sample->raw) : 0,
 		.time = options->time_quantum ?
 				sample->time - sample->time % options->time_quantum :
@@ -248,7 +249,7 @@ static struct worker *collector__worker(struct collector *collector, unsigned in
 		worker = collector->workers[index] = xcalloc(1, sizeof(*worker));
 		profile__init(&worker->own, profile->session, &profile->options);
 		worker->by_sample = profile->options.branches || profile->options.payloads ||
-				    profile->options.time_quantum;
+				    profile->options.cgroups || profile->options.time_quantum;
 		if (profile->options.stacks && !profile->session->deferred.nr &&
 		    profile->session->machine.kernels.nr == 1)
 			worker->known = xcalloc(NR_KNOWN_CALLERS, sizeof(*worker->known));

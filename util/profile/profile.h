@@ -59,6 +59,7 @@ struct context {
 	u32 parent;  /* a function plus one */
 	u32 payload; /* an id in the profile's payloads, plus one */
 	u64 time;    /* the start of its quantum */
+	u64 cgroup;
 };
 
 #define BRANCH_MISPREDICTED (1u << 16)
@@ -88,6 +89,7 @@ struct profile_options {
 	bool stacks;	  /* walk call chains */
 	bool samples;	  /* keep each sample, and no rows */
 	bool cpus;	  /* tell samples on different CPUs apart */
+	bool cgroups;	  /* or in different cgroups */
 	bool branches;	  /* a row for each branch record, in place of its sample */
 	bool more_frames; /* frames for branch and data addresses too */
 	bool lines, inlines;

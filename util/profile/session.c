@@ -30,6 +30,24 @@ static void session__init_machine(struct session *session, const struct session_
 			    strcmp(host.machine, env->arch));
 }
 
+static void session__note_cgroup(struct session *session, struct cursor *cur)
+{
+	u64 id = cursor__u64(cur);
+	const char *path = cursor__str(cur);
+
+	if (!cur->overrun)
+		*u64map__slot(&session->cgroup_by_id, id) =
+			strpool__intern(&session->cgroups, path, strlen(path));
+}
+
+void session__add_cgroup(const struct session *session, u64 id, struct buf *out)
+{
+	u32 index = u64map__get(&session->cgroup_by_id, id);
+	const char *path = index == NO_ID ? "unknown" : strpool__str(&session->cgroups, index);
+
+	buf__add_printable(out, path, strlen(path));
+}
+
 static void session__note_record(struct session *session, const struct record *record, size_t index)
 {
 	struct cursor cur = record__body(record);
@@ -43,6 +61,9 @@ static void session__note_record(struct session *session, const struct record *r
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		session->lost_samples += cursor__u64(&cur);
+		break;
+	case PERF_RECORD_CGROUP:
+		session__note_cgroup(session, &cur);
 		break;
 	case RECORD_CALLCHAIN_DEFERRED:
 		if (recording__decode(&session->recording, record, &id))
@@ -253,6 +274,8 @@ void session__close(struct session *session)
 	u64map__exit(&session->deferred);
 	u64map__exit(&session->deltas_by_position);
 	u64map__exit(&session->counter_by_id);
+	u64map__exit(&session->cgroup_by_id);
+	strpool__exit(&session->cgroups);
 	vec__exit(&session->untimed);
 	vec__exit(&session->deltas);
 	vec__exit(&session->counters);

@@ -31,6 +31,9 @@ struct session {
 	struct u64map counter_by_id;
 	u64_vec counters;
 
+	struct u64map cgroup_by_id;
+	struct strpool cgroups;
+
 	u64 lost_samples, lost_records, lost_chunks;
 	struct buf buildid_dir;
 	struct task kernel_loader;
@@ -47,6 +50,8 @@ void session__open_live(struct session *session, const struct session_options *o
 int session__feed(struct session *session, struct span records, struct error *err);
 /* Feeds a session whose pipe is being followed its next batch, once there is one. */
 int session__follow(struct session *session, bool wants_names, struct error *err);
+/* Adds a cgroup's path as printable text, or "unknown". */
+void session__add_cgroup(const struct session *session, u64 id, struct buf *out);
 void session__close(struct session *session);
 
 u32 session__search_moment(const struct session *session, u64 key, u64 position);

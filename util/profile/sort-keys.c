@@ -32,6 +32,11 @@ static void print_cpu(const struct sort_input *input, struct buf *out)
 	buf__printf(out, "%.3d", input->context->cpu);
 }
 
+static void print_cgroup(const struct sort_input *input, struct buf *out)
+{
+	session__add_cgroup(input->profile->session, input->context->cgroup, out);
+}
+
 static void print_mispredict(const struct sort_input *input, struct buf *out)
 {
 	buf__puts(out, input->context->branch & BRANCH_PREDICTED    ? "N" :
@@ -213,6 +218,7 @@ static const struct sort_key sort_keys[] = {
 	{ "symbol_size", "Symbol size", SCOPE_SITE, 0, print_symbol_size, NULL },
 	{ "parent", "Parent symbol", SCOPE_CONTEXT, NEEDS_PARENTS, print_parent, NULL },
 	{ "time", "Time", SCOPE_CONTEXT, NEEDS_TIMES, print_time, NULL },
+	{ "cgroup", "Cgroup", SCOPE_CONTEXT, NEEDS_CGROUPS, print_cgroup, NULL },
 	{ "trace", "Trace output", SCOPE_CONTEXT, NEEDS_PAYLOADS, print_trace, NULL },
 };
 

@@ -34,6 +34,7 @@ enum sort_needs {
 	NEEDS_PARENTS = 16,
 	NEEDS_TIMES = 32,
 	NEEDS_PAYLOADS = 64,
+	NEEDS_CGROUPS = 128,
 };
 
 struct sort_key {

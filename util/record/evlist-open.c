@@ -276,19 +276,11 @@ static int opener__open_counters(struct opener *opener, struct event *event)
 
 static int opener__open_cgroup(struct opener *opener, const char *name)
 {
-	/* The first version's controller, the second version beside it, and the second alone. */
-	static const char *const mounts[] = { "/perf_event", "/unified", "" };
-
 	if (!opener->target->system_wide)
 		return error__set(opener->err, -EINVAL, "-G works on whole CPUs; add -a or -C");
-	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
-		__autofree char *path =
-			xasprintf("%s/fs/cgroup%s/%s", opener->list->host->sysfs, mounts[i], name);
-
-		opener->cgroup_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		if (opener->cgroup_fd >= 0)
-			return 0;
-	}
+	opener->cgroup_fd = host__open_cgroup(opener->list->host, name);
+	if (opener->cgroup_fd >= 0)
+		return 0;
 	return error__set(opener->err, -ENOENT, "there is no cgroup '%s' under %s/fs/cgroup", name,
 			  opener->list->host->sysfs);
 }

@@ -51,7 +51,8 @@ struct event {
 
 	bool system_wide; /* on every CPU and for every task, whatever the target */
 	bool tracking;	  /* it reports mappings and tasks, so it is on even while others are off */
-	bool unsupported; /* see OPEN_SKIP_UNSUPPORTED */
+	bool switches_output; /* each of its samples ends a slice */
+	bool unsupported;     /* see OPEN_SKIP_UNSUPPORTED */
 	VEC(struct counter) counters;
 };
 

@@ -14,6 +14,8 @@ void recorder__add_standard_hooks(struct recorder *rec)
 	if (partial)
 		recorder__add_hook(rec, rebase_hook__new(true));
 	recorder__add_hook(rec, kernel_hook__new());
+	if (options->all_cgroups)
+		recorder__add_hook(rec, cgroups_hook__new());
 	if (options->kcore || options->text_poke)
 		recorder__add_hook(rec, kcore_hook__new());
 	if (!options->no_bpf_event)

@@ -21,6 +21,8 @@ struct record_hook *overwrite_hook__new(void);
 /* Counters' values in samples, from totals to growth; with @sums, back to totals of the slice. */
 struct record_hook *rebase_hook__new(bool sums);
 
+/* The names of cgroups, for --all-cgroups. */
+struct record_hook *cgroups_hook__new(void);
 /* The jitdumps and perf maps of the recorded processes, kept in the recording. */
 struct record_hook *jit_files_hook__new(bool tidies);
 /*

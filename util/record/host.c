@@ -96,6 +96,21 @@ const char *host__proc_field(struct host *host, const char *file, const char *ke
 	return value;
 }
 
+int host__open_cgroup(const struct host *host, const char *name)
+{
+	/* The first version's controller, the second version beside it, and the second alone. */
+	static const char *const mounts[] = { "/perf_event", "/unified", "" };
+	int fd = -1;
+
+	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(mounts); i++) {
+		__autofree char *path =
+			xasprintf("%s/fs/cgroup%s/%s", host->sysfs, mounts[i], name);
+
+		fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	}
+	return fd;
+}
+
 static int compare_names(const void *a, const void *b)
 {
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);

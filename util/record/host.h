@@ -39,6 +39,8 @@ void host__exit(struct host *host);
 
 /* The first line of a file, or NULL. */
 __printf(2, 3) const char *host__line(struct host *host, const char *path_format, ...);
+/* The directory of a cgroup, or with "" of the root of those that events go by; or -1. */
+int host__open_cgroup(const struct host *host, const char *name);
 /* A number under sys/kernel, such as "perf_event_paranoid", or @otherwise. */
 long host__sysctl(const struct host *host, const char *name, long otherwise);
 /* The value of a "Key: value" line in a file under procfs, or NULL. */

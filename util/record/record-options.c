@@ -218,12 +218,16 @@ static int event__configure_callchain(struct event *event, const struct record_o
 static void event__configure_period(struct event *event, const struct record_options *options)
 {
 	struct perf_event_attr *attr = &event->attr;
-	bool every_one = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+	bool every_one = event->switches_output || attr->type == PERF_TYPE_TRACEPOINT ||
+			 attr->type == PERF_TYPE_BREAKPOINT ||
 			 event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
 
 	if (!event->period_given) {
 		attr->freq = !options->period && !every_one && !event__is_dummy(event);
-		attr->sample_period = attr->freq ? options->frequency : options->period ?: 1;
+		attr->sample_period = attr->freq	     ? options->frequency :
+				      event->switches_output ? 1 :
+				      options->period	     ?:
+							       1;
 	}
 	/* The samples of a leader with :S carry its members' counts. */
 	if (options->no_samples || (event->leader != event && event->leader->sample_read))
@@ -255,6 +259,7 @@ static u64 event__sample_fields(const struct event *event, const struct record_o
 		{ options->sample_transaction, PERF_SAMPLE_TRANSACTION },
 		{ options->data_page_size, PERF_SAMPLE_DATA_PAGE_SIZE },
 		{ options->code_page_size, PERF_SAMPLE_CODE_PAGE_SIZE },
+		{ options->all_cgroups, PERF_SAMPLE_CGROUP },
 		{ event->sample_read, PERF_SAMPLE_READ },
 		{ attr->branch_sample_type, PERF_SAMPLE_BRANCH_STACK },
 		{ attr->sample_regs_user, PERF_SAMPLE_REGS_USER },
@@ -293,7 +298,7 @@ int event__configure(struct event *event, const struct record_options *options,
 	attr->sample_id_all = 1;
 	attr->use_clockid = options->clockid >= 0;
 	attr->clockid = max(options->clockid, 0);
-	attr->wakeup_events = options->no_buffering;
+	attr->wakeup_events = options->no_buffering || event->switches_output;
 	attr->disabled = event->leader == event;
 	attr->enable_on_exec = attr->disabled && target__is_command(target) && !options->delay_ms;
 	attr->exclude_guest |= !event->guest_given;
@@ -311,6 +316,7 @@ void event__make_tracking(struct event *event, const struct record_options *opti
 	attr->build_id = options->buildid_mmap;
 	attr->context_switch = options->switch_events;
 	attr->namespaces = options->namespaces;
+	attr->cgroup = options->all_cgroups;
 	attr->text_poke = options->text_poke;
 	attr->bpf_event = !options->no_bpf_event;
 	attr->ksymbol = attr->bpf_event || attr->text_poke;

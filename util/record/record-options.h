@@ -42,7 +42,7 @@ struct record_options {
 	bool sample_weight, sample_transaction, data_page_size, code_page_size;
 	bool thread_counts, running_time, no_samples, no_buffering;
 	bool all_user, all_kernel;
-	bool switch_events, namespaces, buildid_mmap, text_poke, no_bpf_event;
+	bool switch_events, namespaces, all_cgroups, buildid_mmap, text_poke, no_bpf_event;
 	bool no_buildid, no_buildid_cache, buildid_all;
 };
 

@@ -131,6 +131,7 @@ static void take_from_ring(void *ctx, struct span records)
 {
 	struct recorder *rec = ctx;
 	struct perf_event_header header;
+	struct sample_view view;
 	struct span record;
 
 	for (struct span rest = records; records__next(&rest, &header, &record);) {
@@ -141,6 +142,8 @@ static void take_from_ring(void *ctx, struct span records)
 		case PERF_RECORD_SAMPLE:
 			rec->samples++;
 			recorder__count_in_slice(rec, record);
+			if (rec->triggers.nr && recorder__view_sample(rec, record, &view))
+				rec->switch_wanted |= view.event->switches_output;
 			break;
 		case PERF_RECORD_LOST:
 			rec->overflowed = true;

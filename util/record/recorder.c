@@ -46,6 +46,7 @@ void recorder__exit(struct recorder *rec)
 			(*hook)->destroy(*hook);
 	}
 	vec__exit(&rec->hooks);
+	vec__exit(&rec->triggers);
 	if (rec->poll_fd >= 0)
 		close(rec->poll_fd);
 	rings__exit(&rec->rings);
@@ -131,6 +132,11 @@ static int recorder__prepare_events(struct recorder *rec, struct error *err)
 	u64 read_format = 0;
 	int ret = rec->events.events.nr ? 0 : evlist__parse(&rec->events, "cycles:P", err);
 
+	for (size_t i = 0, first = rec->events.events.nr; !ret && i < rec->triggers.nr; i++) {
+		ret = evlist__parse(&rec->events, rec->triggers.items[i], err);
+		for (; first < rec->events.events.nr; first++)
+			rec->events.events.items[first]->switches_output = true;
+	}
 	ret = ret					    ?:
 		      recorder__configure_from(rec, 0, err) ?:
 		      recorder__choose_tracking(rec, err)   ?:

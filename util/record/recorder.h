@@ -82,6 +82,7 @@ struct recorder {
 	struct u64map forked; /* processes that the target has started, kept for later slices */
 	VEC(char *) slices;
 	size_t live_counters;
+	str_vec triggers; /* events, as for -e, whose samples end a slice; set before it starts */
 	size_t kept_size; /* of the samples that --overwrite keeps */
 	u64 enable_at, switch_at, bytes_at_round;
 	bool round_owed;

@@ -65,6 +65,15 @@ test_cgroup_and_user() {
 	"$UPSTREAM" script -F comm >out
 	has out dd
 	lacks out cat
+	"$PERF" record -q -N -F 500 --all-cgroups -- sh -c 'mkdir /sys/fs/cgroup/measured/later
+		for name in measured measured/later; do sh -c "echo 0 >/sys/fs/cgroup/$name/cgroup.procs; exec $*"; done' sh "${BUSY[@]}"
+	"$PERF" report -q -F sample,cgroup | sort >ours
+	"$UPSTREAM" report -q -F sample,cgroup | sort >theirs
+	equal "$(xargs <ours)" "$(xargs <theirs)"
+	has ours ' /measured *$'
+	has ours ' /measured/later *$'
+	"$PERF" script -F comm,cgroup >out
+	has out 'dd +/measured/later'
 	"${NOBODY[@]}" yes >/dev/null &
 	sleep 0.5
 	"$PERF" record -q -N -F 500 -u 65534 -- sleep 0.3
