@@ -124,6 +124,15 @@ static bool stat__wait(struct stat_command *stat, struct workload *workload, u64
 	return false;
 }
 
+/* Its user and system time are known only after this. */
+static void end_command(struct workload *workload)
+{
+	if (workload->asked_to_end)
+		return;
+	workload__stop(workload);
+	workload__wait(workload, END_WAIT_MS);
+}
+
 /* Runs the shell command of --pre or --post, if there is one. */
 static int stat__run_aside(struct stat_command *stat, const char *option, const char *command,
 			   struct error *err)
@@ -139,8 +148,7 @@ static int stat__run_aside(struct stat_command *stat, const char *option, const 
 	while (!ret && !stat->stop_signal && !workload__wait(&shell, TICK_MS))
 		stat__take_signals(stat);
 	stat__take_signals(stat);
-	workload__stop(&shell);
-	workload__wait(&shell, END_WAIT_MS);
+	end_command(&shell);
 	if (!ret && shell.status && !stat->stop_signal)
 		return error__set(err, -ECHILD,
 				  "%s '%s': it failed; mend it, or end it with '|| true'", option,
@@ -193,12 +201,10 @@ static void stat__measure(struct stat_command *stat, struct workload *workload, 
 		over = stat__wait(stat, workload, min(next, end)) || next >= end ||
 		       round == stat->interval_count;
 		now = clock__now_ns();
-		if (over) {
+		if (over)
 			evlist__enable(&stat->events, false);
-			/* Its user and system time are known only once it has ended. */
-			workload__stop(workload);
-			workload__wait(workload, END_WAIT_MS);
-		}
+		if (over && !stat->interval_ms)
+			end_command(workload);
 		stat__read(stat, workload, now - last);
 		last = now;
 		if (stat->interval_ms)
@@ -207,6 +213,7 @@ static void stat__measure(struct stat_command *stat, struct workload *workload, 
 	if (stat->table)
 		vec__push(&stat->seconds, (double)(last - start) / NSEC_PER_SEC);
 	if (stat->interval_ms && stat->summary) {
+		end_command(workload);
 		counts__rewind(&stat->counts);
 		stat__read(stat, workload, last - start);
 		stat->layout.time = 0;
@@ -246,10 +253,7 @@ static int stat__run_once(struct stat_command *stat, struct error *err)
 	if (!ret)
 		stat__measure(stat, &workload, start);
 	evlist__close(&stat->events);
-	if (!workload.asked_to_end) {
-		workload__stop(&workload);
-		workload__wait(&workload, END_WAIT_MS);
-	}
+	end_command(&workload);
 	if (WIFSIGNALED(workload.status) && !workload.asked_to_end)
 		stat->status = 128 + WTERMSIG(workload.status);
 	else

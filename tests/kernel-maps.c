@@ -70,8 +70,8 @@ static void test_vmlinux(void)
 			   foreign ? "a build-id, 20 bytes" : NULL, "[kernel.kallsyms]_text");
 		synth__sample(&synth, 7, 1, TEXT + SLIDE + 0x104);
 		synth__save(&synth, "perf.data");
-		CHECK_PERF("script -G -F sym,symoff -k vmlinux", foreign ? "[unknown]" : "hot+0x4");
 		CHECK_PERF("script -G -F sym,symoff -k vmlinux --ignore-vmlinux", "[unknown]");
+		CHECK_PERF("script -G -F sym,symoff -k vmlinux", foreign ? "[unknown]" : "hot+0x4");
 		CHECK_SAID(foreign, foreign ? "build-id" : "");
 	}
 }

@@ -93,9 +93,13 @@ static bool needs_guard(const char *path)
 static void draft__edit(struct draft *draft, const char *path)
 {
 	/* A script that preloads a library of its own keeps the guard; an empty list drops it. */
-	if ((*env__value(draft->env, "LD_PRELOAD") || needs_guard(path)) && !is_hidden()) {
+	if (*env__value(draft->env, "LD_PRELOAD") && !is_hidden()) {
 		draft__append(draft, "LD_PRELOAD", guard.path);
 		draft__append(draft, "ASAN_OPTIONS", ASAN_ALLOW_PRELOAD);
+		return;
+	}
+	if (needs_guard(path) && !is_hidden()) {
+		draft__set(draft, "LD_PRELOAD", JUST_THIS_ONCE, ':', guard.path);
 		return;
 	}
 	guard__strip(draft->env);

@@ -26,6 +26,9 @@
 /* The function that one of ours stands in front of; or NULL. */
 #define find_next(function) ((typeof(&(function)))(dlsym ? dlsym(RTLD_NEXT, #function) : NULL))
 
+/* An LD_PRELOAD of only this and the guard is removed as soon as it has done its work. */
+#define JUST_THIS_ONCE "::"
+
 #define JVM_FALLBACK JVM_FRAME_POINTER " " JVM_MAP_SWITCHES
 
 /* Set before main(), and never again. */

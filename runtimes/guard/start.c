@@ -150,8 +150,10 @@ static bool jvm__only_says_its_version(char *const *args)
 	for (args += !!*args; *args && **args == '-'; args++) {
 		if (is_any(*args, LIST("-version", "--version")))
 			return true;
-		args += args[1] && is_any(*args, LIST("-cp", "-classpath", "--class-path", "-p",
-						      "--module-path"));
+		args += args[1] &&
+			is_any(*args, LIST("-cp", "-classpath", "--class-path", "-p",
+					   "--module-path", "--add-modules", "--add-opens",
+					   "--add-exports", "--add-reads", "--patch-module"));
 	}
 	return false;
 }
@@ -239,6 +241,14 @@ static bool find_own_path(void)
 	return true;
 }
 
+static bool is_loaded_just_once(void)
+{
+	const char *list = env__value(environ, "LD_PRELOAD");
+	size_t len = strlen(JUST_THIS_ONCE ":");
+
+	return !strncmp(list, JUST_THIS_ONCE ":", len) && !strcmp(list + len, guard.path);
+}
+
 static void guard_runtimes(char *const *args)
 {
 	char agent[PATH_MAX + sizeof(JVM_AGENT)];
@@ -249,6 +259,8 @@ static void guard_runtimes(char *const *args)
 	/* A script that finds a variable set does not give it its default. */
 	guard__strip(environ);
 	env__remove(environ, "ASAN_OPTIONS", ASAN_ALLOW_PRELOAD);
+	if (is_loaded_just_once())
+		env__unset(environ, "LD_PRELOAD");
 	if (node_module_register)
 		guard_node(args);
 	if (JLI_Launch || JNI_CreateJavaVM)

@@ -53,6 +53,10 @@ test_native() {
 	has out 'sink \+= round;'
 	"$PERF" annotate --prefix "moved/${PWD##*/}" --prefix-strip 99 handle >out
 	has out 'sink \+= round;'
+	mkdir -p "root$PWD"
+	cp probed "root$PWD"
+	"$PERF" annotate --symfs root --prefix "moved/${PWD##*/}" --prefix-strip 99 handle >out
+	has out 'sink \+= round;'
 	refuses 'absent: no such directory' "$PERF" annotate --prefix absent
 	refuses 'and --prefix with it' "$PERF" annotate --prefix-strip 1
 }

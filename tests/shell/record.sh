@@ -134,6 +134,12 @@ test_flight_recorder() {
 	has ours SWITCH
 	[ "$(getconf _NPROCESSORS_ONLN)" -gt 16 ] || lacks ours '^ *early '
 
+	"$PERF" record -q -N -e cpu-clock/time=0/u,task-clock:u -c 100000 --overwrite -m 1 -o untimed.data -- \
+		timeout 0.5 "${FOREVER[@]}" || true
+	"$PERF" script -i untimed.data -F event >ours
+	has ours cpu-clock
+	has ours task-clock
+
 	"$PERF" record -q -N -e cpu-clock:u --overwrite --switch-output -o flight -- "${FOREVER[@]}" &
 	until [ -s flight ]; do sleep 0.05; done
 	sleep 0.3

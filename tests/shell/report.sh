@@ -68,7 +68,8 @@ test_parents_callees_and_times() {
 	"$PERF" record -q -e cpu-clock:u -- true
 	refuses 'no call chains to find a parent in' "$PERF" report -i perf.data -s parent
 	refuses 'no call chains for --ignore-callees' "$PERF" script -i perf.data --ignore-callees main
-	refuses 'name a recording with -i' "$PERF" report perf.data
+	mv perf.data other
+	refuses 'name a recording with -i' "$PERF" report other
 }
 
 test_charging_a_caller_changes_nothing_else() {
@@ -84,9 +85,9 @@ test_charging_a_caller_changes_nothing_else() {
 	equal "$("${flat[@]}" -s comm --show-cpu-utilization --ignore-callees main)" \
 		"$("${flat[@]}" -s comm --show-cpu-utilization)"
 	"${flat[@]}" -s parent -p wrap >parents
-	has parents '[1-9][0-9]\.[0-9]+%  wrap'
+	has parents '[0-9]{2}\.[0-9]+%  wrap'
 	"${flat[@]}" -s sym --ignore-callees wrap >charged
-	has charged '[1-9][0-9]\.[0-9]+%  \[\.\] main'
+	has charged '[0-9]{2}\.[0-9]+%  \[\.\] main'
 	"$PERF" script -i perf.data -G -F ip,sym --ignore-callees '^main$' >places
 	lacks places 'ffff[0-9a-f]{12} main'
 }

@@ -58,6 +58,10 @@ test_nodes_files_are_never_in_the_working_directory() {
 	record --jit -- node --prof -e 'setTimeout(() => {}, 100)'
 	has isolate-*-v8.log '^tick,'
 	equal "$(echo jit-*)" 'jit-*'
+	rm isolate-*-v8.log
+	touch setup.js
+	record --jit -- node -r ./setup.js -prof -e 'setTimeout(() => {}, 100)'
+	has isolate-*-v8.log '^tick,'
 }
 
 test_an_applications_options_are_not_nodes() {
@@ -67,7 +71,7 @@ test_an_applications_options_are_not_nodes() {
 	mkdir empty
 	for guard in --jit --no-jit-guard; do
 		(cd empty && "$PERF" record -q -o ../perf.data -e cpu-clock:u --jit $guard -- sh -c \
-			'node ../app.js --log --prof; node --enable-source-maps ../app.js --log-level=info --profile x') >pids
+			'node ../app.js --log --prof; node --enable-source-maps ../app.js --log-format=json --prof') >pids
 		equal "$(ls empty)" '' "the litter"
 		equal "$(sed 's|.*|/tmp/perf-&.map|' pids | xargs ls 2>/dev/null)" '' "the litter"
 	done
@@ -89,6 +93,8 @@ test_a_cleared_environment() {
 	named '\] (inner|middle) ' 25
 	record --jit -- env -i "$(command -v env)"
 	equal "$(cat out)" ''
+	record --jit -- env -i "${hot[0]}" -p 'JSON.stringify(process.env)'
+	equal "$(cat out)" '{}'
 }
 
 test_files_of_a_process_that_just_outlives_the_command() {

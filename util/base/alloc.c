@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define HUGE_PAGE_SIZE ((size_t)2 << 20)
@@ -60,7 +61,11 @@ void heap__expect_growth(unsigned int nr_threads)
 	size_t page = getpagesize();
 	char *start = sbrk(0), *end;
 	void *volatile block;
+	struct rlimit limit;
 
+	/* What is only reserved counts against this too. */
+	if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur != RLIM_INFINITY)
+		return;
 	/* A thread's own arena would be on small pages. */
 	mallopt(M_ARENA_MAX, (int)max(nr_threads / THREADS_PER_ARENA, 1));
 	mallopt(M_MMAP_THRESHOLD, MAX_HEAP_BLOCK);

@@ -51,28 +51,37 @@ enum guard_report {
 /* One of those that have V8 write its log. Applications have a --log-level and a --profile. */
 static inline bool is_v8_log_switch(const char *word)
 {
-	const char *rest = !strncmp(word, "--prof", 6) ? word + 6 :
-			   !strncmp(word, "--log", 5)  ? word + 5 :
-							 NULL;
+	const char *name = word + strspn(word, "-");
+	const char *rest = name == word		     ? NULL :
+			   !strncmp(name, "prof", 4) ? name + 4 :
+			   !strncmp(name, "log", 3)  ? name + 3 :
+						       NULL;
 
 	return rest && (!*rest || !strncmp(rest, "file", 4) ||
 			(strchr("-_=", *rest) && strncmp(rest + 1, "level", 5)));
 }
 
-/*
- * Whether a Node.js with these arguments, its name first, was asked for V8's log. What follows the
- * script is not for V8, but a word after an option may be its value, and so is not taken for that.
- */
+/* A word after an option may be its value, unless it is a script and the option loads none. */
+static inline bool is_value_of(const char *option, const char *word)
+{
+	const char *suffix = strrchr(word, '.') ?: "";
+	bool is_script = strstr(suffix, "js") || strstr(suffix, "ts");
+
+	if (*option != '-' || strchr(option, '=') || !strncmp(option, "--no-", 5))
+		return false;
+	return !is_script || strstr(suffix, "json") || strstr(option, "require") ||
+	       strstr(option, "import") || strstr(option, "loader") || strstr(option, "eval") ||
+	       strlen(option) == 2;
+}
+
+/* Whether a Node.js with these arguments, its name first, has such a switch before its script. */
 static inline bool node_args__ask_for_log(const char *const *args)
 {
-	bool may_be_value = false;
-
-	for (args += !!*args; *args && strcmp(*args, "--"); args++) {
-		if (**args != '-' && !may_be_value)
+	for (; args[0] && args[1] && strcmp(args[1], "--"); args++) {
+		if (*args[1] != '-' && !is_value_of(args[0], args[1]))
 			break;
-		if (is_v8_log_switch(*args))
+		if (is_v8_log_switch(args[1]))
 			return true;
-		may_be_value = **args == '-' && !strchr(*args, '=') && strncmp(*args, "--no-", 5);
 	}
 	return false;
 }

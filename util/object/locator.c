@@ -123,6 +123,11 @@ int locator__open_plain(struct locator *locator, const char *member, const struc
 	return open_recorded(locator, id->root, id->path, NULL, file);
 }
 
+int located__open_own(const char *path, struct located *file)
+{
+	return open_path(NULL, path, NULL, file);
+}
+
 static bool continues(struct span file, struct span copy)
 {
 	size_t size = min(copy.size, COPY_CHECK_SIZE), tail = copy.size - size;

@@ -70,6 +70,8 @@ int locator__open_kallsyms(struct locator *locator, const struct build_id *id,
 char *locator__elf_member(const struct dso_id *id);
 char *locator__debug_member(const struct dso_id *id, const struct build_id *build_id);
 
+/* A file at a path that the user chose, to which no root or symfs applies. */
+int located__open_own(const char *path, struct located *file);
 void located__close(struct located *file);
 
 #endif

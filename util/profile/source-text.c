@@ -32,10 +32,11 @@ static void source_file__open(struct source_file *source, const struct source_pr
 			      const struct dso *dso, const char *path)
 {
 	__autofree char *moved = source_prefix__apply(prefix, path);
-	const struct dso_id id = { .path = moved, .root = prefix->dir ? NULL : dso->id.root };
+	const struct dso_id id = { .path = moved, .root = dso->id.root };
 	struct span bytes;
 
-	if (locator__open_plain(dso->locator, NULL, &id, &source->file)) {
+	if (prefix->dir ? located__open_own(moved, &source->file) :
+			  locator__open_plain(dso->locator, NULL, &id, &source->file)) {
 		source->file = (struct located){ 0 };
 		return;
 	}

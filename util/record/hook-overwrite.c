@@ -13,6 +13,7 @@
 struct overwrite_hook {
 	struct record_hook hook;
 	struct buf samples, others;
+	u64 latest;		   /* stands in for the time of an event that has none */
 	VEC(struct keyed) by_time; /* where each of the former starts */
 };
 
@@ -62,11 +63,16 @@ static void overwrite_hook__records(struct record_hook *hook, struct recorder *r
 
 	self->others.len = 0;
 	for (struct span rest = *records; records__next(&rest, &header, &record);) {
-		if (grows_old(header.type))
-			vec__push(&self->by_time, (struct keyed){ recorder__time_of(rec, record),
-								  self->samples.len });
-		buf__add(grows_old(header.type) ? &self->samples : &self->others, record.data,
-			 record.size);
+		u64 time;
+
+		if (!grows_old(header.type)) {
+			buf__add(&self->others, record.data, record.size);
+			continue;
+		}
+		time = recorder__time_of(rec, record) ?: self->latest;
+		self->latest = max(self->latest, time);
+		vec__push(&self->by_time, (struct keyed){ time, self->samples.len });
+		buf__add(&self->samples, record.data, record.size);
 	}
 	*records = buf__span(&self->others);
 	if (self->samples.len > 2 * rec->kept_size)

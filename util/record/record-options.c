@@ -230,7 +230,8 @@ static void event__configure_period(struct event *event, const struct record_opt
 							       1;
 	}
 	/* The samples of a leader with :S carry its members' counts. */
-	if (options->no_samples || (event->leader != event && event->leader->sample_read))
+	if ((options->no_samples && !event->switches_output) ||
+	    (event->leader != event && event->leader->sample_read))
 		attr->freq = attr->sample_period = 0;
 }
 

@@ -50,7 +50,9 @@ test_examples() {
 	has out 'blocked_us: 2[0-9]{4} '
 	has out do_nanosleep
 	has out ' handle\+'
-	lacks out ' elsewhere\+'
+	# Unfiltered, the two have as many. The other probes' stacks can be anywhere.
+	"$PERF" script -G -F event,ip,sym | grep cpu-clock >out
+	at_least "$(grep -c ' handle$' out)" $((1 + 5 * $(grep -c ' elsewhere$' out || true))) "the number of samples inside"
 	"$PERF" record -N -g -e "$EXAMPLES/off-cpu.c" -- sleep 0.1 >out
 	"$PERF" script -F ip,sym >out
 	has out ' bpf_prog_[0-9a-f]+_resume$'

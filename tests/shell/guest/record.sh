@@ -65,6 +65,7 @@ test_cgroup_and_user() {
 	"$UPSTREAM" script -F comm >out
 	has out dd
 	lacks out cat
+	# shellcheck disable=SC2016 # for that shell
 	"$PERF" record -q -N -F 500 --all-cgroups -- sh -c 'mkdir /sys/fs/cgroup/measured/later
 		for name in measured measured/later; do sh -c "echo 0 >/sys/fs/cgroup/$name/cgroup.procs; exec $*"; done' sh "${BUSY[@]}"
 	"$PERF" report -q -F sample,cgroup | sort >ours
