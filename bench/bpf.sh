@@ -9,9 +9,16 @@ if [ -z "${LIVEPERF_GUEST:-}" ]; then
 	have QEMU qemu-system-x86_64 || exit 0
 	cc -o load "$WORKLOADS/bpf-load.c"
 	cc -static -o sync-at "$WORKLOADS/sync-at.c"
-	LIVEPERF_GUEST_THREADS=multi "$ROOT/scripts/guest" env "BENCH_SCALE=$BENCH_SCALE" "BENCH_REPEAT=$BENCH_REPEAT" \
-		"PERF=$PERF" "LOAD=$PWD/load" "SYNC_AT=$PWD/sync-at" "$self"
-	exit
+	# With a thread for each CPU, QEMU now and again crashes a kernel that patches itself.
+	for _ in 1 2 3 4 5; do
+		status=0
+		LIVEPERF_GUEST_THREADS=multi "$ROOT/scripts/guest" env "BENCH_SCALE=$BENCH_SCALE" "BENCH_REPEAT=$BENCH_REPEAT" \
+			"PERF=$PERF" "LOAD=$PWD/load" "SYNC_AT=$PWD/sync-at" "$self" >figures 2>complaints || status=$?
+		grep -q 'Kernel panic' complaints || break
+	done
+	cat figures
+	cat complaints >&2
+	exit "$status"
 fi
 
 # Each tool starts a command, sees its first call of sync(), says so and ends.
