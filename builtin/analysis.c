@@ -253,11 +253,8 @@ int analysis__check_paths(struct analysis *analysis)
 int analysis__fit_options(struct analysis *analysis)
 {
 	const struct recording *recording = &analysis->session.recording;
-	bool has_chains = false;
 
-	vec__for_each(evsel, &recording->evsels)
-		has_chains |= evsel__has_callchain(evsel);
-	if (analysis->profile_options.ignore_callees && !has_chains)
+	if (analysis->profile_options.ignore_callees && !recording__has_callchains(recording))
 		return error__set(
 			&analysis->err, -EINVAL,
 			"%s: it has no call chains for --ignore-callees to cut; record with -g",

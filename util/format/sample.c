@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/sample.h"
 
-#include "base/hash.h"
-
 #define BRANCH_COUNTERS BIT(19)
 #define FORMAT_LOST	BIT(4)
 #define REGS_ABI_SIMD	4
@@ -52,10 +50,34 @@ bool sample__read_value(const struct evsel *evsel, const struct sample *sample, 
 	return !cur.overrun;
 }
 
-u64 read_value__counter(const struct read_value *value, const struct evsel *evsel,
-			const struct sample *sample)
+u64 *read_totals__find(struct read_totals *totals, const struct read_value *value,
+		       const struct evsel *evsel, const struct sample *sample)
 {
-	return hash_pair(value->id, evsel->attr.inherit ? (u32)sample->tid : 0);
+	/* An inherited counter counts for each thread apart. */
+	u32 *index = u64map__slot(&totals->by_counter,
+				  hash_pair(value->id, evsel->attr.inherit ? (u32)sample->tid : 0));
+
+	if (*index == NO_ID) {
+		*index = totals->totals.nr;
+		vec__push(&totals->totals, 0);
+	}
+	return &totals->totals.items[*index];
+}
+
+u64 read_totals__advance(struct read_totals *totals, const struct read_value *value,
+			 const struct evsel *evsel, const struct sample *sample)
+{
+	u64 *total = read_totals__find(totals, value, evsel, sample);
+	u64 growth = value->value - min(value->value, *total);
+
+	*total = value->value;
+	return growth;
+}
+
+void read_totals__exit(struct read_totals *totals)
+{
+	u64map__exit(&totals->by_counter);
+	vec__exit(&totals->totals);
 }
 
 static struct sample_regs take_regs(struct cursor *cur, u64 mask)

@@ -7,6 +7,8 @@
 #define LIVEPERF_FORMAT_SAMPLE_H
 
 #include "base/cursor.h"
+#include "base/hash.h"
+#include "base/vec.h"
 #include "format/evsel.h"
 
 /* A record whose size has been checked against its container. */
@@ -105,9 +107,19 @@ struct read_value {
 	const u8 *place; /* of the value, in the record */
 };
 
-/* What tells counters apart: an inherited one counts for each thread by itself. */
-u64 read_value__counter(const struct read_value *value, const struct evsel *evsel,
-			const struct sample *sample);
+/* A running total for each counter. A zeroed one is empty. */
+struct read_totals {
+	struct u64map by_counter;
+	u64_vec totals;
+};
+
+/* That of the counter which @value is from, 0 at first; valid until the next call. */
+u64 *read_totals__find(struct read_totals *totals, const struct read_value *value,
+		       const struct evsel *evsel, const struct sample *sample);
+/* Takes @value as its counter's total, and returns the growth since the last. */
+u64 read_totals__advance(struct read_totals *totals, const struct read_value *value,
+			 const struct evsel *evsel, const struct sample *sample);
+void read_totals__exit(struct read_totals *totals);
 
 /* Whether PERF_SAMPLE_READ has a value at @index. */
 bool sample__read_value(const struct evsel *evsel, const struct sample *sample, size_t index,

@@ -188,12 +188,12 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 			struct profile_options *profile, struct error *err)
 {
 	struct callgraph_options *callgraph = &layout->options.callgraph;
-	bool has_chains = false, has_branches = false, branches, children;
+	bool has_chains = recording__has_callchains(recording);
+	bool has_branches = false, branches, children;
 	unsigned int needs = 0;
 	int ret;
 
 	vec__for_each(evsel, &recording->evsels) {
-		has_chains |= evsel__has_callchain(evsel);
 		has_branches |= evsel__has(evsel, PERF_SAMPLE_BRANCH_STACK) &&
 				!evsel__has_lbr_stack(evsel) && !evsel__is_dummy(evsel);
 	}

@@ -158,6 +158,15 @@ bool recording__samples_have(const struct recording *recording, u64 field)
 	return true;
 }
 
+bool recording__has_callchains(const struct recording *recording)
+{
+	vec__for_each(evsel, &recording->evsels) {
+		if (evsel__has_callchain(evsel))
+			return true;
+	}
+	return false;
+}
+
 int filter__init(struct filter *filter, const struct filter_options *options,
 		 const struct recording *recording, struct error *err)
 {

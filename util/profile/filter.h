@@ -31,6 +31,8 @@ void filter__exit(struct filter *filter);
 /* Whether every event that has samples has this PERF_SAMPLE_* field. */
 bool recording__samples_have(const struct recording *recording, u64 field);
 
+bool recording__has_callchains(const struct recording *recording);
+
 /* CPUs and times drop samples as the profile is built; the rest only hide them from a view. */
 void filter__restrict(const struct filter *filter, struct profile_options *options);
 bool filter__passes_context(const struct filter *filter, const struct profile *profile,

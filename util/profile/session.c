@@ -102,18 +102,9 @@ static void session__find_deltas(struct session *session)
 		const struct evsel *evsel = recording__decode(recording, &record, &sample);
 
 		*u64map__slot(&session->deltas_by_position, item->value) = session->deltas.nr;
-		for (size_t i = 0; sample__read_value(evsel, &sample, i, &read); i++) {
-			u32 *counter = u64map__slot(&session->counter_by_id,
-						    read_value__counter(&read, evsel, &sample));
-
-			if (*counter == NO_ID) {
-				*counter = session->counters.nr;
-				vec__push(&session->counters, 0);
-			}
+		for (size_t i = 0; sample__read_value(evsel, &sample, i, &read); i++)
 			vec__push(&session->deltas,
-				  read.value - min(read.value, session->counters.items[*counter]));
-			session->counters.items[*counter] = read.value;
-		}
+				  read_totals__advance(&session->counters, &read, evsel, &sample));
 	}
 	vec__exit(&order);
 }
@@ -273,12 +264,11 @@ void session__close(struct session *session)
 	recording__close(&session->recording);
 	u64map__exit(&session->deferred);
 	u64map__exit(&session->deltas_by_position);
-	u64map__exit(&session->counter_by_id);
 	u64map__exit(&session->cgroup_by_id);
 	strpool__exit(&session->cgroups);
 	vec__exit(&session->untimed);
 	vec__exit(&session->deltas);
-	vec__exit(&session->counters);
+	read_totals__exit(&session->counters);
 	buf__exit(&session->buildid_dir);
 }
 

@@ -28,8 +28,7 @@ struct session {
 		deferred; /* a call chain's index in the side-band list, by thread and cookie */
 	struct u64map deltas_by_position; /* where a sample's counter deltas start */
 	u64_vec deltas;
-	struct u64map counter_by_id;
-	u64_vec counters;
+	struct read_totals counters;
 
 	struct u64map cgroup_by_id;
 	struct strpool cgroups;

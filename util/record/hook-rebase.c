@@ -10,21 +10,9 @@
 struct rebase_hook {
 	struct record_hook hook;
 	bool sums;
-	struct u64map total_by_counter;
-	u64_vec totals;
+	struct read_totals totals;
 	struct buf copy;
 };
-
-static u64 *rebase_hook__total(struct rebase_hook *self, u64 counter)
-{
-	u32 *index = u64map__slot(&self->total_by_counter, counter);
-
-	if (*index == NO_ID) {
-		*index = self->totals.nr;
-		vec__push(&self->totals, 0);
-	}
-	return &self->totals.items[*index];
-}
 
 /* @record is in the copy. */
 static void rebase_hook__change(struct rebase_hook *self, const struct event *event,
@@ -38,10 +26,13 @@ static void rebase_hook__change(struct rebase_hook *self, const struct event *ev
 	if (sample__decode(&evsel, &whole, &sample))
 		return;
 	for (size_t i = 0; sample__read_value(&evsel, &sample, i, &read); i++) {
-		u64 *total = rebase_hook__total(self, read_value__counter(&read, &evsel, &sample));
-		u64 value = self->sums ? *total + read.value : read.value - min(read.value, *total);
+		u64 value;
 
-		*total = self->sums ? value : read.value;
+		if (self->sums)
+			value = *read_totals__find(&self->totals, &read, &evsel, &sample) +=
+				read.value;
+		else
+			value = read_totals__advance(&self->totals, &read, &evsel, &sample);
 		memcpy((u8 *)read.place, &value, sizeof(value));
 	}
 }
@@ -75,10 +66,8 @@ static int rebase_hook__begin(struct record_hook *hook, struct recorder *rec __m
 {
 	struct rebase_hook *self = container_of(hook, struct rebase_hook, hook);
 
-	if (self->sums) {
-		u64map__exit(&self->total_by_counter);
-		self->totals.nr = 0;
-	}
+	if (self->sums)
+		read_totals__exit(&self->totals);
 	return 0;
 }
 
@@ -86,8 +75,7 @@ static void rebase_hook__destroy(struct record_hook *hook)
 {
 	struct rebase_hook *self = container_of(hook, struct rebase_hook, hook);
 
-	u64map__exit(&self->total_by_counter);
-	vec__exit(&self->totals);
+	read_totals__exit(&self->totals);
 	buf__exit(&self->copy);
 	free(self);
 }

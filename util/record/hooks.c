@@ -4,8 +4,7 @@
 void recorder__add_standard_hooks(struct recorder *rec)
 {
 	const struct record_options *options = &rec->options;
-	bool partial = options->overwrite || options->switch_output.on_signal ||
-		       options->switch_output.bytes || options->switch_output.ns;
+	bool partial = options->overwrite || switch_options__any(&options->switch_output);
 
 	if (partial)
 		recorder__add_hook(rec, rebase_hook__new(false));

@@ -142,7 +142,7 @@ int record_options__settle(struct record_options *options, const struct host *ho
 	if (options->delay_ms < 0 && !options->control)
 		return error__set(err, -EINVAL,
 				  "with -D -1 only --control can start the events; add it");
-	options->timestamp_filename |= slices->on_signal || slices->bytes || slices->ns;
+	options->timestamp_filename |= switch_options__any(slices);
 	if (slices->max_files && !options->timestamp_filename)
 		return error__set(err, -EINVAL, "--switch-max-files needs --switch-output");
 	if (options->output && !strcmp(options->output, "-")) {
@@ -218,16 +218,13 @@ static int event__configure_callchain(struct event *event, const struct record_o
 static void event__configure_period(struct event *event, const struct record_options *options)
 {
 	struct perf_event_attr *attr = &event->attr;
-	bool every_one = event->switches_output || attr->type == PERF_TYPE_TRACEPOINT ||
-			 attr->type == PERF_TYPE_BREAKPOINT ||
+	u64 period = event->switches_output ? 1 : options->period;
+	bool every_one = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
 			 event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
 
 	if (!event->period_given) {
-		attr->freq = !options->period && !every_one && !event__is_dummy(event);
-		attr->sample_period = attr->freq	     ? options->frequency :
-				      event->switches_output ? 1 :
-				      options->period	     ?:
-							       1;
+		attr->freq = !period && !every_one && !event__is_dummy(event);
+		attr->sample_period = attr->freq ? options->frequency : period ?: 1;
 	}
 	/* The samples of a leader with :S carry its members' counts. */
 	if ((options->no_samples && !event->switches_output) ||

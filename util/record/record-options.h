@@ -14,6 +14,11 @@ struct switch_options {
 };
 
 /* Start from record_options__init(). The strings are borrowed. */
+static inline bool switch_options__any(const struct switch_options *slices)
+{
+	return slices->on_signal || slices->bytes || slices->ns;
+}
+
 struct record_options {
 	struct target_options target;
 	const char **command; /* NULL-terminated; NULL for none */

@@ -127,16 +127,23 @@ static int recorder__choose_tracking(struct recorder *rec, struct error *err)
 	return 0;
 }
 
+static int recorder__add_triggers(struct recorder *rec, const char *text, struct error *err)
+{
+	struct evlist *list = &rec->events;
+	int ret = evlist__parse(list, text, err);
+
+	for (size_t i = list->last_parsed; !ret && i < list->events.nr; i++)
+		list->events.items[i]->switches_output = true;
+	return ret;
+}
+
 static int recorder__prepare_events(struct recorder *rec, struct error *err)
 {
 	u64 read_format = 0;
 	int ret = rec->events.events.nr ? 0 : evlist__parse(&rec->events, "cycles:P", err);
 
-	for (size_t i = 0, first = rec->events.events.nr; !ret && i < rec->triggers.nr; i++) {
-		ret = evlist__parse(&rec->events, rec->triggers.items[i], err);
-		for (; first < rec->events.events.nr; first++)
-			rec->events.events.items[first]->switches_output = true;
-	}
+	for (size_t i = 0; !ret && i < rec->triggers.nr; i++)
+		ret = recorder__add_triggers(rec, rec->triggers.items[i], err);
 	ret = ret					    ?:
 		      recorder__configure_from(rec, 0, err) ?:
 		      recorder__choose_tracking(rec, err)   ?:
