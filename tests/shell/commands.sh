@@ -33,7 +33,7 @@ test_other_commands_are_handed_on() {
 
 test_a_file_that_shrinks() {
 	need_events
-	"$PERF" record -q -e cpu-clock -F 20000 -- timeout 2 sh -c 'while :; do :; done' || true
+	"$PERF" record -q -e cpu-clock -F 20000 -- sh -c 'ulimit -t 2; while :; do :; done' || true
 	# Its output is many times a pipe's capacity, so it is still reading when the file goes.
 	{ "$PERF" script -F +misc -i perf.data 2>said || echo $? >status; } | {
 		read -r _

@@ -120,7 +120,7 @@ test_node() {
 	need node
 	record_with "$PERF" --call-graph dwarf,32768 -- node --perf-prof --perf-prof-unwinding-info -e '
 		function hot(n) { let sum = 0; for (let i = 0; i < n; i++) sum += i % 7; return sum; }
-		for (const end = Date.now() + 300; Date.now() < end;) hot(1e5);'
+		for (const end = process.cpuUsage().user + 3e5; process.cpuUsage().user < end;) hot(1e5);'
 	stacks "$PERF" --no-inline >ours
 	at_least "$(share ours '^(JS|LazyCompile|Function):' 'node::Start')" 95
 }

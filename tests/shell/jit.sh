@@ -40,7 +40,7 @@ test_a_dump_that_grew_after_the_recording() {
 	"${NODE[@]}" "$WORKLOADS/hot.js" 1500 &
 	node=$!
 	until [ -e "jit-$node.dump" ]; do sleep 0.05; done
-	"$PERF" record -q -e cpu-clock -p $node -- sleep 0.7
+	"$PERF" record -q -e cpu-clock -p $node -- "$WORKS" $node 700
 	wait $node
 	"$PERF" report -i perf.data -s sym >named 2>said
 	at_least "$(share named '] inner ')" 50 "the hot function's share"
@@ -87,7 +87,7 @@ test_killed_runtime() {
 	need node
 	need_events
 	"$PERF" record -q -e cpu-clock -- "${NODE[@]}" --perf-basic-prof \
-		-e 'require(process.argv[1]); process.kill(process.pid, "SIGKILL")' "$WORKLOADS/hot.js" 700 || true
+		-e 'require(process.argv[1]); process.kill(process.pid, "SIGKILL")' "$WORKLOADS/hot.js" 2000 || true
 	local dump=(jit-*.dump)
 	"$PERF" report -i perf.data -s sym >direct 2>said
 	# Once in a few hundred runs the tear falls between two records, and cannot be seen.
@@ -105,7 +105,7 @@ test_recording_on_another_clock() {
 	need node
 	need_upstream
 	need_events
-	"$UPSTREAM" record -q -e cpu-clock -- "${NODE[@]}" "$WORKLOADS/hot.js" 700
+	"$UPSTREAM" record -q -e cpu-clock -- "${NODE[@]}" "$WORKLOADS/hot.js" 2000
 	"$PERF" report -i perf.data -s sym >entries 2>said
 	at_least "$(share entries '] inner ')" 50 "inner's share"
 	has said '-k mono'

@@ -65,7 +65,7 @@ test_hotspots_own_parser() {
 test_flamegraph_scripts() {
 	native
 	./program for some seconds &
-	perf record -F 99 -p $! -g -- sleep 0.4 2>err
+	perf record -F 99 -p $! -g -- "$WORKS" $! 400 2>err
 	kill $!
 	perf script --header >stacks
 	has stacks '^# cmdline'
@@ -96,7 +96,7 @@ test_nodejs_guide() {
 	perf script >perfs.out
 	remove_files_of perf.data
 	has_collapsible perfs.out 'JS:.inner .*'
-	perf record -k mono -g node --perf-prof "${hot[@]:1}" 0.3 2>err
+	perf record -k mono -g node --perf-prof "${hot[@]:1}" 0.7 2>err
 	perf inject -j -i perf.data -o perf.data.jitted
 	flat -i perf.data.jitted
 	named '\] inner ' 30
@@ -119,8 +119,8 @@ test_python_guide() {
 test_dotnet_guide() {
 	need_runtime dotnet
 	DOTNET_PerfMapEnabled=1 "${hot[@]}" 1.5 >/dev/null &
-	sleep 0.5
-	perf record -k 1 -g -F 1000 -p $! -e cpu-clock -- sleep 0.4 2>err
+	"$WORKS" $! 300
+	perf record -k 1 -g -F 1000 -p $! -e cpu-clock -- "$WORKS" $! 400 2>err
 	wait
 	perf inject --input perf.data --jit --output perf-jit.data 2>err
 	perf script -i perf-jit.data -f -F comm,pid,tid,time,period,event,ip,sym,dso,trace >stacks

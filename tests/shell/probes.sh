@@ -19,21 +19,31 @@ record() {
 	"$PERF" record -N --no-bpf-event "${COMPILER[@]}" "$@"
 }
 
+# A command that ends once a hook has made a file.
+# shellcheck disable=SC2016 # for that shell
+UNTIL=(timeout 60 sh -c 'until [ -e "$0" ]; do sleep 0.02; done; sleep 0.1')
+
 hooks() {
+	local start
 	need_bpf
 	cp "$MAPS" copy.c
 	sed -i 's/^int seed = SEED/int seed = 10/' copy.c
-	record -e "$MAPS,copy.c" --hook-interval 20 -- sleep 0.3 >out 2>err
-	has out '^sum 4, text one, total 7, ticks 1(0[2-9]|1[0-9])$'
+	record -e "$MAPS,copy.c" --dry-run
+	start=${EPOCHREALTIME/./}
+	record -e "$MAPS,copy.c" --hook-interval 20 -- "${UNTIL[@]}" tick-110 >out 2>err
+	at_least $((100 + (${EPOCHREALTIME/./} - start) / 20000)) "$(awk '/^sum 4,/ { print $NF }' out)" "the limit on ticks"
+	has out '^sum 4, text one, total 7, ticks (1[1-9][0-9]|[2-9][0-9]{2})$'
 	has out '^sum 40, text one'
 	has err 'end\(\) gave a map function a pointer that is none of its maps'
 
-	record -e "$MAPS" -e cpu-clock --clang-opt -DCRASH --hook-interval 20 -- sleep 0.2 >out 2>err
+	rm tick-*
+	record -e "$MAPS" -e cpu-clock --clang-opt -DCRASH --hook-interval 20 -- "${UNTIL[@]}" tick-101 >out 2>err
 	has err 'the interval hook tick\(\) is disabled: Segmentation fault'
 	has out '^sum 4, .* ticks 101$'
 	"$PERF" evlist >out
 	has out cpu-clock
-	record -e "$MAPS" --clang-opt -DHANG --hook-interval 20 --hook-timeout 300 -- sleep 0.1 >out 2>err
+	rm tick-*
+	record -e "$MAPS" --clang-opt -DHANG --hook-interval 20 --hook-timeout 1000 -- "${UNTIL[@]}" tick-101 >out 2>err
 	has err 'tick\(\) is disabled: it did not return'
 	has out '^sum 4, '
 }
@@ -44,9 +54,11 @@ idioms() {
 		#include "vmlinux.h"
 		#include <bpf/bpf_helpers.h>
 		#include <arpa/inet.h>
+		#include <stdio.h>
 		#include <time.h>
 		const volatile int threshold = 1, untouched = 2;
 		__u32 address = 0x0100007f, ticks;
+		__u64 last;
 		int unused(void *ctx)
 		{
 			struct sock *sk = NULL;
@@ -54,7 +66,13 @@ idioms() {
 			return threshold + untouched + BPF_CORE_READ(sk, __sk_common.skc_v6_daddr.in6_u.u6_addr8[0]) + !to;
 		}
 		SEC("perfhook:record_start") void start(void *ctx) { *(int *)&threshold = 50; }
-		SEC("perfhook:interval") void tick(void *ctx) { ticks++; }
+		SEC("perfhook:interval") void tick(void *ctx)
+		{
+			/* Those that come sooner than the recorder would wake by itself. */
+			if (bpf_ktime_get_ns() - last < 30000000 && ++ticks > 50)
+				fclose(fopen("enough", "w"));
+			last = bpf_ktime_get_ns();
+		}
 		SEC("perfhook:record_end") void end(void *ctx)
 		{
 			struct timespec now;
@@ -64,7 +82,7 @@ idioms() {
 			       bpf_ktime_get_ns() / 1000000000 - now.tv_sec < 5, ticks > 50);
 		}
 	END
-	equal "$(record -e idioms.c --hook-interval 10 -- sleep 1.2 2>err || cat err)" '50 2 127.0.0.1 1 1'
+	equal "$(record -e idioms.c --hook-interval 10 -- "${UNTIL[@]}" enough 2>err || cat err)" '50 2 127.0.0.1 1 1'
 	printf '#include <liveperf.h>\nSEC("perfhook:record_end") void f(void *c) { printf("%%u", bpf_get_prandom_u32()); }\n' >helper.c
 	record -e helper.c true 2>err && fail "it ran"
 	has err 'bpf_get_prandom_u32.*only BPF programs can call helpers'

@@ -41,10 +41,14 @@ test_attach_and_signals() {
 	"${FOREVER[@]}" &
 	local spinner=$! signal
 	for signal in INT TERM; do
-		timeout -s $signal 0.6 "$PERF" record -q -p $spinner -o $signal.data || equal $? 124
+		"$PERF" record -q -p $spinner -o $signal.data &
+		eventually test -s $signal.data
+		"$WORKS" $spinner 300
+		kill -$signal $!
+		wait $! || equal $? $((128 + $(kill -l $signal)))
 		readable $signal.data
 	done
-	"$PERF" record -q -p $spinner --switch-output=4K --switch-max-files 2 -o slice -- sleep 1
+	"$PERF" record -q -p $spinner --switch-output=4K --switch-max-files 2 -o slice -- "$WORKS" $spinner 1000
 	kill $spinner
 	local slices=(slice.*)
 	equal ${#slices[@]} 2
@@ -111,13 +115,13 @@ test_an_event_without_times_beside_one_with() {
 }
 
 test_flight_recorder() {
-	local slices
+	local slices spinner
 	need_events
 	need_upstream
 	cp /bin/sh early
 	cp /bin/sh late
 	"$PERF" record -N -e cpu-clock:u -F 20000 --overwrite -m 1 -- sh -c \
-		"timeout 0.3 ./early -c '${FOREVER[2]}'; timeout 0.8 ./late -c '${FOREVER[2]}'; true" 2>said
+		"./early -c '${SPIN[2]}'; ./late -c 'ulimit -t 1; ${FOREVER[2]}'; true" 2>said
 	"$PERF" script -F comm,time,ip,dso >ours
 	"$UPSTREAM" script -F comm,time,ip,dso >theirs 2>complaints
 	same_files ours theirs
@@ -129,22 +133,24 @@ test_flight_recorder() {
 	[ "$(getconf _NPROCESSORS_ONLN)" -gt 16 ] || equal "$(wc -l <ours)" 1638 "the number of samples"
 
 	"$PERF" record -q -N -e cpu-clock:u -F 20000 --overwrite -m 1 --switch-events -o naps.data -- sh -c \
-		"./early -c 'for i in 1 2 3 4 5; do sleep 0.01; done'; timeout 0.8 ./late -c '${FOREVER[2]}'; true"
+		"./early -c 'for i in 1 2 3 4 5; do sleep 0.01; done'; ./late -c 'ulimit -t 1; ${FOREVER[2]}'; true" 2>said
 	"$PERF" script -i naps.data -F comm,ip --show-switch-events >ours
 	has ours SWITCH
 	[ "$(getconf _NPROCESSORS_ONLN)" -gt 16 ] || lacks ours '^ *early '
 
 	"$PERF" record -q -N -e cpu-clock/time=0/u,task-clock:u -c 100000 --overwrite -m 1 -o untimed.data -- \
-		timeout 0.5 "${FOREVER[@]}" || true
+		sh -c "ulimit -t 1; ${FOREVER[2]}" || true
 	"$PERF" script -i untimed.data -F event >ours
 	has ours cpu-clock
 	has ours task-clock
 
-	"$PERF" record -q -N -e cpu-clock:u --overwrite --switch-output -o flight -- "${FOREVER[@]}" &
-	until [ -s flight ]; do sleep 0.05; done
-	sleep 0.3
+	"$PERF" record -q -N -e cpu-clock:u --overwrite --switch-output -o flight -- sh -c "echo \$\$ >pid; ${FOREVER[2]}" &
+	eventually test -s pid
+	spinner=$(cat pid)
+	"$WORKS" "$spinner" 200
 	kill -USR2 $!
-	sleep 0.3
+	eventually compgen -G 'flight.2*'
+	"$WORKS" "$spinner" 200
 	kill -INT $!
 	wait $! || true
 	slices=(flight.2*)
@@ -182,13 +188,13 @@ test_counters_in_samples_start_anew_in_each_file() {
 	local file
 	need_events
 	"${FOREVER[@]}" &
-	"$PERF" record -q -N -e '{cpu-clock,task-clock}:S' -c 100000 --overwrite -m 1 -o end.data -p $! -- sleep 1
+	"$PERF" record -q -N -e '{cpu-clock,task-clock}:S' -c 100000 --overwrite -m 1 -o end.data -p $! -- "$WORKS" $! 1000
 	"$PERF" record -q -N -e '{cpu-clock,task-clock}:S' -c 100000 --switch-output=1s -o slice -p $! -- sleep 1.3
 	kill $!
 	for file in end.data slice.2*; do
-		"$PERF" script -i "$file" -F period | sort -n >periods
+		"$PERF" script -i "$file" -F period >periods
 		has periods '^ +[0-9]{5,6} '
-		at_least 250000000 "$(tail -n 1 periods)" "the limit on a period in $file"
+		at_least 250000000 "$(head -n 2 periods | sort -n | tail -n 1)" "the limit on the first period in $file"
 	done
 }
 
@@ -243,8 +249,9 @@ test_stat_by_thread_and_by_control() {
 	busy=$!
 	'./a,b' 30 &
 	idle=$!
-	sleep 0.1
-	"$PERF" stat -x, -e task-clock --per-thread -p $idle,$busy --timeout 100 -o out
+	eventually has /proc/$idle/stat '\(a,b\) S'
+	eventually has /proc/$busy/stat '\(sh\)'
+	"$PERF" stat -x, -e task-clock --per-thread -p $idle,$busy -o out -- "$WORKS" $busy 50
 	equal "$(grep -Eo '^(sh|a_b)' out | xargs)" 'sh a_b'
 	has out "^sh-$busy,[0-9.]+,msec,task-clock"
 	has out "^a_b-$idle,<not counted>,"

@@ -134,7 +134,7 @@ test_a_long_name_below_the_limit_does_not_widen_the_table() {
 	need gcc
 	need_events
 	gcc -O0 -g -fno-omit-frame-pointer "-Dright=$(printf 'r%.0s' {1..500})" "$WORKLOADS/calls.c" -o calls
-	"$PERF" record -q -e cpu-clock -g -- ./calls
+	"$PERF" record -q -e cpu-clock:u -g -- ./calls
 	"$PERF" report -q -g none -s sym,dso -i perf.data >all
 	has all '\[\.\] main {490,}calls'
 	"$PERF" report -q -g none -s sym,dso --percent-limit 90 -i perf.data >most
@@ -166,7 +166,7 @@ test_a_line_is_the_same_with_inlined_frames() {
 }
 
 test_filters() {
-	record_calls "$PERF"
+	record_calls "$PERF" --all-user
 	"$PERF" script -G -F tid,cpu,time --ns -i perf.data >all
 	read -r tid cpu start <all
 	cpu=$((10#${cpu//[][]/}))

@@ -64,13 +64,13 @@ test_more_processes_than_descriptors() {
 test_each_slice_stands_alone() {
 	need_runtime node
 	record --jit --switch-output=1s -- "${hot[@]}" 1.6
-	local slices=(perf.data.*) slice
-	at_least ${#slices[@]} 2 "the number of slices"
-	for slice in "${slices[@]:0:2}"; do
-		flat -i "$slice"
-		named '\] inner ' 30
-		lacks flat 'cut off'
+	local slice named=0
+	for slice in perf.data.*; do
+		"$PERF" script -F ip,sym -i "$slice" >frames 2>&1
+		lacks frames 'cut off'
+		[ $((3 * $(grep -c inner frames || true))) -le "$(wc -l <frames)" ] || named=$((named + 1))
 	done
+	at_least $named 2 "the number of slices in which inner is hot"
 }
 
 test_two_containers_whose_process_is_pid_1() {

@@ -280,9 +280,10 @@ test_killed_python_workers_keep_their_names() {
 	PYTHONPATH=$HOT PYTHONDONTWRITEBYTECODE=1 record --jit -g -- "${hot[0]}" -c '
 import hot, multiprocessing
 with multiprocessing.Pool(2) as pool:
-    pool.map(hot.outer, [0.3, 0.3])'
-	flat --lang-only
-	named '\] inner ' 60
+    pool.map(hot.outer, [0.4, 0.4])
+    print(*(worker.pid for worker in multiprocessing.active_children()), sep=",")'
+	flat --lang-only --pid "$(cat out)" --percentage relative
+	named '\] inner ' 75
 }
 
 test_other_programs_do_not_mind_it() {

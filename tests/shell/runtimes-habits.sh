@@ -19,23 +19,26 @@ record_and_clean() {
 	clean_tmp
 }
 
+# The kernel sends SIGKILL at the limit on CPU time.
+KILLED=(sh -c 'ulimit -t 2; "$@" || true' -)
+
 test_killed_python_keeps_its_names() {
 	need_runtime python
-	record --jit -g -- sh -c 'timeout -s KILL 0.8 "$@" || true' - "${hot[@]}" 9.0
+	record --jit -g -- "${KILLED[@]}" "${hot[@]}" 9.0
 	flat --lang-only
 	named '\] inner ' 50
 }
 
 test_killed_python_with_a_dump_is_told_of() {
 	need_runtime python-3.13
-	PYTHON_PERF_JIT_SUPPORT=1 record_and_clean -g -- sh -c 'timeout -s KILL 0.8 "$@" || true' - "${hot[@]}" 9.0
+	PYTHON_PERF_JIT_SUPPORT=1 record_and_clean -g -- "${KILLED[@]}" "${hot[@]}" 9.0
 	flat
 	has flat 'jit-[0-9]+.dump: (cut off|it is empty)'
 }
 
 test_killed_jvm_keeps_its_names() {
 	need_runtime java
-	record --jit -- sh -c 'timeout -s KILL 1.2 "$@" || true' - "${hot[@]}" 9.0
+	record --jit -- "${KILLED[@]}" "${hot[@]}" 9.0
 	flat
 	named '\] Hot\.' 20
 	lacks flat 'cut off'
@@ -48,7 +51,7 @@ import hot, os
 hot.outer(0.05)
 if os.fork():
     os.wait()
-hot.outer(0.3)'
+hot.outer(0.6)'
 	flat --lang-only -s pid,sym
 	equal "$(grep -Ec '^ +[2-6][0-9]\.[0-9]+% .* inner ' flat)" 2 "the number of processes with a hot inner in: $(head -n 20 flat)"
 }
@@ -107,7 +110,7 @@ test_map_of_an_earlier_process_is_distrusted() {
 
 test_overlapping_lines_of_yjit() {
 	need_runtime ruby
-	record_and_clean -g -- "${hot[0]}" --yjit-perf "$HOT/hot.rb" 0.5
+	record_and_clean -g -- "${hot[0]}" --yjit-perf "$HOT/hot.rb" 1.5
 	flat
 	named '\] inner /.*hot.rb' 15
 	lacks flat 'doubtful|start it with'
@@ -115,7 +118,7 @@ test_overlapping_lines_of_yjit() {
 
 test_newline_in_a_name() {
 	need_runtime node-newest
-	local switch program='const r = RegExp("a+\nb"), s = "a".repeat(3000); for (const end = Date.now() + 300; Date.now() < end;) r.test(s)'
+	local switch program='const r = RegExp("a+\nb"), s = "a".repeat(3000); for (const end = process.cpuUsage().user + 1e6; process.cpuUsage().user < end;) r.test(s)'
 	for switch in --perf-prof --perf-basic-prof; do
 		record_and_clean -- "${hot[0]}" $switch -e "$program"
 		flat
@@ -132,7 +135,7 @@ test_dwarf_mode_follows_frame_pointers_through_code_without_cfi() {
 
 test_frames_before_junk_in_a_chain_are_kept() {
 	need_runtime php-newest
-	record --jit -g -- "${hot[@]}" 0.3
+	record --jit -g -- "${hot[@]}" 1.0
 	"$PERF" script -F ip,sym >frames
 	at_least "$(grep -c 'TRACE-.*inner' frames)" "$(($(grep -c '^$' frames) / 3))" "the number of hot frames"
 	has frames 'TRACE-.*inner'
@@ -156,7 +159,7 @@ test_many_functions_leave_no_files() {
 	need_runtime node
 	"$PERF" record -q -e cpu-clock:u --jit -g -- node "$WORKLOADS/churn.js" 300 >/dev/null
 	flat
-	named '\] work[0-9]+ ' 5
+	at_least "$(grep -Ec '\] work[0-9]+ ' flat)" 30 "the number of functions with samples"
 	equal "$(find . -name 'jit*' | wc -l)" 0 "the number of the runtime's files"
 }
 

@@ -16,7 +16,7 @@ profile() {
 	need_runtime "$1"
 	touch out err flat perf.data
 	local before=(*) dump
-	record --jit -g -- "${hot[@]}" 0.6
+	record --jit -g -- "${hot[@]}" "${RUN_FOR:-0.6}"
 	equal "$(cat out)" "done" "the program's output"
 	equal "$(echo *)" "${before[*]}" "the working directory"
 	"$PERF" script -F pid -G | sort -u | while read -r pid; do
@@ -66,8 +66,9 @@ test_python_without_frame_pointers() { profile python-3.13 'inner /.*hot.py' 'ou
 test_java_17() { profile_java java; }
 test_newest_java() { profile_java java-newest; }
 test_dotnet() { profile dotnet 'Hot.Inner\(int32\) *$' 'Hot.Middle\(\);Hot.Inner\(int32\)'; }
-test_erlang() { profile erlang 'hot:inner/2' 'hot:outer/1;hot:middle/0;hot:inner/2' "$(hot_line hot.erl)"; }
-test_julia() { profile julia 'inner *$' 'outer;middle;inner' 'int.jl:[0-9]+'; }
+# These two take long to start.
+test_erlang() { RUN_FOR=2.0 profile erlang 'hot:inner/2' 'hot:outer/1;hot:middle/0;hot:inner/2' "$(hot_line hot.erl)"; }
+test_julia() { RUN_FOR=2.0 profile julia 'inner *$' 'outer;middle;inner' 'int.jl:[0-9]+'; }
 test_php() { profile php 'inner *$'; }
 test_newest_php() { profile php-newest 'inner *$'; }
 test_ruby() { profile ruby 'inner /.*hot.rb' 'middle [^;]*;inner '; }
@@ -117,9 +118,9 @@ attach_to() {
 	need_runtime "$1"
 	"${hot[0]}" -XX:+PreserveFramePointer "${hot[@]:1}" 30 >jvm.out 2>jvm.err &
 	local pid=$!
-	sleep 1
-	"$PERF" record -N -e cpu-clock:u --jit -g -p $pid -- sleep 0.4 2>err || true
-	"$PERF" record -N -e cpu-clock:u --jit -g -p $pid -o again.data -- sleep 0.2 2>>err || true
+	"$WORKS" $pid 800
+	"$PERF" record -N -e cpu-clock:u --jit -g -p $pid -- "$WORKS" $pid 400 2>err || true
+	"$PERF" record -N -e cpu-clock:u --jit -g -p $pid -o again.data -- "$WORKS" $pid 200 2>>err || true
 	kill $pid
 	wait $pid || true
 	rm "/tmp/jit-$pid.dump" || fail "no dump: $(cat err)"
@@ -136,11 +137,10 @@ test_agent_is_attached_to_newest_java() { attach_to java-newest; }
 
 test_other_running_process_is_told_how_to_restart() {
 	need_runtime node
-	"${hot[@]}" 2.0 >/dev/null &
-	sleep 0.5
+	"${hot[@]}" 30 >/dev/null &
+	"$WORKS" $! 200
 	record --jit -p $! -- sleep 0.1
 	has err "process $! is Node.js.*restarted.*NODE_OPTIONS="
-	wait
 }
 
 test_upstream_reads_the_agents_dump() {

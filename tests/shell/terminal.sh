@@ -13,12 +13,12 @@ open_terminal() {
 	need tmux
 	trap '(exit $?) && status=0 || status=$?; terminal kill-server 2>/dev/null; (exit $status); finish_test' EXIT
 	terminal -f /dev/null new-session -d -x 110 -y 30 \
-		"stty -g >before; sh -c 'echo \$\$ >pid; exec $*'; echo status \$?; stty -g | cmp - before && echo restored; sleep 100"
+		"stty -g >before; sh -c 'echo \$\$ >pid; exec $*'; echo status \$?; stty -g | cmp - before && echo restored; sleep 300"
 }
 
 # shows REGEX, hides REGEX: the screen comes to be so.
 await() {
-	for _ in $(seq 200); do
+	for _ in $(seq 1200); do
 		terminal capture-pane -p >screen
 		[ "$(grep -Eq -- "$2" screen && echo shows || echo hides)" != "$1" ] || return 0
 		sleep 0.05
@@ -107,7 +107,7 @@ start_node() {
 	node --perf-prof --perf-basic-prof --no-turbo-inlining -e '
 		const spin = (name) => new Function(`return function ${name}() { let s = 0; for (let i = 0; i < 1e6; i++) s = (s * 31 + i) | 0; return s; }`)();
 		for (const early = spin("early"); !require("fs").existsSync("go");) early();
-		for (const late = spin("late"), end = Date.now() + 60000; Date.now() < end;) late();' &
+		for (const late = spin("late"), end = Date.now() + 300000; Date.now() < end;) late();' &
 	node=$!
 	until grep -qs '[*]early' "/tmp/perf-$node.map"; do sleep 0.05; done
 }

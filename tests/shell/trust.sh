@@ -4,7 +4,7 @@
 # shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
 
-SPIN=(timeout 1 sh -c 'while :; do :; done')
+SPIN=(sh -c 'ulimit -t 1; while :; do :; done')
 
 samples() {
 	"$PERF" script -G -F tid -i "$1" 2>said | wc -l

@@ -114,8 +114,8 @@ test_samply_loads_the_firefox_profile() {
 	[ -x "$samply" ] || skip "samply is not installed"
 	record_names
 	"$PERF" data convert -i perf.data --to-firefox firefox.json
-	timeout 2 "$samply" load --no-open --port "$port+" firefox.json >said 2>&1 || true
-	has said 'Local server listening|127\.0\.0\.1'
+	"$samply" load --no-open --port "$port+" firefox.json >said 2>&1 &
+	eventually has said 'Local server listening|127\.0\.0\.1'
 }
 
 test_the_same_for_any_number_of_threads() {

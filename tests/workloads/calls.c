@@ -25,7 +25,7 @@ __attribute__((noinline)) static void right(long steps)
 
 int main(int argc, char **argv)
 {
-	long steps = 1000000 * (argc > 1 ? strtol(argv[1], NULL, 10) : 3);
+	long steps = 1000000 * (argc > 1 ? strtol(argv[1], NULL, 10) : 5);
 
 	left(steps);
 	right(steps);

@@ -63,7 +63,11 @@ void start(void *ctx)
 SEC("perfhook:interval")
 static void tick(void *ctx)
 {
-	ticks++;
+	char name[32];
+
+	/* The test's command waits for these. */
+	snprintf(name, sizeof(name), "tick-%d", ++ticks);
+	fclose(fopen(name, "w"));
 #if defined(CRASH)
 	*(volatile int *)ctx = 0;
 #elif defined(HANG)

@@ -168,7 +168,7 @@ int main(int argc, char **argv)
 {
 	uint8_t *area = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	uint64_t end = now_ns() + (argc > 1 ? atoi(argv[1]) : 300) * 1000000ull;
+	clock_t end = (argc > 1 ? atoi(argv[1]) : 300) * (CLOCKS_PER_SEC / 1000);
 	size_t step = argc > 2 ? 256 : 32;
 
 	if (area == MAP_FAILED)
@@ -178,7 +178,7 @@ int main(int argc, char **argv)
 	compile(area + step, "jit_middle", 20, 56, area);
 	compile(area + 2 * step, "jit_outer", 30, 104, area + step);
 	fflush(dump);
-	while (now_ns() < end)
+	while (clock() < end)
 		run_jit((void (*)(void))(area + 2 * step));
 	return 0;
 }

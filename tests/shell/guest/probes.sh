@@ -124,8 +124,7 @@ test_ready_object_and_sigkill() {
 	has err 'runs unguarded'
 	has /proc/kallsyms ready_made
 	kill -KILL $recorder
-	sleep 1
-	lacks /proc/kallsyms ready_made
+	eventually lacks /proc/kallsyms ready_made
 }
 
 run_test "$@"

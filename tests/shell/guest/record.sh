@@ -39,7 +39,7 @@ test_stat_by_topology() {
 }
 
 test_module_loaded_meanwhile() {
-	"$PERF" record -q -N -F 100 -- sh -c 'modprobe dummy; sleep 0.4; rmmod dummy'
+	"$PERF" record -q -N -F 100 -- sh -c 'modprobe dummy; sleep 1; rmmod dummy'
 	"$UPSTREAM" script --show-mmap-events >out
 	has out ' 0\.000000: PERF_RECORD_MMAP .*/overlay\.ko'
 	has out '[1-9][0-9]*\.[0-9]+: PERF_RECORD_MMAP .*/dummy\.ko'
@@ -47,8 +47,8 @@ test_module_loaded_meanwhile() {
 
 test_bpf_programs() {
 	cc -o load "$WORKLOADS/bpf-load.c"
-	./load early 60000 &
-	sleep 0.5
+	./load early 300000 &
+	eventually has /proc/kallsyms _early
 	"$PERF" record -q -N -F 100 -- ./load brief 50
 	"$UPSTREAM" script --header --show-bpf-events >out
 	has out 'KSYMBOL .* name bpf_prog_[0-9a-f]{16}_early'
@@ -76,7 +76,7 @@ test_cgroup_and_user() {
 	"$PERF" script -F comm,cgroup >out
 	has out 'dd +/measured/later'
 	"${NOBODY[@]}" yes >/dev/null &
-	sleep 0.5
+	eventually has /proc/$!/comm yes
 	"$PERF" record -q -N -F 500 -u 65534 -- sleep 0.3
 	equal "$("$UPSTREAM" script -F pid | sort -u | xargs)" $!
 	"$PERF" stat -a -A -x, -e cpu-clock -o out -- true

@@ -3,6 +3,9 @@
 # What every shell suite uses. A suite sources this, defines functions named test_*, and ends
 # with: run_test "$@". `perf test` runs each in an empty directory that is also HOME, with $PERF
 # naming the program under test. Any failing command fails the test.
+#
+# A test must pass on a machine that is many times slower or busier. So workloads run for CPU time,
+# and a test waits for what it needs (eventually, WORKS), not for a time that is usually enough.
 set -eEu
 export LC_ALL=C
 
@@ -12,6 +15,7 @@ export WORKLOADS=$TESTS/workloads
 export CORPUS=${LIVEPERF_CORPUS:-$ROOT/../shared/corpus}
 export UPSTREAM=${LIVEPERF_UPSTREAM:-/usr/bin/perf}
 export PERF=${PERF:-$ROOT/perf}
+export WORKS=$TESTS/shell/lib/works.sh
 
 fail() {
 	echo "FAIL: $*" >&2
@@ -65,6 +69,15 @@ equal() {
 at_least() {
 	awk -v a="$1" -v b="$2" 'BEGIN { exit !(a != "" && a + 0 >= b + 0) }' ||
 		fail "${3:-value} is '$1', less than $2"
+}
+
+# eventually COMMAND...: tries it until it succeeds, for a minute.
+eventually() {
+	local end=$((SECONDS + 60))
+	until ("$@") 2>/dev/null; do
+		[ $SECONDS -lt $end ] || fail "never true: $*"
+		sleep 0.02
+	done
 }
 
 same_files() {

@@ -17,9 +17,11 @@ static class Hot
 	[MethodImpl(MethodImplOptions.NoInlining)]
 	static long Middle() => Inner(20000) + 1;
 
+	static double CpuTime() => Environment.CpuUsage.UserTime.TotalSeconds;
+
 	static void Outer(double seconds)
 	{
-		for (long end = Environment.TickCount64 + (long)(seconds * 1000); Environment.TickCount64 < end;)
+		for (double end = CpuTime() + seconds; CpuTime() < end;)
 			Middle();
 	}
 

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+
 public class Hot {
 	static long step(long sum, int i) {
 		return (sum * 31 + i) % 1000003; // HOT
@@ -16,8 +19,9 @@ public class Hot {
 	}
 
 	static long outer(double seconds) {
-		long total = 0, end = System.nanoTime() + (long)(seconds * 1e9);
-		while (System.nanoTime() < end)
+		ThreadMXBean clock = ManagementFactory.getThreadMXBean();
+		long total = 0, end = clock.getCurrentThreadCpuTime() + (long)(seconds * 1e9);
+		while (clock.getCurrentThreadCpuTime() < end)
 			total += middle();
 		return total;
 	}

@@ -12,13 +12,13 @@ middle() -> inner(200000, 0) + 1.
 -spec outer(number()) -> ok.
 outer(End) ->
     middle(),
-    case erlang:monotonic_time(millisecond) < End of
+    case element(1, statistics(runtime)) < End of
         true -> outer(End);
         false -> ok
     end.
 
 -spec main([string()]) -> no_return().
 main([Seconds]) ->
-    outer(erlang:monotonic_time(millisecond) + 1000 * list_to_float(Seconds)),
+    outer(element(1, statistics(runtime)) + 1000 * list_to_float(Seconds)),
     io:format("done~n"),
     halt().

@@ -9,10 +9,12 @@ end
 
 @noinline middle(n::Int)::Int = inner(n) + 1
 
+cpu_time()::Float64 = ccall(:clock, Clong, ()) / 1e6
+
 @noinline function outer(seconds::Float64)::Int
     total = 0
-    stop = time() + seconds
-    while time() < stop
+    stop = cpu_time() + seconds
+    while cpu_time() < stop
         total += middle(200000 + total % 2)
     end
     total

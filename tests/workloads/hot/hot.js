@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Each program here has outer call middle call a hot inner, for as many seconds as its argument says.
+// Each program here has outer call middle call a hot inner, for as many seconds as its
+// argument says. They are seconds of CPU time, so that a busy machine does not change the shares.
 'use strict';
 
 function inner(n) {
@@ -13,8 +14,8 @@ function middle() {
 }
 
 function outer(seconds) {
-	const end = Date.now() + 1000 * seconds;
-	while (Date.now() < end) middle();
+	const end = process.cpuUsage().user + 1e6 * seconds;
+	while (process.cpuUsage().user < end) middle();
 }
 
 outer(Number(process.argv[2]));

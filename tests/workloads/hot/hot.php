@@ -14,9 +14,15 @@ function middle(): int
     return inner(200000) + 1;
 }
 
+function cpu_time(): float
+{
+    $usage = getrusage();
+    return $usage['ru_utime.tv_sec'] + $usage['ru_utime.tv_usec'] / 1e6;
+}
+
 function outer(float $seconds): void
 {
-    for ($end = microtime(true) + $seconds; microtime(true) < $end;) {
+    for ($end = cpu_time() + $seconds; cpu_time() < $end;) {
         middle();
     }
 }

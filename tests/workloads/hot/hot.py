@@ -15,8 +15,8 @@ def middle() -> int:
 
 
 def outer(seconds: float) -> None:
-    end = time.monotonic() + seconds
-    while time.monotonic() < end:
+    end = time.process_time() + seconds
+    while time.process_time() < end:
         middle()
 
 

@@ -13,8 +13,8 @@ def middle
 end
 
 def outer(seconds)
-  stop = Time.now + seconds
-  middle while Time.now < stop
+  stop = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) + seconds
+  middle while Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) < stop
 end
 
 outer(ARGV[0].to_f)
