@@ -118,6 +118,23 @@ static void picture__add_frame(const struct picture *picture, u32 node, double x
 	buf__puts(out, "</g>\n");
 }
 
+/* Without a title of the document's own, Chromium looks for one anew at that of each frame. */
+static void add_heading(const struct flamegraph_options *options, struct buf *out)
+{
+	struct buf text = { 0 };
+
+	buf__add_xml(&text, options->title, strlen(options->title));
+	buf__puts(&text, " &#183; ");
+	buf__add_xml(&text, options->event, strlen(options->event));
+	buf__printf(out, "<title>%s</title>\n", buf__str(&text));
+	buf__puts(out, "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
+	buf__printf(
+		out,
+		"<text x=\"%d\" y=\"26\" font-family=\"sans-serif\" font-size=\"16\">%s</text>\n",
+		MARGIN, buf__str(&text));
+	buf__exit(&text);
+}
+
 static void picture__draw(const struct picture *picture, const struct flamegraph_options *options,
 			  struct buf *out)
 {
@@ -143,13 +160,9 @@ static void picture__draw(const struct picture *picture, const struct flamegraph
 	height = TOP + rows * ROW_HEIGHT + MARGIN;
 	buf__printf(
 		out,
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"monospace\" font-size=\"11\">\n"
-		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n<text x=\"%d\" y=\"26\" font-family=\"sans-serif\" font-size=\"16\">",
-		options->width, height, options->width, height, MARGIN);
-	buf__add_xml(out, options->title, strlen(options->title));
-	buf__puts(out, " &#183; ");
-	buf__add_xml(out, options->event, strlen(options->event));
-	buf__puts(out, "</text>\n");
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"monospace\" font-size=\"11\">\n",
+		options->width, height, options->width, height);
+	add_heading(options, out);
 	for (size_t i = 0; i < nr; i++) {
 		u32 node = order[i];
 		double width = picture__share(picture, 0, node) * scale,

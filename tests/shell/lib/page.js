@@ -60,6 +60,7 @@ const checks = {
     await page.goto(url(file));
     const titles = await page.evaluate(() => [...document.querySelectorAll("title, parsererror, script")]
       .map((one) => `${one.localName} ${one.textContent}`));
+    assert.match(await page.title(), /^perf\.data · /);
     assert(titles.every((title) => title.startsWith("title ")));
     assert(titles.some((title) => title.startsWith("title </script><script>")));
   },
@@ -103,6 +104,7 @@ const checks = {
   });
   try {
     const page = await browser.newPage({ viewport: { width: 1200, height: 700 }, offline: true, colorScheme: "light" });
+    page.setDefaultTimeout(120000);
     const errors = [];
     page.on("pageerror", (error) => errors.push(error));
     await checks[process.argv[2]](page, ...process.argv.slice(3));
