@@ -44,7 +44,7 @@ test_report_is_the_same_once_the_files_are_gone() {
 test_files_that_the_command_removes_are_kept() {
 	need_runtime node
 	# shellcheck disable=SC2016
-	record -- sh -c '"$@" & wait; rm /tmp/perf-$!.map' - node --perf-basic-prof "${hot[@]:1}" 0.3
+	record -- sh -c '"$@" & wait; rm /tmp/perf-$!.map' - node --perf-basic-prof "${hot[@]:1}" 0.7
 	flat
 	named '\] inner ' 30
 }

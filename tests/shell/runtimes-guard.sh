@@ -155,7 +155,7 @@ test_jvm_that_archives_classes_or_says_its_version() {
 	need_runtime java
 	echo -XX:ArchiveClassesAtExit=classes.jsa >options
 	"$(dirname "${hot[0]}")/jar" cf hot.jar ./*.class
-	record --jit -- "${hot[0]}" @options -cp hot.jar Hot 0.4
+	record --jit -- "${hot[0]}" @options -cp hot.jar Hot 1.0
 	[ -s classes.jsa ] || fail "no archive"
 	has err 'names come from a perf map'
 	flat --lang-only

@@ -128,7 +128,7 @@ test_newline_in_a_name() {
 
 test_dwarf_mode_follows_frame_pointers_through_code_without_cfi() {
 	need_runtime java
-	record --jit --call-graph dwarf -- "${hot[@]}" 0.4
+	record --jit --call-graph dwarf -- "${hot[@]}" 1.0
 	flat --children
 	named ' JavaMain' 50
 }
