@@ -126,6 +126,18 @@ test_separate_debug_file() {
 	lacks output '\[\.\] first'
 }
 
+test_no_address_space_for_a_file() {
+	# A sanitizer reserves terabytes.
+	! grep -aq '__[at]san_init' "$PERF" || PERF=$ROOT/perf
+	[ -x "$PERF" ] || skip "there is no build without sanitizers"
+	record_plugin -N
+	truncate -s 1G first.so
+	run_report
+	has output '\[\.\] first'
+	ulimit -v 500000
+	refuses "first.so: out of address space; raise 'ulimit -v' from 500000$" "$PERF" report --stdio
+}
+
 test_same_names_as_upstream() {
 	need_events
 	need_upstream

@@ -22,6 +22,22 @@ void out_of_memory(void)
 	_exit(1);
 }
 
+void out_of_address_space(const char *what)
+{
+	struct rlimit limit;
+	char shown[256];
+	size_t len = 0;
+
+	if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY)
+		return;
+	for (; what[len] && len < sizeof(shown) - 1; len++)
+		shown[len] = (char)(what[len] >= ' ' && what[len] <= '~' ? what[len] : '?');
+	shown[len] = '\0';
+	fprintf(stderr, "%s: %s: out of address space; raise 'ulimit -v' from %llu\n",
+		program_invocation_short_name, shown, (unsigned long long)limit.rlim_cur >> 10);
+	_exit(1);
+}
+
 static void *checked(void *ptr)
 {
 	if (!ptr)

@@ -8,6 +8,11 @@
 #define __allocator __attribute__((returns_nonnull, warn_unused_result))
 
 _Noreturn void out_of_memory(void);
+/*
+ * For when @what could not be mapped. Under a limit on address space that is fatal too, since to go
+ * on without it would blame the file. With no limit, the fault is the file's and this returns.
+ */
+void out_of_address_space(const char *what);
 __allocator void *xmalloc(size_t size);
 __allocator void *xcalloc(size_t nr, size_t size);
 __allocator void *xreallocarray(void *ptr, size_t nr, size_t size);

@@ -101,6 +101,8 @@ static int recording__expand(struct recording *recording, size_t index, size_t o
 	ret = ret ?: file_map__from_fd(&map, fd);
 	if (fd >= 0)
 		close(fd);
+	if (ret == -ENOMEM)
+		out_of_address_space(recording->path);
 	if (problem)
 		return error__set(err, ret, "%s: %s; record it again", recording->path, problem);
 	if (ret)

@@ -413,6 +413,8 @@ static int recording__map(struct recording *recording, const char *path, bool ma
 	} else {
 		ret = recording__map_stream(recording, fd, &map, bytes);
 	}
+	if (ret == -ENOMEM)
+		out_of_address_space(path);
 	if (ret)
 		return error__set(err, ret, "%s: cannot read it: %s; a pipe needs room in $TMPDIR",
 				  path, strerror(-ret));

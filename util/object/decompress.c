@@ -48,6 +48,8 @@ static ssize_t decode_zstd(struct span data, void *out, size_t room)
 
 	if (!ZSTD_isError(size))
 		return size;
+	if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
+		out_of_memory();
 	return ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall ? -ENOSPC : -EINVAL;
 }
 
@@ -75,6 +77,8 @@ static ssize_t decode_xz(struct span data, void *out, size_t room)
 						out, &size, room);
 	if (result == LZMA_OK)
 		return size;
+	if (result == LZMA_MEM_ERROR)
+		out_of_memory();
 	return result == LZMA_BUF_ERROR ? -ENOSPC : -EINVAL;
 }
 #endif

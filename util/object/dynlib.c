@@ -3,12 +3,17 @@
 
 #include <dlfcn.h>
 
+#include "base/alloc.h"
+
 bool dynlib__resolve(const char *soname, const char *const *names, void *table)
 {
 	void *library = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
 
-	if (!library)
+	if (!library) {
+		if (!strstr(dlerror() ?: "", strerror(ENOENT)))
+			out_of_address_space(soname);
 		return false;
+	}
 	for (size_t i = 0; names[i]; i++) {
 		void *function = dlsym(library, names[i]);
 

@@ -194,13 +194,15 @@ bool elf_section__is_compressed(const struct elf_section *section)
 	return section->flags & SHF_COMPRESSED || str__starts(section->name, ".zdebug_");
 }
 
-/* Not from the heap: the size is the file's word, and refusing it must not be fatal. */
-static void *map_copy(size_t size)
+/* Not from the heap: the size is the file's word, and an absurd one must not be fatal. */
+static void *map_copy(const struct elf_section *section, size_t size)
 {
 	void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	if (copy == MAP_FAILED)
+	if (copy == MAP_FAILED) {
+		out_of_address_space(section->name);
 		return NULL;
+	}
 	madvise(copy, size, MADV_HUGEPAGE);
 	return copy;
 }
@@ -225,7 +227,7 @@ static struct span inflate_section(const struct elf_file *elf, const struct elf_
 	}
 	if (cur.overrun || !size || size / MAX_RATIO > section->raw.size || size > SIZE_MAX / 2)
 		return (struct span){ 0 };
-	out = map_copy(size);
+	out = map_copy(section, size);
 	if (!out)
 		return (struct span){ 0 };
 	if (decompress__exact(type == COMPRESS_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_ZLIB,
@@ -250,7 +252,7 @@ struct span elf_file__data(const struct elf_file *elf, struct elf_section *secti
 u8 *elf_file__writable_data(const struct elf_file *elf, struct elf_section *section)
 {
 	struct span data = elf_file__data(elf, section);
-	void *copy = data.size && !section->copy.size ? map_copy(data.size) : NULL;
+	void *copy = data.size && !section->copy.size ? map_copy(section, data.size) : NULL;
 
 	if (copy)
 		section->copy = (struct span){ memcpy(copy, data.data, data.size), data.size };

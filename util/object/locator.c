@@ -79,6 +79,8 @@ static int open_path(const char *root, const char *path, const struct dso_id *sa
 	ret = same_as && is_another_inode(same_as, fd, &st) ? -ESTALE :
 							      file_map__from_fd(&file->map, fd);
 	close(fd);
+	if (ret == -ENOMEM)
+		out_of_address_space(path);
 	if (ret)
 		return ret;
 	file->bytes = (struct span){ file->map.data, file->map.size };
