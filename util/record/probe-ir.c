@@ -230,3 +230,47 @@ void probe_ir__for_host(const char *text, const struct shared_variables *shared,
 	buf__exit(&kept);
 	arena__exit(&arena);
 }
+
+struct span probe_ir__rehearsal(void)
+{
+	static const char text[] =
+		"target triple = \"bpf\"\n"
+		"@helper = internal global i64 (i8*)* inttoptr (i64 1 to i64 (i8*)*)\n"
+		"@seen = global i32 0, section \"data\", !dbg !4\n"
+		"declare void @llvm.dbg.declare(metadata, metadata, metadata)\n"
+		"define internal i64 @look(i8* %key) alwaysinline {\n"
+		"%helper = load i64 (i8*)*, i64 (i8*)** @helper\n"
+		"%found = call i64 %helper(i8* %key)\n"
+		"ret i64 %found\n"
+		"}\n"
+		"define i32 @program(i32* %context) nounwind section \"raw_tp\" !dbg !6 {\n"
+		"%key = alloca i32\n"
+		"call void @llvm.dbg.declare(metadata i32* %key, metadata !7, metadata !DIExpression()), !dbg !8\n"
+		"%first = load i32, i32* %context, !dbg !8\n"
+		"store i32 %first, i32* %key, !dbg !8\n"
+		"%bytes = bitcast i32* %key to i8*\n"
+		"%found = call i64 @look(i8* %bytes), !dbg !8\n"
+		"%absent = icmp eq i64 %found, 0\n"
+		"br i1 %absent, label %leave, label %count\n"
+		"count:\n"
+		"%seen = load volatile i32, i32* @seen, !dbg !8\n"
+		"%more = add i32 %seen, %first\n"
+		"br label %leave\n"
+		"leave:\n"
+		"%result = phi i32 [ 0, %0 ], [ %more, %count ]\n"
+		"ret i32 %result, !dbg !8\n"
+		"}\n"
+		"!llvm.dbg.cu = !{!0}\n"
+		"!llvm.module.flags = !{!1}\n"
+		"!0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !2, emissionKind: FullDebug, isOptimized: true, globals: !{!4})\n"
+		"!1 = !{i32 2, !\"Debug Info Version\", i32 3}\n"
+		"!2 = !DIFile(filename: \"null\", directory: \"/dev\")\n"
+		"!3 = !DIBasicType(name: \"int\", size: 32, encoding: DW_ATE_signed)\n"
+		"!4 = !DIGlobalVariableExpression(var: !5, expr: !DIExpression())\n"
+		"!5 = distinct !DIGlobalVariable(name: \"seen\", scope: !0, type: !3, isDefinition: true)\n"
+		"!6 = distinct !DISubprogram(name: \"program\", file: !2, type: !DISubroutineType(types: !{!3}), spFlags: DISPFlagDefinition, unit: !0, retainedNodes: !{!7})\n"
+		"!7 = !DILocalVariable(name: \"key\", scope: !6, type: !3)\n"
+		"!8 = !DILocation(line: 1, scope: !6)\n";
+
+	return (struct span){ (const u8 *)text, sizeof(text) - 1 };
+}
