@@ -5,8 +5,7 @@
 #include <unistd.h>
 
 #include "base/paths.h"
-#include "record/probe-ir.h"
-#include "tests/programs.h"
+#include "tests/tests.h"
 
 static void print_diag(struct diag *diag __maybe_unused, enum diag_level level __maybe_unused,
 		       const char *text)
@@ -71,17 +70,5 @@ static void test_command(void)
 	share_with("clang");
 }
 
-/* Nobody sees its errors, which would only make it useless. */
-static void test_rehearsal(void)
-{
-	struct span text = probe_ir__rehearsal();
-
-	test__need("clang readelf");
-	test__run(
-		"clang -target bpf -O2 -c -o out -x ir - <<'END'\n%.*sEND\nreadelf -S out | grep -q BTF.ext",
-		(int)text.size, text.data);
-}
-
 DEFINE_SUITE("Probes share maps with hooks", { "by the module", test_module },
-	     { "by the clang command", test_command },
-	     { "the rehearsal compiles", test_rehearsal });
+	     { "by the clang command", test_command });

@@ -38,7 +38,6 @@ struct compiler {
 };
 
 #define HOST_PARSE_FLAGS "-fPIC -w"
-#define BPF_FLAGS	 "-target bpf -O2 -c -o - -x ir"
 
 /* A run of the front end, and the file in which it lists what it read. */
 struct parse {
@@ -73,21 +72,14 @@ bool probe__shared_section(const struct libbpf *lib, const struct btf *btf, u32 
 	return true;
 }
 
-static str_vec compiler__command(struct compiler *compiler, const char *flags)
+/* Starts clang on @input, or on the source if that is NULL. */
+static void compiler__start(struct compiler *compiler, const char *flags, const struct buf *input,
+			    struct job *job)
 {
 	str_vec args = { 0 };
 
 	vec__push(&args, compiler->options->clang_path ?: "clang");
 	str__split(flags, " ", &compiler->arena, &args);
-	return args;
-}
-
-/* Starts clang on @input, or on the source if that is NULL. */
-static void compiler__start(struct compiler *compiler, const char *flags, const struct buf *input,
-			    struct job *job)
-{
-	str_vec args = compiler__command(compiler, flags);
-
 	if (!input) {
 		vec__push(&args, arena__printf(&compiler->arena, "-I%s", compiler->include_dir));
 		vec__push(&args, arena__printf(&compiler->arena,
@@ -98,18 +90,6 @@ static void compiler__start(struct compiler *compiler, const char *flags, const 
 	}
 	vec__push(&args, input ? "-" : compiler->path);
 	job__start(job, compiler->module, &args, input ? buf__span(input) : (struct span){ 0 });
-}
-
-/* Whether it did: only the module can, and it pays only on a CPU that no parse needs. */
-static bool compiler__start_bpf_early(struct compiler *compiler, struct job *bpf)
-{
-	str_vec args;
-
-	if (!compiler->module || parallel__workers() <= 1u + compiler->expects_hooks)
-		return false;
-	args = compiler__command(compiler, BPF_FLAGS " -");
-	job__start_early(bpf, compiler->module, &args, probe_ir__rehearsal());
-	return true;
 }
 
 static void compiler__start_parse(struct compiler *compiler, const char *flags, struct parse *parse)
@@ -204,7 +184,6 @@ static int compiler__build(struct compiler *compiler)
 	struct buf *hooks = &compiler->image->parts[PART_HOOKS], whole = { 0 }, half = { 0 };
 	struct parse for_bpf, for_host = { 0 };
 	struct job bpf = { 0 };
-	bool early = compiler__start_bpf_early(compiler, &bpf);
 	int ret;
 
 	compiler__start_parse(compiler, "-target bpf -g", &for_bpf);
@@ -213,12 +192,7 @@ static int compiler__build(struct compiler *compiler)
 	ret = compiler__finish_parse(compiler, &for_bpf, &whole);
 	if (!ret) {
 		probe_ir__for_bpf(buf__str(&whole), &half, hooks);
-		if (early)
-			job__feed(&bpf, buf__span(&half));
-		else
-			compiler__start(compiler, BPF_FLAGS, &half, &bpf);
-	} else if (early) {
-		job__cancel(&bpf);
+		compiler__start(compiler, "-target bpf -O2 -c -o - -x ir", &half, &bpf);
 	}
 	if (hooks->len) {
 		if (!compiler->expects_hooks)

@@ -18,9 +18,6 @@ struct shared_variables {
 /* Keeps and guards the programs. Adds a line "hook function" to @hooks for each that it drops. */
 void probe_ir__for_bpf(const char *text, struct buf *out, struct buf *hooks);
 
-/* A small program for BPF, which takes the compiler through much the same code as a probe does. */
-struct span probe_ir__rehearsal(void);
-
 /* Whether the probe has a variable of its own, which hooks and programs might share. */
 bool probe_ir__may_share(const char *text);
 

@@ -15,20 +15,11 @@
 struct job {
 	pid_t pid;
 	int fds[3];
-	int gate[2]; /* a pipe, while it waits for its input */
 };
 
 /* Runs @module, or if that is NULL the command. Frees @args. */
 void job__start(struct job *job, typeof(liveperf_clang_main) *module, str_vec *args,
 		struct span input);
-/*
- * Starts it before its input exists. Meanwhile @module compiles @rehearsal for nothing but to have
- * its code paged in and its tables built. job__feed() or job__cancel() must follow.
- */
-void job__start_early(struct job *job, typeof(liveperf_clang_main) *module, str_vec *args,
-		      struct span rehearsal);
-void job__feed(struct job *job, struct span input);
-void job__cancel(struct job *job);
 /* -EINVAL if it said no, -ENOEXEC if it did not run or crashed. @messages may be NULL. */
 int job__finish(struct job *job, struct buf *output, struct buf *messages);
 
