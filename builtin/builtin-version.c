@@ -33,6 +33,7 @@ static void print_build_options(void)
 		{ "debuginfod", !IS_SET(NO_LIBDEBUGINFOD), "--debuginfod" },
 		{ "libtraceevent", !IS_SET(NO_LIBTRACEEVENT),
 		  "the fields of tracepoints in script" },
+		{ "libpfm4", !IS_SET(NO_LIBPFM4), "the event names of CPU vendors" },
 		{ "lzma", !IS_SET(NO_LIBLZMA), "MiniDebugInfo and modules in xz" },
 		{ "zlib", true, "compressed debug sections" },
 		{ "zstd", true, "record -z" },

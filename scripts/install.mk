@@ -29,13 +29,15 @@ build/man/liveperf.1: $(wildcard Documentation/*.txt)
 
 install: install-program install-docs $(INSTALL_TARGETS)
 
-install-program: $(PERF) $(BUILT_RESOURCES)
+install-program: all
 	$(Q)echo "  INSTALL $(DEST)/bin/liveperf"
 	$(Q)install -D -m 755 $(PERF) '$(DEST)/bin/liveperf'
 	$(Q)ln -sf liveperf '$(DEST)/bin/perf-live'
 	$(Q)install -d '$(DEST)/lib/liveperf'
 	$(Q)tar -c --mode=u+rw,go=rX $(RESOURCES) | tar -xp --no-same-owner -C '$(DEST)/lib/liveperf'
-	$(Q)$(if $(BUILT_RESOURCES),install -m 644 -t '$(DEST)/lib/liveperf' $(BUILT_RESOURCES))
+	$(Q)for file in $(BUILT_RESOURCES); do \
+		[ ! -e $$file ] || install -m 644 -t '$(DEST)/lib/liveperf' $$file || exit; \
+	done
 	$(Q)install -D -m 644 scripts/completion.bash '$(DEST)/share/bash-completion/completions/liveperf'
 
 HAVE_ASCIIDOCTOR := $(shell command -v $(ASCIIDOCTOR))

@@ -1,15 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only
 # Probes: the object behind record --off-cpu, and the optional compiler module. Each is built only
 # where its tools are. libbpf is loaded when first needed.
 BPF_CLANG ?= clang
 LLVM_CONFIG ?= llvm-config-14
 LLVM_PREFIX := $(shell $(LLVM_CONFIG) --prefix 2>/dev/null)
-PROBE_FILES :=
+OFF_CPU_OBJECT := $(RESOURCE_DIR)/off-cpu.bpf.o
+CLANG_MODULE := $(RESOURCE_DIR)/liveperf-clang.so
+CLANG_MODULE_USE := compiling probes within the process
 
 ifneq ($(shell command -v $(BPF_CLANG)),)
-PROBE_FILES += build/release/off-cpu.bpf.o
+$(call optional_file,$(OFF_CPU_OBJECT),record --off-cpu)
+else
+$(call leave_out,BPF_CLANG,record --off-cpu,clang,$(OFF_CPU_OBJECT))
 endif
-ifneq ($(wildcard $(LLVM_PREFIX)/include/clang/CodeGen/CodeGenAction.h),)
-PROBE_FILES += build/release/liveperf-clang.so
+ifneq ($(if $(NO_LIBCLANG),,$(wildcard $(LLVM_PREFIX)/include/clang/CodeGen/CodeGenAction.h)),)
+$(call optional_file,$(CLANG_MODULE),$(CLANG_MODULE_USE))
+else
+$(call leave_out,LIBCLANG,$(CLANG_MODULE_USE),libclang-dev and llvm-dev,$(CLANG_MODULE))
 endif
 
 # Linked into the module, LLVM loads sooner: no symbol is looked up, and no target or
@@ -22,27 +29,28 @@ else
 LLVM_LINK := -L$(LLVM_PREFIX)/lib -lclang-cpp -lLLVM
 endif
 
-all: $(PROBE_FILES)
+# The kernel's and libbpf's headers are those that CC sees, which may be another machine's.
+CC_INCLUDE_DIRS = $(shell $(CC) $(CPPFLAGS) -E -v -x c /dev/null 2>&1 | sed -n 's|^ \(/[^ ]*\)$$|\1|p')
 
-build/release/off-cpu.bpf.o: util/record/bpf/off-cpu.bpf.c util/record/bpf/off-cpu.h \
+$(OFF_CPU_OBJECT): util/record/bpf/off-cpu.bpf.c util/record/bpf/off-cpu.h \
 		scripts/probes/include/liveperf-tasks.h
 	$(Q)echo "  CLANG   $<"
 	$(Q)mkdir -p $(@D)
-	$(Q)$(BPF_CLANG) -target bpf -O2 -g -Wall -Iutil -Iscripts/probes/include \
-		-idirafter /usr/include/$(shell $(CC) -print-multiarch) -c -o $@ $<
+	$(Q)$(call attempt,$(BPF_CLANG) -target bpf -O2 -g -Wall -Iutil -Iscripts/probes/include \
+		-nostdlibinc $(CC_INCLUDE_DIRS:%=-idirafter %) -c -o $(UNFINISHED) $<)
 
-build/release/liveperf-clang.so: $(wildcard util/record/clang/*)
+$(CLANG_MODULE): $(wildcard util/record/clang/*)
 	$(Q)echo "  MODULE  $@"
 	$(Q)mkdir -p $(@D)
-	$(Q)$(CC) -O1 -fPIC -Wall -Iutil -isystem $(LLVM_PREFIX)/include -c -o $@.o util/record/clang/jit.c
-	$(Q)$(CXX) -std=c++17 -fPIC -fno-rtti -Wall -shared -Iutil -isystem $(LLVM_PREFIX)/include \
-		-DCLANG_PROGRAM='"$(LLVM_PREFIX)/bin/clang"' -o $@ util/record/clang/shim.cpp $@.o \
-		$(LLVM_LINK)
+	$(Q)$(call attempt,$(CC) -O1 -fPIC -Wall -Iutil -isystem $(LLVM_PREFIX)/include -c -o $@.o \
+		util/record/clang/jit.c && \
+		$(CXX) -std=c++17 -fPIC -fno-rtti -Wall -shared -Iutil -isystem $(LLVM_PREFIX)/include \
+		-DCLANG_PROGRAM='"$(LLVM_PREFIX)/bin/clang"' -o $(UNFINISHED) util/record/clang/shim.cpp \
+		$@.o $(LLVM_LINK))
 
 INSTALL_TARGETS += install-probes
 .PHONY: install-probes
-install-probes: $(PROBE_FILES)
+install-probes:
 	$(Q)install -D -m 644 -t '$(DEST)/lib/liveperf/scripts/probes' scripts/probes/*.c
 	$(Q)install -D -m 644 -t '$(DEST)/lib/liveperf/scripts/probes/include' \
 		scripts/probes/include/*.h
-	$(Q)$(if $(PROBE_FILES),install -m 644 -t '$(DEST)/lib/liveperf' $(PROBE_FILES))

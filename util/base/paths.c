@@ -12,15 +12,16 @@ char *paths__self(void)
 
 char *paths__resource(const char *name)
 {
-	/* Beside ./perf, or in its build directory; above a sanitizer build; installed. */
+	/* A directory counts only if its witness is there. Both are relative to the program. */
 	static const struct {
 		const char *dir, *witness;
 	} roots[] = {
-		{ "", "Makefile.perf" },
+		{ "", "Makefile.perf" }, /* ./perf */
 		{ "/build/release", "Makefile.perf" },
-		{ "/../release", "../../Makefile.perf" },
-		{ "/../..", "../../Makefile.perf" },
-		{ "/../lib/liveperf", "../lib/liveperf" },
+		{ "", "own-resources" }, /* make O=dir */
+		{ "/../release", "shared-resources" }, /* make SANITIZE=name */
+		{ "/../..", "../../Makefile.perf" }, /* either, in build/ */
+		{ "/../lib/liveperf", "../lib/liveperf" }, /* installed */
 	};
 	char *dir = paths__self(), *slash = strrchr(dir, '/'), *found = NULL;
 
