@@ -38,7 +38,9 @@ static void print_build_options(void)
 		{ "zlib", true, "compressed debug sections" },
 		{ "zstd", true, "record -z" },
 		{ "jvmti", has_resource(JVM_AGENT), "the JVM agent of record --jit" },
-		{ "libclang", has_resource(CLANG_MODULE), "probes written in C" },
+		{ "ncurses", !IS_SET(NO_NCURSES), "the terminal browser" },
+		{ "libbpf", !IS_SET(NO_LIBBPF), "probes" },
+		{ "libclang", has_resource(CLANG_MODULE), "compiling probes within the process" },
 		{ "bpf_skeletons", has_resource("off-cpu.bpf.o"), "record --off-cpu" },
 	};
 

@@ -1,7 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # How the fragments in scripts/make go without an optional part, and how make says so at its end.
 # The texts must hold no comma and no quote.
-has_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo y)
+
+# has_header HEADER [CONDITION]: the condition is for the preprocessor, and holds no blank.
+HASH := \#
+has_header = $(shell printf '$(HASH)if !(%s)\n$(HASH)error\n$(HASH)endif\n' '$(or $(word 2,$(1)),1)' | \
+	$(CC) $(CPPFLAGS) -E -include $(firstword $(1)) -x c - >/dev/null 2>&1 && echo y)
+
+# note_choice TEXT: a recipe that changes its file only when the text changes.
+note_choice = mkdir -p $(@D) && { echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@; }
 
 # leave_out NAME,WHAT IS LOST,DEBIAN PACKAGES[,FILE]: for a part that NO_NAME=1 or a missing
 # package rules out. FILE is what an earlier build may have made of it.

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Libraries that can be left out: by NO_LIBXXX=1, or because their header is not installed. A file
-# in a without/ directory then takes the place of the one of its name above it.
+# Libraries that can be left out: by NO_LIBXXX=1, or because their header is not installed. Their
+# sources go too, and a file of the same name in a without/ directory beside one takes its place.
 
-# optional NAME,HEADER,DEBIAN PACKAGE,WHAT IS LOST[,SOURCES[,LINKER FLAGS]]
+# optional NAME,HEADER [CONDITION],DEBIAN PACKAGE,WHAT IS LOST[,SOURCES[,LINKER FLAGS]]
 define optional
 ifeq ($$(if $$(NO_$(1)),,$$(call has_header,$(strip $(2)))),)
 LEFT_OUT += $(1)
@@ -12,7 +12,11 @@ $$(call leave_out,$(1),$(strip $(4)),$(strip $(3)))
 endif
 endef
 
-$(eval $(call optional,LIBCAPSTONE,capstone/capstone.h,libcapstone-dev, \
+PROBE_SOURCES := tests/probe.c $(wildcard util/record/probe*.c) \
+	$(addprefix util/record/,hook-off-cpu.c hook-probe.c kernel-types.c)
+$(eval $(call optional,LIBBPF,bpf/libbpf_version.h LIBBPF_MAJOR_VERSION>=1,libbpf-dev 1.0 or later, \
+	probes and record --off-cpu,$(PROBE_SOURCES)))
+$(eval $(call optional,LIBCAPSTONE,capstone/capstone.h CS_API_MAJOR>=4,libcapstone-dev, \
 	disassembly in annotate,util/object/disasm.c))
 $(eval $(call optional,LIBDEBUGINFOD,elfutils/debuginfod.h,libdebuginfod-dev, \
 	--debuginfod,util/object/debuginfod.c))
@@ -22,15 +26,15 @@ $(eval $(call optional,LIBPFM4,perfmon/pfmlib_perf_event.h,libpfm4-dev, \
 $(eval $(call optional,LIBTRACEEVENT,traceevent/event-parse.h,libtraceevent-dev, \
 	the fields of tracepoints in script,util/format/tracing-data.c,-ltraceevent))
 $(eval $(call optional,LIBUNWIND,libunwind.h,libunwind-dev,--unwinder libunwind))
+$(eval $(call optional,NCURSES,ncurses.h,libncurses-dev, \
+	the terminal browser,util/output/screen.c,-lncursesw -ltinfo))
 
 PERF_CPPFLAGS += $(LEFT_OUT:%=-DNO_%)
 SOURCES := $(filter-out $(LEFT_OUT_SOURCES),$(SOURCES)) \
-	$(foreach source,$(LEFT_OUT_SOURCES),$(dir $(source))without/$(notdir $(source)))
+	$(wildcard $(foreach source,$(LEFT_OUT_SOURCES),$(dir $(source))without/$(notdir $(source))))
 
-# What depends on the choice is made again when that changes.
+# Any source may ask for NO_LIBXXX, so all are compiled again when the choice changes.
 $(O)/left-out: FORCE
-	$(Q)mkdir -p $(@D)
-	$(Q)echo '$(LEFT_OUT)' | cmp -s - $@ || echo '$(LEFT_OUT)' >$@
-$(addprefix $(O)/,builtin/builtin-version.o util/object/decompress.o \
-	util/record/vendor-events.o util/unwind/step-libunwind.o): $(O)/left-out
+	$(Q)$(call note_choice,$(LEFT_OUT))
+$(SOURCES:%.c=$(O)/%.o): $(O)/left-out
 .PHONY: FORCE

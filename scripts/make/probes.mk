@@ -1,32 +1,31 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Probes: the object behind record --off-cpu, and the optional compiler module. Each is built only
 # where its tools are. libbpf is loaded when first needed.
-BPF_CLANG ?= clang
-LLVM_CONFIG ?= llvm-config-14
-LLVM_PREFIX := $(shell $(LLVM_CONFIG) --prefix 2>/dev/null)
+BPF_CLANG ?= $(firstword $(shell command -v clang || ls -rv /usr/lib/llvm-*/bin/clang 2>/dev/null))
 OFF_CPU_OBJECT := $(RESOURCE_DIR)/off-cpu.bpf.o
 CLANG_MODULE := $(RESOURCE_DIR)/liveperf-clang.so
 CLANG_MODULE_USE := compiling probes within the process
 
-ifneq ($(shell command -v $(BPF_CLANG)),)
+# The system's default LLVM, or else its newest: the first, from 14 on, that has clang's headers.
+LLVM_CONFIG ?= llvm-config $(shell ls -rv /usr/lib/llvm-*/bin/llvm-config /usr/bin/llvm-config-* 2>/dev/null)
+USABLE_LLVM_CONFIG := $(if $(NO_LIBCLANG),,$(shell for config in $(LLVM_CONFIG); do \
+	version=$$($$config --version) && [ $${version%%.*} -ge 14 ] && \
+	[ -e "$$($$config --includedir)/clang/CodeGen/CodeGenAction.h" ] && echo $$config && break; \
+	done 2>/dev/null))
+
+ifneq ($(filter LIBBPF,$(LEFT_OUT)),)
+STALE_FILES += $(OFF_CPU_OBJECT) $(CLANG_MODULE)
+else
+ifneq ($(if $(NO_BPF_SKEL),,$(shell command -v '$(BPF_CLANG)')),)
 $(call optional_file,$(OFF_CPU_OBJECT),record --off-cpu)
 else
-$(call leave_out,BPF_CLANG,record --off-cpu,clang,$(OFF_CPU_OBJECT))
+$(call leave_out,BPF_SKEL,record --off-cpu,clang,$(OFF_CPU_OBJECT))
 endif
-ifneq ($(if $(NO_LIBCLANG),,$(wildcard $(LLVM_PREFIX)/include/clang/CodeGen/CodeGenAction.h)),)
+ifneq ($(and $(USABLE_LLVM_CONFIG),$(shell command -v $(firstword $(CXX)))),)
 $(call optional_file,$(CLANG_MODULE),$(CLANG_MODULE_USE))
 else
-$(call leave_out,LIBCLANG,$(CLANG_MODULE_USE),libclang-dev and llvm-dev,$(CLANG_MODULE))
+$(call leave_out,LIBCLANG,$(CLANG_MODULE_USE),g++ with libclang-dev and llvm-dev 14 or later,$(CLANG_MODULE))
 endif
-
-# Linked into the module, LLVM loads sooner: no symbol is looked up, and no target or
-# library is there that a probe cannot use.
-LLVM_ARCHIVES := $(wildcard $(LLVM_PREFIX)/lib/libclang[A-Z]*.a $(LLVM_PREFIX)/lib/libLLVM*.a)
-ifeq ($(if $(LLVM_SHARED),,$(words $(filter %/libclangCodeGen.a %/libLLVMCore.a,$(LLVM_ARCHIVES)))),2)
-LLVM_LINK := -DLLVM_STATIC -s -Wl,--gc-sections,--exclude-libs,ALL,--as-needed,-z,defs \
-	-Wl,-z,pack-relative-relocs,--start-group $(LLVM_ARCHIVES) -Wl,--end-group -lz -l:libtinfo.so.6
-else
-LLVM_LINK := -L$(LLVM_PREFIX)/lib -lclang-cpp -lLLVM
 endif
 
 # The kernel's and libbpf's headers are those that CC sees, which may be another machine's.
@@ -39,14 +38,34 @@ $(OFF_CPU_OBJECT): util/record/bpf/off-cpu.bpf.c util/record/bpf/off-cpu.h \
 	$(Q)$(call attempt,$(BPF_CLANG) -target bpf -O2 -g -Wall -Iutil -Iscripts/probes/include \
 		-nostdlibinc $(CC_INCLUDE_DIRS:%=-idirafter %) -c -o $(UNFINISHED) $<)
 
-$(CLANG_MODULE): $(wildcard util/record/clang/*)
-	$(Q)echo "  MODULE  $@"
-	$(Q)mkdir -p $(@D)
-	$(Q)$(call attempt,$(CC) -O1 -fPIC -Wall -Iutil -isystem $(LLVM_PREFIX)/include -c -o $@.o \
-		util/record/clang/jit.c && \
-		$(CXX) -std=c++17 -fPIC -fno-rtti -Wall -shared -Iutil -isystem $(LLVM_PREFIX)/include \
-		-DCLANG_PROGRAM='"$(LLVM_PREFIX)/bin/clang"' -o $(UNFINISHED) util/record/clang/shim.cpp \
-		$@.o $(LLVM_LINK))
+llvm = $(shell $(USABLE_LLVM_CONFIG) $(1) 2>/dev/null)
+LLVM_LIBDIR = $(call llvm,--libdir)
+MODULE_FLAGS = -fPIC -Wall -Iutil -isystem $(call llvm,--includedir)
+
+# Linked into the module, LLVM loads sooner: no symbol is looked up, and no target or library is
+# there that a probe cannot use. Of the system libraries that LLVM names, most are not needed, so
+# they need not be installed. Where this fails, the module is linked to the shared libraries.
+LLVM_ARCHIVES = $(wildcard $(addprefix $(LLVM_LIBDIR)/,libclang[A-Z]*.a libLLVM*.a))
+LLVM_SYSTEM_LIBS = $(foreach library,$(call llvm,--link-static --system-libs),$(shell \
+	$(CXX) -shared -o /dev/null -L$(LLVM_LIBDIR) $(library) 2>/dev/null && echo $(library)))
+LLVM_LINK_STATIC = -s -Wl,--gc-sections,--exclude-libs,ALL,--as-needed,-z,pack-relative-relocs \
+	-Wl,--start-group $(LLVM_ARCHIVES) -Wl,--end-group $(LLVM_SYSTEM_LIBS)
+LLVM_LINK_SHARED = $(firstword $(wildcard $(LLVM_LIBDIR)/libclang-cpp.so*) -lclang-cpp) \
+	$(call llvm,--link-shared --libs)
+link_module = $(CXX) -shared -o $(UNFINISHED) $(UNFINISHED).shim.o $(UNFINISHED).jit.o \
+	-L$(LLVM_LIBDIR) -Wl,-z,defs,-rpath,$(LLVM_LIBDIR) $(1)
+
+$(RESOURCE_DIR)/llvm-choice: FORCE
+	$(Q)$(call note_choice,$(LLVM_LIBDIR) $(call llvm,--version) $(LLVM_SHARED))
+
+$(CLANG_MODULE): $(wildcard util/record/clang/*) $(RESOURCE_DIR)/llvm-choice
+	$(Q)echo "  MODULE  $@, with LLVM $(call llvm,--version)"
+	$(Q)$(call attempt,$(CC) -O1 $(MODULE_FLAGS) -c -o $(UNFINISHED).jit.o util/record/clang/jit.c && \
+		$(CXX) -std=c++17 -fno-rtti $(MODULE_FLAGS) -DCLANG_PROGRAM='"$(call llvm,--bindir)/clang"' \
+			-c -o $(UNFINISHED).shim.o util/record/clang/shim.cpp && \
+		{ $(if $(LLVM_SHARED),,$(call link_module,$(LLVM_LINK_STATIC)) 2>$@.static.log ||) \
+			$(call link_module,$(LLVM_LINK_SHARED)); })
+	$(Q)rm -f $(UNFINISHED).jit.o $(UNFINISHED).shim.o
 
 INSTALL_TARGETS += install-probes
 .PHONY: install-probes

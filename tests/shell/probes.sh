@@ -8,6 +8,7 @@
 MAPS=$WORKLOADS/probe-maps.c
 
 need_bpf() {
+	"$PERF" version --build-options | grep -q 'libbpf: \[ on' || skip "this build has no libbpf"
 	need clang cc
 	need_events
 	[ -r /sys/kernel/btf/vmlinux ] || skip "the kernel has no BTF"

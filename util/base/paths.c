@@ -18,9 +18,9 @@ char *paths__resource(const char *name)
 	} roots[] = {
 		{ "", "Makefile.perf" }, /* ./perf */
 		{ "/build/release", "Makefile.perf" },
-		{ "", "own-resources" }, /* make O=dir */
-		{ "/../release", "shared-resources" }, /* make SANITIZE=name */
-		{ "/../..", "../../Makefile.perf" }, /* either, in build/ */
+		{ "", "own-resources" },		   /* make O=dir */
+		{ "/../release", "shared-resources" },	   /* make SANITIZE=name */
+		{ "/../..", "../../Makefile.perf" },	   /* either, in build/ */
 		{ "/../lib/liveperf", "../lib/liveperf" }, /* installed */
 	};
 	char *dir = paths__self(), *slash = strrchr(dir, '/'), *found = NULL;

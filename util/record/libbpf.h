@@ -3,6 +3,13 @@
 #ifndef LIVEPERF_RECORD_LIBBPF_H
 #define LIVEPERF_RECORD_LIBBPF_H
 
+#ifdef NO_LIBBPF
+/* Just enough for the headers that name its types. No source that calls it is built. */
+#include <linux/bpf.h>
+
+struct btf;
+struct libbpf {};
+#else
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
@@ -39,5 +46,6 @@ static inline int libbpf__load(struct libbpf *lib, struct error *err)
 	lib->libbpf_set_print(NULL);
 	return 0;
 }
+#endif
 
 #endif
