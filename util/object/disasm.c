@@ -9,8 +9,13 @@
 #include "object/dynlib.h"
 #include "object/x86-length.h"
 
+/* Each major version lays cs_insn out in its own way, so only that of the header will do. */
 #define SONAME(major) "libcapstone.so." DYNLIB_QUOTE(major)
 #define CAPSTONE(X)   X(cs_open) X(cs_option) X(cs_malloc) X(cs_disasm_iter) X(cs_free) X(cs_close)
+
+#if CS_API_MAJOR < 6
+#define CS_ARCH_AARCH64 CS_ARCH_ARM64
+#endif
 
 struct disassembler {
 	struct {
@@ -42,7 +47,7 @@ int disassembler__new(u16 machine, bool intel_syntax, struct disassembler **resu
 		return error__set(err, -ENOTSUP,
 				  "only x86 and AArch64 can be disassembled; use upstream perf");
 	if (!dynlib__load(SONAME(CS_API_MAJOR), CAPSTONE, &self.lib) ||
-	    self.lib.cs_open(x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, mode_of(machine), &self.handle))
+	    self.lib.cs_open(x86 ? CS_ARCH_X86 : CS_ARCH_AARCH64, mode_of(machine), &self.handle))
 		return error__set(err, -ENOTSUP, "%s: cannot load it; install Capstone to see code",
 				  SONAME(CS_API_MAJOR));
 	if (x86 && !intel_syntax)
