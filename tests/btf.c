@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/btf.h>
-
 #include "format/btf-value.h"
+#include "format/kernel-abi.h"
 #include "tests/tests.h"
 
 #define INFO(kind, nr) (BTF_KIND_##kind << 24 | (nr))

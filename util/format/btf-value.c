@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/btf-value.h"
 
-#include <linux/btf.h>
-
 #include "base/cursor.h"
 #include "base/str.h"
+#include "format/kernel-abi.h"
 
 #define TAG_VARIABLE "liveperf_type_"
 #define MAX_DEPTH    32

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/btf.h"
 
-#include <linux/btf.h>
+#include "format/kernel-abi.h"
 
 struct btf_sections btf_sections__find(struct span blob)
 {

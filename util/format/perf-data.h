@@ -3,9 +3,8 @@
 #ifndef LIVEPERF_FORMAT_PERF_DATA_H
 #define LIVEPERF_FORMAT_PERF_DATA_H
 
-#include <linux/perf_event.h>
-
 #include "base/types.h"
+#include "format/kernel-abi.h"
 
 #define PERF_MAGIC	      UINT64_C(0x32454c4946524550) /* "PERFILE2" */
 #define PERF_FILE_HEADER_SIZE 104

@@ -118,6 +118,14 @@ static void chooser__choose(struct chooser *chooser, u32 id)
 		chooser->lib->btf_dump__dump_type(chooser->dump, id);
 }
 
+/* Each is its name and one word of value, or two; the headers of Linux 5 know only the first. */
+static u32 enumerator_name(const struct btf_type *type, size_t index)
+{
+	const u32 *words = (const u32 *)(type + 1);
+
+	return words[index * (btf_is_enum(type) ? 2 : 3)];
+}
+
 static void chooser__consider(struct chooser *chooser, u32 id)
 {
 	const struct btf_type *type = chooser->lib->btf__type_by_id(chooser->btf, id);
@@ -129,9 +137,7 @@ static void chooser__consider(struct chooser *chooser, u32 id)
 	else if (btf_is_composite(type) || btf_is_any_enum(type))
 		wanted = chooser__knows(chooser, &chooser->tags, type->name_off);
 	for (u32 i = 0; btf_is_any_enum(type) && !wanted && i < btf_vlen(type); i++)
-		wanted = chooser__knows(chooser, &chooser->words,
-					btf_is_enum(type) ? btf_enum(type)[i].name_off :
-							    btf_enum64(type)[i].name_off);
+		wanted = chooser__knows(chooser, &chooser->words, enumerator_name(type, i));
 	if (wanted)
 		chooser__choose(chooser, id);
 	if (!btf_is_struct(type) || chooser->pid_offset || strcmp(name, "task_struct"))
