@@ -63,7 +63,7 @@ test_node() { profile_node node; }
 test_newest_node() { profile_node node-newest; }
 test_python() { profile python 'inner /.*hot.py' 'outer [^;]*;middle [^;]*;inner '; }
 test_python_without_frame_pointers() { profile python-3.13 'inner /.*hot.py' 'outer [^;]*;middle [^;]*;inner '; }
-test_java_17() { profile_java java; }
+test_java() { profile_java java; }
 test_newest_java() { profile_java java-newest; }
 test_dotnet() { profile dotnet 'Hot.Inner\(int32\) *$' 'Hot.Middle\(\);Hot.Inner\(int32\)'; }
 # These two take long to start.
@@ -132,7 +132,7 @@ attach_to() {
 	named 'Hot\.' 20
 }
 
-test_agent_is_attached_to_java_17() { attach_to java; }
+test_agent_is_attached_to_java() { attach_to java; }
 test_agent_is_attached_to_newest_java() { attach_to java-newest; }
 
 test_other_running_process_is_told_how_to_restart() {

@@ -8,7 +8,7 @@ export RUNTIMES="node node-newest python python-3.13 java java-newest dotnet erl
 runtime_program() {
 	case $1 in
 	node | php | luajit) command -v "$1" ;;
-	java) printf '%s\n' /usr/lib/jvm/*-17-*/bin/java | head -n 1 ;;
+	java) echo /usr/lib/jvm/default-java/bin/java ;;
 	*-newest) echo "$TOOLS/${1%-newest}/bin/${1%-newest}" ;;
 	python*) echo "$TOOLS/$1/bin/python3" ;;
 	dotnet) echo "$TOOLS/dotnet/lib/dotnet/dotnet" ;;
