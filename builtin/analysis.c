@@ -32,6 +32,13 @@ int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struc
 	return 0;
 }
 
+int analysis__parse_merge(void *value, const char *arg __maybe_unused, bool negated,
+			  struct error *err __maybe_unused)
+{
+	*(bool *)value = negated;
+	return 0;
+}
+
 int analysis__parse_regex(void *value, const char *arg, bool negated __maybe_unused,
 			  struct error *err)
 {
@@ -327,10 +334,34 @@ int analysis__check_output(struct analysis *analysis, const char *path)
 	return rewriter__check_output(&analysis->session.recording, path, &analysis->err);
 }
 
+void analysis__want_event(struct analysis *analysis, const char *name, bool alone)
+{
+	const struct view_event *event;
+	struct view_events events;
+	u32_vec evsels = { 0 };
+
+	if (!name)
+		return;
+	view_events__init(&events, &analysis->session.recording,
+			  analysis->profile_options.split_pmus);
+	event = view_events__find(&events, name, &evsels);
+	if (event && evsels.nr < event->nr_parts)
+		analysis->profile_options.split_pmus = true;
+	for (size_t i = 0; alone && i < evsels.nr; i++)
+		*u64map__slot(&analysis->filter.evsels, evsels.items[i]) = 1;
+	vec__exit(&evsels);
+	view_events__exit(&events);
+}
+
 int analysis__choose_event(struct analysis *analysis, const str_vec *events, const char **event)
 {
+	u32_vec evsels = { 0 };
+	const struct view_event *wanted =
+		*event ? view_events__find(&analysis->profile.events, *event, &evsels) : NULL;
+
+	vec__exit(&evsels);
 	vec__for_each(name, events) {
-		if (!*event || !strcmp(*name, *event)) {
+		if (!*event || (wanted && !strcmp(*name, wanted->name))) {
 			*event = *name;
 			return 0;
 		}

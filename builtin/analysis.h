@@ -29,6 +29,7 @@ struct analysis {
 };
 
 int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err);
+int analysis__parse_merge(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_regex(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_style(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_colour(void *value, const char *arg, bool negated, struct error *err);
@@ -65,6 +66,10 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 	OPT_BOOL(0, "demangle", &(a)->demangle, "demangle names (the default)"),			\
 	OPT_BOOL(0, "demangle-kernel", &(a)->profile_options.demangle_kernel,				\
 		 "demangle the kernel's names too")
+
+#define HYBRID_OPTIONS(a)										\
+	OPT_CALLBACK(0, "hybrid-merge", &(a)->profile_options.split_pmus, ARG_NONE, NULL,		\
+		     "sum an event over all kinds of core (the default)", analysis__parse_merge)
 
 #define STACK_OPTIONS(a)										\
 	OPT_BOOL(0, "inline", &(a)->profile_options.inlines, "show inlined functions (the default)"),	\
@@ -119,6 +124,12 @@ int analysis__open(struct analysis *analysis);
 void analysis__build(struct analysis *analysis);
 /* Refuses an output that is the input. */
 int analysis__check_output(struct analysis *analysis, const char *path);
+/*
+ * Before the profile is built, prepares for showing the event that the user calls @name, which may
+ * be NULL. The name of one core PMU's part of an event splits the events by PMU. With @alone, the
+ * filter hides all other events.
+ */
+void analysis__want_event(struct analysis *analysis, const char *name, bool alone);
 /* Makes *@event one of @events: the first, unless it names another. */
 int analysis__choose_event(struct analysis *analysis, const str_vec *events, const char **event);
 /* Turns the result of writing to standard output into one for analysis__exit(). */

@@ -125,6 +125,7 @@ int cmd_annotate(int argc, const char **argv)
 		OPT_INT(0, "max-functions", &annotate->max_functions, "n",
 			"show only the n hottest"),
 		LISTING_OPTIONS(&command.analysis),
+		HYBRID_OPTIONS(&command.analysis),
 		FILTER_OPTIONS(&command.analysis, 'd'),
 		SYMBOL_OPTIONS(&command.analysis),
 		OPT_END(),

@@ -42,6 +42,8 @@ static int data_command__write(struct data_command *command, const struct export
 		flame__add(&flame, &analysis->profile, &analysis->filter, false);
 		flame__finish(&flame);
 		ret = analysis__choose_event(analysis, &flame.events, &command->folded.event);
+	} else if (command->folded.event && !analysis->filter.evsels.nr) {
+		ret = analysis__choose_event(analysis, &(str_vec){ 0 }, &command->folded.event);
 	}
 	ret = ret ?: out_file__open(&out, path, 0600, &analysis->err);
 	if (!ret) {
@@ -78,6 +80,7 @@ static int data_command__run(struct data_command *command)
 					 analysis__check_output(analysis, command->outputs[chosen]);
 	if (ret)
 		return ret;
+	analysis__want_event(analysis, command->folded.event, true);
 	profile->stacks = true;
 	profile->samples = exporters[chosen].needs.samples;
 	profile->lines = exporters[chosen].needs.lines;
@@ -101,8 +104,9 @@ int cmd_data(int argc, const char **argv)
 			   "for the Firefox Profiler and samply"),
 		OPT_STRING(0, "to-json", &command.outputs[FORMAT_JSON], "file", "perf's own JSON"),
 		OPT_STRING('e', "event", &command.folded.event, "name",
-			   "the event to fold; the first by default"),
+			   "only this event; folded stacks take the first by default"),
 		OPT_BOOL(0, "period", &command.folded.periods, "fold periods, not sample counts"),
+		HYBRID_OPTIONS(&command.analysis),
 		FILTER_OPTIONS(&command.analysis, 'd'),
 		STACK_OPTIONS(&command.analysis),
 		SYMBOL_OPTIONS(&command.analysis),

@@ -49,36 +49,21 @@ static int diff_command__load(struct diff_command *command, struct analysis *ana
 	return ret;
 }
 
-/* Events match by name; failing that by their attributes, which modifiers leave alone. */
-static const struct evsel *find_partner(const struct recording *recording,
-					const struct evsel *wanted)
-{
-	const struct evsel *alike = NULL;
-
-	vec__for_each(evsel, &recording->evsels) {
-		if (!strcmp(evsel->name, wanted->name))
-			return evsel;
-		if (!alike && evsel->attr.type == wanted->attr.type &&
-		    evsel->attr.config == wanted->attr.config)
-			alike = evsel;
-	}
-	return alike;
-}
-
 static int diff_command__compare(struct diff_command *command, struct report_layout layouts[2])
 {
+	const struct view_events *events = &command->after.profile.events;
 	struct buf out = { 0 };
 
-	vec__for_each(evsel, &command->after.session.recording.evsels) {
-		const struct evsel *partner =
-			find_partner(&command->before.session.recording, evsel);
+	vec__for_each(event, &events->list) {
+		const struct view_event *partner =
+			view_events__find_alike(&command->before.profile.events, events, event);
 		struct hists before, after;
 
-		if (!partner || evsel__is_dummy(evsel))
+		if (!partner || evsel__is_dummy(event->evsel))
 			continue;
-		layouts[0].hists.first_evsel = partner->index;
-		layouts[1].hists.first_evsel = evsel->index;
-		layouts[0].hists.nr_evsels = layouts[1].hists.nr_evsels = 1;
+		layouts[0].hists.first_event = partner->index;
+		layouts[1].hists.first_event = event->index;
+		layouts[0].hists.nr_events = layouts[1].hists.nr_events = 1;
 		hists__build(&before, &command->before.profile, &layouts[0].hists);
 		hists__build(&after, &command->after.profile, &layouts[1].hists);
 		if (before.totals->count && after.totals->count)
@@ -150,6 +135,7 @@ int cmd_diff(int argc, const char **argv)
 		OPT_COUNT('v', "verbose", &after->diag.verbose, "say more"),
 		OPT_STRING(0, "cpu", &filter->cpus, "list", "only these CPUs"),
 		OPT_STRING(0, "time", &filter->times, "ranges", "only these times"),
+		HYBRID_OPTIONS(after),
 		STACK_OPTIONS(after),
 		SYMBOL_OPTIONS(after),
 		OPT_END(),

@@ -76,6 +76,7 @@ static int flamegraph_command__add(struct flamegraph_command *command, struct an
 	command->analysis.err = analysis->err;
 	if (ret)
 		return ret;
+	analysis__want_event(analysis, command->options.event, false);
 	analysis->profile_options.stacks = true;
 	analysis->profile_options.lasting_names = command->baseline;
 	analysis->profile_options.samples = timed;
@@ -121,7 +122,7 @@ static int flamegraph_command__run(struct flamegraph_command *command, const cha
 	command->options.listings = &analysis->listing_options;
 	command->options.title = command->options.title ?: *workload ?: analysis->input;
 	if (still)
-		flamegraph__add_svg(&command->flame, &command->options, &out);
+		flamegraph__add_svg(&command->flame, &analysis->profile, &command->options, &out);
 	else
 		flamegraph__add_page(&command->flame, &analysis->profile, &command->options, &out);
 	ret = file__replace(command->output, 0644, buf__span(&out), &analysis->err);
@@ -148,6 +149,7 @@ int cmd_flamegraph(int argc, const char **argv)
 		OPT_STRING(0, "call-graph", &command.call_graph, "mode",
 			   "with a command, as for record"),
 		OPT_BOOL('q', "quiet", &command.analysis.quiet, "print nothing but errors"),
+		HYBRID_OPTIONS(&command.analysis),
 		FILTER_OPTIONS(&command.analysis, 'd'),
 		STACK_OPTIONS(&command.analysis),
 		LISTING_OPTIONS(&command.analysis),

@@ -241,6 +241,7 @@ int cmd_report(int argc, const char **argv)
 		OPT_BOOL(0, "tasks", &command.tasks, "list the threads"),
 		OPT_BOOL(0, "mmaps", &command.mmaps, "list them with what each process mapped"),
 		OPT_BOOL('D', "dump-raw-trace", &command.dump, "print every record"),
+		HYBRID_OPTIONS(&command.analysis),
 		FILTER_OPTIONS(&command.analysis, 'd'),
 		STACK_OPTIONS(&command.analysis),
 		LISTING_OPTIONS(&command.analysis),

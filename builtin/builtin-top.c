@@ -100,7 +100,7 @@ static void top__browse(struct top *top)
 static int top__print(struct top *top)
 {
 	struct analysis *analysis = &top->analysis;
-	const struct recording *recording = &analysis->session.recording;
+	const struct view_events *events = &analysis->profile.events;
 	struct hists_options options = top->layout.hists;
 	struct winsize size = { .ws_row = DEFAULT_ENTRIES + HEADER_LINES };
 	bool clears = !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
@@ -110,12 +110,14 @@ static int top__print(struct top *top)
 	buf__printf(&out, "%s# PerfTop: the last %g s, %" PRIu64 " samples lost\n",
 		    clears ? "\033[H\033[2J" : "", top->length, analysis->session.lost_records);
 	ret = analysis__print(analysis, &out);
-	for (options.nr_evsels = 1; !ret && options.first_evsel < recording->evsels.nr;
-	     options.first_evsel++) {
-		size_t most = top->entries > 0 ? top->entries : max(size.ws_row - HEADER_LINES, 1);
+	for (options.nr_events = 1; !ret && options.first_event < events->list.nr;
+	     options.first_event++) {
+		const struct view_event *event = &events->list.items[options.first_event];
+		int room = size.ws_row - HEADER_LINES - (clears && event->nr_parts > 1);
+		size_t most = top->entries > 0 ? top->entries : max(room, 1);
 		struct hists hists;
 
-		if (evsel__is_dummy(&recording->evsels.items[options.first_evsel]))
+		if (evsel__is_dummy(event->evsel))
 			continue;
 		hists__build(&hists, &analysis->profile, &options);
 		hists.sorted.nr = min(hists.sorted.nr, most);
@@ -249,6 +251,7 @@ int cmd_top(int argc, const char **argv)
 		OPT_BOOL(0, "force", &top.analysis.session_options.recording.force,
 			 "read perf maps that others own"),
 		OPT_COUNT('v', "verbose", &top.analysis.diag.verbose, "say more"),
+		HYBRID_OPTIONS(&top.analysis),
 		STACK_OPTIONS(&top.analysis),
 		LISTING_OPTIONS(&top.analysis),
 		SYMBOL_OPTIONS(&top.analysis),

@@ -63,6 +63,7 @@ DEFINE_REPLAY(test_btf, "btf")
 DEFINE_REPLAY(test_cfi, "cfi")
 DEFINE_REPLAY(test_config, "config")
 DEFINE_REPLAY(test_elf, "elf")
+DEFINE_REPLAY(test_event_name, "event-name")
 DEFINE_REPLAY(test_events, "events")
 DEFINE_REPLAY(test_jitdump, "jitdump")
 DEFINE_REPLAY(test_live_pipe, "live-pipe")
@@ -71,6 +72,7 @@ DEFINE_REPLAY(test_perf_map, "perf-map")
 
 DEFINE_SUITE("The fuzzers' corpus", { "archive", test_archive }, { "BPF info", test_bpf_info },
 	     { "BTF", test_btf }, { "CFI", test_cfi }, { "configuration", test_config },
-	     { "ELF", test_elf }, { "event syntax", test_events }, { "jitdump", test_jitdump },
+	     { "ELF", test_elf }, { "event names", test_event_name },
+	     { "event syntax", test_events }, { "jitdump", test_jitdump },
 	     { "live pipe", test_live_pipe }, { "perf.data", test_perf_data },
 	     { "perf map", test_perf_map });

@@ -64,6 +64,8 @@ void synth__begin(struct synth *synth, u32 type, u16 misc)
 	synth__u32(synth, type);
 	synth__u16(synth, misc);
 	synth__u16(synth, 0);
+	if (type == PERF_RECORD_SAMPLE && synth->nr_events)
+		synth__u64(synth, synth->event + 1);
 }
 
 void synth__end(struct synth *synth, s32 pid, u64 time)
@@ -76,6 +78,8 @@ void synth__end(struct synth *synth, s32 pid, u64 time)
 		synth__u32(synth, pid);
 		synth__u32(synth, pid);
 		synth__u64(synth, time);
+		if (synth->nr_events)
+			synth__u64(synth, synth->event + 1);
 	}
 	size = synth->data.len - synth->open;
 	size = load_u16(&size, synth->swap);
@@ -173,14 +177,66 @@ static void add_attr(struct synth *file, const struct perf_event_attr *attr)
 	buf__fill(&file->data, 0, 24);
 }
 
+static void synth__add_event_attr(const struct synth *synth, size_t index, struct synth *file)
+{
+	struct perf_event_attr attr = synth->attr;
+
+	if (synth->nr_events) {
+		attr.type = synth->events[index].type;
+		attr.config = synth->events[index].config;
+	}
+	add_attr(file, &attr);
+}
+
+void synth__string(struct synth *synth, const char *text)
+{
+	synth__u32(synth, strlen(text) / 8 * 8 + 8);
+	synth__padded(synth, text);
+}
+
+void synth__events(struct synth *synth, const struct synth_event *events, size_t nr)
+{
+	struct synth names = { .swap = synth->swap }, groups = { .swap = synth->swap };
+	u32 nr_groups = 0;
+
+	synth->events = events;
+	synth->nr_events = nr;
+	synth->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+	synth__u32(&names, nr);
+	synth__u32(&names, ATTR_SIZE);
+	for (size_t i = 0; i < nr; i++) {
+		synth__add_event_attr(synth, i, &names);
+		synth__u32(&names, 1);
+		synth__string(&names, events[i].name ?: "");
+		synth__u64(&names, i + 1);
+		nr_groups += events[i].nr_members > 0;
+	}
+	synth__u32(&groups, nr_groups);
+	for (size_t i = 0; i < nr; i++) {
+		if (!events[i].nr_members)
+			continue;
+		synth__string(&groups, "{anon_group}");
+		synth__u32(&groups, i);
+		synth__u32(&groups, events[i].nr_members);
+	}
+	if (events->name)
+		synth__feature(synth, FEATURE_EVENT_DESC, names.data.data, names.data.len);
+	if (nr_groups)
+		synth__feature(synth, FEATURE_GROUP_DESC, groups.data.data, groups.data.len);
+	synth__exit(&names);
+	synth__exit(&groups);
+}
+
 void synth__save(struct synth *synth, const char *path)
 {
-	const u64 entry = ATTR_SIZE + 16, start = PERF_FILE_HEADER_SIZE + entry;
+	const u64 entry = ATTR_SIZE + 16, nr_attrs = max(synth->nr_events, 1);
+	const u64 ids = PERF_FILE_HEADER_SIZE + entry * nr_attrs;
+	const u64 start = ids + sizeof(u64) * synth->nr_events;
 	const u64 header[] = { PERF_MAGIC,
 			       PERF_FILE_HEADER_SIZE,
 			       entry,
 			       PERF_FILE_HEADER_SIZE,
-			       entry,
+			       entry * nr_attrs,
 			       start,
 			       synth->data.len,
 			       0,
@@ -193,8 +249,13 @@ void synth__save(struct synth *synth, const char *path)
 	for (size_t i = 0; i < ARRAY_SIZE(header) + ARRAY_SIZE(bits); i++)
 		synth__u64(&file,
 			   i < ARRAY_SIZE(header) ? header[i] : bits[i - ARRAY_SIZE(header)]);
-	add_attr(&file, &synth->attr);
-	buf__fill(&file.data, 0, 16);
+	for (size_t i = 0; i < nr_attrs; i++) {
+		synth__add_event_attr(synth, i, &file);
+		synth__u64(&file, synth->nr_events ? ids + sizeof(u64) * i : 0);
+		synth__u64(&file, synth->nr_events ? sizeof(u64) : 0);
+	}
+	for (size_t i = 0; i < synth->nr_events; i++)
+		synth__u64(&file, i + 1);
 	buf__add(&file.data, synth->data.data, synth->data.len);
 	for (size_t i = 0; i < synth->features.nr; i++) {
 		u64 from = i ? synth->feature_ends.items[i - 1] : 0;

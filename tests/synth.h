@@ -11,6 +11,13 @@
 #include "format/perf-data.h"
 #include "tests/programs.h"
 
+struct synth_event {
+	const char *name; /* NULL leaves all the events unnamed */
+	u32 type;
+	u64 config;
+	u32 nr_members; /* of the group that it leads */
+};
+
 struct synth {
 	struct buf data;
 	bool swap;
@@ -18,6 +25,9 @@ struct synth {
 
 	/* For a recording. */
 	struct perf_event_attr attr;
+	const struct synth_event *events;
+	size_t nr_events;
+	u32 event; /* the index of the one that the next records are of */
 	u32_vec features;
 	struct buf feature_data;
 	u64_vec feature_ends;
@@ -35,6 +45,13 @@ void synth__save_raw(struct synth *synth, const char *path);
 
 /* A recording of cpu-clock with SYNTH_SAMPLE_TYPE, on CLOCK_MONOTONIC. */
 void synth__init(struct synth *synth, bool swap);
+/*
+ * Gives a new recording these events in place of cpu-clock, and the features that describe them.
+ * They are borrowed. The id of each is its index plus one.
+ */
+void synth__events(struct synth *synth, const struct synth_event *events, size_t nr);
+/* A string as features store it. */
+void synth__string(struct synth *synth, const char *text);
 void synth__begin(struct synth *synth, u32 type, u16 misc);
 /* Adds the sample_id, unless it is a sample or of a user type. */
 void synth__end(struct synth *synth, s32 pid, u64 time);

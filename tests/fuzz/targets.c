@@ -8,6 +8,7 @@
 #include "format/bpf-info.h"
 #include "format/btf-value.h"
 #include "format/config.h"
+#include "format/core-pmu.h"
 #include "format/perf-map.h"
 #include "object/dso-elf.h"
 #include "object/dso-jitdump.h"
@@ -265,6 +266,26 @@ static bool fuzz_events(struct span input)
 	return understood;
 }
 
+/* A recorded event's name. The input is also the header's lists of PMUs. */
+static bool fuzz_event_name(struct span input)
+{
+	__autofree char *name = xstrndup(input.size ? (const char *)input.data : "", input.size);
+	struct env env = {
+		.features = { [FEATURE_PMU_MAPPINGS] = input, [FEATURE_HYBRID_TOPOLOGY] = input }
+	};
+	struct arena arena = { 0 };
+	struct event_parts parts;
+	struct core_pmus pmus;
+
+	core_pmus__init(&pmus, &env);
+	parts = core_pmus__split_event(&pmus, &(struct evsel){ .name = name }, &arena);
+	if (strncmp(event_parts__plain_name(&parts, &arena), parts.stem, strlen(parts.stem)))
+		abort();
+	core_pmus__exit(&pmus);
+	arena__exit(&arena);
+	return parts.pmu;
+}
+
 const struct fuzz_target *fuzz_target__find(const char *name)
 {
 	static const struct fuzz_target targets[] = {
@@ -274,6 +295,7 @@ const struct fuzz_target *fuzz_target__find(const char *name)
 		{ "cfi", fuzz_cfi },
 		{ "config", fuzz_config },
 		{ "elf", fuzz_elf },
+		{ "event-name", fuzz_event_name },
 		{ "events", fuzz_events },
 		{ "jitdump", fuzz_jitdump },
 		{ "live-pipe", fuzz_live_pipe },

@@ -33,6 +33,15 @@ static inline bool evsel__is_dummy(const struct evsel *evsel)
 	return evsel->attr.type == PERF_TYPE_SOFTWARE && evsel->attr.config == PERF_COUNT_SW_DUMMY;
 }
 
+/* The type of the core PMU that a generic hardware event is tied to; 0 for none. */
+static inline u32 evsel__core_type(const struct evsel *evsel)
+{
+	bool generic =
+		evsel->attr.type == PERF_TYPE_HARDWARE || evsel->attr.type == PERF_TYPE_HW_CACHE;
+
+	return generic ? evsel->attr.config >> 32 : 0;
+}
+
 static inline bool evsel__has(const struct evsel *evsel, u64 sample_bits)
 {
 	return (evsel->attr.sample_type & sample_bits) == sample_bits;

@@ -9,7 +9,7 @@
 
 struct printer {
 	const struct annotate_options *options;
-	const struct evsel *evsel;
+	const struct view_event *event;
 	const struct listing *listing;
 	struct weight total; /* of the event */
 	struct buf out;
@@ -160,7 +160,7 @@ static void printer__add_heading(struct printer *printer)
 		buf__printf(out, "%*s |\tSource code & Disassembly of %s for ",
 			    printer__width(printer), printer__column(printer),
 			    listing->dso->short_name);
-	buf__add_printable(out, printer->evsel->name, strlen(printer->evsel->name));
+	buf__add_printable(out, printer->event->name, strlen(printer->event->name));
 	if (options->compact) {
 		buf__printf(out,
 			    "', Event count (approx.): %" PRIu64
@@ -265,7 +265,7 @@ static void printer__rank(struct printer *printer, const struct annotator *annot
 		const struct function *function =
 			&annotator->profile->functions.items[hit->function];
 
-		if (hit->evsel != printer->evsel->index || function->inlined)
+		if (hit->event != printer->event->index || function->inlined)
 			continue;
 		weight__add(&printer->total, hit->weight);
 		if (!function->name ||
@@ -296,14 +296,14 @@ void annotate__pick(const struct annotator *annotator, const struct annotate_opt
 	struct printer printer = { .options = options };
 	ranked_vec ranks = { 0 };
 
-	vec__for_each(evsel, &annotator->profile->session->recording.evsels) {
-		printer.evsel = evsel;
+	vec__for_each(event, &annotator->profile->events.list) {
+		printer.event = event;
 		ranks.nr = 0;
 		printer__rank(&printer, annotator, &ranks);
 		vec__for_each(rank, &ranks)
 			vec__push(picks,
 				  (struct annotate_pick){
-					  rank->function, evsel->index,
+					  rank->function, event->index,
 					  percent__of(rank->weight.period, printer.total.period) });
 	}
 	vec__exit(&ranks);
@@ -317,14 +317,14 @@ int annotate__print(struct annotator *annotator, const struct annotate_options *
 	int ret = 0;
 
 	*totals = (struct annotate_totals){ 0 };
-	vec__for_each(evsel, &annotator->profile->session->recording.evsels) {
-		printer.evsel = evsel;
+	vec__for_each(event, &annotator->profile->events.list) {
+		printer.event = event;
 		ranks.nr = 0;
 		printer__rank(&printer, annotator, &ranks);
 		for (size_t i = 0; !ret && i < ranks.nr; i++) {
 			struct annotation annotation;
 
-			annotator__annotate(annotator, ranks.items[i].function, evsel->index,
+			annotator__annotate(annotator, ranks.items[i].function, event->index,
 					    &annotation);
 			vec__for_each(listing, &annotation.listings) {
 				if (!totals->listings++ && !listing->lines.nr)

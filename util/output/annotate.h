@@ -20,7 +20,7 @@ int annotate_options__set_percent_type(struct annotate_options *options, const c
 
 /* A function that the options ask for, with its share of an event. */
 struct annotate_pick {
-	u32 function, evsel;
+	u32 function, event;
 	double percent;
 };
 

@@ -136,13 +136,13 @@ static void viewer__run(struct viewer *viewer, const struct annotation *annotati
 }
 
 static void view_function(struct screen *screen, struct annotator *annotator, u32 function,
-			  u32 evsel)
+			  u32 event)
 {
 	static const char *const nothing = "No sample was taken in this function itself.";
 	struct viewer viewer = { .screen = screen };
 	struct annotation annotation;
 
-	annotator__annotate(annotator, function, evsel, &annotation);
+	annotator__annotate(annotator, function, event, &annotation);
 	if (annotation.listings.nr)
 		viewer__run(&viewer, &annotation);
 	else
@@ -154,7 +154,7 @@ static void view_function(struct screen *screen, struct annotator *annotator, u3
 }
 
 void browser__annotate(struct screen *screen, const struct profile *profile,
-		       const struct annotation_options *options, u32 function, u32 evsel)
+		       const struct annotation_options *options, u32 function, u32 event)
 {
 	struct annotator annotator;
 	struct error err;
@@ -162,7 +162,7 @@ void browser__annotate(struct screen *screen, const struct profile *profile,
 	if (annotator__init(&annotator, profile, options, &err))
 		screen__show(screen, "Annotate", &(const char *){ err.text }, 1);
 	else
-		view_function(screen, &annotator, function, evsel);
+		view_function(screen, &annotator, function, event);
 	annotator__exit(&annotator);
 }
 
@@ -177,10 +177,10 @@ static enum style chooser__describe(void *ctx, size_t index, struct buf *out)
 	const struct profile *profile = chooser->profile;
 	const struct annotate_pick *pick = &chooser->picks->items[index];
 	const struct function *function = &profile->functions.items[pick->function];
-	const char *event = profile->session->recording.evsels.items[pick->evsel].name;
+	const char *event = profile->events.list.items[pick->event].name;
 
 	buf__printf(out, "%7.2f%%  ", pick->percent);
-	if (chooser->picks->items[0].evsel != vec__last(chooser->picks)->evsel) {
+	if (chooser->picks->items[0].event != vec__last(chooser->picks)->event) {
 		buf__add_printable(out, event, strlen(event));
 		buf__puts(out, "  ");
 	}
@@ -203,6 +203,6 @@ void browser__annotate_picks(struct screen *screen, struct annotator *annotator,
 			key = screen__run(screen, &list);
 		if (key == '\n' || key == 'a')
 			view_function(screen, annotator, picks->items[list.cursor].function,
-				      picks->items[list.cursor].evsel);
+				      picks->items[list.cursor].event);
 	} while (picks->nr > 1 && key != 'q' && key != SCREEN_ESCAPE && key != SCREEN_QUIT);
 }

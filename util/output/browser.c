@@ -24,7 +24,7 @@ struct browser {
 	struct report_layout layout;
 	struct hists hists;
 	struct report_table table;
-	u32 evsel;
+	u32 event; /* the first of the table that is shown */
 
 	/* What the user has narrowed the view to. */
 	struct buf dso, comm, search;
@@ -212,10 +212,9 @@ static void browser__make_hists(struct browser *browser, bool follow)
 		browser->filter.comms = comms;
 	}
 	options->filter = &browser->filter;
-	options->first_evsel = browser->evsel;
-	options->nr_evsels = report_layout__table_size(
-		&browser->layout, &profile->session->recording,
-		&profile->session->recording.evsels.items[browser->evsel]);
+	options->first_event = browser->event;
+	options->nr_events =
+		report_layout__table_size(&browser->layout, &profile->events, browser->event);
 	hists__exit(&browser->hists);
 	hists__build(&browser->hists, profile, options);
 	report_table__init(&browser->table, &browser->layout, &browser->hists);
@@ -230,21 +229,19 @@ static void browser__make_hists(struct browser *browser, bool follow)
 static void browser__choose_event(struct browser *browser, int step)
 {
 	const struct profile *profile = browser->source->profile;
-	const struct recording *recording = &profile->session->recording;
-	size_t nr = recording->evsels.nr;
+	size_t nr = profile->events.list.nr;
 	__autofree bool *starts = xcalloc(nr, sizeof(*starts));
 
 	for (u32 first = 0, size; first < nr; first += size) {
-		size = report_layout__table_size(&browser->layout, recording,
-						 &recording->evsels.items[first]);
+		size = report_layout__table_size(&browser->layout, &profile->events, first);
 		vec__for_each(context, &profile->contexts)
-			starts[first] |= context->evsel - first < size;
+			starts[first] |= profile__event(profile, context)->index - first < size;
 	}
 	for (size_t i = !!step; i < nr; i++) {
-		size_t index = (browser->evsel + (step < 0 ? nr - i : i)) % nr;
+		size_t index = (browser->event + (step < 0 ? nr - i : i)) % nr;
 
 		if (starts[index]) {
-			browser->evsel = index;
+			browser->event = index;
 			return;
 		}
 	}
@@ -336,7 +333,7 @@ static void browser__handle(struct browser *browser, int key)
 		browser__make_lines(browser, true);
 	} else if ((key == 'a' || key == '\n') && line) {
 		browser__annotate(browser->screen, source->profile, source->listings,
-				  spot.site->function, browser->evsel);
+				  spot.site->function, browser->event);
 	} else if (key == 'E' || key == 'C') {
 		u64map__exit(&browser->unfolded);
 		browser->unfold_all = key == 'E';

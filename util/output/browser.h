@@ -20,9 +20,9 @@ struct browser_source {
 /* Runs until the user quits. The screen is open. */
 void browser__run(struct screen *screen, const struct browser_source *source);
 
-/* A function's listings; @evsel is the event whose samples they show. */
+/* A function's listings; @event is the profile's event whose samples they show. */
 void browser__annotate(struct screen *screen, const struct profile *profile,
-		       const struct annotation_options *options, u32 function, u32 evsel);
+		       const struct annotation_options *options, u32 function, u32 event);
 /* Lets the user choose among @picks, if there are several. */
 void browser__annotate_picks(struct screen *screen, struct annotator *annotator,
 			     const annotate_pick_vec *picks);

@@ -107,12 +107,21 @@ static void comparison__header(const struct comparison *comparison, struct buf *
 	const struct hists *hists = comparison->sides[1];
 	struct buf line = { 0 };
 
-	buf__printf(
-		out,
-		"# Event '%s': %" PRIu64 " samples against %" PRIu64
-		"; * marks a change beyond sampling noise\n#\n",
-		hists->profile->session->recording.evsels.items[hists->options.first_evsel].name,
-		hists->totals->count, comparison->sides[0]->totals->count);
+	buf__printf(out,
+		    "# Event '%s': %" PRIu64 " samples against %" PRIu64
+		    "; * marks a change beyond sampling noise\n",
+		    hists__event(hists)->name, hists->totals->count,
+		    comparison->sides[0]->totals->count);
+	for (int side = 0; side < 2; side++) {
+		const struct view_event *event = hists__event(comparison->sides[side]);
+
+		if (event->nr_parts == 1)
+			continue;
+		buf__puts(out, side ? "# PMUs: " : "# PMUs of the baseline: ");
+		view_events__add_shares(&comparison->sides[side]->profile->events, event, out);
+		buf__putc(out, '\n');
+	}
+	buf__puts(out, "#\n");
 	comparison__cell(comparison, "Baseline", FIGURE_WIDTH - 1, &line);
 	comparison__cell(comparison, titles[comparison->options->mode], FIGURE_WIDTH, &line);
 	comparison__cell(comparison, "*", 1, &line);

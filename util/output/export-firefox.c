@@ -204,8 +204,7 @@ static void job__write_identity(const struct job *job, const struct context *con
 
 	profile__add_comm(profile, context->comm, context->tid, 0, &name);
 	if (job->many_events)
-		buf__printf(&name, " (%s)",
-			    profile->session->recording.evsels.items[context->evsel].name);
+		buf__printf(&name, " (%s)", profile__event(profile, context)->name);
 	buf__puts(out, "{\"name\":");
 	buf__add_json(out, buf__str(&name));
 	name.len = 0;
@@ -217,7 +216,7 @@ static void job__write_identity(const struct job *job, const struct context *con
 	buf__add_json(out, buf__str(&name));
 	buf__printf(out, ",\"pid\":\"%d\",\"tid\":\"%d", context->pid, context->tid);
 	if (job->many_events)
-		buf__printf(out, ".%u", context->evsel);
+		buf__printf(out, ".%u", profile__event(profile, context)->index);
 	buf__printf(
 		out,
 		"\",\"isMainThread\":%s,\"processType\":\"default\",\"processStartupTime\":0,\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],"
@@ -270,6 +269,27 @@ static void job__write_track(void *ctx, unsigned int worker __maybe_unused, size
 	buf__exit(&tables.scratch);
 }
 
+/* For the viewer's panel of information: the PMUs that each event sums. */
+static void add_pmu_shares(const struct view_events *events, struct buf *out)
+{
+	struct buf shares = { 0 };
+
+	buf__puts(out, ",\"extra\":[{\"label\":\"PMUs\",\"entries\":[");
+	vec__for_each(event, &events->list) {
+		if (event->nr_parts == 1)
+			continue;
+		buf__puts(out, shares.len ? ",{\"label\":" : "{\"label\":");
+		buf__add_json(out, event->name);
+		buf__puts(out, ",\"format\":\"string\",\"value\":");
+		shares.len = 0;
+		view_events__add_shares(events, event, &shares);
+		buf__add_json(out, buf__str(&shares));
+		buf__putc(out, '}');
+	}
+	buf__puts(out, "]}]");
+	buf__exit(&shares);
+}
+
 static void add_meta(const struct profile *profile, struct buf *out)
 {
 	static const char *const colours[] = { [LANG_UNKNOWN] = "grey",
@@ -289,6 +309,8 @@ static void add_meta(const struct profile *profile, struct buf *out)
 	add_milliseconds(out, profile__start_time(profile));
 	buf__puts(out, ",\"product\":");
 	buf__add_json(out, recording->path);
+	if (view_events__merge_any(&profile->events))
+		add_pmu_shares(&profile->events, out);
 	COLUMN(out, "categories", ARRAY_SIZE(colours),
 	       buf__printf(out, "{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
 			   i ? lang__name(i) : "Other", colours[i]));
@@ -309,8 +331,10 @@ int export__firefox(const struct profile *profile, const struct filter *filter, 
 		const struct context *context = &profile->contexts.items[sample->context];
 
 		if (!filtered || filter__passes(filter, profile, sample->context, sample->frame))
-			order[nr++] = (struct keyed){ id_pair(context->evsel, context->tid),
-						      order[i].value };
+			order[nr++] =
+				(struct keyed){ id_pair(profile__event(profile, context)->index,
+							context->tid),
+						order[i].value };
 	}
 	keyed__sort(order, nr);
 	for (size_t i = 0; i < nr; i++) {

@@ -51,31 +51,52 @@ static void encoder__value_type(struct encoder *encoder, int field, const char *
 	add_message(&encoder->out, field, &encoder->message);
 }
 
-static void encoder__value_types(struct encoder *encoder)
+static void encoder__value_types(struct encoder *encoder, const struct filter *filter)
 {
-	const struct recording *recording = &encoder->profile->session->recording;
-	__autofree bool *sampled = xcalloc(recording->evsels.nr, sizeof(bool));
+	const struct profile *profile = encoder->profile;
+	__autofree bool *sampled = xcalloc(profile->events.list.nr, sizeof(bool));
 	const char *shown = NULL;
 
-	vec__for_each(context, &encoder->profile->contexts)
-		sampled[context->evsel] = true;
+	vec__for_each(context, &profile->contexts)
+		sampled[profile__event(profile, context)->index] = true;
 	encoder__value_type(encoder, 1, "samples", "count");
-	vec__for_each(evsel, &recording->evsels) {
+	vec__for_each(event, &profile->events.list) {
+		const struct evsel *evsel = event->evsel;
 		bool first = !encoder->events.nr, clock = evsel__is_clock(evsel);
-		const char *type = first && clock ? "cpu" : evsel->name;
+		const char *type = first && clock ? "cpu" : event->name;
 		const char *unit = clock || evsel__is_off_cpu(evsel) ? "nanoseconds" : "count";
 
 		/* Slices of one recording can be merged only if they have the same values. */
-		if (!sampled[evsel->index] && evsel__is_dummy(evsel))
+		if ((!sampled[event->index] && evsel__is_dummy(evsel)) ||
+		    !filter__passes_evsel(filter, evsel->index))
 			continue;
-		vec__push(&encoder->events, evsel->index);
+		vec__push(&encoder->events, event->index);
 		encoder__value_type(encoder, 1, type, unit);
 		if (first)
 			encoder__value_type(encoder, 11, type, unit);
-		if (!shown && sampled[evsel->index])
+		if (!shown && sampled[event->index])
 			shown = type;
 	}
 	encoder__string(encoder, &encoder->out, 14, shown);
+}
+
+/* A comment for each event that sums several PMUs. */
+static void encoder__comments(struct encoder *encoder)
+{
+	const struct view_events *events = &encoder->profile->events;
+	struct buf text = { 0 };
+
+	vec__for_each(index, &encoder->events) {
+		const struct view_event *event = &events->list.items[*index];
+
+		if (event->nr_parts == 1)
+			continue;
+		text.len = 0;
+		buf__printf(&text, "PMUs of %s: ", event->name);
+		view_events__add_shares(events, event, &text);
+		encoder__string(encoder, &encoder->out, 13, buf__str(&text));
+	}
+	buf__exit(&text);
 }
 
 static void encoder__label(struct encoder *encoder, const char *key, const char *text, u64 number)
@@ -90,6 +111,7 @@ static void encoder__sample(struct encoder *encoder, const struct row *row)
 {
 	const struct profile *profile = encoder->profile;
 	const struct context *context = &profile->contexts.items[row->context];
+	const struct view_event *event = profile__event(profile, context);
 	struct buf comm = { 0 };
 
 	if (row->stack == NO_ID)
@@ -99,13 +121,14 @@ static void encoder__sample(struct encoder *encoder, const struct row *row)
 			  encoder->order.frame_ranks[profile->stacks.items[id].frame] + 1);
 	add_message(&encoder->message, 1, &encoder->inner);
 	buf__uleb(&encoder->inner, row->count);
-	vec__for_each(event, &encoder->events)
-		buf__uleb(&encoder->inner, *event == context->evsel ? row->period : 0);
+	vec__for_each(index, &encoder->events)
+		buf__uleb(&encoder->inner, *index == event->index ? row->period : 0);
 	add_message(&encoder->message, 2, &encoder->inner);
 	profile__add_comm(profile, context->comm, context->tid, 0, &comm);
 	encoder__label(encoder, "thread", buf__str(&comm), 0);
-	encoder__label(encoder, "event",
-		       profile->session->recording.evsels.items[context->evsel].name, 0);
+	encoder__label(encoder, "event", event->name, 0);
+	if (event->nr_parts > 1)
+		encoder__label(encoder, "pmu", profile->events.parts[context->evsel].name.pmu, 0);
 	encoder__label(encoder, "pid", NULL, (u32)context->pid);
 	encoder__label(encoder, "tid", NULL, (u32)context->tid);
 	add_message(&encoder->out, 2, &encoder->message);
@@ -214,14 +237,16 @@ int export__pprof(const struct profile *profile, const struct filter *filter, in
 
 	profile_order__init(&encoder.order, profile);
 	strpool__add(&encoder.strings, "");
-	encoder__value_types(&encoder);
+	encoder__value_types(&encoder, filter);
+	encoder__comments(&encoder);
 	for (size_t i = 0; i < profile->rows.nr; i++) {
 		const struct row *row = &profile->rows.items[encoder.order.rows[i]];
 
 		if (!filter__passes(filter, profile, row->context, row->frame))
 			continue;
 		encoder__sample(&encoder, row);
-		if (profile->contexts.items[row->context].evsel != encoder.events.items[0])
+		if (profile__event(profile, &profile->contexts.items[row->context])->index !=
+		    encoder.events.items[0])
 			continue;
 		period += row->period;
 		count += row->count;

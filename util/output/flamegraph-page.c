@@ -46,6 +46,27 @@ static void add_functions(const struct flame *flame, struct buf *out)
 	buf__putc(out, ']');
 }
 
+/* For each event that sums several PMUs: its name, and their shares. */
+static void add_pmu_shares(const struct view_events *events, struct buf *out)
+{
+	struct buf shares = { 0 };
+
+	buf__puts(out, ",\"pmus\":[");
+	vec__for_each(event, &events->list) {
+		if (event->nr_parts == 1)
+			continue;
+		buf__puts(out, shares.len ? ",[" : "[");
+		buf__add_json(out, event->name);
+		buf__putc(out, ',');
+		shares.len = 0;
+		view_events__add_shares(events, event, &shares);
+		buf__add_json(out, buf__str(&shares));
+		buf__putc(out, ']');
+	}
+	buf__putc(out, ']');
+	buf__exit(&shares);
+}
+
 /* Nodes and cells are numbers of seven bits a byte, each as a step from the one before. */
 static void add_numbers(const struct flame *flame, struct buf *out)
 {
@@ -172,6 +193,7 @@ void flamegraph__add_page(const struct flame *flame, const struct profile *profi
 	buf__printf(out, ",\"inverted\":%s,\"slices\":%d,\"seconds\":%.6f",
 		    options->inverted ? "true" : "false", FLAME_SLICES,
 		    (double)flame->duration / NSEC_PER_SEC);
+	add_pmu_shares(&profile->events, out);
 	add_functions(flame, out);
 	add_numbers(flame, out);
 	add_annotations(flame, profile, options, out);

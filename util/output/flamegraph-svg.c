@@ -16,6 +16,7 @@
 /* The tree as it is drawn: the flame's own, or with every stack turned over. */
 struct picture {
 	const struct flame *flame;
+	const struct view_events *events;
 	INTERN(struct flame_node) nodes;
 	u64_vec totals[2]; /* of the profile and of its baseline */
 	u64 sums[2];
@@ -119,19 +120,29 @@ static void picture__add_frame(const struct picture *picture, u32 node, double x
 }
 
 /* Without a title of the document's own, Chromium looks for one anew at that of each frame. */
-static void add_heading(const struct flamegraph_options *options, struct buf *out)
+static void add_heading(const struct view_events *events, const struct flamegraph_options *options,
+			struct buf *out)
 {
-	struct buf text = { 0 };
+	struct buf text = { 0 }, shares = { 0 };
 
 	buf__add_xml(&text, options->title, strlen(options->title));
 	buf__puts(&text, " &#183; ");
 	buf__add_xml(&text, options->event, strlen(options->event));
+	vec__for_each(event, &events->list) {
+		if (event->nr_parts > 1 && !shares.len && !strcmp(event->name, options->event))
+			view_events__add_shares(events, event, &shares);
+	}
+	if (shares.len) {
+		buf__puts(&text, " &#183; ");
+		buf__add_xml(&text, shares.data, shares.len);
+	}
 	buf__printf(out, "<title>%s</title>\n", buf__str(&text));
 	buf__puts(out, "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
 	buf__printf(
 		out,
 		"<text x=\"%d\" y=\"26\" font-family=\"sans-serif\" font-size=\"16\">%s</text>\n",
 		MARGIN, buf__str(&text));
+	buf__exit(&shares);
 	buf__exit(&text);
 }
 
@@ -162,7 +173,7 @@ static void picture__draw(const struct picture *picture, const struct flamegraph
 		out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"monospace\" font-size=\"11\">\n",
 		options->width, height, options->width, height);
-	add_heading(options, out);
+	add_heading(picture->events, options, out);
 	for (size_t i = 0; i < nr; i++) {
 		u32 node = order[i];
 		double width = picture__share(picture, 0, node) * scale,
@@ -180,10 +191,10 @@ static void picture__draw(const struct picture *picture, const struct flamegraph
 	buf__puts(out, "</svg>\n");
 }
 
-void flamegraph__add_svg(const struct flame *flame, const struct flamegraph_options *options,
-			 struct buf *out)
+void flamegraph__add_svg(const struct flame *flame, const struct profile *profile,
+			 const struct flamegraph_options *options, struct buf *out)
 {
-	struct picture picture = { .flame = flame };
+	struct picture picture = { .flame = flame, .events = &profile->events };
 
 	picture__build(&picture, options);
 	picture__draw(&picture, options, out);

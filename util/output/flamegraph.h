@@ -14,11 +14,11 @@ struct flamegraph_options {
 	const struct annotation_options *listings; /* of the page */
 };
 
-/* @profile is the last that was added, for the listings of its hottest functions. */
+/* @profile is the last that was added, for its events and the listings of its hottest functions. */
 void flamegraph__add_page(const struct flame *flame, const struct profile *profile,
 			  const struct flamegraph_options *options, struct buf *out);
-void flamegraph__add_svg(const struct flame *flame, const struct flamegraph_options *options,
-			 struct buf *out);
+void flamegraph__add_svg(const struct flame *flame, const struct profile *profile,
+			 const struct flamegraph_options *options, struct buf *out);
 /* Returns 0, or the negative errno of a failed write. */
 int flamegraph__write_folded(const struct flame *flame, const struct flamegraph_options *options,
 			     int fd);

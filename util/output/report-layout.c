@@ -270,15 +270,16 @@ void report_layout__exit(struct report_layout *layout)
 	arena__exit(&layout->arena);
 }
 
-u32 report_layout__table_size(const struct report_layout *layout, const struct recording *recording,
-			      const struct evsel *evsel)
+u32 report_layout__table_size(const struct report_layout *layout, const struct view_events *events,
+			      u32 first)
 {
-	bool any_group = env__has(&recording->env, FEATURE_GROUP_DESC);
+	bool any_group = env__has(&events->recording->env, FEATURE_GROUP_DESC);
+	u32 nr_members = events->list.items[first].nr_members;
 
 	/* Asked for where there is no group, it makes one of all the events. */
 	if (layout->options.group > 0 && !any_group)
-		return recording->evsels.nr - evsel->index;
-	return layout->options.group && evsel->nr_members ? evsel->nr_members : 1;
+		return events->list.nr - first;
+	return layout->options.group && nr_members ? nr_members : 1;
 }
 
 const char *report_layout__header(const struct report_layout *layout, const struct column *column)

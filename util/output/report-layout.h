@@ -53,9 +53,9 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 			struct profile_options *profile, struct error *err);
 void report_layout__exit(struct report_layout *layout);
 
-/* How many events, from @evsel on, go in one table. */
-u32 report_layout__table_size(const struct report_layout *layout, const struct recording *recording,
-			      const struct evsel *evsel);
+/* How many events, from the one at @first on, go in one table. */
+u32 report_layout__table_size(const struct report_layout *layout, const struct view_events *events,
+			      u32 first);
 const char *report_layout__header(const struct report_layout *layout, const struct column *column);
 
 #endif

@@ -33,9 +33,9 @@ static void report_table__figure(const struct report_table *table, enum column_k
 				 const struct hist_stat *stats, int width, struct buf *out)
 {
 	const struct report_options *options = &table->layout->options;
-	int each = options->separator ? 0 : width / (int)table->hists->options.nr_evsels;
+	int each = options->separator ? 0 : width / (int)table->hists->options.nr_events;
 
-	for (u32 i = 0; i < table->hists->options.nr_evsels; i++) {
+	for (u32 i = 0; i < table->hists->options.nr_events; i++) {
 		u64 figure = hist_stat__figure(&stats[i], kind);
 
 		buf__putc(out, ' ');
@@ -123,7 +123,7 @@ void report_table__init(struct report_table *table, const struct report_layout *
 		if (column->kind != COLUMN_KEY)
 			width = (size_t)(column->kind >= COLUMN_SAMPLES ? NUMBER_WIDTH :
 									  PERCENT_WIDTH) *
-				table->hists->options.nr_evsels;
+				table->hists->options.nr_events;
 		for (size_t n = 0; column->kind == COLUMN_KEY && n < table->hists->sorted.nr; n++) {
 			size_t len = strlen(table->entries[n]->texts[column->key]);
 
@@ -169,20 +169,19 @@ static void report_table__header(const struct report_table *table, struct buf *o
 void report_table__add_title(const struct report_table *table, const char *between, struct buf *out)
 {
 	const struct hists *hists = table->hists;
-	const struct evsel *first =
-		&hists->profile->session->recording.evsels.items[hists->options.first_evsel];
+	const struct view_event *first = hists__event(hists);
 	const char *unit = " KMG";
 	u64 count = 0, period = 0;
 
-	for (u32 i = 0; i < hists->options.nr_evsels; i++) {
+	for (u32 i = 0; i < hists->options.nr_events; i++) {
 		count += hists->totals[i].count;
 		period += hists->totals[i].period;
 	}
 	for (; count > 1000 && unit[1]; unit++)
 		count /= 1000;
 	buf__printf(out, "Samples: %" PRIu64 "%c of event%s '", count, *unit,
-		    hists->options.nr_evsels > 1 ? "s" : "");
-	if (hists->options.nr_evsels > 1) {
+		    hists->options.nr_events > 1 ? "s" : "");
+	if (hists->options.nr_events > 1) {
 		const char *name = first->group_name && strcmp(first->group_name, "{anon_group}") ?
 					   first->group_name :
 					   "anon group";
@@ -191,7 +190,7 @@ void report_table__add_title(const struct report_table *table, const char *betwe
 			buf__add_printable(out, name, strlen(name));
 			buf__puts(out, " { ");
 		}
-		for (u32 i = 0; i < hists->options.nr_evsels; i++)
+		for (u32 i = 0; i < hists->options.nr_events; i++)
 			buf__printf(out, "%s%s", i ? ", " : "", first[i].name);
 		buf__puts(out, first->nr_members ? " }" : "");
 	} else {
@@ -201,6 +200,15 @@ void report_table__add_title(const struct report_table *table, const char *betwe
 	if (table->layout->options.times)
 		buf__printf(out, " (time slices: %s)", table->layout->options.times);
 	buf__printf(out, "%sEvent count (approx.): %" PRIu64, between, period);
+	for (u32 i = 0; i < hists->options.nr_events; i++) {
+		if (first[i].nr_parts == 1)
+			continue;
+		if (hists->options.nr_events > 1)
+			buf__printf(out, "%sPMUs of %s: ", between, first[i].name);
+		else
+			buf__printf(out, "%sPMUs: ", between);
+		view_events__add_shares(&hists->profile->events, &first[i], out);
+	}
 }
 
 static int compare_by_texts(const void *left, const void *right)
@@ -235,7 +243,7 @@ static int compare_by_columns(const void *left, const void *right, void *ctx)
 			order = compare_cells(a->texts[column->key], b->texts[column->key]);
 			continue;
 		}
-		for (u32 n = 0; !order && n < table->hists->options.nr_evsels; n++)
+		for (u32 n = 0; !order && n < table->hists->options.nr_events; n++)
 			order = compare(hist_stat__figure(&b->stats[n], column->kind),
 					hist_stat__figure(&a->stats[n], column->kind));
 	}
@@ -277,10 +285,10 @@ static void report_table__level(const struct report_table *table, struct hist_en
 			vec__push(&families,
 				  (struct family){
 					  &entries[i], 0,
-					  arena__alloc(&arena, hists->options.nr_evsels *
+					  arena__alloc(&arena, hists->options.nr_events *
 								       sizeof(struct hist_stat)) });
 		vec__last(&families)->nr++;
-		for (u32 n = 0; n < hists->options.nr_evsels; n++) {
+		for (u32 n = 0; n < hists->options.nr_events; n++) {
 			struct hist_stat *stat = &vec__last(&families)->stats[n];
 
 			stat->period += entries[i]->stats[n].period;
@@ -386,9 +394,9 @@ static void add_elided(const struct hists_options *options, const char *what,
 
 int report__print(const struct report_layout *layout, const struct profile *profile, int fd)
 {
-	const struct recording *recording = &profile->session->recording;
+	const struct view_events *events = &profile->events;
 	struct hists_options options = layout->hists;
-	bool *sampled = xcalloc(recording->evsels.nr, sizeof(*sampled));
+	bool *sampled = xcalloc(events->list.nr, sizeof(*sampled));
 	struct buf out = { 0 };
 	int ret;
 
@@ -400,16 +408,15 @@ int report__print(const struct report_layout *layout, const struct profile *prof
 			    profile->session->lost_samples);
 	}
 	ret = buf__flush(&out, fd);
-	memset(sampled, layout->options.show_empty, recording->evsels.nr);
+	memset(sampled, layout->options.show_empty, events->list.nr);
 	vec__for_each(context, &profile->contexts)
-		sampled[context->evsel] = true;
-	for (; !ret && options.first_evsel < recording->evsels.nr;
-	     options.first_evsel += options.nr_evsels) {
+		sampled[profile__event(profile, context)->index] = true;
+	for (; !ret && options.first_event < events->list.nr;
+	     options.first_event += options.nr_events) {
 		struct hists hists;
 
-		options.nr_evsels = report_layout__table_size(
-			layout, recording, &recording->evsels.items[options.first_evsel]);
-		if (!memchr(sampled + options.first_evsel, true, options.nr_evsels))
+		options.nr_events = report_layout__table_size(layout, events, options.first_event);
+		if (!memchr(sampled + options.first_event, true, options.nr_events))
 			continue;
 		hists__build(&hists, profile, &options);
 		ret = report__print_table(layout, &hists, fd);

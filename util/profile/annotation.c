@@ -7,19 +7,19 @@ static void annotator__count(struct annotator *annotator, struct u64map *index, 
 {
 	const struct profile *profile = annotator->profile;
 	const struct filter *filter = annotator->options.filter;
-	u32 evsel = profile->contexts.items[context].evsel, *slot;
+	u32 event = profile__event(profile, &profile->contexts.items[context])->index, *slot;
 
 	if (frame == NO_ID || (filter && filter__hides_any(filter) &&
 			       !filter__passes(filter, profile, context, frame)))
 		return;
-	slot = u64map__slot(index, id_pair(evsel, frame));
+	slot = u64map__slot(index, id_pair(event, frame));
 	if (*slot == NO_ID) {
 		const struct site *site =
 			profile__outer_site(profile, profile__frame(profile, frame));
 
 		*slot = annotator->hits.nr;
 		vec__push(&annotator->hits,
-			  (struct annotation_hit){ site->function, evsel, frame, site, { 0 } });
+			  (struct annotation_hit){ site->function, event, frame, site, { 0 } });
 	}
 	weight__add(&annotator->hits.items[*slot].weight, weight);
 }
@@ -107,7 +107,7 @@ static int compare_listings(const void *left, const void *right)
 	return compare(b->weight.period, a->weight.period) ?: compare(a->start, b->start);
 }
 
-void annotator__annotate(struct annotator *annotator, u32 function, u32 evsel,
+void annotator__annotate(struct annotator *annotator, u32 function, u32 event,
 			 struct annotation *annotation)
 {
 	const struct profile *profile = annotator->profile;
@@ -116,7 +116,7 @@ void annotator__annotate(struct annotator *annotator, u32 function, u32 evsel,
 	*annotation = (struct annotation){ 0 };
 	for (size_t i = annotator__first_hit(annotator, function);
 	     i < annotator->hits.nr && annotator->hits.items[i].function == function; i++) {
-		if (evsel == NO_ID || annotator->hits.items[i].evsel == evsel)
+		if (event == NO_ID || annotator->hits.items[i].event == event)
 			vec__push(&hits, annotator->hits.items[i]);
 	}
 	for (size_t first = 0, end; first < hits.nr; first = end) {

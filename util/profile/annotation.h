@@ -66,7 +66,7 @@ struct annotation_options {
 
 /* The samples of one event at one frame, as one of the frame's functions sees them. */
 struct annotation_hit {
-	u32 function, evsel, frame;
+	u32 function, event, frame;
 	const struct site *site; /* the outermost */
 	struct weight weight;
 };
@@ -86,10 +86,10 @@ int annotator__init(struct annotator *annotator, const struct profile *profile,
 void annotator__exit(struct annotator *annotator);
 
 /*
- * A listing for each compilation of @function that has samples of @evsel, or of any event for
+ * A listing for each compilation of @function that has samples of @event, or of any event for
  * NO_ID. For an inlined function, they are of the functions that it is part of.
  */
-void annotator__annotate(struct annotator *annotator, u32 function, u32 evsel,
+void annotator__annotate(struct annotator *annotator, u32 function, u32 event,
 			 struct annotation *annotation);
 void annotation__exit(struct annotation *annotation);
 

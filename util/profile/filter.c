@@ -202,6 +202,7 @@ void filter__exit(struct filter *filter)
 	strpool__exit(&filter->symbols);
 	u64map__exit(&filter->pids);
 	u64map__exit(&filter->tids);
+	u64map__exit(&filter->evsels);
 	vec__exit(&filter->cpus);
 	vec__exit(&filter->times);
 }
@@ -222,6 +223,8 @@ bool filter__passes_context(const struct filter *filter, const struct profile *p
 			    const struct context *context)
 {
 	if (filter->with_parent && !context->parent)
+		return false;
+	if (!filter__passes_evsel(filter, context->evsel))
 		return false;
 	if (filter->comms.strings.nr &&
 	    (context->comm == NO_ID ||

@@ -10,7 +10,7 @@
 
 struct filter {
 	struct strpool comms, dsos, symbols;
-	struct u64map pids, tids;
+	struct u64map pids, tids, evsels;
 	const char *symbol_part;
 	bool with_parent;
 	u32_vec cpus;
@@ -40,7 +40,12 @@ bool filter__passes_context(const struct filter *filter, const struct profile *p
 bool filter__passes_site(const struct filter *filter, const struct profile *profile,
 			 const struct site *site);
 
-/* Both of the above, for a row or a sample. */
+static inline bool filter__passes_evsel(const struct filter *filter, u32 evsel)
+{
+	return !filter->evsels.nr || u64map__get(&filter->evsels, evsel) != NO_ID;
+}
+
+/* Both the context and the site, for a row or a sample. */
 static inline bool filter__passes(const struct filter *filter, const struct profile *profile,
 				  u32 context, u32 frame)
 {
@@ -52,7 +57,8 @@ static inline bool filter__passes(const struct filter *filter, const struct prof
 static inline bool filter__hides_any(const struct filter *filter)
 {
 	return filter->comms.strings.nr || filter->dsos.strings.nr || filter->symbols.strings.nr ||
-	       filter->pids.nr || filter->tids.nr || filter->symbol_part || filter->with_parent;
+	       filter->pids.nr || filter->tids.nr || filter->evsels.nr || filter->symbol_part ||
+	       filter->with_parent;
 }
 
 #endif

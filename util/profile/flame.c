@@ -118,8 +118,7 @@ static void adder__route(struct adder *adder, u32 id, bool is_baseline)
 	adder->scratch.len = 0;
 	profile__add_comm(profile, context->comm, context->tid, 0, &adder->scratch);
 	series.comm = command.name = flame__string(flame, buf__str(&adder->scratch));
-	series.event =
-		flame__string(flame, profile->session->recording.evsels.items[context->evsel].name);
+	series.event = flame__string(flame, profile__event(profile, context)->name);
 	command.dso = flame__string(flame, "");
 	adder->routes[id].series = intern__id(&flame->series, &series, sizeof(series));
 	adder->routes[id].root = flame__node(
@@ -142,14 +141,14 @@ static inline void adder__add(struct adder *adder, const struct row *row, u32 sl
 	cell->count += row->count;
 }
 
-static void flame__list_events(struct flame *flame, const struct recording *recording)
+static void flame__list_events(struct flame *flame, const struct view_events *events)
 {
 	bool *listed = xcalloc(flame->strings.strings.nr, sizeof(*listed));
 
 	vec__for_each(series, &flame->series)
 		listed[series->event] = !series->is_baseline;
-	vec__for_each(evsel, &recording->evsels) {
-		u32 id = strpool__find(&flame->strings, evsel->name, strlen(evsel->name));
+	vec__for_each(event, &events->list) {
+		u32 id = strpool__find(&flame->strings, event->name, strlen(event->name));
 
 		if (id != NO_ID && listed[id]) {
 			vec__push(&flame->events, strpool__str(&flame->strings, id));
@@ -192,7 +191,7 @@ void flame__add(struct flame *flame, const struct profile *profile, const struct
 	flame->has_baseline |= is_baseline;
 	if (!is_baseline) {
 		flame->duration = profile->samples.nr ? duration : 0;
-		flame__list_events(flame, recording);
+		flame__list_events(flame, &profile->events);
 	}
 	free(adder.functions);
 	free(adder.routes);

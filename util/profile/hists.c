@@ -182,8 +182,8 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 	const struct site_info *info;
 	bool shown;
 
-	key.member = key.example.context->evsel - options->first_evsel;
-	if (key.member >= options->nr_evsels)
+	key.member = profile->events.parts[key.example.context->evsel].event - options->first_event;
+	if (key.member >= options->nr_events)
 		return;
 
 	info = builder__site(builder, key.example.spot);
@@ -234,7 +234,7 @@ static struct hist_entry *builder__visit(struct builder *builder, u32 index, u32
 		entry->example = sum->example;
 		entry->example.spot = spot;
 		entry->stats = arena__alloc(&hists->arena,
-					    hists->options.nr_evsels * sizeof(*entry->stats));
+					    hists->options.nr_events * sizeof(*entry->stats));
 		entry->last_path = NO_ID;
 	}
 	entry = &hists->entries.items[*slot - 1];
@@ -348,7 +348,7 @@ static int compare_entries(const void *left, const void *right, void *ctx)
 	const struct hists_options *options = ctx;
 	int order = 0;
 
-	for (u32 i = 0; !order && i < options->nr_evsels; i++)
+	for (u32 i = 0; !order && i < options->nr_events; i++)
 		order = compare(b->stats[i].total, a->stats[i].total);
 	/* Of a caller and its only callee, the caller comes first. */
 	if (!order && options->children)
@@ -387,7 +387,7 @@ void hists__build(struct hists *hists, const struct profile *profile,
 	struct builder builder = { .hists = hists, .profile = profile };
 
 	*hists = (struct hists){ .profile = profile, .options = *options };
-	hists->totals = arena__alloc(&hists->arena, options->nr_evsels * sizeof(*hists->totals));
+	hists->totals = arena__alloc(&hists->arena, options->nr_events * sizeof(*hists->totals));
 	builder.filtered = filter__hides_any(options->filter);
 	builder.by_function = true;
 	for (size_t i = 0; i < options->nr_keys; i++)

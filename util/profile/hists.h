@@ -26,7 +26,7 @@ struct hists_options {
 	bool children; /* callers get entries too, with all the time below them */
 	bool chains, caller_first;
 	enum chain_key chain_key;
-	u32 first_evsel, nr_evsels; /* more than one for a group, side by side */
+	u32 first_event, nr_events; /* of the profile's; a group's go side by side */
 };
 
 struct hist_stat {
@@ -65,6 +65,12 @@ struct hists {
 void hists__build(struct hists *hists, const struct profile *profile,
 		  const struct hists_options *options);
 void hists__exit(struct hists *hists);
+
+/* The first of its events. */
+static inline const struct view_event *hists__event(const struct hists *hists)
+{
+	return &hists->profile->events.list.items[hists->options.first_event];
+}
 
 /* Orders by the texts of the keys from @first on. */
 int hist_entry__compare_texts(const struct hist_entry *a, const struct hist_entry *b, size_t first);

@@ -11,6 +11,7 @@ void profile__init(struct profile *profile, const struct session *session,
 
 void profile__exit(struct profile *profile)
 {
+	view_events__exit(&profile->events);
 	frame_table__exit(&profile->table);
 	intern__exit(&profile->stacks);
 	intern__exit(&profile->contexts);
@@ -23,6 +24,16 @@ void profile__exit(struct profile *profile)
 	arena__exit(&profile->arena);
 }
 
+static void profile__weigh_parts(struct profile *profile)
+{
+	struct view_part *parts = profile->events.parts;
+
+	vec__for_each(row, &profile->rows)
+		parts[profile->contexts.items[row->context].evsel].period += row->period;
+	vec__for_each(sample, &profile->samples)
+		parts[profile->contexts.items[sample->context].evsel].period += sample->period;
+}
+
 void profile__build(struct profile *profile, const struct session *session,
 		    const struct profile_options *options)
 {
@@ -31,6 +42,9 @@ void profile__build(struct profile *profile, const struct session *session,
 	profile__collect(profile);
 	profile__symbolize(profile);
 	profile__reshape(profile);
+	view_events__init(&profile->events, &session->recording, options->split_pmus);
+	if (view_events__merge_any(&profile->events))
+		profile__weigh_parts(profile);
 	if (options->payloads)
 		profile->tracing = tracepoints__open(&session->recording, &session->machine);
 }

@@ -12,6 +12,7 @@
 
 #include "base/parallel.h"
 #include "format/tracing-data.h"
+#include "profile/view-events.h"
 #include "profile/walker.h"
 
 enum lang {
@@ -99,6 +100,7 @@ struct profile_options {
 	bool lang_only;	    /* hide a runtime's own frames under those of its language */
 	bool named_only;    /* drop samples and frames that have no name */
 	bool payloads;	    /* tell tracepoints' samples apart by their fields */
+	bool split_pmus;    /* an event for each kind of core of a hybrid CPU */
 	bool demangle_kernel, full_paths, nanoseconds;
 	u64 time_quantum; /* tell samples apart by their time, in steps of this */
 	/* Extended regular expressions for functions, or NULL. */
@@ -116,6 +118,7 @@ struct profile {
 	const struct session *session;
 	struct profile_options options;
 
+	struct view_events events; /* profile__build() fills it */
 	struct frame_table table;
 	INTERN(struct stack) stacks;
 	INTERN(struct context) contexts;
@@ -181,6 +184,12 @@ static inline u64 profile__function_identity(const struct profile *profile, cons
 	if (function->lang != LANG_JIT || !function->name || profile->options.raw_names)
 		return site->function;
 	return (hash_bytes(function->name, strlen(function->name)) + function->inlined) | BIT(63);
+}
+
+static inline const struct view_event *profile__event(const struct profile *profile,
+						      const struct context *context)
+{
+	return view_events__of(&profile->events, context->evsel);
 }
 
 /* NULL for NO_ID. */

@@ -157,6 +157,11 @@ static const struct evsel *sort_input__evsel(const struct sort_input *input)
 	return &input->profile->session->recording.evsels.items[input->context->evsel];
 }
 
+static void print_pmu(const struct sort_input *input, struct buf *out)
+{
+	buf__puts(out, input->profile->events.parts[input->context->evsel].name.pmu ?: "-");
+}
+
 /* False if the sample is not a tracepoint's. */
 static bool sort_input__payload(const struct sort_input *input, struct span *raw)
 {
@@ -220,6 +225,7 @@ static const struct sort_key sort_keys[] = {
 	{ "time", "Time", SCOPE_CONTEXT, NEEDS_TIMES, print_time, NULL },
 	{ "cgroup", "Cgroup", SCOPE_CONTEXT, NEEDS_CGROUPS, print_cgroup, NULL },
 	{ "trace", "Trace output", SCOPE_CONTEXT, NEEDS_PAYLOADS, print_trace, NULL },
+	{ "pmu", "PMU", SCOPE_CONTEXT, 0, print_pmu, NULL },
 };
 
 const struct sort_key *sort_key__find(const char *name)

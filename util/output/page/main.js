@@ -73,8 +73,10 @@ function renderFooter(sums) {
   const keys = sums.baseline ? [[changeColour(0.8), "grew"], [changeColour(-0.8), "shrank"]]
     : KIND_NAMES.slice(0, -1).map((name, kind) => [kindColour(kind), name])
       .filter((_, kind) => profile.data.kinds.includes(String(kind)));
+  const pmus = new Map(profile.data.pmus).get(readState().event);
   byId("summary").textContent = `${sums.now.samples.toLocaleString("en")} samples` +
-    (each ? ` from ${(from * each).toFixed(2)} to ${(to * each).toFixed(2)} s` : "");
+    (each ? ` from ${(from * each).toFixed(2)} to ${(to * each).toFixed(2)} s` : "") +
+    (pmus ? `; the whole run by PMU: ${pmus}` : "");
   byId("legend").replaceChildren(...keys.flatMap(([colour, name]) => [swatch(colour), name]));
 }
 

@@ -7,6 +7,7 @@
  * @typedef {{name: string, note: string, lines: [number, number, string][]}} Listing
  * @typedef {object} PageData
  * @property {string} event
+ * @property {[string, string][]} pmus for an event that sums several PMUs: its name and their shares
  * @property {boolean} inverted
  * @property {number} slices
  * @property {number} seconds
