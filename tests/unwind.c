@@ -236,6 +236,71 @@ static void test_aarch64(void)
 	check_and_free(&capture, 99);
 }
 
+/* The return address in the first frame record, less its signature. */
+static u64 first_frame_record(const struct unwind_input *input)
+{
+	u64 sp = load_u64(input->regs + 31 * 8, false), fp = load_u64(input->regs + 29 * 8, false);
+
+	if (fp - sp >= input->stack.size - 16)
+		return 0;
+	return load_u64(input->stack.data + (fp - sp) + 8, false) % BIT(48);
+}
+
+/* No caller is ever wrong, and at least @percent of those that the chain skips are found. */
+static void check_leaf_callers(struct capture *capture, const u64_vec *callers, size_t percent)
+{
+	struct unwinder *unwinder = unwinder__new(UNWIND_ROWS);
+	size_t skipped = 0, restored = 0;
+
+	for (size_t i = 0; i < capture->samples.nr; i++) {
+		const struct unwind_input *input = &capture->samples.items[i];
+		u64 caller, pc = load_u64(input->regs + 32 * 8, false);
+		bool found = unwinder__find_leaf_caller(unwinder, input, pc, &caller);
+
+		if (!callers->items[i])
+			continue;
+		if (found)
+			CHECK_EQ(caller, callers->items[i]);
+		if (first_frame_record(input) != callers->items[i]) {
+			skipped++;
+			restored += found;
+		}
+	}
+	printf("%zu of %zu skipped callers were restored\n", restored, skipped);
+	CHECK(skipped > capture->samples.nr / 10 && restored * 100 >= skipped * percent);
+	unwinder__delete(unwinder);
+}
+
+static void test_link_register(void)
+{
+	static const char *const flags[] = { "", "-mbranch-protection=pac-ret+leaf" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		struct unwinder *unwinder = unwinder__new(UNWIND_ROWS);
+		struct capture capture;
+		u64_vec callers = { 0 };
+		struct stack stack;
+
+		capture__aarch64(&capture, flags[i]);
+		vec__for_each(input, &capture.samples) {
+			unwind(unwinder, input, &stack);
+			vec__push(&callers, stack.end == UNWIND_COMPLETE && stack.nr > 1 ?
+						    stack.frames[1].addr :
+						    0);
+		}
+		unwinder__delete(unwinder);
+		check_leaf_callers(&capture, &callers, 90);
+		capture__exit(&capture);
+
+		/* As JIT code is. */
+		test__run("aarch64-linux-gnu-objcopy --rename-section .eh_frame=.hidden program");
+		capture__load(&capture, EM_AARCH64);
+		check_leaf_callers(&capture, &callers, 70);
+		capture__exit(&capture);
+		vec__exit(&callers);
+	}
+}
+
 /* What the kernel would make of the whole stack. */
 static size_t walk_frame_pointers(const struct unwind_input *input, u64 chain[MAX_FRAMES])
 {
@@ -338,5 +403,6 @@ DEFINE_SUITE("Unwinding", { ".eh_frame, with and without its header", test_eh_fr
 	     { "lld and mold", test_other_linkers }, { ".debug_frame", test_debug_frame },
 	     { "frame pointers where there is no CFI", test_frame_pointers },
 	     { "AArch64, with and without signed returns", test_aarch64 },
+	     { "AArch64's link register beside frame pointers", test_link_register },
 	     { "short dumps, and the kernel's chain past them", test_short_dumps },
 	     { "a missing file", test_missing_file }, { "damaged tables and stacks", test_damage });

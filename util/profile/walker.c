@@ -137,10 +137,15 @@ static void walker__resolve(void *ctx, u64 addr, bool is_return, struct unwind_p
 	place->id = found->frame;
 }
 
-static void walker__unwind(struct walker *walker, const struct evsel *evsel,
-			   const struct sample *sample, struct words user)
+/* Makes the unwinder too, when it is first needed. */
+static struct unwind_input walker__prepare_unwind(struct walker *walker, const struct evsel *evsel,
+						  const struct sample *sample, struct words user)
 {
-	const struct unwind_input input = {
+	if (!walker->unwinder) {
+		walker->unwinder = unwinder__new(walker->method);
+		walker->unwound = xreallocarray(NULL, walker->max_depth, sizeof(*walker->unwound));
+	}
+	return (struct unwind_input){
 		.machine = walker->session->recording.env.machine,
 		.swap = sample->swap,
 		.is_32bit = sample->user_regs.abi == PERF_SAMPLE_REGS_ABI_32,
@@ -152,18 +157,44 @@ static void walker__unwind(struct walker *walker, const struct evsel *evsel,
 		.resolve = walker__resolve,
 		.ctx = walker,
 	};
-	size_t nr;
+}
 
-	if (!walker->unwinder) {
-		walker->unwinder = unwinder__new(walker->method);
-		walker->unwound = xreallocarray(NULL, walker->max_depth, sizeof(*walker->unwound));
-	}
-	nr = unwinder__unwind(walker->unwinder, &input, walker->unwound,
-			      walker->max_depth - walker->depth, &walker->end);
+static void walker__unwind(struct walker *walker, const struct evsel *evsel,
+			   const struct sample *sample, struct words user)
+{
+	const struct unwind_input input = walker__prepare_unwind(walker, evsel, sample, user);
+	size_t nr = unwinder__unwind(walker->unwinder, &input, walker->unwound,
+				     walker->max_depth - walker->depth, &walker->end);
+
 	for (size_t i = 0; i < nr; i++)
 		walker->steps[walker->depth++] =
 			(struct step){ walker->unwound[i].addr, walker->unwound[i].id,
 				       PERF_RECORD_MISC_USER };
+}
+
+/* Puts the link register after the first user frame, where the kernel's chain has skipped it. */
+static void walker__add_leaf_caller(struct walker *walker, const struct evsel *evsel,
+				    const struct sample *sample)
+{
+	struct step *steps = walker->steps;
+	size_t next = 1, kept;
+	struct unwind_input input;
+	u64 caller;
+
+	while (next <= walker->depth && steps[next - 1].cpumode != PERF_RECORD_MISC_USER)
+		next++;
+	if (next > walker->depth || next == walker->max_depth)
+		return;
+	input = walker__prepare_unwind(walker, evsel, sample, (struct words){ 0 });
+	/* CFI can lag behind a prologue, and then the chain has the address already. */
+	if (!unwinder__find_leaf_caller(walker->unwinder, &input, steps[next - 1].addr, &caller) ||
+	    (next < walker->depth && steps[next].addr == caller))
+		return;
+	kept = min(walker->depth, walker->max_depth - 1) - next;
+	memmove(steps + next + 1, steps + next, kept * sizeof(*steps));
+	walker->depth = next;
+	walker__push(walker, walker->task->space, PERF_RECORD_MISC_USER, ADDRESS_RETURN, caller);
+	walker->depth += kept;
 }
 
 void walker__walk(struct walker *walker, const struct evsel *evsel, const struct sample *sample)
@@ -176,6 +207,9 @@ void walker__walk(struct walker *walker, const struct evsel *evsel, const struct
 	walker->valid = ALWAYS;
 	walker->end = UNWIND_NOT_TRIED;
 	walker__follow(walker, sample, has_dump || has_calls ? &user : NULL);
+	if (unlikely(sample->user_regs.values) && !has_dump && !has_calls &&
+	    walker->session->recording.env.machine == EM_AARCH64)
+		walker__add_leaf_caller(walker, evsel, sample);
 	if (walker->depth == walker->max_depth)
 		return;
 	if (has_dump)

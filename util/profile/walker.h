@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A sample's call stack, from whatever it has: the kernel's chain, user frames that were sent
- * later, branch records, or registers and a stack dump. A walker belongs to one thread.
+ * later, the link register, branch records, or registers and a stack dump. A walker belongs to
+ * one thread.
  */
 #ifndef LIVEPERF_PROFILE_WALKER_H
 #define LIVEPERF_PROFILE_WALKER_H

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "unwind/unwind.h"
 
+#include "base/hash.h"
+#include "unwind/link-register.h"
 #include "unwind/no-cfi.h"
 #include "unwind/step-libdw.h"
 #include "unwind/step-libunwind.h"
 
 struct unwinder {
 	enum unwind_method method;
-	VEC(struct row) rows; /* by place id */
+	VEC(struct row) rows;	     /* by place id */
+	struct u64map lr_has_caller; /* by place id: 0 or 1 */
 	struct fde_finder finder;
 	struct libunwind_stepper *libunwind;
 	struct libdw_stepper *libdw;
@@ -44,6 +47,7 @@ void unwinder__delete(struct unwinder *unwinder)
 	libdw_stepper__delete(unwinder->libdw);
 	fde_finder__exit(&unwinder->finder);
 	vec__exit(&unwinder->rows);
+	u64map__exit(&unwinder->lr_has_caller);
 	free(unwinder);
 }
 
@@ -401,4 +405,25 @@ size_t unwinder__unwind(struct unwinder *unwinder, const struct unwind_input *in
 	}
 	*end = walk__finish(&walk, step);
 	return walk.nr;
+}
+
+bool unwinder__find_leaf_caller(struct unwinder *unwinder, const struct unwind_input *input,
+				u64 leaf, u64 *caller)
+{
+	const struct unwind_arch *arch = unwind_arch__find(input->machine, input->is_32bit);
+	struct walk walk = { .unwinder = unwinder, .input = input, .frame.arch = arch };
+	u32 *has_caller;
+	u64 link;
+
+	if (!arch || !arch->has_lr || !sampled_register(input, arch->perf_regs[arch->ra], &link) ||
+	    !locate(&walk, leaf))
+		return false;
+	has_caller = u64map__slot(&unwinder->lr_has_caller, walk.place.id);
+	if (*has_caller == NO_ID)
+		*has_caller = link_register__has_caller(current_row(&walk), &walk.place);
+	walk.is_return = true;
+	if (!*has_caller || !locate_signed(&walk, link))
+		return false;
+	*caller = walk.frame.pc;
+	return true;
 }

@@ -64,6 +64,13 @@ void unwinder__delete(struct unwinder *unwinder);
 size_t unwinder__unwind(struct unwinder *unwinder, const struct unwind_input *input,
 			struct unwind_frame *frames, size_t max, enum unwind_end *end);
 
+/*
+ * For a chain of frame pointers that starts at @leaf: the return address in the link register, if
+ * that function has no frame record to put it in the chain. @input needs no stack.
+ */
+bool unwinder__find_leaf_caller(struct unwinder *unwinder, const struct unwind_input *input,
+				u64 leaf, u64 *caller);
+
 /* How many samples had a frame that rows could not express, and went to a library. */
 u64 unwinder__nr_redone(const struct unwinder *unwinder);
 
