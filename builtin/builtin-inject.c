@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "builtin/analysis.h"
+#include "format/attr-defer.h"
 #include "rewrite/convert-chain.h"
 #include "rewrite/inject-jit.h"
 #include "rewrite/keep.h"
@@ -29,19 +30,20 @@ static int inject_command__convert(struct inject_command *command, struct rewrit
 		struct perf_event_attr attr = evsel->attr;
 		u8 *raw;
 
-		if (!evsel__has_user_stack(evsel))
-			continue;
-		attr__drop_user_stack(&attr);
+		if (evsel__has_chain_to_convert(evsel)) {
+			attr__drop_user_stack(&attr);
+			rewriter->edit_sample = chain_converter__convert;
+		}
+		attr__set_defer(&attr, DEFER_OUTPUT, false);
 		attr.size = size;
 		raw = arena__memdup(&rewriter->arena, rewriter->attrs[evsel->index].data, size);
 		memcpy(raw, &attr, min(sizeof(attr), size));
 		rewriter->attrs[evsel->index].data = raw;
-		rewriter->edit_sample = chain_converter__convert;
 	}
 	if (!rewriter->edit_sample)
 		return error__set(
 			&analysis->err, -EINVAL,
-			"%s: it has no stack dumps to convert; record with --call-graph dwarf",
+			"%s: it has no stack dumps or deferred chains to convert; record with --call-graph dwarf",
 			recording->path);
 	rewriter->ctx =
 		chain_converter__new(&analysis->session, analysis->profile_options.unwinder);
@@ -90,7 +92,7 @@ int cmd_inject(int argc, const char **argv)
 		OPT_BOOL(0, "buildid-all", &command.all_build_ids,
 			 "also for files without samples"),
 		OPT_BOOL(0, "convert-callchain", &command.convert,
-			 "replace stack dumps with call chains"),
+			 "replace stack dumps and deferred chains with call chains"),
 		OPT_CALLBACK(0, "unwinder", &command.analysis.profile_options.unwinder,
 			     ARG_REQUIRED, "name", "rows (the default), libunwind or libdw",
 			     analysis__parse_unwinder),

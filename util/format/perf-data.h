@@ -42,6 +42,9 @@ enum {
 	RECORD_TYPE_MAX,
 };
 
+/* The kind of RECORD_EVENT_UPDATE that names an event. */
+#define EVENT_UPDATE_NAME 2
+
 #define CONTEXT_USER_DEFERRED ((u64)-640)
 
 enum feature {

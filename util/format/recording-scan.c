@@ -16,7 +16,6 @@
 #define FEW_SAMPLES	   1024
 #define MIN_PART_SIZE	   (4 << 20)
 #define CONVINCING_RECORDS 16
-#define EVENT_UPDATE_NAME  2
 
 u64 record__payload_size(const struct record *record)
 {
@@ -63,6 +62,10 @@ static int recording__take_user_record(struct recording *recording, const struct
 		break;
 	case RECORD_HEADER_FEATURE:
 		word = cursor__u64(&cur);
+		/* Our own pipes end the list with domains of version 0, which say nothing. */
+		if (word == FEATURE_CPU_DOMAIN_INFO && cursor__left(&cur) >= sizeof(u32) &&
+		    !load_u32(cur.pos, false))
+			break;
 		/* The list ends with an empty feature, one past the last that its writer knows. */
 		if (word && (cursor__left(&cur) || word <= FEATURE_STAT))
 			env__set_feature(&recording->env, word,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/writer.h"
 
+#include <limits.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -13,8 +14,10 @@
 #define PACKED_RECORD_ROOM (RECORD_MAX_SIZE - RECORD_HEADER_SIZE - 7)
 /* Given back on a full disk, so that the features have somewhere to go. */
 #define FEATURE_ROOM (16 << 10)
-/* The first bit that perf 6.1 refuses in a pipe. Sent without contents, it ends the features. */
-#define PIPE_FEATURE_END 32
+/* perf 6.1 takes this bit in a pipe for the end of the features, and refuses any above it. */
+#define PIPE_FEATURE_END FEATURE_CPU_DOMAIN_INFO
+/* A zstd block that holds nothing is three zero bytes. */
+#define EMPTY_BLOCK_SIZE 3
 #define SECTION_SIZE	 16
 
 void writer__encode_u32(struct buf *out, u32 value, bool swap)
@@ -101,6 +104,7 @@ void writer__exit(struct writer *writer)
 	vec__exit(&writer->events);
 	buf__exit(&writer->pending);
 	buf__exit(&writer->unpacked);
+	buf__exit(&writer->packed);
 	arena__exit(&writer->arena);
 	ZSTD_freeCCtx(writer->zstd);
 	writer->zstd = NULL;
@@ -144,27 +148,34 @@ static void writer__output_pending(struct writer *writer)
 	writer->pending.len = 0;
 }
 
-/* All compressed records together are one zstd stream, flushed but never ended. */
+/*
+ * All compressed records together are one zstd stream, flushed but never ended. Such a record has
+ * no room for padding, so the stream itself is padded to keep later records aligned.
+ */
 static void writer__pack(struct writer *writer, const void *data, size_t size)
 {
 	ZSTD_inBuffer in = { data, size, 0 };
-	struct buf *pending = &writer->pending;
+	struct buf *packed = &writer->packed;
 	size_t left = size;
 
 	writer->raw_size += size;
+	packed->len = 0;
 	while (left && !writer->error) {
-		char *record = buf__reserve(pending, RECORD_MAX_SIZE);
-		ZSTD_outBuffer out = { record + RECORD_HEADER_SIZE, PACKED_RECORD_ROOM, 0 };
+		ZSTD_outBuffer out = { buf__reserve(packed, BUFFER_SIZE), BUFFER_SIZE, 0 };
 
 		left = ZSTD_compressStream2(writer->zstd, &out, &in, ZSTD_e_flush);
-		if (ZSTD_isError(left)) {
+		if (ZSTD_isError(left))
 			writer->error = -ENOMEM;
-		} else if (out.pos) {
-			encode_record_header(pending, RECORD_COMPRESSED,
-					     RECORD_HEADER_SIZE + out.pos, writer->options.swap);
-			pending->len += out.pos;
-			writer->packed_size += RECORD_HEADER_SIZE + out.pos;
-		}
+		packed->len += out.pos;
+	}
+	while (packed->len % 8)
+		buf__fill(packed, 0, EMPTY_BLOCK_SIZE);
+	for (size_t done = 0, part; !writer->error && done < packed->len; done += part) {
+		part = min(packed->len - done, PACKED_RECORD_ROOM);
+		encode_record_header(&writer->pending, RECORD_COMPRESSED, RECORD_HEADER_SIZE + part,
+				     writer->options.swap);
+		buf__add(&writer->pending, packed->data + done, part);
+		writer->packed_size += RECORD_HEADER_SIZE + part;
 	}
 }
 
@@ -207,6 +218,17 @@ static void writer__start_record(struct writer *writer, u32 type, size_t body_si
 			     writer->options.swap);
 }
 
+void writer__encode_padded(struct buf *out, struct span record, bool swap)
+{
+	size_t start = out->len;
+	u16 size = min(round_up(record.size, 8), RECORD_MAX_SIZE);
+
+	buf__add(out, record.data, record.size);
+	buf__fill(out, 0, size - record.size);
+	size = load_u16(&size, swap);
+	memcpy(out->data + start + offsetof(struct perf_event_header, size), &size, sizeof(size));
+}
+
 int writer__finish_round(struct writer *writer)
 {
 	writer__start_record(writer, RECORD_FINISHED_ROUND, 0);
@@ -218,6 +240,20 @@ int writer__flush(struct writer *writer)
 	writer__pack_buffered(writer);
 	writer__output_pending(writer);
 	return writer->error;
+}
+
+/* perf 7 names an event as soon as it meets it in a pipe, and only this record renames it. */
+static void writer__send_name(struct writer *writer, const struct writer_event *event)
+{
+	size_t len = strnlen(event->name, PATH_MAX), padded = round_up(len + 1, 8);
+
+	if (!len || !event->nr_ids)
+		return;
+	writer__start_record(writer, RECORD_EVENT_UPDATE, 2 * sizeof(u64) + padded);
+	writer__encode_u64(&writer->pending, EVENT_UPDATE_NAME, writer->options.swap);
+	writer__encode_u64(&writer->pending, event->ids[0], writer->options.swap);
+	buf__add(&writer->pending, event->name, len);
+	buf__fill(&writer->pending, 0, padded - len);
 }
 
 /* An event with more ids than a record holds cannot be told to a pipe. */
@@ -235,6 +271,7 @@ static void writer__send_events(struct writer *writer)
 		writer__start_record(writer, RECORD_HEADER_ATTR, size);
 		encode_attr(&writer->pending, event->attr, attr_size, writer->options.swap);
 		encode_ids(&writer->pending, event->ids, event->nr_ids, writer->options.swap);
+		writer__send_name(writer, event);
 	}
 }
 
@@ -286,6 +323,55 @@ static void writer__describe_compression(struct writer *writer)
 			    (struct span){ (u8 *)fields, sizeof(fields) });
 }
 
+static void writer__join_feature(const struct writer *writer, unsigned int bit, struct buf *out)
+{
+	vec__for_each(piece, &writer->features[bit].pieces)
+		buf__add(out, piece->data, piece->size);
+}
+
+/* Each entry is a record once it has a type, and a size that is a multiple of 8. */
+static void writer__send_build_ids(struct writer *writer)
+{
+	bool swap = writer->options.swap;
+	u32 type = load_u32(&(u32){ RECORD_HEADER_BUILD_ID }, swap);
+	struct buf entries = { 0 };
+	size_t end, size;
+
+	writer__join_feature(writer, FEATURE_BUILD_ID, &entries);
+	writer__pack_buffered(writer);
+	end = whole_records((u8 *)entries.data, entries.len, swap);
+	for (size_t at = 0; at < end; at += size) {
+		size = load_u16(entries.data + at + offsetof(struct perf_event_header, size), swap);
+		memcpy(entries.data + at, &type, sizeof(type));
+		writer__encode_padded(&writer->pending,
+				      (struct span){ (u8 *)entries.data + at, size }, swap);
+	}
+	buf__exit(&entries);
+}
+
+/*
+ * What ends the features for perf 6.1 is the scheduler's domains to perf 7, which complains unless
+ * it lists each online CPU. So it does, with no domains.
+ */
+static void writer__describe_no_domains(struct writer *writer)
+{
+	bool swap = writer->options.swap;
+	struct buf cpus = { 0 }, out = { 0 };
+	u32 online;
+
+	writer__join_feature(writer, FEATURE_NRCPUS, &cpus);
+	online = cpus.len < 2 * sizeof(u32) ? 0 : load_u32(cpus.data + sizeof(u32), swap);
+	buf__u64(&out, 0); /* the version of the statistics, and the most domains */
+	for (u32 cpu = 0; cpu < online && out.len < RECORD_MAX_SIZE; cpu++) {
+		writer__encode_u32(&out, cpu, swap);
+		buf__u32(&out, 0);
+	}
+	if (online)
+		writer__add_feature(writer, FEATURE_CPU_DOMAIN_INFO, buf__span(&out));
+	buf__exit(&cpus);
+	buf__exit(&out);
+}
+
 static void writer__send_feature(struct writer *writer, unsigned int bit)
 {
 	const struct writer_feature *feature = &writer->features[bit];
@@ -296,18 +382,7 @@ static void writer__send_feature(struct writer *writer, unsigned int bit)
 		size += piece->size;
 	padded = round_up(size, 8);
 	if (bit == FEATURE_BUILD_ID) {
-		/* Each entry is a record once it has a type. */
-		u32 type = RECORD_HEADER_BUILD_ID;
-		struct buf all = { 0 };
-
-		type = load_u32(&type, swap);
-		vec__for_each(piece, &feature->pieces)
-			buf__add(&all, piece->data, piece->size);
-		size = whole_records((u8 *)all.data, all.len, swap);
-		for (size_t at = 0; at < size; at += load_u16(all.data + at + 6, swap))
-			memcpy(all.data + at, &type, sizeof(type));
-		writer__write_plain(writer, all.data, size);
-		buf__exit(&all);
+		writer__send_build_ids(writer);
 		return;
 	}
 	if (bit == FEATURE_TRACING_DATA) {
@@ -412,14 +487,14 @@ int writer__begin(struct writer *writer)
 	writer__send_events(writer);
 	if (writer->zstd)
 		writer__describe_compression(writer);
+	if (!writer->features[PIPE_FEATURE_END].present)
+		writer__describe_no_domains(writer);
 	/* Readers stop at the end mark to print the header, and look for tracing data after it. */
-	for (unsigned int bit = FEATURE_HOSTNAME; bit < PIPE_FEATURE_END; bit++) {
+	for (unsigned int bit = FEATURE_HOSTNAME; bit <= PIPE_FEATURE_END; bit++) {
 		if (writer->features[bit].present)
 			writer__send_feature(writer, bit);
 		writer__drop_feature(writer, bit);
 	}
-	writer__start_record(writer, RECORD_HEADER_FEATURE, 8);
-	writer__encode_u64(&writer->pending, PIPE_FEATURE_END, swap);
 	writer__send_features(writer);
 	return writer__flush(writer);
 }

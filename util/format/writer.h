@@ -27,7 +27,7 @@ struct writer_event {
 	struct span attr; /* a perf_event_attr, in the output's byte order */
 	const u64 *ids;	  /* in the host's byte order */
 	size_t nr_ids;
-	const char *name; /* for writer__encode_event_desc() alone */
+	const char *name; /* may be NULL */
 };
 
 struct writer_feature {
@@ -45,7 +45,7 @@ struct writer {
 	u64 attr_size, attrs_offset, data_offset;
 	u64 data_size;		   /* of the records written out so far */
 	u64 raw_size, packed_size; /* before and after compression */
-	struct buf pending, unpacked;
+	struct buf pending, unpacked, packed;
 	struct ZSTD_CCtx_s *zstd;
 	struct arena arena;
 };
@@ -59,7 +59,7 @@ void writer__add_event(struct writer *writer, const struct writer_event *event);
 /*
  * Append a piece, which may be empty, to a feature. The first copies it; the second needs the
  * bytes until finish. A pipe gets features at begin and at finish, save for those that older
- * readers refuse there (bits from 32) or that do not fit in a record. With compression on, the
+ * readers refuse there (bits above 32) or that do not fit in a record. With compression on, the
  * writer provides FEATURE_COMPRESSED.
  */
 void writer__add_feature(struct writer *writer, unsigned int bit, struct span piece);
@@ -76,6 +76,9 @@ int writer__finish_round(struct writer *writer);
 /* Hands what is buffered to the kernel. */
 int writer__flush(struct writer *writer);
 int writer__finish(struct writer *writer);
+
+/* Appends one of perf's own records, made a multiple of 8 bytes long, as perf 7 demands. */
+void writer__encode_padded(struct buf *out, struct span record, bool swap);
 
 /* Encoders for the contents of features. */
 void writer__encode_u32(struct buf *out, u32 value, bool swap);

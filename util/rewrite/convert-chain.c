@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "rewrite/convert-chain.h"
 
+#include "format/attr-defer.h"
 #include "profile/walker.h"
 
 /* Frames are only ids here, so their table is begun anew before it gets large. */
@@ -25,6 +26,12 @@ void attr__drop_user_stack(struct perf_event_attr *attr)
 	attr->sample_regs_user = 0;
 	attr->sample_stack_user = 0;
 	attr->exclude_callchain_user = 0;
+	attr__set_defer(attr, DEFER_CALLCHAIN, false);
+}
+
+bool evsel__has_chain_to_convert(const struct evsel *evsel)
+{
+	return evsel__has_user_stack(evsel) || evsel__defers_callchains(evsel);
 }
 
 static void chain_converter__begin(struct chain_converter *converter, int unwinder)
@@ -131,7 +138,7 @@ bool chain_converter__convert(void *ctx, const struct record *record, u64 positi
 	size_t start = out->len, kept;
 	struct sample sample;
 
-	if (!evsel || !evsel__has_user_stack(evsel))
+	if (!evsel || !evsel__has_chain_to_convert(evsel))
 		return false;
 	/* One that cannot be decoded would be misread under the new attributes, so it goes. */
 	if (sample__decode(evsel, record, &sample))
@@ -139,6 +146,8 @@ bool chain_converter__convert(void *ctx, const struct record *record, u64 positi
 	walker__begin(&converter->walker, &sample, position);
 	walker__walk(&converter->walker, evsel, &sample);
 
+	if (!sample.user_dump)
+		sample.user_dump = sample.user_dump_end = end;
 	after_chain = sample.callchain_field + (evsel__has(evsel, PERF_SAMPLE_CALLCHAIN) ?
 							(1 + sample.callchain.nr) * sizeof(u64) :
 							0);

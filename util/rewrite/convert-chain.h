@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Replaces the registers and stack dump in samples with the call chain that they unwind to, for
- * a recording on disk or one that is being made. A converter belongs to one thread.
+ * a recording on disk or one that is being made; and puts deferred call chains into their samples.
+ * A converter belongs to one thread.
  */
 #ifndef LIVEPERF_REWRITE_CONVERT_CHAIN_H
 #define LIVEPERF_REWRITE_CONVERT_CHAIN_H
@@ -11,9 +12,11 @@
 #include "format/perf-data.h"
 
 struct chain_converter;
+struct evsel;
 struct record;
 struct session;
 
+bool evsel__has_chain_to_convert(const struct evsel *evsel);
 /* Changes the attributes of an event to those of its converted samples. */
 void attr__drop_user_stack(struct perf_event_attr *attr);
 

@@ -146,13 +146,15 @@ static int copy__begin(struct copy *copy)
 		writer__add_feature(&copy->writer, FEATURE_BUILD_ID, buf__span(&ids));
 	ret = writer__begin(&copy->writer);
 	bpf_store__write(recording->env.bpf, &copy->writer);
-	if (ids.len && copy->writer.options.pipe)
-		ret = writer__write_plain(&copy->writer, ids.data, ids.len);
+	if (ids.len && copy->writer.options.pipe) {
+		writer__add_feature(&copy->writer, FEATURE_BUILD_ID, buf__span(&ids));
+		ret = writer__send_features(&copy->writer);
+	}
 	buf__exit(&ids);
 	return ret;
 }
 
-/* Whether the new header says what this record did. */
+/* Whether the new header, or the edited samples, say what this record did. */
 static bool copy__is_superseded(const struct copy *copy, const struct record *record)
 {
 	switch (record->type) {
@@ -164,6 +166,8 @@ static bool copy__is_superseded(const struct copy *copy, const struct record *re
 		return true;
 	case RECORD_FINISHED_ROUND: /* one thread's rounds say nothing about another's records */
 		return copy->recording->is_directory;
+	case RECORD_CALLCHAIN_DEFERRED:
+		return copy->rewriter->edit_sample;
 	default:
 		return false;
 	}
@@ -225,6 +229,13 @@ static void copy__chunk(struct copy *copy, const struct chunk *chunk)
 		else
 			replaced = copy__is_superseded(copy, &record) ||
 				   u64map__get(&rewriter->dropped, position) != NO_ID;
+		if (!replaced && record.size % 8 && record.type >= RECORD_USER_TYPE_START &&
+		    record.type != RECORD_AUXTRACE) {
+			writer__encode_padded(&copy->edited,
+					      (struct span){ record.data, record.size },
+					      record.swap);
+			replaced = true;
+		}
 		if (!replaced && !copy__is_due(copy, key) && record.type != RECORD_AUXTRACE)
 			continue;
 		copy__range(copy, copied, position);

@@ -25,7 +25,10 @@ struct rewriter {
 	struct u64map dropped;		      /* the positions of records to leave out */
 	VEC(struct insertion) insertions;     /* ascending */
 	struct buf inserted;
-	/* If it returns true, what it has added to @out stands in for the sample. May be NULL. */
+	/*
+	 * If it returns true, what it has added to @out stands in for the sample, and for its
+	 * deferred call chain. May be NULL.
+	 */
 	bool (*edit_sample)(void *ctx, const struct record *record, u64 position, struct buf *out);
 	void *ctx;
 	int zstd_level;
