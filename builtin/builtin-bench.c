@@ -85,6 +85,20 @@ static int run_cases(const char *dir, int argc, const char **argv, bool list)
 	return status;
 }
 
+/* perf's own benchmarks measure the kernel. */
+static bool is_collection_of_perf(const char *word)
+{
+	static const char *const collections[] = { "breakpoint", "epoll",   "futex",
+						   "internals",	 "mem",	    "numa",
+						   "sched",	 "syscall", "uprobe" };
+
+	for (size_t i = 0; word && i < ARRAY_SIZE(collections); i++) {
+		if (!strcmp(word, collections[i]))
+			return true;
+	}
+	return false;
+}
+
 int cmd_bench(int argc, const char **argv)
 {
 	const char *scale = NULL, *repeat = NULL;
@@ -94,12 +108,17 @@ int cmd_bench(int argc, const char **argv)
 		OPT_STRING('s', "scale", &scale, "percent", "shrink the workloads to this size"),
 		OPT_BOOL(0, "time", &stopwatch,
 			 "run the command after -- and print its seconds and peak KiB"),
+		OPT_FOREIGN('f', "format", ARG_REQUIRED, "style",
+			    "for the benchmarks of the system's perf"),
 		OPT_END(),
 	};
+	const struct options_survey survey = options__survey(options, argc, argv);
 	__autofree char *dir = paths__resource("bench");
 	__autofree char *self = paths__self();
 	u64 number;
 
+	if (is_collection_of_perf(survey.first_word))
+		return builtin__hand_on(argv, survey.first_word);
 	argc = builtin__parse_options(options, "bench [<options>] [list | all | <name>...]", 0,
 				      argc, argv);
 	if (stopwatch)

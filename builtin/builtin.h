@@ -42,6 +42,8 @@ __printf(1, 2) int builtin__fail(const char *format, ...);
 
 /* Replaces this process with whatever else runs the command argv[0], or fails. */
 int builtin__run_external(const char **argv);
+/* The same for a command of ours that is given a @use, such as a flag, that only perf has. */
+int builtin__hand_on(const char **argv, const char *use);
 void builtin__catch_shrinking_files(void);
 
 /* For -m: a number of pages or a size, as a power of two of pages in a u64. */

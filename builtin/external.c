@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Commands that are not ours go to a plugin on the PATH, or to the system's perf. */
+/* Commands, and uses of a command, that are not ours go to a plugin on the PATH, or to the system's
+ * perf. */
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,7 +25,8 @@ static void try_exec(const char *dir, const char *name, const char **argv, const
 	free(path);
 }
 
-int builtin__run_external(const char **argv)
+/* Returns only if there is nothing to run. */
+static void exec_other(const char **argv)
 {
 	const char *command = *argv++, *handed = getenv(HANDED_ON);
 	struct arena arena = { 0 };
@@ -55,6 +57,21 @@ int builtin__run_external(const char **argv)
 	vec__exit(&dirs);
 	vec__exit(&args);
 	arena__exit(&arena);
+}
+
+int builtin__hand_on(const char **argv, const char *use)
+{
+	exec_other(argv);
+	return builtin__fail(
+		"%s %s is left to the system's perf, and there is none; install linux-perf",
+		argv[0], use);
+}
+
+int builtin__run_external(const char **argv)
+{
+	const char *command = argv[0];
+
+	exec_other(argv);
 	return builtin__fail(
 		"'%s' is not a command here, and no perf-%s or other perf is on the PATH; see '%s --help'",
 		command, command, builtin__name());

@@ -14,6 +14,7 @@ struct parser {
 	option_vec options;
 	const char **next, **end;
 	struct error *err;
+	struct options_survey *survey; /* with one, no option is applied */
 };
 
 static void flatten(const struct option *options, option_vec *all)
@@ -62,7 +63,15 @@ static int parser__apply(struct parser *parser, const struct option *option, con
 	if (!arg && !negated && option->arg == ARG_REQUIRED)
 		return error__set(parser->err, -EINVAL, "option %s needs a value", name);
 
+	if (parser->survey) {
+		if (option->type == OPTION_FOREIGN)
+			parser->survey->foreign = option;
+		return 0;
+	}
+
 	switch (option->type) {
+	case OPTION_FOREIGN:
+		return error__set(parser->err, -EINVAL, "option %s is not supported here", name);
 	case OPTION_BOOL:
 		*(bool *)option->value = !negated;
 		return 0;
@@ -186,6 +195,26 @@ int options__parse(const struct option *options, unsigned int flags, int argc, c
 	argv[nr] = NULL;
 	vec__exit(&parser.options);
 	return ret ?: nr;
+}
+
+struct options_survey options__survey(const struct option *options, int argc, const char **argv)
+{
+	struct options_survey survey = { 0 };
+	struct parser parser = { .next = argv + 1, .end = argv + argc, .survey = &survey };
+
+	flatten(options, &parser.options);
+	while (!survey.first_word && parser.next < parser.end && strcmp(*parser.next, "--")) {
+		const char *word = *parser.next++;
+
+		if (word[0] != '-' || !word[1])
+			survey.first_word = word;
+		else if (word[1] == '-')
+			parser__long(&parser, word + 2);
+		else
+			parser__short(&parser, word + 1);
+	}
+	vec__exit(&parser.options);
+	return survey;
 }
 
 void options__describe(const struct option *options, struct buf *out)

@@ -20,6 +20,7 @@ enum option_type {
 	OPTION_DOUBLE,
 	OPTION_STRING,
 	OPTION_CALLBACK,
+	OPTION_FOREIGN,
 };
 
 enum option_arg {
@@ -56,6 +57,8 @@ struct option {
 #define OPT_DOUBLE(s, l, v, a, h)	{ OPTION_DOUBLE, s, l, OPTION_AT(double, v), ARG_REQUIRED, a, h, NULL }
 #define OPT_STRING(s, l, v, a, h)	{ OPTION_STRING, s, l, OPTION_AT(const char *, v), ARG_REQUIRED, a, h, NULL }
 #define OPT_CALLBACK(s, l, v, kind, a, h, fn)	{ OPTION_CALLBACK, s, l, v, kind, a, h, fn }
+/* One that makes the command line another program's; see options__survey(). */
+#define OPT_FOREIGN(s, l, kind, a, h)	{ OPTION_FOREIGN, s, l, NULL, kind, a, h, NULL }
 /* clang-format on */
 
 /* The first word that is no option ends the options, as for a command to run. */
@@ -70,6 +73,15 @@ struct option {
  */
 int options__parse(const struct option *options, unsigned int flags, int argc, const char **argv,
 		   struct error *err);
+
+struct options_survey {
+	const struct option *foreign; /* one such option that is given, or NULL */
+	const char *first_word;	      /* unless "--" comes before it */
+};
+
+/* Reads up to the first word, changing nothing and passing over mistakes. */
+struct options_survey options__survey(const struct option *options, int argc, const char **argv);
+
 void options__describe(const struct option *options, struct buf *out);
 
 #endif
