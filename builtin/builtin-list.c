@@ -2,12 +2,12 @@
 /* perf list: the events that this machine offers. */
 #include <fnmatch.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "builtin/builtin.h"
 #include "record/event-names.h"
 #include "record/event-terms.h"
 #include "record/tracepoint.h"
+#include "record/vendor-events.h"
 
 struct list_command {
 	struct host host;
@@ -24,11 +24,13 @@ static const struct event_kind hardware = { "hw", "hardware", "Hardware event" }
 			       tool = { "sw", "tool", "Tool event" },
 			       cache = { "cache", "hwcache", "Hardware cache event" },
 			       pmu_event = { "pmu", "pmu", "Kernel PMU event" },
+			       vendor = { "pfm", "vendor", "Vendor event" },
 			       tracepoint = { "tracepoint", "tracepoint", "Tracepoint event" };
 
 static bool name_matches(const char *pattern, const char *name)
 {
-	static const char kinds[] = " hw hardware sw software tool cache hwcache pmu tracepoint ";
+	static const char kinds[] =
+		" hw hardware sw software tool cache hwcache pmu pfm vendor tracepoint ";
 	__autofree char *word = xasprintf(" %s ", pattern);
 
 	return name && !strstr(kinds, word) &&
@@ -55,16 +57,17 @@ static bool list__show(struct list_command *list, const struct event_kind *kind,
 /* Only trying tells. Being refused for want of privilege does not make an event absent. */
 static bool list__is_supported(struct list_command *list, u32 type, u64 config)
 {
-	struct perf_event_attr attr = { .type = type,
-					.size = sizeof(attr),
-					.config = config,
-					.disabled = 1,
-					.exclude_kernel = 1 };
-	int fd = list->host.open_event(&list->host, &attr, 0, -1, -1, 0);
+	int ret = host__try_event(&list->host, type, config, -1);
 
-	if (fd >= 0)
-		close(fd);
-	return fd >= 0 || (list->host.nr_core_pmus && (fd == -EACCES || fd == -EPERM));
+	return !ret || (list->host.nr_core_pmus && (ret == -EACCES || ret == -EPERM));
+}
+
+static void list__vendor_event(void *ctx, const char *name, const char *description)
+{
+	struct list_command *list = ctx;
+
+	if (list__show(list, &vendor, name, NULL) && list->descriptions && !list->names_only)
+		printf("       [%s]\n", description);
 }
 
 static void list__generic(struct list_command *list)
@@ -122,20 +125,23 @@ int cmd_list(int argc, const char **argv)
 	const struct option options[] = {
 		OPT_BOOL(0, "raw-dump", &list.names_only, "print only the names, on one line"),
 		OPT_BOOL(0, "details", &list.details, "show the terms of a PMU's events"),
-		OPT_BOOL('d', "desc", &list.descriptions,
-			 "only as --no-desc: no event has a description"),
+		OPT_BOOL('d', "desc", &list.descriptions, "describe the vendor's events"),
 		OPT_END(),
 	};
 
-	argc = builtin__parse_options(options,
-				      "list [<options>] [hw|sw|cache|pmu|tracepoint|<pattern>...]",
-				      0, argc, argv);
-	if (list.descriptions)
-		return builtin__fail(
-			"--desc is not supported: descriptions come with vendors' event lists; use upstream perf");
+	argc = builtin__parse_options(
+		options, "list [<options>] [hw|sw|cache|pmu|vendor|tracepoint|<pattern>...]", 0,
+		argc, argv);
+	if (argc == 1 && (!strcmp(*argv, vendor.word) || !strcmp(*argv, vendor.long_word)) &&
+	    vendor_events__missing())
+		return builtin__fail("the names of CPU vendors come from libpfm4; %s",
+				     vendor_events__missing());
 	host__init(&list.host);
 	host__load_pmus(&list.host);
 	list__generic(&list);
+	/* A virtual machine has its processor's model, but often none of its counters. */
+	if (list.host.nr_core_pmus)
+		vendor_events__list(list__vendor_event, &list);
 	list__from_sysfs(&list);
 	if (list.names_only) {
 		putchar('\n');

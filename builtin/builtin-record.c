@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "builtin/analysis.h"
 #include "builtin/builtin.h"
 #include "record/event-terms.h"
 #include "record/hook-probe.h"
@@ -161,6 +162,12 @@ static int parse_switch(void *value, const char *arg, bool negated, struct error
 	return negated ? 0 : switch_options__parse(value, arg ?: "signal", err);
 }
 
+static int parse_synthesis(void *value, const char *arg, bool negated __maybe_unused,
+			   struct error *err)
+{
+	return synthesis__parse(arg, value, err);
+}
+
 static int parse_no_inherit(void *value, const char *arg __maybe_unused, bool negated,
 			    struct error *err __maybe_unused)
 {
@@ -191,6 +198,8 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_BOOL(0, "per-thread", &o->target.per_thread, "use a buffer for each thread, not each CPU"),
 
 		OPT_CALLBACK('e', "event", command, ARG_REQUIRED, "events", "what to sample; see the list command", parse_event),
+		OPT_CALLBACK(0, "pfm-events", command, ARG_REQUIRED, "events", "the same as -e", parse_event),
+		OPT_BOOL(0, "group", &o->one_group, "put all the events in one group"),
 		OPT_CALLBACK(0, "filter", events, ARG_REQUIRED, "expression", "filter the last -e's tracepoints", parse_filter),
 		OPT_CALLBACK(0, "exclude-perf", events, ARG_NONE, NULL, "filter the recorder out of them", parse_exclude_perf),
 		OPT_CALLBACK('F', "freq", &o->frequency, ARG_REQUIRED, "hz", "samples a second, or 'max'", parse_frequency),
@@ -203,7 +212,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_STRING(0, "control", &o->control, "channel", "take commands on fifo:ctl[,ack] or fd:ctl[,ack]"),
 
 		OPT_CALLBACK('g', NULL, command, ARG_NONE, NULL, "record call graphs", parse_g),
-		OPT_CALLBACK(0, "call-graph", command, ARG_REQUIRED, "mode", "fp[,depth], dwarf[,size] or lbr", parse_call_graph),
+		OPT_CALLBACK(0, "call-graph", command, ARG_REQUIRED, "mode", "fp[,depth][,defer], dwarf[,size] or lbr", parse_call_graph),
 		OPT_BOOL(0, "jit", &command->jit, "have language runtimes name the code that they make"),
 		OPT_BOOL(0, "no-jit-guard", &command->switches.unguarded, "preload nothing to check the switches of --jit in each process"),
 		OPT_BOOL(0, "keep-jit-files", &command->keep_jit_files, "leave the files that --jit makes them write"),
@@ -252,11 +261,14 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_BOOL('N', "no-buildid-cache", &o->no_buildid_cache, "do not add to the build-id cache"),
 		OPT_BOOL(0, "buildid-all", &o->buildid_all, "record those of files without samples too"),
 		OPT_BOOL(0, "buildid-mmap", &o->buildid_mmap, "have the kernel put them in the mappings"),
+		OPT_CALLBACK(0, "debuginfod", &o->debuginfod, ARG_ATTACHED, "urls", "download missing debug files into that cache", analysis__parse_debuginfod),
+		OPT_CALLBACK(0, "synth", &o->synthesis, ARG_REQUIRED, "parts", "what to note of running tasks: no, all, task, mmap or cgroup", parse_synthesis),
 		OPT_CALLBACK('m', "mmap-pages", &o->ring_pages, ARG_REQUIRED, "pages", "the size of each buffer", builtin__parse_pages),
 		OPT_INT('r', "realtime", &o->priority, "priority", "drain the buffers under SCHED_FIFO"),
 		OPT_BOOL(0, "no-buffering", &o->no_buffering, "write each sample at once"),
 		OPT_CALLBACK(0, "aio", NULL, ARG_ATTACHED, "n", "has no effect", parse_harmless),
 		OPT_CALLBACK(0, "proc-map-timeout", NULL, ARG_REQUIRED, "ms", "has no effect: all mappings are read", parse_harmless),
+		OPT_CALLBACK(0, "num-thread-synthesize", NULL, ARG_REQUIRED, "n", "has no effect", parse_harmless),
 		OPT_CALLBACK(0, "tail-synthesize", NULL, ARG_NONE, NULL, "has no effect: --overwrite keeps every mapping", parse_harmless),
 		OPT_CALLBACK(0, "timestamp-boundary", NULL, ARG_NONE, NULL, "has no effect: it is always recorded", parse_harmless),
 		OPT_BOOL(0, "dry-run", &command->dry_run, "check the options and exit"),

@@ -11,10 +11,12 @@
 #include "builtin/builtin.h"
 #include "record/control.h"
 #include "record/counts-text.h"
+#include "record/event-groups.h"
 #include "record/workload.h"
 
 #define END_WAIT_MS 2000
 #define TICK_MS	    100
+#define HANDED_ON   "runs the system's perf"
 /* Of --table: a mark for each such share of the time by which a run is off the mean. */
 #define TABLE_MARK	0.05
 #define MAX_TABLE_MARKS 40
@@ -32,7 +34,7 @@ struct stat_command {
 	const char **argv, *output, *control_spec, *before, *after;
 	int fd, repeat, detail, delay_ms, interval_ms, interval_count, timeout_ms, scale;
 	bool by[AGGREGATE_NODE + 1];
-	bool no_inherit, append, no_events, all_user, all_kernel;
+	bool no_inherit, append, no_events, one_group, all_user, all_kernel;
 	bool sync, table, summary, clear, quiet;
 	VEC(double) seconds; /* of each run, for the table */
 	int status, stop_signal;
@@ -74,6 +76,9 @@ static int stat__choose_events(struct stat_command *stat, struct error *err)
 				      err);
 	for (int i = 0; i < min(stat->detail, (int)ARRAY_SIZE(details)); i++)
 		ret = ret ?: evlist__parse(events, details[i], err);
+	if (stat->one_group)
+		evlist__group_from(events, 0);
+	evlist__lead_topdown(events);
 	evlist__for_each(event, events) {
 		event__configure_counting(event, !stat->no_inherit,
 					  target__is_command(&stat->target) && !stat->delay_ms);
@@ -314,11 +319,6 @@ static void stat__summarize(struct stat_command *stat)
 
 static int stat__check_options(const struct stat_command *stat, struct error *err)
 {
-	if (stat->argv && (!strcmp(*stat->argv, "record") || !strcmp(*stat->argv, "report")))
-		return error__set(
-			err, -ENOTSUP,
-			"stat %s is not supported; keep counts with -o and -x or -j, or give a path if you mean a program",
-			*stat->argv);
 	if ((stat->repeat | stat->interval_ms | stat->timeout_ms) < 0 || stat->delay_ms < -1)
 		return error__set(err, -EINVAL,
 				  "-r, -I and --timeout take no negative numbers, and -D only -1");
@@ -412,6 +412,8 @@ int cmd_stat(int argc, const char **argv)
 	/* clang-format off */
 	const struct option options[] = {
 		OPT_CALLBACK('e', "event", &stat.events, ARG_REQUIRED, "events", "what to count; see the list command", parse_event),
+		OPT_CALLBACK(0, "pfm-events", &stat.events, ARG_REQUIRED, "events", "the same as -e", parse_event),
+		OPT_BOOL('g', "group", &stat.one_group, "put all the events in one group"),
 		OPT_CALLBACK(0, "filter", &stat.events, ARG_REQUIRED, "expression", "filter the last -e's tracepoints", parse_filter),
 		OPT_CALLBACK('G', "cgroup", &stat.events, ARG_REQUIRED, "names", "limit the events so far to these cgroups", parse_cgroups),
 		OPT_COUNT('d', "detailed", &stat.detail, "add cache events; up to three times"),
@@ -427,6 +429,8 @@ int cmd_stat(int argc, const char **argv)
 		OPT_BOOL(0, "per-socket", &stat.by[AGGREGATE_SOCKET], "show each socket"),
 		OPT_BOOL(0, "per-node", &stat.by[AGGREGATE_NODE], "show each NUMA node"),
 		OPT_BOOL(0, "per-thread", &stat.by[AGGREGATE_THREAD], "show each thread of -p or -t"),
+		OPT_BOOL(0, "no-merge", &stat.counts.split_uncore, "show each instance of an uncore PMU"),
+		OPT_BOOL(0, "hybrid-merge", &stat.counts.merge_cores, "sum an event over the kinds of core"),
 		OPT_BOOL(0, "all-user", &stat.all_user, "count in user space only"),
 		OPT_BOOL(0, "all-kernel", &stat.all_kernel, "count in the kernel only"),
 		OPT_INT('r', "repeat", &stat.repeat, "n", "run the command n times; 0 until interrupted"),
@@ -450,11 +454,26 @@ int cmd_stat(int argc, const char **argv)
 		OPT_INT(0, "log-fd", &stat.fd, "fd", "write to this descriptor"),
 		OPT_BOOL(0, "quiet", &stat.quiet, "print no counts"),
 		OPT_COUNT('v', "verbose", &stat.diag.verbose, "show how the events were opened"),
+		OPT_FOREIGN('M', "metrics", ARG_REQUIRED, "names", HANDED_ON),
+		OPT_FOREIGN(0, "metric-only", ARG_NONE, NULL, HANDED_ON),
+		OPT_FOREIGN(0, "topdown", ARG_NONE, NULL, HANDED_ON),
+		OPT_FOREIGN('T', "transaction", ARG_NONE, NULL, HANDED_ON),
+		OPT_FOREIGN(0, "smi-cost", ARG_NONE, NULL, HANDED_ON),
+		OPT_FOREIGN(0, "iostat", ARG_ATTACHED, "ports", HANDED_ON),
 		OPT_END(),
 	};
 	/* clang-format on */
+	const struct options_survey survey = options__survey(options, argc, argv);
+	const char *word = survey.first_word ?: "";
 	struct error err;
 
+	if (survey.foreign) {
+		__autofree char *option = xasprintf("--%s", survey.foreign->long_name);
+
+		return builtin__hand_on(argv, option);
+	}
+	if (!strcmp(word, "record") || !strcmp(word, "report"))
+		return builtin__hand_on(argv, word);
 	host__init(&stat.host);
 	builtin__diag_init(&stat.diag);
 	evlist__init(&stat.events, &stat.host);

@@ -1,83 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Event syntax, and opening events on a made-up hybrid machine that refuses things. */
-#include <fcntl.h>
 #include <sys/resource.h>
 
-#include "base/file.h"
 #include "record/counting.h"
-#include "record/record-options.h"
 #include "record/ring.h"
-#include "tests/tests.h"
+#include "tests/fake-machine.h"
 
-#define PMUS "sys/bus/event_source/devices/"
-
-struct machine {
-	struct host host;
-	struct evlist list;
-	struct target target;
-	struct record_options options;
-	struct error err;
-	int (*refusal)(const struct perf_event_attr *attr);
-};
-
-static void put(const char *path, const char *text)
+static void init_hybrid(struct fake_machine *m)
 {
-	__autofree char *dir = xstrndup(path, strrchr(path, '/') - path);
-
-	CHECK_EQ(file__make_dirs(dir, 0700), 0);
-	CHECK_EQ(file__replace(path, 0600, (struct span){ (const u8 *)text, strlen(text) }, NULL),
-		 0);
-}
-
-static int fake_open(struct host *host, const struct perf_event_attr *attr,
-		     pid_t pid __maybe_unused, int cpu __maybe_unused, int group_fd __maybe_unused,
-		     unsigned long flags __maybe_unused)
-{
-	int ret = container_of(host, struct machine, host)->refusal(attr) ?:
-			  open("/dev/null", O_RDONLY);
-
-	return ret == -1 && errno == EMFILE ? -EMFILE : ret;
-}
-
-static void machine__init(struct machine *m)
-{
-	put("sys/devices/system/cpu/online", "0-5\n");
-	put(PMUS "cpu_core/type", "4\n");
-	put(PMUS "cpu_core/cpus", "0-1\n");
-	put(PMUS "cpu_core/format/event", "config:0-7,32-35\n");
-	put(PMUS "cpu_core/format/ldlat", "config1:0-15\n");
-	put(PMUS "cpu_core/events/mem-loads", "event=0xcd,ldlat=3\n");
-	put(PMUS "cpu_atom/type", "8\n");
-	put(PMUS "cpu_atom/cpus", "2-5\n");
-	put("proc/sys/kernel/perf_event_paranoid", "2\n");
-	put("proc/sys/kernel/perf_event_max_sample_rate", "1000\n");
-	*m = (struct machine){ .host = { "sys", "proc", fake_open } };
-	evlist__init(&m->list, &m->host);
-	record_options__init(&m->options);
-	CHECK_EQ(target__init(&m->target, &m->host, &m->options.target, true, NULL), 0);
-	vec__push(&m->target.threads, (struct target_thread){ 1, 1 });
-}
-
-static void machine__exit(struct machine *m)
-{
-	evlist__exit(&m->list);
-	target__exit(&m->target);
-	host__exit(&m->host);
-}
-
-static int machine__open(struct machine *m, const char *events,
-			 int (*refusal)(const struct perf_event_attr *))
-{
-	evlist__exit(&m->list);
-	evlist__init(&m->list, &m->host);
-	m->refusal = refusal;
-	errno = 0;
-	CHECK_EQ(evlist__parse(&m->list, events, NULL), 0);
-	CHECK_EQ(record_options__settle(&m->options, &m->host, NULL, NULL), 0);
-	vec__for_each(event, &m->list.events)
-		CHECK_EQ(event__configure(*event, &m->options, &m->target, NULL), 0);
-	return evlist__open(&m->list, &m->target, OPEN_CYCLES_FALLBACK | OPEN_ANY_CLOCK, NULL,
-			    &m->err);
+	fake__put("sys/devices/system/cpu/online", "0-5\n");
+	fake__put(FAKE_PMUS "cpu_core/type", "4\n");
+	fake__put(FAKE_PMUS "cpu_core/cpus", "0-1\n");
+	fake__put(FAKE_PMUS "cpu_core/format/event", "config:0-7,32-35\n");
+	fake__put(FAKE_PMUS "cpu_core/format/ldlat", "config1:0-15\n");
+	fake__put(FAKE_PMUS "cpu_core/events/mem-loads", "event=0xcd,ldlat=3\n");
+	fake__put(FAKE_PMUS "cpu_atom/type", "8\n");
+	fake__put(FAKE_PMUS "cpu_atom/cpus", "2-5\n");
+	fake_machine__init(m);
 }
 
 #define EVENT(i) (m.list.events.items[i])
@@ -104,12 +43,12 @@ static void test_syntax(void)
 	static const char *const pieces[] = { "cs", "cycles", "cpu_core", "mem:1", "/",
 					      ",",  "{",      "}",	  ":",	   "u",
 					      "=",  "'",      "name",	  "event" };
-	struct machine m;
+	struct fake_machine m;
 	u64 seed = 1;
 
-	machine__init(&m);
+	init_hybrid(&m);
 	CHECK_EQ(
-		machine__open(
+		fake_machine__open(
 			&m,
 			"cpu_core/event=0xa3c,name='a,b'/k,mem-loads,g{cs,faults/period=7/}:u,LLC-store-misses",
 			allow),
@@ -132,7 +71,7 @@ static void test_syntax(void)
 		CHECK_EQ(!evlist__parse(&m.list, buf__str(&text), NULL), m.list.events.nr > before);
 		buf__exit(&text);
 	}
-	machine__exit(&m);
+	fake_machine__exit(&m);
 }
 
 static int old_kernel(const struct perf_event_attr *attr)
@@ -145,14 +84,14 @@ static int old_kernel(const struct perf_event_attr *attr)
 static void test_hybrid(void)
 {
 	struct rlimit limit;
-	struct machine m;
+	struct fake_machine m;
 
-	machine__init(&m);
+	init_hybrid(&m);
 	getrlimit(RLIMIT_NOFILE, &limit);
 	limit.rlim_cur = 16;
 	setrlimit(RLIMIT_NOFILE, &limit);
 	m.options.frequency = 5000;
-	CHECK_EQ(machine__open(&m, "cycles:P,{cs,instructions},cs,cs", old_kernel), 0);
+	CHECK_EQ(fake_machine__open(&m, "cycles:P,{cs,instructions},cs,cs", old_kernel), 0);
 	CHECK_EQ(m.list.events.nr, 8);
 	CHECK_STR(EVENT(0)->name, "cpu_atom/cycles/P");
 	CHECK(EVENT(0)->counters.nr == 4 && EVENT(0)->attr.precise_ip == 1);
@@ -160,7 +99,7 @@ static void test_hybrid(void)
 	CHECK_EQ(EVENT(2)->counters.items[0].cpu, 2);
 	CHECK(EVENT(7)->attr.use_clockid && EVENT(7)->attr.read_format == PERF_FORMAT_ID);
 	CHECK_EQ(EVENT(7)->attr.sample_freq, 1000);
-	machine__exit(&m);
+	fake_machine__exit(&m);
 }
 
 static int unprivileged_without_pmu(const struct perf_event_attr *attr)
@@ -175,17 +114,17 @@ static int filtered(const struct perf_event_attr *attr __maybe_unused)
 
 static void test_refusals(void)
 {
-	struct machine m;
+	struct fake_machine m;
 
-	machine__init(&m);
-	CHECK_EQ(machine__open(&m, "cycles:P", unprivileged_without_pmu), 0);
+	init_hybrid(&m);
+	CHECK_EQ(fake_machine__open(&m, "cycles:P", unprivileged_without_pmu), 0);
 	CHECK_STR(EVENT(0)->name, "cpu-clock:u");
-	CHECK_EQ(machine__open(&m, "cs:k", unprivileged_without_pmu), -EACCES);
+	CHECK_EQ(fake_machine__open(&m, "cs:k", unprivileged_without_pmu), -EACCES);
 	CHECK(strstr(m.err.text, "sysctl kernel.perf_event_paranoid=1"));
-	put("proc/self/status", "Seccomp:\t2\n");
-	CHECK_EQ(machine__open(&m, "cs", filtered), -EPERM);
+	fake__put("proc/self/status", "Seccomp:\t2\n");
+	CHECK_EQ(fake_machine__open(&m, "cs", filtered), -EPERM);
 	CHECK(strstr(m.err.text, "seccomp"));
-	machine__exit(&m);
+	fake_machine__exit(&m);
 }
 
 static void collect(void *ctx, struct span records)
@@ -225,7 +164,7 @@ static void test_scaling(void)
 	CHECK_EQ(reading__scaled(&(struct reading){ 0, 1000, 0 }), 0);
 }
 
-static void check_places(struct machine *m, enum aggregation aggregation, const char *expected)
+static void check_places(struct fake_machine *m, enum aggregation aggregation, const char *expected)
 {
 	struct count_places places;
 	struct buf text = { 0 };
@@ -243,17 +182,18 @@ static void check_places(struct machine *m, enum aggregation aggregation, const 
 /* Neighbouring CPUs are in different sockets, and the kernel tells of no dies. */
 static void test_topology(void)
 {
-	struct machine m;
+	struct fake_machine m;
 
-	machine__init(&m);
+	init_hybrid(&m);
 	for (int cpu = 0; cpu < 6; cpu++) {
 		struct arena *arena = &m.host.arena;
 		const char *dir = arena__printf(arena, "sys/devices/system/cpu/cpu%d", cpu);
 
-		put(arena__printf(arena, "%s/topology/physical_package_id", dir),
-		    cpu % 2 ? "0\n" : "1\n");
-		put(arena__printf(arena, "%s/topology/core_id", dir), cpu < 4 ? "10\n" : "9\n");
-		put(arena__printf(arena, "%s/node%d/cpulist", dir, cpu / 3), "\n");
+		fake__put(arena__printf(arena, "%s/topology/physical_package_id", dir),
+			  cpu % 2 ? "0\n" : "1\n");
+		fake__put(arena__printf(arena, "%s/topology/core_id", dir),
+			  cpu < 4 ? "10\n" : "9\n");
+		fake__put(arena__printf(arena, "%s/node%d/cpulist", dir, cpu / 3), "\n");
 	}
 	check_places(&m, AGGREGATE_ALL, "/0 000000");
 	check_places(&m, AGGREGATE_CPU, "0/1 1/1 2/1 3/1 4/1 5/1 012345");
@@ -261,7 +201,7 @@ static void test_topology(void)
 	check_places(&m, AGGREGATE_DIE, "S0-D0/3 S1-D0/3 101010");
 	check_places(&m, AGGREGATE_SOCKET, "S0/3 S1/3 101010");
 	check_places(&m, AGGREGATE_NODE, "N0/3 N1/3 000111");
-	machine__exit(&m);
+	fake_machine__exit(&m);
 }
 
 DEFINE_SUITE("Events", { "syntax", test_syntax }, { "hybrid CPU and lower limits", test_hybrid },

@@ -208,6 +208,65 @@ test_realtime_priority() {
 	equal "$(grep -o 'SCHED_[FO][A-Z]*' policies | xargs)" 'SCHED_FIFO SCHED_OTHER'
 }
 
+test_what_is_told_of_running_tasks() {
+	local parts expected
+	need_events
+	cp /bin/sh known
+	./known -c "${FOREVER[2]}" &
+	eventually has /proc/$!/comm known
+	for parts in no:0:0 cgroup:0:0 task:1:0 mmap:1:1 task,cgroup:1:0 all:1:1; do
+		IFS=: read -r parts expected <<<"$parts"
+		"$PERF" record -q -N --synth "$parts" -p $! -- true
+		"$PERF" script --show-task-events --show-mmap-events >told
+		equal "$(grep -c 'COMM: known' told):$(grep -c -m 1 'MMAP2.*/known' told)" "$expected" "with $parts"
+	done
+	refuses "not 'some'" "$PERF" record --synth some -- true
+}
+
+test_one_group() {
+	need_events
+	"$PERF" record -q -N --group -e task-clock:u,faults:u -e cs:u -- true
+	equal "$("$PERF" evlist -g)" '{task-clock:u,faults:u,cs:u}'
+	"$PERF" stat -x, -g -e task-clock,faults -o out -- "${SPIN[@]}"
+	equal "$(awk -F, '$1 + 0 { print $4 }' out | uniq | wc -l)" 1 "the number of running times"
+}
+
+test_debug_files_are_downloaded() {
+	local id
+	need gcc objcopy readelf
+	need_events
+	"$PERF" version --build-options | grep -q 'debuginfod: \[ on' || skip "libdebuginfod was left out"
+	gcc -O1 -g -Wl,--build-id "$WORKLOADS/calls.c" -o calls
+	id=$(readelf -n calls | awk '/Build ID/ { print $3 }')
+	mkdir -p "server/buildid/$id"
+	objcopy --only-keep-debug calls "server/buildid/$id/debuginfo"
+	strip calls
+	export DEBUGINFOD_CACHE_PATH=$PWD/downloads DEBUGINFOD_URLS=file://$PWD/server
+	"$PERF" record -q -e cpu-clock:u -- ./calls 2
+	[ ! -e downloads ] || fail "it asked a server unbidden"
+	"$PERF" record -q -e cpu-clock:u --debuginfod -- ./calls 2
+	rm -r server downloads
+	"$PERF" report -s sym,srcline >named
+	has named 'leaf +calls.c:[0-9]'
+	refuses 'leave out -B and -N' "$PERF" record -N --debuginfod -- true
+	DEBUGINFOD_URLS='' refuses 'needs a server' "$PERF" record --debuginfod -- true
+}
+
+test_what_is_left_to_the_systems_perf() {
+	local line
+	mkdir bin
+	printf '#!/bin/sh\necho "$*"\n' >bin/perf
+	chmod +x bin/perf
+	for line in 'stat record -o counts -- true' 'stat -a report' 'stat -M ipc true' 'stat -aMipc' \
+		'stat -e unknown --metric-no-group -I 10 --metrics=ipc' 'stat --topdown' 'bench sched pipe -l 5' \
+		'bench -f simple -r 3 mem memcpy'; do
+		# shellcheck disable=SC2086
+		equal "$(PATH=$PWD/bin:$PATH "$PERF" $line)" "$line"
+	done
+	need_events
+	equal "$(PATH=$PWD/bin:$PATH "$PERF" stat -x -M -o record echo -M record)" '-M record'
+}
+
 test_stat_and_list() {
 	need_events
 	"$PERF" stat -- "${SPIN[@]}" 2>out
@@ -235,7 +294,6 @@ test_stat_around_its_runs() {
 	has out '^0,,context-switches'
 	"$PERF" stat -e task-clock --timeout 300 -o out -- "${FOREVER[@]}"
 	has out '\.0*[1-9][0-9]* seconds user'
-	refuses 'stat record is not supported' "$PERF" stat record true
 	refuses 'add -I' "$PERF" stat --interval-count 2 -- true
 	refuses 'add -p or -t' "$PERF" stat --per-thread -- true
 	refuses 'add -a or -C' "$PERF" stat --per-core -- true

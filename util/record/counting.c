@@ -48,23 +48,65 @@ static struct count *counts__row(struct counts *counts, size_t first, const stru
 	return &counts->rows.items[first + count_places__find(&counts->places, counter)];
 }
 
-void counts__attach(struct counts *counts, const struct evlist *list)
+static bool counts__merges(const struct counts *counts, const struct event *event)
+{
+	return event->pmu && (event->pmu->core ? counts->merge_cores : !counts->split_uncore);
+}
+
+/* Whether @event is summed in the rows that @head heads. */
+static bool counts__takes(const struct counts *counts, const struct event *head,
+			  const struct event *event)
+{
+	return event == head ||
+	       (event->first_instance == head->first_instance && counts__merges(counts, event) &&
+		counts__merges(counts, head) && !strcmp(event->cgroup ?: "", head->cgroup ?: ""));
+}
+
+static bool counts__has_rows_for(const struct counts *counts, const struct event *event)
+{
+	for (size_t first = 0; first < counts->rows.nr; first += counts->places.places.nr) {
+		if (counts__takes(counts, counts->rows.items[first].event, event))
+			return true;
+	}
+	return false;
+}
+
+static void counts__add_rows(struct counts *counts, struct event *head)
 {
 	const struct count_place *places = counts->places.places.items;
+	struct count row = { .event = head };
+	size_t first = counts->rows.nr, nr_counters = 0;
 
-	counts__rewind(counts);
-	if (counts->rows.nr)
-		return;
-	evlist__for_each(event, list) {
-		size_t first = counts->rows.nr;
-
-		for (size_t i = 0; i < counts->places.places.nr; i++)
-			vec__push(&counts->rows, (struct count){ .event = event });
-		if (!event->counters.nr)
-			counts->rows.items[first].place = places;
+	evlist__for_each(event, counts->list) {
+		if (counts__takes(counts, head, event)) {
+			row.merged |= event != head;
+			row.supported |= !event->unsupported;
+			nr_counters += event->counters.nr;
+		}
+	}
+	row.name = row.merged ? head->common_name : head->name;
+	for (size_t i = 0; i < counts->places.places.nr; i++)
+		vec__push(&counts->rows, row);
+	if (!nr_counters)
+		counts->rows.items[first].place = places;
+	evlist__for_each(event, counts->list) {
+		if (!counts__takes(counts, head, event))
+			continue;
 		vec__for_each(counter, &event->counters)
 			counts__row(counts, first, counter)->place =
 				&places[count_places__find(&counts->places, counter)];
+	}
+}
+
+void counts__attach(struct counts *counts, const struct evlist *list)
+{
+	counts__rewind(counts);
+	counts->list = list;
+	if (counts->rows.nr)
+		return;
+	evlist__for_each(event, list) {
+		if (!counts__has_rows_for(counts, event))
+			counts__add_rows(counts, event);
 	}
 }
 
@@ -80,20 +122,39 @@ void counts__rewind(struct counts *counts)
 		row->last = (struct reading){ 0 };
 }
 
+/*
+ * A thread's counters on different CPUs or kinds of core take turns, but each is enabled whenever
+ * the thread runs. So that time counts once, and @seen has the threads for which it has.
+ */
+static void counts__add_counters(struct counts *counts, size_t first, const struct event *event,
+				 struct u64map *seen)
+{
+	vec__for_each(counter, &event->counters) {
+		struct reading *sum = &counts__row(counts, first, counter)->sum, one;
+
+		if (counter->fd < 0 || read(counter->fd, &one, sizeof(one)) != sizeof(one))
+			continue;
+		sum->value += one.value;
+		sum->running += one.running;
+		if (counter->tid < 0 || u64map__get(seen, counter->tid) == NO_ID)
+			sum->enabled += one.enabled;
+		if (counter->tid >= 0)
+			*u64map__slot(seen, counter->tid) = 0;
+	}
+}
+
 static void counts__sum_counters(struct counts *counts)
 {
 	for (size_t i = 0; i < counts->rows.nr; i++)
 		counts->rows.items[i].sum = (struct reading){ 0 };
 	for (size_t first = 0; first < counts->rows.nr; first += counts->places.places.nr) {
-		vec__for_each(counter, &counts->rows.items[first].event->counters) {
-			struct reading *sum = &counts__row(counts, first, counter)->sum, one;
+		struct u64map seen = { 0 };
 
-			if (counter->fd < 0 || read(counter->fd, &one, sizeof(one)) != sizeof(one))
-				continue;
-			sum->value += one.value;
-			sum->enabled += one.enabled;
-			sum->running += one.running;
+		evlist__for_each(event, counts->list) {
+			if (counts__takes(counts, counts->rows.items[first].event, event))
+				counts__add_counters(counts, first, event, &seen);
 		}
+		u64map__exit(&seen);
 	}
 }
 

@@ -19,9 +19,12 @@ struct reading {
 	u64 value, enabled, running;
 };
 
-/* An event in one place. */
+/* An event in one place; or the instances of an event on several PMUs, summed. */
 struct count {
-	struct event *event;
+	struct event *event; /* the first of them */
+	const char *name;
+	bool merged;
+	bool supported;			 /* by any of them */
 	const struct count_place *place; /* NULL if the event does not count there */
 	struct reading sum, last; /* since the event was opened: now, and at the last reading */
 	struct tally value, enabled, running;
@@ -32,7 +35,8 @@ struct counts {
 	struct count_places places;
 	VEC(struct count) rows;		    /* for each event, one in each place */
 	struct tally elapsed, user, system; /* in nanoseconds */
-	bool no_scale;
+	const struct evlist *list;
+	bool no_scale, split_uncore, merge_cores;
 };
 
 /* Sets up the attr for counting. */

@@ -38,7 +38,8 @@ static double counts__peer(const struct counts *counts, const struct count *row,
 		const struct count *peer = &counts->rows.items[i];
 
 		if (peer->place && event__is(peer->event, type, config) &&
-		    (type == PERF_TYPE_SOFTWARE || peer->event->pmu == row->event->pmu))
+		    (type == PERF_TYPE_SOFTWARE ||
+		     (peer->event->pmu == row->event->pmu && peer->merged == row->merged)))
 			return peer->value.mean;
 	}
 	return 0;
@@ -107,7 +108,7 @@ static void line__text(const struct line *line, const struct counts_layout *layo
 		buf__printf(out, "%*s ", labels[line->aggregation].width, line->place);
 	if (line->aggregation >= AGGREGATE_CORE)
 		buf__printf(out, "%4u ", line->row->place->nr_cpus);
-	buf__printf(out, "%18s %-4s %-32s", line->value, line->unit, line->row->event->name);
+	buf__printf(out, "%18s %-4s %-32s", line->value, line->unit, line->row->name);
 	if (line->row->event->cgroup)
 		buf__printf(out, " %s", line->row->event->cgroup);
 	if (metric->unit)
@@ -146,8 +147,7 @@ static void line__csv(const struct line *line, const struct counts_layout *layou
 	}
 	if (line->aggregation >= AGGREGATE_CORE)
 		buf__printf(out, "%u%s", line->row->place->nr_cpus, sep);
-	buf__printf(out, "%s%s%s%s%s%s", line->value, sep, line->unit, sep, line->row->event->name,
-		    sep);
+	buf__printf(out, "%s%s%s%s%s%s", line->value, sep, line->unit, sep, line->row->name, sep);
 	if (line->row->event->cgroup)
 		buf__printf(out, "%s%s", line->row->event->cgroup, sep);
 	if (line->repeated)
@@ -184,7 +184,7 @@ static void line__json(const struct line *line, const struct counts_layout *layo
 		buf__printf(out, "\"aggregate-number\" : %u, ", line->row->place->nr_cpus);
 	json_member(out, "counter-value", line->value, ", ");
 	json_member(out, "unit", line->unit, ", ");
-	json_member(out, "event", line->row->event->name, ", ");
+	json_member(out, "event", line->row->name, ", ");
 	if (line->row->event->cgroup)
 		json_member(out, "cgroup", line->row->event->cgroup, ", ");
 	if (line->repeated)
@@ -215,9 +215,9 @@ static void counts__add_line(const struct counts *counts, const struct count *ro
 		.row = row,
 		.aggregation = counts->places.aggregation,
 		.place = place,
-		.value = event->unsupported ? "<not supported>" :
-			 row->running.mean  ? number :
-					      "<not counted>",
+		.value = !row->supported   ? "<not supported>" :
+			 row->running.mean ? number :
+					     "<not counted>",
 		.unit = event->unit ?: "",
 		.share = row->running.mean < row->enabled.mean ?
 				 100 * row->running.mean / row->enabled.mean :

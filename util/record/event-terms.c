@@ -113,6 +113,46 @@ static int term_parser__unknown(struct term_parser *parser, const char *name)
 
 static int term_parser__list(struct term_parser *parser, const char *terms);
 
+void event__set_encoding(struct event *event, const struct vendor_encoding *encoding)
+{
+	event->attr.config = encoding->config;
+	event->attr.config1 = encoding->config1;
+	event->attr.config2 = encoding->config2;
+}
+
+/* Whether the maker of the event's PMU has a name for it, as in cpu/inst_retired.any_p/. */
+static bool event__take_vendor_name(struct event *event, struct host *host, const char *name)
+{
+	vendor_encodings found = { 0 };
+	bool taken = false;
+
+	if (host__line(host, "%s/format/%s", event->pmu->dir, name))
+		return false;
+	vendor_events__find(name, &found);
+	vec__for_each(encoding, &found) {
+		if (host__pmu_of_type(host, encoding->type) != event->pmu)
+			continue;
+		event__set_encoding(event, encoding);
+		taken = true;
+	}
+	vec__exit(&found);
+	return taken;
+}
+
+/* "r1c2" or "r0x1c2" */
+static bool event__take_raw_code(struct event *event, const char *name)
+{
+	__autofree char *number =
+		name[0] == 'r' ? xasprintf("0x%s", name + (str__starts(name, "r0x") ? 3 : 1)) :
+				 NULL;
+	u64 config;
+
+	if (!number || !name[1] || str__to_u64(number, &config))
+		return false;
+	event->attr.config = config;
+	return true;
+}
+
 /* Returns 1 if @name is no event of the PMU. */
 static int term_parser__event(struct term_parser *parser, const char *name)
 {
@@ -133,15 +173,9 @@ static int term_parser__event(struct term_parser *parser, const char *name)
 		return 0;
 	}
 	terms = pmu__find_event(pmu, host, name);
-	if (!terms) {
-		if (name[0] != 'r' || !name[1])
-			return 1;
-		name += str__starts(name, "r0x") ? 3 : 1;
-		if (str__to_u64(arena__printf(&parser->list->arena, "0x%s", name), &config))
-			return 1;
-		event->attr.config = config;
-		return 0;
-	}
+	if (!terms)
+		return !event__take_raw_code(event, name) &&
+		       !event__take_vendor_name(event, host, name);
 	scale = host__line(host, "%s/events/%s.scale", pmu->dir, name);
 	event->scale = scale ? strtod(scale, NULL) : 1;
 	event->unit = host__line(host, "%s/events/%s.unit", pmu->dir, name);
@@ -189,7 +223,7 @@ static int term_parser__term(struct term_parser *parser, const char *name, const
 	int ret;
 
 	if (value && !strcmp(name, "name")) {
-		event->name = value;
+		event->name = event->common_name = value;
 		return 0;
 	}
 	if (value && !strcmp(name, "call-graph")) {

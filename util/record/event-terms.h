@@ -4,10 +4,13 @@
 #define LIVEPERF_RECORD_EVENT_TERMS_H
 
 #include "record/evlist.h"
+#include "record/vendor-events.h"
 
 /* Applies "event=0x3c,inv,period=1000" to @event. A term may be the name of a PMU's event. */
 int event__apply_terms(struct event *event, struct evlist *list, const char *terms,
 		       struct error *err);
+
+void event__set_encoding(struct event *event, const struct vendor_encoding *encoding);
 
 /* The terms that define the event @name of @pmu, or NULL. */
 const char *pmu__find_event(const struct pmu *pmu, struct host *host, const char *name);

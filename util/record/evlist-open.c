@@ -5,8 +5,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "format/attr-defer.h"
 #include "record/event-names.h"
 #include "record/evlist.h"
+#include "record/hybrid-fallbacks.h"
 #include "record/refusal.h"
 
 /* What we ask for without being told to, and an older kernel or a simple PMU may not know. */
@@ -16,11 +18,13 @@ enum extra {
 	EXTRA_BUILD_ID,
 	EXTRA_LOST_COUNT,
 	EXTRA_EXCLUDE_GUEST,
+	EXTRA_HW_INDEX,
+	EXTRA_DEFER, /* which is asked for, but gives the same stacks */
 	NR_EXTRAS,
 };
 
 /* Events that share a ring or a file must agree on these. */
-#define SHARED_EXTRAS (BIT(EXTRA_CLOCK) | BIT(EXTRA_LOST_COUNT))
+#define SHARED_EXTRAS (BIT(EXTRA_CLOCK) | BIT(EXTRA_LOST_COUNT) | BIT(EXTRA_DEFER))
 
 struct opener {
 	struct evlist *list;
@@ -47,6 +51,12 @@ static void drop_extras(struct perf_event_attr *attr, unsigned int extras)
 		attr->read_format &= ~(u64)PERF_FORMAT_LOST;
 	if (extras & BIT(EXTRA_EXCLUDE_GUEST))
 		attr->exclude_guest = 0;
+	if (extras & BIT(EXTRA_HW_INDEX))
+		attr->branch_sample_type &= ~(u64)PERF_SAMPLE_BRANCH_HW_INDEX;
+	if (extras & BIT(EXTRA_DEFER)) {
+		attr__set_defer(attr, DEFER_CALLCHAIN, false);
+		attr__set_defer(attr, DEFER_OUTPUT, false);
+	}
 }
 
 static int opener__attempt(struct opener *opener, const struct perf_event_attr *attr)
@@ -83,6 +93,8 @@ static bool opener__drop_extras(struct opener *opener, struct event *event)
 		extras &= ~BIT(EXTRA_CLOCK);
 	if (event->guest_given)
 		extras &= ~BIT(EXTRA_EXCLUDE_GUEST);
+	if (event->callchain.mode != CALLCHAIN_LBR)
+		extras &= ~BIT(EXTRA_HW_INDEX);
 	if (!opener__is_valid_without(opener, event, extras))
 		return false;
 	for (int extra = 0; extra < NR_EXTRAS; extra++) {
@@ -97,6 +109,9 @@ static bool opener__drop_extras(struct opener *opener, struct event *event)
 		diag__warn(opener->diag,
 			   "%s cannot use the monotonic clock, so JIT code may go unnamed",
 			   event->name);
+	if (extras & BIT(EXTRA_DEFER))
+		diag__note(opener->diag, "only Linux 6.19 and later can defer call chains, so they "
+					 "are taken with each sample");
 	if (extras & SHARED_EXTRAS) {
 		evlist__for_each(other, opener->list)
 			drop_extras(&other->attr, extras & SHARED_EXTRAS);
@@ -156,6 +171,10 @@ static bool opener__use_cpu_clock(struct opener *opener, struct event *event)
 	    attr->sample_type & PERF_SAMPLE_BRANCH_STACK ||
 	    !event__is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
 		return false;
+	if (event->pmu && opener->list->host->nr_core_pmus > 1) {
+		evlist__unite_cycles(opener->list, event);
+		opener->start_over = true;
+	}
 	attr->type = PERF_TYPE_SOFTWARE;
 	attr->config = PERF_COUNT_SW_CPU_CLOCK;
 	attr->precise_ip = 0;
@@ -170,13 +189,14 @@ static bool opener__break_group(struct opener *opener, struct event *event)
 {
 	struct event *leader = event->leader;
 
-	if (leader == event || !event->weak_group)
+	if (leader == event || !event->weak_group || leader->counts_only)
 		return false;
 	leader->nr_members = 0;
 	evlist__for_each(member, opener->list) {
 		if (member->leader != leader)
 			continue;
 		member->leader = member;
+		member->by_cpu = leader->by_cpu;
 		member->attr.disabled = leader->attr.disabled;
 		member->attr.enable_on_exec = leader->attr.enable_on_exec;
 	}
@@ -193,6 +213,10 @@ static bool opener__recover(struct opener *opener, struct event *event, int code
 		return opener__exclude_kernel(opener, event) || event__exclude_kernel_chains(event);
 	if (code != -EINVAL && !is_unsupported(code))
 		return false;
+	if (evlist__drop_extended_types(opener->list, event)) {
+		opener->start_over = true;
+		return true;
+	}
 	if (code == -EINVAL && opener__drop_extras(opener, event))
 		return true;
 	if (event->precise_max && event->attr.precise_ip) {
@@ -230,7 +254,7 @@ static void opener__place(const struct opener *opener, struct event *event)
 	if (uncore)
 		event->attr.enable_on_exec = 0;
 	vec__for_each(cpu, everywhere ? &target->online : &target->cpus) {
-		bool any = target->any_cpu && !everywhere;
+		bool any = target->any_cpu && !everywhere && !event->leader->by_cpu;
 
 		if (pmu && !any && !cpus__has(&allowed, *cpu))
 			continue;
@@ -313,9 +337,22 @@ static void opener__tell_changes(struct opener *opener, const struct event *even
 		    event->counters.nr);
 }
 
+/* Asks the kernel what else it would take, to tell why it has refused @event with @code. */
+static struct refusal opener__diagnose(struct opener *opener, const struct event *event, int code)
+{
+	return (struct refusal){
+		.code = code,
+		.counter = opener->counter,
+		.of_clock = code == -EINVAL && event->attr.use_clockid &&
+			    opener__is_valid_without(opener, event, BIT(NR_EXTRAS) - 1),
+		.of_all_events = !host__has_events(opener->list->host),
+	};
+}
+
 static int opener__open(struct opener *opener, struct event *event)
 {
 	struct perf_event_attr asked = event->attr;
+	struct refusal refusal = { 0 };
 	const char *name = event->name;
 	int ret;
 
@@ -339,6 +376,8 @@ static int opener__open(struct opener *opener, struct event *event)
 	do
 		ret = opener__open_counters(opener, event);
 	while (ret && opener__recover(opener, event, ret) && !opener->start_over);
+	if (ret && !opener->start_over)
+		refusal = opener__diagnose(opener, event, ret);
 	if (opener->cgroup_fd >= 0)
 		close(opener->cgroup_fd);
 
@@ -348,12 +387,13 @@ static int opener__open(struct opener *opener, struct event *event)
 	}
 	event__close(event);
 	if (opener->flags & OPEN_SKIP_UNSUPPORTED && (is_unsupported(ret) || ret == -EINVAL)) {
+		if (refusal.of_all_events)
+			diag__warn(opener->diag, NO_EVENTS_ADVICE);
 		event->unsupported = true;
 		return 0;
 	}
 	event->name = name;
-	return event__explain_refusal(event, opener->list->host, &opener->counter, ret,
-				      opener->err);
+	return event__explain_refusal(event, opener->list->host, &refusal, opener->err);
 }
 
 int evlist__open(struct evlist *list, const struct target *target, unsigned int flags,

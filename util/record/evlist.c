@@ -29,9 +29,28 @@ struct event *evlist__add(struct evlist *list, const char *name, u32 type, u64 c
 	event->attr.config = config;
 	event->name = arena__strdup(&list->arena, name);
 	event->leader = event;
+	event->first_instance = event;
+	event->common_name = event->name;
 	event->scale = 1;
 	vec__push(&list->events, event);
 	return event;
+}
+
+size_t evlist__index(const struct evlist *list, const struct event *event)
+{
+	size_t index = 0;
+
+	while (list->events.items[index] != event)
+		index++;
+	return index;
+}
+
+void evlist__remove(struct evlist *list, size_t index)
+{
+	event__close(list->events.items[index]);
+	list->events.nr--;
+	memmove(list->events.items + index, list->events.items + index + 1,
+		(list->events.nr - index) * sizeof(struct event *));
 }
 
 int evlist__add_filter(struct evlist *list, const char *filter, struct error *err)
@@ -76,28 +95,48 @@ int evlist__set_cgroups(struct evlist *list, const char *names, struct error *er
 	return 0;
 }
 
+/* Takes the word "defer" out of "fp,defer", "fp,32,defer" or "fp,defer,32". */
+static bool take_defer(char *text)
+{
+	char *word = str__starts(text, "fp,") ? strstr(text, ",defer") : NULL;
+	const char *rest = word ? word + strlen(",defer") : NULL;
+
+	if (!word || (*rest && *rest != ','))
+		return false;
+	memmove(word, rest, strlen(rest) + 1);
+	return true;
+}
+
 int callchain_options__parse(struct callchain_options *options, const char *text, struct error *err)
 {
-	const char *comma = strchr(text, ',');
-	__autofree char *mode = xstrndup(text, strcspn(text, ","));
+	__autofree char *mode = xstrdup(text);
+	struct callchain_options parsed = { .defer = take_defer(mode) };
+	char *comma = strchr(mode, ',');
 	u64 number = 0;
 
 	if (comma && (str__to_u64(comma + 1, &number) || !number || number > MAX_STACK_SIZE))
-		return error__set(err, -EINVAL, "call graph '%s': the size must be from 1 to %d",
-				  text, MAX_STACK_SIZE);
-	if (!strcmp(mode, "fp"))
-		*options = (struct callchain_options){ CALLCHAIN_FP, 0, number };
-	else if (!strcmp(mode, "dwarf"))
-		*options = (struct callchain_options){
-			CALLCHAIN_DWARF, number ? round_up(number, 8) : DEFAULT_STACK_SIZE, 0
-		};
-	else if (!strcmp(text, "lbr"))
-		*options = (struct callchain_options){ CALLCHAIN_LBR, 0, 0 };
-	else if (!strcmp(text, "no") || !strcmp(text, "none"))
-		*options = (struct callchain_options){ CALLCHAIN_NONE, 0, 0 };
-	else
+		return error__set(
+			err, -EINVAL,
+			"call graph '%s': the size must be from 1 to %d, and only fp takes defer",
+			text, MAX_STACK_SIZE);
+	if (comma)
+		*comma = '\0';
+	if (!strcmp(mode, "fp")) {
+		parsed.mode = CALLCHAIN_FP;
+		parsed.max_stack = number;
+	} else if (!strcmp(mode, "dwarf")) {
+		parsed.mode = CALLCHAIN_DWARF;
+		parsed.stack_size = number ? round_up(number, 8) : DEFAULT_STACK_SIZE;
+	} else if (!strcmp(text, "lbr")) {
+		parsed.mode = CALLCHAIN_LBR;
+	} else if (!strcmp(text, "no") || !strcmp(text, "none")) {
+		parsed.mode = CALLCHAIN_NONE;
+	} else {
 		return error__set(err, -EINVAL,
-				  "unknown call graph '%s'; use fp, dwarf[,size] or lbr", text);
+				  "unknown call graph '%s'; use fp[,defer], dwarf[,size] or lbr",
+				  text);
+	}
+	*options = parsed;
 	return 0;
 }
 

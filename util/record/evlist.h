@@ -22,6 +22,7 @@ struct callchain_options {
 	enum callchain_mode mode;
 	u32 stack_size; /* dwarf: the bytes dumped with each sample */
 	u32 max_stack;	/* fp: 0 for the kernel's limit */
+	bool defer;	/* fp: the user frames are read on the way back from the kernel */
 };
 
 /* An event on one CPU and one thread; either may be -1 for all. */
@@ -39,6 +40,10 @@ struct event {
 	struct event *leader;  /* itself, unless it is a later member of a group */
 	const char *group_name;
 	u32 nr_members; /* of a leader in braces, with itself */
+	/* Events that one name stands for, on several PMUs, share the first of them and that name.
+	 */
+	const struct event *first_instance;
+	const char *common_name;
 	const char *filter, *cgroup;
 	const char *tracepoint; /* "system/event" */
 	const char *unit;
@@ -49,6 +54,8 @@ struct event {
 	bool levels_given, guest_given, period_given, no_time, no_inherit;
 	bool precise_max, sample_read, weak_group;
 
+	bool counts_only; /* the processor cannot sample it, but a sample can read it */
+	bool by_cpu; /* only the CPUs that it is opened on tell the kernel which PMU is meant */
 	bool system_wide; /* on every CPU and for every task, whatever the target */
 	bool tracking;	  /* it reports mappings and tasks, so it is on even while others are off */
 	bool switches_output; /* each of its samples ends a slice */
@@ -82,6 +89,9 @@ static inline void event__limit_levels(struct event *event, bool user, bool kern
 void evlist__init(struct evlist *list, struct host *host);
 void evlist__exit(struct evlist *list);
 struct event *evlist__add(struct evlist *list, const char *name, u32 type, u64 config);
+/* Of one of its events. It may change until they are open. */
+size_t evlist__index(const struct evlist *list, const struct event *event);
+void evlist__remove(struct evlist *list, size_t index);
 
 /* Appends the events in @text, such as "{cycles,instructions}:u,sched:*", or none on failure. */
 int evlist__parse(struct evlist *list, const char *text, struct error *err);
@@ -90,7 +100,7 @@ int evlist__add_filter(struct evlist *list, const char *filter, struct error *er
 /* Gives the events their cgroups, in order; a single name serves all that have none. */
 int evlist__set_cgroups(struct evlist *list, const char *names, struct error *err);
 
-/* "fp[,depth]", "dwarf[,size]", "lbr" or "no". */
+/* "fp[,depth][,defer]", "dwarf[,size]", "lbr" or "no". */
 int callchain_options__parse(struct callchain_options *options, const char *text,
 			     struct error *err);
 
@@ -115,6 +125,12 @@ static inline bool event__is(const struct event *event, u32 type, u64 config)
 {
 	/* The upper half of a generic event's config may name a PMU. */
 	return event->attr.type == type && (u32)event->attr.config == config;
+}
+
+/* Whether it is one of the hardware events that the kernel names for every PMU. */
+static inline bool event__is_generic(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE;
 }
 
 static inline bool event__is_clock(const struct event *event)

@@ -23,6 +23,7 @@
 #include "object/buildid-cache.h"
 #include "object/checksum.h"
 #include "object/locator.h"
+#include "record/debug-downloads.h"
 #include "record/hooks.h"
 #include "record/kernel-layout.h"
 #include "record/mapped-file.h"
@@ -63,7 +64,8 @@ struct build_id_hook {
 	struct u64map first_by_path;
 	struct roots roots;
 	size_t nr_held;
-	VEC(struct file_map) lent; /* to the last slice, until it is complete */
+	VEC(struct file_map) lent;	  /* to the last slice, until it is complete */
+	struct debug_downloads downloads; /* for all slices, once the last is complete */
 	struct buf edited;
 	struct u64map pages;
 	u64 recent[RECENT_PAGES];
@@ -92,8 +94,24 @@ static void build_id_hook__sample(struct build_id_hook *self, const struct recor
 		return;
 	self->all_hit |= !!(view.event->attr.sample_type & more_addresses);
 	build_id_hook__hit(self, view.ip);
-	for (u64 i = 0; i < view.chain_length; i++)
-		build_id_hook__hit(self, load_u64(view.chain + i * sizeof(u64), false));
+	for (u64 i = 0; i < view.chain_length; i++) {
+		u64 address = load_u64(view.chain + i * sizeof(u64), false);
+
+		if (address == CONTEXT_USER_DEFERRED)
+			break; /* what follows is a cookie */
+		build_id_hook__hit(self, address);
+	}
+	for (u64 i = 0; i < view.nr_regs; i++)
+		build_id_hook__hit(self, load_u64(view.regs + i * sizeof(u64), false));
+}
+
+static void build_id_hook__deferred_chain(struct build_id_hook *self, const struct record *record)
+{
+	struct cursor cur = cursor__make(record->data, record->size, false);
+
+	cursor__take(&cur, RECORD_HEADER_SIZE + sizeof(u64)); /* and the cookie */
+	for (u64 nr = cursor__u64(&cur); nr-- && !cur.overrun;)
+		build_id_hook__hit(self, cursor__u64(&cur));
 }
 
 static void build_id_hook__identify_user(struct build_id_hook *self, struct noted_file *file,
@@ -269,6 +287,8 @@ static void build_id_hook__records(struct record_hook *hook, struct recorder *re
 
 		if (header.type == PERF_RECORD_SAMPLE && !self->all_hit)
 			build_id_hook__sample(self, rec, record);
+		else if (header.type == RECORD_CALLCHAIN_DEFERRED && !self->all_hit)
+			build_id_hook__deferred_chain(self, &view);
 		else if (header.type == PERF_RECORD_MMAP || header.type == PERF_RECORD_MMAP2)
 			file = build_id_hook__mmap(self, rec, &view);
 		else if (header.type == PERF_RECORD_FORK && !task_record__decode(&view, &task) &&
@@ -380,7 +400,9 @@ static void build_id_hook__forget(struct build_id_hook *self)
 	u64map__exit(&self->pages);
 	u64map__exit(&self->first_by_path);
 	buf__exit(&self->key);
-	*self = (struct build_id_hook){ .hook = self->hook, .lent = self->lent };
+	*self = (struct build_id_hook){ .hook = self->hook,
+					.lent = self->lent,
+					.downloads = self->downloads };
 }
 
 static int build_id_hook__finish(struct record_hook *hook, struct recorder *rec,
@@ -412,9 +434,13 @@ static int build_id_hook__finish(struct record_hook *hook, struct recorder *rec,
 			writer__add_feature(&rec->writer, FEATURE_BUILD_ID, buf__span(&entry));
 		if (!file->id.size && !file->elsewhere && file->inode)
 			noted_file__add_checksum(file, rec);
-		if (file->hit && !file->hidden && !rec->options.no_buildid_cache &&
-		    !rec->writer.error)
-			noted_file__keep(file, rec, &cache);
+		if (!file->hit || file->hidden || rec->options.no_buildid_cache ||
+		    rec->writer.error)
+			continue;
+		noted_file__keep(file, rec, &cache);
+		if (rec->options.debuginfod && file->cpumode == PERF_RECORD_MISC_USER)
+			debug_downloads__add(&self->downloads, rec->options.debuginfod, rec->diag,
+					     file->path, &file->id);
 	}
 	buildid_cache__exit(&cache);
 	strpool__exit(&written);
@@ -431,6 +457,7 @@ static void build_id_hook__destroy(struct record_hook *hook)
 	vec__for_each(image, &self->lent)
 		file_map__close(image);
 	vec__exit(&self->lent);
+	debug_downloads__finish(&self->downloads);
 	free(self);
 }
 

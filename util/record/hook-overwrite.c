@@ -51,7 +51,7 @@ static bool grows_old(u32 type)
 	return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_LOST ||
 	       type == PERF_RECORD_LOST_SAMPLES || type == PERF_RECORD_THROTTLE ||
 	       type == PERF_RECORD_UNTHROTTLE || type == PERF_RECORD_SWITCH ||
-	       type == PERF_RECORD_SWITCH_CPU_WIDE;
+	       type == PERF_RECORD_SWITCH_CPU_WIDE || type == RECORD_CALLCHAIN_DEFERRED;
 }
 
 static void overwrite_hook__records(struct record_hook *hook, struct recorder *rec,

@@ -61,7 +61,6 @@ static int probe_hook__prepare(struct record_hook *hook, struct recorder *rec, s
 {
 	struct probe_hook *self = container_of(hook, struct probe_hook, hook);
 
-	self->output_index = rec->events.events.nr;
 	return self->probe.has_output ?
 		       recorder__add_output_event(rec, str__basename(self->probe.path),
 						  &self->output, err) :
@@ -72,6 +71,8 @@ static int probe_hook__connect(struct probe_hook *self, struct recorder *rec, st
 {
 	struct probe *probe = &self->probe;
 
+	if (probe->filter && probe__check_attaching(probe, err))
+		return -EPERM;
 	evlist__for_each(event, &rec->events) {
 		bool filtered = probe->filter && !event__is_dummy(event) &&
 				event->attr.type != PERF_TYPE_TRACEPOINT &&
@@ -156,6 +157,8 @@ static int probe_hook__start(struct record_hook *hook, struct recorder *rec, str
 	struct probe *probe = &self->probe;
 	int ret;
 
+	if (self->output)
+		self->output_index = evlist__index(&rec->events, self->output);
 	probe->stdout_taken = rec->options.output && !strcmp(rec->options.output, "-");
 	ret = recorder__load_probe(rec, probe, err)  ?:
 		      probe__start_hooks(probe, err) ?:

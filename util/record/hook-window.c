@@ -36,7 +36,7 @@ static void add_sideband(struct buf *out, struct span records, struct buf *sampl
 
 	while (records__next(&records, &header, &record)) {
 		if (header.type != PERF_RECORD_SAMPLE && header.type != PERF_RECORD_LOST &&
-		    header.type != PERF_RECORD_EXIT)
+		    header.type != PERF_RECORD_EXIT && header.type != RECORD_CALLCHAIN_DEFERRED)
 			buf__add(out, record.data, record.size);
 		else if (samples)
 			buf__add(samples, record.data, record.size);

@@ -13,7 +13,7 @@ void recorder__add_standard_hooks(struct recorder *rec)
 	if (partial)
 		recorder__add_hook(rec, rebase_hook__new(true));
 	recorder__add_hook(rec, kernel_hook__new());
-	if (options->all_cgroups)
+	if (options->all_cgroups && options->synthesis & SYNTHESIZE_CGROUPS)
 		recorder__add_hook(rec, cgroups_hook__new());
 	if (options->kcore || options->text_poke)
 		recorder__add_hook(rec, kcore_hook__new());

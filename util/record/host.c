@@ -148,6 +148,28 @@ void host__online_cpus(struct host *host, u32_vec *cpus)
 		vec__push(cpus, cpu);
 }
 
+int host__try_event(struct host *host, u32 type, u64 config, int cpu)
+{
+	const struct perf_event_attr attr = { .type = type,
+					      .size = PERF_ATTR_SIZE_VER0,
+					      .config = config,
+					      .disabled = 1,
+					      .exclude_kernel = 1 };
+	int fd = host->open_event(host, &attr, 0, cpu, -1, 0);
+
+	if (fd < 0)
+		return fd;
+	close(fd);
+	return 0;
+}
+
+bool host__has_events(struct host *host)
+{
+	int ret = host__try_event(host, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, -1);
+
+	return ret != -ENODEV && ret != -ENOSYS && ret != -ENOENT && ret != -EOPNOTSUPP;
+}
+
 void host__load_pmus(struct host *host)
 {
 	str_vec names = { 0 };
@@ -186,6 +208,17 @@ const struct pmu *host__find_pmu(struct host *host, const char *name)
 	host__load_pmus(host);
 	vec__for_each(pmu, &host->pmus) {
 		if (!strcmp(pmu->name, name))
+			return pmu;
+	}
+	return NULL;
+}
+
+const struct pmu *host__pmu_of_type(struct host *host, u32 type)
+{
+	host__load_pmus(host);
+	vec__for_each(pmu, &host->pmus) {
+		if (pmu->type == type ||
+		    (type == PERF_TYPE_RAW && pmu->core && host->nr_core_pmus == 1))
 			return pmu;
 	}
 	return NULL;

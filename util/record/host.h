@@ -49,8 +49,15 @@ const char *host__proc_field(struct host *host, const char *file, const char *ke
 __printf(3, 4) void host__list(struct host *host, str_vec *names, const char *path_format, ...);
 void host__online_cpus(struct host *host, u32_vec *cpus);
 
+/* Opens a bare event on this process, and closes it. Returns 0 or a negative errno. */
+int host__try_event(struct host *host, u32 type, u64 config, int cpu);
+/* False where perf_event_open() serves nobody, whatever their privilege. */
+bool host__has_events(struct host *host);
+
 void host__load_pmus(struct host *host);
 const struct pmu *host__find_pmu(struct host *host, const char *name);
+/* PERF_TYPE_RAW stands for the only core PMU, whatever its own type. NULL if there is none. */
+const struct pmu *host__pmu_of_type(struct host *host, u32 type);
 
 static inline bool cpus__has(const u32_vec *cpus, u32 cpu)
 {

@@ -88,7 +88,8 @@ static void setup__dump_stacks(struct setup *setup)
 
 	if (!setup->choose_unwinding || setup->switches->direct != setup->runtime)
 		return;
-	options->callchain = (struct callchain_options){ CALLCHAIN_DWARF, STACK_DUMP_SIZE, 0 };
+	options->callchain = (struct callchain_options){ .mode = CALLCHAIN_DWARF,
+							 .stack_size = STACK_DUMP_SIZE };
 	if (!options->frequency && !options->period)
 		options->frequency = STACK_DUMP_FREQUENCY;
 	diag__debug(setup->rec->diag, "--jit: for %s, --call-graph dwarf,%d",

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perf's event syntax: lists, groups, modifiers, and the kinds of names. */
+#include <ctype.h>
 #include <fnmatch.h>
 #include <linux/hw_breakpoint.h>
 
+#include "record/event-groups.h"
 #include "record/event-names.h"
 #include "record/event-terms.h"
 #include "record/tracepoint.h"
+#include "record/vendor-events.h"
 
 #define MODIFIERS "ukhIGHpPSDWe"
 
@@ -17,6 +20,7 @@ struct event_parser {
 	 */
 	const struct pmu *core;
 	bool used_core;
+	size_t first; /* of the events of the item in hand */
 };
 
 /* One event, taken apart: name[/terms/][:modifiers]. */
@@ -66,6 +70,17 @@ static int event__apply_modifiers(struct event *event, const char *modifiers, st
 static int event_parser__finish(struct event_parser *parser, struct event *event,
 				const struct event_text *text)
 {
+	const struct evlist *list = parser->list;
+
+	/* The earliest event of the same words, on another PMU or in another core's copy of a
+	 * group. */
+	for (size_t i = parser->first; event->first_instance == event && i < list->events.nr; i++) {
+		const struct event *other = list->events.items[i];
+
+		if (!strcmp(other->common_name, event->common_name) &&
+		    (other->pmu != event->pmu || parser->core))
+			event->first_instance = other;
+	}
 	return event__apply_terms(event, parser->list, text->terms, parser->err) ?:
 		       event__apply_modifiers(event, text->modifiers, parser->err);
 }
@@ -112,6 +127,15 @@ static bool pmu__matches(const struct pmu *pmu, const char *pattern)
 	return name[0] == '_' && name[1] && !name[1 + strspn(name + 1, "0123456789")];
 }
 
+/* On a hybrid CPU, whether the pass in hand is the one that adds an event of @pmu. */
+static bool event_parser__has_turn(struct event_parser *parser, const struct pmu *pmu)
+{
+	if (!pmu->core || !parser->core)
+		return true;
+	parser->used_core = true;
+	return pmu == parser->core;
+}
+
 /* Adds "pmu/terms/", or else an event that PMUs define by that name. Returns 1 if it is neither. */
 static int event_parser__pmu(struct event_parser *parser, const struct event_text *text,
 			     bool has_slashes)
@@ -126,12 +150,9 @@ static int event_parser__pmu(struct event_parser *parser, const struct event_tex
 
 		if (!named && !pmu__find_event(pmu, parser->host, text->name))
 			continue;
-		if (!named && pmu->core && parser->core) {
-			parser->used_core = true;
-			ret = 0;
-			if (pmu != parser->core)
-				continue;
-		}
+		ret = 0;
+		if (!named && !event_parser__has_turn(parser, pmu))
+			continue;
 		event = evlist__add(parser->list, text->whole, pmu->type, 0);
 		event->pmu = pmu;
 		if (!named && (!pmu->core || parser->core))
@@ -144,6 +165,31 @@ static int event_parser__pmu(struct event_parser *parser, const struct event_tex
 		if (ret)
 			return ret;
 	}
+	return ret;
+}
+
+/* Adds an event by its vendor's name, on each PMU that has it. Returns 1 if none does. */
+static int event_parser__vendor(struct event_parser *parser, const struct event_text *text)
+{
+	vendor_encodings found = { 0 };
+	int ret;
+
+	vendor_events__find(text->name, &found);
+	ret = !found.nr;
+	for (size_t i = 0; !ret && i < found.nr; i++) {
+		const struct pmu *pmu = host__pmu_of_type(parser->host, found.items[i].type);
+		struct event *event;
+
+		if (pmu && !event_parser__has_turn(parser, pmu))
+			continue;
+		event = evlist__add(parser->list, text->whole, found.items[i].type, 0);
+		event__set_encoding(event, &found.items[i]);
+		event->pmu = pmu;
+		if (pmu && (!pmu->core || parser->core))
+			event->name = event_parser__qualify(parser, pmu, text);
+		ret = event_parser__finish(parser, event, text);
+	}
+	vec__exit(&found);
 	return ret;
 }
 
@@ -192,6 +238,16 @@ static int event_parser__breakpoint(struct event_parser *parser, const char *who
 	return event__apply_modifiers(event, rest + (*rest == ':'), parser->err);
 }
 
+static int event_parser__unknown(struct event_parser *parser, bool has_slashes)
+{
+	const char *remedy = vendor_events__missing();
+
+	return error__set(parser->err, -EINVAL,
+			  "no such %s; the list command shows what there is%s%s",
+			  has_slashes ? "PMU or event" : "event",
+			  remedy ? ", and for the names of CPU vendors, " : "", remedy ?: "");
+}
+
 static bool parse_raw(const char *name, u64 *config)
 {
 	size_t digits = *name == 'r' ? strspn(name + 1, "0123456789abcdefABCDEF") : 0;
@@ -221,24 +277,31 @@ static int event_parser__event(struct event_parser *parser, const char *whole)
 		text.modifiers = end + 1 + (end[1] == ':');
 	} else if ((end = strrchr(name, ':'))) {
 		*end = '\0';
-		if (is_modifiers(end + 1) || strchr(name, ':') ||
-		    event_name__parse(name, &type, &config))
+		if (is_modifiers(end + 1) || event_name__parse(name, &type, &config) ||
+		    (strchr(name, ':') && !strstr(whole, "::")))
 			text.modifiers = end + 1;
 		else
 			*end = ':';
 	}
-	if (strchr(name, ':'))
-		return event_parser__tracepoints(parser, &text);
+	if (strchr(name, ':')) {
+		/* A tracepoint's system is in lower case, and libpfm4 writes its events in
+		 * capitals. */
+		ret = strstr(name, "::") || isupper((u8)*name) ?
+			      event_parser__vendor(parser, &text) :
+			      1;
+		if (ret <= 0)
+			return ret;
+		return strstr(name, "::") ? event_parser__unknown(parser, false) :
+					    event_parser__tracepoints(parser, &text);
+	}
 	if (event_name__parse(name, &type, &config))
 		return event_parser__generic(parser, &text, type, config);
 	if (parse_raw(name, &config))
 		return event_parser__generic(parser, &text, PERF_TYPE_RAW, config);
 	ret = event_parser__pmu(parser, &text, slash);
 	if (ret > 0)
-		return error__set(parser->err, -EINVAL,
-				  "no such %s; the list command shows what there is",
-				  slash ? "PMU or event" : "event");
-	return ret;
+		ret = event_parser__vendor(parser, &text);
+	return ret > 0 ? event_parser__unknown(parser, slash) : ret;
 }
 
 /* Cuts the next item off a list, at a comma outside braces, slashes and quotes. */
@@ -267,7 +330,6 @@ static int event_parser__group(struct event_parser *parser, const char *text)
 	const char *open = strchr(text, '{'), *close = strrchr(text, '}'), *members;
 	struct evlist *list = parser->list;
 	size_t first = list->events.nr;
-	struct event *leader;
 	int ret = 0;
 
 	if (!open && !close)
@@ -280,13 +342,13 @@ static int event_parser__group(struct event_parser *parser, const char *text)
 		ret = event_parser__event(parser, take_item(&members, &list->arena));
 	if (ret || first == list->events.nr)
 		return ret;
-	leader = list->events.items[first];
-	leader->nr_members = list->events.nr - first;
-	leader->group_name = open > text ? arena__strndup(&list->arena, text, open - text) : NULL;
+	evlist__group_from(list, first);
 	for (size_t i = first; !ret && i < list->events.nr; i++) {
-		list->events.items[i]->leader = leader;
-		ret = event__apply_modifiers(list->events.items[i], close + 1 + !!close[1],
-					     parser->err);
+		struct event *event = list->events.items[i];
+
+		if (event->leader == event && open > text)
+			event->group_name = arena__strndup(&list->arena, text, open - text);
+		ret = event__apply_modifiers(event, close + 1 + !!close[1], parser->err);
 	}
 	return ret;
 }
@@ -295,6 +357,7 @@ static int event_parser__item(struct event_parser *parser, const char *text)
 {
 	int ret = 0;
 
+	parser->first = parser->list->events.nr;
 	if (parser->host->nr_core_pmus < 2)
 		return event_parser__group(parser, text);
 	vec__for_each(pmu, &parser->host->pmus) {

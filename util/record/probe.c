@@ -239,6 +239,18 @@ bool probe__watches_scheduler(const struct probe *probe)
 	return false;
 }
 
+int probe__check_attaching(const struct probe *probe, struct error *err)
+{
+	const char *setting = getenv("LIVEPERF_NO_BPF");
+
+	if (!setting || !*setting || !strcmp(setting, "0"))
+		return 0;
+	return error__set(
+		err, -EPERM,
+		"%s: LIVEPERF_NO_BPF forbids attaching its programs; unset it to allow that",
+		probe->path);
+}
+
 int probe__attach(struct probe *probe, struct error *err)
 {
 	probe__for_each_program(program, probe)
@@ -247,6 +259,8 @@ int probe__attach(struct probe *probe, struct error *err)
 
 		if (program == probe->filter || probe->lib.bpf_program__fd(program) < 0)
 			continue;
+		if (probe__check_attaching(probe, err))
+			return -EPERM;
 		link = probe->lib.bpf_program__attach(program);
 		/* One whose section names no place is the target of a tail call. */
 		if (!link && errno == EOPNOTSUPP &&

@@ -79,6 +79,8 @@ void probe__exit(struct probe *probe);
 int probe__load(struct probe *probe, const struct target *target, bool inherit, struct error *err);
 /* Makes @event, which is open on every CPU, the one that programs write to. */
 int probe__connect_output(struct probe *probe, const struct event *event, struct error *err);
+/* $LIVEPERF_NO_BPF forbids it. Whatever attaches a program asks this first. */
+int probe__check_attaching(const struct probe *probe, struct error *err);
 int probe__attach(struct probe *probe, struct error *err);
 void probe__detach(struct probe *probe);
 /* Whether a program is on an event that concerns one task and happens in another. */

@@ -4,6 +4,8 @@
 #include <strings.h>
 #include <time.h>
 
+#include "format/attr-defer.h"
+
 #define DEFAULT_FREQUENCY 4000
 
 /* By bit; NULL for those that the kernel does not sample. */
@@ -60,19 +62,29 @@ int registers__parse(const char *names, u64 *mask, struct error *err)
 	return ret;
 }
 
+static const struct {
+	const char *name, *alias;
+	int id;
+} clocks[] = {
+	{ "monotonic", "mono", CLOCK_MONOTONIC },
+	{ "monotonic_raw", "raw", CLOCK_MONOTONIC_RAW },
+	{ "realtime", "real", CLOCK_REALTIME },
+	{ "boottime", "boot", CLOCK_BOOTTIME },
+	{ "tai", "tai", CLOCK_TAI },
+	{ "perf", "perf", -1 },
+};
+
+const char *clockid__name(int clockid)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
+		if (clocks[i].id == clockid)
+			return clocks[i].name;
+	}
+	return "chosen";
+}
+
 int clockid__parse(const char *name, int *clockid, struct error *err)
 {
-	static const struct {
-		const char *name, *alias;
-		int id;
-	} clocks[] = {
-		{ "monotonic", "mono", CLOCK_MONOTONIC },
-		{ "monotonic_raw", "raw", CLOCK_MONOTONIC_RAW },
-		{ "realtime", "real", CLOCK_REALTIME },
-		{ "boottime", "boot", CLOCK_BOOTTIME },
-		{ "tai", "tai", CLOCK_TAI },
-		{ "perf", "perf", -1 },
-	};
 	const char *bare = strncasecmp(name, "CLOCK_", 6) ? name : name + 6;
 	u64 number = UINT64_MAX;
 
@@ -86,6 +98,42 @@ int clockid__parse(const char *name, int *clockid, struct error *err)
 	}
 	return error__set(err, -EINVAL,
 			  "unknown clock '%s'; use mono, raw, real, boot, tai or perf", name);
+}
+
+int synthesis__parse(const char *text, unsigned int *synthesis, struct error *err)
+{
+	static const struct {
+		const char *name;
+		unsigned int parts;
+	} choices[] = {
+		{ "no", 0 },
+		{ "none", 0 },
+		{ "all", SYNTHESIZE_ALL },
+		{ "task", SYNTHESIZE_TASKS },
+		{ "mmap", SYNTHESIZE_TASKS | SYNTHESIZE_MAPPINGS },
+		{ "cgroup", SYNTHESIZE_CGROUPS },
+	};
+	struct arena arena = { 0 };
+	str_vec words = { 0 };
+	int ret = 0;
+
+	*synthesis = 0;
+	str__split(text, ",", &arena, &words);
+	vec__for_each(word, &words) {
+		size_t i = 0;
+
+		while (i < ARRAY_SIZE(choices) && strcasecmp(*word, choices[i].name))
+			i++;
+		if (i < ARRAY_SIZE(choices))
+			*synthesis |= choices[i].parts;
+		else
+			ret = error__set(err, -EINVAL,
+					 "--synth takes no, all, task, mmap or cgroup, not '%s'",
+					 *word);
+	}
+	vec__exit(&words);
+	arena__exit(&arena);
+	return ret;
 }
 
 int switch_options__parse(struct switch_options *options, const char *text, struct error *err)
@@ -125,6 +173,7 @@ void record_options__init(struct record_options *options)
 		.sample_time = -1,
 		.sample_period = -1,
 		.inherit = -1,
+		.synthesis = SYNTHESIZE_ALL,
 	};
 }
 
@@ -142,6 +191,9 @@ int record_options__settle(struct record_options *options, const struct host *ho
 	if (options->delay_ms < 0 && !options->control)
 		return error__set(err, -EINVAL,
 				  "with -D -1 only --control can start the events; add it");
+	if (options->debuginfod && (options->no_buildid || options->no_buildid_cache))
+		return error__set(err, -EINVAL,
+				  "--debuginfod fills the build-id cache; leave out -B and -N");
 	options->timestamp_filename |= switch_options__any(slices);
 	if (slices->max_files && !options->timestamp_filename)
 		return error__set(err, -EINVAL, "--switch-max-files needs --switch-output");
@@ -179,6 +231,7 @@ static int event__configure_callchain(struct event *event, const struct record_o
 	struct callchain_options *chain = &event->callchain;
 	struct perf_event_attr *attr = &event->attr;
 
+	chain->defer |= !chain->mode && options->callchain.defer;
 	chain->mode = chain->mode		      ?:
 			      options->callchain.mode ?:
 			      chain->max_stack	      ? CALLCHAIN_FP :
@@ -211,11 +264,25 @@ static int event__configure_callchain(struct event *event, const struct record_o
 	} else {
 		/* On AArch64 the caller of a leaf function is only in the link register. */
 		attr->sample_regs_user |= register_mask("lr");
+		attr__set_defer(attr, DEFER_CALLCHAIN,
+				chain->defer && !attr->exclude_callchain_user);
 	}
 	return 0;
 }
 
-static void event__configure_period(struct event *event, const struct record_options *options)
+/* The member of a group with :S whose samples carry the counts of all; NULL if none can. */
+static const struct event *evlist__find_sampler(const struct evlist *list,
+						const struct event *leader)
+{
+	evlist__for_each(event, list) {
+		if (event->leader == leader && !event->counts_only)
+			return event;
+	}
+	return NULL;
+}
+
+static void event__configure_period(struct event *event, const struct event *sampler,
+				    const struct record_options *options)
 {
 	struct perf_event_attr *attr = &event->attr;
 	u64 period = event->switches_output ? 1 : options->period;
@@ -226,9 +293,7 @@ static void event__configure_period(struct event *event, const struct record_opt
 		attr->freq = !period && !every_one && !event__is_dummy(event);
 		attr->sample_period = attr->freq ? options->frequency : period ?: 1;
 	}
-	/* The samples of a leader with :S carry its members' counts. */
-	if ((options->no_samples && !event->switches_output) ||
-	    (event->leader != event && event->leader->sample_read))
+	if ((options->no_samples && !event->switches_output) || (sampler && event != sampler))
 		attr->freq = attr->sample_period = 0;
 }
 
@@ -270,13 +335,21 @@ static u64 event__sample_fields(const struct event *event, const struct record_o
 	return fields;
 }
 
-int event__configure(struct event *event, const struct record_options *options,
-		     const struct target *target, struct error *err)
+int event__configure(struct event *event, const struct evlist *list,
+		     const struct record_options *options, const struct target *target,
+		     struct error *err)
 {
+	const struct event *sampler =
+		event->leader->sample_read ? evlist__find_sampler(list, event->leader) : NULL;
 	struct perf_event_attr *attr = &event->attr;
 	int ret = 0;
 
-	event__configure_period(event, options);
+	if (event->counts_only && event->leader != event && !sampler)
+		return error__set(
+			err, -EINVAL,
+			"%s can be counted but not sampled; use the stat command, or -e '{cycles,%s}:S'",
+			event->name, event->common_name);
+	event__configure_period(event, sampler, options);
 	if (!event__is_dummy(event)) {
 		attr->branch_sample_type = attr->branch_sample_type ?: options->branch_filter;
 		attr->sample_regs_user = options->user_regs;

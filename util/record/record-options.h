@@ -13,12 +13,20 @@ struct switch_options {
 	int max_files;
 };
 
-/* Start from record_options__init(). The strings are borrowed. */
 static inline bool switch_options__any(const struct switch_options *slices)
 {
 	return slices->on_signal || slices->bytes || slices->ns;
 }
 
+/* What is told of the state that the recording finds. */
+enum synthesis {
+	SYNTHESIZE_TASKS = 1,
+	SYNTHESIZE_MAPPINGS = 2,
+	SYNTHESIZE_CGROUPS = 4,
+	SYNTHESIZE_ALL = 7,
+};
+
+/* Start from record_options__init(). The strings are borrowed. */
 struct record_options {
 	struct target_options target;
 	const char **command; /* NULL-terminated; NULL for none */
@@ -41,6 +49,9 @@ struct record_options {
 	int delay_ms;	/* negative: until the control channel says so */
 	int priority;	/* of the recorder, under SCHED_FIFO; or 0 */
 	const char *control;
+	const char *debuginfod; /* the servers to get debug files from, for the build-id cache */
+	unsigned int synthesis; /* enum synthesis */
+	bool one_group;
 
 	int sample_time, sample_period, inherit; /* 0, 1, or -1 for the default */
 	bool sample_address, sample_phys_address, sample_cpu, sample_identifier, sample_raw;
@@ -56,8 +67,9 @@ void record_options__init(struct record_options *options);
 int record_options__settle(struct record_options *options, const struct host *host,
 			   struct diag *diag, struct error *err);
 
-int event__configure(struct event *event, const struct record_options *options,
-		     const struct target *target, struct error *err);
+int event__configure(struct event *event, const struct evlist *list,
+		     const struct record_options *options, const struct target *target,
+		     struct error *err);
 /* Makes @event the one that reports mappings, names and tasks. */
 void event__make_tracking(struct event *event, const struct record_options *options,
 			  bool data_maps);
@@ -66,6 +78,9 @@ void event__make_tracking(struct event *event, const struct record_options *opti
 int registers__parse(const char *names, u64 *mask, struct error *err);
 /* "mono", "CLOCK_BOOTTIME", a number, or "perf" for -1. */
 int clockid__parse(const char *name, int *clockid, struct error *err);
+const char *clockid__name(int clockid);
+/* "no", "all", or a list of "task", "mmap" and "cgroup". */
+int synthesis__parse(const char *text, unsigned int *synthesis, struct error *err);
 /* A comma-separated mix of "signal", a size such as "10M" and a time such as "30s". */
 int switch_options__parse(struct switch_options *options, const char *text, struct error *err);
 

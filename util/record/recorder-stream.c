@@ -48,6 +48,12 @@ bool recorder__view_sample(const struct recorder *rec, struct span record, struc
 			skip_read_values(&cur, event->attr.read_format);
 		view->chain_length = cursor__u64(&cur);
 		view->chain = cursor__take_array(&cur, view->chain_length, sizeof(u64));
+		if (type & PERF_SAMPLE_REGS_USER && !(type & PERF_SAMPLE_BRANCH_STACK)) {
+			cursor__take(&cur, type & PERF_SAMPLE_RAW ? cursor__u32(&cur) : 0);
+			if (cursor__u64(&cur) != PERF_SAMPLE_REGS_ABI_NONE)
+				view->nr_regs = __builtin_popcountll(event->attr.sample_regs_user);
+			view->regs = cursor__take_array(&cur, view->nr_regs, sizeof(u64));
+		}
 	}
 	return !cur.overrun;
 }
@@ -319,11 +325,14 @@ int recorder__synthesize(struct recorder *rec, struct error *err)
 	recorder__list_processes(rec, &pids);
 	vec__for_each(pid, &pids) {
 		bool held = rec->workload.held && (pid_t)*pid == rec->workload.pid;
+		unsigned int wanted = rec->options.synthesis;
 
 		out.len = 0;
 		if (held)
 			synthesize__comm(&out, &rec->events, *pid, *pid, "perf-exec");
-		else if (!synthesize__process(&out, &rec->events, *pid, rec->diag))
+		else if (!(wanted & SYNTHESIZE_TASKS) ||
+			 !synthesize__process(&out, &rec->events, *pid,
+					      wanted & SYNTHESIZE_MAPPINGS, rec->diag))
 			continue;
 		if (!rec->target.system_wide)
 			*u64map__slot(&rec->forked, *pid) = 0;

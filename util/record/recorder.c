@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "format/attr-defer.h"
+#include "record/event-groups.h"
 #include "record/recorder-stream.h"
 
 #define TICK_MS 100
@@ -81,8 +83,8 @@ static int recorder__configure_from(struct recorder *rec, size_t first, struct e
 	int ret = 0;
 
 	for (size_t i = first; !ret && i < rec->events.events.nr; i++)
-		ret = event__configure(rec->events.events.items[i], &rec->options, &rec->target,
-				       err);
+		ret = event__configure(rec->events.events.items[i], &rec->events, &rec->options,
+				       &rec->target, err);
 	return ret;
 }
 
@@ -124,6 +126,10 @@ static int recorder__choose_tracking(struct recorder *rec, struct error *err)
 	}
 	event__make_tracking(event, options,
 			     options->sample_address || recorder__dumps_stacks(rec));
+	evlist__for_each(sampling, &rec->events) {
+		if (sampling->callchain.defer)
+			attr__set_defer(&event->attr, DEFER_OUTPUT, true);
+	}
 	return 0;
 }
 
@@ -137,11 +143,25 @@ static int recorder__add_triggers(struct recorder *rec, const char *text, struct
 	return ret;
 }
 
+/*
+ * A precise event gives the address of an instruction that ran a little before the interrupt. The
+ * stack is dumped as it is by then, and the two may not unwind together.
+ */
+static const char *recorder__default_event(const struct recorder *rec)
+{
+	return rec->options.callchain.mode == CALLCHAIN_DWARF ? "cycles" : "cycles:P";
+}
+
 static int recorder__prepare_events(struct recorder *rec, struct error *err)
 {
 	u64 read_format = 0;
-	int ret = rec->events.events.nr ? 0 : evlist__parse(&rec->events, "cycles:P", err);
+	int ret = 0;
 
+	if (!rec->events.events.nr)
+		ret = evlist__parse(&rec->events, recorder__default_event(rec), err);
+	if (rec->options.one_group)
+		evlist__group_from(&rec->events, 0);
+	evlist__lead_topdown(&rec->events);
 	for (size_t i = 0; !ret && i < rec->triggers.nr; i++)
 		ret = recorder__add_triggers(rec, rec->triggers.items[i], err);
 	ret = ret					    ?:

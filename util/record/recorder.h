@@ -115,6 +115,8 @@ struct sample_view {
 	u64 ip, time;
 	const u8 *chain; /* of u64 */
 	u64 chain_length;
+	const u8 *regs; /* of u64: the user registers beside a chain, such as the link register */
+	u64 nr_regs;
 };
 
 /* False if the PERF_RECORD_SAMPLE @record is not one of ours. */

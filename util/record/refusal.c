@@ -4,14 +4,19 @@
 #include <linux/capability.h>
 #include <sys/resource.h>
 
-static bool is_privileged(struct host *host)
+#include "record/record-options.h"
+
+/* The kernels of Debian and Ubuntu have levels above this, which only CAP_SYS_ADMIN gets past. */
+#define HIGHEST_UPSTREAM_LEVEL 2
+
+static bool is_privileged(struct host *host, long level)
 {
+	u64 enough = BIT(CAP_SYS_ADMIN) | (level > HIGHEST_UPSTREAM_LEVEL ? 0 : BIT(CAP_PERFMON));
 	u64 caps = strtoull(host__proc_field(host, "self/status", "CapEff") ?: "0", NULL, 16);
 	const char *map = host__line(host, "%s/self/uid_map", host->procfs);
 
 	/* Capabilities count only in the first user namespace, which maps every id. */
-	return caps & (BIT(CAP_PERFMON) | BIT(CAP_SYS_ADMIN)) &&
-	       (!map || strstr(map, " 4294967295"));
+	return caps & enough && (!map || strstr(map, " 4294967295"));
 }
 
 static bool is_filtered(struct host *host)
@@ -19,10 +24,21 @@ static bool is_filtered(struct host *host)
 	return !strcmp(host__proc_field(host, "self/status", "Seccomp") ?: "", "2");
 }
 
-static void explain_seccomp(struct error *why)
+/* The name of the capability that gets past @level, without its "CAP_". */
+static const char *capability_for(long level)
 {
-	error__format(why, "a seccomp filter blocks perf_event_open; start the container with "
-			   "--cap-add PERFMON or --security-opt seccomp=unconfined");
+	return level > HIGHEST_UPSTREAM_LEVEL ? "SYS_ADMIN" : "PERFMON";
+}
+
+static void explain_seccomp(struct host *host, struct error *why)
+{
+	long level = host__sysctl(host, "perf_event_paranoid", 2);
+
+	error__format(
+		why,
+		"a seccomp filter blocks perf_event_open; start the container with --cap-add %s%s",
+		capability_for(level),
+		level > HIGHEST_UPSTREAM_LEVEL ? "" : " or --security-opt seccomp=unconfined");
 }
 
 static void explain_permission(const struct event *event, struct host *host,
@@ -30,7 +46,7 @@ static void explain_permission(const struct event *event, struct host *host,
 {
 	long level = host__sysctl(host, "perf_event_paranoid", 2), needed = 2;
 	const char *what = "any profiling";
-	bool privileged = is_privileged(host);
+	bool privileged = is_privileged(host, level);
 
 	if (event->attr.type == PERF_TYPE_TRACEPOINT && code == -EPERM &&
 	    event->attr.sample_type & PERF_SAMPLE_RAW)
@@ -42,13 +58,12 @@ static void explain_permission(const struct event *event, struct host *host,
 
 	/* The kernel's own checks say EACCES, save for the one about tracepoints. */
 	if (code == -EPERM && is_filtered(host) && (needed >= 0 || level < 0 || privileged))
-		explain_seccomp(why);
+		explain_seccomp(host, why);
 	else if (!privileged && level > needed)
-		error__format(
-			why,
-			"kernel.perf_event_paranoid is %ld, which forbids %s without CAP_PERFMON; "
-			"as root: sysctl kernel.perf_event_paranoid=%ld",
-			level, what, needed);
+		error__format(why,
+			      "kernel.perf_event_paranoid is %ld, which forbids %s without CAP_%s; "
+			      "as root: sysctl kernel.perf_event_paranoid=%ld",
+			      level, what, capability_for(level), needed);
 	else if (!privileged && counter->tid > 0)
 		error__format(
 			why,
@@ -104,21 +119,24 @@ static void explain_unsupported(const struct event *event, struct host *host, in
 }
 
 int event__explain_refusal(const struct event *event, struct host *host,
-			   const struct counter *counter, int code, struct error *err)
+			   const struct refusal *refusal, struct error *err)
 {
 	struct rlimit limit = { 0 };
+	int code = refusal->code;
 	struct error why;
 
 	switch (-code) {
 	case EACCES:
 	case EPERM:
-		explain_permission(event, host, counter, code, &why);
+		explain_permission(event, host, &refusal->counter, code, &why);
 		break;
 	case ENOSYS:
-		if (is_filtered(host))
-			explain_seccomp(&why);
+		/* A kernel that has perf events has their settings. */
+		if (is_filtered(host) &&
+		    host__line(host, "%s/sys/kernel/perf_event_paranoid", host->procfs))
+			explain_seccomp(host, &why);
 		else
-			error__format(&why, "this kernel was built without CONFIG_PERF_EVENTS");
+			error__format(&why, NO_EVENTS_ADVICE);
 		break;
 	case EMFILE:
 		getrlimit(RLIMIT_NOFILE, &limit);
@@ -142,7 +160,15 @@ int event__explain_refusal(const struct event *event, struct host *host,
 			"the stack depth is above kernel.perf_event_max_stack; raise that with sysctl");
 		break;
 	default:
-		explain_unsupported(event, host, code, &why);
+		if (refusal->of_all_events)
+			error__format(&why, NO_EVENTS_ADVICE);
+		else if (refusal->of_clock)
+			error__format(
+				&why,
+				"its PMU cannot read the %s clock in an interrupt; use -k mono or -k raw, or -e cpu-clock",
+				clockid__name(event->attr.clockid));
+		else
+			explain_unsupported(event, host, code, &why);
 	}
 	return error__set(err, code, "cannot open event %s: %s", event->name, why.text);
 }

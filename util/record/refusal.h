@@ -5,8 +5,19 @@
 
 #include "record/evlist.h"
 
-/* Fills @err for the errno @code that @event got on @counter, and returns @code. */
+#define NO_EVENTS_ADVICE                                                                    \
+	"this kernel has no perf events at all, as in a sandbox such as gVisor or without " \
+	"CONFIG_PERF_EVENTS; profile under an ordinary kernel, as with docker run --runtime=runc"
+
+struct refusal {
+	int code; /* a negative errno */
+	struct counter counter;
+	bool of_clock;	    /* it takes the event with another clock */
+	bool of_all_events; /* it takes none */
+};
+
+/* Writes one line with the cause and the way out, and returns the code. */
 int event__explain_refusal(const struct event *event, struct host *host,
-			   const struct counter *counter, int code, struct error *err);
+			   const struct refusal *refusal, struct error *err);
 
 #endif

@@ -179,7 +179,8 @@ static int synthesize_maps(struct buf *out, const struct evlist *list, pid_t pid
 	return ret;
 }
 
-bool synthesize__process(struct buf *out, const struct evlist *list, pid_t pid, struct diag *diag)
+bool synthesize__process(struct buf *out, const struct evlist *list, pid_t pid, bool mappings,
+			 struct diag *diag)
 {
 	u32_vec tids = { 0 };
 	char dir[32];
@@ -187,7 +188,7 @@ bool synthesize__process(struct buf *out, const struct evlist *list, pid_t pid, 
 
 	if (!synthesize_thread(out, list, pid, pid))
 		return false;
-	maps = synthesize_maps(out, list, pid, pid);
+	maps = mappings ? synthesize_maps(out, list, pid, pid) : 0;
 	snprintf(dir, sizeof(dir), "%d/task", pid);
 	procfs__list_ids(list->host, dir, &tids);
 	vec__for_each(tid, &tids) {

@@ -37,8 +37,9 @@ void synthesize__close_at(struct buf *out, size_t start, const struct evlist *li
 void synthesize__mmap(struct buf *out, const struct evlist *list, const struct synthetic_mmap *map);
 void synthesize__comm(struct buf *out, const struct evlist *list, pid_t pid, pid_t tid,
 		      const char *name);
-/* The threads and mappings of a running process; false if it is gone. */
-bool synthesize__process(struct buf *out, const struct evlist *list, pid_t pid, struct diag *diag);
+/* The threads of a running process, and its mappings if wanted; false if it is gone. */
+bool synthesize__process(struct buf *out, const struct evlist *list, pid_t pid, bool mappings,
+			 struct diag *diag);
 
 void synthesize__id_index(struct buf *out, const struct evlist *list, const struct rings *rings);
 /* How the CPU's time-stamp counter relates to the clock of @attr, if that is known. */

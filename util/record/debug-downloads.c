@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/debug-downloads.h"
+
+#include "object/buildid-cache.h"
+#include "object/elf-file.h"
+#include "object/locator.h"
+
+void debug_downloads__add(struct debug_downloads *downloads, const char *urls, struct diag *diag,
+			  const char *path, const struct build_id *id)
+{
+	struct buf key = { 0 };
+
+	downloads->urls = urls;
+	downloads->diag = diag;
+	buf__add(&key, path, strlen(path) + 1);
+	buf__add(&key, id->data, id->size);
+	if (id->size && strpool__intern(&downloads->paths, key.data, key.len) == downloads->ids.nr)
+		vec__push(&downloads->ids, *id);
+	buf__exit(&key);
+}
+
+/* Looks on this machine first, and only then at the servers. */
+static bool download_debug_file(struct locator *locator, const char *urls, const struct dso_id *id,
+				const struct elf_file *elf, struct located *debug)
+{
+	locator->debuginfod = NULL;
+	if (elf_file__section(elf, ".debug_info") || locator__open_debug(locator, id, elf, debug))
+		return false;
+	locator->debuginfod = urls;
+	return locator__open_debug(locator, id, elf, debug);
+}
+
+static void debug_downloads__fetch(const struct debug_downloads *downloads, struct locator *locator,
+				   struct buildid_cache *cache, const struct dso_id *id)
+{
+	struct located program = { 0 }, debug = { 0 };
+	struct elf_file elf = { 0 };
+	struct error err;
+
+	locator->debuginfod = NULL;
+	if (locator__open_elf(locator, id, &program) == DSO_OK &&
+	    !elf_file__init(&elf, program.bytes) &&
+	    download_debug_file(locator, downloads->urls, id, &elf, &debug) &&
+	    buildid_cache__add_debug(cache, id->path, &id->build_id, debug.bytes, &err))
+		diag__warn(downloads->diag, "%s", err.text);
+	elf_file__exit(&elf);
+	located__close(&debug);
+	located__close(&program);
+}
+
+void debug_downloads__finish(struct debug_downloads *downloads)
+{
+	struct buildid_cache cache;
+	struct locator locator;
+
+	buildid_cache__init(&cache, NULL);
+	locator__init(&locator, downloads->diag);
+	locator.buildid_dir = cache.dir;
+	for (u32 i = 0; cache.dir && i < downloads->ids.nr; i++)
+		debug_downloads__fetch(downloads, &locator, &cache,
+				       &(struct dso_id){ .path = strpool__str(&downloads->paths, i),
+							 .build_id = downloads->ids.items[i] });
+	locator__exit(&locator);
+	buildid_cache__exit(&cache);
+	strpool__exit(&downloads->paths);
+	vec__exit(&downloads->ids);
+}
