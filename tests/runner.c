@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -81,10 +82,21 @@ static void runner__add_script(struct runner *runner, const char *path)
 	buf__exit(&text);
 }
 
+static void runner__add_scripts(struct runner *runner, const char *resource)
+{
+	__autofree char *dir = paths__resource(resource);
+	glob_t scripts;
+
+	if (!dir || glob(arena__printf(&runner->arena, "%s/*.sh", dir), 0, NULL, &scripts))
+		return;
+	for (size_t i = 0; i < scripts.gl_pathc; i++)
+		runner__add_script(runner, scripts.gl_pathv[i]);
+	globfree(&scripts);
+}
+
 void runner__init(struct runner *runner, bool guest)
 {
-	char *dir = paths__resource(guest ? "tests/shell/guest" : "tests/shell");
-	glob_t scripts;
+	struct utsname system;
 
 	*runner = (struct runner){ 0 };
 	for (const struct test_suite *const *entry = __start_test_suites;
@@ -99,12 +111,10 @@ void runner__init(struct runner *runner, bool guest)
 								       NULL, DEFAULT_SECONDS });
 		}
 	}
-	if (dir && !glob(arena__printf(&runner->arena, "%s/*.sh", dir), 0, NULL, &scripts)) {
-		for (size_t i = 0; i < scripts.gl_pathc; i++)
-			runner__add_script(runner, scripts.gl_pathv[i]);
-		globfree(&scripts);
-	}
-	free(dir);
+	runner__add_scripts(runner, guest ? "tests/shell/guest" : "tests/shell");
+	if (guest && !uname(&system))
+		runner__add_scripts(runner, arena__printf(&runner->arena, "tests/shell/guest/%s",
+							  system.machine));
 }
 
 void runner__exit(struct runner *runner)

@@ -8,12 +8,15 @@
 # and a test waits for what it needs (eventually, WORKS), not for a time that is usually enough.
 set -eEu
 export LC_ALL=C
+[ -n "${LIVEPERF_GUEST:-}" ] || export LIVEPERF_NO_BPF=1
 
 TESTS=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 ROOT=$(dirname "$TESTS")
 export WORKLOADS=$TESTS/workloads
 export CORPUS=${LIVEPERF_CORPUS:-$ROOT/../shared/corpus}
 export UPSTREAM=${LIVEPERF_UPSTREAM:-/usr/bin/perf}
+# A test that calls need_upstream runs a second time, with this in the place of that.
+NEWER_UPSTREAM=${LIVEPERF_NEWER_UPSTREAM-${LIVEPERF_TOOLS:-${REAL_HOME:-$HOME}/.cache/liveperf/tools}/newer-perf/bin/perf}
 export PERF=${PERF:-$ROOT/perf}
 export WORKS=$TESTS/shell/lib/works.sh
 
@@ -38,6 +41,12 @@ need() {
 
 need_upstream() {
 	"$UPSTREAM" version 2>/dev/null | grep -q '^perf version' || skip "upstream perf is not installed"
+	uses_upstream=1
+}
+
+# upstream_at_least MAJOR.MINOR
+upstream_at_least() {
+	printf '%s\n' "$1" "$("$UPSTREAM" version | cut -d ' ' -f 3)" | sort -CV
 }
 
 need_corpus() {
@@ -106,9 +115,22 @@ finish_test() {
 	fi
 }
 
+# In a directory of its own. The test has passed once, so it is no skip if it cannot run there.
+run_beside_newer_upstream() {
+	local status=0 suite
+	[ -n "${uses_upstream:-}" ] && [ -x "$NEWER_UPSTREAM" ] || return 0
+	suite=$(realpath "$0")
+	mkdir "$HOME/newer"
+	cd "$HOME/newer"
+	echo "again, beside $("$NEWER_UPSTREAM" version)"
+	HOME=$PWD LIVEPERF_UPSTREAM=$NEWER_UPSTREAM LIVEPERF_NEWER_UPSTREAM='' bash "$suite" "$1" || status=$?
+	[ $status = 0 ] || [ $status = 2 ] || exit 1
+}
+
 run_test() {
 	[ $# = 1 ] || fail "run this suite through: perf test"
 	trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 	trap finish_test EXIT
 	"$1"
+	run_beside_newer_upstream "$1"
 }
