@@ -67,7 +67,7 @@ static void draft__prepend(struct draft *draft, const char *name, const char *op
 /* After a change of root, mounts or user. */
 static bool is_hidden(void)
 {
-	return access(guard.path, R_OK);
+	return access(guard.path, R_OK) || is_noexec(guard.path);
 }
 
 /* Its loader would complain of the guard. It gets what is safe here, and may not stay so. */
@@ -76,7 +76,7 @@ static void draft__leave_for_good(struct draft *draft)
 	guard__report(GUARD_HIDDEN);
 	if (!strstr(env__value(draft->env, "JAVA_TOOL_OPTIONS"), "jvmti.so"))
 		draft__prepend(draft, "JAVA_TOOL_OPTIONS", JVM_FALLBACK);
-	if (can_create_files(".") && can_create_files("/tmp"))
+	if (can_create_files(".") && can_create_files("/tmp") && !is_noexec("."))
 		draft__prepend(draft, "NODE_OPTIONS", NODE_SWITCHES);
 	else
 		guard__report(GUARD_HIDDEN_UNWRITABLE);

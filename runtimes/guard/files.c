@@ -36,7 +36,7 @@ static const char *node_file(const char *path, const char *start, const char *en
 {
 	const char *name;
 
-	if (!guard.gave_node_switches || !path)
+	if (!guard.node_switches || !path)
 		return NULL;
 	name = strncmp(path, "./", 2) ? path : path + 2;
 	return !strchr(name, '/') && !strncmp(name, start, strlen(start)) &&
@@ -57,11 +57,11 @@ static int open_or_move(open_fn next, const char *path, int flags, va_list args)
 	char moved[sizeof(NODE_DUMP_DIR "XXXXXX/") + MAX_DUMP_NAME];
 
 	if (name && strlen(name) < MAX_DUMP_NAME &&
-	    strtol(name + strlen("jit-"), NULL, 10) == getpid()) {
+	    leading_number(name + strlen("jit-")) == (unsigned long)getpid()) {
 		char *end = stpcpy(moved, NODE_DUMP_DIR "XXXXXX");
 
 		/* The switches have been read, and no script has run that could see them. */
-		env__remove(environ, "NODE_OPTIONS", NODE_SWITCHES);
+		env__remove(environ, "NODE_OPTIONS", guard.node_switches);
 		if (guard.moves_node_dump && mkdtemp(moved)) {
 			stpcpy(stpcpy(end, "/"), name);
 			path = moved;

@@ -4,8 +4,9 @@
  * depends on where and how a runtime starts, which is known only then. So the guard sets switches
  * in a runtime's own process, and keeps them from all others.
  *
- * It runs inside other people's programs. So it prints nothing, asks for no version of any symbol,
- * which lets any C library load it, and allocates only in a runtime.
+ * It runs inside other people's programs. So it prints nothing, and allocates only in a runtime. So
+ * that any C library can load it, it asks for no version of any symbol, and uses only those in
+ * tests/shell/lib/libc-symbols.txt.
  */
 #ifndef LIVEPERF_RUNTIMES_GUARD_GUARD_H
 #define LIVEPERF_RUNTIMES_GUARD_GUARD_H
@@ -31,12 +32,21 @@
 
 #define JVM_FALLBACK JVM_FRAME_POINTER " " JVM_MAP_SWITCHES
 
+/* For a Node.js that lacks the third of NODE_SWITCHES. */
+#define OLD_NODE_SWITCHES "--perf-prof --perf-basic-prof"
+
+#define OWN_DESCRIPTORS "/proc/self/fd"
+
+/* It is there only in Node.js. */
+extern char node_module_register[] __weak;
+
 /* Set before main(), and never again. */
 struct guard {
 	char path[PATH_MAX]; /* its own, as LD_PRELOAD has it; empty if it is not there */
 	/* What it gives a JVM. The agent's option tells that from the user's own setting. */
 	char jvm_switches[PATH_MAX + 128];
-	bool gave_node_switches, moves_node_dump, drops_node_log;
+	const char *node_switches; /* what it gave this process, or NULL */
+	bool moves_node_dump, drops_node_log;
 };
 
 extern struct guard guard;
@@ -46,6 +56,22 @@ void guard__report(enum guard_report what);
 void guard__strip(char **env);
 void guard__prepare_exec(void);
 void guard__prepare_files(void);
+void guard__prepare_marker(void);
+
+/* Whether this Node.js allows @option in NODE_OPTIONS. */
+bool node__takes(const char *option);
+/* Whether the emulator that the program at the path @erlexec starts takes ERLANG_SWITCHES. */
+bool erlang__has_jit(const char *erlexec);
+
+/* From glibc 2.38 on, its headers turn strtol() into a symbol that no earlier one has. */
+static inline unsigned long leading_number(const char *text)
+{
+	unsigned long number = 0;
+
+	for (; *text >= '0' && *text <= '9'; text++)
+		number = number * 10 + (*text - '0');
+	return number;
+}
 
 /*
  * An environment is a NULL-terminated list of writable settings. A shell has a getenv() and a

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the guard does as a process starts: each runtime gets the switches that are safe for it. */
-#include <sys/mman.h>
-#include <sys/syscall.h>
-
+#include "format/jit-marker.h"
 #include "guard.h"
 
 /* Each is there only in its runtime, or its C library. */
-extern char node_module_register[] __weak, JLI_Launch[] __weak, JNI_CreateJavaVM[] __weak,
-	Py_BytesMain[] __weak, gnu_get_libc_version[] __weak;
+extern char JLI_Launch[] __weak, JNI_CreateJavaVM[] __weak, Py_BytesMain[] __weak,
+	gnu_get_libc_version[] __weak;
 
 #define MAX_OPTION_FILE (1 << 20)
 
@@ -17,16 +15,11 @@ void guard__report(enum guard_report what)
 {
 	char name[] = GUARD_REPORT_NAME "a";
 	void *page;
-	int fd;
 
 	name[sizeof(name) - 2] += what;
-	fd = (int)syscall(SYS_memfd_create, name, MFD_CLOEXEC);
-	if (fd < 0)
-		return;
-	page = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+	page = map_memfd_as_code(name);
 	if (page != MAP_FAILED)
 		munmap(page, 1);
-	close(fd);
 }
 
 void guard__strip(char **env)
@@ -109,6 +102,17 @@ static bool node__has_options_in_file(char *const *args)
 	return false;
 }
 
+static const char *node__switches(char *const *args)
+{
+	static const char interpreted[] = "--interpreted-frames-native-stack";
+
+	if (node__takes(interpreted))
+		return NODE_SWITCHES;
+	if (!args__have(args, LIST(interpreted)))
+		guard__report(GUARD_NODE_OLD);
+	return OLD_NODE_SWITCHES;
+}
+
 /* If Node.js cannot write its files, it dies or logs to standard output. */
 static void guard_node(char *const *args)
 {
@@ -124,9 +128,14 @@ static void guard_node(char *const *args)
 		guard__report(GUARD_NODE_REFUSES);
 	} else if (node__has_options_in_file(args)) {
 		guard__report(GUARD_NODE_ENV_FILE);
+	} else if (is_noexec(users_own ? "." : "/tmp") && access(OWN_DESCRIPTORS, R_OK)) {
+		guard__report(GUARD_NODE_NOEXEC);
+	} else if (!node__takes("--perf-prof") || !node__takes("--perf-basic-prof")) {
+		if (!users_own)
+			guard__report(GUARD_NODE_TOO_OLD);
 	} else {
-		prepend("NODE_OPTIONS", NODE_SWITCHES);
-		guard.gave_node_switches = true;
+		guard.node_switches = node__switches(args);
+		prepend("NODE_OPTIONS", guard.node_switches);
 		guard.moves_node_dump = !users_own;
 		guard.drops_node_log = drops_log;
 	}
@@ -180,13 +189,19 @@ static void guard_jvm(char *const *args, const char *agent)
 	prepend("JAVA_TOOL_OPTIONS", switches);
 }
 
-/* An emulator without the JIT refuses the switch. */
+/* An emulator without the JIT refuses the switch. With it, the JIT writes to code in place. */
 static void guard_erlang(char *const *args)
 {
-	if ((args__have(args, LIST("-emu_flavor")) ||
-	     strstr(env__value(environ, "ERL_FLAGS"), "-emu_flavor")) &&
-	    env__remove(environ, "ERL_AFLAGS", ERLANG_SWITCHES))
+	if (!strstr(env__value(environ, "ERL_AFLAGS"), ERLANG_SWITCHES))
+		return;
+	if (args__have(args, LIST("-emu_flavor")) ||
+	    strstr(env__value(environ, "ERL_FLAGS"), "-emu_flavor") || !erlang__has_jit(*args))
 		guard__report(GUARD_ERLANG_NO_JIT);
+	else if (!can_make_code(ERLANG_CODE_PROT))
+		guard__report(GUARD_ERLANG_NO_CODE);
+	else
+		return;
+	env__remove(environ, "ERL_AFLAGS", ERLANG_SWITCHES);
 }
 
 /* Its own options come before the script, and some letters take the rest of the word or the next.
@@ -211,6 +226,13 @@ static bool python__ignores_environment(char *const *args)
 	return ignores;
 }
 
+static void python__switch_off(enum guard_report why)
+{
+	env__unset(environ, "PYTHONPERFSUPPORT");
+	env__unset(environ, "PYTHON_PERF_JIT_SUPPORT");
+	guard__report(why);
+}
+
 static void guard_python(char *const *args)
 {
 	if (!env__find(environ, PYTHON_SWITCHES_ARE_OURS))
@@ -219,9 +241,9 @@ static void guard_python(char *const *args)
 		guard__report(GUARD_PYTHON_ISOLATED);
 	} else if (!strcmp(env__value(environ, "PYTHON_JIT"), "1")) {
 		/* The switches would turn its own JIT off. */
-		env__unset(environ, "PYTHONPERFSUPPORT");
-		env__unset(environ, "PYTHON_PERF_JIT_SUPPORT");
-		guard__report(GUARD_PYTHON_JIT);
+		python__switch_off(GUARD_PYTHON_JIT);
+	} else if (!can_make_code(PYTHON_CODE_PROT)) {
+		python__switch_off(GUARD_PYTHON_NO_CODE);
 	}
 }
 
@@ -278,6 +300,7 @@ __attribute__((constructor)) static void guard_start(int argc __attribute__((unu
 
 	guard__prepare_exec();
 	guard__prepare_files();
+	guard__prepare_marker();
 	if (find_own_path())
 		guard_runtimes(gnu_get_libc_version && argv ? argv : (char *[]){ NULL });
 	errno = saved;

@@ -4,7 +4,8 @@
  * methods, stubs and the interpreter. Each function is written at once and whole, so a killed JVM
  * loses nothing. It prints nothing, and no failure of its own stops the JVM.
  *
- * It lives in another program, so it uses nothing of ours, and its one state is a global.
+ * It lives in another program, so it uses nothing of ours, and its one state is a global. That may
+ * have any C library, so it uses only the symbols in tests/shell/lib/libc-symbols.txt.
  */
 #include <elf.h>
 #include <fcntl.h>
@@ -18,6 +19,7 @@
 #include <unistd.h>
 
 #include "base/types.h"
+#include "format/jit-marker.h"
 #include "format/jitdump-inlines.h"
 
 #define JITDUMP_MAGIC	    0x4a695444
@@ -121,6 +123,16 @@ static void dump__write(struct bytes *bytes)
 	free(bytes->data);
 }
 
+static u64 dump__next_index(void)
+{
+	u64 index;
+
+	pthread_mutex_lock(&dump.lock);
+	index = ++dump.loads;
+	pthread_mutex_unlock(&dump.lock);
+	return index;
+}
+
 static void put_load(FILE *out, const char *name, const void *code, jint size, u64 time)
 {
 	put_prefix(out, JIT_CODE_LOAD, 40 + strlen(name) + 1 + size, time);
@@ -129,7 +141,7 @@ static void put_load(FILE *out, const char *name, const void *code, jint size, u
 	put_u64(out, (uintptr_t)code);
 	put_u64(out, (uintptr_t)code);
 	put_u64(out, size);
-	put_u64(out, __atomic_add_fetch(&dump.loads, 1, __ATOMIC_RELAXED));
+	put_u64(out, dump__next_index());
 	put_string(out, name);
 	fwrite(code, size, 1, out);
 }
@@ -342,7 +354,8 @@ static bool dump__open(void)
 	put_u64(out.stream, 0);
 	dump__write(&out);
 	return mmap(NULL, getpagesize(), PROT_READ | PROT_EXEC, MAP_PRIVATE, dump.fd, 0) !=
-	       MAP_FAILED;
+		       MAP_FAILED ||
+	       map_stand_in(dump.fd, path);
 }
 
 static jvmtiEnv *start(JavaVM *vm)

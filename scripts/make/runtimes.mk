@@ -3,14 +3,19 @@
 JIT_GUARD := $(RESOURCE_DIR)/libliveperf-guard.so
 BUILT_RESOURCES += $(JIT_GUARD)
 
-# It is linked against an empty C library, so that it needs one but no version of any symbol.
-$(JIT_GUARD): $(wildcard runtimes/guard/*) util/format/jit-guard.h
+# Both are linked against an empty C library, so that they need one but no version of any symbol.
+$(O)/empty-libc.so:
+	$(Q)mkdir -p $(@D) $(RESOURCE_DIR)
+	$(Q)$(CC) -shared -nostdlib -Wl,-soname,libc.so.6 -x c /dev/null -o $@
+
+RUNTIME_HEADERS := $(wildcard util/format/jit-*.h) util/format/jitdump-inlines.h util/base/types.h
+link_for_any_libc = $(CC) -D_GNU_SOURCE -Iutil $(1) $(CPPFLAGS) $(PERF_CFLAGS) $(CFLAGS) \
+	-U_FORTIFY_SOURCE -shared -fPIC -fvisibility=hidden -nostdlib $(LDFLAGS) \
+	-Wl,-z,undefs,--no-as-needed -o $(UNFINISHED) $(filter %.c,$^) $(O)/empty-libc.so
+
+$(JIT_GUARD): $(wildcard runtimes/guard/*) $(RUNTIME_HEADERS) | $(O)/empty-libc.so
 	$(Q)echo "  CC      runtimes/guard"
-	$(Q)mkdir -p $(@D) $(O)
-	$(Q)$(CC) -shared -nostdlib -Wl,-soname,libc.so.6 -x c /dev/null -o $(O)/empty-libc.so
-	$(Q)$(CC) -D_GNU_SOURCE -Iutil $(CPPFLAGS) $(PERF_CFLAGS) $(CFLAGS) -U_FORTIFY_SOURCE \
-		-shared -fPIC -fvisibility=hidden -nostdlib $(LDFLAGS) -Wl,-z,undefs,--no-as-needed \
-		-o $(UNFINISHED) $(filter %.c,$^) $(O)/empty-libc.so
+	$(Q)$(call link_for_any_libc)
 	$(Q)mv $(UNFINISHED) $@
 
 # The JVM agent is built where there is a JDK.
@@ -24,11 +29,9 @@ JDK_CPPFLAGS := -isystem $(JDK_INCLUDE) -isystem $(JDK_INCLUDE)/linux
 LINT_CPPFLAGS += $(JDK_CPPFLAGS)
 $(call optional_file,$(JVM_AGENT),$(JVM_AGENT_USE))
 
-$(JVM_AGENT): runtimes/jvm/agent.c util/format/jitdump-inlines.h util/base/types.h
+$(JVM_AGENT): runtimes/jvm/agent.c $(RUNTIME_HEADERS) | $(O)/empty-libc.so
 	$(Q)echo "  CC      $<"
-	$(Q)mkdir -p $(@D)
-	$(Q)$(call attempt,$(CC) -D_GNU_SOURCE -Iutil $(JDK_CPPFLAGS) $(CPPFLAGS) $(PERF_CFLAGS) \
-		$(CFLAGS) -shared -fPIC $(LDFLAGS) -o $(UNFINISHED) $<)
+	$(Q)$(call attempt,$(call link_for_any_libc,$(JDK_CPPFLAGS)))
 else
 $(call leave_out,JVMTI,$(JVM_AGENT_USE),default-jdk-headless,$(JVM_AGENT))
 endif

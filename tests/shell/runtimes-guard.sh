@@ -296,9 +296,6 @@ test_other_programs_do_not_mind_it() {
 	wrapper './musl' 'env ./sanitized' 'ASAN_OPTIONS=detect_leaks=0 ./own-options'
 	record -q --jit -- ./wrapper
 	equal "$(cat out err | xargs)" 'ran ran ran'
-	find_ours
-	readelf -V "$ours/libliveperf-guard.so" >versions
-	has versions 'No version information'
 }
 
 test_a_later_preload_still_sees_exec() {

@@ -7,6 +7,8 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* They are in one directory. */
@@ -38,13 +40,19 @@ enum guard_report {
 	GUARD_NODE_REFUSES,
 	GUARD_NODE_ENV_FILE,
 	GUARD_NODE_USERS_OWN,
+	GUARD_NODE_OLD,
+	GUARD_NODE_TOO_OLD,
+	GUARD_NODE_NOEXEC,
 	GUARD_JVM_ARCHIVES,
 	GUARD_JVM_USERS_OWN,
 	GUARD_ERLANG_NO_JIT,
+	GUARD_ERLANG_NO_CODE,
+	GUARD_PYTHON_NO_CODE,
 	GUARD_PYTHON_JIT,
 	GUARD_PYTHON_ISOLATED,
 	GUARD_HIDDEN,
 	GUARD_HIDDEN_UNWRITABLE,
+	GUARD_DUMP_UNMARKED,
 	NR_GUARD_REPORTS,
 };
 
@@ -111,5 +119,31 @@ static inline bool can_create_files(const char *dir)
 		close(fd);
 	return fd >= 0;
 }
+
+/* Whether @path is on a mount where no file can be mapped as code. */
+static inline bool is_noexec(const char *path)
+{
+	struct statvfs mount;
+
+	return !statvfs(path, &mount) && mount.f_flag & ST_NOEXEC;
+}
+
+/*
+ * Whether memory that was writable may get the protection @prot, with PROT_EXEC in it. SELinux and
+ * systemd's MemoryDenyWriteExecute forbid that.
+ */
+static inline bool can_make_code(int prot)
+{
+	void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	bool can = page != MAP_FAILED && !mprotect(page, 1, prot);
+
+	if (page != MAP_FAILED)
+		munmap(page, 1);
+	return can;
+}
+
+/* What their switches have them do. */
+#define PYTHON_CODE_PROT (PROT_READ | PROT_EXEC)
+#define ERLANG_CODE_PROT (PROT_READ | PROT_WRITE | PROT_EXEC)
 
 #endif

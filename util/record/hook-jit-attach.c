@@ -48,9 +48,9 @@ static bool was_started_with(pid_t pid, const char *option)
 	return found;
 }
 
-static int jvm__create(const struct jvm *jvm, const char *name, struct span data)
+static int jvm__create(const struct jvm *jvm, int dir, const char *name, struct span data)
 {
-	int ret, fd = openat(jvm->tmp, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	int ret, fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	if (fd < 0)
 		return error__errno();
@@ -59,7 +59,7 @@ static int jvm__create(const struct jvm *jvm, const char *name, struct span data
 		ret = error__errno();
 	close(fd);
 	if (ret)
-		unlinkat(jvm->tmp, name, 0);
+		unlinkat(dir, name, 0);
 	return ret;
 }
 
@@ -82,7 +82,7 @@ static int jvm__wake(const struct jvm *jvm, const char *socket_name, struct erro
 	if (!(jvm->status.caught_signals & BIT(SIGQUIT - 1)) ||
 	    was_started_with(jvm->pid, "+DisableAttachMechanism"))
 		return error__set(err, -ENOTSUP, "it does not take agents while it runs");
-	ret = jvm__create(jvm, trigger, (struct span){ 0 });
+	ret = jvm__create(jvm, jvm->tmp, trigger, (struct span){ 0 });
 	if (ret)
 		return error__set(err, ret, "cannot create /tmp/%s: %s", trigger, strerror(-ret));
 	kill(jvm->pid, SIGQUIT);
@@ -109,7 +109,7 @@ static int jvm__request_load(const struct jvm *jvm, const char *socket_name, con
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	/* The protocol's version, the command and three arguments, each ended by a NUL. */
-	buf__printf(&text, "1%cload%c/tmp/%s%ctrue%c%c", 0, 0, agent, 0, 0, 0);
+	buf__printf(&text, "1%cload%c%s%ctrue%c%c", 0, 0, agent, 0, 0, 0);
 	if (connect(fd, (struct sockaddr *)&address, sizeof(address)) ||
 	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }))
 		ret = error__set(err, error__errno(), "/tmp/%s: %m", socket_name);
@@ -126,31 +126,96 @@ static int jvm__request_load(const struct jvm *jvm, const char *socket_name, con
 	return ret;
 }
 
-/* The agent is copied to its /tmp, since it may be in a container or another user's. */
+/* Its directory @path, by no symbolic link, since that could lead out of its root. Or -errno. */
+static int jvm__open_dir(const struct jvm *jvm, const char *path)
+{
+	__autofree char *root = xasprintf("/proc/%d/root", jvm->pid), *names = xstrdup(path + 1);
+	int dir = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (dir < 0)
+		return error__errno();
+	for (char *rest = names, *name; dir >= 0 && (name = strsep(&rest, "/"));) {
+		int parent = dir;
+
+		dir = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		if (dir < 0)
+			dir = error__errno();
+		close(parent);
+	}
+	return dir;
+}
+
+/* Returns -ENOEXEC, and leaves @err alone, if the directory @path cannot hold a library. */
+static int jvm__load_copy(const struct jvm *jvm, const char *socket_name, const char *path,
+			  struct span image, struct error *err)
+{
+	__autofree char *copy = xasprintf("%s/liveperf-jvmti-%d.so", path, getpid());
+	int ret = -ENOEXEC, dir = jvm__open_dir(jvm, path);
+	struct statvfs mount;
+
+	if (dir < 0)
+		return ret;
+	if (!fstatvfs(dir, &mount) && !(mount.f_flag & ST_NOEXEC) &&
+	    !jvm__create(jvm, dir, str__basename(copy), image)) {
+		ret = jvm__request_load(jvm, socket_name, copy, err);
+		unlinkat(dir, str__basename(copy), 0);
+	}
+	close(dir);
+	return ret;
+}
+
+static bool jvm__sees(const struct jvm *jvm, const char *path, const struct stat *ours)
+{
+	__autofree char *inside = xasprintf("/proc/%d/root%s", jvm->pid, path);
+	struct stat st;
+
+	return !stat(inside, &st) && st.st_dev == ours->st_dev && st.st_ino == ours->st_ino;
+}
+
+/*
+ * It is given a copy of the agent, since it may be in a container or another user's. Where every
+ * place for one is mounted noexec, it may still be able to read the original.
+ */
+static int jvm__load_agent(const struct jvm *jvm, const char *socket_name, const char *agent,
+			   struct error *err)
+{
+	static const char *const places[] = { "/tmp", "/var/tmp", "/dev/shm" };
+	struct file_map image;
+	struct stat st;
+	int ret = file_map__open(&image, agent, &st);
+
+	if (ret)
+		return error__set(err, ret, "%s: %s", agent, strerror(-ret));
+	ret = -ENOEXEC;
+	for (size_t i = 0; ret == -ENOEXEC && i < ARRAY_SIZE(places); i++)
+		ret = jvm__load_copy(jvm, socket_name, places[i],
+				     (struct span){ image.data, image.size }, err);
+	file_map__close(&image);
+	if (ret != -ENOEXEC)
+		return ret;
+	if (jvm__sees(jvm, agent, &st) && !jvm__request_load(jvm, socket_name, agent, err))
+		return 0;
+	return error__set(
+		err, ret,
+		"its /tmp, /var/tmp and /dev/shm are noexec or not writable, and it cannot load %s",
+		agent);
+}
+
 static int jvm__attach(struct jvm *jvm, struct error *err)
 {
 	__autofree char *socket_name = xasprintf(".java_pid%d", jvm->status.inner_pid);
-	__autofree char *copy = xasprintf("liveperf-jvmti-%d.so", getpid());
-	__autofree char *tmp = xasprintf("/proc/%d/root/tmp", jvm->pid);
 	__autofree char *agent = paths__resource(JVM_AGENT);
-	struct file_map image;
 	int ret;
 
-	if (!agent || file_map__open(&image, agent, &(struct stat){ 0 }))
+	if (!agent)
 		return error__set(err, -ENOENT, "this liveperf was built without a JDK");
-	jvm->tmp = open(tmp, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	ret = jvm->tmp < 0 ? error__errno() :
-			     jvm__create(jvm, copy, (struct span){ image.data, image.size });
-	if (ret) {
-		error__format(err, "cannot write to its /tmp: %s", strerror(-ret));
-	} else {
-		ret = jvm__wake(jvm, socket_name, err) ?:
-			      jvm__request_load(jvm, socket_name, copy, err);
-		unlinkat(jvm->tmp, copy, 0);
-	}
-	if (jvm->tmp >= 0)
-		close(jvm->tmp);
-	file_map__close(&image);
+	jvm->tmp = jvm__open_dir(jvm, "/tmp");
+	if (jvm->tmp < 0)
+		return error__set(err, jvm->tmp, "cannot open its /tmp: %s", strerror(-jvm->tmp));
+	ret = jvm__wake(jvm, socket_name, err);
+	if (!ret)
+		ret = jvm__load_agent(jvm, socket_name, agent, err);
+	close(jvm->tmp);
 	return ret;
 }
 

@@ -5,8 +5,8 @@
 #include "record/jit-switches.h"
 
 static const struct {
-	enum runtime runtime;
-	bool is_certain; /* it comes from that runtime, and not from whatever may start it */
+	enum runtime runtime; /* NR_RUNTIMES if it may be any */
+	bool is_certain;      /* it comes from that runtime, and not from whatever may start it */
 	const char *text;
 } reports[NR_GUARD_REPORTS] = {
 	[GUARD_NODE_UNWRITABLE] = { RUNTIME_NODE, true,
@@ -15,6 +15,12 @@ static const struct {
 				 "nothing is switched on: with --jitless or a snapshot it might refuse to start" },
 	[GUARD_NODE_ENV_FILE] = { RUNTIME_NODE, true,
 				  "nothing is switched on: that would override NODE_OPTIONS in its --env-file; set that variable outside the file" },
+	[GUARD_NODE_OLD] = { RUNTIME_NODE, true,
+			     "only compiled functions have names: this version refuses a switch in NODE_OPTIONS; run 'node --interpreted-frames-native-stack' for the rest" },
+	[GUARD_NODE_TOO_OLD] = { RUNTIME_NODE, true,
+				 "nothing is switched on: this version refuses the switches in NODE_OPTIONS; run 'node --perf-basic-prof' for names" },
+	[GUARD_NODE_NOEXEC] = { RUNTIME_NODE, true,
+				"nothing is switched on: it would abort, since its jitdump is on a noexec mount and /proc is missing; run 'node --perf-basic-prof' for names" },
 	[GUARD_JVM_ARCHIVES] = { RUNTIME_JVM, true,
 				 "names come from a perf map, without lines: it takes no agent while it archives classes" },
 	[GUARD_JVM_USERS_OWN] = { RUNTIME_JVM, true, NULL },
@@ -25,10 +31,16 @@ static const struct {
 	[GUARD_NODE_USERS_OWN] = { RUNTIME_NODE, true, NULL },
 	[GUARD_ERLANG_NO_JIT] = { RUNTIME_ERLANG, true,
 				  "nothing is switched on: an emulator without the JIT would refuse to start" },
+	[GUARD_ERLANG_NO_CODE] = { RUNTIME_ERLANG, true,
+				   "nothing is switched on: it would abort, since +JPperf needs memory that is both writable and executable, which is forbidden to it" },
+	[GUARD_PYTHON_NO_CODE] = { RUNTIME_PYTHON, true,
+				   "nothing is switched on: it would fail to start, since names need memory to be made executable, which is forbidden to it" },
+	[GUARD_DUMP_UNMARKED] = { NR_RUNTIMES, true,
+				  "a jitdump is left out: it is on a noexec mount, under a path of over 200 bytes; have it written to a shorter one" },
 	[GUARD_HIDDEN] = { RUNTIME_JVM, false,
 			   "names come from a perf map, without lines: the agent is out of reach in another root directory or for another user" },
 	[GUARD_HIDDEN_UNWRITABLE] = { RUNTIME_NODE, false,
-				      "nothing is switched on in another root directory or for another user, where /tmp or the working directory is not writable" },
+				      "nothing is switched on in another root directory or for another user, where /tmp or the working directory is not writable, or the latter is mounted noexec" },
 };
 
 struct jit_guard_hook {
@@ -50,6 +62,8 @@ static void jit_guard_hook__hear(struct jit_guard_hook *self, struct diag *diag,
 	self->seen |= BIT(report);
 	if (!reports[report].text)
 		self->switches->users_own |= BIT(reports[report].runtime);
+	else if (reports[report].runtime == NR_RUNTIMES)
+		diag__note(diag, "--jit: in process %d, %s", pid, reports[report].text);
 	else if (reports[report].is_certain)
 		diag__note(diag, "--jit: for %s in process %d, %s",
 			   runtime__name(reports[report].runtime), pid, reports[report].text);

@@ -251,13 +251,27 @@ void jit_files__look_for_map(struct jit_files *files, struct jit_process *proces
 	jit_files__try_map(files, process, "/tmp/", strlen("/tmp/"));
 }
 
+/*
+ * Whether its runtime wrote the file @name beside @file. Beside a map, that is a dump which no
+ * marker told of, as on a noexec mount.
+ */
+static bool jit_file__comes_with(const struct jit_file *file, const struct jit_process *process,
+				 const char *name)
+{
+	__autofree char *dump = xasprintf("jit-%d.dump", process->inner_pid);
+	__autofree char *log = xasprintf("isolate-0x*-%d-v8.log", process->inner_pid);
+	__autofree char *info = xasprintf("perfinfo-%d.map", process->inner_pid);
+
+	if (file == &process->map)
+		return !strcmp(dump, name);
+	return (!process->asked_for_log && !fnmatch(log, name, 0)) || !strcmp(info, name);
+}
+
 /* Only a name that still leads to the very file is removed. */
 static void jit_file__remove(const struct jit_file *file, const struct jit_process *process)
 {
 	const char *name = str__basename(file->path);
 	__autofree char *parent = xstrndup(file->path, max(name - file->path - 1, 1));
-	__autofree char *log = xasprintf("isolate-0x*-%d-v8.log", process->inner_pid);
-	__autofree char *info = xasprintf("perfinfo-%d.map", process->inner_pid);
 	DIR *dir = opendir(parent);
 	const struct dirent *entry;
 	struct stat st;
@@ -265,12 +279,12 @@ static void jit_file__remove(const struct jit_file *file, const struct jit_proce
 	if (!dir)
 		return;
 	if (!fstatat(dirfd(dir), name, &st, AT_SYMLINK_NOFOLLOW) && st.st_dev == file->device &&
-	    st.st_ino == file->inode && !unlinkat(dirfd(dir), name, 0) && file != &process->map) {
+	    st.st_ino == file->inode && !unlinkat(dirfd(dir), name, 0) &&
+	    (file != &process->map || !process->dumps.nr)) {
 		uid_t owner = st.st_uid;
 
 		while ((entry = readdir(dir))) {
-			if (((!process->asked_for_log && !fnmatch(log, entry->d_name, 0)) ||
-			     !strcmp(info, entry->d_name)) &&
+			if (jit_file__comes_with(file, process, entry->d_name) &&
 			    !fstatat(dirfd(dir), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) &&
 			    st.st_uid == owner && st.st_mtime + AGE_SLACK >= process->started)
 				unlinkat(dirfd(dir), entry->d_name, 0);

@@ -2,6 +2,7 @@
 #include "record/jit-switches.h"
 
 #include <fnmatch.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -12,13 +13,16 @@
 #define STACK_DUMP_SIZE	     32768
 #define STACK_DUMP_FREQUENCY 999
 
+#define NODE_MAP_SWITCHES "--interpreted-frames-native-stack --perf-basic-prof"
+
 struct setup {
 	struct jit_switches *switches;
 	struct recorder *rec;
 	const char *program;  /* the command's file with links resolved, or its interpreter */
 	enum runtime runtime; /* the one that is being set up */
 	bool choose_unwinding, guarded;
-	str_vec words; /* of the command, and of any script for a shell in it */
+	bool loses_dumps; /* those in /tmp, since nothing maps a stand-in for them */
+	str_vec words;	  /* of the command, and of any script for a shell in it */
 };
 
 static bool env_has(const char *name, const char *text)
@@ -96,6 +100,41 @@ static void setup__dump_stacks(struct setup *setup)
 		    runtime__name(setup->runtime), STACK_DUMP_SIZE);
 }
 
+/* Whether @program fails or is absent. It reads and prints nothing. */
+static bool fails(const char *program, const char *argument, const char *variable,
+		  const char *value)
+{
+	pid_t pid = fork();
+	int status = 0;
+
+	if (!pid) {
+		int null = open("/dev/null", O_RDWR);
+
+		for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+			dup2(null, fd);
+		setenv(variable, value, 1);
+		execlp(program, program, argument, NULL);
+		_exit(127);
+	}
+	while (pid > 0 && waitpid(pid, &status, 0) < 0 && errno == EINTR)
+		continue;
+	return status;
+}
+
+/*
+ * Without the guard, nothing looks at a runtime as it starts. So the one that the command names, or
+ * else @name on the PATH, is asked for its version with @variable set to @switches.
+ */
+static bool setup__is_refused(const struct setup *setup, const char *name, const char *version_flag,
+			      const char *variable, const char *switches)
+{
+	const char *program =
+		str__starts(str__basename(setup->program), name) ? setup->program : name;
+
+	return !setup->guarded && fails(program, version_flag, variable, switches) &&
+	       !fails(program, version_flag, variable, "");
+}
+
 static void setup__node(struct setup *setup)
 {
 	const char *why = NULL;
@@ -107,11 +146,19 @@ static void setup__node(struct setup *setup)
 		why = guard_report__text(GUARD_NODE_UNWRITABLE);
 	else if (env_has("NODE_OPTIONS", "jitless") || setup__command_has(setup, "--jitless"))
 		why = guard_report__text(GUARD_NODE_REFUSES);
+	else if (setup__is_refused(setup, "node", "--version", "NODE_OPTIONS", NODE_SWITCHES))
+		why = guard_report__text(GUARD_NODE_TOO_OLD);
 	/* The guard judges each process anew. This is for a command that does not load it. */
-	if (!why)
+	if (!why && !is_noexec(".")) {
 		setup__prepend(setup, "NODE_OPTIONS", NODE_SWITCHES);
-	else if (!setup->guarded)
+	} else if (!why && !setup->guarded) {
+		setup__prepend(setup, "NODE_OPTIONS", NODE_MAP_SWITCHES);
+		setup__leave_out(
+			setup,
+			"names come from a perf map, without lines: its working directory is mounted noexec");
+	} else if (!setup->guarded) {
 		setup__leave_out(setup, why);
+	}
 }
 
 static void setup__jvm(struct setup *setup)
@@ -160,8 +207,11 @@ static void setup__erlang(struct setup *setup)
 	if (env_has("ERL_FLAGS", "+JPperf ") || env_has("ERL_AFLAGS", "+JPperf ") ||
 	    setup__command_has(setup, "+JPperf"))
 		setup__leave_files(setup);
-	else if (env_has("ERL_FLAGS", "-emu_flavor") || setup__command_has(setup, "-emu_flavor"))
+	else if (env_has("ERL_FLAGS", "-emu_flavor") || setup__command_has(setup, "-emu_flavor") ||
+		 setup__is_refused(setup, "erl", "+V", "ERL_AFLAGS", ERLANG_SWITCHES))
 		setup__leave_out(setup, guard_report__text(GUARD_ERLANG_NO_JIT));
+	else if (!can_make_code(ERLANG_CODE_PROT))
+		setup__leave_out(setup, guard_report__text(GUARD_ERLANG_NO_CODE));
 	else
 		setup__prepend(setup, "ERL_AFLAGS", ERLANG_SWITCHES);
 #else
@@ -245,6 +295,10 @@ static void setup__python(struct setup *setup)
 		setup__leave_out(setup, guard_report__text(GUARD_PYTHON_JIT));
 		return;
 	}
+	if (!can_make_code(PYTHON_CODE_PROT)) {
+		setup__leave_out(setup, guard_report__text(GUARD_PYTHON_NO_CODE));
+		return;
+	}
 	/* 3.15 is built with frame pointers, and 3.12 has no unwinding data for its trampolines. */
 	if (minor != 12 && minor < 15)
 		setup__dump_stacks(setup);
@@ -257,7 +311,7 @@ static void setup__python(struct setup *setup)
 	setup__set(setup, "PYTHONPERFSUPPORT", "1");
 	if (setup->guarded)
 		setup__set(setup, PYTHON_SWITCHES_ARE_OURS, "1");
-	if (setup->rec->options.callchain.mode == CALLCHAIN_DWARF)
+	if (setup->rec->options.callchain.mode == CALLCHAIN_DWARF && !setup->loses_dumps)
 		setup__set(setup, "PYTHON_PERF_JIT_SUPPORT", "1");
 }
 
@@ -363,6 +417,12 @@ void jit_switches__apply(struct jit_switches *switches, struct recorder *rec, bo
 	}
 	setup__identify(&setup);
 	setup__guard(&setup);
+	setup.loses_dumps = !setup.guarded && is_noexec("/tmp");
+	if (setup.loses_dumps && switches->direct != RUNTIME_JVM &&
+	    switches->direct != RUNTIME_NODE)
+		diag__note(
+			rec->diag,
+			"--jit: /tmp is mounted noexec, so without the guard no jitdump there is read; names come from perf maps, without lines");
 	for (setup.runtime = 0; setup.runtime < NR_RUNTIMES; setup.runtime++)
 		setups[setup.runtime](&setup);
 	vec__exit(&setup.words);

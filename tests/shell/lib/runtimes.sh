@@ -12,7 +12,8 @@ runtime_program() {
 	*-newest) echo "$TOOLS/${1%-newest}/bin/${1%-newest}" ;;
 	python*) echo "$TOOLS/$1/bin/python3" ;;
 	dotnet) echo "$TOOLS/dotnet/lib/dotnet/dotnet" ;;
-	erlang) echo "$TOOLS/erlang/bin/erl" ;;
+	node-*) echo "$TOOLS/$1/bin/node" ;;
+	erlang*) echo "$TOOLS/$1/bin/erl" ;;
 	*) echo "$TOOLS/$1/bin/$1" ;;
 	esac
 }
@@ -38,7 +39,7 @@ prepare_hot() {
 	python*) hot=("$program" "$HOT/hot.py") ;;
 	java*) "${program}c" -J-XX:TieredStopAtLevel=1 -d . "$HOT/Hot.java" && hot=("$program" -cp "$PWD" Hot) ;;
 	dotnet) build_dotnet "$program" && hot=("$program" "$PWD/hot.dll") ;;
-	erlang) "${program}c" "$HOT/hot.erl" && hot=("$program" -noshell -pa "$PWD" -run hot main) ;;
+	erlang*) "${program}c" "$HOT/hot.erl" && hot=("$program" -noshell -pa "$PWD" -run hot main) ;;
 	julia) hot=("$program" --startup-file=no "$HOT/hot.jl") ;;
 	php*) hot=("$program" -d opcache.enable_cli=1 -d opcache.jit=tracing -d opcache.jit_buffer_size=32M "$HOT/hot.php") ;;
 	ruby) hot=("$program" --zjit "$HOT/hot.rb") ;;

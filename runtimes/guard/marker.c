@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Gives a jitdump a stand-in where it cannot be mapped as code. Left to themselves, some runtimes
+ * stop writing it then, and Node.js aborts.
+ */
+#undef _FILE_OFFSET_BITS /* which would make the pair below one function */
+#include <fnmatch.h>
+
+#include "format/jit-marker.h"
+#include "guard.h"
+
+/* The system call is another one for 32-bit programs. */
+#ifdef __LP64__
+typedef void *(*mmap_fn)(void *, size_t, int, int, int, off_t);
+
+static mmap_fn next_mmap;
+
+void guard__prepare_marker(void)
+{
+	next_mmap = find_next(mmap);
+}
+
+/* An allocator may map memory before the guard has started, and dlsym() may allocate. */
+static void *plain_mmap(void *address, size_t size, int prot, int flags, int fd, off_t offset)
+{
+	return next_mmap ? next_mmap(address, size, prot, flags, fd, offset) :
+			   (void *)syscall(SYS_mmap, address, size, (long)prot, (long)flags,
+					   (long)fd, offset);
+}
+
+/* Whether @fd is a jitdump. It then has a stand-in, or the recorder is told that it has none. */
+static __attribute__((noinline)) bool stand_in_for(int fd)
+{
+	char link[sizeof(OWN_DESCRIPTORS "/2147483647")], path[PATH_MAX];
+	ssize_t len;
+
+	snprintf(link, sizeof(link), OWN_DESCRIPTORS "/%d", fd);
+	len = readlink(link, path, sizeof(path) - 1);
+	if (len <= 0)
+		return false;
+	path[len] = '\0';
+	if (fnmatch("/jit-[0-9]*.dump", strrchr(path, '/') ?: "", 0))
+		return false;
+	if (!map_stand_in(fd, path))
+		guard__report(GUARD_DUMP_UNMARKED);
+	return true;
+}
+
+__exported void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
+{
+	void *mapped = plain_mmap(addr, len, prot, flags, fd, offset);
+	int refusal;
+
+	if (mapped != MAP_FAILED || !(prot & PROT_EXEC) || fd < 0)
+		return mapped;
+	/* The first is a mount's answer, and the second a security module's. */
+	refusal = errno;
+	if ((refusal == EPERM || refusal == EACCES) && stand_in_for(fd))
+		return plain_mmap(addr, len, prot & ~PROT_EXEC, flags, fd, offset);
+	errno = refusal;
+	return MAP_FAILED;
+}
+
+__exported typeof(mmap64) mmap64 __attribute__((alias("mmap")));
+#else
+void guard__prepare_marker(void)
+{
+}
+#endif

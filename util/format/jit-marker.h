@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A runtime tells a recording of its jitdump by mapping it as code: the marker. A file system that
+ * is mounted noexec refuses that. The guard and the JVM agent then map a stand-in, an empty memfd
+ * whose name is a prefix, the dump's inode number and its path. The recorder writes the real marker
+ * in its place, so no reader ever sees one.
+ *
+ * This runs inside other programs, and calls only what every C library exports.
+ */
+#ifndef LIVEPERF_FORMAT_JIT_MARKER_H
+#define LIVEPERF_FORMAT_JIT_MARKER_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define STAND_IN_NAME  "liveperf-marker-"
+#define STAND_IN_PATH  "/memfd:" STAND_IN_NAME
+#define MAX_MEMFD_NAME 249
+
+/* Maps a page of an empty memfd as code, which a recording hears of. MAP_FAILED if it cannot. */
+static inline void *map_memfd_as_code(const char *name)
+{
+	int fd = (int)syscall(SYS_memfd_create, name, MFD_CLOEXEC);
+	void *page = fd < 0 ? MAP_FAILED : mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+
+	if (fd >= 0)
+		close(fd);
+	return page;
+}
+
+/* For the dump at the absolute @path, open as @fd. It stays, for recordings that start later. */
+static inline bool map_stand_in(int fd, const char *path)
+{
+	char name[MAX_MEMFD_NAME + 1];
+	struct stat st;
+
+	/* glibc exports fstat() only from 2.33 on. */
+	return !syscall(SYS_fstat, fd, &st) &&
+	       snprintf(name, sizeof(name), STAND_IN_NAME "%llu%s", (unsigned long long)st.st_ino,
+			path) <= MAX_MEMFD_NAME &&
+	       map_memfd_as_code(name) != MAP_FAILED;
+}
+
+#endif
