@@ -8,9 +8,9 @@
 
 CALLERS='^leaf;(left;|right;|left;right;)main;'
 
-# leaf() keeps no frame, and every function signs its return address.
+# build_calls PROTECTION: leaf() keeps no frame.
 build_calls() {
-	gcc -O1 -g -mbranch-protection=pac-ret+leaf "$WORKLOADS/calls.c" -o calls
+	gcc -O1 -g -mbranch-protection="$1" "$WORKLOADS/calls.c" -o calls
 }
 
 test_counting_beside_upstream() {
@@ -29,9 +29,9 @@ test_counting_beside_upstream() {
 
 test_the_caller_of_a_leaf() {
 	local recorder
-	build_calls
+	build_calls none
 	for recorder in "$PERF" "$UPSTREAM"; do
-		"$recorder" record -q -N -F 500 -g -- ./calls 3
+		"$recorder" record -q -N -F 500 -g -- ./calls 5
 		"$PERF" evlist >events
 		has events '^cycles'
 		stacks "$PERF" --no-inline >ours
@@ -41,9 +41,13 @@ test_the_caller_of_a_leaf() {
 	done
 }
 
-test_stack_dumps() {
-	build_calls
-	"$PERF" record -q -N -F 500 --call-graph dwarf -- ./calls 3
+test_signed_return_addresses() {
+	build_calls pac-ret+leaf
+	"$PERF" record -q -N -F 500 -g -- ./calls 5
+	stacks "$PERF" --no-inline >ours
+	at_least "$(share ours '^leaf;' "$CALLERS")" 100
+	lacks ours '^right;right;'
+	"$PERF" record -q -N -F 500 --call-graph dwarf -- ./calls 5
 	stacks "$PERF" --no-inline >ours
 	at_least "$(share ours '^leaf;' "$CALLERS.*_start;\$")" 100
 }
@@ -57,7 +61,7 @@ test_a_clock_that_the_pmu_refuses() {
 test_node() {
 	"$PERF" record -q -N -F 200 --jit -g -- node --no-turbo-inlining "$WORKLOADS/hot.js" 1500
 	stacks "$PERF" --no-inline >ours
-	at_least "$(share ours '^(JS:[*^~+])?inner ' '^[^;]*;[^;]*middle [^;]*;[^;]*outer ')" 99
+	at_least "$(share ours '^[A-Za-z]*:.inner ' '^[^;]*;[^;]*middle [^;]*;[^;]*outer ')" 99
 }
 
 run_test "$@"
