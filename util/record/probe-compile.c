@@ -37,6 +37,9 @@ struct compiler {
 	struct arena arena;
 };
 
+/* Told that it is on x86, glibc 2.41 declares a type of float that BPF lacks, and has no use for.
+ */
+#define BPF_PARSE_FLAGS	 "-target bpf -g -D__float128=double -D__TC__=__DC__"
 #define HOST_PARSE_FLAGS "-fPIC -w"
 
 /* A run of the front end, and the file in which it lists what it read. */
@@ -186,7 +189,7 @@ static int compiler__build(struct compiler *compiler)
 	struct job bpf = { 0 };
 	int ret;
 
-	compiler__start_parse(compiler, "-target bpf -g", &for_bpf);
+	compiler__start_parse(compiler, BPF_PARSE_FLAGS, &for_bpf);
 	if (compiler->expects_hooks)
 		compiler__start_parse(compiler, HOST_PARSE_FLAGS, &for_host);
 	ret = compiler__finish_parse(compiler, &for_bpf, &whole);
