@@ -127,6 +127,7 @@ void runner__exit(struct runner *runner)
 
 static _Noreturn void runner_case__child(const struct runner_case *test, const char *dir, int log)
 {
+	const char *home = getenv("HOME");
 	char *self = paths__self();
 
 	setpgid(0, 0);
@@ -135,8 +136,8 @@ static _Noreturn void runner_case__child(const struct runner_case *test, const c
 		_exit(1);
 	setenv("PERF", self, 1);
 	free(self);
-	if (getenv("HOME"))
-		setenv("REAL_HOME", getenv("HOME"), 0);
+	if (home)
+		setenv("REAL_HOME", home, 0);
 	setenv("HOME", dir, 1);
 	unsetenv("XDG_CACHE_HOME");
 	unsetenv("PERF_BUILDID_DIR");

@@ -32,13 +32,19 @@ typedef int64_t s64;
 #define unlikely(x)			__builtin_expect(!!(x), 0)
 #define __maybe_unused			__attribute__((unused))
 #define __printf(format_arg, first_arg) __attribute__((format(printf, format_arg, first_arg)))
-#define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
+
+/* Versions of clang-format disagree on a minus after a parenthesis. */
+/* clang-format off */
+#define container_of(ptr, type, member) ((type *)((char *)(ptr) - offsetof(type, member)))
+/* clang-format on */
 
 /* These evaluate their arguments twice. */
-#define min(a, b)	((a) < (b) ? (a) : (b))
-#define max(a, b)	((a) > (b) ? (a) : (b))
-#define compare(a, b)	(((a) > (b)) - ((a) < (b)))
-#define round_up(x, to) (((x) + (to)-1) / (to) * (to))
+#define min(a, b)     ((a) < (b) ? (a) : (b))
+#define max(a, b)     ((a) > (b) ? (a) : (b))
+#define compare(a, b) (((a) > (b)) - ((a) < (b)))
+/* clang-format off */
+#define round_up(x, to) (((x) + (to) - 1) / (to) * (to))
+/* clang-format on */
 
 /* Bytes that somebody else owns. */
 struct span {

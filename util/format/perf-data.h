@@ -45,7 +45,7 @@ enum {
 /* The kind of RECORD_EVENT_UPDATE that names an event. */
 #define EVENT_UPDATE_NAME 2
 
-#define CONTEXT_USER_DEFERRED ((u64)-640)
+#define CONTEXT_USER_DEFERRED (-UINT64_C(640))
 
 enum feature {
 	FEATURE_TRACING_DATA = 1,

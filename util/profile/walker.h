@@ -16,7 +16,7 @@
 #define UNWIND_NOT_TRIED NR_UNWIND_ENDS
 
 /* A chain that we unwound and wrote ends with this plus an enum unwind_end, if it ended early. */
-#define CUT_STACK_MARK ((u64)-8192)
+#define CUT_STACK_MARK (-UINT64_C(8192))
 
 struct step {
 	u64 addr; /* as the processor had it */

@@ -191,7 +191,7 @@ static void bpf_hook__synthesize_images(struct bpf_hook *self, const struct reco
 		buf__add(&self->out, symbol.name, strlen(symbol.name) + 1);
 		synthesize__close_at(&self->out, start, &rec->events, 0);
 	}
-	fclose(stream);
+	fclose(stream); /* NOLINT(clang-analyzer-unix.Malloc): __autofree */
 }
 
 static bool may_have_image(u32 type)

@@ -92,7 +92,7 @@ const char *host__proc_field(struct host *host, const char *file, const char *ke
 		rest += strspn(rest, " \t");
 		value = arena__strndup(&host->arena, rest, strcspn(rest, "\n"));
 	}
-	fclose(stream);
+	fclose(stream); /* NOLINT(clang-analyzer-unix.Malloc): __autofree */
 	return value;
 }
 

@@ -78,7 +78,7 @@ void kernel_text__read(struct kernel_text *text, struct host *host)
 		if (!to_the_end && stext && symbol.address > stext && (size || text->end))
 			break;
 	}
-	if (stream)
+	if (stream) /* NOLINT(clang-analyzer-unix.Malloc): __autofree */
 		fclose(stream);
 	if (stext && !text->start) {
 		text->symbol = "_stext";

@@ -8,7 +8,9 @@
 #include <linux/bpf.h>
 
 struct btf;
-struct libbpf {};
+struct libbpf {
+	char nothing;
+};
 #else
 #include <bpf/bpf.h>
 #include <bpf/btf.h>

@@ -25,10 +25,9 @@ struct probe_options {
 	int interval_ms, timeout_ms; /* of hooks */
 };
 
-#define PROBE_DEFAULTS                                  \
-	{                                               \
-		.interval_ms = 1000, .timeout_ms = 5000 \
-	}
+/* clang-format off */
+#define PROBE_DEFAULTS { .interval_ms = 1000, .timeout_ms = 5000 }
+/* clang-format on */
 
 /* What comes before the value that a program emits. */
 #define OUTPUT_TAG_SIZE 8
