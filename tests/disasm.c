@@ -68,6 +68,11 @@ static void test_aarch64(void)
 	disassembler__decode(disassembler, CODE("\xe0\xff\x0f\x36"), 0x1000,
 			     &instruction); /* tbz */
 	CHECK(instruction.kind == INSTRUCTION_JUMP && instruction.target == 0xffc);
+	disassembler__decode(disassembler, CODE("\x40\x00\x00\x10"), 0x1000,
+			     &instruction); /* adr */
+	CHECK_EQ(instruction.reference, 0x1008);
+	disassembler__decode(disassembler, CODE("\x20\x00\x1f\xd6"), 0x1000, &instruction); /* br */
+	CHECK(instruction.kind == INSTRUCTION_JUMP && !instruction.target);
 	disassembler__decode(disassembler, CODE("\xff\xff\xff\xff\xff"), 0x1000, &instruction);
 	CHECK(instruction.kind == INSTRUCTION_UNKNOWN && instruction.size == 4);
 	disassembler__delete(disassembler);

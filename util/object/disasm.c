@@ -107,9 +107,17 @@ static void classify_x86(struct instruction *instruction, u64 next)
 	}
 }
 
+/* Before its version 6, Capstone puts a # before an address. */
+static u64 aarch64_target(const char *operands)
+{
+	const char *blank = strrchr(operands, ' '), *last = blank ? blank + 1 : operands;
+
+	return parse_target(last + (*last == '#'));
+}
+
 static void classify_aarch64(struct instruction *instruction)
 {
-	const char *name = instruction->mnemonic, *last = strrchr(instruction->operands, '#');
+	const char *name = instruction->mnemonic;
 
 	if (!strcmp(name, "bl") || str__starts(name, "blr"))
 		instruction->kind = INSTRUCTION_CALL;
@@ -118,10 +126,10 @@ static void classify_aarch64(struct instruction *instruction)
 		instruction->kind = INSTRUCTION_JUMP;
 	else if (str__starts(name, "ret"))
 		instruction->kind = INSTRUCTION_RETURN;
-	if (last && instruction->kind != INSTRUCTION_PLAIN)
-		instruction->target = parse_target(last + 1);
-	else if (last && !strcmp(name, "adr"))
-		instruction->reference = parse_target(last + 1);
+	if (instruction->kind != INSTRUCTION_PLAIN)
+		instruction->target = aarch64_target(instruction->operands);
+	else if (!strcmp(name, "adr"))
+		instruction->reference = aarch64_target(instruction->operands);
 }
 
 void disassembler__decode(struct disassembler *self, struct span code, u64 address,
