@@ -2,10 +2,10 @@
 # How the fragments in scripts/make go without an optional part, and how make says so at its end.
 # The texts must hold no comma and no quote.
 
-# has_header HEADER [CONDITION]: the condition is for the preprocessor, and holds no blank.
-HASH := \#
-has_header = $(shell printf '$(HASH)if !(%s)\n$(HASH)error\n$(HASH)endif\n' '$(or $(word 2,$(1)),1)' | \
-	$(CC) $(CPPFLAGS) -E -include $(firstword $(1)) -x c - >/dev/null 2>&1 && echo y)
+# has_header HEADER [CONDITION]: the condition is a constant of C without blanks, and tells a version
+# that is new enough.
+has_header = $(shell echo '_Static_assert($(or $(word 2,$(1)),1), "");' | \
+	$(CC) -D_GNU_SOURCE $(CPPFLAGS) -fsyntax-only -include $(firstword $(1)) -x c - 2>/dev/null && echo y)
 
 # note_choice TEXT: a recipe that changes its file only when the text changes.
 note_choice = mkdir -p $(@D) && { echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@; }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Libraries that can be left out: by NO_LIBXXX=1, or because their header is not installed. Their
+# Libraries that can be left out: by NO_LIBXXX=1, or because their header is missing or old. Their
 # sources go too, and a file of the same name in a without/ directory beside one takes its place.
 
 # optional NAME,HEADER [CONDITION],DEBIAN PACKAGE,WHAT IS LOST[,SOURCES[,LINKER FLAGS]]
@@ -23,8 +23,9 @@ $(eval $(call optional,LIBDEBUGINFOD,elfutils/debuginfod.h,libdebuginfod-dev, \
 $(eval $(call optional,LIBLZMA,lzma.h,liblzma-dev,MiniDebugInfo and modules in xz))
 $(eval $(call optional,LIBPFM4,perfmon/pfmlib_perf_event.h,libpfm4-dev, \
 	the event names of CPU vendors))
-$(eval $(call optional,LIBTRACEEVENT,traceevent/event-parse.h,libtraceevent-dev, \
-	the fields of tracepoints in script,util/format/tracing-data.c,-ltraceevent))
+$(eval $(call optional,LIBTRACEEVENT,traceevent/event-parse.h sizeof(&tep_print_field_content), \
+	a recent libtraceevent-dev,the fields of tracepoints in script, \
+	util/format/tracing-data.c,-ltraceevent))
 $(eval $(call optional,LIBUNWIND,libunwind.h,libunwind-dev,--unwinder libunwind))
 $(eval $(call optional,NCURSES,ncurses.h,libncurses-dev, \
 	the terminal browser,util/output/screen.c,-lncursesw -ltinfo))
