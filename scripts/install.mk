@@ -56,7 +56,7 @@ uninstall:
 deb: all
 	$(Q)rm -rf build/deb
 	$(Q)$(MAKE) -f Makefile.perf install prefix=/usr DESTDIR=build/deb/root
-	$(Q)scripts/make-deb $(VERSION) build/deb build
+	$(Q)scripts/make-deb $(VERSION) build/deb build $(if $(USABLE_LLVM_CONFIG),$(call llvm,--version))
 
 dist:
 	$(Q)mkdir -p build

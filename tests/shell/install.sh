@@ -59,7 +59,11 @@ test_debian_package() {
 	make -s -C "$ROOT" deb >/dev/null
 	local package=("$ROOT"/build/liveperf_*.deb)
 	dpkg-deb -f "${package[-1]}" Depends >depends
-	has depends 'libc6.*libzstd'
+	has depends 'libc6.*libzstd.*libdw1'
+	# Each library has the name that this release gives it.
+	dpkg-deb -f "${package[-1]}" Recommends | cat depends - | tr , '\n' | awk 'NF { print $1 }' >libraries
+	xargs dpkg-query -s <libraries >status
+	lacks status '^Status: .*(not-installed|config-files)'
 	dpkg-deb -x "${package[-1]}" root
 	main_job "$PWD/root/usr/bin/liveperf"
 }
@@ -72,15 +76,50 @@ test_clone_and_tarball_without_optional_libraries() {
 	make -s -C clone dist >/dev/null
 	tar -xzf clone/build/liveperf-*.tar.gz
 	diff -r -x .git -x build clone liveperf-*
-	make -s -C clone install WERROR=1 CFLAGS=-O0 prefix="$PWD/installed" ASCIIDOCTOR=absent NO_JVMTI=1 NO_LIBCLANG=1 \
-		NO_LIBCAPSTONE=1 NO_LIBDEBUGINFOD=1 NO_LIBLZMA=1 NO_LIBTRACEEVENT=1 NO_LIBUNWIND=1 >/dev/null
+	# One header is too old, as Ubuntu 22.04's is.
+	mkdir -p old/bpf
+	echo '#define LIBBPF_MAJOR_VERSION 0' >old/bpf/libbpf_version.h
+	make -s -C clone install WERROR=1 CFLAGS=-O0 CPPFLAGS="-I$PWD/old" prefix="$PWD/installed" ASCIIDOCTOR=absent \
+		NO_JVMTI=1 NO_LIBCAPSTONE=1 NO_LIBDEBUGINFOD=1 NO_LIBLZMA=1 NO_LIBPFM4=1 NO_LIBTRACEEVENT=1 \
+		NO_LIBUNWIND=1 NO_NCURSES=1 >made
+	has made 'Left out: probes and record --off-cpu \(install libbpf-dev 1.0 or later\)'
+	has made 'Left out: the terminal browser \(NO_NCURSES is set\)'
+	equal "$(grep -c 'Left out' made)" 9 "the number of parts that make names"
 	rm -rf clone
 	main_job "$PWD/installed/bin/liveperf"
 	installed/bin/liveperf version --build-options >options
 	has options 'zstd: \[ on  \]'
-	lacks options '(jvmti|libclang|libcapstone|debuginfod|lzma|libtraceevent|libunwind): \[ on'
+	lacks options '(jvmti|libclang|libcapstone|debuginfod|lzma|libtraceevent|libunwind|libpfm4|ncurses|libbpf|bpf_skeletons): \[ on'
 	ldd installed/bin/liveperf >libraries
-	lacks libraries traceevent
+	lacks libraries 'traceevent|ncurses'
+	refuses 'probe.c: .*without libbpf' installed/bin/liveperf record -e cpu-clock,probe.c true
+	refuses 'off-cpu: .*without libbpf' installed/bin/liveperf record --off-cpu true
+	refuses 'without ncurses; use --stdio' installed/bin/liveperf report --tui -i job/perf.data
+}
+
+# Make goes on past such a part, so nothing else would notice that one has stopped compiling.
+test_no_optional_part_fails_to_compile() {
+	need_checkout
+	make -s -C "$ROOT" >made
+	lacks made 'did not compile'
+}
+
+# The objects are those of ./perf, which saves compiling them.
+test_another_directory_and_a_part_that_does_not_compile() {
+	need_checkout
+	"$PERF" version --build-options | grep -q 'libbpf: \[ on' || skip "this build has no libbpf"
+	make -s -C "$ROOT" >/dev/null
+	mkdir out jdk
+	cp -a "$ROOT"/build/release/{left-out,perf.o,builtin,tests,util} out
+	touch before
+	make -s -C "$ROOT" O="$PWD/out" NO_LIBCLANG=1 JDK_INCLUDE="$PWD/jdk" BPF_CLANG=false >made
+	has made "Left out: record --off-cpu \(it did not compile; see $PWD/out/off-cpu.bpf.o.log\)"
+	has made 'Left out: lines and inlined methods of Java \(it did not compile'
+	has out/libliveperf-jvmti.so.log 'jvmti.h'
+	equal "$(find "$ROOT/perf" "$ROOT/build/release" -type f -newer before)" "" "what changed in the tree"
+	out/perf record -q -e cpu-clock:u --jit -- printenv LD_PRELOAD >preloaded
+	equal "$(cat preloaded)" "$PWD/out/libliveperf-guard.so"
+	main_job "$PWD/out/perf"
 }
 
 run_test "$@"
