@@ -27,7 +27,7 @@ void vendor_events__list(void (*visit)(void *, const char *, const char *) __may
 
 /* clang-format off */
 #define LIBPFM(X)									\
-	X(pfm_initialize) X(pfm_terminate) X(pfm_get_pmu_info) X(pfm_get_event_info)	\
+	X(pfm_initialize) X(pfm_get_pmu_info) X(pfm_get_event_info)	\
 	X(pfm_get_event_attr_info) X(pfm_get_event_next) X(pfm_get_os_event_encoding)
 /* clang-format on */
 
@@ -38,7 +38,7 @@ struct libpfm {
 	LIBPFM(DYNLIB_POINTER)
 };
 
-/* After it succeeds, ->pfm_terminate() is due. */
+/* The library looks at the machine only the first time. */
 static bool libpfm__open(struct libpfm *lib)
 {
 	return dynlib__load("libpfm.so.4", LIBPFM, lib) && lib->pfm_initialize() == PFM_SUCCESS;
@@ -102,7 +102,6 @@ void vendor_events__find(const char *name, vendor_encodings *found)
 			libpfm__encode(&lib, qualified, found);
 		}
 	}
-	lib.pfm_terminate();
 }
 
 struct vendor_lister {
@@ -158,7 +157,6 @@ void vendor_events__list(void (*visit)(void *ctx, const char *name, const char *
 		     index = lister.lib.pfm_get_event_next(index))
 			vendor_lister__event(&lister, index);
 	}
-	lister.lib.pfm_terminate();
 	strpool__exit(&lister.seen);
 }
 

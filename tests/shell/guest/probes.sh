@@ -29,6 +29,15 @@ test_every_kind_of_program() {
 	has out 'outputs [1-9]'
 }
 
+test_attaching_can_be_forbidden() {
+	build
+	export LIVEPERF_NO_BPF=1
+	refuses 'LIVEPERF_NO_BPF forbids' record -q --off-cpu -- true
+	refuses 'LIVEPERF_NO_BPF forbids' record -q -e "$EXAMPLES/syscalls.c" -- true
+	refuses 'LIVEPERF_NO_BPF forbids' record -q -e "$EXAMPLES/inside.c" --clang-opt -DFUNCTION=./probed:handle -- true
+	LIVEPERF_NO_BPF=0 record -q --off-cpu -- true
+}
+
 test_idioms_of_libbpf() {
 	printf '%s\n' '#include <sys/sdt.h>' 'int main(void) { for (int i = 0; i < 10; i++) DTRACE_PROBE2(app, pair, i, 100); }' >pair.c
 	cc -o /tmp/pair pair.c

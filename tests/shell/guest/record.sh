@@ -95,6 +95,8 @@ test_unprivileged() {
 	chmod 777 .
 	echo 3 >/proc/sys/kernel/perf_event_paranoid
 	refuses 'paranoid is 3' "${NOBODY[@]}" ./perf record true
+	refuses 'without CAP_SYS_ADMIN' "${NOBODY[@]}" --inh-caps +perfmon --ambient-caps +perfmon ./perf record true
+	"${NOBODY[@]}" --inh-caps +sys_admin --ambient-caps +sys_admin ./perf record -q -N true
 	echo 2 >/proc/sys/kernel/perf_event_paranoid
 	refuses 'paranoid=0' "${NOBODY[@]}" ./perf record -a true
 	(ulimit -l 64 && "${NOBODY[@]}" ./perf record -N -m 64M true 2>err)
