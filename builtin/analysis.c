@@ -260,14 +260,18 @@ int analysis__check_paths(struct analysis *analysis)
 int analysis__fit_options(struct analysis *analysis)
 {
 	const struct recording *recording = &analysis->session.recording;
+	int ret;
 
 	if (analysis->profile_options.ignore_callees && !recording__has_callchains(recording))
 		return error__set(
 			&analysis->err, -EINVAL,
 			"%s: it has no call chains for --ignore-callees to cut; record with -g",
 			recording->path);
-	return filter__init(&analysis->filter, &analysis->filter_options, recording,
-			    &analysis->err);
+	ret = filter__init(&analysis->filter, &analysis->filter_options, recording, &analysis->err);
+	if (ret)
+		return ret;
+	return event_switch__init(&analysis->event_switch, &analysis->switch_options, recording,
+				  &analysis->err);
 }
 
 int analysis__open(struct analysis *analysis)
@@ -416,6 +420,7 @@ int analysis__exit(struct analysis *analysis, int ret)
 	if (analysis->built)
 		profile__exit(&analysis->profile);
 	filter__exit(&analysis->filter);
+	event_switch__exit(&analysis->event_switch);
 	if (analysis->opened)
 		session__close(&analysis->session);
 	diag__exit(&analysis->diag);

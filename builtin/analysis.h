@@ -6,6 +6,7 @@
 #include "builtin/builtin.h"
 #include "output/pager.h"
 #include "profile/annotation.h"
+#include "profile/event-switch.h"
 
 /* It must not be moved once it is initialized. */
 struct analysis {
@@ -13,6 +14,7 @@ struct analysis {
 	struct session_options session_options;
 	struct profile_options profile_options;
 	struct filter_options filter_options;
+	struct event_switch_options switch_options;
 	struct annotation_options listing_options;
 	bool demangle, quiet;
 	bool header, full_header;
@@ -23,6 +25,7 @@ struct analysis {
 	struct pager pager;
 	struct session session;
 	struct filter filter;
+	struct event_switch event_switch;
 	struct profile profile;
 	bool opened, built;
 	struct error err;
@@ -71,6 +74,14 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 	OPT_CALLBACK(0, "hybrid-merge", &(a)->profile_options.split_pmus, ARG_NONE, NULL,		\
 		     "sum an event over all kinds of core (the default)", analysis__parse_merge)
 
+#define SWITCH_OPTIONS(a)										\
+	OPT_STRING(0, "switch-on", &(a)->switch_options.on, "event",					\
+		   "only samples after one of this event"),						\
+	OPT_STRING(0, "switch-off", &(a)->switch_options.off, "event",					\
+		   "no samples after one of this event"),						\
+	OPT_BOOL(0, "show-on-off-events", &(a)->switch_options.show,					\
+		 "keep the samples that switch on and off")
+
 #define STACK_OPTIONS(a)										\
 	OPT_BOOL(0, "inline", &(a)->profile_options.inlines, "show inlined functions (the default)"),	\
 	OPT_INT(0, "max-stack", &(a)->profile_options.max_stack, "n", "keep the innermost n frames"),	\
@@ -115,7 +126,7 @@ void analysis__hold_messages(struct analysis *analysis);
 
 /* Refuses options that name files or directories that are not there. */
 int analysis__check_paths(struct analysis *analysis);
-/* Checks the options against the open session, and sets up the filter. */
+/* Checks the options against the open session, and sets up the filter and the switch. */
 int analysis__fit_options(struct analysis *analysis);
 /* Opens the session, and does both of the above. Returns 0, or a negative errno with ->err filled.
  */

@@ -9,11 +9,12 @@
 #include "output/dump.h"
 #include "output/report.h"
 #include "output/tasks.h"
+#include "output/thread-counts.h"
 
 struct report_command {
 	struct analysis analysis;
 	struct report_options options;
-	bool stats, dump, tasks, mmaps, stdio, tui, skip_empty;
+	bool stats, dump, tasks, mmaps, stdio, tui, skip_empty, threads;
 };
 
 static int parse_callgraph(void *value, const char *arg, bool negated, struct error *err)
@@ -81,6 +82,7 @@ static int report_command__print(struct report_command *command, const struct re
 {
 	struct analysis *analysis = &command->analysis;
 	struct buf out = { 0 };
+	int ret;
 
 	if (analysis__begin_text(analysis))
 		return -EIO;
@@ -89,7 +91,24 @@ static int report_command__print(struct report_command *command, const struct re
 			  "# For the recording's header, use --header or --header-only.\n#\n");
 	if (analysis__print(analysis, &out))
 		return -EIO;
-	return analysis__wrote(analysis, report__print(layout, &analysis->profile, STDOUT_FILENO));
+	ret = analysis__wrote(analysis, report__print(layout, &analysis->profile, STDOUT_FILENO));
+	if (ret || !command->threads)
+		return ret;
+	if (!analysis->session.recording.counts[PERF_RECORD_READ])
+		diag__warn(
+			&analysis->diag,
+			"%s: it has no counts by thread; record with -s a program that starts threads or processes",
+			analysis->input);
+	thread_counts__print(&analysis->profile.events, &out);
+	return analysis__print(analysis, &out);
+}
+
+static const char *why_no_samples(const struct analysis *analysis)
+{
+	if (!analysis->session.recording.counts[PERF_RECORD_SAMPLE])
+		return "; record for longer or with a higher -F";
+	return analysis->profile_options.event_switch ? " while the switch is on" :
+							" on those CPUs or in those times";
 }
 
 static int report_command__tables(struct report_command *command)
@@ -105,12 +124,14 @@ static int report_command__tables(struct report_command *command)
 	ret = report_layout__init(&layout, &command->options, recording, &analysis->filter,
 				  &analysis->profile_options, &analysis->err);
 	if (!ret) {
+		if (event_switch__is_used(&analysis->event_switch)) {
+			event_switch__scan(&analysis->event_switch, recording, &analysis->filter);
+			analysis->profile_options.event_switch = &analysis->event_switch;
+		}
 		analysis__build(analysis);
 		if (!analysis->profile.nr_samples)
 			diag__warn(&analysis->diag, "%s: it has no samples%s", analysis->input,
-				   recording->counts[PERF_RECORD_SAMPLE] ?
-					   " on those CPUs or in those times" :
-					   "; record for longer or with a higher -F");
+				   why_no_samples(analysis));
 		else if (!analysis->profile.rows.nr && analysis->profile_options.named_only)
 			diag__warn(&analysis->diag, "%s: no sample has a name; leave out -U",
 				   analysis->input);
@@ -130,13 +151,14 @@ static int report_command__run(struct report_command *command)
 	struct buf out = { 0 };
 	int ret;
 
-	if (command->tui && command->options.hierarchy)
+	if (command->tui && (command->options.hierarchy || command->threads))
 		return error__set(&analysis->err, -ENOTSUP,
-				  "--hierarchy is supported only as text; leave out --tui");
+				  "--%s is supported only as text; leave out --tui",
+				  command->threads ? "threads" : "hierarchy");
 	/* Some options describe text, and so ask for it. */
 	command->tui |= !command->stdio && !analysis->header && !header_only && has_tables &&
 			!analysis->quiet && !command->options.hierarchy &&
-			!command->options.separator &&
+			!command->options.separator && !command->threads &&
 			command->options.callgraph.mode < CALLGRAPH_FLAT && screen__is_available();
 	if (command->tui)
 		analysis__hold_messages(analysis);
@@ -220,6 +242,10 @@ int cmd_report(int argc, const char **argv)
 		OPT_TRISTATE(0, "group", &report->group, "show a group's events side by side"),
 		OPT_TRISTATE('b', "branch-stack", &report->branches,
 			     "count branch records, not samples"),
+		OPT_BOOL(0, "mem-mode", &report->memory,
+			 "sort by memory access, and count samples by their weight"),
+		OPT_BOOL('T', "threads", &command.threads,
+			 "add each thread's counts, from record -s"),
 		OPT_CALLBACK('p', "parent", &report->parent, ARG_REQUIRED, "regex",
 			     "sort by the nearest of these functions in the call chain",
 			     analysis__parse_regex),
@@ -241,6 +267,7 @@ int cmd_report(int argc, const char **argv)
 		OPT_BOOL(0, "tasks", &command.tasks, "list the threads"),
 		OPT_BOOL(0, "mmaps", &command.mmaps, "list them with what each process mapped"),
 		OPT_BOOL('D', "dump-raw-trace", &command.dump, "print every record"),
+		SWITCH_OPTIONS(&command.analysis),
 		HYBRID_OPTIONS(&command.analysis),
 		FILTER_OPTIONS(&command.analysis, 'd'),
 		STACK_OPTIONS(&command.analysis),

@@ -49,6 +49,7 @@ static int script_command__print(struct script_command *command)
 {
 	struct analysis *analysis = &command->analysis;
 	bool first = !analysis->built;
+	struct buf summary = { 0 };
 	struct script script;
 	int ret = script__init(&script, &command->options, &analysis->session, &analysis->filter,
 			       &analysis->profile_options, &analysis->err);
@@ -59,11 +60,19 @@ static int script_command__print(struct script_command *command)
 		ret = first ? analysis__begin_text(analysis) : 0;
 	}
 	if (!ret) {
-		ret = script__print(&script, &analysis->profile, STDOUT_FILENO);
+		script__begin(&script, &analysis->profile);
+		if (command->options.per_event)
+			ret = script__write_dumps(&script, &summary, &analysis->err);
+	}
+	if (!ret) {
+		ret = script__print(&script, STDOUT_FILENO);
+		if (!ret)
+			ret = buf__flush(&summary, STDOUT_FILENO);
 		command->reader_left = ret == -EPIPE;
 		command->options.origin = script.options.origin;
 		ret = analysis__wrote(analysis, ret);
 	}
+	buf__exit(&summary);
 	script__exit(&script);
 	return ret;
 }
@@ -76,6 +85,8 @@ static int script_command__samples(struct script_command *command)
 
 	for (size_t i = 0; i < NR_SHOWN; i++)
 		command->options.record_types |= command->show[i] ? shown_types[i] : 0;
+	if (event_switch__is_used(&analysis->event_switch))
+		command->options.event_switch = &analysis->event_switch;
 	ret = script_command__print(command);
 	while (!ret && stream->following && !stream->ended && !command->reader_left)
 		ret = session__follow(&analysis->session, command->shows_names, &analysis->err) ?:
@@ -124,6 +135,10 @@ int cmd_script(int argc, const char **argv)
 			 "count times from the previous sample"),
 		OPT_BOOL(0, "full-source-path", &script->full_paths,
 			 "show the whole path in srcline"),
+		OPT_BOOL(0, "show-kernel-path", &script->kernel_paths,
+			 "show the files of the kernel and its modules as their dso"),
+		OPT_BOOL(0, "per-event-dump", &script->per_event,
+			 "write each event's samples to RECORDING.EVENT.dump"),
 		OPT_BOOL(0, "show-mmap-events", &command.show[SHOW_MMAP], "show mappings"),
 		OPT_BOOL(0, "show-task-events", &command.show[SHOW_TASK],
 			 "show names, forks and exits"),
@@ -142,6 +157,7 @@ int cmd_script(int argc, const char **argv)
 		OPT_BOOL('D', "dump-raw-trace", &command.dump, "print every record"),
 		OPT_BOOL(0, "itrace", &command.itrace,
 			 "only as --no-itrace: AUX data is never decoded"),
+		SWITCH_OPTIONS(&command.analysis),
 		FILTER_OPTIONS(&command.analysis, 0),
 		STACK_OPTIONS(&command.analysis),
 		SYMBOL_OPTIONS(&command.analysis),

@@ -10,6 +10,7 @@
 #include "record/hook-unwind.h"
 #include "record/hook-window.h"
 #include "record/hooks.h"
+#include "record/recorder-stream.h"
 
 #define FIRST_REFRESH_NS (500 * NSEC_PER_MSEC)
 #define DEFAULT_ENTRIES	 20
@@ -22,6 +23,9 @@ struct top {
 	struct host host;
 	struct recorder rec;
 	struct record_hook *window;
+	/* For the switch, which must see even samples that leave the window between refreshes. */
+	struct record_hook tap;
+	struct buf tapped;
 	double delay, length;
 	int entries, iterations;
 	bool stdio, tui, zero, chains, hide_kernel, hide_user;
@@ -33,6 +37,39 @@ struct top {
 static int parse_event(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
 {
 	return evlist__parse(value, arg, err);
+}
+
+static void top__tap(struct record_hook *hook, struct recorder *rec __maybe_unused,
+		     struct span *records)
+{
+	buf__add(&container_of(hook, struct top, tap)->tapped, records->data, records->size);
+}
+
+/* Records can arrive while there is no session to decode them with, so this is a step apart. */
+static void top__note_switches(struct top *top)
+{
+	struct analysis *analysis = &top->analysis;
+	struct span records = buf__span(&top->tapped), bytes;
+	struct perf_event_header header;
+
+	while (records__next(&records, &header, &bytes)) {
+		struct record record = record__at(bytes.data, false);
+
+		event_switch__note(&analysis->event_switch, &analysis->session.recording,
+				   &analysis->filter, &record, 0);
+	}
+	top->tapped.len = 0;
+}
+
+static void top__settle_switch(struct top *top)
+{
+	struct analysis *analysis = &top->analysis;
+	const struct recording *recording = &analysis->session.recording;
+
+	top__note_switches(top);
+	event_switch__settle(&analysis->event_switch,
+			     recording->counts[PERF_RECORD_SAMPLE] ? recording->first_time : 0);
+	analysis->profile_options.event_switch = &analysis->event_switch;
 }
 
 /* Everything is named anew each time, so code that a runtime announces late still gets its name. */
@@ -56,6 +93,8 @@ static void top__renew(void *ctx)
 						  &analysis->profile_options, &analysis->err);
 	}
 	top->ret = top->ret ?: ret;
+	if (event_switch__is_used(&analysis->event_switch))
+		top__settle_switch(top);
 	analysis->profile_options.mangled = !analysis->demangle;
 	profile__build(&analysis->profile, &analysis->session, &analysis->profile_options);
 	analysis->opened = analysis->built = true;
@@ -66,6 +105,7 @@ static int top__poll(struct top *top, int timeout_ms)
 	top->ret = top->ret ?: recorder__poll(&top->rec, timeout_ms, &top->analysis.err);
 	if (top->ret || top->rec.done)
 		return SCREEN_QUIT;
+	top__note_switches(top);
 	return clock__now_ns() >= top->next_refresh ? SCREEN_NEW_DATA : 0;
 }
 
@@ -169,6 +209,9 @@ static int top__configure(struct top *top)
 	recorder__add_standard_hooks(&top->rec);
 	top->window = window_hook__new((u64)(top->length * NSEC_PER_SEC));
 	recorder__add_hook(&top->rec, top->window);
+	top->tap.records = top__tap;
+	if (top->analysis.switch_options.on || top->analysis.switch_options.off)
+		recorder__add_hook(&top->rec, &top->tap);
 	return 0;
 }
 
@@ -251,6 +294,7 @@ int cmd_top(int argc, const char **argv)
 		OPT_BOOL(0, "force", &top.analysis.session_options.recording.force,
 			 "read perf maps that others own"),
 		OPT_COUNT('v', "verbose", &top.analysis.diag.verbose, "say more"),
+		SWITCH_OPTIONS(&top.analysis),
 		HYBRID_OPTIONS(&top.analysis),
 		STACK_OPTIONS(&top.analysis),
 		LISTING_OPTIONS(&top.analysis),
@@ -269,6 +313,7 @@ int cmd_top(int argc, const char **argv)
 		status = top__run(&top);
 	report_layout__exit(&top.layout);
 	recorder__exit(&top.rec);
+	buf__exit(&top.tapped);
 	host__exit(&top.host);
 	return analysis__exit(&top.analysis, status);
 }

@@ -41,6 +41,10 @@ bool fuzz_perf_data(struct span input)
 		cmd_script,
 		"script --show-mmap-events --show-task-events --show-bpf-events --show-text-poke-events --show-namespace-events --show-switch-events",
 		fd);
+	run_command(cmd_report, "report --stdio --mem-mode -s +dcacheline,symbol_iaddr,weight,pmu",
+		    fd);
+	run_command(cmd_report,
+		    "report -T -s weight,addr --switch-on cpu-clock --switch-off cpu-clock", fd);
 	run_command(cmd_report, "report -D", fd);
 	close(fd);
 	return understood;

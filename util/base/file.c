@@ -235,6 +235,12 @@ int out_file__open(struct out_file *out, const char *path, mode_t mode, struct e
 	return out->fd < 0 ? out_file__fail(out, error__errno(), err) : 0;
 }
 
+int out_file__open_entry(struct out_file *out, const char *path, mode_t mode, struct error *err)
+{
+	*out = (struct out_file){ .fd = -1, .path = xstrdup(path) };
+	return out_file__open_temp(out, mode, err);
+}
+
 int out_file__commit(struct out_file *out, struct error *err)
 {
 	char self[40];
@@ -279,7 +285,7 @@ int file__replace(const char *path, mode_t mode, struct span data, struct error 
 
 int file__replace_entry(const char *path, mode_t mode, struct span data, struct error *err)
 {
-	struct out_file out = { .fd = -1, .path = xstrdup(path) };
+	struct out_file out;
 
-	return out_file__open_temp(&out, mode, err) ?: out_file__fill(&out, data, err);
+	return out_file__open_entry(&out, path, mode, err) ?: out_file__fill(&out, data, err);
 }

@@ -51,11 +51,13 @@ struct out_file {
 };
 
 int out_file__open(struct out_file *out, const char *path, mode_t mode, struct error *err);
+/* The same for a name that nobody chose: it replaces even a pipe. */
+int out_file__open_entry(struct out_file *out, const char *path, mode_t mode, struct error *err);
 /* Either of these ends it; aborting afterwards does nothing. */
 int out_file__commit(struct out_file *out, struct error *err);
 void out_file__abort(struct out_file *out);
 
-/* The three steps in one. The second is for names that nobody chose: it replaces even a pipe. */
+/* The three steps in one. The second is for names that nobody chose. */
 int file__replace(const char *path, mode_t mode, struct span data, struct error *err);
 int file__replace_entry(const char *path, mode_t mode, struct span data, struct error *err);
 

@@ -138,6 +138,7 @@ static void take_rare_fields(struct cursor *cur, const struct perf_event_attr *a
 		sample->weight = cursor__u64(cur);
 	if (type & PERF_SAMPLE_WEIGHT_STRUCT) {
 		sample->ins_lat = sample->weight >> 32;
+		sample->p_stage_cyc = sample->weight >> 48;
 		sample->weight = (u32)sample->weight;
 	}
 	if (type & PERF_SAMPLE_DATA_SRC)
@@ -220,6 +221,17 @@ int sample__decode(const struct evsel *evsel, const struct record *record, struc
 		take_rare_fields(&rest, &evsel->attr, sample);
 		cur = rest;
 	}
+	return cur.overrun ? -EINVAL : 0;
+}
+
+int read_record__decode(const struct evsel *evsel, const struct record *record,
+			struct sample *sample)
+{
+	struct cursor cur = record__body(record);
+
+	sample__clear(sample, record->swap);
+	take_identity(&cur, PERF_SAMPLE_TID, sample);
+	sample->read = take_read(&cur, evsel->attr.read_format);
 	return cur.overrun ? -EINVAL : 0;
 }
 

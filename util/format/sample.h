@@ -74,10 +74,14 @@ struct sample {
 	const u8 *user_dump;
 	const u8 *callchain_field; /* where its count is, or would be */
 	u64 weight, data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
-	u16 ins_lat;
+	u16 ins_lat, p_stage_cyc;
 };
 
 int sample__decode(const struct evsel *evsel, const struct record *record, struct sample *sample);
+
+/* Gives a PERF_RECORD_READ's pid, tid and ->read, for sample__read_value(). */
+int read_record__decode(const struct evsel *evsel, const struct record *record,
+			struct sample *sample);
 
 /* The size of the sample_id that ends every kernel record but a sample. */
 size_t sample_id__size(const struct evsel *evsel);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/report-layout.h"
 
+#include <elf.h>
+
 #include "base/str.h"
 #include "profile/tracepoints.h"
 
@@ -8,6 +10,8 @@
 #define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
 /* System calls and page faults, under their old names and their new. */
 #define DEFAULT_PARENT "^(__[a-z0-9]+_)?sys_|^(do|exc)_page_fault"
+#define MEMORY_SORT_ORDER \
+	"local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat"
 
 /* What a layout is made from. */
 struct planner {
@@ -49,11 +53,21 @@ static const struct sort_key *planner__find_field(struct planner *planner, const
 	return NULL;
 }
 
+/* A tracepoint's "ret" or "lock" is not to be taken for the start of a rarer key's name. */
+static const struct sort_key *planner__find_key(struct planner *planner, const char *name)
+{
+	const struct sort_key *key = sort_table__find(&usual_sort_keys, name);
+
+	if (!key)
+		key = planner__find_field(planner, name);
+	return key ?: sort_table__find(&access_sort_keys, name);
+}
+
 static int planner__add(struct planner *planner, const char *name, struct error *err)
 {
 	struct report_layout *layout = planner->layout;
 	struct hists_options *hists = &layout->hists;
-	const struct sort_key *key = sort_key__find(name) ?: planner__find_field(planner, name);
+	const struct sort_key *key = planner__find_key(planner, name);
 	struct buf known = { 0 };
 	size_t index = 0;
 
@@ -109,14 +123,27 @@ static bool recording__has_only_tracepoints(const struct recording *recording)
 	return true;
 }
 
+static const char *planner__usual_keys(const struct planner *planner, bool branches)
+{
+	u16 machine = planner->recording->env.machine;
+
+	/* Only these processors give a third latency. */
+	if (planner->layout->options.memory)
+		return machine == EM_X86_64 || machine == EM_386 || machine == EM_PPC64 ?
+			       MEMORY_SORT_ORDER ",local_p_stage_cyc" :
+			       MEMORY_SORT_ORDER;
+	if (branches)
+		return "comm,dso_from,symbol_from,symbol_to,cycles";
+	if (planner->tracing && recording__has_only_tracepoints(planner->recording))
+		return "trace";
+	return "comm,dso,symbol";
+}
+
 static int planner__add_columns(struct planner *planner, bool branches, struct error *err)
 {
 	struct report_layout *layout = planner->layout;
 	const struct report_options *options = &layout->options;
-	bool traces = planner->tracing && recording__has_only_tracepoints(planner->recording);
-	const char *usual = branches ? "comm,dso_from,symbol_from,symbol_to,cycles" :
-			    traces   ? "trace" :
-				       "comm,dso,symbol";
+	const char *usual = planner__usual_keys(planner, branches);
 	bool own_fields = layout->own_fields;
 	int ret = planner__add_list(planner, own_fields ? options->fields : "overhead", err);
 
@@ -129,6 +156,10 @@ static int planner__add_columns(struct planner *planner, bool branches, struct e
 	if (options->fields && !own_fields)
 		ret = ret ?: planner__add_list(planner, options->fields, err);
 
+	layout->sort_order = options->sort ?: usual;
+	if (layout->sort_order[0] == '+')
+		layout->sort_order =
+			arena__printf(&layout->arena, "%s,%s", usual, options->sort + 1);
 	if (options->sort ? options->sort[0] == '+' : !own_fields)
 		ret = ret ?: planner__add_list(planner, usual, err);
 	ret = ret ?: planner__add_list(planner, options->sort ?: "", err);
@@ -189,23 +220,26 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 {
 	struct callgraph_options *callgraph = &layout->options.callgraph;
 	bool has_chains = recording__has_callchains(recording);
-	bool has_branches = false, branches, children;
-	unsigned int needs = 0;
+	bool has_branches = false, has_data = false, branches, children;
+	unsigned int needs = options->memory ? NEEDS_DATA : 0;
+	u64 access_fields = options->memory ? PERF_SAMPLE_DATA_SRC : 0;
 	int ret;
 
 	vec__for_each(evsel, &recording->evsels) {
 		has_branches |= evsel__has(evsel, PERF_SAMPLE_BRANCH_STACK) &&
 				!evsel__has_lbr_stack(evsel) && !evsel__is_dummy(evsel);
+		has_data |= evsel__has(evsel, PERF_SAMPLE_DATA_SRC);
 	}
-	branches = options->branches < 0 ?
-			   has_branches && env__has(&recording->env, FEATURE_BRANCH_STACK) :
-			   options->branches;
+	branches = options->branches < 0 ? has_branches && !options->memory &&
+						   env__has(&recording->env, FEATURE_BRANCH_STACK) :
+					   options->branches;
 	*layout = (struct report_layout){ .options = *options,
 					  .hists = { .filter = filter,
 						     .relative = options->relative,
 						     .chain_key = options->callgraph.key } };
 	layout->own_fields = options->fields && options->fields[0] && options->fields[0] != '+';
-	children = has_chains && !branches && !options->hierarchy && options->children;
+	children = has_chains && !branches && !options->memory && !options->hierarchy &&
+		   options->children;
 	/* Callers have entries only where a column shows their share. */
 	layout->hists.children =
 		children &&
@@ -214,8 +248,18 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 		      parse_widths(options->widths, &layout->widths, err);
 	if (ret)
 		return ret;
-	for (size_t i = 0; i < layout->hists.nr_keys; i++)
+	for (size_t i = 0; i < layout->hists.nr_keys; i++) {
 		needs |= layout->hists.keys[i]->needs;
+		access_fields |= layout->hists.keys[i]->fields;
+	}
+	if (options->memory && branches)
+		return error__set(err, -EINVAL,
+				  "--mem-mode and -b do not go together; leave one out");
+	if (needs & NEEDS_DATA && !has_data)
+		return error__set(
+			err, -EINVAL,
+			"%s: its samples do not say what memory they touched; record with -d",
+			recording->path);
 	if ((branches || needs & NEEDS_BRANCHES) && !has_branches)
 		return error__set(err, -EINVAL,
 				  "%s: it has no branch records to sort; record with -b",
@@ -261,6 +305,8 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 		needs & NEEDS_TIMES ? options->time_quantum ?: DEFAULT_TIME_QUANTUM : 0;
 	profile->payloads = needs & NEEDS_PAYLOADS;
 	profile->branches = branches;
+	profile->access_fields = access_fields;
+	profile->weighted = options->memory;
 	return 0;
 }
 

@@ -33,6 +33,7 @@ struct report_options {
 	int children, group, branches; /* -1 leaves each to the recording */
 	bool show_samples, show_period, show_utilization;
 	bool hierarchy, relative, quiet, colour;
+	bool memory;	 /* samples count by their weight, and are sorted by their memory access */
 	bool show_empty; /* a table for an event with no samples too */
 	double percent_limit;
 };
@@ -42,9 +43,10 @@ struct report_layout {
 	struct hists_options hists; /* but for the events */
 	struct column columns[MAX_COLUMNS];
 	size_t nr_columns;
-	struct arena arena; /* of the keys for tracepoints' fields */
-	u32_vec widths;	    /* that the user chose, by column */
-	bool own_fields;    /* the user named every column, and the entries go in their order */
+	struct arena arena;	/* of the keys for tracepoints' fields */
+	u32_vec widths;		/* that the user chose, by column */
+	const char *sort_order; /* the keys as a list, the usual ones included */
+	bool own_fields;	/* the user named every column, and the entries go in their order */
 };
 
 /* Also says in @profile what the report needs of it. */

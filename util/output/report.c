@@ -59,12 +59,6 @@ static void add_text(const char *text, const char *separator, int width, struct 
 	}
 }
 
-/* At the end of a line, perf pads all but the columns that can be very wide. */
-static bool is_padded(const struct sort_key *key)
-{
-	return !key->identify && !(key->needs & (NEEDS_LINES | NEEDS_TIMES | NEEDS_PAYLOADS));
-}
-
 void report_table__add_entry(const struct report_table *table, const struct hist_entry *entry,
 			     struct buf *out)
 {
@@ -83,7 +77,7 @@ void report_table__add_entry(const struct report_table *table, const struct hist
 			report_table__figure(table, column->kind, entry->stats, table->widths[i],
 					     out);
 		if (i + 1 < layout->nr_columns || column->kind != COLUMN_KEY ||
-		    is_padded(layout->hists.keys[column->key]))
+		    !layout->hists.keys[column->key]->ragged)
 			buf__fill(out, ' ', table->widths[i] - (ssize_t)(out->len - start));
 	}
 }
@@ -109,6 +103,22 @@ static bool report_table__reaches_limit(const struct report_table *table, size_t
 	       table->layout->options.percent_limit;
 }
 
+static size_t report_table__key_width(const struct report_table *table, size_t index)
+{
+	const struct sort_key *key = table->layout->hists.keys[index];
+	size_t width = max(strlen(key->header), key->min_width);
+
+	for (size_t n = 0; n < table->hists->sorted.nr; n++) {
+		const char *text = table->entries[n]->texts[index];
+		size_t len = key->width ? key->width(text) : strlen(text);
+
+		if (len > width &&
+		    (len <= MAX_UNSEEN_WIDTH || report_table__reaches_limit(table, n)))
+			width = len;
+	}
+	return width;
+}
+
 void report_table__init(struct report_table *table, const struct report_layout *layout,
 			const struct hists *hists)
 {
@@ -118,19 +128,11 @@ void report_table__init(struct report_table *table, const struct report_layout *
 
 	for (size_t i = 0; i < layout->nr_columns; i++) {
 		const struct column *column = &layout->columns[i];
-		size_t width = strlen(report_layout__header(layout, column));
+		size_t each = column->kind >= COLUMN_SAMPLES ? NUMBER_WIDTH : PERCENT_WIDTH;
+		size_t width = column->kind == COLUMN_KEY ?
+				       report_table__key_width(table, column->key) :
+				       each * hists->options.nr_events;
 
-		if (column->kind != COLUMN_KEY)
-			width = (size_t)(column->kind >= COLUMN_SAMPLES ? NUMBER_WIDTH :
-									  PERCENT_WIDTH) *
-				table->hists->options.nr_events;
-		for (size_t n = 0; column->kind == COLUMN_KEY && n < table->hists->sorted.nr; n++) {
-			size_t len = strlen(table->entries[n]->texts[column->key]);
-
-			if (len > width &&
-			    (len <= MAX_UNSEEN_WIDTH || report_table__reaches_limit(table, n)))
-				width = len;
-		}
 		table->widths[i] = i < layout->widths.nr && layout->widths.items[i] ?
 					   layout->widths.items[i] :
 					   width;
@@ -199,7 +201,11 @@ void report_table__add_title(const struct report_table *table, const char *betwe
 	buf__putc(out, '\'');
 	if (table->layout->options.times)
 		buf__printf(out, " (time slices: %s)", table->layout->options.times);
-	buf__printf(out, "%sEvent count (approx.): %" PRIu64, between, period);
+	if (table->layout->options.memory)
+		buf__printf(out, "%sTotal weight : %" PRIu64 "%sSort order   : %s", between, period,
+			    between, table->layout->sort_order);
+	else
+		buf__printf(out, "%sEvent count (approx.): %" PRIu64, between, period);
 	for (u32 i = 0; i < hists->options.nr_events; i++) {
 		if (first[i].nr_parts == 1)
 			continue;

@@ -49,6 +49,7 @@ static const struct {
 	[FIELD_CODE_PAGE_SIZE] = { "code_page_size", PERF_SAMPLE_CODE_PAGE_SIZE,
 				   "--code-page-size" },
 	[FIELD_CGROUP] = { "cgroup", PERF_SAMPLE_CGROUP, "--all-cgroups" },
+	[FIELD_SRCCODE] = { .name = "srccode" },
 };
 
 static int find_field(const char *name, u64 *bit, struct error *err)

@@ -2,6 +2,7 @@
 /* The fields of script that are read from each sample's own record. */
 #include <elf.h>
 
+#include "format/data-source.h"
 #include "object/demangle.h"
 #include "output/script.h"
 #include "profile/tracepoints.h"
@@ -95,6 +96,15 @@ static void detail__add_symbol(const struct detail *detail, struct dso *dso, u64
 	arena__exit(&arena);
 }
 
+static void detail__add_dso(const struct detail *detail, const char *opening, struct dso *dso)
+{
+	if (!(detail->fields & FIELD(DSO)))
+		return;
+	buf__puts(detail->out, opening);
+	script__add_dso(detail->script, dso, detail->out);
+	buf__putc(detail->out, ')');
+}
+
 static void detail__add_addr(const struct detail *detail)
 {
 	const struct perf_event_attr *attr = &detail->evsel->attr;
@@ -112,58 +122,25 @@ static void detail__add_addr(const struct detail *detail)
 		buf__putc(detail->out, ' ');
 		detail__add_symbol(detail, dso, offset, detail->fields & FIELD(SYMOFF));
 	}
-	if (detail->fields & FIELD(DSO))
-		buf__printf(detail->out, " (%s)", dso ? dso->name : "[unknown]");
+	detail__add_dso(detail, " (", dso);
 }
 
-static void add_bit_names(const char *title, u64 bits, const char *const *names, struct buf *out)
+static void add_data_source(u64 source, struct buf *out)
 {
-	size_t start;
+	static const struct {
+		const char *title;
+		void (*add)(u64 source, struct buf *out);
+	} parts[] = {
+		{ "|OP ", data_source__add_operation }, { "|LVL ", data_source__add_level },
+		{ "|SNP ", data_source__add_snoop },	{ "|TLB ", data_source__add_tlb },
+		{ "|LCK ", data_source__add_lock },
+	};
 
-	buf__printf(out, "|%s ", title);
-	start = out->len;
-	for (; *names; names++, bits >>= 1) {
-		if (bits & 1 && **names)
-			buf__printf(out, "%s%s",
-				    out->len == start ? "" :
-				    **names == ' '    ? "" :
-							" or ",
-				    *names);
+	buf__printf(out, "%16" PRIx64 " ", source);
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		buf__puts(out, parts[i].title);
+		parts[i].add(source, out);
 	}
-	if (out->len == start)
-		buf__puts(out, "N/A");
-}
-
-static void detail__add_data_source(const struct detail *detail)
-{
-	static const char *const operations[] = { "", "LOAD", "STORE", "PFETCH", "EXEC", NULL };
-	static const char *const levels[] = { "L1",
-					      "LFB/MAB",
-					      "L2",
-					      "L3",
-					      "Local RAM",
-					      "Remote RAM (1 hop)",
-					      "Remote RAM (2 hops)",
-					      "Remote Cache (1 hop)",
-					      "Remote Cache (2 hops)",
-					      "I/O",
-					      "Uncached",
-					      " hit",
-					      " miss",
-					      NULL };
-	static const char *const snoops[] = { "", "None", "Hit", "Miss", "HitM", NULL };
-	static const char *const tlbs[] = { "L1", "L2", "Walker", "Fault", " hit", " miss", NULL };
-	u64 source = detail->sample.data_src;
-	u64 level = source >> PERF_MEM_LVL_SHIFT & 0x3fff,
-	    tlb = source >> PERF_MEM_TLB_SHIFT & 0x7f;
-	u64 lock = source >> PERF_MEM_LOCK_SHIFT & 3;
-
-	buf__printf(detail->out, "%16" PRIx64 " ", source);
-	add_bit_names("OP", source, operations, detail->out);
-	add_bit_names("LVL", level >> 3 | (level >> 1 & 3) << 11, levels, detail->out);
-	add_bit_names("SNP", source >> PERF_MEM_SNOOP_SHIFT, snoops, detail->out);
-	add_bit_names("TLB", tlb >> 3 | (tlb >> 1 & 3) << 4, tlbs, detail->out);
-	buf__printf(detail->out, "|LCK %s", lock & PERF_MEM_LOCK_NA ? "N/A" : lock ? "Yes" : "No");
 }
 
 static void add_raw_bytes(struct span raw, struct buf *out)
@@ -189,7 +166,7 @@ void script__add_before_ip(const struct script *script, const struct profile_sam
 	if (detail.fields & FIELD(ADDR))
 		detail__add_addr(&detail);
 	if (detail.fields & FIELD(DATA_SRC))
-		detail__add_data_source(&detail);
+		add_data_source(detail.sample.data_src, out);
 	if (detail.fields & FIELD(WEIGHT))
 		buf__udec(out, detail.sample.weight, 16);
 	if (detail.fields & FIELD(INS_LAT))
@@ -234,8 +211,7 @@ static void detail__add_branch_end(const struct detail *detail, u64 addr)
 		detail__add_symbol(detail, dso, offset, true);
 	else
 		buf__printf(detail->out, "0x%" PRIx64, offset);
-	if (detail->fields & FIELD(DSO))
-		buf__printf(detail->out, "(%s)", dso ? dso->name : "[unknown]");
+	detail__add_dso(detail, "(", dso);
 	buf__putc(detail->out, '/');
 }
 
@@ -264,15 +240,8 @@ static void detail__add_branches(const struct detail *detail)
 
 static void add_page_size(u64 size, struct buf *out)
 {
-	const char *unit = "BKMG";
-
-	if (!size) {
-		buf__puts(out, " N/A");
-		return;
-	}
-	for (; size >= 1024 && unit[1]; unit++)
-		size /= 1024;
-	buf__printf(out, " %" PRIu64 "%c", size, *unit);
+	buf__putc(out, ' ');
+	page_size__add(size, out);
 }
 
 int script__open_code(struct script *script, struct error *err)

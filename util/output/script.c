@@ -4,13 +4,14 @@
 #include <time.h>
 
 #include "base/str.h"
+#include "object/dso-kernel.h"
 #include "output/dump.h"
 
 #define SAMPLES_PER_BLOCK 256
 #define TEXT_FIELDS	  (FIELD(SYM) | FIELD(SYMOFF) | FIELD(DSO) | FIELD(DSOFF) | FIELD(SRCLINE))
 #define PROFILE_FIELDS                                                                   \
 	(TEXT_FIELDS | FIELD(COMM) | FIELD(PID) | FIELD(TID) | FIELD(CPU) | FIELD(TOD) | \
-	 FIELD(TIME) | FIELD(PERIOD) | FIELD(EVENT) | FIELD(IP) | FIELD(UNWIND))
+	 FIELD(TIME) | FIELD(PERIOD) | FIELD(EVENT) | FIELD(IP) | FIELD(UNWIND) | FIELD(SRCCODE))
 #define CODE_FIELDS (FIELD(INSNLEN) | FIELD(INSN) | FIELD(DISASM))
 
 static size_t script__find_texts(struct script *script, u64 fields, bool in_chain)
@@ -76,8 +77,10 @@ int script__init(struct script *script, const struct script_options *options,
 	profile->samples = profile->raw_names = true;
 	profile->inlines &= profile->stacks;
 	profile->cpus = all & FIELD(CPU);
-	profile->lines = all & FIELD(SRCLINE);
-	script->serial = all & (FIELD(TRACE) | CODE_FIELDS);
+	profile->lines = all & (FIELD(SRCLINE) | FIELD(SRCCODE));
+	script->serial = all & (FIELD(TRACE) | FIELD(SRCCODE) | CODE_FIELDS);
+	if (all & FIELD(SRCCODE))
+		script__open_source(script);
 	if (all & FIELD(TRACE))
 		script__open_tracing(script);
 	return all & CODE_FIELDS ? script__open_code(script, err) : 0;
@@ -92,6 +95,8 @@ void script__exit(struct script *script)
 	vec__exit(&script->texts);
 	for (size_t i = 0; i < script->session->recording.evsels.nr; i++)
 		btf_table__exit(&script->formats[i].types);
+	free(script->order);
+	script__close_source(script);
 	tracing_data__delete(script->tracing);
 	disassembler__delete(script->disassembler);
 	if (script->pokes)
@@ -102,10 +107,11 @@ void script__exit(struct script *script)
 bool script_options__suit_batches(const struct script_options *options)
 {
 	for (size_t i = 0; i < NR_EVENT_CLASSES; i++) {
-		if (options->fields.classes[i].added & (FIELD(SRCLINE) | CODE_FIELDS))
+		if (options->fields.classes[i].added &
+		    (FIELD(SRCLINE) | FIELD(SRCCODE) | CODE_FIELDS))
 			return false;
 	}
-	return true;
+	return !options->per_event;
 }
 
 bool script__shows_names(const struct script *script)
@@ -119,10 +125,23 @@ bool script__shows_names(const struct script *script)
 	return shows;
 }
 
+void script__add_dso(const struct script *script, struct dso *dso, struct buf *out)
+{
+	const struct dso *file;
+
+	if (!dso || !script->options.kernel_paths ||
+	    (dso->kind != DSO_KERNEL && dso->kind != DSO_MODULE)) {
+		buf__puts(out, dso ? dso->name : "[unknown]");
+		return;
+	}
+	file = dso->kind == DSO_KERNEL ? dso_kernel__file(dso) ?: dso : dso;
+	buf__add_printable(out, file->id.path, strlen(file->id.path));
+}
+
 static void script__add_site(const struct script *script, u64 fields, const struct frame *frame,
 			     const struct site *site, struct buf *out)
 {
-	const struct dso *dso = profile__dso(script->profile, frame->dso);
+	struct dso *dso = profile__dso(script->profile, frame->dso);
 	bool inlined = profile__function(script->profile, site)->inlined;
 
 	if (fields & FIELD(SYM)) {
@@ -135,7 +154,7 @@ static void script__add_site(const struct script *script, u64 fields, const stru
 	}
 	if (fields & (FIELD(DSO) | FIELD(DSOFF)) && !inlined) {
 		buf__puts(out, " (");
-		buf__puts(out, dso ? dso->name : "[unknown]");
+		script__add_dso(script, dso, out);
 		if (fields & FIELD(DSOFF) && dso)
 			buf__printf(out, "+0x%" PRIx64, frame->offset);
 		buf__putc(out, ')');
@@ -240,8 +259,9 @@ static void add_unwind_end(u8 end, struct buf *out)
 		buf__printf(out, "\t%16d [truncated: %s] ([unknown])\n", 0, reasons[end]);
 }
 
-static void script__add_sample(const struct script *script, const struct profile_sample *sample,
-			       u64 origin, struct buf *out)
+static inline __attribute__((always_inline)) void
+script__add_sample(const struct script *script, const struct profile_sample *sample, u64 origin,
+		   struct buf *out)
 {
 	const struct profile *profile = script->profile;
 	const struct event_format *format =
@@ -288,6 +308,8 @@ static void script__add_sample(const struct script *script, const struct profile
 	if (format->needs_record)
 		script__add_after_ip(script, sample, out);
 	buf__putc(out, '\n');
+	if (unlikely(format->fields & FIELD(SRCCODE)))
+		script__add_source_line(script, sample, out);
 }
 
 /* A synthesized record has no thread in its sample_id, but some kinds are about one. */
@@ -337,6 +359,8 @@ struct job {
 	const struct script *script;
 	const struct keyed *order;
 	size_t nr;
+	const struct keyed *ranks; /* the only samples to print, for job__print_ranks() */
+	size_t nr_ranks;
 };
 
 /* How many side-band records come before the sample that is @rank in time. */
@@ -384,7 +408,23 @@ static void job__print_block(void *ctx, unsigned int worker __maybe_unused, size
 		if (rank == job->nr)
 			break;
 		sample = &profile->samples.items[job->order[rank].value];
-		script__add_sample(script, sample, job__origin(job, rank), out);
+		if (likely(!script->options.per_event))
+			script__add_sample(script, sample, job__origin(job, rank), out);
+	}
+}
+
+static void job__print_ranks(void *ctx, unsigned int worker __maybe_unused, size_t block,
+			     struct buf *out)
+{
+	const struct job *job = ctx;
+	const struct profile_sample *samples = job->script->profile->samples.items;
+	size_t first = block * SAMPLES_PER_BLOCK;
+
+	for (size_t i = first; i < min(first + SAMPLES_PER_BLOCK, job->nr_ranks); i++) {
+		size_t rank = job->ranks[i].value;
+
+		script__add_sample(job->script, &samples[job->order[rank].value],
+				   job__origin(job, rank), out);
 	}
 }
 
@@ -408,14 +448,15 @@ static void script__prepare(void *ctx)
 	buf__exit(&text);
 }
 
-/* Leaves in @order only what the filter passes, and returns how many that is. */
+/* Leaves in @order only what the filter and then the switch pass, and returns how many that is. */
 static size_t script__select(const struct script *script, struct keyed *order)
 {
 	const struct profile *profile = script->profile;
+	struct event_switch *event_switch = script->options.event_switch;
 	struct u64map passes = { 0 };
 	size_t nr = 0;
 
-	if (!filter__hides_any(script->filter))
+	if (!filter__hides_any(script->filter) && !event_switch)
 		return profile->samples.nr;
 	for (size_t i = 0; i < profile->samples.nr; i++) {
 		const struct profile_sample *sample = &profile->samples.items[order[i].value];
@@ -424,29 +465,51 @@ static size_t script__select(const struct script *script, struct keyed *order)
 		if (*known == NO_ID)
 			*known = filter__passes(script->filter, profile, sample->context,
 						sample->frame);
-		if (*known)
+		if (*known && (!event_switch ||
+			       event_switch__step(event_switch,
+						  profile->contexts.items[sample->context].evsel)))
 			order[nr++] = order[i];
 	}
 	u64map__exit(&passes);
 	return nr;
 }
 
-int script__print(struct script *script, const struct profile *profile, int fd)
+void script__begin(struct script *script, const struct profile *profile)
 {
-	struct job job = { .script = script };
-	struct keyed *order;
 	struct task task;
-	int ret;
 
 	script->profile = profile;
 	task__start(&task, script__prepare, script);
-	job.order = order = profile__order_samples(profile);
-	job.nr = script__select(script, order);
+	script->order = profile__order_samples(profile);
+	script->nr_chosen = script__select(script, script->order);
 	task__wait(&task);
-	ret = parallel__write(script->serial ? 1 : parallel__workers(),
-			      job.nr / SAMPLES_PER_BLOCK + 1, job__print_block, &job, fd);
+}
+
+int script__print(struct script *script, int fd)
+{
+	struct job job = { .script = script, .order = script->order, .nr = script->nr_chosen };
+	int ret = parallel__write(script->serial ? 1 : parallel__workers(),
+				  job.nr / SAMPLES_PER_BLOCK + 1, job__print_block, &job, fd);
+
 	if (job.nr)
 		script->options.origin = job__origin(&job, job.nr);
-	free(order);
 	return ret;
+}
+
+int script__print_ranks(struct script *script, const struct keyed *ranks, size_t nr, int fd)
+{
+	struct job job = { script, script->order, script->nr_chosen, ranks, nr };
+
+	if (!nr)
+		return 0;
+	/* Time starts again with each call. */
+	script__forget_source_lines(script);
+	if (script->pokes) {
+		text_pokes__exit(script->pokes);
+		text_pokes__init(script->pokes, &script->session->machine,
+				 script->session->first_moment);
+	}
+	return parallel__write(script->serial ? 1 : parallel__workers(),
+			       (nr + SAMPLES_PER_BLOCK - 1) / SAMPLES_PER_BLOCK, job__print_ranks,
+			       &job, fd);
 }

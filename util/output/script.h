@@ -8,12 +8,15 @@
 #include "model/text-pokes.h"
 #include "object/disasm.h"
 #include "output/script-fields.h"
-#include "profile/filter.h"
+#include "profile/event-switch.h"
 
 struct script_options {
 	struct field_choice fields;
 	bool hide_chains, nanoseconds, relative_time, delta_time, full_paths;
-	u64 record_types; /* a bit for each type of side-band record to show */
+	bool kernel_paths; /* the files of the kernel and its modules, in place of their names */
+	bool per_event; /* samples go to script__write_dumps(), and script__print() has the rest */
+	struct event_switch *event_switch; /* it moves on as samples are chosen; may be NULL */
+	u64 record_types;		   /* a bit for each type of side-band record to show */
 	u64 origin; /* for --reltime and --deltatime in a later batch; script__print() gives it */
 };
 
@@ -42,6 +45,10 @@ struct script {
 	struct event_format *formats; /* by event */
 	VEC(struct frame_texts) texts;
 	struct span *prefixes; /* by context */
+	/* The samples to print, by time. A sample's rank is its index here. */
+	struct keyed *order;
+	size_t nr_chosen;
+	struct script_source *source;
 	struct tracing_data *tracing;
 	struct disassembler *disassembler;
 	struct text_pokes *pokes;
@@ -60,8 +67,23 @@ void script__exit(struct script *script);
 bool script_options__suit_batches(const struct script_options *options);
 bool script__shows_names(const struct script *script);
 
-/* Returns 0, or the negative errno of a failed write. */
-int script__print(struct script *script, const struct profile *profile, int fd);
+/* Chooses the samples of @profile that the functions below print. */
+void script__begin(struct script *script, const struct profile *profile);
+/* Both return 0, or the negative errno of a failed write. The values of @ranks ascend. */
+int script__print(struct script *script, int fd);
+int script__print_ranks(struct script *script, const struct keyed *ranks, size_t nr, int fd);
+/* Writes a file for each event, and adds a line about it to @summary; in script-dumps.c. */
+int script__write_dumps(struct script *script, struct buf *summary, struct error *err);
+
+/* The srccode field; in script-source.c. */
+void script__open_source(struct script *script);
+void script__close_source(struct script *script);
+void script__forget_source_lines(struct script *script);
+void script__add_source_line(const struct script *script, const struct profile_sample *item,
+			     struct buf *out);
+
+/* A dso's name as the options want it. */
+void script__add_dso(const struct script *script, struct dso *dso, struct buf *out);
 
 /* The fields that are read from the record itself; in script-record.c. */
 void script__open_tracing(struct script *script);

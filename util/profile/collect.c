@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The parallel pass over the samples: decode, unwind, map and intern, a chunk at a time. */
+#include "profile/event-switch.h"
 #include "profile/profile.h"
 
 #define NR_KNOWN_CALLERS 4096
@@ -26,6 +27,8 @@ struct worker {
 	struct profile_sample *next_sample;
 	struct known_callers *known; /* NULL where a chain's words do not settle its stack */
 	struct buf payload;
+	u32 access;	/* of the sample in hand, as a context has it */
+	bool detailed;	/* some option needs more of a sample than its place and stack */
 	bool by_sample; /* one thread's samples may each have another context */
 	u32 *frame_ids, *context_ids, *stack_ids; /* the merged id of each of its own */
 };
@@ -37,18 +40,17 @@ struct collector {
 	struct u64map cpus;
 };
 
-static bool collector__wants(const struct collector *collector, const struct sample *sample)
+static bool collector__wants(const struct collector *collector, const struct evsel *evsel,
+			     const struct sample *sample, u64 position)
 {
 	const struct profile_options *options = &collector->profile->options;
 
 	if (collector->cpus.nr && u64map__get(&collector->cpus, (u32)sample->cpu) == NO_ID)
 		return false;
-	for (size_t i = 0; i < options->nr_times; i++) {
-		if (sample->time >= options->times[i].first &&
-		    sample->time <= options->times[i].last)
-			return true;
-	}
-	return !options->nr_times;
+	if (options->event_switch &&
+	    !event_switch__passes(options->event_switch, evsel->index, sample->time, position))
+		return false;
+	return time_ranges__allow(options->times, options->nr_times, sample->time);
 }
 
 /* All but the tracepoint's id is taken out of the fields that every tracepoint has. */
@@ -75,6 +77,7 @@ static u32 worker__new_context(struct worker *worker, const struct sample *sampl
 		.branch = branch,
 		.cgroup = options->cgroups ? sample->cgroup : 0,
 		.payload = options->payloads ? worker__payload(worker, sample->raw) : 0,
+		.access = worker->access,
 		.time = options->time_quantum ?
 				sample->time - sample->time % options->time_quantum :
 				0,
@@ -211,19 +214,32 @@ static void worker__add_reads(struct worker *worker, struct row *key, const stru
 	}
 }
 
+static void worker__take_access(struct worker *worker, struct sample *sample, u8 cpumode)
+{
+	struct access access;
+
+	access__init(&access, &worker->walker, sample, cpumode, worker->own.options.access_fields);
+	worker->access = 1 + intern__id(&worker->own.accesses, &access, sizeof(access));
+	if (worker->own.options.weighted)
+		sample->period = sample->weight ?: 1;
+}
+
 static inline void worker__take(struct worker *worker, const struct evsel *evsel,
-				const struct sample *sample, u8 cpumode, u64 position)
+				struct sample *sample, u8 cpumode, u64 position)
 {
 	const struct profile_options *options = &worker->own.options;
 	struct row key = { .stack = NO_ID, .target = NO_ID };
 
 	walker__begin(&worker->walker, sample, position);
 	worker->own.nr_samples++;
-	if (unlikely(options->branches || options->more_frames)) {
-		worker__add_branches(worker, evsel, sample, options->branches);
+	if (unlikely(worker->detailed)) {
+		if (options->access_fields)
+			worker__take_access(worker, sample, cpumode);
+		if (options->branches || options->more_frames)
+			worker__add_branches(worker, evsel, sample, options->branches);
 		if (options->branches)
 			return;
-		if (evsel__has(evsel, PERF_SAMPLE_ADDR))
+		if (options->more_frames && evsel__has(evsel, PERF_SAMPLE_ADDR))
 			walker__any_frame(&worker->walker, sample->addr);
 	}
 	key.frame = walker__frame(&worker->walker, cpumode, sample->ip);
@@ -249,7 +265,10 @@ static struct worker *collector__worker(struct collector *collector, unsigned in
 		worker = collector->workers[index] = xcalloc(1, sizeof(*worker));
 		profile__init(&worker->own, profile->session, &profile->options);
 		worker->by_sample = profile->options.branches || profile->options.payloads ||
-				    profile->options.cgroups || profile->options.time_quantum;
+				    profile->options.cgroups || profile->options.time_quantum ||
+				    profile->options.access_fields;
+		worker->detailed = profile->options.branches || profile->options.more_frames ||
+				   profile->options.access_fields;
 		if (profile->options.stacks && !profile->session->deferred.nr &&
 		    profile->session->machine.kernels.nr == 1)
 			worker->known = xcalloc(NR_KNOWN_CALLERS, sizeof(*worker->known));
@@ -271,7 +290,8 @@ static void collector__run_chunk(void *ctx, unsigned int worker_index, size_t in
 	struct chunk_result *result = &collector->results[index];
 	struct profile_sample *first =
 		profile->options.samples ? profile->samples.items + result->first : NULL;
-	bool filtered = collector->cpus.nr || profile->options.nr_times;
+	bool filtered =
+		collector->cpus.nr || profile->options.nr_times || profile->options.event_switch;
 	struct record record;
 
 	worker->next_sample = first;
@@ -287,7 +307,7 @@ static void collector__run_chunk(void *ctx, unsigned int worker_index, size_t in
 		evsel = recording__evsel(recording, &record);
 		if (unlikely(!evsel || sample__decode(evsel, &record, &sample)))
 			worker->own.nr_malformed++;
-		else if (!filtered || collector__wants(collector, &sample))
+		else if (!filtered || collector__wants(collector, evsel, &sample, position))
 			worker__take(worker, evsel, &sample, record__cpumode(&record), position);
 	}
 	result->nr = first ? worker->next_sample - first : 0;
@@ -321,6 +341,7 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 		SWAP(profile->contexts, own->contexts);
 		SWAP(profile->stacks, own->stacks);
 		SWAP(profile->rows, own->rows);
+		SWAP(profile->accesses, own->accesses);
 		SWAP(profile->payloads, own->payloads);
 		return;
 	}
@@ -340,6 +361,10 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 			context.payload =
 				1 + strpool__intern(&profile->payloads, raw.data, raw.size);
 		}
+		if (context.access)
+			context.access = 1 + intern__id(&profile->accesses,
+							&own->accesses.items[context.access - 1],
+							sizeof(struct access));
 		worker->context_ids[i] = intern__id(&profile->contexts, &context, sizeof(context));
 	}
 	for (size_t i = 0; i < own->stacks.nr; i++) {

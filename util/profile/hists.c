@@ -315,20 +315,28 @@ static void builder__hand_out_chains(struct builder *builder)
 	free(labels);
 }
 
-static void builder__add_texts(struct builder *builder, struct hist_entry *entry)
+static void builder__add_texts(struct builder *builder)
 {
-	const struct hists_options *options = &builder->hists->options;
+	struct hists *hists = builder->hists;
+	const struct hists_options *options = &hists->options;
+	const char **texts = arena__alloc(
+		&hists->arena, hists->entries.nr * (options->nr_keys + 1) * sizeof(*texts));
 
-	for (size_t i = 0; i < options->nr_keys; i++) {
+	vec__for_each(entry, &hists->entries) {
 		struct sort_input input = entry->example;
 
-		input.key = options->keys[i];
-		if (options->keys[i]->scope == SCOPE_TARGET)
-			input.spot = input.target;
-		builder->scratch.len = 0;
-		options->keys[i]->print(&input, &builder->scratch);
-		entry->texts[i] = arena__strndup(&builder->hists->arena, builder->scratch.data,
-						 builder->scratch.len);
+		input.count = entry->stats->count;
+		entry->texts = texts;
+		for (size_t i = 0; i < options->nr_keys; i++) {
+			input.key = options->keys[i];
+			input.spot = input.key->scope == SCOPE_TARGET ? input.target :
+									entry->example.spot;
+			builder->scratch.len = 0;
+			input.key->print(&input, &builder->scratch);
+			*texts++ = arena__strndup(&hists->arena, builder->scratch.data,
+						  builder->scratch.len);
+		}
+		*texts++ = NULL;
 	}
 }
 
@@ -336,7 +344,7 @@ int hist_entry__compare_texts(const struct hist_entry *a, const struct hist_entr
 {
 	int order = 0;
 
-	for (size_t i = first; !order && i < MAX_SORT_KEYS && a->texts[i]; i++)
+	for (size_t i = first; !order && a->texts[i]; i++)
 		order = strcmp(a->texts[i], b->texts[i]);
 	return order;
 }
@@ -418,8 +426,7 @@ void hists__build(struct hists *hists, const struct profile *profile,
 	if (options->chains)
 		builder__hand_out_chains(&builder);
 
-	vec__for_each(entry, &hists->entries)
-		builder__add_texts(&builder, entry);
+	builder__add_texts(&builder);
 	hists__sort(hists);
 
 	strpool__exit(&builder.texts);

@@ -9,7 +9,7 @@
 #include "profile/filter.h"
 #include "profile/sort-keys.h"
 
-#define MAX_SORT_KEYS 12
+#define MAX_SORT_KEYS 24
 
 /* What makes two frames one step of a call chain. */
 enum chain_key {
@@ -45,9 +45,9 @@ struct chain {
 struct hist_entry {
 	u32 context_class, site_class, target_class, unused; /* its key */
 	struct sort_input example;
-	const char *texts[MAX_SORT_KEYS]; /* by sort key */
-	struct hist_stat *stats;	  /* by event */
-	struct chain *chains;		  /* of the first event */
+	const char **texts;	 /* by sort key, and then NULL */
+	struct hist_stat *stats; /* by event */
+	struct chain *chains;	 /* of the first event */
 	u32 nr_chains, max_depth;
 	u32 last_path; /* while building */
 };

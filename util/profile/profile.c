@@ -19,6 +19,7 @@ void profile__exit(struct profile *profile)
 	vec__exit(&profile->samples);
 	vec__exit(&profile->functions);
 	vec__exit(&profile->sites);
+	intern__exit(&profile->accesses);
 	strpool__exit(&profile->payloads);
 	tracing_data__delete(profile->tracing);
 	arena__exit(&profile->arena);

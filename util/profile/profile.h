@@ -12,8 +12,10 @@
 
 #include "base/parallel.h"
 #include "format/tracing-data.h"
+#include "profile/access.h"
 #include "profile/view-events.h"
-#include "profile/walker.h"
+
+struct event_switch;
 
 enum lang {
 	LANG_UNKNOWN,
@@ -59,7 +61,9 @@ struct context {
 	/* Each of these is 0 unless it is known and was asked for. */
 	u32 parent;  /* a function plus one */
 	u32 payload; /* an id in the profile's payloads, plus one */
-	u64 time;    /* the start of its quantum */
+	u32 access;  /* an id in its accesses, plus one */
+	u32 unused;
+	u64 time; /* the start of its quantum */
 	u64 cgroup;
 };
 
@@ -86,6 +90,16 @@ struct time_range {
 	u64 first, last;
 };
 
+/* Whether @time is in one of the @nr @ranges, or there are none. */
+static inline bool time_ranges__allow(const struct time_range *ranges, size_t nr, u64 time)
+{
+	for (size_t i = 0; i < nr; i++) {
+		if (time >= ranges[i].first && time <= ranges[i].last)
+			return true;
+	}
+	return !nr;
+}
+
 struct profile_options {
 	bool stacks;	  /* walk call chains */
 	bool samples;	  /* keep each sample, and no rows */
@@ -101,8 +115,10 @@ struct profile_options {
 	bool named_only;    /* drop samples and frames that have no name */
 	bool payloads;	    /* tell tracepoints' samples apart by their fields */
 	bool split_pmus;    /* an event for each kind of core of a hybrid CPU */
+	bool weighted;	    /* a sample's weight is its period; it needs ->access_fields */
 	bool demangle_kernel, full_paths, nanoseconds;
-	u64 time_quantum; /* tell samples apart by their time, in steps of this */
+	u64 access_fields; /* tell samples apart by these PERF_SAMPLE_* fields of their access */
+	u64 time_quantum;  /* tell samples apart by their time, in steps of this */
 	/* Extended regular expressions for functions, or NULL. */
 	const char *ignore_callees; /* charge the outermost that matches with all below it */
 	const char *parent;	    /* tell samples apart by the innermost that matches */
@@ -112,6 +128,7 @@ struct profile_options {
 	const u32_vec *only_cpus;
 	const struct time_range *times;
 	size_t nr_times;
+	const struct event_switch *event_switch; /* settled; or NULL */
 };
 
 struct profile {
@@ -126,6 +143,7 @@ struct profile {
 	VEC(struct profile_sample) samples; /* in the order of the file */
 	VEC(struct function) functions;
 	VEC(struct site) sites;
+	INTERN(struct access) accesses;
 	struct strpool payloads;
 	struct tracing_data *tracing; /* for those; may be NULL, and is for one thread at a time */
 

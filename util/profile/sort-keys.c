@@ -61,10 +61,9 @@ static void print_dso(const struct sort_input *input, struct buf *out)
 
 static void print_symbol(const struct sort_input *input, struct buf *out)
 {
-	static const char levels[] = "Hk.HguHH"; /* by cpumode */
 	const struct function *function = profile__function(input->profile, input->spot.site);
 
-	buf__add(out, (char[]){ '[', levels[input->spot.frame->cpumode], ']', ' ' }, 4);
+	buf__add(out, (char[]){ '[', cpumode__mark(input->spot.frame->cpumode), ']', ' ' }, 4);
 	if (function->name)
 		buf__puts(out, function->name);
 	else
@@ -196,43 +195,49 @@ static void print_field(const struct sort_input *input, struct buf *out)
 
 /* A key of SCOPE_TARGET is given the branch's target as its spot. */
 static const struct sort_key sort_keys[] = {
-	{ "pid", "    Pid:Command", SCOPE_CONTEXT, 0, print_tid, NULL },
-	{ "comm", "Command", SCOPE_CONTEXT, 0, print_comm, NULL },
-	{ "dso", "Shared Object", SCOPE_SITE, 0, print_dso, NULL },
-	{ "symbol", "Symbol", SCOPE_SITE, 0, print_symbol, identify_symbol },
-	{ "cpu", "CPU", SCOPE_CONTEXT, NEEDS_CPUS, print_cpu, NULL },
-	{ "srcline", "Source:Line", SCOPE_SITE, NEEDS_LINES, print_srcline, NULL },
-	{ "srcfile", "Source File", SCOPE_SITE, NEEDS_LINES, print_srcfile, NULL },
-	{ "tid", "    Tid:Command", SCOPE_CONTEXT, 0, print_tid, NULL },
-	{ "tgid", "   Tgid:Command", SCOPE_CONTEXT, 0, print_tgid, NULL },
-	{ "tier", "Tier", SCOPE_SITE, NEEDS_TIERS, print_tier, NULL },
-	{ "lang", "Lang", SCOPE_SITE, 0, print_lang, NULL },
-	{ "dso_from", "Source Shared Object", SCOPE_SITE, NEEDS_BRANCHES, print_dso, NULL },
-	{ "dso_to", "Target Shared Object", SCOPE_TARGET, NEEDS_BRANCHES, print_dso, NULL },
-	{ "symbol_from", "Source Symbol", SCOPE_SITE, NEEDS_BRANCHES, print_symbol,
-	  identify_symbol },
-	{ "symbol_to", "Target Symbol", SCOPE_TARGET, NEEDS_BRANCHES, print_symbol,
-	  identify_symbol },
+	{ "pid", "    Pid:Command", SCOPE_CONTEXT, 0, .print = print_tid },
+	{ "comm", "Command", SCOPE_CONTEXT, 0, .print = print_comm },
+	{ "dso", "Shared Object", SCOPE_SITE, 0, .print = print_dso },
+	{ "symbol", "Symbol", SCOPE_SITE, 0, .print = print_symbol, .identify = identify_symbol,
+	  .ragged = true },
+	{ "cpu", "CPU", SCOPE_CONTEXT, NEEDS_CPUS, .print = print_cpu },
+	{ "srcline", "Source:Line", SCOPE_SITE, NEEDS_LINES, .print = print_srcline,
+	  .ragged = true },
+	{ "srcfile", "Source File", SCOPE_SITE, NEEDS_LINES, .print = print_srcfile,
+	  .ragged = true },
+	{ "tid", "    Tid:Command", SCOPE_CONTEXT, 0, .print = print_tid },
+	{ "tgid", "   Tgid:Command", SCOPE_CONTEXT, 0, .print = print_tgid },
+	{ "tier", "Tier", SCOPE_SITE, NEEDS_TIERS, .print = print_tier },
+	{ "lang", "Lang", SCOPE_SITE, 0, .print = print_lang },
+	{ "dso_from", "Source Shared Object", SCOPE_SITE, NEEDS_BRANCHES, .print = print_dso },
+	{ "dso_to", "Target Shared Object", SCOPE_TARGET, NEEDS_BRANCHES, .print = print_dso },
+	{ "symbol_from", "Source Symbol", SCOPE_SITE, NEEDS_BRANCHES, .print = print_symbol,
+	  .identify = identify_symbol, .ragged = true },
+	{ "symbol_to", "Target Symbol", SCOPE_TARGET, NEEDS_BRANCHES, .print = print_symbol,
+	  .identify = identify_symbol, .ragged = true },
 	{ "srcline_from", "From Source:Line", SCOPE_SITE, NEEDS_BRANCHES | NEEDS_LINES,
-	  print_srcline, NULL },
-	{ "srcline_to", "To Source:Line", SCOPE_TARGET, NEEDS_BRANCHES | NEEDS_LINES, print_srcline,
-	  NULL },
-	{ "mispredict", "Branch Mispredicted", SCOPE_CONTEXT, NEEDS_BRANCHES, print_mispredict,
-	  NULL },
-	{ "cycles", "Basic Block Cycles", SCOPE_CONTEXT, NEEDS_BRANCHES, print_cycles, NULL },
-	{ "symbol_size", "Symbol size", SCOPE_SITE, 0, print_symbol_size, NULL },
-	{ "parent", "Parent symbol", SCOPE_CONTEXT, NEEDS_PARENTS, print_parent, NULL },
-	{ "time", "Time", SCOPE_CONTEXT, NEEDS_TIMES, print_time, NULL },
-	{ "cgroup", "Cgroup", SCOPE_CONTEXT, NEEDS_CGROUPS, print_cgroup, NULL },
-	{ "trace", "Trace output", SCOPE_CONTEXT, NEEDS_PAYLOADS, print_trace, NULL },
-	{ "pmu", "PMU", SCOPE_CONTEXT, 0, print_pmu, NULL },
+	  .print = print_srcline, .ragged = true },
+	{ "srcline_to", "To Source:Line", SCOPE_TARGET, NEEDS_BRANCHES | NEEDS_LINES,
+	  .print = print_srcline, .ragged = true },
+	{ "mispredict", "Branch Mispredicted", SCOPE_CONTEXT, NEEDS_BRANCHES,
+	  .print = print_mispredict },
+	{ "cycles", "Basic Block Cycles", SCOPE_CONTEXT, NEEDS_BRANCHES, .print = print_cycles },
+	{ "symbol_size", "Symbol size", SCOPE_SITE, 0, .print = print_symbol_size },
+	{ "parent", "Parent symbol", SCOPE_CONTEXT, NEEDS_PARENTS, .print = print_parent },
+	{ "time", "Time", SCOPE_CONTEXT, NEEDS_TIMES, .print = print_time, .ragged = true },
+	{ "cgroup", "Cgroup", SCOPE_CONTEXT, NEEDS_CGROUPS, .print = print_cgroup },
+	{ "trace", "Trace output", SCOPE_CONTEXT, NEEDS_PAYLOADS, .print = print_trace,
+	  .ragged = true },
+	{ "pmu", "PMU", SCOPE_CONTEXT, 0, .print = print_pmu },
 };
 
-const struct sort_key *sort_key__find(const char *name)
+const struct sort_table usual_sort_keys = { sort_keys, ARRAY_SIZE(sort_keys) };
+
+const struct sort_key *sort_table__find(const struct sort_table *table, const char *name)
 {
-	for (size_t i = 0; *name && i < ARRAY_SIZE(sort_keys); i++) {
-		if (!strncasecmp(sort_keys[i].name, name, strlen(name)))
-			return &sort_keys[i];
+	for (size_t i = 0; *name && i < table->nr; i++) {
+		if (!strncasecmp(table->keys[i].name, name, strlen(name)))
+			return &table->keys[i];
 	}
 	return NULL;
 }
@@ -241,8 +246,12 @@ struct sort_key sort_key__of_field(const char *name)
 {
 	const char *dot = strrchr(name, '.');
 
-	return (struct sort_key){ name,		  dot ? dot + 1 : name, SCOPE_CONTEXT,
-				  NEEDS_PAYLOADS, print_field,		NULL };
+	return (struct sort_key){ .name = name,
+				  .header = dot ? dot + 1 : name,
+				  .scope = SCOPE_CONTEXT,
+				  .needs = NEEDS_PAYLOADS,
+				  .print = print_field,
+				  .ragged = true };
 }
 
 bool sort_key__fits_event(const struct sort_key *key, const struct evsel *evsel,
@@ -259,4 +268,6 @@ void sort_keys__list(struct buf *out)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sort_keys); i++)
 		buf__printf(out, "%s%s", i ? ", " : "", sort_keys[i].name);
+	for (size_t i = 0; i < access_sort_keys.nr; i++)
+		buf__printf(out, ", %s", access_sort_keys.keys[i].name);
 }
