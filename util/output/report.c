@@ -201,11 +201,9 @@ void report_table__add_title(const struct report_table *table, const char *betwe
 	buf__putc(out, '\'');
 	if (table->layout->options.times)
 		buf__printf(out, " (time slices: %s)", table->layout->options.times);
-	if (table->layout->options.memory)
-		buf__printf(out, "%sTotal weight : %" PRIu64 "%sSort order   : %s", between, period,
-			    between, table->layout->sort_order);
-	else
-		buf__printf(out, "%sEvent count (approx.): %" PRIu64, between, period);
+	buf__printf(out, "%s%s: %" PRIu64, between,
+		    table->layout->options.memory ? "Total weight " : "Event count (approx.)",
+		    period);
 	for (u32 i = 0; i < hists->options.nr_events; i++) {
 		if (first[i].nr_parts == 1)
 			continue;
@@ -359,6 +357,8 @@ int report__print_table(const struct report_layout *layout, struct hists *hists,
 	if (!layout->options.quiet) {
 		buf__puts(&out, "# ");
 		report_table__add_title(&table, "\n# ", &out);
+		if (layout->options.memory)
+			buf__printf(&out, "\n# Sort order   : %s", layout->sort_order);
 		buf__puts(&out, "\n#\n");
 		(layout->options.hierarchy ? report_table__hierarchy_header :
 					     report_table__header)(&table, &out);
