@@ -27,10 +27,9 @@ on_hybrid() {
 		ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 "$PERF" "$@"
 }
 
-# record_hybrid [OPTION...]
 record_hybrid() {
 	simulate cpu_core cpu_atom
-	on_hybrid record -q -g "$@" -- ./two-cores
+	on_hybrid record -q -g -- ./two-cores
 	total=$("$PERF" script -i perf.data -G -F event | wc -l)
 }
 
@@ -115,7 +114,7 @@ test_top() {
 	workload=$!
 	trap '(exit $?) && status=0 || status=$?; kill $workload; (exit $status); finish_test' EXIT
 	shows_both() {
-		on_hybrid top -p $workload --stdio --iterations 1 -d 1 >out
+		on_hybrid top -p "$workload" --stdio --iterations 1 -d 1 >out
 		grep -q on_small_core out && grep -q on_big_core out
 	}
 	eventually shows_both
