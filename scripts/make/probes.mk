@@ -45,11 +45,12 @@ MODULE_FLAGS = -fPIC -Wall -Iutil -isystem $(call llvm,--includedir)
 # Linked into the module, LLVM loads sooner: no symbol is looked up, and no target or library is
 # there that a probe cannot use. Of the system libraries that LLVM names, most are not needed, so
 # they need not be installed. Where this fails, the module is linked to the shared libraries.
+# Without --no-relax, ld 2.40 turns a push in the archives of a newer assembler into a jump.
 LLVM_ARCHIVES = $(wildcard $(addprefix $(LLVM_LIBDIR)/,libclang[A-Z]*.a libLLVM*.a))
 LLVM_SYSTEM_LIBS = $(foreach library,$(call llvm,--link-static --system-libs),$(shell \
 	$(CXX) -shared -o /dev/null -L$(LLVM_LIBDIR) $(library) 2>/dev/null && echo $(library)))
 LLVM_LINK_STATIC = -s -Wl,--gc-sections,--exclude-libs,ALL,--as-needed,-z,pack-relative-relocs \
-	-Wl,--start-group $(LLVM_ARCHIVES) -Wl,--end-group $(LLVM_SYSTEM_LIBS)
+	-Wl,--no-relax,--start-group $(LLVM_ARCHIVES) -Wl,--end-group $(LLVM_SYSTEM_LIBS)
 LLVM_LINK_SHARED = $(firstword $(wildcard $(LLVM_LIBDIR)/libclang-cpp.so*) -lclang-cpp) \
 	$(call llvm,--link-shared --libs)
 link_module = $(CXX) -shared -o $(UNFINISHED) $(UNFINISHED).shim.o $(UNFINISHED).jit.o \

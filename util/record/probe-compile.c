@@ -22,9 +22,13 @@
 #define SHARED_BASE UINT64_C(0x200000000000)
 #endif
 
+/* For a clang that has a sysroot of its own, as conda's does. */
+#define SYSTEM_HEADERS " -idirafter /usr/include"
+
 #define FRONT_FLAGS                                                                                                 \
 	"-O2 -Wall -Wno-unused-function -Werror=implicit-function-declaration -fno-stack-protector -Ulinux -Uunix " \
-	"-S -emit-llvm -Xclang -disable-llvm-passes -fno-discard-value-names -o - " ARCH_FLAGS
+	"-S -emit-llvm -Xclang -disable-llvm-passes -fno-discard-value-names -o - " ARCH_FLAGS                      \
+		SYSTEM_HEADERS
 
 struct compiler {
 	const struct libbpf *lib;
