@@ -28,16 +28,16 @@ record_kind() {
 samples() {
 	local input=$2
 	[[ $input != *.pipe ]] || input=-
-	"$1" script -i "$input" -G --ns -F tid,time,event,ip,sym <"$2" 2>said | sort
+	"$1" script -i "$input" -G --ns -F tid,time,event,ip,sym <"$2" 2>said |
+		awk '{ $1 = $1; print }' | sort
 	# A busy hypervisor can make the kernel drop samples, whoever records.
 	grep -vE '^(Warning:|Processed [0-9]+ samples and lost .*|)$|buffers were full' said >complaints || true
 	lacks complaints .
 }
 
 both_read() {
-	samples "$PERF" "$1" | xargs -L 1 >ours
-	samples "$UPSTREAM" "$1" | xargs -L 1 >theirs
-	lacks complaints .
+	samples "$PERF" "$1" >ours
+	samples "$UPSTREAM" "$1" >theirs
 	has ours ' leaf$'
 	same_files ours theirs
 }
@@ -77,7 +77,6 @@ test_theirs_in_ours() {
 		both_read their.data
 		record_kind "$UPSTREAM" "$kind" - >their.pipe
 		samples "$PERF" their.pipe >ours
-		lacks complaints .
 		has ours ' leaf$'
 	done
 }
@@ -98,6 +97,24 @@ test_what_inject_writes() {
 		both_read from-pipe.pipe
 		both_read from-pipe.data
 	done
+}
+
+# As on arm64. perf tells from the section's size whether they follow.
+test_a_topology_without_dies() {
+	local cpu=sys/devices/system/cpu
+	build_calls
+	need_upstream
+	mkdir -p $cpu/cpu{0,1}/topology
+	echo 0-1 | tee $cpu/{online,present} $cpu/cpu{0,1}/topology/core_siblings_list >/dev/null
+	echo 0 | tee $cpu/cpu{0,1}/topology/physical_package_id $cpu/cpu0/topology/{core_id,thread_siblings_list} >/dev/null
+	echo 1 | tee $cpu/cpu1/topology/{core_id,thread_siblings_list} >/dev/null
+	taskset -c 1 true 2>/dev/null || skip "it needs CPUs 0 and 1"
+	taskset -pc 0,1 $$ >/dev/null
+	SYSFS_PATH=$PWD/sys record_kind "$PERF" '' our.data
+	"$PERF" inject -i our.data >our.pipe
+	both_read our.pipe
+	"$PERF" report -i - --header-only -I <our.pipe >header
+	has header 'CPU 1: Core ID 1, Socket ID 0$'
 }
 
 test_slices_and_archives() {

@@ -7,6 +7,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "format/pipe-features.h"
 
 #define BUFFER_SIZE (256 << 10)
 /* No compressed record inflates to more than this, which readers learn from the header. */
@@ -14,8 +15,6 @@
 #define PACKED_RECORD_ROOM (RECORD_MAX_SIZE - RECORD_HEADER_SIZE - 7)
 /* Given back on a full disk, so that the features have somewhere to go. */
 #define FEATURE_ROOM (16 << 10)
-/* perf 6.1 takes this bit in a pipe for the end of the features, and refuses any above it. */
-#define PIPE_FEATURE_END FEATURE_CPU_DOMAIN_INFO
 /* A zstd block that holds nothing is three zero bytes. */
 #define EMPTY_BLOCK_SIZE 3
 #define SECTION_SIZE	 16
@@ -323,7 +322,7 @@ static void writer__describe_compression(struct writer *writer)
 			    (struct span){ (u8 *)fields, sizeof(fields) });
 }
 
-static void writer__join_feature(const struct writer *writer, unsigned int bit, struct buf *out)
+void writer__join_feature(const struct writer *writer, unsigned int bit, struct buf *out)
 {
 	vec__for_each(piece, &writer->features[bit].pieces)
 		buf__add(out, piece->data, piece->size);
@@ -347,29 +346,6 @@ static void writer__send_build_ids(struct writer *writer)
 				      (struct span){ (u8 *)entries.data + at, size }, swap);
 	}
 	buf__exit(&entries);
-}
-
-/*
- * What ends the features for perf 6.1 is the scheduler's domains to perf 7, which complains unless
- * it lists each online CPU. So it does, with no domains.
- */
-static void writer__describe_no_domains(struct writer *writer)
-{
-	bool swap = writer->options.swap;
-	struct buf cpus = { 0 }, out = { 0 };
-	u32 online;
-
-	writer__join_feature(writer, FEATURE_NRCPUS, &cpus);
-	online = cpus.len < 2 * sizeof(u32) ? 0 : load_u32(cpus.data + sizeof(u32), swap);
-	buf__u64(&out, 0); /* the version of the statistics, and the most domains */
-	for (u32 cpu = 0; cpu < online && out.len < RECORD_MAX_SIZE; cpu++) {
-		writer__encode_u32(&out, cpu, swap);
-		buf__u32(&out, 0);
-	}
-	if (online)
-		writer__add_feature(writer, FEATURE_CPU_DOMAIN_INFO, buf__span(&out));
-	buf__exit(&cpus);
-	buf__exit(&out);
 }
 
 static void writer__send_feature(struct writer *writer, unsigned int bit)
@@ -487,8 +463,7 @@ int writer__begin(struct writer *writer)
 	writer__send_events(writer);
 	if (writer->zstd)
 		writer__describe_compression(writer);
-	if (!writer->features[PIPE_FEATURE_END].present)
-		writer__describe_no_domains(writer);
+	writer__fit_features_to_pipe(writer);
 	/* Readers stop at the end mark to print the header, and look for tracing data after it. */
 	for (unsigned int bit = FEATURE_HOSTNAME; bit <= PIPE_FEATURE_END; bit++) {
 		if (writer->features[bit].present)

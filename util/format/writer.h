@@ -65,6 +65,8 @@ void writer__add_event(struct writer *writer, const struct writer_event *event);
 void writer__add_feature(struct writer *writer, unsigned int bit, struct span piece);
 void writer__borrow_feature(struct writer *writer, unsigned int bit, struct span piece);
 void writer__drop_feature(struct writer *writer, unsigned int bit);
+/* Appends the pieces that a feature has so far to @out. */
+void writer__join_feature(const struct writer *writer, unsigned int bit, struct buf *out);
 /* Sends a pipe the features added so far, after which each of them can be added anew. */
 int writer__send_features(struct writer *writer);
 

@@ -83,19 +83,20 @@ static void print_events(struct printer *printer)
 static void print_cpu_topology(struct printer *printer)
 {
 	struct cursor cpus = env__feature(&printer->recording->env, FEATURE_NRCPUS), ids;
-	u32 nr_cpus = cursor__u32(&cpus);
+	u32 nr_cpus = cursor__u32(&cpus), nr_dies;
 
 	for_each_entry(printer, i, cursor__u32(&printer->cur))
 		printer__line(printer, "sibling sockets : %s", printer__str(printer));
 	for_each_entry(printer, i, cursor__u32(&printer->cur))
 		printer__line(printer, "sibling threads : %s", printer__str(printer));
 	ids = cursor__sub(&printer->cur, (u64)nr_cpus * 2 * sizeof(u32));
-	for_each_entry(printer, i, cursor__u32(&printer->cur))
+	nr_dies = cursor__u32(&printer->cur);
+	for_each_entry(printer, i, nr_dies)
 		printer__line(printer, "sibling dies    : %s", printer__str(printer));
 	for (u32 cpu = 0; cursor__left(&ids); cpu++) {
 		s32 core = cursor__u32(&ids), socket = cursor__u32(&ids);
 
-		if (cursor__left(&printer->cur))
+		if (nr_dies && cursor__left(&printer->cur))
 			printer__line(printer, "CPU %u: Core ID %d, Die ID %d, Socket ID %d", cpu,
 				      core, (s32)cursor__u32(&printer->cur), socket);
 		else
