@@ -50,12 +50,18 @@ test_round_trip_through_inject() {
 	each_recording check_round_trip
 }
 
+# A script for sed that takes out what perf 7 prints otherwise than 6.1 and we do: whether a branch
+# was speculative, and addresses for offsets in call chains.
+newer_layout() {
+	! upstream_at_least 7.0 || printf '%s\n' 's,//- ,/ ,g; s/^\t *[0-9a-f]+ //'
+}
+
 # same_as_upstream FILE ARGUMENTS...: the same entries, in whatever order ties fall.
 same_as_upstream() {
 	local tool
 	for tool in "$PERF" "$UPSTREAM"; do
 		"$tool" "${@:2}" -f --symfs empty -i "$CORPUS/classic/$1" 2>/dev/null |
-			grep -v '^#' | awk 'NF { $1 = $1; print }' | sort >"$([ "$tool" = "$PERF" ] && echo ours || echo theirs)"
+			grep -v '^#' | sed -E "$(newer_layout)" | awk 'NF { $1 = $1; print }' | sort >"$([ "$tool" = "$PERF" ] && echo ours || echo theirs)"
 	done
 	[ -s ours ] || fail "no output from ${*:2}"
 	same_files ours theirs
@@ -72,7 +78,11 @@ test_groups_branches_and_hierarchy() {
 	same_as_upstream perf.data.systemwide.1-3.4 report --stdio -s cpu,comm,dso --show-total-period
 	same_as_upstream perf.data.weight_struct script -F comm,addr,weight,ins_lat,ip
 	same_as_upstream perf.data.ctx_switch_namespaces-4.14 script --show-switch-events --show-namespace-events
-	same_as_upstream perf.data.callgraph-3.8 script -F comm,tid,cpu,time,event,dso,ip
+	same_as_upstream perf.data.callgraph-3.8 script -F tid,cpu,time,event,dso,ip
+	# perf 7 forgets a thread's name at its exit, though samples of it may follow.
+	if ! upstream_at_least 7.0; then
+		same_as_upstream perf.data.callgraph-3.8 script -F comm,tid,time
+	fi
 }
 
 run_test "$@"

@@ -12,11 +12,28 @@ record_calls() {
 	"$1" record -q -e cpu-clock -g --sample-cpu "${@:2}" -- ./calls
 }
 
+# We print as perf 6.1 does. perf 7 has wider columns, names for an event's type and config, and
+# addresses for offsets in call chains.
+drop_newer_layout() {
+	local file
+	for file; do
+		sed -E 's/^\t *[0-9a-f]+ /\t/; s/ \(PERF_[A-Z_]+\)//g; s/ config: 0,//; s/ +/ /g; s/^ //' "$file" | sort -o "$file"
+	done
+}
+
+# perf 7.3 finds no lines in some programs.
+upstream_finds_lines() {
+	"$UPSTREAM" report --stdio -g none -s srcline -i perf.data 2>/dev/null | grep -q 'calls\.c:'
+}
+
 # Entries of equal weight may come in any order, so lines are compared as a set.
 same() {
 	"$PERF" "$@" -i perf.data | grep -v '^# \(For the\|[0-9].*frame\)\|^#\?$' | sort >ours
 	"$UPSTREAM" "$@" -i perf.data 2>/dev/null | grep -v '^# \(To display\|(Tip\|(Cannot\)\|^#\?$' | sort >theirs
 	[ -s ours ] || fail "no output from $*"
+	if [ "${2:-}" != --stdio ] && upstream_at_least 7.0; then
+		drop_newer_layout ours theirs
+	fi
 	echo "comparing: $*"
 	same_files ours theirs
 }
@@ -34,8 +51,11 @@ test_report_layouts() {
 	same "${common[@]}" -g graph,2,callee,period --show-total-period
 	same "${common[@]}" -g none -q -s pid,cpu,comm,sym
 	same "${common[@]}" -g none --no-children -F overhead,sample,sym -S leaf,right
-	same "${common[@]}" -g none --no-children -s sym,srcline --time 10%/5
-	same "${common[@]}" -g none --group --no-children
+	same "${common[@]}" -g none --no-children -s sym --time 10%/5
+	if upstream_finds_lines; then
+		same "${common[@]}" -g none --no-children -s sym,srcline --time 10%/5
+	fi
+	same "${common[@]}" -g none --group --no-children --no-skip-empty
 	same "${common[@]}" -g none --no-children -w 12,20
 	same "${common[@]}" -g none --no-children -F overhead,sym
 	"$PERF" "${common[@]}" -g none -F overhead,sym -i perf.data | grep -v '^# \(For the\|[0-9].*frame\)\|^#\?$' | sort >ours
@@ -57,7 +77,9 @@ test_parents_callees_and_times() {
 	same script -S leaf --reltime -F time,ip,sym -G
 	same "${common[@]}" -g none -s time,sym --time-quantum 20ms
 	same "${common[@]}" -g none -s time --ns
-	same "${common[@]}" -g none -s srcline,srcfile --full-source-path -w 8,200,200
+	if upstream_finds_lines; then
+		same "${common[@]}" -g none -s srcline,srcfile --full-source-path -w 8,200,200
+	fi
 	"$PERF" report -i perf.data -q -g none -F sym,symbol_size -S leaf,left >sizes
 	has sizes "leaf +$((16#$(nm -S calls | awk '$4 == "leaf" { print $2 }')))$"
 	"$PERF" script -i perf.data --ignore-callees '^main$' -F ip,sym >frames
@@ -111,9 +133,18 @@ test_tasks_and_their_mappings() {
 	need_events
 	need_upstream
 	"$PERF" record -q -e cpu-clock:u,major-faults:u -- sh -c 'sh -c "ls; true"; sleep 0' >/dev/null
-	same report --tasks
+	"$PERF" report -i perf.data --tasks >ours
+	"$UPSTREAM" report -i perf.data --tasks >theirs
+	# perf 7 indents the tree by one more blank, and may take a private mapping for a shared one.
+	if upstream_at_least 7.0; then
+		sed -i '2,$s/| /|/' theirs
+	fi
+	same_files ours theirs
 	"$PERF" report -i perf.data --mmaps >ours
 	"$UPSTREAM" report -i perf.data --mmaps >theirs
+	if upstream_at_least 7.0; then
+		sed -i -E 's/^ ( +[0-9a-f]+-[0-9a-f]+ r-x)[sp]/\1p/' theirs
+	fi
 	has ours '^ {34}[0-9a-f]+-[0-9a-f]+ r-xp [0-9a-f]{8} [0-9]+ /.*/ls$'
 	equal "$(grep -vxFf theirs ours | grep -v vdso | grep -E '/(ls|sleep)$' || true)" ''
 	"$PERF" record -q -e cpu-clock:u -e alignment-faults:u -- true
@@ -195,6 +226,7 @@ test_pipes_compression_and_directories() {
 		same script -G -F tid,time,ip,dso
 		"$PERF" inject -i perf.data -o flat.data
 		"$UPSTREAM" script -G -F tid,time,ip,dso -i flat.data | sort >flattened
+		drop_newer_layout flattened ours
 		same_files flattened ours
 	done
 }

@@ -149,15 +149,15 @@ test_a_file_for_each_event() {
 }
 
 test_switches() {
-	local switches=(--switch-on cpu-clock:u --switch-off page-faults:u)
+	local switches=(--switch-on cpu-clock:u --switch-off page-faults/period=1/u)
 	need_upstream
-	record_touch "$PERF" -e cpu-clock:u,page-faults:u -c 1
+	record_touch "$PERF" "${BOTH_EVENTS[@]}"
 	same_script -F time,event "${switches[@]}"
 	lacks ours page-faults
 	same_script -F time,event "${switches[@]}" --show-on-off-events
 	has ours page-faults
 	same_script -F time,event --switch-on cpu-clock:u
-	same_script -F time,event --switch-on page-faults:u --switch-off page-faults:u
+	same_script -F time,event --switch-on page-faults/period=1/u --switch-off page-faults/period=1/u
 	same_script -F time,event "${switches[@]}" --time 50%-100%
 	same_report -n -s comm "${switches[@]}" --show-on-off-events
 	same_report -n -s comm "${switches[@]}" --show-on-off-events --time 50%-100%
