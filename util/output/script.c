@@ -11,7 +11,7 @@
 #define TEXT_FIELDS	  (FIELD(SYM) | FIELD(SYMOFF) | FIELD(DSO) | FIELD(DSOFF) | FIELD(SRCLINE))
 #define PROFILE_FIELDS                                                                   \
 	(TEXT_FIELDS | FIELD(COMM) | FIELD(PID) | FIELD(TID) | FIELD(CPU) | FIELD(TOD) | \
-	 FIELD(TIME) | FIELD(PERIOD) | FIELD(EVENT) | FIELD(IP) | FIELD(UNWIND) | FIELD(SRCCODE))
+	 FIELD(TIME) | FIELD(PERIOD) | FIELD(EVENT) | FIELD(IP) | FIELD(UNWIND))
 #define CODE_FIELDS (FIELD(INSNLEN) | FIELD(INSN) | FIELD(DISASM))
 
 static size_t script__find_texts(struct script *script, u64 fields, bool in_chain)
@@ -125,16 +125,10 @@ bool script__shows_names(const struct script *script)
 	return shows;
 }
 
-void script__add_dso(const struct script *script, struct dso *dso, struct buf *out)
+void dso__add_kernel_path(struct dso *dso, struct buf *out)
 {
-	const struct dso *file;
+	const struct dso *file = dso->kind == DSO_KERNEL ? dso_kernel__file(dso) ?: dso : dso;
 
-	if (!dso || !script->options.kernel_paths ||
-	    (dso->kind != DSO_KERNEL && dso->kind != DSO_MODULE)) {
-		buf__puts(out, dso ? dso->name : "[unknown]");
-		return;
-	}
-	file = dso->kind == DSO_KERNEL ? dso_kernel__file(dso) ?: dso : dso;
 	buf__add_printable(out, file->id.path, strlen(file->id.path));
 }
 
@@ -305,10 +299,13 @@ script__add_sample(const struct script *script, const struct profile_sample *sam
 		     (FIELD(ADDR) | FIELD(BRSTACK) | FIELD(BRSTACKSYM) | FIELD(BRSTACKOFF)))) {
 		buf__add(out, texts[sample->frame].data, texts[sample->frame].size);
 	}
-	if (format->needs_record)
-		script__add_after_ip(script, sample, out);
+	if (likely(!format->needs_record)) {
+		buf__putc(out, '\n');
+		return;
+	}
+	script__add_after_ip(script, sample, out);
 	buf__putc(out, '\n');
-	if (unlikely(format->fields & FIELD(SRCCODE)))
+	if (format->fields & FIELD(SRCCODE))
 		script__add_source_line(script, sample, out);
 }
 
@@ -396,6 +393,7 @@ static void job__print_block(void *ctx, unsigned int worker __maybe_unused, size
 	size_t first = block * SAMPLES_PER_BLOCK, end = min(first + SAMPLES_PER_BLOCK, job->nr + 1);
 	size_t next_record =
 		first && script->options.record_types ? job__sideband_before(job, first - 1) : 0;
+	const bool with_samples = !script->options.per_event;
 
 	/* One past the last sample stands for the records that come after it. */
 	for (size_t rank = first; rank < end; rank++) {
@@ -408,7 +406,7 @@ static void job__print_block(void *ctx, unsigned int worker __maybe_unused, size
 		if (rank == job->nr)
 			break;
 		sample = &profile->samples.items[job->order[rank].value];
-		if (likely(!script->options.per_event))
+		if (with_samples)
 			script__add_sample(script, sample, job__origin(job, rank), out);
 	}
 }

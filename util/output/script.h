@@ -32,7 +32,7 @@ struct event_format {
 	u64 fields;
 	struct btf_table types; /* of a probe's output */
 	bool has_chain;
-	bool needs_record; /* some field is not in the profile */
+	bool needs_record; /* some field is not in the profile, so it takes the slow way */
 	size_t texts;	   /* an index in the script's */
 	const char *name;  /* padded, with what follows it */
 };
@@ -82,8 +82,20 @@ void script__forget_source_lines(struct script *script);
 void script__add_source_line(const struct script *script, const struct profile_sample *item,
 			     struct buf *out);
 
+/* The path of the kernel's or a module's file; failing that, its name. */
+void dso__add_kernel_path(struct dso *dso, struct buf *out);
+
 /* A dso's name as the options want it. */
-void script__add_dso(const struct script *script, struct dso *dso, struct buf *out);
+static inline void script__add_dso(const struct script *script, struct dso *dso, struct buf *out)
+{
+	if (!dso)
+		buf__puts(out, "[unknown]");
+	else if (unlikely(script->options.kernel_paths) &&
+		 (dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE))
+		dso__add_kernel_path(dso, out);
+	else
+		buf__puts(out, dso->name);
+}
 
 /* The fields that are read from the record itself; in script-record.c. */
 void script__open_tracing(struct script *script);

@@ -315,38 +315,58 @@ static void builder__hand_out_chains(struct builder *builder)
 	free(labels);
 }
 
+static const char *builder__text(struct builder *builder, const struct hist_entry *entry,
+				 const struct sort_key *key)
+{
+	struct sort_input input = entry->example;
+
+	input.key = key;
+	input.count = entry->stats->count;
+	if (key->scope == SCOPE_TARGET)
+		input.spot = input.target;
+	builder->scratch.len = 0;
+	key->print(&input, &builder->scratch);
+	return arena__strndup(&builder->hists->arena, builder->scratch.data, builder->scratch.len);
+}
+
+/* Neighbours are mostly of one thread, and then share the texts that describe it. */
 static void builder__add_texts(struct builder *builder)
 {
 	struct hists *hists = builder->hists;
-	const struct hists_options *options = &hists->options;
-	const char **texts = arena__alloc(
-		&hists->arena, hists->entries.nr * (options->nr_keys + 1) * sizeof(*texts));
+	size_t nr_keys = hists->options.nr_keys;
+	const char **texts =
+		arena__alloc(&hists->arena, hists->entries.nr * (nr_keys + 1) * sizeof(*texts));
+	const struct hist_entry *previous = NULL;
 
 	vec__for_each(entry, &hists->entries) {
-		struct sort_input input = entry->example;
+		bool same_context = previous && previous->example.context == entry->example.context;
 
-		input.count = entry->stats->count;
-		entry->texts = texts;
-		for (size_t i = 0; i < options->nr_keys; i++) {
-			input.key = options->keys[i];
-			input.spot = input.key->scope == SCOPE_TARGET ? input.target :
-									entry->example.spot;
-			builder->scratch.len = 0;
-			input.key->print(&input, &builder->scratch);
-			*texts++ = arena__strndup(&hists->arena, builder->scratch.data,
-						  builder->scratch.len);
+		for (size_t i = 0; i < nr_keys; i++) {
+			const struct sort_key *key = hists->options.keys[i];
+
+			/* The text of an access can depend on the entry's count. */
+			if (same_context && key->scope == SCOPE_CONTEXT && !key->fields)
+				texts[i] = previous->texts[i];
+			else
+				texts[i] = builder__text(builder, entry, key);
 		}
-		*texts++ = NULL;
+		entry->texts = texts;
+		texts += nr_keys + 1;
+		previous = entry;
 	}
 }
 
 int hist_entry__compare_texts(const struct hist_entry *a, const struct hist_entry *b, size_t first)
 {
-	int order = 0;
+	const char **left = a->texts + first, **right = b->texts + first;
 
-	for (size_t i = first; !order && a->texts[i]; i++)
-		order = strcmp(a->texts[i], b->texts[i]);
-	return order;
+	for (; *left; left++, right++) {
+		int order = *left == *right ? 0 : strcmp(*left, *right);
+
+		if (order)
+			return order;
+	}
+	return 0;
 }
 
 static int compare_entries(const void *left, const void *right, void *ctx)
