@@ -60,13 +60,14 @@ idioms() {
 		const volatile int threshold = 1, untouched = 2;
 		__u32 address = 0x0100007f, ticks;
 		__u64 last;
+		void *none;
 		int unused(void *ctx)
 		{
 			struct sock *sk = NULL;
 			struct sockaddr *to = NULL;
 			return threshold + untouched + BPF_CORE_READ(sk, __sk_common.skc_v6_daddr.in6_u.u6_addr8[0]) + !to;
 		}
-		SEC("perfhook:record_start") void start(void *ctx) { *(int *)&threshold = 50; }
+		SEC("perfhook:record_start") void start(void *ctx) { *(int *)&threshold = none ? 0 : 50; }
 		SEC("perfhook:interval") void tick(void *ctx)
 		{
 			/* Those that come sooner than the recorder would wake by itself. */

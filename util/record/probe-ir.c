@@ -59,6 +59,12 @@ static void add_names(const char *line, struct strpool *names)
 	}
 }
 
+/* A pointer's type is "type*" up to LLVM 14, and "ptr" after. */
+static bool stores_to_global(const char *line)
+{
+	return str__starts(line, "  store ") && !strstr(line, "* %") && !strstr(line, "ptr %");
+}
+
 /*
  * A const volatile variable is how libbpf's users set a program's options. Those that are stored
  * to, or whose address a hook takes, become variables. Returns the new text, to be freed.
@@ -73,8 +79,7 @@ static char *thaw_options(const char *text)
 	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
 		if (str__starts(line, "define ") || *line == '}')
 			in_hook = strstr(line, HOOK_SECTION);
-		else if (in_hook ? !strstr(line, " = load ") :
-				   str__starts(line, "  store ") && !strstr(line, "* %"))
+		else if (in_hook ? !strstr(line, " = load ") : stores_to_global(line))
 			add_names(line, &written);
 	}
 	for (const char *line = text, *end; *line; line = end + !!*end) {
@@ -215,9 +220,10 @@ void probe_ir__for_host(const char *text, const struct shared_variables *shared,
 			add_function(line, strstr(line, HOOK_SECTION), &kept);
 		} else if (id != NO_ID) {
 			type += strlen("global ");
-			replacements[id] = arena__printf(
-				&arena, "inttoptr (i64 %" PRIu64 " to %.*s*)",
-				shared->addresses.items[id], (int)type_length(type), type);
+			replacements[id] =
+				arena__printf(&arena, "inttoptr (i64 %" PRIu64 " to %.*s%s)",
+					      shared->addresses.items[id], (int)type_length(type),
+					      type, str__starts(type, "ptr ") ? "" : "*");
 		} else if ((type = helper_type(line))) {
 			/* So a hook that calls one fails to link, by that name. */
 			buf__printf(&kept, "%.*s = external global %.*s\n", (int)strcspn(line, " "),

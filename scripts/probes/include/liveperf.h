@@ -24,9 +24,18 @@
 #define __builtin_btf_type_id(x, y)	    0
 #endif
 
+/*
+ * A helper is a pointer that holds its number. Later versions of libbpf make it const, and a hook
+ * that calls one would then jump to that number, instead of failing to link.
+ */
+#ifndef __bpf__
+#define const
+#endif
+#include <bpf/bpf_helpers.h>
+#undef const
+
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_endian.h>
-#include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 #ifdef LIVEPERF_USDT
 #include <bpf/usdt.bpf.h>
