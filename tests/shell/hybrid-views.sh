@@ -120,6 +120,12 @@ test_top() {
 	eventually shows_both
 	equal "$(grep -c '^# Samples' out)" 1 "the number of tables"
 	has out '^# PMUs: cpu_atom '
+	shows_the_group() {
+		on_hybrid top -p "$workload" -e '{cycles,task-clock}' --stdio --iterations 1 -d 1 >out
+		[ "$(grep -c '^# PMUs: cpu_atom .*cpu_core' out)" = 2 ]
+	}
+	eventually shows_the_group
+	equal "$(grep -c '^# Samples' out)" 2 "the number of tables of a group"
 }
 
 test_a_real_recording() {

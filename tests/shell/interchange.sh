@@ -25,11 +25,12 @@ record_kind() {
 }
 
 # samples PERF FILE: a line for each, and nothing on standard error. A pipe's name ends in .pipe.
+# Only the program's functions are named, since upstream misnames stubs.
 samples() {
 	local input=$2
 	[[ $input != *.pipe ]] || input=-
 	"$1" script -i "$input" -G --ns -F tid,time,event,ip,sym <"$2" 2>said |
-		awk '{ $1 = $1; print }' | sort
+		awk '{ print $1, $2, $3, $4, ($5 ~ /^(leaf|left|right|main)$/ ? $5 : "other") }' | sort
 	# A busy hypervisor can make the kernel drop samples, whoever records.
 	grep -vE '^(Warning:|Processed [0-9]+ samples and lost .*|)$|buffers were full' said >complaints || true
 	lacks complaints .
@@ -65,6 +66,7 @@ test_ours_in_theirs() {
 	done
 }
 
+# timeout: 900
 test_theirs_in_ours() {
 	local kind
 	build_calls

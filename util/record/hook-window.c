@@ -128,6 +128,15 @@ static int window__forget_past(struct window *window, struct recorder *rec, stru
 	return ret;
 }
 
+static void evsel__name_and_group(struct evsel *evsel, const struct evlist *list,
+				  const struct event *event)
+{
+	evsel->name = event->name;
+	evsel->leader = evlist__index(list, event->leader);
+	evsel->nr_members = event->nr_members > 1 ? event->nr_members : 0;
+	evsel->group_name = event->group_name;
+}
+
 int window_hook__open_session(struct record_hook *hook, struct recorder *rec,
 			      const struct session_options *options, struct session *session,
 			      struct error *err)
@@ -148,7 +157,7 @@ int window_hook__open_session(struct record_hook *hook, struct recorder *rec,
 				      (struct span){ (const u8 *)ids.items, ids.nr * sizeof(u64) },
 				      err);
 		if (!ret)
-			vec__last(&recording->evsels)->name = event->name;
+			evsel__name_and_group(vec__last(&recording->evsels), &rec->events, event);
 	}
 	vec__exit(&ids);
 	window->snapshot.len = 0;
