@@ -14,8 +14,8 @@ endef
 
 PROBE_SOURCES := tests/probe.c $(wildcard util/record/probe*.c) \
 	$(addprefix util/record/,hook-off-cpu.c hook-probe.c kernel-types.c)
-$(eval $(call optional,LIBBPF,bpf/libbpf_version.h LIBBPF_MAJOR_VERSION>=1,libbpf-dev 1.0 or later, \
-	probes and record --off-cpu,$(PROBE_SOURCES)))
+$(eval $(call optional,LIBBPF,bpf/libbpf_version.h LIBBPF_MAJOR_VERSION*100+LIBBPF_MINOR_VERSION>=101, \
+	libbpf-dev 1.1 or later,probes and record --off-cpu,$(PROBE_SOURCES)))
 $(eval $(call optional,LIBCAPSTONE,capstone/capstone.h CS_API_MAJOR>=4,libcapstone-dev, \
 	disassembly in annotate,util/object/disasm.c))
 $(eval $(call optional,LIBDEBUGINFOD,elfutils/debuginfod.h,libdebuginfod-dev, \

@@ -76,13 +76,13 @@ test_clone_and_tarball_without_optional_libraries() {
 	make -s -C clone dist >/dev/null
 	tar -xzf clone/build/liveperf-*.tar.gz
 	diff -r -x .git -x build clone liveperf-*
-	# One header is too old, as Ubuntu 22.04's is.
+	# One header is there, but too old.
 	mkdir -p old/bpf
-	echo '#define LIBBPF_MAJOR_VERSION 0' >old/bpf/libbpf_version.h
+	printf '#define LIBBPF_%s_VERSION %s\n' MAJOR 0 MINOR 8 >old/bpf/libbpf_version.h
 	make -s -C clone install WERROR=1 CFLAGS=-O0 CPPFLAGS="-I$PWD/old" prefix="$PWD/installed" ASCIIDOCTOR=absent \
 		NO_JVMTI=1 NO_LIBCAPSTONE=1 NO_LIBDEBUGINFOD=1 NO_LIBLZMA=1 NO_LIBPFM4=1 NO_LIBTRACEEVENT=1 \
 		NO_LIBUNWIND=1 NO_NCURSES=1 >made
-	has made 'Left out: probes and record --off-cpu \(install libbpf-dev 1.0 or later\)'
+	has made 'Left out: probes and record --off-cpu \(install libbpf-dev 1.1 or later\)'
 	has made 'Left out: the terminal browser \(NO_NCURSES is set\)'
 	equal "$(grep -c 'Left out' made)" 9 "the number of parts that make names"
 	rm -rf clone

@@ -4,7 +4,7 @@
 #include "base/str.h"
 
 #define NO_LIBBPF_TEXT \
-	"this liveperf was built without libbpf; install libbpf-dev 1.0 or later and build again"
+	"this liveperf was built without libbpf; install libbpf-dev 1.1 or later and build again"
 
 int evlist__parse_with_probes(struct evlist *list, const char *text, str_vec *probes __maybe_unused,
 			      struct error *err)
