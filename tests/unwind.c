@@ -252,7 +252,7 @@ static void check_leaf_callers(struct capture *capture, const u64_vec *callers, 
 	struct unwinder *unwinder = unwinder__new(UNWIND_ROWS);
 	size_t skipped = 0, restored = 0;
 
-	for (size_t i = 0; i < capture->samples.nr; i++) {
+	for (size_t i = 0; i < callers->nr; i++) {
 		const struct unwind_input *input = &capture->samples.items[i];
 		u64 caller, pc = load_u64(input->regs + 32 * 8, false);
 		bool found = unwinder__find_leaf_caller(unwinder, input, pc, &caller);

@@ -158,7 +158,7 @@ void evlist__lead_topdown(struct evlist *list)
 
 		if (slots && !metric->leader->nr_members)
 			evlist__join(list, slots, metric);
-		else if (slots != metric->leader)
+		else if (!slots || slots != metric->leader)
 			evlist__change_leader(list, metric->leader,
 					      slots ?: evlist__add_slots(list, metric));
 		metric->counts_only = metric->leader->counts_only = true;
