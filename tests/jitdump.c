@@ -225,6 +225,7 @@ static void test_forks(void)
 static void test_lines(void)
 {
 	static const char junk[] = "\1\0tF\0\0\0\0\7\0\0\0\0\0\0\0path/hot.js";
+	static const char long_junk[] = "\1\0tF\0\0\0\0much/longer/path/than/that/two.js";
 	struct synth recording, dump;
 
 	begin_process(&recording, false, false);
@@ -242,6 +243,17 @@ static void test_lines(void)
 	CHECK_PERF("script -G -F srcline", "node:fs:20 hot.js:30");
 	test__run("\"$PERF\" inject -j -i perf.data -o jit.data");
 	CHECK_PERF("script -G -F srcline -i jit.data", "node:fs:20 hot.js:30");
+
+	/* Node.js 18 names the script once. What is left of the name may be another script's. */
+	dump__init(&dump, (struct dump_header){ .v8 = true });
+	dump__short_lines(&dump, CODE, CODE + 64, 3, long_junk, sizeof(long_junk) - 1);
+	dump__load(&dump, 1, 10, CODE, 128, 1,
+		   "LazyCompile:*f /a/very/much/longer/path/than/that/one.js:3");
+	dump__short_lines(&dump, CODE + 256, CODE + 256 + 64, 4, junk, sizeof(junk) - 1);
+	dump__load(&dump, 1, 10, CODE + 256, 128, 2, "Function:^hot /a/fairly/large/path/hot.js:3");
+	synth__save_raw(&dump, DUMP);
+	test__run(
+		"\"$PERF\" script -G -F srcline >lines && grep -q hot.js:30 lines && ! grep -q one.js:20 lines");
 
 	/* A batch: all tables first, in another order than the loads, and on time. */
 	dump__init(&dump, (struct dump_header){ 0 });

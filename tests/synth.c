@@ -315,7 +315,8 @@ void dump__load(struct synth *dump, u32 pid, u64 time, u64 addr, u32 size, u64 i
 	dump__end(dump);
 }
 
-void dump__lines(struct synth *dump, u64 addr, u64 first, u32 nr, const char *file, size_t len)
+static void dump__any_lines(struct synth *dump, u64 addr, u64 first, u32 nr, struct span file,
+			    struct span later_file)
 {
 	dump__begin(dump, 2, 1);
 	synth__u64(dump, addr);
@@ -324,11 +325,26 @@ void dump__lines(struct synth *dump, u64 addr, u64 first, u32 nr, const char *fi
 		synth__u64(dump, first + 16 * i);
 		synth__u32(dump, 10 * (i + 1));
 		synth__u32(dump, 0);
-		buf__add(&dump->data, file, len);
+		buf__add(&dump->data, file.data, file.size);
 		buf__putc(&dump->data, 0);
+		file = later_file;
 	}
 	buf__fill(&dump->data, 0, (dump->open - dump->data.len) % 8);
 	dump__end(dump);
+}
+
+void dump__lines(struct synth *dump, u64 addr, u64 first, u32 nr, const char *file, size_t len)
+{
+	struct span name = { (const u8 *)file, len };
+
+	dump__any_lines(dump, addr, first, nr, name, name);
+}
+
+void dump__short_lines(struct synth *dump, u64 addr, u64 first, u32 nr, const char *file,
+		       size_t len)
+{
+	dump__any_lines(dump, addr, first, nr, (struct span){ (const u8 *)file, len },
+			(struct span){ (const u8 *)"\xff", 1 });
 }
 
 void synth__check(const char *file, int line, const char *arguments, const char *expected)

@@ -89,6 +89,9 @@ void dump__load(struct synth *dump, u32 pid, u64 time, u64 addr, u32 size, u64 i
 		const char *name);
 /* Lines 10, 20 and so on, one every 16 bytes from @first, all in the @len bytes of @file. */
 void dump__lines(struct synth *dump, u64 addr, u64 first, u32 nr, const char *file, size_t len);
+/* The same, but the entries after the first say "the same file". */
+void dump__short_lines(struct synth *dump, u64 addr, u64 first, u32 nr, const char *file,
+		       size_t len);
 
 /* Runs our perf with @arguments. Its output, as words between single blanks, must be @expected. */
 #define CHECK_PERF(arguments, expected) synth__check(__FILE__, __LINE__, arguments, expected)

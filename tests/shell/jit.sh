@@ -11,10 +11,17 @@ share() {
 	awk -v pattern="$2" '$0 ~ pattern { sum += $1 } END { print sum + 0 }' "$1"
 }
 
+# scaled MILLISECONDS: more where Node.js takes over 100 to start, so that the hot part outweighs that.
+scaled() {
+	node -p "const { user, system } = process.cpuUsage();
+		$1 * Math.min(Math.ceil((user + system) / 1e5), 20)"
+}
+
+# timeout: 1500
 test_names_and_lines_with_no_inject() {
 	need node
 	need_events
-	"$PERF" record -q -e cpu-clock -g -- "${NODE[@]}" "$WORKLOADS/hot.js" 600
+	"$PERF" record -q -e cpu-clock -g -- "${NODE[@]}" "$WORKLOADS/hot.js" "$(scaled 600)"
 	"$PERF" report -i perf.data --no-children -g none -s sym,srcline -S inner --percentage relative >lines 2>said
 	at_least "$(share lines 'hot.js:5 *$')" 90 "the hot line's share"
 	"$PERF" report -i perf.data --no-children -g folded,caller -s sym >stacks
@@ -26,7 +33,7 @@ test_names_and_lines_with_no_inject() {
 test_one_row_across_processes() {
 	need node
 	need_events
-	"$PERF" record -q -e cpu-clock -g -- sh -c '"$@" & "$@"; wait' sh "${NODE[@]}" "$WORKLOADS/hot.js" 300
+	"$PERF" record -q -e cpu-clock -g -- sh -c '"$@" & "$@"; wait' sh "${NODE[@]}" "$WORKLOADS/hot.js" "$(scaled 300)"
 	"$PERF" report -q -i perf.data --no-children -g folded,10,caller -s sym >merged
 	equal "$(grep -c '] inner ' merged)" 1
 	equal "$(grep -c ';outer [^;]*;middle [^;]*;inner ' merged)" 1
@@ -34,13 +41,14 @@ test_one_row_across_processes() {
 }
 
 test_a_dump_that_grew_after_the_recording() {
-	local node
+	local node window
 	need node
 	need_events
-	"${NODE[@]}" "$WORKLOADS/hot.js" 1500 &
+	window=$(scaled 700)
+	"${NODE[@]}" "$WORKLOADS/hot.js" "$(scaled 1500)" &
 	node=$!
 	until [ -e "jit-$node.dump" ]; do sleep 0.05; done
-	"$PERF" record -q -e cpu-clock -p $node -- "$WORKS" $node 700
+	"$PERF" record -q -e cpu-clock -p $node -- "$WORKS" $node "$window"
 	wait $node
 	"$PERF" report -i perf.data -s sym >named 2>said
 	at_least "$(share named '] inner ')" 50 "the hot function's share"
@@ -69,7 +77,7 @@ test_inject_gives_upstream_the_same_names() {
 	equal "$(find . -name 'jitted-*' | wc -l)" 1 "the number of files"
 	eu-elflint -q jitted-*.so
 	symbols "$UPSTREAM" ours.data >ours
-	has ours 'JS:.work[0-9]'
+	has ours '(JS|LazyCompile|Function):.work[0-9]'
 	"$UPSTREAM" inject -j -i perf.data -o theirs.data
 	symbols "$UPSTREAM" theirs.data >theirs
 	same_symbols ours theirs
@@ -87,7 +95,7 @@ test_killed_runtime() {
 	need node
 	need_events
 	"$PERF" record -q -e cpu-clock -- "${NODE[@]}" --perf-basic-prof \
-		-e 'require(process.argv[1]); process.kill(process.pid, "SIGKILL")' "$WORKLOADS/hot.js" 2000 || true
+		-e 'require(process.argv[1]); process.kill(process.pid, "SIGKILL")' "$WORKLOADS/hot.js" "$(scaled 2000)" || true
 	local dump=(jit-*.dump)
 	"$PERF" report -i perf.data -s sym >direct 2>said
 	# Once in a few hundred runs the tear falls between two records, and cannot be seen.
@@ -105,7 +113,7 @@ test_recording_on_another_clock() {
 	need node
 	need_upstream
 	need_events
-	"$UPSTREAM" record -q -e cpu-clock -- "${NODE[@]}" "$WORKLOADS/hot.js" 2000
+	"$UPSTREAM" record -q -e cpu-clock -- "${NODE[@]}" "$WORKLOADS/hot.js" "$(scaled 2000)"
 	"$PERF" report -i perf.data -s sym >entries 2>said
 	at_least "$(share entries '] inner ')" 50 "inner's share"
 	has said '-k mono'

@@ -6,6 +6,7 @@
 #include "format/jitdump.h"
 
 #define ENTRY_FIXED_SIZE 16
+#define JUNK_SIZE	 32
 #define SAME_FILE	 "\xff"
 #define DW_EH_PE_udata8	 0x04
 #define DW_EH_PE_sdata8	 0x0c
@@ -36,27 +37,39 @@ static const char *script_in_name(const char *name, size_t len)
 }
 
 /*
- * Node.js 20 writes junk, NULs included, over the start of a script's name, but keeps its length.
- * If the entries are as long as the name in the function's own title makes them, returns that.
+ * Node.js 18 and 20 write junk, NULs included, over the start of a script's name, but keep its
+ * length. Returns the script in the function's own @name, if the rest of @written agrees with it.
  */
+static const char *script_under_junk(const char *name, struct span written)
+{
+	const char *script = script_in_name(name, written.size);
+
+	if (script && written.size > JUNK_SIZE &&
+	    memcmp(written.data + JUNK_SIZE, script + JUNK_SIZE, written.size - JUNK_SIZE))
+		return NULL;
+	return script;
+}
+
+/* That script, if every entry has its name in full. */
 static const char *uniform_script(const char *name, struct cursor entries, u64 nr, size_t *len)
 {
 	size_t size = cursor__left(&entries);
 
 	for (size_t padding = 0; padding < 8 && padding < size; padding++) {
 		size_t stride = (size - padding) / nr;
-		const char *script;
+		const char *script = NULL;
 		u64 i = 0;
 
 		if (stride * nr + padding != size || stride <= ENTRY_FIXED_SIZE + 1)
 			continue;
 		*len = stride - ENTRY_FIXED_SIZE - 1;
-		script = script_in_name(name, *len);
-		/* What the junk leaves of each name must agree. */
-		while (script && i < nr && !entries.pos[(i + 1) * stride - 1] &&
-		       (*len <= 32 || !memcmp(entries.pos + i * stride + ENTRY_FIXED_SIZE + 32,
-					      script + 32, *len - 32)))
-			i++;
+		for (; i < nr && !entries.pos[(i + 1) * stride - 1]; i++) {
+			script = script_under_junk(
+				name,
+				(struct span){ entries.pos + i * stride + ENTRY_FIXED_SIZE, *len });
+			if (!script)
+				break;
+		}
 		if (i == nr)
 			return script;
 	}
@@ -80,17 +93,23 @@ static bool is_entry(struct cursor cur, u64 first, u64 last)
 	return addr >= first && addr <= last && cursor__u32(&cur) < BIT(24);
 }
 
-/* The file name of a V8 entry, or NULL if it is junk. Either way, steps to the next entry. */
-static const char *take_v8_file(struct cursor *cur, bool is_last, u64 first, u64 last)
+/* The file name of an entry of V8's @function; empty if it is lost. Steps to the next entry. */
+static const char *take_v8_file(struct cursor *cur, const char *function, bool is_last, u64 first,
+				u64 last, struct arena *arena)
 {
-	const char *file = cursor__str(cur);
+	struct span written = { cur->pos, 0 };
+	const char *file = cursor__str(cur), *script;
 	bool junk = !is_file_name(file) || (is_last && cursor__left(cur) >= 8);
 
 	while (!is_last && cursor__left(cur) && !is_entry(*cur, first, last)) {
 		cursor__str(cur);
 		junk = true;
 	}
-	return junk ? NULL : file;
+	if (!junk || cur->overrun)
+		return junk ? "" : file;
+	written.size = cur->pos - written.data - 1;
+	script = script_under_junk(function, written);
+	return script ? arena__strndup(arena, script, written.size) : "";
 }
 
 static void sort_lines(jit_line_vec *lines)
@@ -110,7 +129,7 @@ static void sort_lines(jit_line_vec *lines)
 void jitdump__lines(const struct jitdump *dump, const struct jit_load *load, u32 bias,
 		    struct arena *arena, jit_line_vec *lines)
 {
-	const char *file = "", *script = NULL;
+	const char *file = "", *script = NULL, *function;
 	bool sorted = true;
 	struct cursor cur;
 	size_t script_len = 0;
@@ -122,8 +141,9 @@ void jitdump__lines(const struct jitdump *dump, const struct jit_load *load, u32
 	cur = jitdump__record(dump, load->debug);
 	base = cursor__u64(&cur) + bias;
 	nr = cursor__u64(&cur);
+	function = jitdump__function(dump, load).name;
 	if (dump->is_v8 && nr)
-		script = uniform_script(jitdump__function(dump, load).name, cur, nr, &script_len);
+		script = uniform_script(function, cur, nr, &script_len);
 	if (script)
 		file = arena__strndup(arena, script, script_len);
 
@@ -137,7 +157,8 @@ void jitdump__lines(const struct jitdump *dump, const struct jit_load *load, u32
 		if (script)
 			cursor__take(&cur, script_len + 1);
 		else if (dump->is_v8)
-			name = take_v8_file(&cur, nr == 1, base - bias, base + load->size) ?: "";
+			name = take_v8_file(&cur, function, nr == 1, base - bias, base + load->size,
+					    arena);
 		else
 			name = cursor__str(&cur);
 		if (name && strcmp(name, SAME_FILE) && strcmp(name, file))
