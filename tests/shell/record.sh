@@ -28,9 +28,10 @@ test_forms_of_output() {
 		readable perf.data
 	done
 	equal "$(stat -c %a perf.data perf.data.old | xargs)" "600 600"
+	"$PERF" record -q -z -o - -- "${SPIN[@]}" | readable -
+	"$PERF" record -q -g -- "${SPIN[@]}"
 	"$UPSTREAM" buildid-list >ids
 	has ids libc
-	"$PERF" record -q -z -o - -- "${SPIN[@]}" | readable -
 	"$PERF" record -q -- sh -c 'exit 7' || status=$?
 	equal $status 7
 	refuses 'cannot run nothing' "$PERF" record nothing
@@ -115,13 +116,15 @@ test_an_event_without_times_beside_one_with() {
 }
 
 test_flight_recorder() {
-	local slices spinner
+	local slices spinner seconds
 	need_events
 	need_upstream
+	# A kernel lowers its limit when a PMU's interrupts take long.
+	seconds=$((1 + 4000 / $(cat /proc/sys/kernel/perf_event_max_sample_rate)))
 	cp /bin/sh early
 	cp /bin/sh late
 	"$PERF" record -N -e cpu-clock:u -F 20000 --overwrite -m 1 -- sh -c \
-		"./early -c '${SPIN[2]}'; ./late -c 'ulimit -t 1; ${FOREVER[2]}'; true" 2>said
+		"./early -c '${SPIN[2]}'; ./late -c 'ulimit -t $seconds; ${FOREVER[2]}'; true" 2>said
 	"$PERF" script -F comm,time,ip,dso >ours
 	"$UPSTREAM" script -F comm,time,ip,dso >theirs 2>complaints
 	same_files ours theirs
@@ -133,7 +136,7 @@ test_flight_recorder() {
 	[ "$(getconf _NPROCESSORS_ONLN)" -gt 16 ] || equal "$(wc -l <ours)" 1638 "the number of samples"
 
 	"$PERF" record -q -N -e cpu-clock:u -F 20000 --overwrite -m 1 --switch-events -o naps.data -- sh -c \
-		"./early -c 'for i in 1 2 3 4 5; do sleep 0.01; done'; ./late -c 'ulimit -t 1; ${FOREVER[2]}'; true" 2>said
+		"./early -c 'for i in 1 2 3 4 5; do sleep 0.01; done'; ./late -c 'ulimit -t $seconds; ${FOREVER[2]}'; true" 2>said
 	"$PERF" script -i naps.data -F comm,ip --show-switch-events >ours
 	has ours SWITCH
 	[ "$(getconf _NPROCESSORS_ONLN)" -gt 16 ] || lacks ours '^ *early '

@@ -10,6 +10,8 @@ NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 test_whole_machine_and_kcore() {
 	"$PERF" record -q -N -F 500 -a --kcore -- "${BUSY[@]}"
 	"$UPSTREAM" script -F comm,ip,sym,insn >out
+	# Upstream reads instructions only on x86.
+	[ "$(uname -m)" = x86_64 ] || "$PERF" script -F comm,ip,sym,insn >out
 	has out 'dd +ffff[0-9a-f]+ [a-z_]+ insn: [0-9a-f]{2}'
 	"$PERF" record -q -N -F 500 -C 1 -- taskset -c 1 "${BUSY[@]}"
 	equal "$("$UPSTREAM" script -F cpu | sort -u | xargs)" '[001]'
@@ -84,6 +86,7 @@ test_cgroup_and_user() {
 }
 
 test_text_pokes() {
+	[ "$(uname -m)" = x86_64 ] || skip "only x86 kernels report text pokes"
 	"$PERF" record -q -N -F 100 -a --text-poke -- sh -c 'echo 1 >/proc/sys/kernel/sched_schedstats'
 	"$UPSTREAM" script --show-text-poke-events >out
 	has out PERF_RECORD_TEXT_POKE
