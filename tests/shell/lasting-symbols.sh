@@ -143,8 +143,11 @@ test_same_names_as_upstream() {
 	need_upstream
 	need node
 	record_with "$PERF" -N -- node -e 'JSON.stringify(Array.from({ length: 1e5 }, (_, i) => ({ i })))'
-	"$PERF" script -F ip,sym,dso | awk '{ $1 = $1; print }' >ours
-	"$UPSTREAM" script -F ip,sym,dso | awk '{ $1 = $1; print }' >theirs
+	# Debian's later builds of perf have a demangler that keeps a function's parameters.
+	local script=(script -F 'ip,sym,dso')
+	! upstream_at_least 6.2 || script+=(--no-demangle)
+	"$PERF" "${script[@]}" | awk '{ $1 = $1; print }' >ours
+	"$UPSTREAM" "${script[@]}" | awk '{ $1 = $1; print }' >theirs
 	# Upstream leaves some PLT stubs unnamed, and misnames others.
 	paste ours theirs | awk -F '\t' '$1 !~ /@plt|\[unknown/ { print ($1 == $2 ? "same" : "differs"), $0 }' >both
 	at_least "$(share both . '^same')" 99 "the share of equal names ($(grep -m 3 ^differs both))"

@@ -95,7 +95,7 @@ test_nodejs_guide() {
 	perf record -e cycles:u -g -- node --perf-basic-prof-only-functions --interpreted-frames-native-stack "${hot[@]:1}" 0.3 2>err
 	perf script >perfs.out
 	remove_files_of perf.data
-	has_collapsible perfs.out 'JS:.inner .*'
+	has_collapsible perfs.out '(JS|LazyCompile):.inner .*'
 	perf record -k mono -g node --perf-prof "${hot[@]:1}" 0.7 2>err
 	perf inject -j -i perf.data -o perf.data.jitted
 	flat -i perf.data.jitted

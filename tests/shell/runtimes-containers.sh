@@ -33,7 +33,7 @@ test_report_is_the_same_once_the_files_are_gone() {
 	local dump=(jit-*.dump) pid
 	pid=${dump[0]//[^0-9]/}
 	"$PERF" script >before
-	has before 'JS:.inner'
+	has before '(JS|LazyCompile):.inner'
 	rm "${dump[0]}"
 	echo "0 7fffffffffff another process" >"/tmp/perf-$pid.map"
 	"$PERF" script >after 2>&1

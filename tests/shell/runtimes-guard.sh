@@ -137,6 +137,8 @@ test_defaults_of_unset_variables_apply() {
 		equal "$(cat out)" 'mine unset' "$variable"
 	done
 	echo NODE_OPTIONS=--title=mine >settings
+	# It has that option from version 20 on.
+	node --env-file=settings -e 0 2>/dev/null || return 0
 	record --jit -- node --env-file=settings -p process.title
 	equal "$(cat out)" mine
 	has err 'would override NODE_OPTIONS'
