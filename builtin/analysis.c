@@ -379,6 +379,14 @@ int analysis__choose_event(struct analysis *analysis, const str_vec *events, con
 			  analysis->input);
 }
 
+void analysis__note_other_events(struct analysis *analysis, const str_vec *events)
+{
+	if (events->nr > 1)
+		diag__note(&analysis->diag,
+			   "%s: this shows %s alone; choose another, such as %s, with -e",
+			   analysis->input, events->items[0], events->items[1]);
+}
+
 int analysis__wrote(struct analysis *analysis, int ret)
 {
 	/* A reader that has seen enough is no failure. */

@@ -143,6 +143,8 @@ int analysis__check_output(struct analysis *analysis, const char *path);
 void analysis__want_event(struct analysis *analysis, const char *name, bool alone);
 /* Makes *@event one of @events: the first, unless it names another. */
 int analysis__choose_event(struct analysis *analysis, const str_vec *events, const char **event);
+/* For a view that has room for one of @events, when the user has named none. */
+void analysis__note_other_events(struct analysis *analysis, const str_vec *events);
 /* Turns the result of writing to standard output into one for analysis__exit(). */
 int analysis__wrote(struct analysis *analysis, int ret);
 /* Starts the pager, and prints the recording's header if that is wanted. */

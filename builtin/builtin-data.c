@@ -41,6 +41,8 @@ static int data_command__write(struct data_command *command, const struct export
 	if (!exporter->write) {
 		flame__add(&flame, &analysis->profile, &analysis->filter, false);
 		flame__finish(&flame);
+		if (!command->folded.event)
+			analysis__note_other_events(analysis, &flame.events);
 		ret = analysis__choose_event(analysis, &flame.events, &command->folded.event);
 	} else if (command->folded.event && !analysis->filter.evsels.nr) {
 		ret = analysis__choose_event(analysis, &(str_vec){ 0 }, &command->folded.event);

@@ -112,6 +112,8 @@ static int flamegraph_command__run(struct flamegraph_command *command, const cha
 		analysis__exit(&baseline, 0);
 	}
 	ret = ret ?: flamegraph_command__add(command, analysis, !still);
+	if (!ret && still && !command->options.event)
+		analysis__note_other_events(analysis, &command->flame.events);
 	ret = ret   ?:
 		      analysis__choose_event(analysis, &command->flame.events,
 					     &command->options.event);

@@ -125,7 +125,8 @@ static int report_command__tables(struct report_command *command)
 				  &analysis->profile_options, &analysis->err);
 	if (!ret) {
 		if (event_switch__is_used(&analysis->event_switch)) {
-			event_switch__scan(&analysis->event_switch, recording, &analysis->filter);
+			event_switch__scan(&analysis->event_switch, &analysis->session,
+					   &analysis->filter);
 			analysis->profile_options.event_switch = &analysis->event_switch;
 		}
 		analysis__build(analysis);

@@ -456,6 +456,8 @@ int cmd_stat(int argc, const char **argv)
 		OPT_COUNT('v', "verbose", &stat.diag.verbose, "show how the events were opened"),
 		OPT_FOREIGN('M', "metrics", ARG_REQUIRED, "names", HANDED_ON),
 		OPT_FOREIGN(0, "metric-only", ARG_NONE, NULL, HANDED_ON),
+		OPT_FOREIGN(0, "td-level", ARG_REQUIRED, "n", HANDED_ON),
+		OPT_FOREIGN(0, "cputype", ARG_REQUIRED, "kind", HANDED_ON),
 		OPT_FOREIGN(0, "topdown", ARG_NONE, NULL, HANDED_ON),
 		OPT_FOREIGN('T', "transaction", ARG_NONE, NULL, HANDED_ON),
 		OPT_FOREIGN(0, "smi-cost", ARG_NONE, NULL, HANDED_ON),

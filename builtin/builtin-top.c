@@ -55,8 +55,8 @@ static void top__note_switches(struct top *top)
 	while (records__next(&records, &header, &bytes)) {
 		struct record record = record__at(bytes.data, false);
 
-		event_switch__note(&analysis->event_switch, &analysis->session.recording,
-				   &analysis->filter, &record, 0);
+		event_switch__note(&analysis->event_switch, &analysis->session, &analysis->filter,
+				   &record, 0);
 	}
 	top->tapped.len = 0;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Commands, and uses of a command, that are not ours go to a plugin on the PATH, or to the system's
- * perf. */
+/* What is not ours goes to a plugin on the PATH, or to the system's perf. */
 #include <sys/stat.h>
 #include <unistd.h>
 

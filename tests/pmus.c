@@ -8,6 +8,7 @@
 #include "record/counts-text.h"
 #include "record/event-groups.h"
 #include "tests/fake-machine.h"
+#include "tests/programs.h"
 
 #define EVENT(i) (m.list.events.items[i])
 
@@ -202,6 +203,32 @@ static void test_a_group_for_each_pmu(void)
 	fake_machine__parse(&m, "cs,uncore_imc_1/reads/,{cycles,faults}");
 	evlist__group_from(&m.list, 0);
 	check_groups(&m.list, "cs<cycles<faults uncore_imc_1/reads/");
+	fake_machine__parse(&m, "{cpu-clock,uncore_imc_1/reads/}:S");
+	check_groups(&m.list, "cpu-clock<uncore_imc_1/reads/");
+	fake_machine__exit(&m);
+}
+
+static void test_groups_on_kinds_of_core(void)
+{
+	struct fake_machine m;
+
+	put_server();
+	test__run("rm -r " FAKE_PMUS "cpu");
+	put_big_little();
+	fake_machine__init(&m);
+	fake_machine__parse(&m, "cycles,cs");
+	evlist__group_from(&m.list, 0);
+	check_groups(&m.list, "armv8_cortex_a53/cycles/<cs armv8_cortex_a72/cycles/<cs");
+	fake_machine__parse(&m, "{cycles,imc/reads/,armv8_cortex_a72/r11/}");
+	check_groups(&m.list,
+		     "armv8_cortex_a53/cycles/ armv8_cortex_a72/cycles/<armv8_cortex_a72/r11/ "
+		     "uncore_imc_0/reads/ uncore_imc_1/reads/");
+	CHECK_EQ(fake_machine__open(&m,
+				    "{faults,armv8_cortex_a53/cycles/,armv8_cortex_a72/cycles/}",
+				    no_hardware),
+		 0);
+	check_groups(&m.list, "faults<cpu-clock");
+	CHECK_EQ(EVENT(1)->counters.nr, 6);
 	fake_machine__exit(&m);
 }
 
@@ -251,6 +278,8 @@ static void test_uncore_sums(void)
 		     "12000  uncore_imc_1/reads/ 1200 100.00  \n");
 	check_counts(&m, (struct counts){ 0 }, "{imc/reads/,imc/writes/}",
 		     "24000  imc/reads/ 2400 100.00  \n24000  imc/writes/ 2400 100.00  \n");
+	check_counts(&m, (struct counts){ 0 }, "{imc/reads/,imc/reads/}",
+		     "24000  imc/reads/ 2400 100.00  \n24000  imc/reads/ 2400 100.00  \n");
 	check_counts(&m, (struct counts){ .split_uncore = true }, "imc/reads/",
 		     "12000  uncore_imc_0/reads/ 1200 100.00  \n"
 		     "12000  uncore_imc_1/reads/ 1200 100.00  \n");
@@ -271,6 +300,8 @@ static void test_hybrid_sums(void)
 	fake_machine__init(&m);
 	m.refusal = any_kernel;
 	check_counts(&m, merged, "cycles", "6000  cycles 600 100.00  \n");
+	check_counts(&m, merged, "armv8_cortex_a53/cycles/u,armv8_cortex_a72/cycles/u",
+		     "6000  cycles:u 600 100.00  \n");
 	m.refusal = linux_6_1;
 	check_counts(&m, merged, "cycles", "6000  cycles 600 100.00  \n");
 	check_counts(&m, (struct counts){ .no_scale = true }, "cycles",
@@ -318,5 +349,6 @@ DEFINE_SUITE("PMUs", { "big.LITTLE without extended types", test_no_extended_typ
 	     { "branch stacks without their index", test_branch_stacks_without_index },
 	     { "slots lead top-down events", test_slots_lead },
 	     { "a group for each PMU", test_a_group_for_each_pmu },
+	     { "groups on kinds of core", test_groups_on_kinds_of_core },
 	     { "sums over uncore instances", test_uncore_sums },
 	     { "sums over kinds of core", test_hybrid_sums }, { "refusals", test_refusals });

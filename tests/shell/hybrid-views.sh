@@ -27,9 +27,10 @@ on_hybrid() {
 		ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 "$PERF" "$@"
 }
 
+# shellcheck disable=SC2120 # most tests give no options
 record_hybrid() {
 	simulate cpu_core cpu_atom
-	on_hybrid record -q -g -- ./two-cores
+	on_hybrid record -q -g "$@" -- ./two-cores
 	total=$("$PERF" script -i perf.data -G -F event | wc -l)
 }
 
@@ -106,6 +107,18 @@ test_groups_on_big_little_through_a_pipe() {
 	has out "of events 'anon group \{ cycles(:u)?, instructions(:u)? \}'"
 	has out '^# PMUs of instructions.*: armv8_cortex_a53 [0-9.]+%, armv8_cortex_a72 '
 	has out '^ +[0-9.]+% +[0-9.]+% .* on_small_core'
+}
+
+test_other_spellings_and_one_group() {
+	local events
+	for events in '-e cpu_atom/cycles/,cpu_core/cpu-cycles,name=mine/' '--group -e cpu-clock,cycles'; do
+		# shellcheck disable=SC2086
+		record_hybrid $events
+		"$PERF" data convert -i perf.data --to-folded - >folded 2>said
+		at_least "$(awk '{ all += $NF } /on_big_core/ { n += $NF } END { print 100 * n / all }' folded)" 60
+		has folded on_small_core
+	done
+	has said 'shows cpu-clock alone; choose another, such as cycles, with -e'
 }
 
 test_top() {

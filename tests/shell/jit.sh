@@ -45,10 +45,10 @@ test_a_dump_that_grew_after_the_recording() {
 	need node
 	need_events
 	window=$(scaled 700)
-	"${NODE[@]}" "$WORKLOADS/hot.js" "$(scaled 1500)" &
+	"${NODE[@]}" -e 'fs.writeFileSync("started", ""); require(process.argv[1])' "$WORKLOADS/hot.js" "$(scaled 1500)" &
 	node=$!
-	until [ -e "jit-$node.dump" ]; do sleep 0.05; done
-	"$PERF" record -q -e cpu-clock -p $node -- "$WORKS" $node "$window"
+	eventually test -e started
+	"$PERF" record -q -e cpu-clock:u -F 1000 -p $node -- "$WORKS" $node "$window"
 	wait $node
 	"$PERF" report -i perf.data -s sym >named 2>said
 	at_least "$(share named '] inner ')" 50 "the hot function's share"

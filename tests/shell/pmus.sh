@@ -59,7 +59,7 @@ test_vendor_names() {
 	"$PERF" version --build-options | grep -q 'libpfm4: \[ on' || skip "libpfm4 was left out"
 	[ "$(uname -m)" = x86_64 ] || skip "libpfm4 knows only this architecture's processors"
 	simulate
-	for name in br_misp_retired.cond BR_MISP_RETIRED:COND icl::BR_MISP_RETIRED:COND cpu/br_misp_retired.cond/; do
+	for name in br_misp_retired.cond BR_MISP_RETIRED:COND br_misp_retired:cond icl::BR_MISP_RETIRED:COND cpu/br_misp_retired.cond/; do
 		"${SIMULATED[@]}" record -q -N -e "$name" -- true
 		"$PERF" evlist -v >attrs
 		has attrs "^$name(:?u)?: type: 4, size: 128, config: 0x11c5,"
@@ -68,6 +68,15 @@ test_vendor_names() {
 	"$PERF" evlist -v >attrs
 	has attrs 'config: 0x11c5, .*: 5000, .*exclude_kernel: 1'
 	has attrs 'config: 0x200010e, .*exclude_kernel: 1'
+	for name in UOPS_ISSUED:ANY:u:c=2 uops_issued.any:u=1:c=2; do
+		"${SIMULATED[@]}" record -q -N --pfm-events $name -- true
+		"$PERF" evlist -v >attrs
+		has attrs 'config: 0x200010e, .*exclude_kernel: 1'
+	done
+	# A unit mask that spells one of perf's modifiers.
+	"${SIMULATED[@]/%=icl/=hsw}" record -q -N -e L2_LINES_IN:S -- true
+	"$PERF" evlist -v >attrs
+	has attrs 'config: 0x2f1,'
 	refuses 'no such event' "${SIMULATED[@]}" stat -e br_misp_retired.nothing -- true
 	refuses 'no such event' "${SIMULATED[@]}" stat -e icl::NOTHING -- true
 

@@ -261,7 +261,7 @@ test_what_is_left_to_the_systems_perf() {
 	printf '#!/bin/sh\necho "$*"\n' >bin/perf
 	chmod +x bin/perf
 	for line in 'stat record -o counts -- true' 'stat -a report' 'stat -M ipc true' 'stat -aMipc' \
-		'stat -e unknown --metric-no-group -I 10 --metrics=ipc' 'stat --topdown' 'bench sched pipe -l 5' \
+		'stat -e unknown --metric-no-group -I 10 --metrics=ipc' 'stat --td-level 2 --topdown' 'bench sched pipe -l 5' \
 		'bench -f simple -r 3 mem memcpy'; do
 		# shellcheck disable=SC2086
 		equal "$(PATH=$PWD/bin:$PATH "$PERF" $line)" "$line"

@@ -165,6 +165,15 @@ test_switches() {
 	refuses "no event 'nothing' for --switch-on" "$PERF" report -i perf.data --switch-on nothing
 }
 
+test_a_switch_that_samples_read() {
+	need gcc
+	need_events
+	gcc -O0 "$WORKLOADS/calls.c" -o calls
+	"$PERF" record -q -e '{cpu-clock,page-faults}:Su' -- ./calls
+	"$PERF" report -i perf.data --switch-on page-faults -s sym >named
+	has named ' leaf *$'
+}
+
 # The shell spins without faulting, until a signal has it start a program.
 test_switches_in_top() {
 	need_events

@@ -64,13 +64,15 @@ static int parser__apply(struct parser *parser, const struct option *option, con
 		return error__set(parser->err, -EINVAL, "option %s needs a value", name);
 
 	if (parser->survey) {
-		if (option->type == OPTION_FOREIGN)
+		if (option->type == OPTION_FOREIGN && !negated)
 			parser->survey->foreign = option;
 		return 0;
 	}
 
 	switch (option->type) {
 	case OPTION_FOREIGN:
+		if (negated)
+			return 0;
 		return error__set(parser->err, -EINVAL, "option %s is not supported here", name);
 	case OPTION_BOOL:
 		*(bool *)option->value = !negated;

@@ -52,14 +52,19 @@ static int script__write_dump(struct script *script, const char *path, const str
 	return ret;
 }
 
-/* The recording's path without the slashes that a directory's may end in. */
+/* The recording's path without the slashes that a directory's may end in, if it is on a disk. */
 static char *dump_prefix(const char *path)
 {
 	size_t len = strlen(path);
+	struct stat st;
 
 	while (len > 1 && path[len - 1] == '/')
 		len--;
-	return strcmp(path, "-") ? xstrndup(path, len) : xstrdup("perf.data");
+	if (!strcmp(path, "-") || stat(path, &st) ||
+	    !(S_ISREG(st.st_mode) || S_ISDIR(st.st_mode)) || str__starts(path, "/dev/std") ||
+	    str__starts(path, "/dev/fd/") || str__starts(path, "/proc/"))
+		return xstrdup("perf.data");
+	return xstrndup(path, len);
 }
 
 int script__write_dumps(struct script *script, struct buf *summary, struct error *err)

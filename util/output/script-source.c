@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* script's srccode field: the text of a sample's source line, whenever its thread comes to another.
- */
+/* script's srccode field: the text of each source line that a thread comes to. */
 #include "output/script.h"
 #include "profile/source-text.h"
 

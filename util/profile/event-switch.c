@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/event-switch.h"
 
+#include "profile/session.h"
+
 enum {
 	SWITCHES_ON = 1,
 	SWITCHES_OFF = 2
@@ -62,31 +64,52 @@ bool event_switch__step(struct event_switch *sw, u32 evsel)
 	return sw->show;
 }
 
-void event_switch__note(struct event_switch *sw, const struct recording *recording,
+static void event_switch__mark(struct event_switch *sw, u32 evsel, u64 order)
+{
+	if (u64map__get(&sw->roles, evsel) != NO_ID)
+		vec__push(&sw->marks, (struct switch_mark){ .order = order, .evsel = evsel });
+}
+
+void event_switch__note(struct event_switch *sw, const struct session *session,
 			const struct filter *filter, const struct record *record, u64 position)
 {
+	const struct recording *recording = &session->recording;
 	const struct evsel *evsel =
 		record->type == PERF_RECORD_SAMPLE ? recording__evsel(recording, record) : NULL;
+	const u64 *deltas = evsel ? session__deltas(session, position) : NULL;
+	struct read_value read;
 	struct sample sample;
+	u64 order;
 
-	if (!evsel || u64map__get(&sw->roles, evsel->index) == NO_ID ||
+	if (!evsel || (!deltas && u64map__get(&sw->roles, evsel->index) == NO_ID) ||
 	    sample__decode(evsel, record, &sample) ||
 	    !time_ranges__allow(filter->times.items, filter->times.nr, sample.time))
 		return;
-	vec__push(&sw->marks, (struct switch_mark){ .order = sw->by_time ? sample.time : position,
-						    .evsel = evsel->index });
+	order = sw->by_time ? sample.time : position;
+	event_switch__mark(sw, evsel->index, order);
+	/* A sample that reads a group's counters stands for one of each that has moved. */
+	for (size_t i = 0;
+	     deltas && i < recording->evsels.nr && sample__read_value(evsel, &sample, i, &read);
+	     i++) {
+		u32 member = u64map__get(&recording->evsel_by_id, read.id);
+
+		if (deltas[i] && member != evsel->index)
+			event_switch__mark(sw, member, order);
+	}
 }
 
-void event_switch__scan(struct event_switch *sw, const struct recording *recording,
+void event_switch__scan(struct event_switch *sw, const struct session *session,
 			const struct filter *filter)
 {
+	const struct recording *recording = &session->recording;
+
 	vec__for_each(chunk, &recording->chunks) {
 		struct record record;
 
 		for (u64 position = chunk->start; position < chunk->end;
 		     position += record__extent(&record)) {
 			record = recording__record(recording, position);
-			event_switch__note(sw, recording, filter, &record, position);
+			event_switch__note(sw, session, filter, &record, position);
 		}
 		recording__release(recording, chunk);
 	}

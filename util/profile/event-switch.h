@@ -11,6 +11,8 @@
 
 #include "profile/filter.h"
 
+struct session;
+
 struct event_switch_options {
 	const char *on, *off; /* names of events, or NULL */
 	bool show;	      /* the samples that switch count too */
@@ -44,10 +46,10 @@ static inline bool event_switch__is_used(const struct event_switch *sw)
 bool event_switch__step(struct event_switch *sw, u32 evsel);
 
 /* Makes a mark of @record if it is a switching sample within the filter's times. */
-void event_switch__note(struct event_switch *sw, const struct recording *recording,
+void event_switch__note(struct event_switch *sw, const struct session *session,
 			const struct filter *filter, const struct record *record, u64 position);
 /* Notes all the samples of a recording, and settles the switch. */
-void event_switch__scan(struct event_switch *sw, const struct recording *recording,
+void event_switch__scan(struct event_switch *sw, const struct session *session,
 			const struct filter *filter);
 /* Works out what each mark does, and forgets those before @oldest, which no sample will be. */
 void event_switch__settle(struct event_switch *sw, u64 oldest);

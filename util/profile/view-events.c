@@ -37,9 +37,17 @@ static void matcher__pair(struct matcher *matcher, u32 index, const char *pmu)
 /* Precision is left out, since each kind of core takes as much of it as it has. */
 static void matcher__describe(struct matcher *matcher, const struct evsel *evsel)
 {
+	const char *stem = matcher->events->parts[evsel->index].name.stem;
+	const struct perf_event_attr *attr = &evsel->attr;
+
 	matcher->key.len = 0;
-	buf__printf(&matcher->key, "%s\n%d%d", matcher->events->parts[evsel->index].name.stem,
-		    (int)evsel->attr.exclude_user, (int)evsel->attr.exclude_kernel);
+	/* A generic event without terms has several spellings, and any name that it is given. */
+	if (evsel__core_type(evsel) && !strchr(stem, '/'))
+		buf__printf(&matcher->key, "\n%u %u %d %" PRIu64, attr->type, (u32)attr->config,
+			    (int)attr->freq, (u64)attr->sample_period);
+	else
+		buf__puts(&matcher->key, stem);
+	buf__printf(&matcher->key, "\n%d%d", (int)attr->exclude_user, (int)attr->exclude_kernel);
 }
 
 static void matcher__pair_all(struct matcher *matcher, size_t nr)

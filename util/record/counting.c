@@ -48,18 +48,36 @@ static struct count *counts__row(struct counts *counts, size_t first, const stru
 	return &counts->rows.items[first + count_places__find(&counts->places, counter)];
 }
 
-static bool counts__merges(const struct counts *counts, const struct event *event)
+static bool counts__sums_together(const struct counts *counts, const struct event *head,
+				  const struct event *event)
 {
-	return event->pmu && (event->pmu->core ? counts->merge_cores : !counts->split_uncore);
+	bool one_name = event->first_instance == head->first_instance &&
+			!strcmp(event->cgroup ?: "", head->cgroup ?: "");
+
+	if (event->pmu && !event->pmu->core)
+		return one_name && !counts->split_uncore;
+	/* What has a name to itself can be like another such, as two named PMUs' cycles are. */
+	return counts->merge_cores && (one_name || (!strcmp(event->name, event->common_name) &&
+						    !strcmp(head->name, head->common_name) &&
+						    event__is_like(event, head)));
 }
 
 /* Whether @event is summed in the rows that @head heads. */
 static bool counts__takes(const struct counts *counts, const struct event *head,
 			  const struct event *event)
 {
-	return event == head ||
-	       (event->first_instance == head->first_instance && counts__merges(counts, event) &&
-		counts__merges(counts, head) && !strcmp(event->cgroup ?: "", head->cgroup ?: ""));
+	return event == head || counts__sums_together(counts, head, event);
+}
+
+/* "cycles:u" for "cpu_atom/cycles/u", and for an uncore event what the user called it. */
+static const char *event__merged_name(const struct event *event, struct arena *arena)
+{
+	const char *open = strchr(event->name, '/'), *close = strrchr(event->name, '/');
+
+	if (!event->pmu || !event->pmu->core || open == close)
+		return event->common_name;
+	return arena__printf(arena, "%.*s%s%s", (int)(close - open - 1), open + 1,
+			     close[1] ? ":" : "", close + 1);
 }
 
 static bool counts__has_rows_for(const struct counts *counts, const struct event *event)
@@ -84,7 +102,7 @@ static void counts__add_rows(struct counts *counts, struct event *head)
 			nr_counters += event->counters.nr;
 		}
 	}
-	row.name = row.merged ? head->common_name : head->name;
+	row.name = row.merged ? event__merged_name(head, &counts->names) : head->name;
 	for (size_t i = 0; i < counts->places.places.nr; i++)
 		vec__push(&counts->rows, row);
 	if (!nr_counters)
@@ -113,6 +131,7 @@ void counts__attach(struct counts *counts, const struct evlist *list)
 void counts__exit(struct counts *counts)
 {
 	vec__exit(&counts->rows);
+	arena__exit(&counts->names);
 	count_places__exit(&counts->places);
 }
 

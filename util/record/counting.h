@@ -36,6 +36,7 @@ struct counts {
 	VEC(struct count) rows;		    /* for each event, one in each place */
 	struct tally elapsed, user, system; /* in nanoseconds */
 	const struct evlist *list;
+	struct arena names;
 	bool no_scale, split_uncore, merge_cores;
 };
 

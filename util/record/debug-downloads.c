@@ -20,14 +20,18 @@ void debug_downloads__add(struct debug_downloads *downloads, const char *urls, s
 }
 
 /* Looks on this machine first, and only then at the servers. */
-static bool download_debug_file(struct locator *locator, const char *urls, const struct dso_id *id,
-				const struct elf_file *elf, struct located *debug)
+static bool debug_downloads__find(const struct debug_downloads *downloads, struct locator *locator,
+				  const struct dso_id *id, const struct elf_file *elf,
+				  struct located *debug)
 {
-	locator->debuginfod = NULL;
 	if (elf_file__section(elf, ".debug_info") || locator__open_debug(locator, id, elf, debug))
 		return false;
-	locator->debuginfod = urls;
-	return locator__open_debug(locator, id, elf, debug);
+	locator->debuginfod = downloads->urls;
+	if (locator__open_debug(locator, id, elf, debug))
+		return true;
+	if (id->path[0] == '/')
+		diag__note(downloads->diag, "%s: no server gave a debug file for it", id->path);
+	return false;
 }
 
 static void debug_downloads__fetch(const struct debug_downloads *downloads, struct locator *locator,
@@ -40,7 +44,7 @@ static void debug_downloads__fetch(const struct debug_downloads *downloads, stru
 	locator->debuginfod = NULL;
 	if (locator__open_elf(locator, id, &program) == DSO_OK &&
 	    !elf_file__init(&elf, program.bytes) &&
-	    download_debug_file(locator, downloads->urls, id, &elf, &debug) &&
+	    debug_downloads__find(downloads, locator, id, &elf, &debug) &&
 	    buildid_cache__add_debug(cache, id->path, &id->build_id, debug.bytes, &err))
 		diag__warn(downloads->diag, "%s", err.text);
 	elf_file__exit(&elf);

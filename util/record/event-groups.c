@@ -31,37 +31,86 @@ static void evlist__join(struct evlist *list, struct event *leader, struct event
 	event->leader = leader;
 }
 
-/* The PMU that ties a group down; NULL for a software event, or the only core PMU. */
-static const struct pmu *event__hardware(const struct event *event, const struct host *host)
+/* The PMU that ties a group to some CPUs; NULL for a software event, or the only core PMU. */
+static const struct pmu *event__tie(const struct event *event, const struct host *host)
 {
 	const struct pmu *pmu = event->pmu;
 
 	return pmu && (pmu->uncore || (pmu->core && host->nr_core_pmus > 1)) ? pmu : NULL;
 }
 
+static bool event__counts_in_core(const struct event *event)
+{
+	return event__is_generic(event) || event->attr.type == PERF_TYPE_RAW ||
+	       (event->pmu && event->pmu->core);
+}
+
+/* Events on their way into groups. */
+struct grouping {
+	struct evlist *list;
+	VEC(struct event *) members;
+	bool untied_are_placed;
+};
+
+/* Appends the group of the members that are tied to @pmu, with those that have no tie if wanted. */
+static void grouping__add(struct grouping *grouping, const struct pmu *pmu, bool with_untied)
+{
+	struct evlist *list = grouping->list;
+	struct event *leader = NULL;
+
+	vec__for_each(member, &grouping->members) {
+		const struct pmu *tie = event__tie(*member, list->host);
+		struct event *event = *member;
+
+		if (tie ? tie != pmu : !with_untied)
+			continue;
+		if (!tie && grouping->untied_are_placed)
+			event = arena__memdup(&list->arena, event, sizeof(*event));
+		leader = leader ?: event;
+		event->leader = leader;
+		event->nr_members = 0;
+		leader->nr_members++;
+		vec__push(&list->events, event);
+	}
+	grouping->untied_are_placed |= with_untied;
+}
+
+static bool grouping__is_first_on_pmu(const struct grouping *grouping, size_t index)
+{
+	struct event *const *members = grouping->members.items;
+	const struct host *host = grouping->list->host;
+
+	for (size_t i = 0; i < index; i++) {
+		if (event__tie(members[i], host) == event__tie(members[index], host))
+			return false;
+	}
+	return true;
+}
+
 void evlist__group_from(struct evlist *list, size_t first)
 {
+	struct grouping grouping = { .list = list };
+	bool any_in_core = false, any_tied_to_core = false, any_tied = false;
+
 	for (size_t i = first; i < list->events.nr; i++) {
-		list->events.items[i]->leader = list->events.items[i];
-		list->events.items[i]->nr_members = 0;
-	}
-	while (first < list->events.nr) {
-		struct event *leader = list->events.items[first];
-		const struct pmu *pmu = event__hardware(leader, list->host);
+		const struct pmu *tie = event__tie(list->events.items[i], list->host);
 
-		leader->nr_members = 1;
-		for (size_t i = first + 1; i < list->events.nr; i++) {
-			struct event *event = list->events.items[i];
-			const struct pmu *own = event__hardware(event, list->host);
-
-			/* An uncore PMU counts for no task, as the other events may have to. */
-			if (own != pmu && ((own && pmu) || (own ?: pmu)->uncore))
-				continue;
-			pmu = pmu ?: own;
-			evlist__join(list, leader, event);
-		}
-		first += leader->nr_members;
+		vec__push(&grouping.members, list->events.items[i]);
+		any_in_core |= event__counts_in_core(list->events.items[i]);
+		any_tied_to_core |= tie && tie->core;
+		any_tied |= !!tie;
 	}
+	list->events.nr = first;
+	if (!any_tied || (any_in_core && !any_tied_to_core))
+		grouping__add(&grouping, NULL, true);
+	for (size_t i = 0; i < grouping.members.nr; i++) {
+		const struct pmu *tie = event__tie(grouping.members.items[i], list->host);
+
+		if (tie && grouping__is_first_on_pmu(&grouping, i))
+			grouping__add(&grouping, tie,
+				      tie->core || (!any_in_core && !grouping.untied_are_placed));
+	}
+	vec__exit(&grouping.members);
 }
 
 /* The PMU of an event that is given by its code, if it is one with a slots counter. */

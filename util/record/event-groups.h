@@ -10,7 +10,8 @@
 
 /*
  * Makes one group of the events from @first on. The kernel lets no group span hardware PMUs, so
- * there is one for each of those, and software events go with the first.
+ * there is one for each of those. A software event counts only while its group does, so each kind
+ * of core gets a copy of it. It joins an uncore PMU's group where no event is a core's.
  */
 void evlist__group_from(struct evlist *list, size_t first);
 

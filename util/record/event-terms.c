@@ -118,6 +118,7 @@ void event__set_encoding(struct event *event, const struct vendor_encoding *enco
 	event->attr.config = encoding->config;
 	event->attr.config1 = encoding->config1;
 	event->attr.config2 = encoding->config2;
+	event__limit_levels(event, encoding->only_user, encoding->only_kernel);
 }
 
 /* Whether the maker of the event's PMU has a name for it, as in cpu/inst_retired.any_p/. */

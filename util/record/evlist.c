@@ -177,3 +177,17 @@ void evlist__enable(const struct evlist *list, bool on)
 			event__enable(event, on);
 	}
 }
+
+/* Where the kinds of core have codes of their own for an event, only its name tells. */
+bool event__is_like(const struct event *event, const struct event *other)
+{
+	const char *name = strchr(event->name, '/'), *other_name = strchr(other->name, '/');
+
+	if (!event->pmu || !other->pmu || !event->pmu->core || !other->pmu->core ||
+	    event->pmu == other->pmu || strcmp(event->cgroup ?: "", other->cgroup ?: ""))
+		return false;
+	if (event__is_generic(event) && event__is(other, event->attr.type, (u32)event->attr.config))
+		return event->attr.exclude_user == other->attr.exclude_user &&
+		       event->attr.exclude_kernel == other->attr.exclude_kernel;
+	return name && other_name && !strcmp(name, other_name);
+}

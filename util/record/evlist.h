@@ -133,6 +133,9 @@ static inline bool event__is_generic(const struct event *event)
 	return event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE;
 }
 
+/* Whether they count the same, each on its own kind of core. */
+bool event__is_like(const struct event *event, const struct event *other);
+
 static inline bool event__is_clock(const struct event *event)
 {
 	return event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||

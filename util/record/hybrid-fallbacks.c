@@ -26,34 +26,43 @@ bool evlist__drop_extended_types(struct evlist *list, const struct event *event)
 	return true;
 }
 
-/* Whether they stand for the same thing, each on its kind of core. */
-static bool event__is_twin(const struct event *event, const struct event *other)
+/* Whether the group of @leader is the same as that of @event, but for its kind of core. */
+static bool evlist__is_twin_group(const struct evlist *list, const struct event *leader,
+				  const struct event *event)
 {
-	if (!other->pmu || other->pmu == event->pmu ||
-	    !event__is(other, event->attr.type, (u32)event->attr.config))
+	struct event *const *ours = list->events.items + evlist__index(list, event->leader);
+	struct event *const *theirs = list->events.items + evlist__index(list, leader);
+
+	if (leader == event->leader ||
+	    max(leader->nr_members, 1) != max(event->leader->nr_members, 1))
 		return false;
-	if (event->leader->nr_members > 1 || other->leader->nr_members > 1)
-		return event->first_instance == other->first_instance &&
-		       event->leader->first_instance == other->leader->first_instance;
-	return other->attr.exclude_user == event->attr.exclude_user &&
-	       other->attr.exclude_kernel == event->attr.exclude_kernel &&
-	       !strcmp(other->cgroup ?: "", event->cgroup ?: "");
+	if (leader->nr_members < 2)
+		return event__is_like(leader, event);
+	for (size_t i = 0; i < leader->nr_members; i++) {
+		if (ours[i]->first_instance != theirs[i]->first_instance &&
+		    !event__is_like(theirs[i], ours[i]))
+			return false;
+	}
+	return true;
 }
 
 void evlist__unite_cycles(struct evlist *list, struct event *event)
 {
-	for (size_t i = 0; i < list->events.nr;) {
-		const struct event *leader = list->events.items[i]->leader;
+	bool has_siblings = false;
 
-		if (!event__is_twin(event, list->events.items[i])) {
+	for (size_t i = 0; i < list->events.nr;) {
+		const struct event *other = list->events.items[i];
+
+		if (other->leader != other || !evlist__is_twin_group(list, other, event)) {
+			has_siblings |=
+				other != event && other->first_instance == event->first_instance;
 			i++;
 			continue;
 		}
-		for (size_t member = list->events.nr; member--;) {
-			if (list->events.items[member]->leader == leader)
-				evlist__remove(list, member);
-		}
-		i = 0;
+		for (u32 nr = max(other->nr_members, 1); nr--;)
+			evlist__remove(list, i);
 	}
-	event->pmu = NULL;
+	/* Where its siblings stay, in groups that differ, each has to keep to its own cores. */
+	if (!has_siblings)
+		event->pmu = NULL;
 }

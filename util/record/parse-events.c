@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perf's event syntax: lists, groups, modifiers, and the kinds of names. */
-#include <ctype.h>
 #include <fnmatch.h>
 #include <linux/hw_breakpoint.h>
 
@@ -16,11 +15,10 @@ struct event_parser {
 	struct evlist *list;
 	struct host *host;
 	struct error *err;
-	/* On a hybrid CPU a group is parsed once for each kind of core, if it has any use for one.
+	/* On a hybrid CPU an event is parsed once for each kind of core, if it has a use for one.
 	 */
 	const struct pmu *core;
-	bool used_core;
-	size_t first; /* of the events of the item in hand */
+	bool used_core, is_later_pass;
 };
 
 /* One event, taken apart: name[/terms/][:modifiers]. */
@@ -70,17 +68,6 @@ static int event__apply_modifiers(struct event *event, const char *modifiers, st
 static int event_parser__finish(struct event_parser *parser, struct event *event,
 				const struct event_text *text)
 {
-	const struct evlist *list = parser->list;
-
-	/* The earliest event of the same words, on another PMU or in another core's copy of a
-	 * group. */
-	for (size_t i = parser->first; event->first_instance == event && i < list->events.nr; i++) {
-		const struct event *other = list->events.items[i];
-
-		if (!strcmp(other->common_name, event->common_name) &&
-		    (other->pmu != event->pmu || parser->core))
-			event->first_instance = other;
-	}
 	return event__apply_terms(event, parser->list, text->terms, parser->err) ?:
 		       event__apply_modifiers(event, text->modifiers, parser->err);
 }
@@ -130,8 +117,8 @@ static bool pmu__matches(const struct pmu *pmu, const char *pattern)
 /* On a hybrid CPU, whether the pass in hand is the one that adds an event of @pmu. */
 static bool event_parser__has_turn(struct event_parser *parser, const struct pmu *pmu)
 {
-	if (!pmu->core || !parser->core)
-		return true;
+	if (!pmu || !pmu->core || !parser->core)
+		return !parser->is_later_pass;
 	parser->used_core = true;
 	return pmu == parser->core;
 }
@@ -169,18 +156,27 @@ static int event_parser__pmu(struct event_parser *parser, const struct event_tex
 }
 
 /* Adds an event by its vendor's name, on each PMU that has it. Returns 1 if none does. */
-static int event_parser__vendor(struct event_parser *parser, const struct event_text *text)
+static int event_parser__vendor(struct event_parser *parser, const struct event_text *given)
 {
+	const struct event_text uncut = { given->whole, given->whole, "", "" }, *text = &uncut;
 	vendor_encodings found = { 0 };
 	int ret;
 
-	vendor_events__find(text->name, &found);
+	/* In libpfm4's syntax, EVENT:S names a unit mask. With perf's dots, a colon ends the name.
+	 */
+	if (!strchr(given->whole, '/') &&
+	    !(strchr(given->name, '.') && is_modifiers(given->modifiers)))
+		vendor_events__find(uncut.name, &found);
+	if (!found.nr) {
+		text = given;
+		vendor_events__find(text->name, &found);
+	}
 	ret = !found.nr;
 	for (size_t i = 0; !ret && i < found.nr; i++) {
 		const struct pmu *pmu = host__pmu_of_type(parser->host, found.items[i].type);
 		struct event *event;
 
-		if (pmu && !event_parser__has_turn(parser, pmu))
+		if (!event_parser__has_turn(parser, pmu))
 			continue;
 		event = evlist__add(parser->list, text->whole, found.items[i].type, 0);
 		event__set_encoding(event, &found.items[i]);
@@ -248,6 +244,19 @@ static int event_parser__unknown(struct event_parser *parser, bool has_slashes)
 			  remedy ? ", and for the names of CPU vendors, " : "", remedy ?: "");
 }
 
+/* Tracepoints, or else a vendor's event in the syntax of libpfm4. */
+static int event_parser__with_colon(struct event_parser *parser, const struct event_text *text)
+{
+	size_t before = parser->list->events.nr;
+	int vendor, ret = strstr(text->whole, "::") ? event_parser__unknown(parser, false) :
+						      event_parser__tracepoints(parser, text);
+
+	if (!ret || parser->list->events.nr != before)
+		return ret;
+	vendor = event_parser__vendor(parser, text);
+	return vendor > 0 ? ret : vendor;
+}
+
 static bool parse_raw(const char *name, u64 *config)
 {
 	size_t digits = *name == 'r' ? strspn(name + 1, "0123456789abcdefABCDEF") : 0;
@@ -258,7 +267,7 @@ static bool parse_raw(const char *name, u64 *config)
 	return true;
 }
 
-static int event_parser__event(struct event_parser *parser, const char *whole)
+static int event_parser__pass(struct event_parser *parser, const char *whole)
 {
 	char *name = arena__strdup(&parser->list->arena, whole), *slash = strchr(name, '/'), *end;
 	struct event_text text = { whole, name, "", "" };
@@ -277,23 +286,14 @@ static int event_parser__event(struct event_parser *parser, const char *whole)
 		text.modifiers = end + 1 + (end[1] == ':');
 	} else if ((end = strrchr(name, ':'))) {
 		*end = '\0';
-		if (is_modifiers(end + 1) || event_name__parse(name, &type, &config) ||
-		    (strchr(name, ':') && !strstr(whole, "::")))
+		if (is_modifiers(end + 1) || strchr(name, ':') ||
+		    event_name__parse(name, &type, &config))
 			text.modifiers = end + 1;
 		else
 			*end = ':';
 	}
-	if (strchr(name, ':')) {
-		/* A tracepoint's system is in lower case, and libpfm4 writes its events in
-		 * capitals. */
-		ret = strstr(name, "::") || isupper((u8)*name) ?
-			      event_parser__vendor(parser, &text) :
-			      1;
-		if (ret <= 0)
-			return ret;
-		return strstr(name, "::") ? event_parser__unknown(parser, false) :
-					    event_parser__tracepoints(parser, &text);
-	}
+	if (strchr(name, ':') || strstr(whole, "::"))
+		return event_parser__with_colon(parser, &text);
 	if (event_name__parse(name, &type, &config))
 		return event_parser__generic(parser, &text, type, config);
 	if (parse_raw(name, &config))
@@ -302,6 +302,35 @@ static int event_parser__event(struct event_parser *parser, const char *whole)
 	if (ret > 0)
 		ret = event_parser__vendor(parser, &text);
 	return ret > 0 ? event_parser__unknown(parser, slash) : ret;
+}
+
+/* Adds all that one name stands for. */
+static int event_parser__event(struct event_parser *parser, const char *text)
+{
+	const struct evlist *list = parser->list;
+	size_t first = list->events.nr;
+	int ret = 0;
+
+	if (parser->host->nr_core_pmus < 2) {
+		ret = event_parser__pass(parser, text);
+	} else {
+		parser->is_later_pass = false;
+		vec__for_each(pmu, &parser->host->pmus) {
+			if (!pmu->core)
+				continue;
+			parser->core = pmu;
+			parser->used_core = false;
+			ret = event_parser__pass(parser, text);
+			if (ret || !parser->used_core)
+				break;
+			parser->is_later_pass = true;
+		}
+	}
+	for (size_t i = first; i < list->events.nr; i++) {
+		if (list->events.items[i]->pmu)
+			list->events.items[i]->first_instance = list->events.items[first];
+	}
+	return ret;
 }
 
 /* Cuts the next item off a list, at a comma outside braces, slashes and quotes. */
@@ -353,25 +382,6 @@ static int event_parser__group(struct event_parser *parser, const char *text)
 	return ret;
 }
 
-static int event_parser__item(struct event_parser *parser, const char *text)
-{
-	int ret = 0;
-
-	parser->first = parser->list->events.nr;
-	if (parser->host->nr_core_pmus < 2)
-		return event_parser__group(parser, text);
-	vec__for_each(pmu, &parser->host->pmus) {
-		if (!pmu->core)
-			continue;
-		parser->core = pmu;
-		parser->used_core = false;
-		ret = event_parser__group(parser, text);
-		if (ret || !parser->used_core)
-			break;
-	}
-	return ret;
-}
-
 int evlist__parse(struct evlist *list, const char *text, struct error *err)
 {
 	struct error cause;
@@ -381,7 +391,7 @@ int evlist__parse(struct evlist *list, const char *text, struct error *err)
 	host__load_pmus(list->host);
 	while (text) {
 		const char *item = take_item(&text, &list->arena);
-		int ret = event_parser__item(&parser, item);
+		int ret = event_parser__group(&parser, item);
 
 		if (ret) {
 			list->events.nr = first;

@@ -83,7 +83,9 @@ static void libpfm__encode(const struct libpfm *lib, const char *name, vendor_en
 	vec__push(found, (struct vendor_encoding){ .type = out.attr.type,
 						   .config = out.attr.config,
 						   .config1 = out.attr.config1,
-						   .config2 = out.attr.config2 });
+						   .config2 = out.attr.config2,
+						   .only_user = out.attr.exclude_kernel,
+						   .only_kernel = out.attr.exclude_user });
 }
 
 void vendor_events__find(const char *name, vendor_encodings *found)

@@ -12,6 +12,7 @@
 struct vendor_encoding {
 	u32 type;
 	u64 config, config1, config2;
+	bool only_user, only_kernel;
 };
 
 typedef VEC(struct vendor_encoding) vendor_encodings;
