@@ -12,12 +12,12 @@ record_calls() {
 	"$1" record -q -e cpu-clock -g --sample-cpu "${@:2}" -- ./calls
 }
 
-# We print as perf 6.1 does. perf 7 has wider columns, names for an event's type and config, and
+# We print as perf 6.1 does. perf 6.12 has wider columns, names for an event's type and config, and
 # addresses for offsets in call chains.
 drop_newer_layout() {
 	local file
 	for file; do
-		sed -E 's/^\t *[0-9a-f]+ /\t/; s/ \(PERF_[A-Z_]+\)//g; s/ config: 0,//; s/ +/ /g; s/^ //' "$file" | sort -o "$file"
+		sed -E 's/^\t *[0-9a-f]+ /\t/; s/ \((PERF_[A-Z_]+|software)\)//g; s/ config: 0,//; s/ +/ /g; s/^ //' "$file" | sort -o "$file"
 	done
 }
 
@@ -31,7 +31,7 @@ same() {
 	"$PERF" "$@" -i perf.data | grep -v '^# \(For the\|[0-9].*frame\)\|^#\?$' | sort >ours
 	"$UPSTREAM" "$@" -i perf.data 2>/dev/null | grep -v '^# \(To display\|(Tip\|(Cannot\)\|^#\?$' | sort >theirs
 	[ -s ours ] || fail "no output from $*"
-	if [ "${2:-}" != --stdio ] && upstream_at_least 7.0; then
+	if [ "${2:-}" != --stdio ] && upstream_at_least 6.12; then
 		drop_newer_layout ours theirs
 	fi
 	echo "comparing: $*"
@@ -135,14 +135,14 @@ test_tasks_and_their_mappings() {
 	"$PERF" record -q -e cpu-clock:u,major-faults:u -- sh -c 'sh -c "ls; true"; sleep 0' >/dev/null
 	"$PERF" report -i perf.data --tasks >ours
 	"$UPSTREAM" report -i perf.data --tasks >theirs
-	# perf 7 indents the tree by one more blank, and may take a private mapping for a shared one.
-	if upstream_at_least 7.0; then
+	# perf 6.12 indents the tree by one more blank, and may take a private mapping for a shared one.
+	if upstream_at_least 6.12; then
 		sed -i '2,$s/| /|/' theirs
 	fi
 	same_files ours theirs
 	"$PERF" report -i perf.data --mmaps >ours
 	"$UPSTREAM" report -i perf.data --mmaps >theirs
-	if upstream_at_least 7.0; then
+	if upstream_at_least 6.12; then
 		sed -i -E 's/^ ( +[0-9a-f]+-[0-9a-f]+ r-x)[sp]/\1p/' theirs
 	fi
 	has ours '^ {34}[0-9a-f]+-[0-9a-f]+ r-xp [0-9a-f]{8} [0-9]+ /.*/ls$'

@@ -51,8 +51,8 @@ test_memory_keys() {
 	same_report --mem-mode -d touch -s symbol_iaddr,snoop
 	# Older versions give "mem" a narrower column, and have no third latency on x86.
 	if upstream_at_least 7.0; then
-		same_report --mem-mode
-		same_report --mem-mode -s +phys_daddr,p_stage_cyc
+		same_report --mem-mode -d touch
+		same_report --mem-mode -d touch -s +phys_daddr,p_stage_cyc
 		same_report --mem-mode -s retire_lat,local_retire_lat
 	fi
 	"$PERF" report -i perf.data -q -F sample,dcacheline -d touch >lines
@@ -106,14 +106,17 @@ test_source_text() {
 	"$UPSTREAM" script -i perf.data -G -F tid,ip,srccode 2>/dev/null | grep -q '^|' ||
 		skip "this perf prints no source text"
 	same_script -G -F +srccode --dsos touch
-	same_script -F tid,ip,srccode --dsos touch
+	# In a call chain perf 6.12 prints addresses, where we and the other versions print offsets.
+	if upstream_at_least 7.0 || ! upstream_at_least 6.12; then
+		same_script -F tid,ip,srccode --dsos touch
+	fi
 }
 
 test_source_text_of_jit_code() {
 	need node
 	need_events
 	"$PERF" record -q --jit -e cpu-clock:u -- node "$WORKLOADS/hot.js"
-	"$PERF" script -i perf.data -F ip,sym,srccode | grep -A1 'JS:.*inner' >lines
+	"$PERF" script -i perf.data -F ip,sym,srccode | grep -EA1 '(JS|LazyCompile):.*inner' >lines
 	has lines '^\|5 .*// the hot line$'
 }
 

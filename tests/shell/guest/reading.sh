@@ -4,10 +4,11 @@
 # shellcheck source=../lib/common.sh
 . "$(dirname "$0")/../lib/common.sh"
 
+# Later versions of perf make the column of thread ids wider.
 same_script() {
 	"$PERF" script "$@" >ours
 	"$UPSTREAM" script "$@" >theirs
-	same_files ours theirs
+	diff -b ours theirs >differences || fail "ours and theirs differ: $(head -n 30 differences)"
 }
 
 test_tracepoint_fields() {

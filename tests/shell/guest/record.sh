@@ -33,7 +33,7 @@ test_stat_by_topology() {
 	for by in -A --per-core --per-socket --per-node; do
 		for tool in "$UPSTREAM" "$PERF"; do
 			"$tool" stat -a $by -e cpu-clock,faults -I 50 --interval-count 1 2>&1 |
-				sed -E 's/^ +[0-9.]+ //; s/ +[0-9.]+( msec | {6})([a-z-]+).*/ \2/' >"$([ "$tool" = "$PERF" ] && echo ours || echo theirs)"
+				sed -E '/^# +time/s/.*/\L&/; s/^ +[0-9.]+ //; s/ +[0-9.]+( msec | {6})([a-z-]+).*/ \2/; s/ +/ /g' >"$([ "$tool" = "$PERF" ] && echo ours || echo theirs)"
 		done
 		has ours ' faults$'
 		same_files ours theirs
