@@ -322,6 +322,7 @@ static int record_command__run(struct record_command *command)
 	struct error err;
 	int ret, failed;
 
+	recorder__add_hook(rec, stand_ins_hook__new());
 	recorder__add_hook(rec, jit_files);
 	if (command->jit) {
 		jit_switches__apply(&command->switches, rec,

@@ -204,6 +204,7 @@ static int top__configure(struct top *top)
 	options->all_user = top->hide_kernel;
 	options->all_kernel = top->hide_user;
 	options->sample_cpu = true;
+	recorder__add_hook(&top->rec, stand_ins_hook__new());
 	if (options->callchain.mode == CALLCHAIN_DWARF)
 		recorder__add_hook(&top->rec, unwind_hook__new());
 	recorder__add_standard_hooks(&top->rec);

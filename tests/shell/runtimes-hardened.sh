@@ -82,6 +82,69 @@ test_upstream_finds_a_dump_in_noexec_tmp() {
 	named 'Hot' 20
 }
 
+test_top_with_noexec_tmp() {
+	with_noexec /tmp
+	need_runtime java
+	"${hot[@]}" 60 >/dev/null &
+	eventually "$WORKS" $! 500
+	"$PERF" record -q -N --jit -e cpu-clock:u -p $! -- true
+	shows_names() {
+		"$PERF" top -e cpu-clock:u -p "$1" --stdio --iterations 1 -d 0.5 >out
+		has out '\] Hot\.'
+	}
+	eventually shows_names $!
+	kill $!
+}
+
+# The recorder is root, and the process is nobody, who can read none of these files.
+test_a_stand_in_for_a_file_of_another() {
+	local how
+	need gcc setpriv
+	need_events
+	[ "$(id -u)" = 0 ] || skip "only root can record another user"
+	gcc -x c - -o forger <<-'END'
+		#define _GNU_SOURCE
+		#include <stdio.h>
+		#include <stdlib.h>
+		#include <sys/mman.h>
+		#include <unistd.h>
+		/* INODE PATH MILLISECONDS [LINK TARGET]: a %d in the path is its pid. */
+		int main(int argc, char **argv)
+		{
+			char path[200], name[250];
+			sprintf(path, argv[2], getpid());
+			if (argc > 4 && symlink(argv[4], path))
+				return 1;
+			sprintf(name, "liveperf-marker-%s%s", argv[1], path);
+			mmap(0, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, memfd_create(name, 0), 0);
+			return usleep(1000 * atoi(argv[3]));
+		}
+	END
+	chmod 755 .
+	mkdir -m 700 private
+	mkdir -m 777 public
+	echo TOPSECRET >private/jit-1.dump
+	for how in {0,"$(stat -c %i private/jit-1.dump)"}" $PWD/"{"private/jit-1.dump "{0,300},"public/jit-%d.dump "{0,300}" $PWD/private/jit-1.dump"}; do
+		# shellcheck disable=SC2086
+		"$PERF" record -q -N --jit -e cpu-clock:u -- setpriv --reuid 65534 --regid 65534 --clear-groups ./forger $how
+		lacks perf.data TOPSECRET
+		has private/jit-1.dump TOPSECRET
+		"$PERF" script --show-mmap-events 2>/dev/null >mappings
+		has mappings liveperf-marker
+	done
+}
+
+test_only_a_runtime_is_asked_for_its_version() {
+	local name
+	need_events
+	need gcc
+	for name in node_server erlang_model; do
+		echo 'int main(void) { return system("echo run >>runs"); }' | gcc -include stdlib.h -x c - -o $name
+		"$PERF" record -q -N --jit --no-jit-guard -e cpu-clock:u -- ./$name
+	done
+	equal "$(xargs <runs)" 'run run'
+}
+
 test_noexec_tmp_without_the_guard() {
 	with_noexec /tmp
 	need_runtime java

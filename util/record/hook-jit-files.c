@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Keeps the jitdumps and perf maps of the recorded processes in the recording. It comes before the
- * other hooks, which then see no stand-in for a marker.
- */
+/* Keeps the jitdumps and perf maps of the recorded processes in the recording. */
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -11,7 +8,6 @@
 #include "model/runtimes.h"
 #include "record/hooks.h"
 #include "record/jit-files.h"
-#include "record/jit-stand-ins.h"
 #include "record/record-bundle.h"
 
 /* A container can only be entered while it runs, so rounds come sooner after a program starts. */
@@ -27,7 +23,6 @@ struct jit_files_hook {
 	struct jit_files files;
 	size_t first_young; /* no process before this one is still owed an early look */
 	struct u64map runtime_by_pid;
-	struct buf replaced;
 	bool tidies;
 	bool incomplete; /* some file is in no slice */
 };
@@ -75,7 +70,6 @@ static void jit_files_hook__records(struct record_hook *hook, struct recorder *r
 	struct perf_event_header header;
 	struct span bytes;
 
-	*records = records__replace_stand_ins(*records, &self->replaced);
 	for (struct span rest = *records; records__next(&rest, &header, &bytes);) {
 		struct record record = { bytes.data, header.type, header.misc, header.size, false };
 		struct mmap_record mmap;
@@ -202,7 +196,6 @@ static void jit_files_hook__destroy(struct record_hook *hook)
 {
 	jit_files__exit(&to_jit_files_hook(hook)->files);
 	u64map__exit(&to_jit_files_hook(hook)->runtime_by_pid);
-	buf__exit(&to_jit_files_hook(hook)->replaced);
 	free(to_jit_files_hook(hook));
 }
 

@@ -23,6 +23,8 @@ struct record_hook *rebase_hook__new(bool sums);
 
 /* The names of cgroups, for --all-cgroups. */
 struct record_hook *cgroups_hook__new(void);
+/* The markers of jitdumps on noexec mounts. It goes before every other hook. */
+struct record_hook *stand_ins_hook__new(void);
 /* The jitdumps and perf maps of the recorded processes, kept in the recording. */
 struct record_hook *jit_files_hook__new(bool tidies);
 /*

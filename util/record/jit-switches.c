@@ -10,6 +10,7 @@
 #include "base/str.h"
 
 /* A call in an interpreter takes some hundreds of bytes of the C stack. */
+#define VERSION_SECONDS	     5
 #define STACK_DUMP_SIZE	     32768
 #define STACK_DUMP_FREQUENCY 999
 
@@ -100,7 +101,7 @@ static void setup__dump_stacks(struct setup *setup)
 		    runtime__name(setup->runtime), STACK_DUMP_SIZE);
 }
 
-/* Whether @program fails or is absent. It reads and prints nothing. */
+/* Whether @program fails, hangs or is absent. It reads and prints nothing. */
 static bool fails(const char *program, const char *argument, const char *variable,
 		  const char *value)
 {
@@ -113,6 +114,7 @@ static bool fails(const char *program, const char *argument, const char *variabl
 		for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 			dup2(null, fd);
 		setenv(variable, value, 1);
+		alarm(VERSION_SECONDS);
 		execlp(program, program, argument, NULL);
 		_exit(127);
 	}
@@ -128,8 +130,9 @@ static bool fails(const char *program, const char *argument, const char *variabl
 static bool setup__is_refused(const struct setup *setup, const char *name, const char *version_flag,
 			      const char *variable, const char *switches)
 {
-	const char *program =
-		str__starts(str__basename(setup->program), name) ? setup->program : name;
+	bool is_named = setup->switches->direct == setup->runtime &&
+			str__starts(str__basename(setup->program), name);
+	const char *program = is_named ? setup->program : name;
 
 	return !setup->guarded && fails(program, version_flag, variable, switches) &&
 	       !fails(program, version_flag, variable, "");

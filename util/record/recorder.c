@@ -103,8 +103,20 @@ static bool recorder__dumps_stacks(const struct recorder *rec)
 	return false;
 }
 
-/* The first event reports tasks and mappings, unless it is off at times or in places, or has no
- * clock. */
+/* Whether the PMU of any member ties the group of @leader to some of the CPUs. */
+static bool recorder__group_is_tied(const struct recorder *rec, const struct event *leader)
+{
+	evlist__for_each(event, &rec->events) {
+		const struct pmu *pmu = event->pmu;
+
+		if (event->leader == leader && pmu &&
+		    (pmu->uncore || (pmu->cpus && rec->host->nr_core_pmus != 1)))
+			return true;
+	}
+	return false;
+}
+
+/* The first event reports tasks and mappings, if it has times and is on always and everywhere. */
 static int recorder__choose_tracking(struct recorder *rec, struct error *err)
 {
 	const struct record_options *options = &rec->options;
@@ -112,8 +124,7 @@ static int recorder__choose_tracking(struct recorder *rec, struct error *err)
 
 	if (options->delay_ms || options->control || options->target.cpus || event->cgroup ||
 	    event->attr.inherit != options->inherit || event->no_time ||
-	    (event->pmu && event->pmu->cpus && rec->host->nr_core_pmus != 1) ||
-	    (event->pmu && event->pmu->uncore)) {
+	    recorder__group_is_tied(rec, event)) {
 		int ret = recorder__add_events(rec, "dummy:u", err);
 
 		if (ret)

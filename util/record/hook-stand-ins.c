@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The recorder's side of format/jit-marker.h: it writes a jitdump's marker in the place of each
+ * stand-in for one.
+ *
+ * A real marker proves that the process could open the file. A stand-in is only a name that the
+ * process chose, and we would copy that file, and perhaps remove it, with our own privileges. So
+ * it counts only for a file that is plainly the dump of that very process.
+ */
+#include <time.h>
+
+#include "base/str.h"
+#include "format/jit-marker.h"
+#include "format/jitdump.h"
+#include "format/sideband.h"
+#include "object/process-root.h"
+#include "record/hooks.h"
+
+struct stand_ins_hook {
+	struct record_hook hook;
+	time_t began;
+	struct buf replaced;
+};
+
+/* How a PERF_RECORD_MMAP2 starts, without a build-id. The path follows. */
+struct mmap2_head {
+	struct perf_event_header header;
+	u32 pid, tid;
+	u64 start, size, pgoff;
+	u32 major, minor;
+	u64 inode, generation;
+	u32 prot, flags;
+};
+
+static bool is_named_for(const char *path, pid_t pid)
+{
+	__autofree char *name = xasprintf("jit-%d.dump", pid);
+
+	return path[0] == '/' && !strcmp(str__basename(path), name);
+}
+
+/* A link of either kind could lead from that name to any file. */
+static bool is_only_name_of(const char *path, u64 inode, struct stat *st)
+{
+	return !lstat(path, st) && S_ISREG(st->st_mode) && st->st_nlink == 1 && st->st_ino == inode;
+}
+
+static bool stand_ins_hook__trusts(const struct stand_ins_hook *self, pid_t pid, const char *path,
+				   u64 inode)
+{
+	__autofree char *in_its_root = xasprintf("/proc/%d/root%s", pid, path);
+	struct process_status status = { .inner_pid = pid };
+	struct stat st;
+
+	/* One that has left its parent's namespace picks its own pid, and may pick a victim's. */
+	if (process__status(pid, &status) && is_only_name_of(in_its_root, inode, &st))
+		return is_named_for(path, status.inner_pid) &&
+		       (st.st_uid == status.uid || (!st.st_uid && status.inner_pid == pid));
+	/* It has ended. File times are coarse, but an earlier owner of the pid wrote before us. */
+	return is_named_for(path, pid) && is_only_name_of(path, inode, &st) &&
+	       st.st_mtime >= self->began - 1;
+}
+
+/* The record at @out keeps its size, since the new path is the shorter. */
+static void write_marker(u8 *out, const char *stand_in, const char *path, u64 inode)
+{
+	u8 *out_path = out + sizeof(struct mmap2_head);
+	struct mmap2_head head;
+
+	memcpy(&head, out, sizeof(head));
+	head.header.misc &= ~PERF_RECORD_MISC_MMAP_BUILD_ID;
+	head.major = head.minor = head.generation = 0;
+	head.inode = inode;
+	memcpy(out, &head, sizeof(head));
+	memset(out_path, 0, strlen(stand_in));
+	memcpy(out_path, path, strlen(path) + 1);
+}
+
+/* @offset is that of the stand-in @mmap in @records. */
+static void stand_ins_hook__replace(struct stand_ins_hook *self, struct span records, size_t offset,
+				    const struct mmap_record *mmap)
+{
+	char *rest;
+	u64 inode = strtoull(mmap->path + strlen(STAND_IN_PATH), &rest, 10);
+	__autofree char *path = xstrndup(rest, str__undeleted_length(rest));
+
+	if (!stand_ins_hook__trusts(self, mmap->pid, path, inode))
+		return;
+	if (!self->replaced.len)
+		buf__add(&self->replaced, records.data, records.size);
+	write_marker((u8 *)self->replaced.data + offset, mmap->path, path, inode);
+}
+
+static void stand_ins_hook__records(struct record_hook *hook, struct recorder *rec __maybe_unused,
+				    struct span *records)
+{
+	struct stand_ins_hook *self = container_of(hook, struct stand_ins_hook, hook);
+	struct perf_event_header header;
+	struct span bytes;
+
+	self->replaced.len = 0;
+	for (struct span rest = *records; records__next(&rest, &header, &bytes);) {
+		struct record record = record__at(bytes.data, false);
+		struct mmap_record mmap;
+
+		if (header.type == PERF_RECORD_MMAP2 && !mmap_record__decode(&record, &mmap) &&
+		    str__starts(mmap.path, STAND_IN_PATH) && jitdump__is_marker(mmap.path))
+			stand_ins_hook__replace(self, *records, bytes.data - records->data, &mmap);
+	}
+	if (self->replaced.len)
+		*records = buf__span(&self->replaced);
+}
+
+static void stand_ins_hook__destroy(struct record_hook *hook)
+{
+	struct stand_ins_hook *self = container_of(hook, struct stand_ins_hook, hook);
+
+	buf__exit(&self->replaced);
+	free(self);
+}
+
+struct record_hook *stand_ins_hook__new(void)
+{
+	struct stand_ins_hook *self = xcalloc(1, sizeof(*self));
+
+	self->hook = (struct record_hook){ .records = stand_ins_hook__records,
+					   .destroy = stand_ins_hook__destroy };
+	self->began = time(NULL);
+	return &self->hook;
+}
