@@ -85,6 +85,8 @@ test_file_size_limit() {
 		refuses 'cannot write' "$PERF" record -q -g -- "${FOREVER[@]}"
 	)
 	readable perf.data
+	"$PERF" report -i perf.data --header-only >header
+	has header '^# nrcpus online'
 }
 
 test_control() {

@@ -124,20 +124,43 @@ static size_t whole_records(const u8 *records, size_t limit, bool swap)
 	return done;
 }
 
+/*
+ * After a failed write, keeps the whole records that end before the room for the features. That
+ * may reach back into earlier writes, so they are read again from a known boundary.
+ */
+static void writer__give_back_room(struct writer *writer, struct span failed)
+{
+	off_t end = lseek(writer->fd, 0, SEEK_CUR) - FEATURE_ROOM - (off_t)writer->data_offset;
+	u64 from = writer->boundaries[0];
+	__autofree u8 *tail = NULL;
+
+	if (end >= (off_t)writer->data_size) {
+		writer->data_size +=
+			whole_records(failed.data, min(failed.size, end - writer->data_size),
+				      writer->options.swap);
+	} else if (end > (off_t)from) {
+		tail = xmalloc(end - from);
+		if (pread(writer->fd, tail, end - from, writer->data_offset + from) ==
+		    end - (off_t)from)
+			writer->data_size =
+				from + whole_records(tail, end - from, writer->options.swap);
+	}
+}
+
 static void writer__output(struct writer *writer, const void *records, size_t size)
 {
-	off_t end, start = writer->data_offset + writer->data_size;
-
 	if (writer->error)
 		return;
 	writer->error = file__write_all(writer->fd, records, size);
-	if (!writer->error) {
-		writer->data_size += size;
-	} else if (!writer->options.pipe) {
-		end = lseek(writer->fd, 0, SEEK_CUR) - FEATURE_ROOM;
-		if (end > start)
-			writer->data_size += whole_records(
-				records, min(size, (size_t)(end - start)), writer->options.swap);
+	if (writer->error) {
+		if (!writer->options.pipe)
+			writer__give_back_room(writer, (struct span){ records, size });
+		return;
+	}
+	writer->data_size += size;
+	if (writer->data_size - writer->boundaries[1] > FEATURE_ROOM) {
+		writer->boundaries[0] = writer->boundaries[1];
+		writer->boundaries[1] = writer->data_size;
 	}
 }
 

@@ -44,6 +44,7 @@ struct writer {
 	struct writer_feature features[FEATURE_MAX];
 	u64 attr_size, attrs_offset, data_offset;
 	u64 data_size;		   /* of the records written out so far */
+	u64 boundaries[2];	   /* two earlier values of that, well apart */
 	u64 raw_size, packed_size; /* before and after compression */
 	struct buf pending, unpacked, packed;
 	struct ZSTD_CCtx_s *zstd;
