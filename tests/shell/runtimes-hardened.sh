@@ -242,7 +242,7 @@ test_erlang_from_before_the_jit() {
 }
 
 OLD_SCRIPT='function inner() { for (var i = 0, s = 0; i < 1e6; i++) s = s * 31 + i | 0; return s }
-	for (var sum = 0; process.cpuUsage().user < 500000;) sum += inner(); console.log(42)'
+	for (var sum = 0, end = 2 * process.cpuUsage().user + 5e5; process.cpuUsage().user < end;) sum += inner(); console.log(42)'
 
 test_node_that_takes_no_switch_from_the_environment() {
 	need_runtime node-8
