@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "rewrite/jit-usage.h"
 
+#include <elf.h>
+
 #include "base/parallel.h"
 #include "object/dso-jitdump.h"
 #include "profile/walker.h"
 
-/* Stack words are looked up only if they point into such a granule that has JIT code. */
+/* Stack words and registers are looked up only if they point into such a granule that has JIT code.
+ */
 #define GRANULE_BITS   16
 #define FUNCTION_ALIGN 4
 
@@ -53,19 +56,30 @@ static void seeker__see(struct seeker *seeker, u32 frame)
 }
 
 /* Another unwinder may get further than ours. What it finds is needed, but not known to be live. */
-static void search__scan_stack(const struct search *search, struct seeker *seeker,
-			       const struct sample *sample)
+static void search__scan(const struct search *search, struct seeker *seeker, struct span words,
+			 size_t width, bool swap)
 {
-	size_t width = sample->user_regs.abi == PERF_SAMPLE_REGS_ABI_32 ? sizeof(u32) : sizeof(u64);
-
-	for (size_t offset = 0; offset + width <= sample->stack.size; offset += width) {
-		u64 word = width == sizeof(u32) ?
-				   load_u32(sample->stack.data + offset, sample->swap) :
-				   load_u64(sample->stack.data + offset, sample->swap);
+	for (size_t offset = 0; offset + width <= words.size; offset += width) {
+		u64 word = width == sizeof(u32) ? load_u32(words.data + offset, swap) :
+						  load_u64(words.data + offset, swap);
 
 		if (word && u64map__get(&search->granules, word >> GRANULE_BITS) != NO_ID)
 			walker__frame(&seeker->walker, PERF_RECORD_MISC_USER, word - 1);
 	}
+}
+
+/* On AArch64 upstream takes any link register in JIT code for a caller, even without a dump. */
+static void search__scan_user_state(const struct search *search, struct seeker *seeker,
+				    const struct evsel *evsel, const struct sample *sample)
+{
+	size_t width = sample->user_regs.abi == PERF_SAMPLE_REGS_ABI_32 ? sizeof(u32) : sizeof(u64);
+	struct span registers = { sample->user_regs.values,
+				  __builtin_popcountll(evsel->attr.sample_regs_user) *
+					  sizeof(u64) };
+
+	search__scan(search, seeker, sample->stack, width, sample->swap);
+	if (registers.data && search->session->recording.env.machine == EM_AARCH64)
+		search__scan(search, seeker, registers, sizeof(u64), sample->swap);
 }
 
 static void search__chunk(void *ctx, unsigned int worker, size_t index)
@@ -113,7 +127,7 @@ static void search__chunk(void *ctx, unsigned int worker, size_t index)
 			seeker__see(seeker, walker__frame(&seeker->walker, PERF_RECORD_MISC_USER,
 							  sample__branch(&sample, i).to));
 		}
-		search__scan_stack(search, seeker, &sample);
+		search__scan_user_state(search, seeker, evsel, &sample);
 	}
 	recording__release(recording, chunk);
 }
@@ -151,7 +165,7 @@ static void search__join(struct search *search, struct seeker *seeker)
 void jit_usage__find(struct jit_usage *usage, const struct session *session)
 {
 	struct search search = { .usage = usage, .session = session };
-	bool has_dumps = false;
+	bool has_user_state = false;
 
 	*usage = (struct jit_usage){ .nr_jits = session->machine.jits.nr };
 	usage->last_used = xcalloc(usage->nr_jits, sizeof(*usage->last_used));
@@ -159,8 +173,8 @@ void jit_usage__find(struct jit_usage *usage, const struct session *session)
 		usage->last_used[i] =
 			xcalloc(session->machine.jits.items[i].births.nr, sizeof(u64));
 	vec__for_each(evsel, &session->recording.evsels)
-		has_dumps |= evsel__has_user_stack(evsel);
-	if (has_dumps)
+		has_user_state |= evsel__has_user_stack(evsel) || evsel->attr.sample_regs_user;
+	if (has_user_state)
 		search__find_granules(&search);
 
 	parallel__for(parallel__workers(), usage->nr_jits ? session->recording.chunks.nr : 0,
