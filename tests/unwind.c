@@ -2,12 +2,14 @@
 #include "unwind/unwind.h"
 
 #include <elf.h>
+#include <endian.h>
 #include <stdio.h>
 
 #include "base/cursor.h"
 #include "object/dso-elf.h"
 #include "object/locator.h"
 #include "tests/programs.h"
+#include "unwind/link-register.h"
 
 #define NR_SAMPLED_REGS 33
 #define MAX_FRAMES	64
@@ -246,8 +248,8 @@ static u64 first_frame_record(const struct unwind_input *input)
 	return load_u64(input->stack.data + (fp - sp) + 8, false) % BIT(48);
 }
 
-/* No caller is ever wrong, and at least @percent of those that the chain skips are found. */
-static void check_leaf_callers(struct capture *capture, const u64_vec *callers, size_t percent)
+/* No caller is ever wrong, and nearly all of those that the chain skips are found. */
+static void check_leaf_callers(struct capture *capture, const u64_vec *callers)
 {
 	struct unwinder *unwinder = unwinder__new(UNWIND_ROWS);
 	size_t skipped = 0, restored = 0;
@@ -267,7 +269,7 @@ static void check_leaf_callers(struct capture *capture, const u64_vec *callers, 
 		}
 	}
 	printf("%zu of %zu skipped callers were restored\n", restored, skipped);
-	CHECK(skipped > capture->samples.nr / 10 && restored * 100 >= skipped * percent);
+	CHECK(skipped > capture->samples.nr / 10 && restored * 100 >= skipped * 90);
 	unwinder__delete(unwinder);
 }
 
@@ -289,16 +291,77 @@ static void test_link_register(void)
 						    0);
 		}
 		unwinder__delete(unwinder);
-		check_leaf_callers(&capture, &callers, 90);
+		check_leaf_callers(&capture, &callers);
 		capture__exit(&capture);
 
 		/* As JIT code is. */
 		test__run("aarch64-linux-gnu-objcopy --rename-section .eh_frame=.hidden program");
 		capture__load(&capture, EM_AARCH64);
-		check_leaf_callers(&capture, &callers, 70);
+		check_leaf_callers(&capture, &callers);
 		capture__exit(&capture);
 		vec__exit(&callers);
 	}
+}
+
+/* A stub as V8 makes them, and whether its caller is in the link register at each instruction. */
+static const struct {
+	u32 word;
+	bool has_caller;
+} stub[] = {
+	{ 0x370000a0, true },  /* tbnz w0, #0, slow */
+	{ 0x34000181, true },  /* cbz w1, zero */
+	{ 0x1b017c00, true },  /* mul w0, w0, w1 */
+	{ 0x540001a6, true },  /* b.vs overflow */
+	{ 0xd65f03c0, true },  /* ret */
+	{ 0xa9bf7bfd, true },  /* slow: stp x29, x30, [sp, #-16]! */
+	{ 0x910003fd, true },  /* mov x29, sp */
+	{ 0x94001000, false }, /* bl elsewhere */
+	{ 0x14000002, false }, /* b leave */
+	{ 0xd4200000, false }, /* brk, which nothing reaches */
+	{ 0xa8c17bfd, false }, /* leave: ldp x29, x30, [sp], #16 */
+	{ 0x14000004, true },  /* b done */
+	{ 0xd4200000, false }, /* brk */
+	{ 0xd2800000, true },  /* zero: mov x0, #0 */
+	{ 0xd503201f, true },  /* nop */
+	{ 0xd65f03c0, true },  /* done: ret */
+	{ 0xaa1e03f3, true },  /* overflow: mov x19, x30 */
+	{ 0xb4000042, true },  /* cbz x2, joined */
+	{ 0x94001000, true },  /* bl elsewhere */
+	{ 0xd61f0260, false }, /* joined: br x19 */
+};
+
+static bool stub__find_symbol(struct dso *dso __maybe_unused, u64 offset, struct symbol *symbol)
+{
+	*symbol = (struct symbol){ .end = ARRAY_SIZE(stub) * sizeof(u32), .name = "stub" };
+	return offset < symbol->end;
+}
+
+static ssize_t stub__read(struct dso *dso __maybe_unused, u64 offset, void *data, size_t size)
+{
+	u32 code[ARRAY_SIZE(stub)];
+
+	if (offset >= sizeof(code))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(stub); i++)
+		code[i] = htole32(stub[i].word);
+	size = min(size, sizeof(code) - offset);
+	memcpy(data, (u8 *)code + offset, size);
+	return size;
+}
+
+static void test_paths_through_a_stub(void)
+{
+	static const struct dso_ops ops = { .find_symbol = stub__find_symbol, .read = stub__read };
+	struct dso *dso = dso__new(DSO_JITDUMP, &(struct dso_id){ .path = "stub" }, &ops, NULL);
+	const struct row row = { .kind = ROW_NO_CFI };
+
+	for (size_t i = 0; i < ARRAY_SIZE(stub); i++) {
+		const struct unwind_place place = { .dso = dso, .offset = i * sizeof(u32) };
+
+		printf("instruction %zu\n", i);
+		CHECK_EQ(link_register__has_caller(&row, &place), stub[i].has_caller);
+	}
+	dso__delete(dso);
 }
 
 /* What the kernel would make of the whole stack. */
@@ -404,5 +467,6 @@ DEFINE_SUITE("Unwinding", { ".eh_frame, with and without its header", test_eh_fr
 	     { "frame pointers where there is no CFI", test_frame_pointers },
 	     { "AArch64, with and without signed returns", test_aarch64 },
 	     { "AArch64's link register beside frame pointers", test_link_register },
+	     { "the paths through a stub that has no CFI", test_paths_through_a_stub },
 	     { "short dumps, and the kernel's chain past them", test_short_dumps },
 	     { "a missing file", test_missing_file }, { "damaged tables and stacks", test_damage });

@@ -7,13 +7,14 @@
 /* Compilers schedule other work into prologues and epilogues, but not more than this. */
 #define MAX_LOOK_BACK 24
 /* Of a function that is read whole. */
-#define MAX_LEAF_SIZE 4096
+#define MAX_INSTRUCTIONS 1024
 
 enum effect {
 	NO_EFFECT,
-	SAVES_OR_RESTORES, /* the frame record, which is then not linked yet, or no longer */
-	LINKS,		   /* it points the frame pointer at a new record */
-	JUMPS,		   /* and never goes on to the next instruction */
+	SAVES,	  /* the frame record, which is then not linked yet */
+	RESTORES, /* and it is no longer */
+	LINKS,	  /* it points the frame pointer at a new record */
+	JUMPS,	  /* and never goes on to the next instruction */
 	MAY_WRITE_LINK_REGISTER,
 };
 
@@ -23,7 +24,8 @@ static enum effect instruction__effect(u32 instruction)
 		u32 mask, value;
 		enum effect effect;
 	} forms[] = {
-		{ 0xfe007fff, 0xa8007bfd, SAVES_OR_RESTORES },	     /* stp, ldp x29, x30, [sp] */
+		{ 0xfe407fff, 0xa8007bfd, SAVES },		     /* stp x29, x30, [sp] */
+		{ 0xfe407fff, 0xa8407bfd, RESTORES },		     /* ldp x29, x30, [sp] */
 		{ 0xff00001f, 0x9100001d, LINKS },		     /* mov, add x29 */
 		{ 0xfc000000, 0x94000000, MAY_WRITE_LINK_REGISTER }, /* bl */
 		{ 0xfee00000, 0xd6200000, MAY_WRITE_LINK_REGISTER }, /* blr */
@@ -39,6 +41,30 @@ static enum effect instruction__effect(u32 instruction)
 			return forms[i].effect;
 	}
 	return NO_EFFECT;
+}
+
+/* For a branch within a function: how many instructions ahead its target is. */
+static bool instruction__branch(u32 instruction, s32 *distance)
+{
+	static const struct {
+		u32 mask, value;
+		u8 shift, bits; /* of the distance */
+	} forms[] = {
+		{ 0xfc000000, 0x14000000, 0, 26 }, /* b */
+		{ 0xff000000, 0x54000000, 5, 19 }, /* b.cond */
+		{ 0x7e000000, 0x34000000, 5, 19 }, /* cbz, cbnz */
+		{ 0x7e000000, 0x36000000, 5, 14 }, /* tbz, tbnz */
+	};
+	u32 word = le32toh(instruction);
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		if ((word & forms[i].mask) != forms[i].value)
+			continue;
+		*distance = (s32)(word << (32 - forms[i].shift - forms[i].bits)) >>
+			    (32 - forms[i].bits);
+		return true;
+	}
+	return false;
 }
 
 /* The part of a function that the compiler has moved away is entered with its frame. */
@@ -70,27 +96,93 @@ static bool is_outside_frame(const struct unwind_place *place)
 			return false;
 		effect = instruction__effect(instruction);
 		if (effect != NO_EFFECT)
-			return effect == SAVES_OR_RESTORES;
+			return effect == SAVES || effect == RESTORES;
 	}
 	return false;
 }
 
-static bool is_in_leaf_function(const struct unwind_place *place)
+struct body {
+	u32 code[MAX_INSTRUCTIONS];
+	size_t nr;
+	size_t stop; /* the instruction where execution is */
+};
+
+static bool body__read(struct body *body, const struct unwind_place *place)
 {
-	u32 code[MAX_LEAF_SIZE / INSTRUCTION_SIZE];
 	struct symbol function;
 	size_t size;
 
-	if (!find_function(place, &function) || function.end - function.start > sizeof(code))
+	if (!find_function(place, &function) || function.end - function.start > sizeof(body->code))
 		return false;
 	size = function.end - function.start;
-	if (dso__read(place->dso, function.start, code, size) != (ssize_t)size)
-		return false;
-	for (size_t i = 0; i < size / INSTRUCTION_SIZE; i++) {
-		if (instruction__effect(code[i]) == MAY_WRITE_LINK_REGISTER)
+	body->nr = size / INSTRUCTION_SIZE;
+	body->stop = (place->offset - function.start) / INSTRUCTION_SIZE;
+	return body->stop < body->nr &&
+	       dso__read(place->dso, function.start, body->code, size) == (ssize_t)size;
+}
+
+static bool body__makes_no_call(const struct body *body)
+{
+	for (size_t i = 0; i < body->nr; i++) {
+		if (instruction__effect(body->code[i]) == MAY_WRITE_LINK_REGISTER)
 			return false;
 	}
 	return true;
+}
+
+/* How a path through a function arrives at an instruction. */
+enum arrival {
+	WITHOUT_FRAME = 1,
+	WITH_FRAME = 2, /* or after a call */
+};
+
+struct paths {
+	u8 arrivals[MAX_INSTRUCTIONS];
+	struct path_end {
+		u16 index;
+		u8 arrival;
+	} pending[2 * MAX_INSTRUCTIONS];
+	size_t nr_pending;
+};
+
+static void paths__extend(struct paths *paths, const struct body *body, s64 index,
+			  enum arrival arrival)
+{
+	if (index < 0 || (size_t)index >= body->nr || (paths->arrivals[index] & arrival))
+		return;
+	paths->arrivals[index] |= arrival;
+	paths->pending[paths->nr_pending++] = (struct path_end){ index, arrival };
+}
+
+/* A JIT's stubs make a frame only on their slow paths, so follow every path from the entry. */
+static bool body__is_on_frameless_path(const struct body *body)
+{
+	struct paths paths = { 0 };
+
+	paths__extend(&paths, body, 0, WITHOUT_FRAME);
+	while (paths.nr_pending) {
+		struct path_end end = paths.pending[--paths.nr_pending];
+		enum effect effect = instruction__effect(body->code[end.index]);
+		s32 distance;
+
+		if (effect == RESTORES)
+			end.arrival = WITHOUT_FRAME;
+		else if (effect != NO_EFFECT && effect != JUMPS)
+			end.arrival = WITH_FRAME;
+		if (instruction__branch(body->code[end.index], &distance))
+			paths__extend(&paths, body, end.index + distance, end.arrival);
+		if (effect != JUMPS)
+			paths__extend(&paths, body, end.index + 1, end.arrival);
+	}
+	return paths.arrivals[body->stop] == WITHOUT_FRAME;
+}
+
+static bool function_has_no_frame(const struct unwind_place *place)
+{
+	struct body body;
+
+	return body__read(&body, place) &&
+	       (body__makes_no_call(&body) || body__is_on_frameless_path(&body));
 }
 
 bool link_register__has_caller(const struct row *row, const struct unwind_place *place)
@@ -101,7 +193,7 @@ bool link_register__has_caller(const struct row *row, const struct unwind_place 
 			return false;
 		return row->ra.kind == RULE_SAME || is_outside_frame(place);
 	case ROW_NO_CFI:
-		return row->frameless || is_outside_frame(place) || is_in_leaf_function(place);
+		return row->frameless || is_outside_frame(place) || function_has_no_frame(place);
 	case ROW_TOO_HARD:
 		return is_outside_frame(place);
 	default:
