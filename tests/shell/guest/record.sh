@@ -8,11 +8,16 @@ BUSY=(dd if=/dev/zero of=/dev/null bs=64k count=3000 status=none)
 NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 test_whole_machine_and_kcore() {
+	local from kernel_code='dd +ffff[0-9a-f]+ [a-z_]+ insn: [0-9a-f]{2}'
 	"$PERF" record -q -N -F 500 -a --kcore -- "${BUSY[@]}"
-	"$UPSTREAM" script -F comm,ip,sym,insn >out
-	# Upstream reads instructions only on x86.
-	[ "$(uname -m)" = x86_64 ] || "$PERF" script -F comm,ip,sym,insn >out
-	has out 'dd +ffff[0-9a-f]+ [a-z_]+ insn: [0-9a-f]{2}'
+	"$PERF" script -F comm,ip,sym,insn >out
+	has out "$kernel_code"
+	# Upstream reads instructions only on x86, and drops the kcore if it meets a module first.
+	if [ "$(uname -m)" = x86_64 ]; then
+		from=$("$PERF" script --ns -F time,ip,dso | awk '/kernel.kallsyms/ && !n++ { print $1 }')
+		"$UPSTREAM" script --time "${from%:}," -F comm,ip,sym,insn >out
+		has out "$kernel_code"
+	fi
 	"$PERF" record -q -N -F 500 -C 1 -- taskset -c 1 "${BUSY[@]}"
 	equal "$("$UPSTREAM" script -F cpu | sort -u | xargs)" '[001]'
 }
