@@ -118,7 +118,7 @@ test_an_event_without_times_beside_one_with() {
 }
 
 test_flight_recorder() {
-	local slices spinner seconds
+	local slices spinner seconds kept
 	need_events
 	need_upstream
 	# A kernel lowers its limit when a PMU's interrupts take long.
@@ -134,8 +134,11 @@ test_flight_recorder() {
 	lacks ours '^ *early '
 	has ours '^ *late .*/late\)$'
 	has said "\($(wc -l <ours) samples\)"
-	# A sample is 40 bytes, and the least that is kept is 64 KiB.
-	[ "$(getconf _NPROCESSORS_ONLN)" -gt 16 ] || equal "$(wc -l <ours)" 1638 "the number of samples"
+	# The least that is kept is 64 KiB. A sample takes 40 bytes, and the kernel's notes of throttling 48.
+	kept=$("$PERF" report --stats | awk -v bytes=$((40 * $(wc -l <ours))) \
+		'/THROTTLE events/ { bytes += 48 * $3 } END { print bytes }')
+	[ "$(getconf _NPROCESSORS_ONLN)" -gt 16 ] || at_least "$kept" $((65536 - 47)) "the bytes kept"
+	[ "$(getconf _NPROCESSORS_ONLN)" -gt 16 ] || at_least 65536 "$kept" "the ring's size"
 
 	"$PERF" record -q -N -e cpu-clock:u -F 20000 --overwrite -m 1 --switch-events -o naps.data -- sh -c \
 		"./early -c 'for i in 1 2 3 4 5; do sleep 0.01; done'; ./late -c 'ulimit -t $seconds; ${FOREVER[2]}'; true" 2>said
