@@ -20,4 +20,13 @@ static inline u64 clock__now_ns(void)
 	return timespec__ns(&now);
 }
 
+/* Since 1970. */
+static inline u64 clock__wall_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return timespec__ns(&now);
+}
+
 #endif

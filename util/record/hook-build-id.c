@@ -118,6 +118,7 @@ static void build_id_hook__identify_user(struct build_id_hook *self, struct note
 					 struct mapped_file mapped)
 {
 	enum mapped_place place;
+	struct stat st;
 	int fd;
 
 	mapped.root = roots__find(&self->roots, mapped.pid);
@@ -129,7 +130,7 @@ static void build_id_hook__identify_user(struct build_id_hook *self, struct note
 	file->root = place == MAPPED_IN_ROOT ? mapped.root : NULL;
 	if (!file->id.size)
 		build_id__read_fd(fd, &file->id);
-	file->inode = mapped.inode;
+	file->inode = mapped.inode && !fstat(fd, &st) ? st.st_ino : 0;
 	if (file->elsewhere && (file->id.size ? !file->root : !!file->root) &&
 	    self->nr_held < MAX_HELD_FILES && !file_map__from_fd(&file->image, fd))
 		self->nr_held++;
@@ -162,16 +163,13 @@ static bool add_file_time(const struct recorder *rec, const struct mapped_file *
 			  struct span record, struct buf *key)
 {
 	u64 mapped_at = recorder__wall_time(rec, record), written;
-	struct timespec now;
 	struct stat st;
 	bool same;
 
-	if (mapped->path[0] != '/' || !mapped->inode || stat(mapped->path, &st) ||
-	    st.st_ino != mapped->inode)
+	if (!mapped_file__stat(mapped, &st))
 		return true;
-	clock_gettime(CLOCK_REALTIME, &now);
 	written = timespec__ns(&st.st_mtim);
-	same = !mapped_at || written <= mapped_at || written > timespec__ns(&now);
+	same = !mapped_at || written <= mapped_at || written > clock__wall_ns();
 	buf__u64(key, same ? written : ~written);
 	return same;
 }
@@ -213,6 +211,7 @@ static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
 						    const struct recorder *rec,
 						    const struct record *record)
 {
+	const struct span bytes = { record->data, record->size };
 	struct mapped_file mapped;
 	struct mmap_record mmap;
 	struct noted_file *file;
@@ -223,22 +222,23 @@ static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
 	if (mmap_record__decode(record, &mmap) || record->misc & PERF_RECORD_MISC_MMAP_DATA ||
 	    str__starts(mmap.path, "//") || jitdump__is_marker(mmap.path))
 		return NULL;
-	mapped = (struct mapped_file){ .pid = mmap.pid,
-				       .start = mmap.start,
-				       .size = mmap.size,
-				       .inode = mmap.inode,
-				       .generation = mmap.generation,
-				       .path = str__starts(mmap.path, KALLSYMS_NAME) ?
-						       KALLSYMS_NAME :
-						       mmap.path };
+	mapped = (struct mapped_file){
+		.pid = mmap.pid,
+		.start = mmap.start,
+		.size = mmap.size,
+		.inode = mmap.inode,
+		.generation = mmap.generation,
+		.seen_at = recorder__time_of(rec, bytes) ? recorder__wall_time(rec, bytes) :
+							   clock__wall_ns(),
+		.path = str__starts(mmap.path, KALLSYMS_NAME) ? KALLSYMS_NAME : mmap.path
+	};
 	device = id_pair(mmap.major, mmap.minor);
 
 	self->key.len = 0;
 	buf__add(&self->key, mapped.path, strlen(mapped.path) + 1);
 	buf__add(&self->key, (u64[]){ device, mmap.inode, mmap.generation }, 3 * sizeof(u64));
 	buf__add(&self->key, mmap.build_id.data, mmap.build_id.size);
-	intact = add_file_time(rec, &mapped, (struct span){ record->data, record->size },
-			       &self->key);
+	intact = add_file_time(rec, &mapped, bytes, &self->key);
 	index = strpool__intern(&self->identities, self->key.data, self->key.len);
 	if (index == self->files.nr)
 		build_id_hook__add_file(

@@ -2,13 +2,31 @@
 #include "record/mapped-file.h"
 
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "object/buildid-cache.h"
 #include "object/rooted.h"
+
+/* The times of files lag by up to a tick, at the lowest HZ. */
+#define FILE_TIME_LAG (NSEC_PER_SEC / 100)
+
+/*
+ * A file that overlayfs has copied up keeps its old inode number for stat(), and many kernels show
+ * a mapping the new one. Whatever put another file at the path would have set its ctime.
+ */
+static bool is_unchanged_in_overlay(const struct mapped_file *file, int fd, const struct stat *st)
+{
+	struct statfs fs;
+
+	return timespec__ns(&st->st_ctim) + FILE_TIME_LAG < file->seen_at && !fstatfs(fd, &fs) &&
+	       fs.f_type == OVERLAYFS_SUPER_MAGIC;
+}
 
 /* Devices are not compared: overlayfs and btrfs show stat() another one than they show mmap. */
 static int open_if_same(const struct mapped_file *file, const char *root, const char *path)
@@ -24,10 +42,27 @@ static int open_if_same(const struct mapped_file *file, const char *root, const 
 	/* A file system soon gives the number of a deleted inode to the next file. */
 	if (same && file->generation && !ioctl(fd, FS_IOC_GETVERSION, &generation))
 		same = (u32)generation == (u32)file->generation;
-	if (same)
+	if (same || is_unchanged_in_overlay(file, fd, &st))
 		return fd;
 	close(fd);
 	return -ESTALE;
+}
+
+bool mapped_file__stat(const struct mapped_file *file, struct stat *st)
+{
+	bool same;
+	int fd;
+
+	if (file->path[0] != '/' || !file->inode || stat(file->path, st))
+		return false;
+	if (st->st_ino == file->inode)
+		return true;
+	fd = file__open_regular(file->path, st);
+	if (fd < 0)
+		return false;
+	same = is_unchanged_in_overlay(file, fd, st);
+	close(fd);
+	return same;
 }
 
 static bool is_ours_too(int fd, const char *path)

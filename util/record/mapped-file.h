@@ -3,12 +3,15 @@
 #ifndef LIVEPERF_RECORD_MAPPED_FILE_H
 #define LIVEPERF_RECORD_MAPPED_FILE_H
 
+#include <sys/stat.h>
+
 #include "format/build-id.h"
 
 struct mapped_file {
 	pid_t pid;
 	u64 start, size;
 	u64 inode, generation; /* 0 where unknown */
+	u64 seen_at; /* when it was mapped from its path, by the wall clock; 0 if unknown */
 	const char *path;
 	const char *root; /* of the process; NULL if it is ours or unknown */
 };
@@ -20,6 +23,8 @@ enum mapped_place {
 	MAPPED_UNLINKED, /* only the mapping still leads to it */
 };
 
+/* False unless it is still at its path, as we see that. */
+bool mapped_file__stat(const struct mapped_file *file, struct stat *st);
 /* Tells where it was found; unless that is nowhere, *@fd is to be closed. */
 enum mapped_place mapped_file__open(const struct mapped_file *file, int *fd);
 /* Both leave @id empty if it has none. */

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "record/mapped-file.h"
 
@@ -154,6 +155,7 @@ static int synthesize_maps(struct buf *out, const struct evlist *list, pid_t pid
 {
 	__autofree char *path = xasprintf("%s/%d/task/%d/maps", list->host->procfs, pid, tid);
 	bool data_maps = false, build_ids = false;
+	u64 now = clock__wall_ns();
 	struct buf text = { 0 };
 	int ret = file__read(path, (size_t)1 << 30, &text);
 	char *rest = buf__str(&text), *line;
@@ -169,8 +171,12 @@ static int synthesize_maps(struct buf *out, const struct evlist *list, pid_t pid
 		    !(map.prot & (PROT_EXEC | (data_maps ? PROT_READ : 0))))
 			continue;
 		if (build_ids && map.prot & PROT_EXEC)
-			mapped_file__build_id(&(struct mapped_file){ pid, map.start, map.size,
-								     map.inode, 0, map.path, NULL },
+			mapped_file__build_id(&(struct mapped_file){ .pid = pid,
+								     .start = map.start,
+								     .size = map.size,
+								     .inode = map.inode,
+								     .seen_at = now,
+								     .path = map.path },
 					      &map.id);
 		synthesize__mmap(out, list, &map);
 	}

@@ -22,6 +22,32 @@ test_whole_machine_and_kcore() {
 	equal "$("$UPSTREAM" script -F cpu | sort -u | xargs)" '[001]'
 }
 
+# The guest's root is an overlay, as a container's is. A touch copies a file to its upper layer.
+test_build_ids_in_an_overlay() {
+	local shell right wrong option
+	shell=$(realpath /bin/sh)
+	right=$("$UPSTREAM" buildid-list -i "$shell")
+	touch -a "$shell"
+	sh -c 'while :; do :; done' &
+	for option in --buildid-all --buildid-mmap; do
+		"$PERF" record -q -N -e cpu-clock $option -p $! -- "$WORKS" $! 100
+		"$PERF" buildid-list >ids
+		has ids "^$right $shell"
+	done
+	kill $!
+	"$PERF" record -q -N -e cpu-clock --buildid-all -- sh -c true
+	"$PERF" buildid-list >ids
+	has ids "^$right $shell"
+
+	cp "$shell" program
+	cp "$(type -P sleep)" other
+	wrong=$("$UPSTREAM" buildid-list -i other)
+	"$PERF" record -q -N -e cpu-clock --buildid-all -- \
+		sh -c "kill -STOP \$PPID; ./program -c 'mv other program'; kill -CONT \$PPID"
+	"$PERF" buildid-list >ids
+	lacks ids "^$wrong .*/program"
+}
+
 test_tracepoints() {
 	"$PERF" record -q -N -a -e 'sched:sched_sw*' -e syscalls:sys_enter_write --filter 'count == 65536' \
 		-- "${BUSY[@]}"
