@@ -48,14 +48,18 @@ test_idioms_of_libbpf() {
 }
 
 test_examples() {
+	local waits
 	build
 	record -e "$EXAMPLES/latency.c,$EXAMPLES/syscalls.c,$EXAMPLES/off-cpu.c,$EXAMPLES/inside.c" -g -F 1000 \
 		--clang-opt -DFUNCTION=./probed:handle -- ./probed 20 >out
 	has out '^./probed:handle: 20 calls'
 	has out ' ns and up +[0-9]+ #'
 	has out '^ +140 +20 '
-	has out '^2[0-9] waits'
+	waits=$(sed -n 's/ waits, .*//p' out)
 	"$PERF" script >out
+	# Reading the program and being preempted are waits too, as many as the host makes them.
+	at_least "$waits" 20 "the number of waits"
+	equal "$(grep -c blocked_us: out)" "$waits" "the number of waits recorded"
 	has out 'blocked_us: 2[0-9]{4} '
 	has out do_nanosleep
 	has out ' handle\+'
