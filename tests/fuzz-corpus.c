@@ -67,6 +67,7 @@ DEFINE_REPLAY(test_event_name, "event-name")
 DEFINE_REPLAY(test_events, "events")
 DEFINE_REPLAY(test_jitdump, "jitdump")
 DEFINE_REPLAY(test_live_pipe, "live-pipe")
+DEFINE_REPLAY(test_maps_line, "maps-line")
 DEFINE_REPLAY(test_perf_data, "perf-data")
 DEFINE_REPLAY(test_perf_map, "perf-map")
 
@@ -74,5 +75,5 @@ DEFINE_SUITE("The fuzzers' corpus", { "archive", test_archive }, { "BPF info", t
 	     { "BTF", test_btf }, { "CFI", test_cfi }, { "configuration", test_config },
 	     { "ELF", test_elf }, { "event names", test_event_name },
 	     { "event syntax", test_events }, { "jitdump", test_jitdump },
-	     { "live pipe", test_live_pipe }, { "perf.data", test_perf_data },
-	     { "perf map", test_perf_map });
+	     { "live pipe", test_live_pipe }, { "maps line", test_maps_line },
+	     { "perf.data", test_perf_data }, { "perf map", test_perf_map });

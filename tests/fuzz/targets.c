@@ -16,6 +16,7 @@
 #include "object/locator.h"
 #include "profile/jit-name.h"
 #include "record/evlist.h"
+#include "record/maps-line.h"
 #include "unwind/row.h"
 
 #define MAX_PROBES 64
@@ -286,6 +287,14 @@ static bool fuzz_event_name(struct span input)
 	return parts.pmu;
 }
 
+static bool fuzz_maps_line(struct span input)
+{
+	__autofree char *line = xstrndup(input.size ? (const char *)input.data : "", input.size);
+	struct maps_line map;
+
+	return maps_line__parse(line, &map) && strlen(map.path);
+}
+
 const struct fuzz_target *fuzz_target__find(const char *name)
 {
 	static const struct fuzz_target targets[] = {
@@ -299,6 +308,7 @@ const struct fuzz_target *fuzz_target__find(const char *name)
 		{ "events", fuzz_events },
 		{ "jitdump", fuzz_jitdump },
 		{ "live-pipe", fuzz_live_pipe },
+		{ "maps-line", fuzz_maps_line },
 		{ "perf-data", fuzz_perf_data },
 		{ "perf-map", fuzz_perf_map },
 	};

@@ -222,16 +222,14 @@ static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
 	if (mmap_record__decode(record, &mmap) || record->misc & PERF_RECORD_MISC_MMAP_DATA ||
 	    str__starts(mmap.path, "//") || jitdump__is_marker(mmap.path))
 		return NULL;
-	mapped = (struct mapped_file){
-		.pid = mmap.pid,
-		.start = mmap.start,
-		.size = mmap.size,
-		.inode = mmap.inode,
-		.generation = mmap.generation,
-		.seen_at = recorder__time_of(rec, bytes) ? recorder__wall_time(rec, bytes) :
-							   clock__wall_ns(),
-		.path = str__starts(mmap.path, KALLSYMS_NAME) ? KALLSYMS_NAME : mmap.path
-	};
+	mapped = (struct mapped_file){ .pid = mmap.pid,
+				       .start = mmap.start,
+				       .size = mmap.size,
+				       .inode = mmap.inode,
+				       .generation = mmap.generation,
+				       .path = str__starts(mmap.path, KALLSYMS_NAME) ?
+						       KALLSYMS_NAME :
+						       mmap.path };
 	device = id_pair(mmap.major, mmap.minor);
 
 	self->key.len = 0;

@@ -5,27 +5,47 @@
 #include <linux/magic.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "object/buildid-cache.h"
 #include "object/rooted.h"
+#include "record/maps-line.h"
 
-/* The times of files lag by up to a tick, at the lowest HZ. */
-#define FILE_TIME_LAG (NSEC_PER_SEC / 100)
+/* The inode number that the kernel shows for a mapping of @fd, or 0. */
+static u64 inode_when_mapped(int fd)
+{
+	void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+	struct buf text = { 0 };
+	u64 inode = 0;
+
+	if (page == MAP_FAILED)
+		return 0;
+	if (!file__read("/proc/self/maps", MAX_MAPS_SIZE, &text)) {
+		struct maps_line map;
+
+		for (char *rest = buf__str(&text), *line; !inode && (line = strsep(&rest, "\n"));) {
+			if (maps_line__parse(line, &map) && map.start == (uintptr_t)page)
+				inode = map.inode;
+		}
+	}
+	buf__exit(&text);
+	munmap(page, 1);
+	return inode;
+}
 
 /*
  * A file that overlayfs has copied up keeps its old inode number for stat(), and many kernels show
- * a mapping the new one. Whatever put another file at the path would have set its ctime.
+ * a mapping the new one.
  */
-static bool is_unchanged_in_overlay(const struct mapped_file *file, int fd, const struct stat *st)
+static bool is_same_in_overlay(const struct mapped_file *file, int fd)
 {
 	struct statfs fs;
 
-	return timespec__ns(&st->st_ctim) + FILE_TIME_LAG < file->seen_at && !fstatfs(fd, &fs) &&
-	       fs.f_type == OVERLAYFS_SUPER_MAGIC;
+	return !fstatfs(fd, &fs) && fs.f_type == OVERLAYFS_SUPER_MAGIC &&
+	       inode_when_mapped(fd) == file->inode;
 }
 
 /* Devices are not compared: overlayfs and btrfs show stat() another one than they show mmap. */
@@ -42,7 +62,7 @@ static int open_if_same(const struct mapped_file *file, const char *root, const 
 	/* A file system soon gives the number of a deleted inode to the next file. */
 	if (same && file->generation && !ioctl(fd, FS_IOC_GETVERSION, &generation))
 		same = (u32)generation == (u32)file->generation;
-	if (same || is_unchanged_in_overlay(file, fd, &st))
+	if (same || is_same_in_overlay(file, fd))
 		return fd;
 	close(fd);
 	return -ESTALE;
@@ -60,7 +80,7 @@ bool mapped_file__stat(const struct mapped_file *file, struct stat *st)
 	fd = file__open_regular(file->path, st);
 	if (fd < 0)
 		return false;
-	same = is_unchanged_in_overlay(file, fd, st);
+	same = is_same_in_overlay(file, fd);
 	close(fd);
 	return same;
 }

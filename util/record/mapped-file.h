@@ -11,7 +11,6 @@ struct mapped_file {
 	pid_t pid;
 	u64 start, size;
 	u64 inode, generation; /* 0 where unknown */
-	u64 seen_at; /* when it was mapped from its path, by the wall clock; 0 if unknown */
 	const char *path;
 	const char *root; /* of the process; NULL if it is ours or unknown */
 };

@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "record/mapped-file.h"
+#include "record/maps-line.h"
 
 #define IDS_PER_RECORD 2000
 
@@ -126,38 +126,12 @@ static bool synthesize_thread(struct buf *out, const struct evlist *list, pid_t 
 	return found;
 }
 
-/* "start-end perms offset major:minor inode path" */
-static bool parse_maps_line(char *line, struct synthetic_mmap *map)
-{
-	char *c;
-
-	map->start = strtoull(line, &c, 16);
-	if (*c != '-')
-		return false;
-	map->size = strtoull(c + 1, &c, 16) - map->start;
-	if (strnlen(c, 6) < 6)
-		return false;
-	map->prot = (c[1] == 'r' ? PROT_READ : 0) | (c[2] == 'w' ? PROT_WRITE : 0) |
-		    (c[3] == 'x' ? PROT_EXEC : 0);
-	map->flags = c[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
-	map->pgoff = strtoull(c + 5, &c, 16);
-	map->major = strtoul(c, &c, 16);
-	if (*c != ':')
-		return false;
-	map->minor = strtoul(c + 1, &c, 16);
-	map->inode = strtoull(c, &c, 10);
-	c += strspn(c, " ");
-	map->path = *c && !str__starts(c, "/anon_hugepage") ? c : "//anon";
-	return true;
-}
-
 static int synthesize_maps(struct buf *out, const struct evlist *list, pid_t pid, pid_t tid)
 {
 	__autofree char *path = xasprintf("%s/%d/task/%d/maps", list->host->procfs, pid, tid);
 	bool data_maps = false, build_ids = false;
-	u64 now = clock__wall_ns();
 	struct buf text = { 0 };
-	int ret = file__read(path, (size_t)1 << 30, &text);
+	int ret = file__read(path, MAX_MAPS_SIZE, &text);
 	char *rest = buf__str(&text), *line;
 
 	evlist__for_each(event, list) {
@@ -165,17 +139,28 @@ static int synthesize_maps(struct buf *out, const struct evlist *list, pid_t pid
 		build_ids |= event->attr.build_id;
 	}
 	while ((line = strsep(&rest, "\n"))) {
-		struct synthetic_mmap map = { .cpumode = PERF_RECORD_MISC_USER, .pid = pid };
+		struct synthetic_mmap map;
+		struct maps_line seen;
 
-		if (!parse_maps_line(line, &map) ||
-		    !(map.prot & (PROT_EXEC | (data_maps ? PROT_READ : 0))))
+		if (!maps_line__parse(line, &seen) ||
+		    !(seen.prot & (PROT_EXEC | (data_maps ? PROT_READ : 0))))
 			continue;
+		map = (struct synthetic_mmap){ .cpumode = PERF_RECORD_MISC_USER,
+					       .pid = pid,
+					       .start = seen.start,
+					       .size = seen.size,
+					       .pgoff = seen.pgoff,
+					       .major = seen.major,
+					       .minor = seen.minor,
+					       .prot = seen.prot,
+					       .flags = seen.flags,
+					       .inode = seen.inode,
+					       .path = seen.path };
 		if (build_ids && map.prot & PROT_EXEC)
 			mapped_file__build_id(&(struct mapped_file){ .pid = pid,
 								     .start = map.start,
 								     .size = map.size,
 								     .inode = map.inode,
-								     .seen_at = now,
 								     .path = map.path },
 					      &map.id);
 		synthesize__mmap(out, list, &map);

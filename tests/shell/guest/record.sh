@@ -46,6 +46,24 @@ test_build_ids_in_an_overlay() {
 		sh -c "kill -STOP \$PPID; ./program -c 'mv other program'; kill -CONT \$PPID"
 	"$PERF" buildid-list >ids
 	lacks ids "^$wrong .*/program"
+
+	# Neither the rename of a directory nor a mount changes the times of the file that turns up.
+	mkdir current next
+	cp "$shell" current/program
+	cp "$(type -P sleep)" next/program
+	"$PERF" record -q -N -e cpu-clock --buildid-all -- sh -c \
+		"kill -STOP \$PPID; current/program -c 'mv current last; mv next current'; kill -CONT \$PPID"
+	"$PERF" buildid-list >ids
+	lacks ids "^$wrong .*/program"
+	last/program -c 'while :; do :; done' &
+	eventually grep -q last/program /proc/$!/maps
+	mount --bind current last
+	"$PERF" record -q -N -e cpu-clock --buildid-all -p $! -- "$WORKS" $! 100
+	umount last
+	kill $!
+	"$PERF" buildid-list >ids
+	has ids "^$right .*/program"
+	lacks ids "^$wrong .*/program"
 }
 
 test_tracepoints() {
