@@ -96,9 +96,8 @@ test_top_with_noexec_tmp() {
 	kill $!
 }
 
-# The recorder is root, and the process is nobody, who can read none of these files.
-test_a_stand_in_for_a_file_of_another() {
-	local how
+# The recorder is root, and the process is nobody, who can read nothing in private/.
+build_forger() {
 	need gcc setpriv
 	need_events
 	[ "$(id -u)" = 0 ] || skip "only root can record another user"
@@ -122,6 +121,11 @@ test_a_stand_in_for_a_file_of_another() {
 	END
 	chmod 755 .
 	mkdir -m 700 private
+}
+
+test_a_stand_in_for_a_file_of_another() {
+	local how
+	build_forger
 	mkdir -m 777 public
 	echo TOPSECRET >private/jit-1.dump
 	for how in {0,"$(stat -c %i private/jit-1.dump)"}" $PWD/"{"private/jit-1.dump "{0,300},"public/jit-%d.dump "{0,300}" $PWD/private/jit-1.dump"}; do
@@ -132,6 +136,29 @@ test_a_stand_in_for_a_file_of_another() {
 		"$PERF" script --show-mmap-events 2>/dev/null >mappings
 		has mappings liveperf-marker
 	done
+}
+
+test_a_stand_in_for_a_file_with_its_pid() {
+	local owner written taken dump
+	build_forger
+	while read -r owner written taken; do
+		(
+			dump=$PWD/private/jit-$BASHPID.dump
+			touch -d "$written" "$dump"
+			chown "$owner" "$dump"
+			exec setpriv --reuid 65534 --regid 65534 --clear-groups ./forger "$(stat -c %i "$dump")" "$dump" 600000
+		) &
+		eventually grep -q liveperf-marker /proc/$!/maps
+		"$PERF" record -q -N -e cpu-clock:u -p $! -- true
+		kill $!
+		"$PERF" script -i perf.data --show-mmap-events >mappings
+		equal "$(grep -c " $PWD/private/jit-$!.dump" mappings)" "$taken" "the markers for a file of $owner from $written"
+	done <<-'END'
+		65534 yesterday 1
+		0 now 1
+		0 yesterday 0
+		1234 now 0
+	END
 }
 
 test_only_a_runtime_is_asked_for_its_version() {

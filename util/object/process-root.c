@@ -2,6 +2,7 @@
 #include "object/process-root.h"
 
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -58,4 +59,19 @@ bool process__status(pid_t pid, struct process_status *status)
 		};
 	buf__exit(&text);
 	return running;
+}
+
+/* The 22nd field of its stat file counts ticks from the boot. */
+time_t process__start_time(pid_t pid, time_t otherwise)
+{
+	__autofree char *path = xasprintf("/proc/%d/stat", pid);
+	__autofree char *line = file__read_line(path);
+	const char *field = line ? strrchr(line, ')') : NULL;
+	struct timespec uptime;
+
+	for (int i = 2; field && i < 22; i++)
+		field = strchr(field + 1, ' ');
+	if (!field || clock_gettime(CLOCK_BOOTTIME, &uptime))
+		return otherwise;
+	return time(NULL) - uptime.tv_sec + strtol(field, NULL, 10) / sysconf(_SC_CLK_TCK);
 }

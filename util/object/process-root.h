@@ -22,5 +22,7 @@ struct process_status {
 
 /* False if the process has ended. */
 bool process__status(pid_t pid, struct process_status *status);
+/* By the wall clock, to within a second or two; @otherwise if it has ended. */
+time_t process__start_time(pid_t pid, time_t otherwise);
 
 #endif

@@ -45,20 +45,32 @@ static bool is_only_name_of(const char *path, u64 inode, struct stat *st)
 	return !lstat(path, st) && S_ISREG(st->st_mode) && st->st_nlink == 1 && st->st_ino == inode;
 }
 
+/* If not, it may be that of an earlier owner of the pid. Both times are coarse. */
+static bool was_written_since(const struct stat *st, time_t time)
+{
+	return st->st_mtime >= time - 2;
+}
+
 static bool stand_ins_hook__trusts(const struct stand_ins_hook *self, pid_t pid, const char *path,
 				   u64 inode)
 {
 	__autofree char *in_its_root = xasprintf("/proc/%d/root%s", pid, path);
-	struct process_status status = { .inner_pid = pid };
+	struct process_status status;
 	struct stat st;
 
-	/* One that has left its parent's namespace picks its own pid, and may pick a victim's. */
-	if (process__status(pid, &status) && is_only_name_of(in_its_root, inode, &st))
-		return is_named_for(path, status.inner_pid) &&
-		       (st.st_uid == status.uid || (!st.st_uid && status.inner_pid == pid));
-	/* It has ended. File times are coarse, but an earlier owner of the pid wrote before us. */
-	return is_named_for(path, pid) && is_only_name_of(path, inode, &st) &&
-	       st.st_mtime >= self->began - 1;
+	if (!process__status(pid, &status))
+		return is_named_for(path, pid) && is_only_name_of(path, inode, &st) &&
+		       was_written_since(&st, self->began);
+	if (!is_named_for(path, status.inner_pid) ||
+	    !(is_only_name_of(in_its_root, inode, &st) || is_only_name_of(path, inode, &st)))
+		return false;
+	/*
+	 * A daemon may have made the file before it gave up root. But one that has left its
+	 * parent's namespace picks its own pid, and may pick a victim's.
+	 */
+	return st.st_uid == status.uid ||
+	       (!st.st_uid && status.inner_pid == pid &&
+		was_written_since(&st, process__start_time(pid, self->began)));
 }
 
 /* The record at @out keeps its size, since the new path is the shorter. */

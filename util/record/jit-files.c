@@ -80,21 +80,6 @@ static void jit_files__adopt(struct jit_files *files, struct jit_file *file, int
 		jit_files__settle(files, file);
 }
 
-/* The 22nd field of its stat file counts ticks from the boot. */
-static time_t start_time(pid_t pid, time_t otherwise)
-{
-	__autofree char *path = xasprintf("/proc/%d/stat", pid);
-	__autofree char *line = file__read_line(path);
-	const char *field = line ? strrchr(line, ')') : NULL;
-	struct timespec uptime;
-
-	for (int i = 2; field && i < 22; i++)
-		field = strchr(field + 1, ' ');
-	if (!field || clock_gettime(CLOCK_BOOTTIME, &uptime))
-		return otherwise;
-	return time(NULL) - uptime.tv_sec + strtol(field, NULL, 10) / sysconf(_SC_CLK_TCK);
-}
-
 static void jit_process__read_arguments(struct jit_process *process)
 {
 	static const char *const switches[] = { "--perf-prof", "--perf-basic-prof", "yjit-perf",
@@ -136,13 +121,14 @@ struct jit_process *jit_files__watch(struct jit_files *files, pid_t pid)
 		return process;
 	running = process__status(pid, &status);
 	*u64map__slot(&files->by_pid, (u32)pid) = files->processes.nr;
-	vec__push(&files->processes, (struct jit_process){ .pid = pid,
-							   .inner_pid = status.inner_pid,
-							   .uid = status.uid,
-							   .started = start_time(pid, files->began),
-							   .root = roots__find(&files->roots, pid),
-							   .ended = !running,
-							   .map.fd = -1 });
+	vec__push(&files->processes,
+		  (struct jit_process){ .pid = pid,
+					.inner_pid = status.inner_pid,
+					.uid = status.uid,
+					.started = process__start_time(pid, files->began),
+					.root = roots__find(&files->roots, pid),
+					.ended = !running,
+					.map.fd = -1 });
 	jit_process__read_arguments(vec__last(&files->processes));
 	return vec__last(&files->processes);
 }

@@ -9,8 +9,9 @@
 #include "base/paths.h"
 #include "base/str.h"
 
+#define VERSION_SECONDS 5
+
 /* A call in an interpreter takes some hundreds of bytes of the C stack. */
-#define VERSION_SECONDS	     5
 #define STACK_DUMP_SIZE	     32768
 #define STACK_DUMP_FREQUENCY 999
 
