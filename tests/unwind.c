@@ -303,11 +303,14 @@ static void test_link_register(void)
 	}
 }
 
-/* A stub as V8 makes them, and whether its caller is in the link register at each instruction. */
-static const struct {
+/* An instruction, and whether the caller is known to be in the link register there. */
+struct stop {
 	u32 word;
 	bool has_caller;
-} stub[] = {
+};
+
+/* A stub as V8 makes them. */
+static const struct stop slow_path[] = {
 	{ 0x370000a0, true },  /* tbnz w0, #0, slow */
 	{ 0x34000181, true },  /* cbz w1, zero */
 	{ 0x1b017c00, true },  /* mul w0, w0, w1 */
@@ -330,38 +333,71 @@ static const struct {
 	{ 0xd61f0260, false }, /* joined: br x19 */
 };
 
+static const struct stop nested_records[] = {
+	{ 0xa9bf7bfd, true },  /* stp x29, x30, [sp, #-16]! */
+	{ 0x910003fd, true },  /* mov x29, sp */
+	{ 0x94001000, false }, /* bl elsewhere */
+	{ 0xa9bf7bfd, false }, /* stp x29, x30, [sp, #-16]! */
+	{ 0x94001000, false }, /* bl elsewhere */
+	{ 0xa8c17bfd, false }, /* ldp x29, x30, [sp], #16 */
+	{ 0x14000002, false }, /* b loop */
+	{ 0xd4200000, false }, /* brk */
+	{ 0xd1000400, false }, /* loop: sub x0, x0, #1 */
+	{ 0xb5ffffe0, false }, /* cbnz x0, loop */
+	{ 0xa8c17bfd, false }, /* ldp x29, x30, [sp], #16 */
+	{ 0xd65f03c0, false }, /* ret */
+};
+
+/* It runs in the frame of what jumps to it. Its first instructions look like any function's. */
+static const struct stop fragment[] = {
+	{ 0x14000002, true },  /* b loop */
+	{ 0xd4200000, false }, /* brk */
+	{ 0xd1000400, false }, /* loop: sub x0, x0, #1 */
+	{ 0xb5ffffe0, false }, /* cbnz x0, loop */
+	{ 0x94001000, false }, /* bl elsewhere */
+	{ 0x17fff000, false }, /* b elsewhere */
+};
+
+static struct buf stub;
+
 static bool stub__find_symbol(struct dso *dso __maybe_unused, u64 offset, struct symbol *symbol)
 {
-	*symbol = (struct symbol){ .end = ARRAY_SIZE(stub) * sizeof(u32), .name = "stub" };
+	*symbol = (struct symbol){ .end = stub.len, .name = "stub" };
 	return offset < symbol->end;
 }
 
 static ssize_t stub__read(struct dso *dso __maybe_unused, u64 offset, void *data, size_t size)
 {
-	u32 code[ARRAY_SIZE(stub)];
-
-	if (offset >= sizeof(code))
+	if (offset >= stub.len)
 		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(stub); i++)
-		code[i] = htole32(stub[i].word);
-	size = min(size, sizeof(code) - offset);
-	memcpy(data, (u8 *)code + offset, size);
+	size = min(size, stub.len - offset);
+	memcpy(data, stub.data + offset, size);
 	return size;
 }
 
-static void test_paths_through_a_stub(void)
+static void check_stub(const struct stop *stops, size_t nr)
 {
 	static const struct dso_ops ops = { .find_symbol = stub__find_symbol, .read = stub__read };
 	struct dso *dso = dso__new(DSO_JITDUMP, &(struct dso_id){ .path = "stub" }, &ops, NULL);
 	const struct row row = { .kind = ROW_NO_CFI };
 
-	for (size_t i = 0; i < ARRAY_SIZE(stub); i++) {
+	for (size_t i = 0; i < nr; i++)
+		buf__add(&stub, &(u32){ htole32(stops[i].word) }, sizeof(u32));
+	for (size_t i = 0; i < nr; i++) {
 		const struct unwind_place place = { .dso = dso, .offset = i * sizeof(u32) };
 
-		printf("instruction %zu\n", i);
-		CHECK_EQ(link_register__has_caller(&row, &place), stub[i].has_caller);
+		printf("instruction %zu of %zu\n", i, nr);
+		CHECK_EQ(link_register__has_caller(&row, &place), stops[i].has_caller);
 	}
+	buf__exit(&stub);
 	dso__delete(dso);
+}
+
+static void test_paths_through_a_stub(void)
+{
+	check_stub(slow_path, ARRAY_SIZE(slow_path));
+	check_stub(nested_records, ARRAY_SIZE(nested_records));
+	check_stub(fragment, ARRAY_SIZE(fragment));
 }
 
 /* What the kernel would make of the whole stack. */

@@ -84,12 +84,14 @@ static bool is_outside_frame(const struct unwind_place *place)
 	struct symbol function;
 	bool named = find_function(place, &function);
 
-	for (int i = 0; i < MAX_LOOK_BACK && offset >= INSTRUCTION_SIZE; i++) {
+	for (int i = 0; i < MAX_LOOK_BACK; i++) {
 		enum effect effect;
 		u32 instruction;
 
 		if (named && offset <= function.start)
 			return true;
+		if (offset < INSTRUCTION_SIZE)
+			return false;
 		offset -= INSTRUCTION_SIZE;
 		if (dso__read(place->dso, offset, &instruction, INSTRUCTION_SIZE) !=
 		    INSTRUCTION_SIZE)
@@ -121,27 +123,37 @@ static bool body__read(struct body *body, const struct unwind_place *place)
 	       dso__read(place->dso, function.start, body->code, size) == (ssize_t)size;
 }
 
-static bool body__makes_no_call(const struct body *body)
+static bool body__has(const struct body *body, enum effect effect)
 {
 	for (size_t i = 0; i < body->nr; i++) {
-		if (instruction__effect(body->code[i]) == MAY_WRITE_LINK_REGISTER)
-			return false;
+		if (instruction__effect(body->code[i]) == effect)
+			return true;
 	}
-	return true;
+	return false;
 }
 
 /* How a path through a function arrives at an instruction. */
 enum arrival {
 	WITHOUT_FRAME = 1,
 	WITH_FRAME = 2, /* or after a call */
+	NESTED = 4, /* it has saved a second record, so a restore may not bring back the caller */
 };
+
+static enum arrival arrival__after(enum arrival arrival, enum effect effect)
+{
+	if (arrival == NESTED || effect == NO_EFFECT || effect == JUMPS)
+		return arrival;
+	if (effect == SAVES && arrival == WITH_FRAME)
+		return NESTED;
+	return effect == RESTORES ? WITHOUT_FRAME : WITH_FRAME;
+}
 
 struct paths {
 	u8 arrivals[MAX_INSTRUCTIONS];
 	struct path_end {
 		u16 index;
 		u8 arrival;
-	} pending[2 * MAX_INSTRUCTIONS];
+	} pending[3 * MAX_INSTRUCTIONS];
 	size_t nr_pending;
 };
 
@@ -154,8 +166,8 @@ static void paths__extend(struct paths *paths, const struct body *body, s64 inde
 	paths->pending[paths->nr_pending++] = (struct path_end){ index, arrival };
 }
 
-/* A JIT's stubs make a frame only on their slow paths, so follow every path from the entry. */
-static bool body__is_on_frameless_path(const struct body *body)
+/* Every way in which a path from the entry arrives at the stop. */
+static u8 body__arrivals(const struct body *body)
 {
 	struct paths paths = { 0 };
 
@@ -165,24 +177,31 @@ static bool body__is_on_frameless_path(const struct body *body)
 		enum effect effect = instruction__effect(body->code[end.index]);
 		s32 distance;
 
-		if (effect == RESTORES)
-			end.arrival = WITHOUT_FRAME;
-		else if (effect != NO_EFFECT && effect != JUMPS)
-			end.arrival = WITH_FRAME;
+		end.arrival = arrival__after(end.arrival, effect);
 		if (instruction__branch(body->code[end.index], &distance))
 			paths__extend(&paths, body, end.index + distance, end.arrival);
 		if (effect != JUMPS)
 			paths__extend(&paths, body, end.index + 1, end.arrival);
 	}
-	return paths.arrivals[body->stop] == WITHOUT_FRAME;
+	return paths.arrivals[body->stop];
 }
 
-static bool function_has_no_frame(const struct unwind_place *place)
+static bool has_caller_without_cfi(const struct unwind_place *place)
 {
 	struct body body;
+	u8 arrivals;
 
-	return body__read(&body, place) &&
-	       (body__makes_no_call(&body) || body__is_on_frameless_path(&body));
+	if (!body__read(&body, place))
+		return is_outside_frame(place);
+	/* What calls or restores, and never saves, is a fragment that is entered with a frame. */
+	if (!body__has(&body, SAVES))
+		return is_outside_frame(place) ||
+		       (!body__has(&body, MAY_WRITE_LINK_REGISTER) && !body__has(&body, RESTORES));
+	if (!body__has(&body, MAY_WRITE_LINK_REGISTER))
+		return true;
+	/* A JIT's stubs make a frame only on their slow paths. */
+	arrivals = body__arrivals(&body);
+	return arrivals == WITHOUT_FRAME || (!(arrivals & NESTED) && is_outside_frame(place));
 }
 
 bool link_register__has_caller(const struct row *row, const struct unwind_place *place)
@@ -193,7 +212,7 @@ bool link_register__has_caller(const struct row *row, const struct unwind_place 
 			return false;
 		return row->ra.kind == RULE_SAME || is_outside_frame(place);
 	case ROW_NO_CFI:
-		return row->frameless || is_outside_frame(place) || function_has_no_frame(place);
+		return row->frameless || has_caller_without_cfi(place);
 	case ROW_TOO_HARD:
 		return is_outside_frame(place);
 	default:
