@@ -219,6 +219,9 @@ static void test_groups_on_kinds_of_core(void)
 	fake_machine__parse(&m, "cycles,cs");
 	evlist__group_from(&m.list, 0);
 	check_groups(&m.list, "armv8_cortex_a53/cycles/<cs armv8_cortex_a72/cycles/<cs");
+	fake_machine__parse(&m, "{cycles,cs}");
+	evlist__group_from(&m.list, 0);
+	check_groups(&m.list, "armv8_cortex_a53/cycles/<cs armv8_cortex_a72/cycles/<cs");
 	fake_machine__parse(&m, "{cycles,imc/reads/,armv8_cortex_a72/r11/}");
 	check_groups(&m.list,
 		     "armv8_cortex_a53/cycles/ armv8_cortex_a72/cycles/<armv8_cortex_a72/r11/ "
@@ -302,6 +305,10 @@ static void test_hybrid_sums(void)
 	check_counts(&m, merged, "cycles", "6000  cycles 600 100.00  \n");
 	check_counts(&m, merged, "armv8_cortex_a53/cycles/u,armv8_cortex_a72/cycles/u",
 		     "6000  cycles:u 600 100.00  \n");
+	check_counts(&m, merged,
+		     "armv8_cortex_a53/cycles/,armv8_cortex_a72/cycles/,"
+		     "armv8_cortex_a53/cycles/,armv8_cortex_a72/cycles/",
+		     "6000  cycles 600 100.00  \n6000  cycles 600 100.00  \n");
 	m.refusal = linux_6_1;
 	check_counts(&m, merged, "cycles", "6000  cycles 600 100.00  \n");
 	check_counts(&m, (struct counts){ .no_scale = true }, "cycles",

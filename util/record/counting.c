@@ -48,6 +48,29 @@ static struct count *counts__row(struct counts *counts, size_t first, const stru
 	return &counts->rows.items[first + count_places__find(&counts->places, counter)];
 }
 
+/* How often the user has named it before. */
+static size_t event__repetition(const struct event *event, const struct evlist *list)
+{
+	size_t nr = 0;
+
+	evlist__for_each(earlier, list) {
+		if (earlier == event)
+			break;
+		nr += !strcmp(earlier->common_name, event->common_name) &&
+		      !strcmp(earlier->cgroup ?: "", event->cgroup ?: "");
+	}
+	return nr;
+}
+
+/* What has a name to itself can be like another such, as two named PMUs' cycles are. */
+static bool event__pairs_with(const struct event *event, const struct event *head,
+			      const struct evlist *list)
+{
+	return !strcmp(event->name, event->common_name) && !strcmp(head->name, head->common_name) &&
+	       event__is_like(event, head) &&
+	       event__repetition(event, list) == event__repetition(head, list);
+}
+
 static bool counts__sums_together(const struct counts *counts, const struct event *head,
 				  const struct event *event)
 {
@@ -56,10 +79,7 @@ static bool counts__sums_together(const struct counts *counts, const struct even
 
 	if (event->pmu && !event->pmu->core)
 		return one_name && !counts->split_uncore;
-	/* What has a name to itself can be like another such, as two named PMUs' cycles are. */
-	return counts->merge_cores && (one_name || (!strcmp(event->name, event->common_name) &&
-						    !strcmp(head->name, head->common_name) &&
-						    event__is_like(event, head)));
+	return counts->merge_cores && (one_name || event__pairs_with(event, head, counts->list));
 }
 
 /* Whether @event is summed in the rows that @head heads. */

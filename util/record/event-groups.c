@@ -52,6 +52,22 @@ struct grouping {
 	bool untied_are_placed;
 };
 
+/* The instances of one name stand together, as they did before any earlier grouping. */
+static void grouping__take(struct grouping *grouping, struct event *event)
+{
+	size_t nr = grouping->members.nr, place = nr;
+	struct event **members;
+
+	vec__push(&grouping->members, event);
+	members = grouping->members.items;
+	for (size_t i = 0; i < nr; i++) {
+		if (members[i]->first_instance == event->first_instance)
+			place = i + 1;
+	}
+	memmove(members + place + 1, members + place, (nr - place) * sizeof(struct event *));
+	members[place] = event;
+}
+
 /* Appends the group of the members that are tied to @pmu, with those that have no tie if wanted. */
 static void grouping__add(struct grouping *grouping, const struct pmu *pmu, bool with_untied)
 {
@@ -64,8 +80,10 @@ static void grouping__add(struct grouping *grouping, const struct pmu *pmu, bool
 
 		if (tie ? tie != pmu : !with_untied)
 			continue;
-		if (!tie && grouping->untied_are_placed)
+		if (!tie && grouping->untied_are_placed) {
 			event = arena__memdup(&list->arena, event, sizeof(*event));
+			event->is_group_copy = true;
+		}
 		leader = leader ?: event;
 		event->leader = leader;
 		event->nr_members = 0;
@@ -95,7 +113,9 @@ void evlist__group_from(struct evlist *list, size_t first)
 	for (size_t i = first; i < list->events.nr; i++) {
 		const struct pmu *tie = event__tie(list->events.items[i], list->host);
 
-		vec__push(&grouping.members, list->events.items[i]);
+		if (list->events.items[i]->is_group_copy)
+			continue;
+		grouping__take(&grouping, list->events.items[i]);
 		any_in_core |= event__counts_in_core(list->events.items[i]);
 		any_tied_to_core |= tie && tie->core;
 		any_tied |= !!tie;

@@ -39,7 +39,8 @@ struct event {
 	const struct pmu *pmu; /* NULL for generic events */
 	struct event *leader;  /* itself, unless it is a later member of a group */
 	const char *group_name;
-	u32 nr_members; /* of a leader in braces, with itself */
+	u32 nr_members;	    /* of a leader in braces, with itself */
+	bool is_group_copy; /* of an earlier event, for the group on another kind of core */
 	/* Events that one name stands for, on several PMUs, share the first of them and that name.
 	 */
 	const struct event *first_instance;
