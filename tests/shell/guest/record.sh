@@ -57,9 +57,9 @@ test_build_ids_in_an_overlay() {
 	lacks ids "^$wrong .*/program"
 	last/program -c 'while :; do :; done' &
 	eventually grep -q last/program /proc/$!/maps
-	mount --bind current last
+	busybox mount --bind current last
 	"$PERF" record -q -N -e cpu-clock --buildid-all -p $! -- "$WORKS" $! 100
-	umount last
+	busybox umount last
 	kill $!
 	"$PERF" buildid-list >ids
 	has ids "^$right .*/program"
