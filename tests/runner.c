@@ -2,9 +2,9 @@
 #include "tests/runner.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <glob.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/utsname.h>
@@ -152,11 +152,14 @@ static _Noreturn void runner_case__child(const struct runner_case *test, const c
 	test__skip("bash is not installed");
 }
 
-static int remove_entry(const char *path, const struct stat *st __maybe_unused,
-			int type __maybe_unused, struct FTW *ftw __maybe_unused)
+/* Not nftw(FTW_MOUNT), which takes every file in an overlay for a mount and leaves it. */
+static void remove_tree(char *dir)
 {
-	remove(path);
-	return 0;
+	char *argv[] = { "rm", "-rf", "--one-file-system", dir, NULL };
+	pid_t pid;
+
+	if (!posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ))
+		waitpid(pid, NULL, 0);
 }
 
 /* Whether @pid ended in time. It stays a zombie, so that its group's id cannot be reused. */
@@ -193,7 +196,7 @@ enum test_result runner_case__run(const struct runner_case *test, struct buf *ou
 	in_time = wait_for(pid, test->seconds);
 	kill(-pid, SIGKILL); /* and whatever it left running */
 	waitpid(pid, &status, 0);
-	nftw(dir, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+	remove_tree(dir);
 	lseek(log, 0, SEEK_SET);
 	file__read_fd(log, 1 << 24, output);
 	close(log);
