@@ -70,7 +70,8 @@ test_inject_gives_upstream_the_same_names() {
 	need node eu-elflint addr2line
 	need_upstream
 	need_events
-	"$PERF" record -q -e cpu-clock -g -- "${NODE[@]}" "$WORKLOADS/churn.js" 150 >/dev/null
+	# The work is fixed, and a slow machine that samples as often spends its time on that.
+	"$PERF" record -q -e cpu-clock -F $((4000 / $(scaled 1))) -g -- "${NODE[@]}" "$WORKLOADS/churn.js" 150 >/dev/null
 	cp perf.data before.data
 	"$PERF" inject -j -i perf.data -o ours.data
 	same_files perf.data before.data
