@@ -45,10 +45,10 @@ static bool is_only_name_of(const char *path, u64 inode, struct stat *st)
 	return !lstat(path, st) && S_ISREG(st->st_mode) && st->st_nlink == 1 && st->st_ino == inode;
 }
 
-/* If not, it may be that of an earlier owner of the pid. Both times are coarse. */
+/* If not, it may be that of an earlier owner of the pid. File times are coarse. */
 static bool was_written_since(const struct stat *st, time_t time)
 {
-	return st->st_mtime >= time - 2;
+	return st->st_mtime >= time - 1;
 }
 
 static bool stand_ins_hook__trusts(const struct stand_ins_hook *self, pid_t pid, const char *path,
@@ -66,11 +66,12 @@ static bool stand_ins_hook__trusts(const struct stand_ins_hook *self, pid_t pid,
 		return false;
 	/*
 	 * A daemon may have made the file before it gave up root. But one that has left its
-	 * parent's namespace picks its own pid, and may pick a victim's.
+	 * parent's namespace picks its own pid, and may pick a victim's. A start time can be up to
+	 * a second late.
 	 */
 	return st.st_uid == status.uid ||
 	       (!st.st_uid && status.inner_pid == pid &&
-		was_written_since(&st, process__start_time(pid, self->began)));
+		was_written_since(&st, process__start_time(pid, self->began) - 1));
 }
 
 /* The record at @out keeps its size, since the new path is the shorter. */
