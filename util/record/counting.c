@@ -57,7 +57,7 @@ static size_t event__repetition(const struct event *event, const struct evlist *
 		if (earlier == event)
 			break;
 		nr += !strcmp(earlier->common_name, event->common_name) &&
-		      !strcmp(earlier->cgroup ?: "", event->cgroup ?: "");
+		      event__same_cgroup(earlier, event);
 	}
 	return nr;
 }
@@ -74,8 +74,8 @@ static bool event__pairs_with(const struct event *event, const struct event *hea
 static bool counts__sums_together(const struct counts *counts, const struct event *head,
 				  const struct event *event)
 {
-	bool one_name = event->first_instance == head->first_instance &&
-			!strcmp(event->cgroup ?: "", head->cgroup ?: "");
+	bool one_name =
+		event->first_instance == head->first_instance && event__same_cgroup(event, head);
 
 	if (event->pmu && !event->pmu->core)
 		return one_name && !counts->split_uncore;

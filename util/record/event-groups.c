@@ -155,7 +155,7 @@ static bool event__is_slots_for(const struct event *event, const struct event *m
 	return event->attr.type == metric->attr.type && event->attr.config == SLOTS_CONFIG &&
 	       event->attr.exclude_user == metric->attr.exclude_user &&
 	       event->attr.exclude_kernel == metric->attr.exclude_kernel &&
-	       !strcmp(event->cgroup ?: "", metric->cgroup ?: "");
+	       event__same_cgroup(event, metric);
 }
 
 /* Adds one at the end of the list. It counts when and where @metric does. */

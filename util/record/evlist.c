@@ -184,10 +184,15 @@ bool event__is_like(const struct event *event, const struct event *other)
 	const char *name = strchr(event->name, '/'), *other_name = strchr(other->name, '/');
 
 	if (!event->pmu || !other->pmu || !event->pmu->core || !other->pmu->core ||
-	    event->pmu == other->pmu || strcmp(event->cgroup ?: "", other->cgroup ?: ""))
+	    event->pmu == other->pmu || !event__same_cgroup(event, other))
 		return false;
 	if (event__is_generic(event) && event__is(other, event->attr.type, (u32)event->attr.config))
 		return event->attr.exclude_user == other->attr.exclude_user &&
 		       event->attr.exclude_kernel == other->attr.exclude_kernel;
 	return name && other_name && !strcmp(name, other_name);
+}
+
+bool event__same_cgroup(const struct event *event, const struct event *other)
+{
+	return !strcmp(event->cgroup ?: "", other->cgroup ?: "");
 }

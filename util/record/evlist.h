@@ -136,6 +136,7 @@ static inline bool event__is_generic(const struct event *event)
 
 /* Whether they count the same, each on its own kind of core. */
 bool event__is_like(const struct event *event, const struct event *other);
+bool event__same_cgroup(const struct event *event, const struct event *other);
 
 static inline bool event__is_clock(const struct event *event)
 {
