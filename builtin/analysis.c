@@ -9,7 +9,7 @@
 
 #include "base/parallel.h"
 #include "base/str.h"
-#include "output/header.h"
+#include "output/text/header.h"
 #include "rewrite/rewriter.h"
 
 #define MAX_HELD_MESSAGES 100

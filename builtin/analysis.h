@@ -5,8 +5,8 @@
 
 #include "builtin/builtin.h"
 #include "output/pager.h"
-#include "profile/annotation.h"
 #include "profile/event-switch.h"
+#include "view/annotation.h"
 
 /* It must not be moved once it is initialized. */
 struct analysis {

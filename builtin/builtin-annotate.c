@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "builtin/analysis.h"
-#include "output/browser.h"
+#include "output/tui/browser.h"
 
 struct annotate_command {
 	struct analysis analysis;

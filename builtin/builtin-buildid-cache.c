@@ -6,7 +6,7 @@
 #include "base/str.h"
 #include "builtin/builtin.h"
 #include "object/buildid-cache.h"
-#include "object/elf-file.h"
+#include "object/elf/elf-file.h"
 #include "object/locator.h"
 
 struct command {

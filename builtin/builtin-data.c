@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "builtin/analysis.h"
-#include "output/export.h"
+#include "output/export/export.h"
 #include "output/flamegraph.h"
 
 enum format {

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "builtin/analysis.h"
-#include "output/diff.h"
-#include "output/report-layout.h"
+#include "output/text/diff.h"
+#include "output/text/report-layout.h"
 
 /* Apart from 1, so that a script can tell a regression from a failure to compare. */
 #define EXIT_REGRESSION 2

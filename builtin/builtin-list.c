@@ -4,10 +4,10 @@
 #include <stdio.h>
 
 #include "builtin/builtin.h"
-#include "record/event-names.h"
-#include "record/event-terms.h"
-#include "record/tracepoint.h"
-#include "record/vendor-events.h"
+#include "event/event-names.h"
+#include "event/event-terms.h"
+#include "event/tracepoint.h"
+#include "event/vendor-events.h"
 
 struct list_command {
 	struct host host;

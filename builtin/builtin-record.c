@@ -6,11 +6,11 @@
 
 #include "builtin/analysis.h"
 #include "builtin/builtin.h"
-#include "record/event-terms.h"
-#include "record/hook-probe.h"
-#include "record/hook-unwind.h"
+#include "event/event-terms.h"
 #include "record/hooks.h"
 #include "record/jit-switches.h"
+#include "record/stages/probe.h"
+#include "record/stages/unwind.h"
 
 #define MEGABYTE       (1024.0 * 1024.0)
 #define MAX_ZSTD_LEVEL 22

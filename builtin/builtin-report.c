@@ -5,11 +5,11 @@
 #include "base/saturate.h"
 #include "base/str.h"
 #include "builtin/analysis.h"
-#include "output/browser.h"
-#include "output/dump.h"
-#include "output/report.h"
-#include "output/tasks.h"
-#include "output/thread-counts.h"
+#include "output/text/dump.h"
+#include "output/text/report.h"
+#include "output/text/tasks.h"
+#include "output/text/thread-counts.h"
+#include "output/tui/browser.h"
 
 struct report_command {
 	struct analysis analysis;

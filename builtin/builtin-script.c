@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "builtin/analysis.h"
-#include "output/dump.h"
-#include "output/script.h"
+#include "output/text/dump.h"
+#include "output/text/script.h"
 
 /* The kinds of side-band record that can be shown among the samples. */
 enum {

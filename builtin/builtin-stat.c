@@ -9,10 +9,10 @@
 
 #include "base/clock.h"
 #include "builtin/builtin.h"
-#include "record/control.h"
-#include "record/counts-text.h"
-#include "record/event-groups.h"
-#include "record/workload.h"
+#include "event/control.h"
+#include "event/event-groups.h"
+#include "event/workload.h"
+#include "stat/counts-text.h"
 
 #define END_WAIT_MS 2000
 #define TICK_MS	    100

@@ -6,11 +6,11 @@
 
 #include "base/clock.h"
 #include "builtin/analysis.h"
-#include "output/browser.h"
-#include "record/hook-unwind.h"
-#include "record/hook-window.h"
+#include "output/tui/browser.h"
 #include "record/hooks.h"
 #include "record/recorder-stream.h"
+#include "record/stages/unwind.h"
+#include "record/stages/window.h"
 
 #define FIRST_REFRESH_NS (500 * NSEC_PER_MSEC)
 #define DEFAULT_ENTRIES	 20

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/paths.h"
+#include "bpf/clang/module.h"
 #include "builtin/builtin.h"
-#include "record/clang/module.h"
 #include "record/jit-switches.h"
 
 /* Whether the macro @name is 1, as the build makes NO_LIBXXX for what it leaves out. */

@@ -2,7 +2,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "object/dso-elf.h"
+#include "object/dso/dso-elf.h"
 #include "object/locator.h"
 #include "tests/programs.h"
 

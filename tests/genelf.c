@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "object/genelf.h"
+#include "object/elf/genelf.h"
 
 #include <elf.h>
 #include <stdio.h>
 
 #include "base/file.h"
-#include "object/dso-elf.h"
+#include "object/dso/dso-elf.h"
 #include "object/locator.h"
 #include "tests/programs.h"
 

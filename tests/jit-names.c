@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "model/runtimes.h"
-#include "profile/jit-name.h"
+#include "runtime/jit-name.h"
+#include "runtime/runtime.h"
 #include "tests/tests.h"
 
 static void test_names(void)

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/str.h"
-#include "object/dso-elf.h"
-#include "object/elf-file.h"
+#include "object/dso/dso-elf.h"
+#include "object/elf/elf-file.h"
 #include "object/locator.h"
 #include "tests/programs.h"
 

@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/rooted.h"
 #include "object/buildid-cache.h"
-#include "object/dso-elf.h"
-#include "object/rooted.h"
+#include "object/dso/dso-elf.h"
 #include "tests/programs.h"
 
 static struct dso_id build(const char *path, const char *flags, int variant)

@@ -4,9 +4,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "record/counting.h"
-#include "record/counts-text.h"
-#include "record/event-groups.h"
+#include "event/event-groups.h"
+#include "stat/counting.h"
+#include "stat/counts-text.h"
 #include "tests/fake-machine.h"
 #include "tests/programs.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "record/probe.h"
+#include "bpf/probe.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

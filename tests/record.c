@@ -2,8 +2,8 @@
 /* Event syntax, and opening events on a made-up hybrid machine that refuses things. */
 #include <sys/resource.h>
 
-#include "record/counting.h"
 #include "record/ring.h"
+#include "stat/counting.h"
 #include "tests/fake-machine.h"
 
 static void init_hybrid(struct fake_machine *m)

@@ -3,9 +3,9 @@
 
 #include "base/str.h"
 #include "object/demangle.h"
-#include "object/dso-elf.h"
+#include "object/dso/dso-elf.h"
+#include "object/elf/vdso.h"
 #include "object/locator.h"
-#include "object/vdso.h"
 #include "tests/programs.h"
 
 /* Checks the name at each "<address> <name>" that @command prints for @path; returns how many. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/cursor.h"
-#include "object/dso-elf.h"
+#include "object/dso/dso-elf.h"
 #include "object/locator.h"
 #include "tests/programs.h"
 #include "unwind/link-register.h"

@@ -2,7 +2,7 @@
 # make fuzz builds build/fuzz/fuzzer with clang's libFuzzer, ASan and UBSan. scripts/fuzz runs it.
 SOURCES += tests/fuzz/recordings.c tests/fuzz/targets.c
 FUZZ_CC ?= clang
-FUZZ_SOURCES := $(wildcard builtin/*.c util/*/*.c tests/fuzz/*.c)
+FUZZ_SOURCES := $(wildcard builtin/*.c tests/fuzz/*.c) $(UTIL_SOURCES)
 
 .PHONY: fuzz
 fuzz:

@@ -12,8 +12,8 @@ $$(call leave_out,$(1),$(strip $(4)),$(strip $(3)))
 endif
 endef
 
-PROBE_SOURCES := tests/probe.c $(wildcard util/record/probe*.c) \
-	$(addprefix util/record/,hook-off-cpu.c hook-probe.c kernel-types.c)
+PROBE_SOURCES := tests/probe.c $(wildcard util/bpf/probe*.c) util/bpf/kernel-types.c \
+	util/record/stages/off-cpu.c util/record/stages/probe.c
 $(eval $(call optional,LIBBPF,bpf/libbpf_version.h LIBBPF_MAJOR_VERSION*100+LIBBPF_MINOR_VERSION>=101, \
 	libbpf-dev 1.1 or later,probes and record --off-cpu,$(PROBE_SOURCES)))
 $(eval $(call optional,LIBCAPSTONE,capstone/capstone.h CS_API_MAJOR>=4,libcapstone-dev, \
@@ -28,7 +28,7 @@ $(eval $(call optional,LIBTRACEEVENT,traceevent/event-parse.h sizeof(&tep_print_
 	util/format/tracing-data.c,-ltraceevent))
 $(eval $(call optional,LIBUNWIND,libunwind.h,libunwind-dev,--unwinder libunwind))
 $(eval $(call optional,NCURSES,ncurses.h,libncurses-dev, \
-	the terminal browser,util/output/screen.c,-lncursesw -ltinfo))
+	the terminal browser,util/output/tui/screen.c,-lncursesw -ltinfo))
 
 PERF_CPPFLAGS += $(LEFT_OUT:%=-DNO_%)
 SOURCES := $(filter-out $(LEFT_OUT_SOURCES),$(SOURCES)) \

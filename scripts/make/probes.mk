@@ -31,16 +31,16 @@ endif
 # The kernel's and libbpf's headers are those that CC sees, which may be another machine's.
 CC_INCLUDE_DIRS = $(shell $(CC) $(CPPFLAGS) -E -v -x c /dev/null 2>&1 | sed -n 's|^ \(/[^ ]*\)$$|\1|p')
 
-$(OFF_CPU_OBJECT): util/record/bpf/off-cpu.bpf.c util/record/bpf/off-cpu.h \
+$(OFF_CPU_OBJECT): util/bpf/progs/off-cpu.bpf.c util/bpf/progs/off-cpu.h \
 		scripts/probes/include/liveperf-tasks.h
 	$(Q)echo "  CLANG   $<"
 	$(Q)mkdir -p $(@D)
-	$(Q)$(call attempt,$(BPF_CLANG) -target bpf -O2 -g -Wall -Iutil -Iscripts/probes/include \
+	$(Q)$(call attempt,$(BPF_CLANG) -target bpf -O2 -g -Wall -iquote util -Iscripts/probes/include \
 		-nostdlibinc $(CC_INCLUDE_DIRS:%=-idirafter %) -c -o $(UNFINISHED) $<)
 
 llvm = $(shell $(USABLE_LLVM_CONFIG) $(1) 2>/dev/null)
 LLVM_LIBDIR = $(call llvm,--libdir)
-MODULE_FLAGS = -fPIC -Wall -Iutil -isystem $(call llvm,--includedir)
+MODULE_FLAGS = -fPIC -Wall -iquote util -isystem $(call llvm,--includedir)
 
 # Linked into the module, LLVM loads sooner: no symbol is looked up, and no target or library is
 # there that a probe cannot use. Of the system libraries that LLVM names, most are not needed, so
@@ -59,11 +59,11 @@ link_module = $(CXX) -shared -o $(UNFINISHED) $(UNFINISHED).shim.o $(UNFINISHED)
 $(RESOURCE_DIR)/llvm-choice: FORCE
 	$(Q)$(call note_choice,$(LLVM_LIBDIR) $(call llvm,--version) $(LLVM_SHARED))
 
-$(CLANG_MODULE): $(wildcard util/record/clang/*) $(RESOURCE_DIR)/llvm-choice
+$(CLANG_MODULE): $(wildcard util/bpf/clang/*) $(RESOURCE_DIR)/llvm-choice
 	$(Q)echo "  MODULE  $@, with LLVM $(call llvm,--version)"
-	$(Q)$(call attempt,$(CC) -O1 $(MODULE_FLAGS) -c -o $(UNFINISHED).jit.o util/record/clang/jit.c && \
+	$(Q)$(call attempt,$(CC) -O1 $(MODULE_FLAGS) -c -o $(UNFINISHED).jit.o util/bpf/clang/jit.c && \
 		$(CXX) -std=c++17 -fno-rtti $(MODULE_FLAGS) -DCLANG_PROGRAM='"$(call llvm,--bindir)/clang"' \
-			-c -o $(UNFINISHED).shim.o util/record/clang/shim.cpp && \
+			-c -o $(UNFINISHED).shim.o util/bpf/clang/shim.cpp && \
 		{ $(if $(LLVM_SHARED),,$(call link_module,$(LLVM_LINK_STATIC)) 2>$@.static.log ||) \
 			$(call link_module,$(LLVM_LINK_SHARED)); })
 	$(Q)rm -f $(UNFINISHED).jit.o $(UNFINISHED).shim.o

@@ -9,12 +9,12 @@ $(O)/empty-libc.so:
 	$(Q)$(CC) -shared -nostdlib -Wl,-soname,libc.so.6 -x c /dev/null -o $@
 
 RUNTIME_HEADERS := $(wildcard util/format/jit-*.h) util/format/jitdump-inlines.h util/base/types.h
-link_for_any_libc = $(CC) -D_GNU_SOURCE -Iutil $(1) $(CPPFLAGS) $(PERF_CFLAGS) $(CFLAGS) \
+link_for_any_libc = $(CC) -D_GNU_SOURCE -iquote util $(1) $(CPPFLAGS) $(PERF_CFLAGS) $(CFLAGS) \
 	-U_FORTIFY_SOURCE -shared -fPIC -fvisibility=hidden -nostdlib $(LDFLAGS) \
 	-Wl,-z,undefs,--no-as-needed -o $(UNFINISHED) $(filter %.c,$^) $(O)/empty-libc.so
 
-$(JIT_GUARD): $(wildcard runtimes/guard/*) $(RUNTIME_HEADERS) | $(O)/empty-libc.so
-	$(Q)echo "  CC      runtimes/guard"
+$(JIT_GUARD): $(wildcard util/runtime/guard/*) $(RUNTIME_HEADERS) | $(O)/empty-libc.so
+	$(Q)echo "  CC      util/runtime/guard"
 	$(Q)$(call link_for_any_libc)
 	$(Q)mv $(UNFINISHED) $@
 
@@ -29,7 +29,7 @@ JDK_CPPFLAGS := -isystem $(JDK_INCLUDE) -isystem $(JDK_INCLUDE)/linux
 LINT_CPPFLAGS += $(JDK_CPPFLAGS)
 $(call optional_file,$(JVM_AGENT),$(JVM_AGENT_USE))
 
-$(JVM_AGENT): runtimes/jvm/agent.c $(RUNTIME_HEADERS) | $(O)/empty-libc.so
+$(JVM_AGENT): util/runtime/jvm/inside/agent.c $(RUNTIME_HEADERS) | $(O)/empty-libc.so
 	$(Q)echo "  CC      $<"
 	$(Q)$(call attempt,$(call link_for_any_libc,$(JDK_CPPFLAGS)))
 else

@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-only
 LIBS += -lncursesw -ltinfo -ldeflate
-$(O)/util/output/flamegraph-page.o: $(wildcard util/output/page/*)
+$(O)/util/output/page/flamegraph-page.o: $(wildcard $(addprefix util/output/page/*.,html css js))

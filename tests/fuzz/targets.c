@@ -5,18 +5,18 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "event/evlist.h"
 #include "format/bpf-info.h"
 #include "format/btf-value.h"
 #include "format/config.h"
 #include "format/core-pmu.h"
 #include "format/perf-map.h"
-#include "object/dso-elf.h"
-#include "object/dso-jitdump.h"
-#include "object/dso-perf-map.h"
+#include "host/maps-line.h"
+#include "object/dso/dso-elf.h"
+#include "object/dso/dso-jitdump.h"
+#include "object/dso/dso-perf-map.h"
 #include "object/locator.h"
-#include "profile/jit-name.h"
-#include "record/evlist.h"
-#include "record/maps-line.h"
+#include "runtime/jit-name.h"
 #include "unwind/row.h"
 
 #define MAX_PROBES 64

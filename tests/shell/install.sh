@@ -29,7 +29,7 @@ test_install_and_uninstall() {
 	equal "$(find stage ! -type d)" "" "what is outside the prefix"
 	main_job "$PWD/moved/bin/liveperf"
 	moved/bin/liveperf record -q -e cpu-clock:u --jit -- env >environment
-	has environment "^PHP_INI_SCAN_DIR=:$PWD/moved/lib/liveperf/runtimes/php$"
+	has environment "^PHP_INI_SCAN_DIR=:$PWD/moved/lib/liveperf/util/runtime/php/ini$"
 	has environment "^LD_PRELOAD=$PWD/moved/lib/liveperf/libliveperf-guard.so$"
 	if "$PERF" version --build-options | grep -q 'jvmti: \[ on'; then
 		moved/bin/liveperf record -q -e cpu-clock:u --jit --no-jit-guard -- env >environment

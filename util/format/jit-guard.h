@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What record --jit and the guard that it preloads (runtimes/guard) agree on. */
+/* What record --jit and the guard that it preloads (runtime/guard) agree on. */
 #ifndef LIVEPERF_FORMAT_JIT_GUARD_H
 #define LIVEPERF_FORMAT_JIT_GUARD_H
 

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "object/dso-jitdump.h"
+#include "object/dso/dso-jitdump.h"
 
 /* How far from the recording a dump's stamps may lie and still be on its clock. */
 #define CLOCK_SLACK (60 * NSEC_PER_SEC)

@@ -10,7 +10,7 @@
 #include "format/jitdump.h"
 #include "format/recording.h"
 #include "model/space.h"
-#include "object/dso.h"
+#include "object/dso/dso.h"
 
 enum jit_clock {
 	JIT_CLOCK_SAME,

@@ -4,8 +4,8 @@
 
 #include "base/str.h"
 #include "model/machine-internal.h"
-#include "object/dso-bpf.h"
-#include "object/dso-kernel.h"
+#include "object/dso/dso-bpf.h"
+#include "object/dso/dso-kernel.h"
 
 #define HOST_NAME	"[kernel.kallsyms]"
 #define GUEST_NAME	"[guest.kernel.kallsyms"

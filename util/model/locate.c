@@ -2,7 +2,7 @@
 /* Questions to a frozen machine. */
 #include "model/machine.h"
 
-#include "object/dso-jitdump.h"
+#include "object/dso/dso-jitdump.h"
 
 /* Init code and out-of-line stubs lie past the text that perf maps, but within this of it. */
 #define KERNEL_IMAGE_REACH (256 << 20)

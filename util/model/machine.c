@@ -6,9 +6,9 @@
 
 #include "base/parallel.h"
 #include "base/str.h"
-#include "object/dso-elf.h"
-#include "object/dso-jitdump.h"
-#include "object/dso-perf-map.h"
+#include "object/dso/dso-elf.h"
+#include "object/dso/dso-jitdump.h"
+#include "object/dso/dso-perf-map.h"
 #include "object/process-root.h"
 
 /* File times are coarse, and clocks get adjusted. */

@@ -7,11 +7,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/rooted.h"
 #include "base/str.h"
 #include "object/decompress.h"
-#include "object/elf-file.h"
-#include "object/rooted.h"
-#include "object/vdso.h"
+#include "object/elf/elf-file.h"
+#include "object/elf/vdso.h"
 
 #define LINK_DIR    ".build-id"
 #define LINK_PREFIX "../../"

@@ -8,13 +8,13 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/rooted.h"
 #include "base/str.h"
 #include "object/buildid-cache.h"
 #include "object/checksum.h"
 #include "object/decompress.h"
-#include "object/elf-file.h"
-#include "object/rooted.h"
-#include "object/vdso.h"
+#include "object/elf/elf-file.h"
+#include "object/elf/vdso.h"
 
 #define DEBUG_DIR      "/usr/lib/debug"
 #define CLOCK_SLACK_NS (20 * NSEC_PER_MSEC)

@@ -11,7 +11,7 @@
 #include "base/progress.h"
 #include "format/bundle.h"
 #include "object/debuginfod.h"
-#include "object/dso.h"
+#include "object/dso/dso.h"
 
 struct elf_file;
 

@@ -3,8 +3,8 @@
 #ifndef LIVEPERF_OUTPUT_FLAMEGRAPH_H
 #define LIVEPERF_OUTPUT_FLAMEGRAPH_H
 
-#include "profile/annotation.h"
-#include "profile/flame.h"
+#include "view/annotation.h"
+#include "view/flame.h"
 
 struct flamegraph_options {
 	const char *title;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/notes.h"
 
-#include "model/runtimes.h"
-#include "object/dso-jitdump.h"
-#include "object/dso-perf-map.h"
+#include "object/dso/dso-jitdump.h"
+#include "object/dso/dso-perf-map.h"
 #include "output/percent.h"
+#include "runtime/runtime.h"
 
 #define MAX_NAMED_DSOS 3
 

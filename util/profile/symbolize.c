@@ -2,9 +2,9 @@
 /* Names, lines and inlined functions for the distinct frames, a dso at a time. */
 #include "base/str.h"
 #include "object/demangle.h"
-#include "object/dso-jitdump.h"
-#include "profile/jit-name.h"
+#include "object/dso/dso-jitdump.h"
 #include "profile/profile.h"
+#include "runtime/jit-name.h"
 
 /* One dso's frames. Its function ids count from 0 until all are joined. */
 struct batch {

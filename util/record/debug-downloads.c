@@ -2,7 +2,7 @@
 #include "record/debug-downloads.h"
 
 #include "object/buildid-cache.h"
-#include "object/elf-file.h"
+#include "object/elf/elf-file.h"
 #include "object/locator.h"
 
 void debug_downloads__add(struct debug_downloads *downloads, const char *urls, struct diag *diag,

@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/paths.h"
-#include "record/tracepoint.h"
+#include "event/tracepoint.h"
 
 #define MAX_MEMORY_BLOCKS (1 << 24)
 

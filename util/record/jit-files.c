@@ -7,9 +7,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/rooted.h"
 #include "base/str.h"
 #include "format/jit-guard.h"
-#include "object/rooted.h"
 
 #define MAX_OPEN_FILES 256
 /* File times are coarse, and clocks get adjusted. */

@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 #include "format/sideband.h"
-#include "record/roots.h"
+#include "host/roots.h"
 
 struct jit_file {
 	char *path; /* as its process knows it */

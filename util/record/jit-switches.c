@@ -231,13 +231,13 @@ static void setup__julia(struct setup *setup)
 /* An empty element of the list stands for PHP's own directory, and an empty list for none. */
 static void setup__php(struct setup *setup)
 {
-	__autofree char *dir = paths__resource("runtimes/php");
+	__autofree char *dir = paths__resource("util/runtime/php/ini");
 	const char *old = getenv("PHP_INI_SCAN_DIR");
 
 	if (!dir)
 		setup__leave_out(
 			setup,
-			"nothing is switched on: runtimes/php is missing from this installation");
+			"nothing is switched on: util/runtime/php/ini is missing from this installation");
 	else
 		setup__set(setup, "PHP_INI_SCAN_DIR",
 			   arena__printf(&setup->switches->arena, "%s%s%s", old ?: "",

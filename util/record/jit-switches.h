@@ -7,8 +7,8 @@
 #define LIVEPERF_RECORD_JIT_SWITCHES_H
 
 #include "format/jit-guard.h"
-#include "model/runtimes.h"
 #include "record/recorder.h"
+#include "runtime/runtime.h"
 
 /* A zeroed one is empty. It must outlive the recorder's start, which borrows its strings. */
 struct jit_switches {

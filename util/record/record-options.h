@@ -3,7 +3,8 @@
 #ifndef LIVEPERF_RECORD_RECORD_OPTIONS_H
 #define LIVEPERF_RECORD_RECORD_OPTIONS_H
 
-#include "record/evlist.h"
+#include "event/clockid.h"
+#include "event/evlist.h"
 
 #define FREQUENCY_MAX UINT64_MAX
 
@@ -76,9 +77,6 @@ void event__make_tracking(struct event *event, const struct record_options *opti
 
 /* "ax,sp" as a mask of this architecture's registers; NULL for all of them. */
 int registers__parse(const char *names, u64 *mask, struct error *err);
-/* "mono", "CLOCK_BOOTTIME", a number, or "perf" for -1. */
-int clockid__parse(const char *name, int *clockid, struct error *err);
-const char *clockid__name(int clockid);
 /* "no", "all", or a list of "task", "mmap" and "cgroup". */
 int synthesis__parse(const char *text, unsigned int *synthesis, struct error *err);
 /* A comma-separated mix of "signal", a size such as "10M" and a time such as "30s". */

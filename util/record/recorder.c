@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "event/event-groups.h"
 #include "format/attr-defer.h"
-#include "record/event-groups.h"
 #include "record/recorder-stream.h"
 
 #define TICK_MS 100

@@ -11,12 +11,12 @@
 #ifndef LIVEPERF_RECORD_RECORDER_H
 #define LIVEPERF_RECORD_RECORDER_H
 
+#include "event/control.h"
+#include "event/workload.h"
 #include "format/writer.h"
-#include "record/control.h"
 #include "record/record-file.h"
 #include "record/record-options.h"
 #include "record/ring.h"
-#include "record/workload.h"
 
 struct recorder;
 

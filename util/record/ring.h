@@ -4,7 +4,7 @@
 #define LIVEPERF_RECORD_RING_H
 
 #include "base/buf.h"
-#include "record/evlist.h"
+#include "event/evlist.h"
 
 struct ring {
 	struct perf_event_mmap_page *page;

@@ -7,8 +7,8 @@
 #include <time.h>
 
 #include "base/file.h"
-#include "record/mapped-file.h"
-#include "record/maps-line.h"
+#include "host/mapped-file.h"
+#include "host/maps-line.h"
 
 #define IDS_PER_RECORD 2000
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/str.h"
-#include "object/dso-jitdump.h"
-#include "object/genelf.h"
+#include "object/dso/dso-jitdump.h"
+#include "object/elf/genelf.h"
 #include "rewrite/jit-usage.h"
 
 #define MAX_PACKED_CODE (256 << 20)

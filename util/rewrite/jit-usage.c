@@ -4,7 +4,7 @@
 #include <elf.h>
 
 #include "base/parallel.h"
-#include "object/dso-jitdump.h"
+#include "object/dso/dso-jitdump.h"
 #include "profile/walker.h"
 
 /* Stack words and registers are looked up only if they point into such a granule that has JIT code.

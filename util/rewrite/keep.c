@@ -2,11 +2,11 @@
 #include "rewrite/keep.h"
 
 #include "object/buildid-cache.h"
-#include "object/dso-elf.h"
-#include "object/dso-jitdump.h"
-#include "object/dso-kernel.h"
-#include "object/dso-perf-map.h"
-#include "object/elf-file.h"
+#include "object/dso/dso-elf.h"
+#include "object/dso/dso-jitdump.h"
+#include "object/dso/dso-kernel.h"
+#include "object/dso/dso-perf-map.h"
+#include "object/elf/elf-file.h"
 #include "object/running-kernel.h"
 #include "profile/profile.h"
 

@@ -4,7 +4,7 @@
 #include <dwarf.h>
 
 #include "base/sort.h"
-#include "object/dwarf-lines.h"
+#include "object/dwarf/dwarf-lines.h"
 
 /* A JIT function's own table is this small, and is searched from end to end. */
 #define SMALL_SECTION 1024

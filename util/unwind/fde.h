@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "base/vec.h"
-#include "object/dso.h"
+#include "object/dso/dso.h"
 
 /* An entry together with its CIE. It points into the section. */
 struct fde {

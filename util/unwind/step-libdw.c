@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "object/libdw.h"
+#include "object/dwarf/libdw.h"
 #include "unwind/expr.h"
 
 /* Every JIT function has a table of its own, so only the recent ones stay open. */

@@ -9,7 +9,7 @@
 #ifndef LIVEPERF_UNWIND_UNWIND_H
 #define LIVEPERF_UNWIND_UNWIND_H
 
-#include "object/dso.h"
+#include "object/dso/dso.h"
 
 enum unwind_method {
 	UNWIND_ROWS, /* compact cached rows, and a library for what they cannot express */

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "event/target.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void procfs__list_ids(const struct host *host, const char *dir, u32_vec *ids)
+{
+	__autofree char *path = xasprintf("%s/%s", host->procfs, dir);
+	DIR *stream = opendir(path);
+	const struct dirent *entry;
+	u64 id;
+
+	if (!stream)
+		return;
+	while ((entry = readdir(stream))) {
+		if (!str__to_u64(entry->d_name, &id))
+			vec__push(ids, id);
+	}
+	closedir(stream);
+}
+
+static void target__add_process(struct target *target, const struct host *host, pid_t pid)
+{
+	u32_vec tids = { 0 };
+	char dir[32];
+
+	snprintf(dir, sizeof(dir), "%d/task", pid);
+	procfs__list_ids(host, dir, &tids);
+	vec__for_each(tid, &tids)
+		vec__push(&target->threads, (struct target_thread){ pid, *tid });
+	vec__exit(&tids);
+}
+
+static int target__add_ids(struct target *target, struct host *host, const char *list,
+			   bool processes, struct error *err)
+{
+	const char *kind = processes ? "process" : "thread";
+	str_vec words = { 0 };
+	int ret = 0;
+
+	str__split(list, ",", &host->arena, &words);
+	if (!words.nr)
+		ret = error__set(err, -EINVAL, "-%c needs a %s id", *kind, kind);
+	for (size_t i = 0; !ret && i < words.nr; i++) {
+		const char *tgid;
+		char status[32];
+		u64 id;
+
+		if (str__to_u64(words.items[i], &id) || id > INT_MAX) {
+			ret = error__set(err, -EINVAL, "'%s' is no %s id", words.items[i], kind);
+			break;
+		}
+		snprintf(status, sizeof(status), "%d/status", (int)id);
+		tgid = host__proc_field(host, status, "Tgid");
+		if (!tgid)
+			ret = error__set(err, -ESRCH, "there is no %s %d", kind, (int)id);
+		else if (processes)
+			target__add_process(target, host, (pid_t)strtol(tgid, NULL, 10));
+		else
+			vec__push(&target->threads,
+				  (struct target_thread){ strtol(tgid, NULL, 10), id });
+	}
+	vec__exit(&words);
+	return ret;
+}
+
+static int target__add_user(struct target *target, struct host *host, const char *user,
+			    struct error *err)
+{
+	const struct passwd *entry = getpwnam(user);
+	u64 uid = entry ? entry->pw_uid : 0;
+	u32_vec pids = { 0 };
+
+	if (!entry && str__to_u64(user, &uid))
+		return error__set(err, -EINVAL, "there is no user '%s'", user);
+	procfs__list_ids(host, "", &pids);
+	vec__for_each(pid, &pids) {
+		__autofree char *path = xasprintf("%s/%u", host->procfs, *pid);
+		struct stat st;
+
+		if (!stat(path, &st) && st.st_uid == uid && (pid_t)*pid != getpid())
+			target__add_process(target, host, *pid);
+	}
+	vec__exit(&pids);
+	return target->threads.nr ? 0 : error__set(err, -ESRCH, "user %s runs no process", user);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct target_thread *a = left, *b = right;
+
+	return compare(a->pid, b->pid) ?: compare(a->tid, b->tid);
+}
+
+static int target__choose_cpus(struct target *target, const char *list, struct error *err)
+{
+	u32_vec wanted = { 0 };
+	int ret = 0;
+
+	if (list && (str__to_list(list, MAX_CPU_NUMBER, &wanted) || !wanted.nr))
+		ret = error__set(err, -EINVAL, "'%s' is no list of CPUs, such as 0,2-3", list);
+	vec__for_each(cpu, &wanted) {
+		if (!ret && !cpus__has(&target->online, *cpu))
+			ret = error__set(err, -EINVAL, "CPU %u is not online", *cpu);
+	}
+	vec__for_each(cpu, &target->online) {
+		if (!list || cpus__has(&wanted, *cpu))
+			vec__push(&target->cpus, *cpu);
+	}
+	vec__exit(&wanted);
+	return ret;
+}
+
+int target__init(struct target *target, struct host *host, const struct target_options *options,
+		 bool has_command, struct error *err)
+{
+	size_t kept = 0;
+	int ret;
+
+	*target = (struct target){ .attached = options->pids || options->tids || options->user };
+	target->system_wide =
+		!target->attached && (options->all_cpus || options->cpus || !has_command);
+	target->any_cpu = options->per_thread && !target->system_wide && !options->cpus;
+	host__online_cpus(host, &target->online);
+	ret = target__choose_cpus(target, options->cpus, err);
+	if (!ret && options->pids)
+		ret = target__add_ids(target, host, options->pids, true, err);
+	if (!ret && options->tids)
+		ret = target__add_ids(target, host, options->tids, false, err);
+	if (!ret && options->user && !options->pids && !options->tids)
+		ret = target__add_user(target, host, options->user, err);
+	vec__sort(&target->threads, compare_threads);
+	vec__for_each(thread, &target->threads) {
+		if (!kept || thread->tid != target->threads.items[kept - 1].tid)
+			target->threads.items[kept++] = *thread;
+	}
+	target->threads.nr = kept;
+	return ret;
+}
+
+void target__exit(struct target *target)
+{
+	vec__exit(&target->cpus);
+	vec__exit(&target->online);
+	vec__exit(&target->threads);
+}

@@ -1,0 +1,361 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "object/dso/dso-elf.h"
+
+#include "base/str.h"
+#include "object/decompress.h"
+#include "object/dwarf/dwarf-scopes.h"
+#include "object/elf/elf-module.h"
+#include "object/elf/elf-plt.h"
+#include "object/locator.h"
+
+/* A file and its headers; both are empty if it was not found. */
+struct part {
+	struct located file;
+	struct elf_file elf;
+};
+
+struct dso_elf {
+	struct part binary, debug, dwz, mini;
+	struct elf_symtab full, dynamic;
+	bool full_is_partial; /* MiniDebugInfo leaves out what .dynsym has */
+	struct elf_got got;
+	struct dwarf_scopes *scopes;
+	bool dwz_tried, scopes_tried;
+	struct dso_cfi cfi;
+	bool cfi_tried;
+};
+
+static void part__exit(struct part *part)
+{
+	elf_file__exit(&part->elf);
+	located__close(&part->file);
+}
+
+static void part__parse(struct part *part)
+{
+	if (!elf_file__init(&part->elf, part->file.bytes) && part->elf.type == ET_REL)
+		elf_module__lay_out(&part->elf);
+}
+
+static bool part__has_dwarf(const struct part *part)
+{
+	return elf_file__section(&part->elf, ".debug_info");
+}
+
+static bool use_symtab_of(struct dso_elf *self, struct part *part)
+{
+	struct elf_section *section = elf_file__section_of_type(&part->elf, SHT_SYMTAB);
+
+	if (section)
+		elf_symtab__init(&self->full, &part->elf, section);
+	return section;
+}
+
+static bool use_mini_debuginfo(struct dso_elf *self)
+{
+	const struct elf_section *section = elf_file__section(&self->binary.elf, ".gnu_debugdata");
+	struct located *file = &self->mini.file;
+
+	if (!section || !decompress__all(section->raw, &file->inflated))
+		return false;
+	file->bytes = buf__span(&file->inflated);
+	part__parse(&self->mini);
+	self->full_is_partial = true;
+	return use_symtab_of(self, &self->mini);
+}
+
+static void dso_elf__load(struct dso *dso)
+{
+	struct dso_elf *self = dso->priv = xcalloc(1, sizeof(*self));
+	struct elf_file *elf = &self->binary.elf;
+
+	dso->status = locator__open_elf(dso->locator, &dso->id, &self->binary.file);
+	if (dso->status != DSO_OK)
+		return;
+	part__parse(&self->binary);
+	if ((!part__has_dwarf(&self->binary) || !elf_file__section_of_type(elf, SHT_SYMTAB)) &&
+	    locator__open_debug(dso->locator, &dso->id, elf, &self->debug.file))
+		part__parse(&self->debug);
+	elf_symtab__init(&self->dynamic, elf, elf_file__section_of_type(elf, SHT_DYNSYM));
+	if (!use_symtab_of(self, &self->debug) && !use_symtab_of(self, &self->binary) &&
+	    !use_mini_debuginfo(self))
+		dso->status = DSO_STRIPPED;
+	self->full.labels_split = dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE;
+}
+
+static void dso_elf__release(struct dso *dso)
+{
+	struct dso_elf *self = dso->priv;
+
+	if (!self)
+		return;
+	dwarf_scopes__delete(self->scopes);
+	elf_got__exit(&self->got);
+	elf_symtab__exit(&self->full);
+	elf_symtab__exit(&self->dynamic);
+	part__exit(&self->mini);
+	part__exit(&self->dwz);
+	part__exit(&self->debug);
+	part__exit(&self->binary);
+	free(self);
+}
+
+static bool to_address(const struct dso *dso, u64 offset, u64 *addr)
+{
+	const struct dso_elf *self = dso->priv;
+
+	*addr = offset + (dso->kind == DSO_MODULE ? MODULE_TEXT_ADDR : 0);
+	if (dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE)
+		return self->binary.elf.bytes.size;
+	return elf_file__address_of(&self->binary.elf, offset, addr);
+}
+
+static u64 dso_elf__address(struct dso *dso, u64 offset)
+{
+	u64 addr;
+
+	return dso->kind != DSO_MODULE && to_address(dso, offset, &addr) ? addr : offset;
+}
+
+static bool find_in_tables(struct dso_elf *self, u64 addr, struct symbol *symbol)
+{
+	bool found = elf_symtab__find(&self->full, addr, symbol);
+	struct symbol exported;
+
+	if ((!found || self->full_is_partial) &&
+	    elf_symtab__find(&self->dynamic, addr, &exported) &&
+	    (!found || exported.start > symbol->start)) {
+		*symbol = exported;
+		return true;
+	}
+	return found;
+}
+
+static bool find_plt_stub(struct dso *dso, u64 addr, struct symbol *symbol)
+{
+	struct dso_elf *self = dso->priv;
+	struct symbol resolver;
+	struct plt_stub stub;
+
+	if (!elf_plt__find(&self->binary.elf, &self->dynamic, addr, &stub))
+		return false;
+	if (!*stub.target && find_in_tables(self, stub.resolver, &resolver))
+		stub.target = resolver.name;
+	*symbol = (struct symbol){ stub.start, stub.end,
+				   arena__printf(&dso->arena, "%.*s@plt",
+						 (int)strcspn(stub.target, "@"), stub.target) };
+	return true;
+}
+
+static bool dso_elf__find_symbol(struct dso *dso, u64 offset, struct symbol *symbol)
+{
+	u64 addr;
+
+	if (!to_address(dso, offset, &addr) ||
+	    (!find_plt_stub(dso, addr, symbol) && !find_in_tables(dso->priv, addr, symbol)))
+		return false;
+	symbol->start += offset - addr;
+	symbol->end += offset - addr;
+	return true;
+}
+
+static bool dso_elf__find_referent(struct dso *dso, u64 *addr, struct symbol *symbol)
+{
+	struct dso_elf *self = dso->priv;
+	const struct got_target *target = elf_got__find(&self->got, &self->binary.elf, *addr);
+
+	if (target && target->symbol) {
+		*addr = 0;
+		*symbol = (struct symbol){ .name = elf_symtab__name_at(&self->dynamic,
+								       target->symbol) };
+		return *symbol->name;
+	}
+	if (target)
+		*addr = target->addend;
+	return *addr && (find_plt_stub(dso, *addr, symbol) || find_in_tables(self, *addr, symbol));
+}
+
+static struct part *dwarf_part(struct dso_elf *self)
+{
+	return part__has_dwarf(&self->binary) ? &self->binary : &self->debug;
+}
+
+static void open_dwz(struct dso *dso)
+{
+	struct dso_elf *self = dso->priv;
+	const struct part *part = dwarf_part(self);
+
+	if (!self->dwz_tried &&
+	    locator__open_dwz(dso->locator, &dso->id, &part->elf, part->file.path, &self->dwz.file))
+		part__parse(&self->dwz);
+	self->dwz_tried = true;
+}
+
+static size_t dso_elf__find_lines(struct dso *dso, u64 offset, struct source_line *lines,
+				  size_t max)
+{
+	struct dso_elf *self = dso->priv;
+	struct part *part = dwarf_part(self);
+	u64 addr;
+
+	if (!self->scopes_tried && part__has_dwarf(part) &&
+	    (part->elf.type != ET_REL || elf_module__relocate_dwarf(&part->elf))) {
+		open_dwz(dso);
+		self->scopes = dwarf_scopes__new(&part->elf, &self->dwz.elf, dso->locator->diag);
+	}
+	self->scopes_tried = true;
+	if (!self->scopes || !to_address(dso, offset, &addr))
+		return 0;
+	return dwarf_scopes__find(self->scopes, addr, lines, max);
+}
+
+/* Without section headers, the header is known by its segment and points at the table. */
+static void find_cfi_by_segment(const struct elf_file *elf, struct dso_cfi *cfi)
+{
+	const u8 pcrel_sdata4 = 0x1b;
+
+	vec__for_each(segment, &elf->segments) {
+		struct span header = elf_file__bytes_at(elf, segment->addr);
+
+		if (segment->type != PT_GNU_EH_FRAME || header.size < 8 ||
+		    header.data[1] != pcrel_sdata4)
+			continue;
+		cfi->eh_frame_hdr = header;
+		cfi->eh_frame_hdr_addr = segment->addr;
+		cfi->eh_frame_addr = segment->addr + 4 + (s32)load_u32(header.data + 4, elf->swap);
+		cfi->eh_frame = elf_file__bytes_at(elf, cfi->eh_frame_addr);
+	}
+}
+
+static void load_cfi(struct dso_elf *self)
+{
+	const struct elf_file *elf = &self->binary.elf, *debug = &self->debug.elf;
+	const struct elf_section *table = elf_file__section(elf, ".eh_frame");
+	const struct elf_section *header = elf_file__section(elf, ".eh_frame_hdr");
+	struct dso_cfi *cfi = &self->cfi;
+
+	*cfi = (struct dso_cfi){ .is_64bit = elf->is_64bit, .swap = elf->swap };
+	if (header) {
+		cfi->eh_frame_hdr = header->raw;
+		cfi->eh_frame_hdr_addr = header->addr;
+	}
+	if (table) {
+		cfi->eh_frame = table->raw;
+		cfi->eh_frame_addr = table->addr;
+	} else {
+		find_cfi_by_segment(elf, cfi);
+	}
+	cfi->debug_frame = elf_file__data(elf, elf_file__section(elf, ".debug_frame"));
+	if (!cfi->debug_frame.size)
+		cfi->debug_frame = elf_file__data(debug, elf_file__section(debug, ".debug_frame"));
+	self->cfi_tried = true;
+}
+
+static bool dso_elf__find_cfi(struct dso *dso, u64 offset, struct dso_cfi *cfi)
+{
+	struct dso_elf *self = dso->priv;
+
+	if (!self->cfi_tried)
+		load_cfi(self);
+	*cfi = self->cfi;
+	return (cfi->eh_frame.size || cfi->debug_frame.size) && to_address(dso, offset, &cfi->pc);
+}
+
+static struct span span_from(struct span bytes, u64 start)
+{
+	if (start >= bytes.size)
+		return (struct span){ 0 };
+	return (struct span){ bytes.data + start, bytes.size - start };
+}
+
+static ssize_t dso_elf__read(struct dso *dso, u64 offset, void *data, size_t size)
+{
+	const struct dso_elf *self = dso->priv;
+	const struct elf_file *elf = &self->binary.elf;
+	struct span bytes = { 0 };
+
+	if (!elf->bytes.size)
+		return -ENODATA;
+	if (dso->kind == DSO_KERNEL) {
+		bytes = elf_file__bytes_at(elf, offset);
+	} else if (dso->kind == DSO_MODULE) {
+		vec__for_each(section, &elf->sections) {
+			if (!bytes.size && section->flags & SHF_ALLOC)
+				bytes = span_from(section->raw,
+						  MODULE_TEXT_ADDR + offset - section->addr);
+		}
+	} else {
+		bytes = span_from(elf->bytes, offset);
+	}
+	size = min(size, bytes.size);
+	if (size)
+		memcpy(data, bytes.data, size);
+	return size;
+}
+
+static u16 dso_elf__machine(struct dso *dso)
+{
+	return ((struct dso_elf *)dso->priv)->binary.elf.machine;
+}
+
+static const struct dso_ops elf_ops = {
+	.load = dso_elf__load,
+	.find_symbol = dso_elf__find_symbol,
+	.find_lines = dso_elf__find_lines,
+	.find_cfi = dso_elf__find_cfi,
+	.read = dso_elf__read,
+	.address = dso_elf__address,
+	.machine = dso_elf__machine,
+	.find_referent = dso_elf__find_referent,
+	.release = dso_elf__release,
+};
+
+struct dso *dso_elf__new(enum dso_kind kind, const struct dso_id *id, struct locator *locator)
+{
+	return dso__new(kind, id, &elf_ops, locator);
+}
+
+bool dso__is_elf(const struct dso *dso)
+{
+	return dso->ops == &elf_ops;
+}
+
+bool dso_elf__symbol_address(struct dso *dso, const char *name, u64 *addr)
+{
+	const struct dso_elf *self;
+
+	if (!dso__is_elf(dso))
+		return false;
+	dso__load(dso);
+	self = dso->priv;
+	return elf_symtab__address_of(&self->full, name, addr) ||
+	       elf_symtab__address_of(&self->dynamic, name, addr);
+}
+
+size_t dso_elf__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
+{
+	const struct part *parts[DSO_MAX_FILES];
+	struct dso_elf *self;
+	size_t nr = 0;
+
+	if (!dso__is_elf(dso))
+		return 0;
+	dso__load(dso);
+	pthread_mutex_lock(&dso->lock);
+	open_dwz(dso);
+	self = dso->priv;
+	parts[0] = &self->binary;
+	parts[1] = &self->debug;
+	parts[2] = &self->dwz;
+	for (size_t i = 0; i < DSO_MAX_FILES; i++) {
+		__autofree char *member =
+			i ? locator__debug_member(&dso->id, &parts[i]->elf.build_id) :
+			    locator__elf_member(&dso->id);
+
+		if (parts[i]->elf.bytes.size)
+			files[nr++] = (struct dso_file){ arena__strdup(&dso->arena, member),
+							 parts[i]->elf.bytes };
+	}
+	pthread_mutex_unlock(&dso->lock);
+	return nr;
+}

@@ -1,0 +1,422 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "object/dso/dso-kernel.h"
+
+#include "base/str.h"
+#include "format/kallsyms.h"
+#include "object/dso/dso-elf.h"
+#include "object/elf/kcore.h"
+#include "object/locator.h"
+#include "object/running-kernel.h"
+
+#define MAX_KALLSYMS_SIZE ((size_t)1 << 30)
+
+struct symbol_list {
+	struct kallsyms kallsyms;
+	struct buf text;
+	struct located file;
+};
+
+/* The part that the kernel and a module have in common. */
+struct image {
+	struct dso *file; /* vmlinux or .ko */
+	bool file_sought;
+	u64 file_shift; /* from the file's offsets to the dso's */
+};
+
+struct kernel_dso {
+	struct image image;
+	struct kernel_source source;
+	struct symbol_list list;
+	u64 list_shift;
+	bool list_has_modules;	  /* it is as old as the recording, or the user's own choice */
+	struct symbol_list fresh; /* the running kernel's, for modules */
+	bool fresh_read, kcore_opened;
+	struct kcore kcore;
+};
+
+struct module_dso {
+	struct image image;
+	struct dso *kernel;
+	const struct kallsyms *kallsyms;
+	u64 start, end;
+};
+
+static void symbol_list__exit(struct symbol_list *list)
+{
+	kallsyms__exit(&list->kallsyms);
+	buf__exit(&list->text);
+	located__close(&list->file);
+	*list = (struct symbol_list){ 0 };
+}
+
+/* Takes @text as the kernel's symbols if they can be placed; @exact if they need not move. */
+static bool kernel_dso__take_list(struct kernel_dso *kernel, struct span text, bool exact)
+{
+	const struct kernel_source *source = &kernel->source;
+	u64 ref = 0;
+
+	kallsyms__parse(&kernel->list.kallsyms, text);
+	if (source->ref_addr)
+		ref = kallsyms__address(&kernel->list.kallsyms, source->ref_name);
+	kernel->list_shift = ref ? source->ref_addr - ref : 0;
+	if (kernel->list.kallsyms.symbols.nr && (ref || exact))
+		return true;
+	symbol_list__exit(&kernel->list);
+	return false;
+}
+
+static bool kernel_dso__is_running(const struct dso *dso)
+{
+	const struct kernel_dso *kernel = dso->priv;
+	struct build_id running;
+
+	if (kernel->source.is_guest || dso->locator->symfs)
+		return false;
+	if (dso->id.build_id.size && running_kernel__build_id(NULL, &running))
+		return build_id__equal(&dso->id.build_id, &running);
+	return kernel->source.same_boot;
+}
+
+static bool kernel_dso__find_list(struct dso *dso)
+{
+	struct kernel_dso *kernel = dso->priv;
+	struct symbol_list *list = &kernel->list;
+	bool running = kernel_dso__is_running(dso), same_boot = running && kernel->source.same_boot;
+	struct span kept;
+
+	if (!kernel->source.is_guest && bundle__find(dso->locator->bundle, "kallsyms", &kept) &&
+	    kernel_dso__take_list(kernel, kept, true))
+		return kernel->list_has_modules = true;
+	if (running && !running_kernel__saved_kallsyms(&list->file.map) &&
+	    kernel_dso__take_list(kernel, (struct span){ list->file.map.data, list->file.map.size },
+				  same_boot))
+		return true;
+	if (kernel->source.ref_addr && dso->id.build_id.size &&
+	    !locator__open_kallsyms(dso->locator, &dso->id.build_id, &list->file) &&
+	    kernel_dso__take_list(kernel, list->file.bytes, false))
+		return true;
+	if (!running || running_kernel__kallsyms(&list->text) ||
+	    !kernel_dso__take_list(kernel, buf__span(&list->text), same_boot))
+		return false;
+	running_kernel__save_kallsyms(buf__span(&list->text));
+	kernel->list_has_modules = same_boot;
+	return true;
+}
+
+static bool kernel_dso__try_vmlinux(struct dso *dso, const char *path)
+{
+	struct kernel_dso *kernel = dso->priv;
+	const struct kernel_source *source = &kernel->source;
+	struct dso *file = dso_elf__new(
+		DSO_KERNEL, &(struct dso_id){ .path = path, .build_id = dso->id.build_id },
+		dso->locator);
+	enum dso_status status = dso__load(file);
+	u64 ref = 0, placed = source->ref_addr;
+
+	if (!placed)
+		placed = kallsyms__address(&kernel->list.kallsyms, source->ref_name);
+	if (status == DSO_OK && dso_elf__symbol_address(file, source->ref_name, &ref) &&
+	    (placed || path == source->vmlinux)) {
+		kernel->image.file = file;
+		kernel->image.file_shift = placed ? placed - ref : 0;
+		return true;
+	}
+	if (path == source->vmlinux)
+		diag__warn(dso->locator->diag,
+			   "%s: %s, so it is not used; name the recorded kernel's vmlinux", path,
+			   status == DSO_MISMATCH ? "its build-id is not the recorded kernel's" :
+			   status == DSO_MISSING  ? "no such file" :
+						    "no kernel symbols in it");
+	dso__delete(file);
+	return false;
+}
+
+static struct dso *kernel_dso__vmlinux(struct dso *dso)
+{
+	static const struct {
+		const char *before, *after;
+	} places[] = {
+		{ "/usr/lib/debug/boot/vmlinux-", "" },
+		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
+		{ "/boot/vmlinux-", "" },
+		{ "/lib/modules/", "/build/vmlinux" },
+	};
+	struct kernel_dso *kernel = dso->priv;
+	bool found = kernel->image.file_sought || kernel->source.ignore_vmlinux;
+
+	kernel->image.file_sought = true;
+	if (!found && kernel->source.vmlinux)
+		found = kernel_dso__try_vmlinux(dso, kernel->source.vmlinux);
+	/* With no build-id, a file that merely has the right name proves nothing. */
+	if (!found && dso->id.build_id.size && dso->id.path[0] == '/')
+		found = kernel_dso__try_vmlinux(dso, dso->id.path);
+	for (size_t i = 0; !found && dso->id.build_id.size && i < ARRAY_SIZE(places); i++)
+		found = kernel_dso__try_vmlinux(
+			dso, arena__printf(&dso->arena, "%s%s%s", places[i].before,
+					   kernel->source.os_release, places[i].after));
+	return kernel->image.file;
+}
+
+static void kernel_dso__load(struct dso *dso)
+{
+	struct kernel_dso *kernel = dso->priv;
+	const struct kernel_source *source = &kernel->source;
+	bool found;
+
+	if (source->kallsyms) {
+		int ret = file__read(source->kallsyms, MAX_KALLSYMS_SIZE, &kernel->list.text);
+
+		found = kernel->list_has_modules =
+			!ret && kernel_dso__take_list(kernel, buf__span(&kernel->list.text), true);
+		if (!found)
+			diag__warn(dso->locator->diag,
+				   "%s: %s; name a copy of /proc/kallsyms that root made",
+				   source->kallsyms,
+				   ret ? strerror(-ret) : "no symbol with an address in it");
+	} else {
+		found = (source->vmlinux && kernel_dso__vmlinux(dso)) || kernel_dso__find_list(dso);
+	}
+	dso->status = found || kernel_dso__vmlinux(dso) ? DSO_OK :
+		      kernel_dso__is_running(dso)	? DSO_UNREADABLE :
+							  DSO_MISSING;
+}
+
+static bool image__find_symbol(const struct image *image, u64 offset, struct symbol *symbol)
+{
+	if (!image->file || !dso__find_symbol(image->file, offset - image->file_shift, symbol))
+		return false;
+	symbol->start += image->file_shift;
+	symbol->end += image->file_shift;
+	return true;
+}
+
+static bool kernel_dso__find_symbol(struct dso *dso, u64 addr, struct symbol *symbol)
+{
+	const struct kernel_dso *kernel = dso->priv;
+	struct kallsyms_symbol found;
+
+	if (!kernel->list.kallsyms.symbols.nr)
+		return image__find_symbol(&kernel->image, addr, symbol);
+	if (!kallsyms__find(&kernel->list.kallsyms, addr - kernel->list_shift, &found) ||
+	    (found.module && (kernel->list_shift || !kernel->list_has_modules)))
+		return false;
+	*symbol = (struct symbol){ found.start + kernel->list_shift, found.end + kernel->list_shift,
+				   arena__strndup(&dso->arena, found.name, found.name_len) };
+	return true;
+}
+
+static bool kernel_dso__read_memory(struct dso *dso, u64 addr, void *data, size_t size)
+{
+	struct kernel_dso *kernel = dso->priv;
+	struct span copy = { 0 };
+
+	if (!kernel->kcore_opened && !kernel->source.is_guest &&
+	    (bundle__find(dso->locator->bundle, "kcore", &copy) ||
+	     (kernel->source.same_boot && kernel_dso__is_running(dso)))) {
+		kcore__open(&kernel->kcore, copy);
+		kernel->kcore_opened = true;
+	}
+	return kcore__read(&kernel->kcore, addr, data, size);
+}
+
+bool dso_kernel__read_memory(struct dso *kernel, u64 addr, void *data, size_t size)
+{
+	bool held;
+
+	pthread_mutex_lock(&kernel->lock);
+	held = kernel_dso__read_memory(kernel, addr, data, size);
+	pthread_mutex_unlock(&kernel->lock);
+	return held;
+}
+
+static struct dso *module_dso__file(struct dso *dso)
+{
+	struct module_dso *module = dso->priv;
+	const struct kernel_dso *kernel = module->kernel->priv;
+
+	/* A module's path has its kernel's release in it, which in one boot is proof enough. */
+	if (!module->image.file_sought &&
+	    (dso->id.build_id.size || dso->locator->symfs || kernel->source.same_boot)) {
+		module->image.file = dso_elf__new(DSO_MODULE, &dso->id, dso->locator);
+		dso->status = dso__load(module->image.file);
+	}
+	module->image.file_sought = true;
+	return module->image.file;
+}
+
+/* These want the dso's lock held. */
+static struct dso *image__file(struct dso *dso)
+{
+	return dso->kind == DSO_KERNEL ? kernel_dso__vmlinux(dso) : module_dso__file(dso);
+}
+
+static size_t image__find_lines(struct dso *dso, u64 offset, struct source_line *lines, size_t max)
+{
+	const struct image *image = dso->priv;
+	enum dso_status status = dso->status;
+	struct dso *file = image__file(dso);
+
+	dso->status = status;
+	return file ? dso__find_lines(file, offset - image->file_shift, lines, max) : 0;
+}
+
+static ssize_t image__read(struct dso *dso, u64 offset, void *data, size_t size)
+{
+	const struct module_dso *module = dso->priv;
+	const struct image *image = dso->priv;
+	enum dso_status status = dso->status;
+	struct dso *file;
+
+	if (dso->kind == DSO_KERNEL ?
+		    kernel_dso__read_memory(dso, offset, data, size) :
+		    dso_kernel__read_memory(module->kernel, module->start + offset, data, size))
+		return size;
+	file = image__file(dso);
+	dso->status = status;
+	return file ? dso__read(file, offset - image->file_shift, data, size) : -ENODATA;
+}
+
+static void kernel_dso__release(struct dso *dso)
+{
+	struct kernel_dso *kernel = dso->priv;
+
+	symbol_list__exit(&kernel->list);
+	symbol_list__exit(&kernel->fresh);
+	if (kernel->kcore_opened)
+		kcore__close(&kernel->kcore);
+	dso__delete(kernel->image.file);
+	free(kernel);
+}
+
+struct dso *dso_kernel__new(const struct dso_id *id, const struct kernel_source *source,
+			    struct locator *locator)
+{
+	static const struct dso_ops ops = {
+		.load = kernel_dso__load,
+		.find_symbol = kernel_dso__find_symbol,
+		.find_lines = image__find_lines,
+		.read = image__read,
+		.release = kernel_dso__release,
+	};
+	struct dso *dso = dso__new(DSO_KERNEL, id, &ops, locator);
+	struct kernel_dso *kernel = dso->priv = xcalloc(1, sizeof(*kernel));
+
+	kernel->source = *source;
+	return dso;
+}
+
+/* The symbols that may say where modules were during the recording. */
+static const struct kallsyms *kernel_dso__module_list(struct dso *dso)
+{
+	struct kernel_dso *kernel = dso->priv;
+
+	dso__load(dso);
+	if (kernel->list_has_modules)
+		return &kernel->list.kallsyms;
+	pthread_mutex_lock(&dso->lock);
+	if (!kernel->fresh_read && kernel->source.same_boot && kernel_dso__is_running(dso) &&
+	    !running_kernel__kallsyms(&kernel->fresh.text))
+		kallsyms__parse(&kernel->fresh.kallsyms, buf__span(&kernel->fresh.text));
+	kernel->fresh_read = true;
+	pthread_mutex_unlock(&dso->lock);
+	return &kernel->fresh.kallsyms;
+}
+
+static bool module_dso__find_listed(struct dso *dso, u64 addr, struct kallsyms_symbol *found)
+{
+	const struct module_dso *module = dso->priv;
+
+	return module->kallsyms && kallsyms__find(module->kallsyms, addr, found) && found->module &&
+	       found->start >= module->start && found->module_len + 2 == strlen(dso->short_name) &&
+	       !memcmp(found->module, dso->short_name + 1, found->module_len);
+}
+
+/* Whether the list has this module where the recording has it, and not a later load nearby. */
+static bool module_dso__is_listed(struct dso *dso)
+{
+	const struct module_dso *module = dso->priv;
+	const struct kallsyms *list = module->kallsyms;
+	size_t first = vec__count_at_most(&list->symbols, key, module->start - 1);
+	struct kallsyms_symbol found;
+
+	return first < list->symbols.nr &&
+	       list->symbols.items[first].key < min(module->start + 256, module->end) &&
+	       module_dso__find_listed(dso, list->symbols.items[first].key, &found);
+}
+
+static void module_dso__load(struct dso *dso)
+{
+	struct module_dso *module = dso->priv;
+
+	module->kallsyms = kernel_dso__module_list(module->kernel);
+	if (module_dso__is_listed(dso))
+		return;
+	module->kallsyms = NULL;
+	dso->status = DSO_MISSING;
+	module_dso__file(dso);
+}
+
+static bool module_dso__find_symbol(struct dso *dso, u64 offset, struct symbol *symbol)
+{
+	const struct module_dso *module = dso->priv;
+	struct kallsyms_symbol found;
+
+	if (!module->kallsyms)
+		return image__find_symbol(&module->image, offset, symbol);
+	if (!module_dso__find_listed(dso, module->start + offset, &found))
+		return false;
+	*symbol = (struct symbol){ found.start - module->start,
+				   min(found.end, module->end) - module->start,
+				   arena__strndup(&dso->arena, found.name, found.name_len) };
+	return true;
+}
+
+static u64 module_dso__address(struct dso *dso, u64 offset)
+{
+	return ((const struct module_dso *)dso->priv)->start + offset;
+}
+
+static void module_dso__release(struct dso *dso)
+{
+	dso__delete(((struct module_dso *)dso->priv)->image.file);
+	free(dso->priv);
+}
+
+struct dso *dso_module__new(const struct dso_id *id, const char *name, u64 start, u64 end,
+			    struct dso *kernel)
+{
+	static const struct dso_ops ops = {
+		.load = module_dso__load,
+		.find_symbol = module_dso__find_symbol,
+		.find_lines = image__find_lines,
+		.read = image__read,
+		.address = module_dso__address,
+		.release = module_dso__release,
+	};
+	struct dso *dso = dso__new(DSO_MODULE, id, &ops, kernel->locator);
+	struct module_dso *module = dso->priv = xmalloc(sizeof(*module));
+
+	*module = (struct module_dso){ .kernel = kernel, .start = start, .end = end };
+	dso->short_name = arena__strdup(&dso->arena, name);
+	return dso;
+}
+
+struct span dso_kernel__kallsyms(struct dso *kernel)
+{
+	const struct kallsyms *with_modules = kernel_dso__module_list(kernel);
+	const struct kernel_dso *priv = kernel->priv;
+
+	return with_modules->symbols.nr ? with_modules->text : priv->list.kallsyms.text;
+}
+
+struct dso *dso_kernel__file(struct dso *dso)
+{
+	enum dso_status status = dso__load(dso);
+	struct dso *file;
+
+	pthread_mutex_lock(&dso->lock);
+	file = image__file(dso);
+	dso->status = status;
+	pthread_mutex_unlock(&dso->lock);
+	return file;
+}

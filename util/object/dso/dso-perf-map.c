@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "object/dso/dso-perf-map.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/timeline.h"
+#include "format/perf-map.h"
+#include "object/locator.h"
+#include "object/process-root.h"
+
+#define MAX_RIVALS 16
+
+struct map_dso {
+	struct perf_map_source source;
+	const char *member;
+	struct located file;
+	struct perf_map map;
+	struct timeline timeline;
+	const char **names; /* terminated copies, made when asked for */
+};
+
+static void map_dso__clear(struct map_dso *priv)
+{
+	located__close(&priv->file);
+	perf_map__exit(&priv->map);
+	timeline__exit(&priv->timeline);
+	free(priv->names);
+	*priv = (struct map_dso){ .source = priv->source, .member = priv->member };
+}
+
+static enum dso_status map_dso__open(struct dso *dso, struct located *file)
+{
+	const struct map_dso *priv = dso->priv;
+	const struct perf_map_source *source = &priv->source;
+	struct diag *diag = dso->locator->diag;
+	int ret = locator__open_plain(dso->locator, priv->member, &dso->id, file);
+
+	if (ret)
+		return ret == -ENOENT ? DSO_MISSING : DSO_UNREADABLE;
+	if (file->path && !source->any_owner && file->owner && file->owner != geteuid())
+		diag__warn(
+			diag,
+			"%s: not owned by the current user or root, so ignored; -f uses it anyway",
+			dso->id.path);
+	else if (file->path && file->mtime && file->mtime < source->not_before)
+		diag__warn(
+			diag,
+			"%s: older than process %d, so ignored; an earlier process with that pid left it",
+			dso->id.path, source->pid);
+	else
+		return DSO_OK;
+	located__close(file);
+	return DSO_MISMATCH;
+}
+
+static void map_dso__load(struct dso *dso)
+{
+	struct map_dso *priv = dso->priv;
+	struct located file;
+	enum dso_status status = map_dso__open(dso, &file);
+
+	if (status != DSO_OK) {
+		dso->status = priv->names ? DSO_OK : status;
+		return;
+	}
+	if (priv->names && file.bytes.size == priv->file.bytes.size) {
+		located__close(&file);
+		return;
+	}
+	map_dso__clear(priv);
+	dso->status = DSO_OK;
+	priv->file = file;
+	perf_map__parse(&priv->map, file.bytes, &dso->arena);
+	vec__for_each(entry, &priv->map.entries)
+		timeline__add(&priv->timeline, entry->start, entry->end);
+	timeline__index(&priv->timeline);
+	priv->names = xcalloc(priv->map.entries.nr, sizeof(*priv->names));
+	if (priv->map.nr_bad_lines && !dso->loaded)
+		diag__warn(
+			dso->locator->diag,
+			"%s: skipped %zu lines that are not 'START SIZE name' in hexadecimal, the first being line %zu",
+			dso->id.path, priv->map.nr_bad_lines, priv->map.first_bad_line);
+}
+
+static bool map_dso__find_symbol(struct dso *dso, u64 addr, struct symbol *symbol)
+{
+	struct map_dso *priv = dso->priv;
+	u32 next, index = timeline__find(&priv->timeline, addr, NO_ID, &next);
+	const struct perf_map_entry *entry;
+
+	if (index == NO_ID)
+		return false;
+	entry = &priv->map.entries.items[index];
+	if (!priv->names[index])
+		priv->names[index] = arena__strndup(&dso->arena, entry->name, entry->name_len);
+	*symbol = (struct symbol){ entry->start, entry->end, priv->names[index] };
+	return true;
+}
+
+bool dso_perf_map__is_doubtful(struct dso *dso, u64 addr)
+{
+	const struct map_dso *priv = dso->priv;
+	const struct perf_map_entry *latest = NULL;
+	u32 next, index = NO_ID;
+
+	dso__load(dso);
+	for (int i = 0; i < MAX_RIVALS &&
+			(index = timeline__find(&priv->timeline, addr, index, &next)) != NO_ID;
+	     i++) {
+		const struct perf_map_entry *entry = &priv->map.entries.items[index];
+
+		if (latest && (entry->name_len != latest->name_len ||
+			       memcmp(entry->name, latest->name, entry->name_len)))
+			return true;
+		latest = entry;
+	}
+	return false;
+}
+
+static void map_dso__release(struct dso *dso)
+{
+	map_dso__clear(dso->priv);
+	free(dso->priv);
+}
+
+struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locator *locator)
+{
+	static const struct dso_ops ops = {
+		.load = map_dso__load,
+		.find_symbol = map_dso__find_symbol,
+		.release = map_dso__release,
+	};
+	struct map_dso *priv = xcalloc(1, sizeof(*priv));
+	struct process_status status = { .inner_pid = source->pid };
+	char path[40];
+	struct dso *dso;
+
+	if (source->root)
+		process__status(source->pid, &status);
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", status.inner_pid);
+	dso = dso__new(DSO_PERF_MAP, &(struct dso_id){ .path = path, .root = source->root }, &ops,
+		       locator);
+	dso->short_name = arena__printf(&dso->arena, "[JIT] tid %d", source->pid);
+	dso->priv = priv;
+	priv->source = *source;
+	priv->member = arena__printf(&dso->arena, "perf-map/%d", source->pid);
+	return dso;
+}
+
+void dso_perf_map__refresh(struct dso *dso)
+{
+	if (dso->loaded)
+		map_dso__load(dso);
+}
+
+struct span dso_perf_map__text(struct dso *dso, const char **member)
+{
+	const struct map_dso *priv = dso->priv;
+
+	dso__load(dso);
+	*member = priv->member;
+	return priv->file.bytes;
+}

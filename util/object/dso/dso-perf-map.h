@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A perf-PID.map as a dso. Its offsets are addresses, and it has names only. */
+#ifndef LIVEPERF_OBJECT_DSO_DSO_PERF_MAP_H
+#define LIVEPERF_OBJECT_DSO_DSO_PERF_MAP_H
+
+#include "object/dso/dso.h"
+
+struct perf_map_source {
+	s32 pid;
+	const char *root; /* as in struct dso_id */
+	s64 not_before;	  /* a file last written before this second is another process's */
+	bool any_owner;
+};
+
+struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locator *locator);
+
+/* Whether lines with different names claim @addr, so that the latest may be the wrong one. */
+bool dso_perf_map__is_doubtful(struct dso *dso, u64 addr);
+
+/* The file's contents, and their name in a bundle. */
+struct span dso_perf_map__text(struct dso *dso, const char **member);
+
+/* For a runtime that is still writing: reads the file again. It needs the dso alone. */
+void dso_perf_map__refresh(struct dso *dso);
+
+#endif

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The line table of one compilation unit, DWARF 2 to 5.
+ *
+ * libdw merges a unit's sequences into one list, where the last row of a function, or the rows of
+ * one that the linker discarded, hide the rows of others. Here sequences stay apart. A zeroed
+ * table is empty; damage leaves the sequences before it.
+ */
+#ifndef LIVEPERF_OBJECT_DWARF_DWARF_LINES_H
+#define LIVEPERF_OBJECT_DWARF_DWARF_LINES_H
+
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "base/vec.h"
+
+struct line_sections {
+	struct span lines, strings, line_strings;
+	bool swap;
+};
+
+struct line_row {
+	u64 addr;
+	u32 file, line;
+};
+
+struct line_table {
+	const char *unit_dir;
+	str_vec dirs;
+	VEC(struct line_file) files;
+	VEC(struct line_row) rows;
+	VEC(struct line_sequence) sequences;
+};
+
+/* @unit_dir may be NULL. The table points into it and into the sections. */
+void line_table__init(struct line_table *table, const struct line_sections *sections, u64 offset,
+		      const char *unit_dir);
+void line_table__exit(struct line_table *table);
+
+/* NULL if no row covers @addr. */
+const struct line_row *line_table__find(const struct line_table *table, u64 addr);
+/* The path of a file by its number, made in @arena on first use; NULL if there is none. */
+const char *line_table__file(struct line_table *table, u64 number, struct arena *arena);
+
+/* Steps over a unit's length and returns its contents. Sets the size of offsets in it: 4 or 8. */
+static inline struct cursor dwarf__unit(struct cursor *cur, size_t *offset_size)
+{
+	u64 length = cursor__u32(cur);
+
+	*offset_size = length == UINT32_MAX ? 8 : 4;
+	return cursor__sub(cur, length == UINT32_MAX ? cursor__u64(cur) : length);
+}
+
+static inline u64 dwarf__word(struct cursor *cur, size_t size)
+{
+	return size == 8 ? cursor__u64(cur) : cursor__u32(cur);
+}
+
+#endif

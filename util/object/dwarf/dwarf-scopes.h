@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Which functions, inlined or not, and which source lines an address belongs to.
+ *
+ * Work is done in three steps, each once and only when an address needs it: the address ranges of
+ * all units, the functions and line table of one unit, the inlined calls of one function. Damage
+ * costs what it touches. One thread at a time may use it.
+ */
+#ifndef LIVEPERF_OBJECT_DWARF_DWARF_SCOPES_H
+#define LIVEPERF_OBJECT_DWARF_DWARF_SCOPES_H
+
+#include "base/error.h"
+#include "object/dso/dso.h"
+#include "object/elf/elf-file.h"
+
+/* Both files must outlive it; @dwz is empty if there is none. NULL if there is nothing to read. */
+struct dwarf_scopes *dwarf_scopes__new(const struct elf_file *elf, const struct elf_file *dwz,
+				       struct diag *diag);
+void dwarf_scopes__delete(struct dwarf_scopes *self);
+
+/* As dso__find_lines(), for a link-time address. Past @max the innermost calls are left out. */
+size_t dwarf_scopes__find(struct dwarf_scopes *self, u64 addr, struct source_line *lines,
+			  size_t max);
+
+#endif

@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "object/elf/elf-symtab.h"
+
+#include "base/sort.h"
+#include "object/demangle.h"
+
+#define MIN_BUCKET_SHIFT 10
+/* How far to look behind a symbol that ends too soon, for a larger one around it. */
+#define MAX_NESTED 8
+
+enum match {
+	MATCH_NONE,
+	MATCH_LABEL, /* a symbol without a size */
+	MATCH_SIZED,
+};
+
+/* A section that is loaded. */
+struct symtab_area {
+	u64 start, size;
+	u64 bias; /* what makes a symbol's value an address */
+	size_t first_bucket;
+	u8 shift;
+	bool has_labels;
+};
+
+struct symtab_bucket {
+	u32 last; /* the head of the chain; entry 0 is never a symbol */
+	u32 nr;
+	struct keyed *sorted; /* addresses and indexes */
+};
+
+static inline struct elf_symbol symbol_at(const struct elf_symtab *table, size_t index)
+{
+	bool swap = table->elf->swap;
+	const u8 *entry;
+
+	if (table->elf->is_64bit) {
+		entry = table->entries.data + index * sizeof(Elf64_Sym);
+		return (struct elf_symbol){ load_u64(entry + 8, swap),
+					    load_u64(entry + 16, swap),
+					    load_u32(entry, swap),
+					    load_u16(entry + 6, swap),
+					    entry[4],
+					    entry[5] };
+	}
+	entry = table->entries.data + index * sizeof(Elf32_Sym);
+	return (struct elf_symbol){ load_u32(entry + 4, swap),
+				    load_u32(entry + 8, swap),
+				    load_u32(entry, swap),
+				    load_u16(entry + 14, swap),
+				    entry[12],
+				    entry[13] };
+}
+
+static const char *name_of(const struct elf_symtab *table, const struct elf_symbol *symbol)
+{
+	struct cursor cur = elf_file__cursor(table->elf, table->names);
+
+	cursor__take(&cur, symbol->name);
+	return cursor__str(&cur);
+}
+
+void elf_symtab__init(struct elf_symtab *table, const struct elf_file *elf,
+		      struct elf_section *section)
+{
+	*table = (struct elf_symtab){ .elf = elf };
+	if (!section)
+		return;
+	table->entries = elf_file__data(elf, section);
+	table->names = elf_file__data(elf, elf_file__section_at(elf, section->link));
+	table->nr = table->entries.size / (elf->is_64bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym));
+	table->nr = min(table->nr, UINT32_MAX);
+}
+
+void elf_symtab__exit(struct elf_symtab *table)
+{
+	free(table->areas);
+	free(table->buckets);
+	free(table->next);
+	arena__exit(&table->arena);
+	*table = (struct elf_symtab){ 0 };
+}
+
+const char *elf_symtab__name_at(const struct elf_symtab *table, u64 index)
+{
+	struct elf_symbol symbol;
+
+	if (index >= table->nr)
+		return "";
+	symbol = symbol_at(table, index);
+	return name_of(table, &symbol);
+}
+
+bool elf_symtab__address_of(const struct elf_symtab *table, const char *name, u64 *addr)
+{
+	for (size_t i = 1; i < table->nr; i++) {
+		struct elf_symbol symbol = symbol_at(table, i);
+
+		if (symbol.section != SHN_UNDEF && !strcmp(name_of(table, &symbol), name)) {
+			*addr = symbol.value;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool is_wanted(const struct elf_symtab *table, const struct elf_symbol *symbol)
+{
+	u8 type = ELF64_ST_TYPE(symbol->info), visibility = ELF64_ST_VISIBILITY(symbol->other);
+	u16 machine = table->elf->machine;
+
+	if (!symbol->name || symbol->section >= min(table->elf->sections.nr, SHN_LORESERVE))
+		return false;
+	if (type == STT_FUNC || type == STT_OBJECT || type == STT_GNU_IFUNC)
+		return true;
+	if (type != STT_NOTYPE || !table->areas[symbol->section].has_labels ||
+	    visibility == STV_HIDDEN || visibility == STV_INTERNAL)
+		return false;
+	/* $x, $d and the like only tell code from data. */
+	return (machine != EM_ARM && machine != EM_AARCH64 && machine != EM_RISCV) ||
+	       name_of(table, symbol)[0] != '$';
+}
+
+static u64 address_of(const struct elf_symtab *table, const struct elf_symbol *symbol)
+{
+	bool thumb = table->elf->machine == EM_ARM && ELF64_ST_TYPE(symbol->info) == STT_FUNC;
+
+	return (symbol->value & ~(u64)thumb) + table->areas[symbol->section].bias;
+}
+
+static size_t lay_out_areas(struct elf_symtab *table)
+{
+	const struct elf_file *elf = table->elf;
+	size_t nr_buckets = 0, budget = table->nr + 4096;
+
+	table->areas = xcalloc(elf->sections.nr, sizeof(*table->areas));
+	for (size_t i = 1; i < elf->sections.nr; i++) {
+		const struct elf_section *section = &elf->sections.items[i];
+		struct symtab_area *area = &table->areas[i];
+
+		if (!(section->flags & SHF_ALLOC) || section->flags & SHF_TLS)
+			continue;
+		*area = (struct symtab_area){
+			.start = section->addr,
+			.size = section->size,
+			.bias = elf->type == ET_REL ? section->addr : 0,
+			.first_bucket = nr_buckets,
+			.shift = MIN_BUCKET_SHIFT,
+			.has_labels =
+				strstr(section->name, "text") || strstr(section->name, "data"),
+		};
+		while (area->shift < 63 && area->size >> area->shift > budget / 2)
+			area->shift++;
+		budget -= min(budget, area->size >> area->shift);
+		nr_buckets += (area->size >> area->shift) + 1;
+	}
+	return nr_buckets;
+}
+
+static void build_index(struct elf_symtab *table)
+{
+	table->buckets = xcalloc(lay_out_areas(table) + 1, sizeof(*table->buckets));
+	table->next = xreallocarray(NULL, table->nr, sizeof(*table->next));
+	for (size_t i = 1; i < table->nr; i++) {
+		struct elf_symbol symbol = symbol_at(table, i);
+		const struct symtab_area *area;
+		struct symtab_bucket *bucket;
+		u64 offset;
+
+		if (!is_wanted(table, &symbol))
+			continue;
+		area = &table->areas[symbol.section];
+		offset = address_of(table, &symbol) - area->start;
+		if (offset >= area->size)
+			continue;
+		bucket = &table->buckets[area->first_bucket + (offset >> area->shift)];
+		table->next[i] = bucket->last;
+		bucket->last = i;
+		bucket->nr++;
+	}
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct keyed *a = left, *b = right;
+
+	return compare(a->key, b->key) ?: compare(a->value, b->value);
+}
+
+static const struct keyed *sorted_entries(struct elf_symtab *table, struct symtab_bucket *bucket)
+{
+	u32 index = bucket->last;
+
+	if (bucket->sorted)
+		return bucket->sorted;
+	bucket->sorted = arena__alloc(&table->arena, bucket->nr * sizeof(*bucket->sorted));
+	for (u32 i = bucket->nr; i--; index = table->next[index]) {
+		struct elf_symbol symbol = symbol_at(table, index);
+
+		bucket->sorted[i] = (struct keyed){ address_of(table, &symbol), index };
+	}
+	qsort(bucket->sorted, bucket->nr, sizeof(*bucket->sorted), compare_entries);
+	return bucket->sorted;
+}
+
+/* Where the first symbol after @addr starts, or else where the section ends. */
+static u64 next_start(struct elf_symtab *table, const struct symtab_area *area, u64 addr)
+{
+	for (u64 i = (addr - area->start) >> area->shift; i <= area->size >> area->shift; i++) {
+		struct symtab_bucket *bucket = &table->buckets[area->first_bucket + i];
+		const struct keyed *entries;
+		size_t before;
+
+		if (!bucket->nr)
+			continue;
+		entries = sorted_entries(table, bucket);
+		before = count_at_most(&entries->key, bucket->nr, sizeof(*entries), addr);
+		if (before < bucket->nr)
+			return entries[before].key;
+	}
+	return area->start + area->size;
+}
+
+static int binding_rank(const struct elf_symbol *symbol)
+{
+	u8 binding = ELF64_ST_BIND(symbol->info);
+
+	return binding == STB_GLOBAL ? 2 : binding != STB_WEAK;
+}
+
+/* The stronger binding wins, then fewer leading underscores, then the longer name, as shown. */
+static bool is_better_alias(const struct elf_symtab *table, const struct elf_symbol *a,
+			    const struct elf_symbol *b)
+{
+	struct arena scratch = { 0 };
+	const char *name_a, *name_b;
+	int order = binding_rank(a) - binding_rank(b);
+
+	if (order)
+		return order > 0;
+	name_a = demangle(name_of(table, a), false, &scratch);
+	name_b = demangle(name_of(table, b), false, &scratch);
+	order = compare(strspn(name_b, "_"), strspn(name_a, "_")) ?:
+			compare(strlen(name_a), strlen(name_b));
+	arena__exit(&scratch);
+	return order > 0;
+}
+
+/*
+ * Chooses among the @nr symbols that start at one address, of those that reach @addr. A symbol
+ * without a size reaches to the next one, but counts only if it is the last of its aliases.
+ */
+static enum match choose_alias(struct elf_symtab *table, const struct symtab_area *area,
+			       const struct keyed *aliases, size_t nr, u64 addr,
+			       struct symbol *found)
+{
+	enum match match = MATCH_NONE;
+	struct elf_symbol best = { 0 };
+	u64 start = aliases->key;
+
+	for (size_t i = 0; i < nr; i++) {
+		struct elf_symbol symbol = symbol_at(table, aliases[i].value);
+		enum match kind = symbol.size ? MATCH_SIZED : MATCH_LABEL;
+
+		if (!symbol.size && i == nr - 1)
+			symbol.size = next_start(table, area, start) - start;
+		if (addr - start >= symbol.size)
+			continue;
+		if (match == MATCH_NONE || is_better_alias(table, &symbol, &best))
+			best = symbol;
+		match = max(match, kind);
+	}
+	if (match != MATCH_NONE)
+		*found = (struct symbol){ start, start + best.size, name_of(table, &best) };
+	return match;
+}
+
+static bool find_in_area(struct elf_symtab *table, const struct symtab_area *area, u64 addr,
+			 struct symbol *symbol)
+{
+	int tries = MAX_NESTED;
+	bool found = false;
+
+	for (u64 i = ((addr - area->start) >> area->shift) + 1; tries && i--;) {
+		struct symtab_bucket *bucket = &table->buckets[area->first_bucket + i];
+		const struct keyed *entries;
+		size_t first, end;
+
+		if (!bucket->nr)
+			continue;
+		entries = sorted_entries(table, bucket);
+		end = count_at_most(&entries->key, bucket->nr, sizeof(*entries), addr);
+		for (; tries && end; end = first, tries--) {
+			enum match match;
+
+			first = end - 1;
+			while (first && entries[first - 1].key == entries[first].key)
+				first--;
+			match = choose_alias(table, area, entries + first, end - first, addr,
+					     symbol);
+			found |= match != MATCH_NONE;
+			if (match == MATCH_SIZED || (found && table->labels_split))
+				return true;
+		}
+	}
+	return found;
+}
+
+bool elf_symtab__find(struct elf_symtab *table, u64 addr, struct symbol *symbol)
+{
+	if (!table->nr)
+		return false;
+	if (!table->areas)
+		build_index(table);
+	for (size_t i = 1; i < table->elf->sections.nr; i++) {
+		const struct symtab_area *area = &table->areas[i];
+
+		if (addr - area->start < area->size && find_in_area(table, area, addr, symbol))
+			return true;
+	}
+	return false;
+}

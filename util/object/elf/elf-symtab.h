@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Finds symbols by address in one ELF symbol table, in place.
+ *
+ * A profile touches few of a large program's symbols, so the table is not sorted. One pass drops
+ * each entry into a bucket by address; a bucket is sorted when it is first hit, and a name is read
+ * only to answer. A zeroed table is empty. One thread at a time may use it.
+ */
+#ifndef LIVEPERF_OBJECT_ELF_ELF_SYMTAB_H
+#define LIVEPERF_OBJECT_ELF_ELF_SYMTAB_H
+
+#include "object/dso/dso.h"
+#include "object/elf/elf-file.h"
+
+struct elf_symbol {
+	u64 value, size;
+	u32 name;
+	u16 section;
+	u8 info, other;
+};
+
+struct elf_symtab {
+	const struct elf_file *elf;
+	struct span entries, names;
+	size_t nr;
+	bool labels_split; /* a label inside a function names the rest of it, as in kallsyms */
+	/* The index, built by the first search. */
+	struct symtab_area *areas; /* by section */
+	struct symtab_bucket *buckets;
+	u32 *next; /* by symbol: the one before it in its bucket */
+	struct arena arena;
+};
+
+/* @section may be NULL. @elf must outlive the table. */
+void elf_symtab__init(struct elf_symtab *table, const struct elf_file *elf,
+		      struct elf_section *section);
+void elf_symtab__exit(struct elf_symtab *table);
+
+/* @symbol is in link-time addresses. Among aliases it is the one that perf shows. */
+bool elf_symtab__find(struct elf_symtab *table, u64 addr, struct symbol *symbol);
+bool elf_symtab__address_of(const struct elf_symtab *table, const char *name, u64 *addr);
+/* "" if there is no such entry. */
+const char *elf_symtab__name_at(const struct elf_symtab *table, u64 index);
+
+#endif

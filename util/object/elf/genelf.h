@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Writes an ELF file for functions that were made at run time, for other tools to read. Addresses
+ * in the file equal file offsets. It knows nothing of recordings, and is safe across threads.
+ */
+#ifndef LIVEPERF_OBJECT_ELF_GENELF_H
+#define LIVEPERF_OBJECT_ELF_GENELF_H
+
+#include "base/buf.h"
+#include "format/build-id.h"
+
+struct genelf_line {
+	u64 offset; /* in the function; rows may come in any order, and past its end are dropped */
+	u32 line, discriminator;
+	const char *file;
+};
+
+struct genelf_function {
+	const char *name;
+	const u8 *code; /* NULL for zeros */
+	u64 size;
+	const struct genelf_line *lines;
+	size_t nr_lines;
+	u64 offset; /* result: where the code is in the file */
+};
+
+struct genelf {
+	u16 machine;
+	bool is_64bit;
+	bool swap; /* write the other byte order than the host's */
+	u64 align; /* p_align; 0 means 8 */
+	struct genelf_function *functions;
+	size_t nr_functions;
+	/*
+	 * For a single function, or empty: tables made for .eh_frame to follow the code at an
+	 * 8-byte boundary, and .eh_frame_hdr to follow that.
+	 */
+	struct span eh_frame, eh_frame_hdr;
+
+	/* Results. */
+	struct build_id build_id; /* a hash of everything else in the file */
+	u64 unwind_end;		  /* the file offset at which .eh_frame_hdr ends */
+};
+
+/* Replaces the contents of @out. -EFBIG if the code is more than a gigabyte. */
+int genelf__write(struct genelf *elf, struct buf *out);
+
+struct genelf_section {
+	const char *name;
+	u64 addr;
+	struct span data;
+};
+
+#define GENELF_MAX_OUTLINE 12
+
+/* A file for @elf's target with these sections, each holding one byte in place of its data. */
+void genelf__write_outline(struct genelf *elf, const struct genelf_section *sections, size_t nr,
+			   struct buf *out);
+
+#endif

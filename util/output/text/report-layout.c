@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/text/report-layout.h"
+
+#include <elf.h>
+
+#include "base/str.h"
+#include "profile/tracepoints.h"
+
+#define MAX_WIDTH	     4096
+#define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
+/* System calls and page faults, under their old names and their new. */
+#define DEFAULT_PARENT "^(__[a-z0-9]+_)?sys_|^(do|exc)_page_fault"
+#define MEMORY_SORT_ORDER \
+	"local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat"
+
+/* What a layout is made from. */
+struct planner {
+	struct report_layout *layout;
+	const struct recording *recording;
+	struct tracing_data *tracing; /* may be NULL */
+};
+
+static const struct {
+	const char *name, *header;
+} figures[] = {
+	[COLUMN_CHILDREN] = { "overhead_children", "Children" },
+	[COLUMN_OVERHEAD] = { "overhead", "Overhead" },
+	[COLUMN_KERNEL_OVERHEAD] = { "overhead_sys", "sys" },
+	[COLUMN_USER_OVERHEAD] = { "overhead_us", "usr" },
+	[COLUMN_SAMPLES] = { "sample", "Samples" },
+	[COLUMN_PERIOD] = { "period", "Period" },
+};
+
+static void report_layout__add_column(struct report_layout *layout, enum column_kind kind,
+				      size_t key)
+{
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		if (layout->columns[i].kind == kind && layout->columns[i].key == key)
+			return;
+	}
+	layout->columns[layout->nr_columns++] = (struct column){ kind, key };
+}
+
+static const struct sort_key *planner__find_field(struct planner *planner, const char *name)
+{
+	struct arena *arena = &planner->layout->arena;
+	struct sort_key key = sort_key__of_field(arena__strdup(arena, name));
+
+	vec__for_each(evsel, &planner->recording->evsels) {
+		if (planner->tracing && sort_key__fits_event(&key, evsel, planner->tracing))
+			return memcpy(arena__alloc(arena, sizeof(key)), &key, sizeof(key));
+	}
+	return NULL;
+}
+
+/* A tracepoint's "ret" or "lock" is not to be taken for the start of a rarer key's name. */
+static const struct sort_key *planner__find_key(struct planner *planner, const char *name)
+{
+	const struct sort_key *key = sort_table__find(&usual_sort_keys, name);
+
+	if (!key)
+		key = planner__find_field(planner, name);
+	return key ?: sort_table__find(&access_sort_keys, name);
+}
+
+static int planner__add(struct planner *planner, const char *name, struct error *err)
+{
+	struct report_layout *layout = planner->layout;
+	struct hists_options *hists = &layout->hists;
+	const struct sort_key *key = planner__find_key(planner, name);
+	struct buf known = { 0 };
+	size_t index = 0;
+
+	for (size_t kind = COLUMN_CHILDREN; kind < ARRAY_SIZE(figures); kind++) {
+		if (strcmp(name, figures[kind].name) &&
+		    (kind != COLUMN_SAMPLES || strcmp(name, "samples")))
+			continue;
+		if (kind == COLUMN_OVERHEAD && hists->children && !layout->own_fields)
+			report_layout__add_column(layout, COLUMN_CHILDREN, 0);
+		report_layout__add_column(layout, kind, 0);
+		return 0;
+	}
+	if (!key) {
+		sort_keys__list(&known);
+		error__format(err,
+			      "sort key '%s' is not supported; use overhead, sample, period, %s%s",
+			      name, buf__str(&known),
+			      planner->tracing ? ", or a tracepoint's field" : "");
+		buf__exit(&known);
+		return -EINVAL;
+	}
+	while (index < hists->nr_keys && strcmp(hists->keys[index]->name, key->name))
+		index++;
+	if (index == MAX_SORT_KEYS)
+		return error__set(err, -E2BIG, "more than %d sort keys; use fewer", MAX_SORT_KEYS);
+	hists->nr_keys = max(hists->nr_keys, index + 1);
+	hists->keys[index] = key;
+	report_layout__add_column(layout, COLUMN_KEY, index);
+	return 0;
+}
+
+static int planner__add_list(struct planner *planner, const char *list, struct error *err)
+{
+	struct arena arena = { 0 };
+	str_vec names = { 0 };
+	int ret = 0;
+
+	str__split(list, ", +{}", &arena, &names);
+	vec__for_each(name, &names)
+		ret = ret ?: planner__add(planner, *name, err);
+	vec__exit(&names);
+	arena__exit(&arena);
+	return ret;
+}
+
+static bool recording__has_only_tracepoints(const struct recording *recording)
+{
+	vec__for_each(evsel, &recording->evsels) {
+		if (!evsel__is_dummy(evsel) && (evsel->attr.type != PERF_TYPE_TRACEPOINT ||
+						!evsel__has(evsel, PERF_SAMPLE_RAW)))
+			return false;
+	}
+	return true;
+}
+
+static const char *planner__usual_keys(const struct planner *planner, bool branches)
+{
+	u16 machine = planner->recording->env.machine;
+
+	/* Only these processors give a third latency. */
+	if (planner->layout->options.memory)
+		return machine == EM_X86_64 || machine == EM_386 || machine == EM_PPC64 ?
+			       MEMORY_SORT_ORDER ",local_p_stage_cyc" :
+			       MEMORY_SORT_ORDER;
+	if (branches)
+		return "comm,dso_from,symbol_from,symbol_to,cycles";
+	if (planner->tracing && recording__has_only_tracepoints(planner->recording))
+		return "trace";
+	return "comm,dso,symbol";
+}
+
+static int planner__add_columns(struct planner *planner, bool branches, struct error *err)
+{
+	struct report_layout *layout = planner->layout;
+	const struct report_options *options = &layout->options;
+	const char *usual = planner__usual_keys(planner, branches);
+	bool own_fields = layout->own_fields;
+	int ret = planner__add_list(planner, own_fields ? options->fields : "overhead", err);
+
+	if (options->show_utilization && !own_fields)
+		ret = ret ?: planner__add_list(planner, "overhead_sys,overhead_us", err);
+	if (options->show_samples && !own_fields)
+		ret = ret ?: planner__add(planner, "sample", err);
+	if (options->show_period && !own_fields)
+		ret = ret ?: planner__add(planner, "period", err);
+	if (options->fields && !own_fields)
+		ret = ret ?: planner__add_list(planner, options->fields, err);
+
+	layout->sort_order = options->sort ?: usual;
+	if (layout->sort_order[0] == '+')
+		layout->sort_order =
+			arena__printf(&layout->arena, "%s,%s", usual, options->sort + 1);
+	if (options->sort ? options->sort[0] == '+' : !own_fields)
+		ret = ret ?: planner__add_list(planner, usual, err);
+	ret = ret ?: planner__add_list(planner, options->sort ?: "", err);
+	return ret   ?:
+		       planner__add_list(planner, options->parent && !own_fields ? "parent" : "",
+					 err);
+}
+
+static int report_layout__add_columns(struct report_layout *layout,
+				      const struct recording *recording, bool branches,
+				      struct error *err)
+{
+	struct planner planner = { layout, recording,
+				   env__has(&recording->env, FEATURE_TRACING_DATA) ?
+					   tracepoints__open(recording, NULL) :
+					   NULL };
+	int ret = planner__add_columns(&planner, branches, err);
+
+	tracing_data__delete(planner.tracing);
+	return ret;
+}
+
+/* As in perf, a column that a filter leaves only one value in is left out. */
+static void report_layout__elide(struct report_layout *layout, const struct filter *filter)
+{
+	struct column kept[MAX_COLUMNS];
+	size_t nr = 0, nr_keys = 0;
+
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		const struct column *column = &layout->columns[i];
+		const char *name =
+			column->kind == COLUMN_KEY ? layout->hists.keys[column->key]->name : "";
+
+		if ((!strcmp(name, "comm") && filter->comms.strings.nr == 1) ||
+		    (!strcmp(name, "dso") && filter->dsos.strings.nr == 1) ||
+		    (!strcmp(name, "symbol") && filter->symbols.strings.nr == 1))
+			continue;
+		kept[nr++] = *column;
+		nr_keys += column->kind == COLUMN_KEY;
+	}
+	if (nr_keys && !layout->options.hierarchy) {
+		memcpy(layout->columns, kept, nr * sizeof(*kept));
+		layout->nr_columns = nr;
+	}
+}
+
+static int parse_widths(const char *text, u32_vec *widths, struct error *err)
+{
+	if (text && (strchr(text, '-') || str__to_list(text, MAX_WIDTH, widths)))
+		return error__set(err, -EINVAL,
+				  "--column-widths %s: give numbers separated by commas", text);
+	return 0;
+}
+
+int report_layout__init(struct report_layout *layout, const struct report_options *options,
+			const struct recording *recording, const struct filter *filter,
+			struct profile_options *profile, struct error *err)
+{
+	struct callgraph_options *callgraph = &layout->options.callgraph;
+	bool has_chains = recording__has_callchains(recording);
+	bool has_branches = false, has_data = false, branches, children;
+	unsigned int needs = options->memory ? NEEDS_DATA : 0;
+	u64 access_fields = options->memory ? PERF_SAMPLE_DATA_SRC : 0;
+	int ret;
+
+	vec__for_each(evsel, &recording->evsels) {
+		has_branches |= evsel__has(evsel, PERF_SAMPLE_BRANCH_STACK) &&
+				!evsel__has_lbr_stack(evsel) && !evsel__is_dummy(evsel);
+		has_data |= evsel__has(evsel, PERF_SAMPLE_DATA_SRC);
+	}
+	branches = options->branches < 0 ? has_branches && !options->memory &&
+						   env__has(&recording->env, FEATURE_BRANCH_STACK) :
+					   options->branches;
+	*layout = (struct report_layout){ .options = *options,
+					  .hists = { .filter = filter,
+						     .relative = options->relative,
+						     .chain_key = options->callgraph.key } };
+	layout->own_fields = options->fields && options->fields[0] && options->fields[0] != '+';
+	children = has_chains && !branches && !options->memory && !options->hierarchy &&
+		   options->children;
+	/* Callers have entries only where a column shows their share. */
+	layout->hists.children =
+		children &&
+		(!layout->own_fields || strstr(options->fields, figures[COLUMN_CHILDREN].name));
+	ret = report_layout__add_columns(layout, recording, branches, err) ?:
+		      parse_widths(options->widths, &layout->widths, err);
+	if (ret)
+		return ret;
+	for (size_t i = 0; i < layout->hists.nr_keys; i++) {
+		needs |= layout->hists.keys[i]->needs;
+		access_fields |= layout->hists.keys[i]->fields;
+	}
+	if (options->memory && branches)
+		return error__set(err, -EINVAL,
+				  "--mem-mode and -b do not go together; leave one out");
+	if (needs & NEEDS_DATA && !has_data)
+		return error__set(
+			err, -EINVAL,
+			"%s: its samples do not say what memory they touched; record with -d",
+			recording->path);
+	if ((branches || needs & NEEDS_BRANCHES) && !has_branches)
+		return error__set(err, -EINVAL,
+				  "%s: it has no branch records to sort; record with -b",
+				  recording->path);
+	if (needs & NEEDS_BRANCHES && !branches)
+		return error__set(err, -EINVAL, "sorting by branch needs -b");
+	if (options->parent || filter->with_parent)
+		needs |= NEEDS_PARENTS;
+	if (needs & NEEDS_PARENTS && (!has_chains || branches))
+		return error__set(err, -EINVAL,
+				  "%s: it has no call chains to find a parent in; record with -g",
+				  recording->path);
+	if (needs & NEEDS_TIMES && !recording__samples_have(recording, PERF_SAMPLE_TIME))
+		return error__set(err, -EINVAL,
+				  "%s: its samples do not say their time; record with -T",
+				  recording->path);
+	if (needs & NEEDS_CGROUPS && !recording__samples_have(recording, PERF_SAMPLE_CGROUP))
+		return error__set(
+			err, -EINVAL,
+			"%s: its samples do not say their cgroup; record with --all-cgroups",
+			recording->path);
+	if (options->hierarchy && !layout->hists.nr_keys)
+		return error__set(err, -EINVAL,
+				  "--hierarchy needs a sort key; give one with --sort");
+	report_layout__elide(layout, filter);
+
+	layout->hists.chains = has_chains && !branches && callgraph->mode != CALLGRAPH_NONE;
+	layout->hists.caller_first =
+		callgraph->caller_first < 0 ? children : callgraph->caller_first;
+	callgraph->skip_first = !options->fields && options->sort &&
+				str__starts(options->sort, "sym") && !layout->hists.caller_first &&
+				!profile->inlines;
+	callgraph->colour = options->colour;
+	callgraph->separator = options->separator;
+	profile->stacks = layout->hists.chains || layout->hists.children;
+	profile->inlines &= profile->stacks || needs & NEEDS_PARENTS || profile->ignore_callees;
+	profile->lines = needs & NEEDS_LINES ||
+			 (layout->hists.chains && callgraph->key != CHAIN_BY_FUNCTION);
+	profile->cgroups = needs & NEEDS_CGROUPS;
+	profile->cpus = needs & NEEDS_CPUS;
+	profile->parent = needs & NEEDS_PARENTS ? options->parent ?: DEFAULT_PARENT : NULL;
+	profile->time_quantum =
+		needs & NEEDS_TIMES ? options->time_quantum ?: DEFAULT_TIME_QUANTUM : 0;
+	profile->payloads = needs & NEEDS_PAYLOADS;
+	profile->branches = branches;
+	profile->access_fields = access_fields;
+	profile->weighted = options->memory;
+	return 0;
+}
+
+void report_layout__exit(struct report_layout *layout)
+{
+	vec__exit(&layout->widths);
+	arena__exit(&layout->arena);
+}
+
+u32 report_layout__table_size(const struct report_layout *layout, const struct view_events *events,
+			      u32 first)
+{
+	bool any_group = env__has(&events->recording->env, FEATURE_GROUP_DESC);
+	u32 nr_members = events->list.items[first].nr_members;
+
+	/* Asked for where there is no group, it makes one of all the events. */
+	if (layout->options.group > 0 && !any_group)
+		return events->list.nr - first;
+	return layout->options.group && nr_members ? nr_members : 1;
+}
+
+const char *report_layout__header(const struct report_layout *layout, const struct column *column)
+{
+	if (column->kind == COLUMN_KEY)
+		return layout->hists.keys[column->key]->header;
+	return column->kind == COLUMN_OVERHEAD && layout->hists.children && !layout->own_fields ?
+		       "Self" :
+		       figures[column->kind].header;
+}

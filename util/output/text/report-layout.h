@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which columns a report has, from --sort, --fields and their kin. */
+#ifndef LIVEPERF_OUTPUT_TEXT_REPORT_LAYOUT_H
+#define LIVEPERF_OUTPUT_TEXT_REPORT_LAYOUT_H
+
+#include "output/text/callgraph.h"
+
+enum column_kind {
+	COLUMN_KEY,
+	COLUMN_CHILDREN,
+	COLUMN_OVERHEAD,
+	COLUMN_KERNEL_OVERHEAD,
+	COLUMN_USER_OVERHEAD,
+	COLUMN_SAMPLES,
+	COLUMN_PERIOD,
+};
+
+struct column {
+	enum column_kind kind;
+	size_t key; /* an index in the sort keys */
+};
+
+#define MAX_COLUMNS (MAX_SORT_KEYS + COLUMN_PERIOD)
+
+struct report_options {
+	const char *sort, *fields; /* NULL for the default */
+	const char *parent;	   /* a regular expression, or NULL */
+	u64 time_quantum;	   /* 0 for the default */
+	const char *separator;
+	const char *widths;
+	const char *times; /* as the user gave them, for the title */
+	struct callgraph_options callgraph;
+	int children, group, branches; /* -1 leaves each to the recording */
+	bool show_samples, show_period, show_utilization;
+	bool hierarchy, relative, quiet, colour;
+	bool memory;	 /* samples count by their weight, and are sorted by their memory access */
+	bool show_empty; /* a table for an event with no samples too */
+	double percent_limit;
+};
+
+struct report_layout {
+	struct report_options options;
+	struct hists_options hists; /* but for the events */
+	struct column columns[MAX_COLUMNS];
+	size_t nr_columns;
+	struct arena arena;	/* of the keys for tracepoints' fields */
+	u32_vec widths;		/* that the user chose, by column */
+	const char *sort_order; /* the keys as a list, the usual ones included */
+	bool own_fields;	/* the user named every column, and the entries go in their order */
+};
+
+/* Also says in @profile what the report needs of it. */
+int report_layout__init(struct report_layout *layout, const struct report_options *options,
+			const struct recording *recording, const struct filter *filter,
+			struct profile_options *profile, struct error *err);
+void report_layout__exit(struct report_layout *layout);
+
+/* How many events, from the one at @first on, go in one table. */
+u32 report_layout__table_size(const struct report_layout *layout, const struct view_events *events,
+			      u32 first);
+const char *report_layout__header(const struct report_layout *layout, const struct column *column);
+
+#endif

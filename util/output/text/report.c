@@ -1,0 +1,438 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/text/report.h"
+
+#include <math.h>
+
+#include "output/notes.h"
+#include "output/percent.h"
+
+#define PERCENT_WIDTH	  8
+#define NUMBER_WIDTH	  12
+#define HIERARCHY_INDENT  3
+#define ENTRIES_PER_BLOCK 64
+/* As in perf, an entry below the limit widens a column too; but not by a name longer than this. */
+#define MAX_UNSEEN_WIDTH 64
+
+static u64 hist_stat__figure(const struct hist_stat *stat, enum column_kind kind)
+{
+	switch (kind) {
+	case COLUMN_CHILDREN:
+		return stat->total;
+	case COLUMN_KERNEL_OVERHEAD:
+		return stat->kernel_period;
+	case COLUMN_USER_OVERHEAD:
+		return stat->period - stat->kernel_period;
+	case COLUMN_SAMPLES:
+		return stat->count;
+	default:
+		return stat->period;
+	}
+}
+
+static void report_table__figure(const struct report_table *table, enum column_kind kind,
+				 const struct hist_stat *stats, int width, struct buf *out)
+{
+	const struct report_options *options = &table->layout->options;
+	int each = options->separator ? 0 : width / (int)table->hists->options.nr_events;
+
+	for (u32 i = 0; i < table->hists->options.nr_events; i++) {
+		u64 figure = hist_stat__figure(&stats[i], kind);
+
+		buf__putc(out, ' ');
+		if (kind == COLUMN_SAMPLES || kind == COLUMN_PERIOD)
+			buf__udec(out, figure, max(each - 1, 0));
+		else
+			percent__print(percent__of(figure, table->hists->totals[i].period),
+				       max(each - 2, 0), options->colour, out);
+	}
+}
+
+/* A separator inside a value would split it, so as in perf it becomes a dot. */
+static void add_text(const char *text, const char *separator, int width, struct buf *out)
+{
+	size_t start = out->len, len = strnlen(text, width);
+
+	buf__add(out, text, len);
+	for (size_t i = start; separator && *separator && i < out->len; i++) {
+		if (out->data[i] == *separator)
+			out->data[i] = '.';
+	}
+}
+
+void report_table__add_entry(const struct report_table *table, const struct hist_entry *entry,
+			     struct buf *out)
+{
+	const struct report_layout *layout = table->layout;
+	const char *separator = layout->options.separator;
+
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		const struct column *column = &layout->columns[i];
+		size_t start;
+
+		buf__puts(out, !separator ? "  " : i ? separator : "");
+		start = out->len;
+		if (column->kind == COLUMN_KEY)
+			add_text(entry->texts[column->key], separator, table->widths[i], out);
+		else
+			report_table__figure(table, column->kind, entry->stats, table->widths[i],
+					     out);
+		if (i + 1 < layout->nr_columns || column->kind != COLUMN_KEY ||
+		    !layout->hists.keys[column->key]->ragged)
+			buf__fill(out, ' ', table->widths[i] - (ssize_t)(out->len - start));
+	}
+}
+
+static void report_table__block(void *ctx, unsigned int worker __maybe_unused, size_t block,
+				struct buf *out)
+{
+	const struct report_table *table = ctx;
+
+	for (size_t i = block * ENTRIES_PER_BLOCK;
+	     i < min((block + 1) * ENTRIES_PER_BLOCK, table->nr_entries); i++) {
+		report_table__add_entry(table, table->entries[i], out);
+		buf__putc(out, '\n');
+		if (table->layout->hists.chains)
+			callgraph__print(&table->layout->options.callgraph, table->hists,
+					 table->entries[i], out);
+	}
+}
+
+static bool report_table__reaches_limit(const struct report_table *table, size_t n)
+{
+	return percent__of(table->entries[n]->stats->total, table->hists->totals->period) >=
+	       table->layout->options.percent_limit;
+}
+
+static size_t report_table__key_width(const struct report_table *table, size_t index)
+{
+	const struct sort_key *key = table->layout->hists.keys[index];
+	size_t width = max(strlen(key->header), key->min_width);
+
+	for (size_t n = 0; n < table->hists->sorted.nr; n++) {
+		const char *text = table->entries[n]->texts[index];
+		size_t len = key->width ? key->width(text) : strlen(text);
+
+		if (len > width &&
+		    (len <= MAX_UNSEEN_WIDTH || report_table__reaches_limit(table, n)))
+			width = len;
+	}
+	return width;
+}
+
+void report_table__init(struct report_table *table, const struct report_layout *layout,
+			const struct hists *hists)
+{
+	*table = (struct report_table){ .layout = layout,
+					.hists = hists,
+					.entries = hists->sorted.items };
+
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		const struct column *column = &layout->columns[i];
+		size_t each = column->kind >= COLUMN_SAMPLES ? NUMBER_WIDTH : PERCENT_WIDTH;
+		size_t width = column->kind == COLUMN_KEY ?
+				       report_table__key_width(table, column->key) :
+				       each * hists->options.nr_events;
+
+		table->widths[i] = i < layout->widths.nr && layout->widths.items[i] ?
+					   layout->widths.items[i] :
+					   width;
+	}
+}
+
+void report_table__add_header(const struct report_table *table, const char *margin, struct buf *out)
+{
+	const struct report_layout *layout = table->layout;
+	const char *separator = layout->options.separator;
+
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		const struct column *column = &layout->columns[i];
+
+		buf__printf(out, "%s%*.*s", i ? separator ?: "  " : margin,
+			    column->kind == COLUMN_KEY ? -table->widths[i] : table->widths[i],
+			    table->widths[i], report_layout__header(layout, column));
+	}
+}
+
+static void report_table__header(const struct report_table *table, struct buf *out)
+{
+	const struct report_layout *layout = table->layout;
+
+	report_table__add_header(table, "# ", out);
+	buf__putc(out, '\n');
+	if (layout->options.separator)
+		return;
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		buf__puts(out, i ? "  " : "# ");
+		buf__fill(out, '.', table->widths[i]);
+	}
+	buf__puts(out, "\n#\n");
+}
+
+void report_table__add_title(const struct report_table *table, const char *between, struct buf *out)
+{
+	const struct hists *hists = table->hists;
+	const struct view_event *first = hists__event(hists);
+	const char *unit = " KMG";
+	u64 count = 0, period = 0;
+
+	for (u32 i = 0; i < hists->options.nr_events; i++) {
+		count += hists->totals[i].count;
+		period += hists->totals[i].period;
+	}
+	for (; count > 1000 && unit[1]; unit++)
+		count /= 1000;
+	buf__printf(out, "Samples: %" PRIu64 "%c of event%s '", count, *unit,
+		    hists->options.nr_events > 1 ? "s" : "");
+	if (hists->options.nr_events > 1) {
+		const char *name = first->group_name && strcmp(first->group_name, "{anon_group}") ?
+					   first->group_name :
+					   "anon group";
+
+		if (first->nr_members) {
+			buf__add_printable(out, name, strlen(name));
+			buf__puts(out, " { ");
+		}
+		for (u32 i = 0; i < hists->options.nr_events; i++)
+			buf__printf(out, "%s%s", i ? ", " : "", first[i].name);
+		buf__puts(out, first->nr_members ? " }" : "");
+	} else {
+		buf__puts(out, first->name);
+	}
+	buf__putc(out, '\'');
+	if (table->layout->options.times)
+		buf__printf(out, " (time slices: %s)", table->layout->options.times);
+	buf__printf(out, "%s%s: %" PRIu64, between,
+		    table->layout->options.memory ? "Total weight " : "Event count (approx.)",
+		    period);
+	for (u32 i = 0; i < hists->options.nr_events; i++) {
+		if (first[i].nr_parts == 1)
+			continue;
+		if (hists->options.nr_events > 1)
+			buf__printf(out, "%sPMUs of %s: ", between, first[i].name);
+		else
+			buf__printf(out, "%sPMUs: ", between);
+		view_events__add_shares(&hists->profile->events, &first[i], out);
+	}
+}
+
+static int compare_by_texts(const void *left, const void *right)
+{
+	return hist_entry__compare_texts(*(struct hist_entry *const *)left,
+					 *(struct hist_entry *const *)right, 0);
+}
+
+/* Numbers go by their value, and before all that is none. */
+static int compare_cells(const char *a, const char *b)
+{
+	char *a_end, *b_end;
+	long double x = strtold(a, &a_end), y = strtold(b, &b_end);
+	bool a_counts = a_end > a && !*a_end && isfinite(x),
+	     b_counts = b_end > b && !*b_end && isfinite(y);
+
+	return compare(b_counts, a_counts) ?: (a_counts ? compare(x, y) : 0) ?: strcmp(a, b);
+}
+
+/* Column by column: figures fall, texts rise. */
+static int compare_by_columns(const void *left, const void *right, void *ctx)
+{
+	const struct hist_entry *a = *(struct hist_entry *const *)left,
+				*b = *(struct hist_entry *const *)right;
+	const struct report_table *table = ctx;
+	int order = 0;
+
+	for (size_t i = 0; !order && i < table->layout->nr_columns; i++) {
+		const struct column *column = &table->layout->columns[i];
+
+		if (column->kind == COLUMN_KEY) {
+			order = compare_cells(a->texts[column->key], b->texts[column->key]);
+			continue;
+		}
+		for (u32 n = 0; !order && n < table->hists->options.nr_events; n++)
+			order = compare(hist_stat__figure(&b->stats[n], column->kind),
+					hist_stat__figure(&a->stats[n], column->kind));
+	}
+	return order;
+}
+
+void report_table__order(const struct report_table *table, size_t nr)
+{
+	if (table->layout->own_fields && nr)
+		qsort_r(table->entries, nr, sizeof(*table->entries), compare_by_columns,
+			(void *)table);
+}
+
+/* The entries that agree on the keys down to one level of a hierarchy. */
+struct family {
+	struct hist_entry **entries;
+	size_t nr;
+	struct hist_stat *stats;
+};
+
+static int compare_families(const void *left, const void *right)
+{
+	const struct family *a = left, *b = right;
+
+	return compare(b->stats->period, a->stats->period) ?: compare(a->entries, b->entries);
+}
+
+static void report_table__level(const struct report_table *table, struct hist_entry **entries,
+				size_t nr, size_t level, struct buf *out)
+{
+	const struct report_layout *layout = table->layout;
+	const struct hists *hists = table->hists;
+	VEC(struct family) families = { 0 };
+	struct arena arena = { 0 };
+	bool deepest = level + 1 == layout->hists.nr_keys;
+
+	for (size_t i = 0; i < nr; i++) {
+		if (!i || deepest || strcmp(entries[i]->texts[level], entries[i - 1]->texts[level]))
+			vec__push(&families,
+				  (struct family){
+					  &entries[i], 0,
+					  arena__alloc(&arena, hists->options.nr_events *
+								       sizeof(struct hist_stat)) });
+		vec__last(&families)->nr++;
+		for (u32 n = 0; n < hists->options.nr_events; n++) {
+			struct hist_stat *stat = &vec__last(&families)->stats[n];
+
+			stat->period += entries[i]->stats[n].period;
+			stat->count += entries[i]->stats[n].count;
+			stat->kernel_period += entries[i]->stats[n].kernel_period;
+		}
+	}
+	vec__sort(&families, compare_families);
+	vec__for_each(family, &families) {
+		if (percent__of(family->stats->period, hists->totals->period) <
+		    layout->options.percent_limit)
+			break;
+		buf__fill(out, ' ', level * HIERARCHY_INDENT);
+		for (size_t i = 0; i < layout->nr_columns; i++) {
+			if (layout->columns[i].kind == COLUMN_KEY)
+				continue;
+			buf__puts(out, "  ");
+			report_table__figure(table, layout->columns[i].kind, family->stats,
+					     table->widths[i], out);
+		}
+		buf__printf(out, "%*s%s\n", (int)(layout->hists.nr_keys - 1) * HIERARCHY_INDENT + 2,
+			    "", (*family->entries)->texts[level]);
+		if (!deepest)
+			report_table__level(table, family->entries, family->nr, level + 1, out);
+		else if (layout->hists.chains)
+			callgraph__print(&layout->options.callgraph, hists, *family->entries, out);
+	}
+	vec__exit(&families);
+	arena__exit(&arena);
+}
+
+static void report_table__hierarchy_header(const struct report_table *table, struct buf *out)
+{
+	const struct report_layout *layout = table->layout;
+	size_t start = out->len + 2, figures;
+
+	buf__puts(out, "# ");
+	buf__fill(out, ' ', (layout->hists.nr_keys - 1) * HIERARCHY_INDENT);
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		if (layout->columns[i].kind != COLUMN_KEY)
+			buf__printf(out, "%*s  ", table->widths[i],
+				    report_layout__header(layout, &layout->columns[i]));
+	}
+	figures = out->len - start;
+	for (size_t i = 0; i < layout->hists.nr_keys; i++)
+		buf__printf(out, "%s%s", i ? " / " : "", layout->hists.keys[i]->header);
+	start = out->len - start - figures;
+	buf__puts(out, "\n# ");
+	buf__fill(out, '.', (ssize_t)figures - 2);
+	buf__puts(out, "  ");
+	buf__fill(out, '.', start);
+	buf__puts(out, "\n#\n");
+}
+
+int report__print_table(const struct report_layout *layout, struct hists *hists, int fd)
+{
+	struct report_table table;
+	struct buf out = { 0 };
+	int ret;
+
+	report_table__init(&table, layout, hists);
+	if (!layout->options.quiet) {
+		buf__puts(&out, "# ");
+		report_table__add_title(&table, "\n# ", &out);
+		if (layout->options.memory)
+			buf__printf(&out, "\n# Sort order   : %s", layout->sort_order);
+		buf__puts(&out, "\n#\n");
+		(layout->options.hierarchy ? report_table__hierarchy_header :
+					     report_table__header)(&table, &out);
+	}
+	if (layout->options.hierarchy) {
+		vec__sort(&hists->sorted, compare_by_texts);
+		report_table__level(&table, table.entries, hists->sorted.nr, 0, &out);
+	} else {
+		while (table.nr_entries < hists->sorted.nr &&
+		       report_table__reaches_limit(&table, table.nr_entries))
+			table.nr_entries++;
+		report_table__order(&table, table.nr_entries);
+	}
+	ret = buf__flush(&out, fd);
+	ret = ret   ?:
+		      parallel__write(layout->hists.chains || table.nr_entries > 10000 ?
+					      parallel__workers() :
+					      1,
+				      (table.nr_entries + ENTRIES_PER_BLOCK - 1) /
+					      ENTRIES_PER_BLOCK,
+				      report_table__block, &table, fd);
+	buf__exit(&out);
+	return ret ?: file__write_all(fd, "\n\n", 2);
+}
+
+static void add_elided(const struct hists_options *options, const char *what,
+		       const struct strpool *names, struct buf *out)
+{
+	bool is_key = false;
+
+	for (size_t i = 0; i < options->nr_keys; i++)
+		is_key |= !strcmp(options->keys[i]->name, what);
+	if (!is_key || names->strings.nr != 1)
+		return;
+	buf__printf(out, "# %s: ", what);
+	buf__add_printable(out, strpool__str(names, 0), names->strings.items->size);
+	buf__putc(out, '\n');
+}
+
+int report__print(const struct report_layout *layout, const struct profile *profile, int fd)
+{
+	const struct view_events *events = &profile->events;
+	struct hists_options options = layout->hists;
+	bool *sampled = xcalloc(events->list.nr, sizeof(*sampled));
+	struct buf out = { 0 };
+	int ret;
+
+	if (!layout->options.quiet) {
+		add_elided(&options, "comm", &options.filter->comms, &out);
+		add_elided(&options, "dso", &options.filter->dsos, &out);
+		add_elided(&options, "symbol", &options.filter->symbols, &out);
+		buf__printf(&out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
+			    profile->session->lost_samples);
+	}
+	ret = buf__flush(&out, fd);
+	memset(sampled, layout->options.show_empty, events->list.nr);
+	vec__for_each(context, &profile->contexts)
+		sampled[profile__event(profile, context)->index] = true;
+	for (; !ret && options.first_event < events->list.nr;
+	     options.first_event += options.nr_events) {
+		struct hists hists;
+
+		options.nr_events = report_layout__table_size(layout, events, options.first_event);
+		if (!memchr(sampled + options.first_event, true, options.nr_events))
+			continue;
+		hists__build(&hists, profile, &options);
+		ret = report__print_table(layout, &hists, fd);
+		hists__exit(&hists);
+	}
+	if (!ret && !layout->options.quiet) {
+		notes__print(profile, "# ", &out);
+		ret = buf__flush(&out, fd);
+	}
+	buf__exit(&out);
+	free(sampled);
+	return ret;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The report as something to move about in, with perf's keys. */
+#ifndef LIVEPERF_OUTPUT_TUI_BROWSER_H
+#define LIVEPERF_OUTPUT_TUI_BROWSER_H
+
+#include "output/text/annotate.h"
+#include "output/text/report.h"
+#include "output/tui/screen.h"
+
+struct browser_source {
+	const struct report_layout *layout;
+	const struct profile *profile;
+	const struct annotation_options *listings;
+	str_vec *messages; /* warnings, which have no other way to the user; may grow */
+	/* For a profile that goes on: builds ->profile anew. May be NULL. */
+	void (*renew)(void *ctx);
+	void *ctx;
+};
+
+/* Runs until the user quits. The screen is open. */
+void browser__run(struct screen *screen, const struct browser_source *source);
+
+/* A function's listings; @event is the profile's event whose samples they show. */
+void browser__annotate(struct screen *screen, const struct profile *profile,
+		       const struct annotation_options *options, u32 function, u32 event);
+/* Lets the user choose among @picks, if there are several. */
+void browser__annotate_picks(struct screen *screen, struct annotator *annotator,
+			     const annotate_pick_vec *picks);
+
+#endif

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/tui/screen.h"
+
+#include <locale.h>
+#include <ncurses.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#include "output/pager.h"
+
+#define TICK_MS	   50
+#define SHIFT_STEP 8
+
+static volatile sig_atomic_t stop_signal;
+static const int stop_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+
+static void note_signal(int signo)
+{
+	stop_signal = signo;
+}
+
+bool screen__is_available(void)
+{
+	const char *term = getenv("TERM");
+
+	return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && term && *term &&
+	       strcmp(term, "dumb");
+}
+
+int screen__open(struct screen *screen, struct error *err)
+{
+	if (!screen__is_available())
+		return error__set(err, -ENOTTY, "the browser needs a terminal; use --stdio");
+	setlocale(LC_CTYPE, "");
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		sigaction(stop_signals[i], &(struct sigaction){ .sa_handler = note_signal }, NULL);
+	screen->terminal = newterm(NULL, stdout, stdin);
+	if (!screen->terminal)
+		return error__set(err, -ENOTTY,
+				  "terminal type '%s' is not known; set TERM, or use --stdio",
+				  getenv("TERM"));
+	cbreak();
+	noecho();
+	keypad(stdscr, true);
+	set_escdelay(25);
+	timeout(TICK_MS);
+	curs_set(0);
+	screen->colour = terminal__has_colour() && has_colors() && start_color() == OK &&
+			 use_default_colors() == OK;
+	if (screen->colour) {
+		init_pair(STYLE_HOT, COLOR_RED, -1);
+		init_pair(STYLE_WARM, COLOR_GREEN, -1);
+		init_pair(STYLE_SOURCE, COLOR_CYAN, -1);
+	}
+	return 0;
+}
+
+void screen__close(struct screen *screen)
+{
+	if (screen->terminal) {
+		endwin();
+		delscreen(screen->terminal);
+	}
+	screen->terminal = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		signal(stop_signals[i], SIG_DFL);
+	if (stop_signal)
+		raise(stop_signal);
+}
+
+static int screen__key(struct screen *screen)
+{
+	static const int keys[][2] = {
+		{ KEY_UP, SCREEN_UP },
+		{ KEY_DOWN, SCREEN_DOWN },
+		{ KEY_LEFT, SCREEN_LEFT },
+		{ KEY_RIGHT, SCREEN_RIGHT },
+		{ KEY_PPAGE, SCREEN_PAGE_UP },
+		{ KEY_NPAGE, SCREEN_PAGE_DOWN },
+		{ KEY_HOME, SCREEN_HOME },
+		{ KEY_END, SCREEN_END },
+		{ KEY_BTAB, SCREEN_BACK_TAB },
+		{ KEY_RESIZE, SCREEN_REDRAW },
+		{ KEY_ENTER, '\n' },
+		{ '\r', '\n' },
+		{ KEY_BACKSPACE, '\b' },
+		{ 0x7f, '\b' },
+		{ KEY_F(1), '?' },
+	};
+
+	while (!screen->quitting) {
+		struct pollfd input = { .fd = STDIN_FILENO };
+		int news = screen->idle ? screen->idle(screen->ctx) : 0,
+		    key = news == SCREEN_QUIT ? ERR : getch();
+
+		screen->quitting = news == SCREEN_QUIT || stop_signal ||
+				   (key == ERR && poll(&input, 1, 0) > 0);
+		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+			key = key == keys[i][0] ? keys[i][1] : key;
+		if (key != ERR || news)
+			return key != ERR ? key : news;
+	}
+	return SCREEN_QUIT;
+}
+
+/* Fills a row with what fits of @text from column @shift on. */
+static void screen__row(const struct screen *screen, int row, const char *text, int shift,
+			enum style style, bool chosen)
+{
+	size_t left = strlen(text);
+	mbstate_t state = { 0 };
+	int column = -shift;
+
+	attrset((style == STYLE_HEADER	      ? A_BOLD :
+		 style == STYLE_BAR || chosen ? A_REVERSE :
+						A_NORMAL) |
+		(screen->colour && style < STYLE_HEADER ? COLOR_PAIR(style) : 0));
+	mvhline(row, 0, ' ' | getattrs(stdscr), COLS);
+	while (left && column < COLS) {
+		wchar_t wide = L'?';
+		size_t len = mbrtowc(&wide, text, left, &state);
+		int width = len <= left ? wcwidth(wide) : -1;
+
+		if (width < 0) {
+			state = (mbstate_t){ 0 };
+			len = len <= left ? len : 1;
+		}
+		if (column >= 0 && column + abs(width) <= COLS)
+			mvaddnstr(row, column, width < 0 ? "?" : text, width < 0 ? 1 : (int)len);
+		column += abs(width);
+		text += len;
+		left -= len;
+	}
+}
+
+static size_t scroll_list__rows(const struct scroll_list *list)
+{
+	return max(LINES - 2 - !!list->header, 1);
+}
+
+static void screen__draw(const struct screen *screen, struct scroll_list *list)
+{
+	size_t rows = scroll_list__rows(list);
+	struct buf text = { 0 };
+
+	list->cursor = min(list->cursor, list->nr ? list->nr - 1 : 0);
+	list->top = min(max(list->top, list->cursor - min(list->cursor, rows - 1)), list->cursor);
+	list->top = min(list->top, list->nr - min(list->nr, rows));
+	erase();
+	screen__row(screen, 0, list->title, 0, STYLE_BAR, false);
+	if (list->header)
+		screen__row(screen, 1, list->header, list->shift, STYLE_HEADER, false);
+	for (size_t i = list->top; i < min(list->nr, list->top + rows); i++) {
+		enum style style;
+
+		text.len = 0;
+		style = list->describe(list->ctx, i, &text);
+		screen__row(screen, 1 + !!list->header + (int)(i - list->top), buf__str(&text),
+			    list->shift, style, i == list->cursor);
+	}
+	screen__row(screen, LINES - 1, list->status, 0, STYLE_BAR, false);
+	refresh();
+	buf__exit(&text);
+}
+
+int screen__run(struct screen *screen, struct scroll_list *list)
+{
+	for (;;) {
+		size_t page;
+		int key;
+
+		screen__draw(screen, list);
+		key = screen__key(screen);
+		page = scroll_list__rows(list);
+		if (key == SCREEN_UP || key == SCREEN_PAGE_UP)
+			list->cursor -= min(list->cursor, key == SCREEN_UP ? 1 : page);
+		else if (key == SCREEN_DOWN || key == SCREEN_PAGE_DOWN || key == ' ')
+			list->cursor += key == SCREEN_DOWN ? 1 : page;
+		else if (key == SCREEN_HOME || key == SCREEN_END)
+			list->cursor = key == SCREEN_HOME ? 0 : list->nr;
+		else if (key == SCREEN_RIGHT)
+			list->shift += SHIFT_STEP;
+		else if (key == SCREEN_LEFT && list->shift)
+			list->shift -= SHIFT_STEP;
+		else if (key != SCREEN_REDRAW)
+			return key;
+	}
+}
+
+bool screen__ask(struct screen *screen, const char *prompt, struct buf *text)
+{
+	for (text->len = 0;;) {
+		char *line = xasprintf("%s%s_", prompt, buf__str(text));
+		int key;
+
+		screen__row(screen, LINES - 1, line, 0, STYLE_BAR, false);
+		refresh();
+		free(line);
+		key = screen__key(screen);
+		if (key == '\n' || key == SCREEN_ESCAPE || key == SCREEN_QUIT)
+			return key == '\n';
+		if (key >= ' ' && key <= 0xff)
+			buf__putc(text, (char)key);
+		while (key == '\b' && text->len && (text->data[--text->len] & 0xc0) == 0x80)
+			;
+	}
+}
+
+static enum style describe_line(void *ctx, size_t index, struct buf *out)
+{
+	buf__puts(out, ((const char *const *)ctx)[index]);
+	return STYLE_PLAIN;
+}
+
+void screen__show(struct screen *screen, const char *title, const char *const *lines, size_t nr)
+{
+	struct scroll_list list = { title,
+				    NULL,
+				    "Press q to go back",
+				    nr,
+				    .describe = describe_line,
+				    .ctx = (void *)lines };
+
+	while (screen__run(screen, &list) == SCREEN_NEW_DATA)
+		;
+}

@@ -1,0 +1,472 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Notes the build-id of each file as it is mapped, and at the end writes down those that were hit.
+ *
+ * A hit is judged without an address space: a file counts if any sampled page, of whatever
+ * process, lies in any of its mappings. That takes no ordering, and errs only towards too many.
+ *
+ * The header lists build-ids by path alone, but a container's paths are its own, and a program may
+ * be rebuilt meanwhile. So the id of a file that is not at its path here, or is not the first that
+ * was, goes into the record of each mapping, as with --buildid-mmap.
+ */
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/sort.h"
+#include "base/strpool.h"
+#include "format/jitdump.h"
+#include "format/sideband.h"
+#include "host/kernel-layout.h"
+#include "host/mapped-file.h"
+#include "host/roots.h"
+#include "object/buildid-cache.h"
+#include "object/checksum.h"
+#include "object/locator.h"
+#include "record/debug-downloads.h"
+#include "record/hooks.h"
+#include "record/record-bundle.h"
+
+#define MAX_ATTEMPTS 4
+#define PAGE_BITS    12
+#define RECENT_PAGES 1024
+/* Past these, a file or every file just counts as hit. */
+#define MAX_RANGES 256
+#define MAX_PAGES  (1 << 20)
+/* Of files that nothing else leads to. Holding one keeps its file system busy. */
+#define MAX_HELD_FILES 4096
+#define MAX_HELD_SIZE  (256 << 20)
+
+struct noted_file {
+	const char *path;
+	struct build_id id;
+	u8 cpumode;
+	bool hit;
+	bool hidden;	/* a kernel whose addresses we may not see, so its symbols are not worth
+			   caching */
+	bool elsewhere; /* we have another file at its path, or none */
+	bool rival;	/* another build had its path first */
+	u64 device, inode;
+	const char *root;      /* of the container that it is in, or NULL */
+	struct file_map image; /* if the cache cannot take it */
+	u32 attempts;
+	u32 next_of_path; /* in the list that ->first_by_path starts; or NO_ID */
+	kernel_ranges ranges;
+};
+
+struct build_id_hook {
+	struct record_hook hook;
+	struct strpool identities; /* parallel to ->files */
+	VEC(struct noted_file) files;
+	struct u64map first_by_path;
+	struct roots roots;
+	size_t nr_held;
+	VEC(struct file_map) lent;	  /* to the last slice, until it is complete */
+	struct debug_downloads downloads; /* for all slices, once the last is complete */
+	struct buf edited;
+	struct u64map pages;
+	u64 recent[RECENT_PAGES];
+	bool all_hit;
+	struct buf key;
+};
+
+static inline void build_id_hook__hit(struct build_id_hook *self, u64 address)
+{
+	u64 page = address >> PAGE_BITS, *recent = &self->recent[page % RECENT_PAGES];
+
+	if (likely(*recent == page))
+		return;
+	*recent = page;
+	*u64map__slot(&self->pages, page) = 0;
+	self->all_hit |= self->pages.nr > MAX_PAGES;
+}
+
+static void build_id_hook__sample(struct build_id_hook *self, const struct recorder *rec,
+				  struct span record)
+{
+	const u64 more_addresses = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK;
+	struct sample_view view;
+
+	if (!recorder__view_sample(rec, record, &view))
+		return;
+	self->all_hit |= !!(view.event->attr.sample_type & more_addresses);
+	build_id_hook__hit(self, view.ip);
+	for (u64 i = 0; i < view.chain_length; i++) {
+		u64 address = load_u64(view.chain + i * sizeof(u64), false);
+
+		if (address == CONTEXT_USER_DEFERRED)
+			break; /* what follows is a cookie */
+		build_id_hook__hit(self, address);
+	}
+	for (u64 i = 0; i < view.nr_regs; i++)
+		build_id_hook__hit(self, load_u64(view.regs + i * sizeof(u64), false));
+}
+
+static void build_id_hook__deferred_chain(struct build_id_hook *self, const struct record *record)
+{
+	struct cursor cur = cursor__make(record->data, record->size, false);
+
+	cursor__take(&cur, RECORD_HEADER_SIZE + sizeof(u64)); /* and the cookie */
+	for (u64 nr = cursor__u64(&cur); nr-- && !cur.overrun;)
+		build_id_hook__hit(self, cursor__u64(&cur));
+}
+
+static void build_id_hook__identify_user(struct build_id_hook *self, struct noted_file *file,
+					 struct mapped_file mapped)
+{
+	enum mapped_place place;
+	struct stat st;
+	int fd;
+
+	mapped.root = roots__find(&self->roots, mapped.pid);
+	place = mapped_file__open(&mapped, &fd);
+	if (place == MAPPED_NOWHERE)
+		return;
+	file->attempts = MAX_ATTEMPTS;
+	file->elsewhere = place != MAPPED_AT_PATH;
+	file->root = place == MAPPED_IN_ROOT ? mapped.root : NULL;
+	if (!file->id.size)
+		build_id__read_fd(fd, &file->id);
+	file->inode = mapped.inode && !fstat(fd, &st) ? st.st_ino : 0;
+	if (file->elsewhere && (file->id.size ? !file->root : !!file->root) &&
+	    self->nr_held < MAX_HELD_FILES && !file_map__from_fd(&file->image, fd))
+		self->nr_held++;
+	close(fd);
+}
+
+static void build_id_hook__identify(struct build_id_hook *self, const struct recorder *rec,
+				    struct noted_file *file, const struct mapped_file *mapped)
+{
+	char module[64];
+
+	if (file->cpumode == PERF_RECORD_MISC_KERNEL) {
+		kernel_module__name(file->path, module);
+		kernel__build_id(rec->host, strcmp(file->path, KALLSYMS_NAME) ? module : NULL,
+				 &file->id);
+	} else if (!strcmp(file->path, "[vdso]")) {
+		/* One below 4 GiB is a 32-bit process's, and not the one that we have. */
+		if (sizeof(long) == 4 || mapped->start >> 32)
+			build_id__read(NULL, file->path, &file->id);
+	} else {
+		build_id_hook__identify_user(self, file, *mapped);
+	}
+}
+
+/*
+ * A file that is written over keeps its inode, so its time is part of its identity. False if it has
+ * been since @record mapped it: what it was then is gone.
+ */
+static bool add_file_time(const struct recorder *rec, const struct mapped_file *mapped,
+			  struct span record, struct buf *key)
+{
+	u64 mapped_at = recorder__wall_time(rec, record), written;
+	struct stat st;
+	bool same;
+
+	if (!mapped_file__stat(mapped, &st))
+		return true;
+	written = timespec__ns(&st.st_mtim);
+	same = !mapped_at || written <= mapped_at || written > clock__wall_ns();
+	buf__u64(key, same ? written : ~written);
+	return same;
+}
+
+static u32 build_id_hook__first_of_path(const struct build_id_hook *self, const char *path)
+{
+	return u64map__get(&self->first_by_path, hash_bytes(path, strlen(path)));
+}
+
+static void build_id_hook__add_file(struct build_id_hook *self, struct noted_file file)
+{
+	u32 *first = u64map__slot(&self->first_by_path, hash_bytes(file.path, strlen(file.path)));
+
+	file.next_of_path = *first == NO_ID ? NO_ID : self->files.items[*first].next_of_path;
+	*(*first == NO_ID ? first : &self->files.items[*first].next_of_path) = self->files.nr;
+	vec__push(&self->files, file);
+}
+
+static void build_id_hook__find_rival(struct build_id_hook *self, u32 index, bool intact)
+{
+	struct noted_file *file = &self->files.items[index];
+	u32 first = build_id_hook__first_of_path(self, file->path);
+
+	/* What is the same build before and after a write was only touched. */
+	if (!intact &&
+	    (first == index || !build_id__equal(&file->id, &self->files.items[first].id)))
+		file->id.size = 0;
+	file->rival = first != index && file->cpumode == PERF_RECORD_MISC_USER &&
+		      !build_id__equal(&file->id, &self->files.items[first].id);
+}
+
+static bool noted_file__is_tagged(const struct noted_file *file)
+{
+	return (file->elsewhere || file->rival) && file->id.size;
+}
+
+/* Returns the file, which is valid until the next call, or NULL. */
+static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
+						    const struct recorder *rec,
+						    const struct record *record)
+{
+	const struct span bytes = { record->data, record->size };
+	struct mapped_file mapped;
+	struct mmap_record mmap;
+	struct noted_file *file;
+	u64 device;
+	bool intact;
+	u32 index;
+
+	if (mmap_record__decode(record, &mmap) || record->misc & PERF_RECORD_MISC_MMAP_DATA ||
+	    str__starts(mmap.path, "//") || jitdump__is_marker(mmap.path))
+		return NULL;
+	mapped = (struct mapped_file){ .pid = mmap.pid,
+				       .start = mmap.start,
+				       .size = mmap.size,
+				       .inode = mmap.inode,
+				       .generation = mmap.generation,
+				       .path = str__starts(mmap.path, KALLSYMS_NAME) ?
+						       KALLSYMS_NAME :
+						       mmap.path };
+	device = id_pair(mmap.major, mmap.minor);
+
+	self->key.len = 0;
+	buf__add(&self->key, mapped.path, strlen(mapped.path) + 1);
+	buf__add(&self->key, (u64[]){ device, mmap.inode, mmap.generation }, 3 * sizeof(u64));
+	buf__add(&self->key, mmap.build_id.data, mmap.build_id.size);
+	intact = add_file_time(rec, &mapped, bytes, &self->key);
+	index = strpool__intern(&self->identities, self->key.data, self->key.len);
+	if (index == self->files.nr)
+		build_id_hook__add_file(
+			self, (struct noted_file){ .path = strpool__str(&self->identities, index),
+						   .id = mmap.build_id,
+						   .device = device,
+						   .cpumode = mmap.cpumode });
+	file = &self->files.items[index];
+	file->hidden = mmap.cpumode == PERF_RECORD_MISC_KERNEL && !mapped.start;
+	/* A later process may still be there to lead us to a file that the first could not. */
+	if ((!file->id.size || mmap.cpumode == PERF_RECORD_MISC_USER) &&
+	    file->attempts++ < MAX_ATTEMPTS)
+		build_id_hook__identify(self, rec, file, &mapped);
+	build_id_hook__find_rival(self, index, intact);
+	file->hit |= file->ranges.nr >= MAX_RANGES;
+	if (!file->hit)
+		vec__push(&file->ranges,
+			  (struct kernel_range){ mapped.start, mapped.start + mapped.size });
+	return file;
+}
+
+/* Puts @id in place of the device and inode of the MMAP2 at @record. */
+static void tag_mapping(char *record, u16 misc, const struct build_id *id)
+{
+	char *identity = record + sizeof(struct perf_event_header) + 4 * sizeof(u64);
+
+	misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	memcpy(record + offsetof(struct perf_event_header, misc), &misc, sizeof(misc));
+	memset(identity, 0, sizeof(u32));
+	identity[0] = (char)id->size;
+	memcpy(identity + sizeof(u32), id->data, BUILD_ID_MAX);
+}
+
+static void build_id_hook__records(struct record_hook *hook, struct recorder *rec,
+				   struct span *records)
+{
+	struct build_id_hook *self = container_of(hook, struct build_id_hook, hook);
+	struct perf_event_header header;
+	struct span record;
+
+	self->edited.len = 0;
+	for (struct span rest = *records; records__next(&rest, &header, &record);) {
+		struct record view = { record.data, header.type, header.misc, header.size, false };
+		const struct noted_file *file = NULL;
+		struct task_record task;
+
+		if (header.type == PERF_RECORD_SAMPLE && !self->all_hit)
+			build_id_hook__sample(self, rec, record);
+		else if (header.type == RECORD_CALLCHAIN_DEFERRED && !self->all_hit)
+			build_id_hook__deferred_chain(self, &view);
+		else if (header.type == PERF_RECORD_MMAP || header.type == PERF_RECORD_MMAP2)
+			file = build_id_hook__mmap(self, rec, &view);
+		else if (header.type == PERF_RECORD_FORK && !task_record__decode(&view, &task) &&
+			 task.pid == task.tid)
+			roots__note_fork(&self->roots, task.ppid, task.pid);
+		if (!file || !noted_file__is_tagged(file) || header.type != PERF_RECORD_MMAP2)
+			continue;
+		if (!self->edited.len)
+			buf__add(&self->edited, records->data, records->size);
+		tag_mapping(self->edited.data + (record.data - records->data), header.misc,
+			    &file->id);
+	}
+	if (self->edited.len)
+		*records = buf__span(&self->edited);
+}
+
+static void build_id_hook__mark_hits(struct build_id_hook *self, bool all)
+{
+	VEC(struct keyed) pages = { 0 };
+
+	for (size_t i = 0; i < self->pages.cap; i++) {
+		if (self->pages.slots[i].used)
+			vec__push(&pages, (struct keyed){ self->pages.slots[i].key, 0 });
+	}
+	keyed__sort(pages.items, pages.nr);
+	vec__for_each(file, &self->files) {
+		file->hit |= all;
+		vec__for_each(range, &file->ranges) {
+			size_t below =
+				vec__count_at_most(&pages, key, (range->end - 1) >> PAGE_BITS);
+
+			file->hit |=
+				below && pages.items[below - 1].key >= range->start >> PAGE_BITS;
+		}
+	}
+	vec__exit(&pages);
+}
+
+/* For a file with no build-id, so that it is still known after it is touched. */
+static void noted_file__add_checksum(const struct noted_file *file, struct recorder *rec)
+{
+	__autofree char *member = xasprintf(CHECKSUM_MEMBER_FORMAT, file->path);
+	struct buf checksum = { 0 };
+	struct file_map map;
+	struct stat st;
+
+	if (file->path[0] != '/' || file_map__open(&map, file->path, &st))
+		return;
+	if (st.st_ino == file->inode && map.size <= MAX_HELD_SIZE) {
+		checksum__encode((struct span){ map.data, map.size }, &st, &checksum);
+		recorder__add_member(rec, member, buf__span(&checksum));
+	}
+	file_map__close(&map);
+	buf__exit(&checksum);
+}
+
+static void noted_file__keep(const struct noted_file *file, struct recorder *rec,
+			     struct buildid_cache *cache)
+{
+	__autofree char *member = NULL;
+	struct error err = { "" };
+	int ret;
+
+	if (file->image.size && file->image.size <= MAX_HELD_SIZE) {
+		member = locator__elf_member(
+			&(struct dso_id){ .path = file->path, .build_id = file->id });
+		recorder__borrow_member(rec, member,
+					(struct span){ file->image.data, file->image.size });
+	} else if (file->id.size) {
+		ret = buildid_cache__add(cache, file->root, file->path, &file->id, &err);
+		if (ret)
+			diag__say(rec->diag,
+				  ret == -EFBIG || ret == -ENOSPC ? DIAG_NOTE : DIAG_DEBUG, "%s",
+				  err.text);
+	}
+}
+
+/* Whether a reader could take what is listed under the path of @file for another file. */
+static bool build_id_hook__shares_path(const struct build_id_hook *self,
+				       const struct noted_file *file)
+{
+	for (u32 i = build_id_hook__first_of_path(self, file->path); i != NO_ID;
+	     i = self->files.items[i].next_of_path) {
+		const struct noted_file *other = &self->files.items[i];
+
+		if (other != file && (file->elsewhere || other->device == file->device) &&
+		    !noted_file__is_tagged(other) &&
+		    !(file->id.size && build_id__equal(&other->id, &file->id)) &&
+		    !strcmp(other->path, file->path))
+			return true;
+	}
+	return false;
+}
+
+static void build_id_hook__forget(struct build_id_hook *self)
+{
+	vec__for_each(image, &self->lent)
+		file_map__close(image);
+	self->lent.nr = 0;
+	vec__for_each(file, &self->files) {
+		vec__exit(&file->ranges);
+		if (file->image.size)
+			vec__push(&self->lent, file->image);
+	}
+	vec__exit(&self->files);
+	roots__exit(&self->roots);
+	buf__exit(&self->edited);
+	strpool__exit(&self->identities);
+	u64map__exit(&self->pages);
+	u64map__exit(&self->first_by_path);
+	buf__exit(&self->key);
+	*self = (struct build_id_hook){ .hook = self->hook,
+					.lent = self->lent,
+					.downloads = self->downloads };
+}
+
+static int build_id_hook__finish(struct record_hook *hook, struct recorder *rec,
+				 struct error *err __maybe_unused)
+{
+	struct build_id_hook *self = container_of(hook, struct build_id_hook, hook);
+	struct strpool written = { 0 };
+	struct buildid_cache cache;
+	struct buf entry = { 0 };
+
+	build_id_hook__mark_hits(self, self->all_hit || rec->options.buildid_all);
+	buildid_cache__init(&cache, NULL);
+	vec__for_each(file, &self->files) {
+		size_t before = written.strings.nr;
+		bool ambiguous;
+
+		if ((!file->hit && strcmp(file->path, KALLSYMS_NAME)) || !rec->writing)
+			continue;
+		ambiguous = file->cpumode == PERF_RECORD_MISC_USER &&
+			    build_id_hook__shares_path(self, file);
+		entry.len = 0;
+		build_id_entry__encode(
+			&(struct build_id_entry){ file->id, file->cpumode, -1, file->path },
+			&entry);
+		if ((ambiguous && !file->id.size) ||
+		    (!ambiguous && strpool__intern(&written, entry.data, entry.len) < before))
+			continue;
+		if (file->id.size && !ambiguous)
+			writer__add_feature(&rec->writer, FEATURE_BUILD_ID, buf__span(&entry));
+		if (!file->id.size && !file->elsewhere && file->inode)
+			noted_file__add_checksum(file, rec);
+		if (!file->hit || file->hidden || rec->options.no_buildid_cache ||
+		    rec->writer.error)
+			continue;
+		noted_file__keep(file, rec, &cache);
+		if (rec->options.debuginfod && file->cpumode == PERF_RECORD_MISC_USER)
+			debug_downloads__add(&self->downloads, rec->options.debuginfod, rec->diag,
+					     file->path, &file->id);
+	}
+	buildid_cache__exit(&cache);
+	strpool__exit(&written);
+	buf__exit(&entry);
+	build_id_hook__forget(self);
+	return 0;
+}
+
+static void build_id_hook__destroy(struct record_hook *hook)
+{
+	struct build_id_hook *self = container_of(hook, struct build_id_hook, hook);
+
+	build_id_hook__forget(self);
+	vec__for_each(image, &self->lent)
+		file_map__close(image);
+	vec__exit(&self->lent);
+	debug_downloads__finish(&self->downloads);
+	free(self);
+}
+
+struct record_hook *build_id_hook__new(void)
+{
+	struct build_id_hook *self = xcalloc(1, sizeof(*self));
+
+	self->hook = (struct record_hook){
+		.records = build_id_hook__records,
+		.finish = build_id_hook__finish,
+		.destroy = build_id_hook__destroy,
+	};
+	return &self->hook;
+}

@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "view/flame.h"
+
+#include "base/saturate.h"
+#include "profile/order.h"
+
+#define FUNCTION_KEY_SIZE offsetof(struct flame_function, original)
+#define CELL_KEY_SIZE	  offsetof(struct flame_cell, period)
+
+/* Where a context's samples go. */
+struct route {
+	u32 series, root; /* NO_ID if the filter hides it */
+};
+
+struct adder {
+	struct flame *flame;
+	const struct profile *profile;
+	const struct filter *filter;
+	u32 *functions; /* the flame's id plus one, by the profile's */
+	struct route *routes;
+	/* By stack: the node that it leads to from the root that last asked. */
+	struct flame_node *reached;
+	struct u64map also_reached;
+	u32_vec pending;
+	struct buf scratch;
+};
+
+const char *function__lasting_dso(const struct profile *profile, const struct function *function)
+{
+	if (function->lang == LANG_JIT || function->lang == LANG_BPF)
+		return function->lang == LANG_JIT ? "[JIT]" : "[BPF]";
+	return function->dso == NO_ID ? "[unknown]" :
+					profile__dso(profile, function->dso)->short_name;
+}
+
+static u32 flame__string(struct flame *flame, const char *text)
+{
+	return strpool__intern(&flame->strings, text, strlen(text));
+}
+
+static u32 flame__node(struct flame *flame, u32 parent, u32 function)
+{
+	const struct flame_node node = { parent, function };
+
+	return intern__id(&flame->nodes, &node, sizeof(node));
+}
+
+/* Addresses without a name would each be a sliver, so they go under their dso's. */
+static u32 adder__function(struct adder *adder, u32 id)
+{
+	const struct function *function = &adder->profile->functions.items[id];
+	struct flame_function key = { .kind = function->inlined ? FLAME_INLINED : function->lang };
+	const char *dso;
+
+	if (adder->functions[id])
+		return adder->functions[id] - 1;
+	dso = function__lasting_dso(adder->profile, function);
+	adder->scratch.len = 0;
+	if (!function->name)
+		buf__printf(&adder->scratch, dso[0] == '[' ? "%s" : "[%s]", dso);
+	key.name = flame__string(adder->flame, function->name ?: buf__str(&adder->scratch));
+	key.dso = flame__string(adder->flame, dso);
+	adder->functions[id] = intern__id(&adder->flame->functions, &key, FUNCTION_KEY_SIZE) + 1;
+	adder->flame->functions.items[adder->functions[id] - 1].original =
+		function->name && !function->inlined ? id : NO_ID;
+	return adder->functions[id] - 1;
+}
+
+static u32 adder__descend(struct adder *adder, u32 node, u32 id)
+{
+	const struct frame *frame = profile__frame(adder->profile, id);
+
+	for (u32 n = frame->nr_sites; n--;)
+		node = flame__node(
+			adder->flame, node,
+			adder__function(
+				adder,
+				adder->profile->sites.items[frame->first_site + n].function));
+	return node;
+}
+
+static u32 adder__known_node(struct adder *adder, u32 root, u32 stack)
+{
+	if (adder->reached[stack].parent == root + 1)
+		return adder->reached[stack].function;
+	return u64map__get(&adder->also_reached, id_pair(root, stack));
+}
+
+static inline u32 adder__node(struct adder *adder, u32 root, u32 stack)
+{
+	u32 node = NO_ID;
+
+	for (; stack != NO_ID && (node = adder__known_node(adder, root, stack)) == NO_ID;
+	     stack = adder->profile->stacks.items[stack].caller)
+		vec__push(&adder->pending, stack);
+	for (node = node == NO_ID ? root : node; adder->pending.nr;) {
+		stack = adder->pending.items[--adder->pending.nr];
+		node = adder__descend(adder, node, adder->profile->stacks.items[stack].frame);
+		if (adder->reached[stack].parent)
+			*u64map__slot(&adder->also_reached, id_pair(root, stack)) = node;
+		else
+			adder->reached[stack] = (struct flame_node){ root + 1, node };
+	}
+	return node;
+}
+
+static void adder__route(struct adder *adder, u32 id, bool is_baseline)
+{
+	const struct profile *profile = adder->profile;
+	const struct context *context = &profile->contexts.items[id];
+	struct flame *flame = adder->flame;
+	struct flame_series series = { context->pid, context->tid, .is_baseline = is_baseline };
+	struct flame_function command = { .kind = FLAME_COMMAND, .original = NO_ID };
+
+	adder->routes[id].series = NO_ID;
+	if (!filter__passes_context(adder->filter, profile, context))
+		return;
+	adder->scratch.len = 0;
+	profile__add_comm(profile, context->comm, context->tid, 0, &adder->scratch);
+	series.comm = command.name = flame__string(flame, buf__str(&adder->scratch));
+	series.event = flame__string(flame, profile__event(profile, context)->name);
+	command.dso = flame__string(flame, "");
+	adder->routes[id].series = intern__id(&flame->series, &series, sizeof(series));
+	adder->routes[id].root = flame__node(
+		flame, NO_ID, intern__id(&flame->functions, &command, FUNCTION_KEY_SIZE));
+}
+
+static inline void adder__add(struct adder *adder, const struct row *row, u32 slice)
+{
+	const struct route *route = &adder->routes[row->context];
+	struct flame_cell key = { .series_slice = route->series * FLAME_SLICES + slice }, *cell;
+
+	if (route->series == NO_ID ||
+	    (adder->filter &&
+	     !filter__passes(adder->filter, adder->profile, row->context, row->frame)))
+		return;
+	key.node = row->stack == NO_ID ? adder__descend(adder, route->root, row->frame) :
+					 adder__node(adder, route->root, row->stack);
+	cell = intern__item(&adder->flame->cells, &key, CELL_KEY_SIZE);
+	cell->period += row->period;
+	cell->count += row->count;
+}
+
+static void flame__list_events(struct flame *flame, const struct view_events *events)
+{
+	bool *listed = xcalloc(flame->strings.strings.nr, sizeof(*listed));
+
+	vec__for_each(series, &flame->series)
+		listed[series->event] = !series->is_baseline;
+	vec__for_each(event, &events->list) {
+		u32 id = strpool__find(&flame->strings, event->name, strlen(event->name));
+
+		if (id != NO_ID && listed[id]) {
+			vec__push(&flame->events, strpool__str(&flame->strings, id));
+			listed[id] = false;
+		}
+	}
+	free(listed);
+}
+
+void flame__add(struct flame *flame, const struct profile *profile, const struct filter *filter,
+		bool is_baseline)
+{
+	const struct recording *recording = &profile->session->recording;
+	u64 first = recording->first_time, duration = recording->last_time - first;
+	double scale = FLAME_SLICES / ((double)duration + 1);
+	struct adder adder = {
+		.flame = flame,
+		.profile = profile,
+		.filter = filter,
+		.functions = xcalloc(profile->functions.nr, sizeof(u32)),
+		.routes = xcalloc(profile->contexts.nr, sizeof(struct route)),
+		.reached = xcalloc(profile->stacks.nr, sizeof(struct flame_node)),
+	};
+
+	vec__for_each(function, &flame->functions)
+		function->original = NO_ID;
+	for (u32 i = 0; i < profile->contexts.nr; i++)
+		adder__route(&adder, i, is_baseline);
+	adder.filter = filter__hides_any(filter) ? filter : NULL;
+	vec__for_each(sample, &profile->samples) {
+		u64 slice = saturate_u64((double)(max(sample->time, first) - first) * scale);
+
+		adder__add(&adder,
+			   &(struct row){ sample->context, sample->frame, sample->stack, NO_ID,
+					  sample->period, 1 },
+			   min(slice, FLAME_SLICES - 1));
+	}
+	vec__for_each(row, &profile->rows)
+		adder__add(&adder, row, 0);
+	flame->has_baseline |= is_baseline;
+	if (!is_baseline) {
+		flame->duration = profile->samples.nr ? duration : 0;
+		flame__list_events(flame, &profile->events);
+	}
+	free(adder.functions);
+	free(adder.routes);
+	free(adder.reached);
+	u64map__exit(&adder.also_reached);
+	vec__exit(&adder.pending);
+	buf__exit(&adder.scratch);
+}
+
+static int flame__compare_strings(const struct flame *flame, u32 a, u32 b)
+{
+	return a == b ? 0 :
+			strcmp(strpool__str(&flame->strings, a), strpool__str(&flame->strings, b));
+}
+
+static int compare_functions(const void *left, const void *right, void *ctx)
+{
+	const struct flame *flame = ctx;
+	const struct flame_function *a = &flame->functions.items[*(const u32 *)left],
+				    *b = &flame->functions.items[*(const u32 *)right];
+	int order = flame__compare_strings(flame, a->name, b->name) ?:
+			    flame__compare_strings(flame, a->dso, b->dso);
+
+	return order ?: compare(a->kind, b->kind);
+}
+
+static int compare_series(const void *left, const void *right, void *ctx)
+{
+	const struct flame *flame = ctx;
+	const struct flame_series *a = &flame->series.items[*(const u32 *)left],
+				  *b = &flame->series.items[*(const u32 *)right];
+	int order = compare(a->is_baseline, b->is_baseline) ?:
+			    compare(id_pair(a->pid, a->tid), id_pair(b->pid, b->tid));
+
+	order = order ?: flame__compare_strings(flame, a->comm, b->comm);
+	return order ?: flame__compare_strings(flame, a->event, b->event);
+}
+
+/* Moves each of @nr items to its rank. */
+static void permute(void *items, size_t nr, size_t size, const u32 *ranks)
+{
+	u8 *old = xmemdup(items, nr * size);
+
+	for (size_t i = 0; i < nr; i++)
+		memcpy((u8 *)items + ranks[i] * size, old + i * size, size);
+	free(old);
+}
+
+static u32 *flame__rank(struct flame *flame, size_t nr,
+			int (*order)(const void *, const void *, void *))
+{
+	__autofree u32 *ids = ids__sort(nr, order, flame);
+
+	return ranks__invert(ids, nr);
+}
+
+void flame__finish(struct flame *flame)
+{
+	__autofree u32 *functions = flame__rank(flame, flame->functions.nr, compare_functions);
+	__autofree u32 *series = flame__rank(flame, flame->series.nr, compare_series);
+	__autofree u32 *parents = xcalloc(flame->nodes.nr, sizeof(u32));
+	__autofree u32 *keys = xcalloc(flame->nodes.nr, sizeof(u32));
+	__autofree u32 *cells = xcalloc(flame->cells.nr, sizeof(u32));
+	__autofree struct keyed *order = xcalloc(flame->cells.nr, sizeof(*order));
+	__autofree u32 *nodes = NULL;
+
+	for (size_t i = 0; i < flame->nodes.nr; i++) {
+		parents[i] = flame->nodes.items[i].parent;
+		keys[i] = functions[flame->nodes.items[i].function];
+	}
+	nodes = tree__preorder(parents, keys, flame->nodes.nr);
+	for (size_t i = 0; i < flame->nodes.nr; i++)
+		flame->nodes.items[nodes[i]] =
+			(struct flame_node){ parents[i] == NO_ID ? NO_ID : nodes[parents[i]],
+					     keys[i] };
+	for (size_t i = 0; i < flame->cells.nr; i++) {
+		struct flame_cell *cell = &flame->cells.items[i];
+
+		cell->node = nodes[cell->node];
+		cell->series_slice = series[cell->series_slice / FLAME_SLICES] * FLAME_SLICES +
+				     cell->series_slice % FLAME_SLICES;
+		order[i] = (struct keyed){ id_pair(cell->series_slice, cell->node), i };
+	}
+	keyed__sort(order, flame->cells.nr);
+	for (size_t i = 0; i < flame->cells.nr; i++)
+		cells[order[i].value] = i;
+	permute(flame->cells.items, flame->cells.nr, sizeof(struct flame_cell), cells);
+	permute(flame->functions.items, flame->functions.nr, sizeof(struct flame_function),
+		functions);
+	permute(flame->series.items, flame->series.nr, sizeof(struct flame_series), series);
+}
+
+u64 *flame__weights(const struct flame *flame, const char *event, bool is_baseline, bool periods)
+{
+	u64 *weights = xcalloc(flame->nodes.nr, sizeof(*weights));
+	u32 name = strpool__find(&flame->strings, event, strlen(event));
+	bool baseline_has_it = false;
+
+	vec__for_each(series, &flame->series)
+		baseline_has_it |= series->is_baseline && series->event == name;
+	vec__for_each(cell, &flame->cells) {
+		const struct flame_series *series =
+			&flame->series.items[cell->series_slice / FLAME_SLICES];
+
+		if (series->is_baseline == is_baseline &&
+		    (series->event == name || (is_baseline && !baseline_has_it)))
+			weights[cell->node] += periods ? cell->period : cell->count;
+	}
+	return weights;
+}
+
+void flame__exit(struct flame *flame)
+{
+	strpool__exit(&flame->strings);
+	intern__exit(&flame->functions);
+	intern__exit(&flame->nodes);
+	intern__exit(&flame->series);
+	intern__exit(&flame->cells);
+	vec__exit(&flame->events);
+}

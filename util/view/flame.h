@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Stacks of names, summed by thread, event and slice of time: what a flame graph draws. It copies
+ * what it needs, so profiles of different recordings can go into one and match by name.
+ *
+ *	flame__add() for each profile, flame__finish(), then read it
+ */
+#ifndef LIVEPERF_VIEW_FLAME_H
+#define LIVEPERF_VIEW_FLAME_H
+
+#include "profile/filter.h"
+
+#define FLAME_SLICES 240
+
+enum flame_kind {
+	FLAME_UNKNOWN,
+	FLAME_KERNEL,
+	FLAME_BPF,
+	FLAME_NATIVE,
+	FLAME_JIT,
+	FLAME_INLINED,
+	FLAME_COMMAND, /* the root of each stack */
+};
+
+struct flame_function {
+	u32 name, dso; /* in the strings */
+	u32 kind, unused;
+	u32 original; /* its id in the last profile that had it, or NO_ID */
+};
+
+struct flame_node {
+	u32 parent, function;
+};
+
+struct flame_series {
+	s32 pid, tid;
+	u32 comm, event; /* in the strings */
+	u32 is_baseline, unused;
+};
+
+struct flame_cell {
+	u32 node;
+	u32 series_slice; /* the series times FLAME_SLICES, plus the slice */
+	u64 period, count;
+};
+
+/* A zeroed one is empty. Once it is finished, nodes are in preorder, and siblings by name. */
+struct flame {
+	struct strpool strings;
+	INTERN(struct flame_function) functions;
+	INTERN(struct flame_node) nodes;
+	INTERN(struct flame_series) series;
+	INTERN(struct flame_cell) cells;
+	str_vec events; /* in the recording's order */
+	u64 duration;
+	bool has_baseline;
+};
+
+/* Takes the profile's samples, or failing that its rows, which have no times. */
+void flame__add(struct flame *flame, const struct profile *profile, const struct filter *filter,
+		bool is_baseline);
+void flame__finish(struct flame *flame);
+void flame__exit(struct flame *flame);
+
+static inline const char *flame__name(const struct flame *flame, u32 node)
+{
+	return strpool__str(&flame->strings,
+			    flame->functions.items[flame->nodes.items[node].function].name);
+}
+
+/* Each node's own samples of @event, or their periods. To be freed. */
+u64 *flame__weights(const struct flame *flame, const char *event, bool is_baseline, bool periods);
+
+/* What stands for a function's dso in any recording: JIT code has no file that lasts. */
+const char *function__lasting_dso(const struct profile *profile, const struct function *function);
+
+#endif

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A profile summed up by sort keys: the entries of a report, each with the call chains that lead
+ * to it. The profile must outlive it. Once built it is read-only and safe across threads.
+ */
+#ifndef LIVEPERF_VIEW_HISTS_H
+#define LIVEPERF_VIEW_HISTS_H
+
+#include "profile/filter.h"
+#include "view/sort-keys.h"
+
+#define MAX_SORT_KEYS 24
+
+/* What makes two frames one step of a call chain. */
+enum chain_key {
+	CHAIN_BY_FUNCTION,
+	CHAIN_BY_ADDRESS,
+	CHAIN_BY_SRCLINE,
+};
+
+struct hists_options {
+	const struct sort_key *keys[MAX_SORT_KEYS];
+	size_t nr_keys;
+	const struct filter *filter;
+	bool relative; /* what the filter hides is no part of the total */
+	bool children; /* callers get entries too, with all the time below them */
+	bool chains, caller_first;
+	enum chain_key chain_key;
+	u32 first_event, nr_events; /* of the profile's; a group's go side by side */
+};
+
+struct hist_stat {
+	u64 period, count;
+	u64 total; /* the period with that of its callees */
+	u64 kernel_period;
+};
+
+/* A call chain, in the order in which it is shown, and the samples that had it. */
+struct chain {
+	const u32 *labels; /* indexes in the hists' labels */
+	u32 len;
+	u64 period, count;
+};
+
+struct hist_entry {
+	u32 context_class, site_class, target_class, unused; /* its key */
+	struct sort_input example;
+	const char **texts;	 /* by sort key, and then NULL */
+	struct hist_stat *stats; /* by event */
+	struct chain *chains;	 /* of the first event */
+	u32 nr_chains, max_depth;
+	u32 last_path; /* while building */
+};
+
+struct hists {
+	const struct profile *profile;
+	struct hists_options options;
+	INTERN(struct hist_entry) entries;
+	VEC(struct hist_entry *) sorted; /* the heaviest first; ties go by their text */
+	struct hist_stat *totals;	 /* by event */
+	VEC(struct spot) labels;
+	struct arena arena;
+};
+
+void hists__build(struct hists *hists, const struct profile *profile,
+		  const struct hists_options *options);
+void hists__exit(struct hists *hists);
+
+/* The first of its events. */
+static inline const struct view_event *hists__event(const struct hists *hists)
+{
+	return &hists->profile->events.list.items[hists->options.first_event];
+}
+
+/* Orders by the texts of the keys from @first on. */
+int hist_entry__compare_texts(const struct hist_entry *a, const struct hist_entry *b, size_t first);
+void hists__add_label(const struct hists *hists, u32 label, struct buf *out);
+
+#endif

@@ -1,0 +1,390 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The lines of one listing: instructions, what they point to, their source and their patches. */
+#include "object/demangle.h"
+#include "object/dso/dso-bpf.h"
+#include "object/dso/dso-jitdump.h"
+#include "view/annotation.h"
+
+#define MAX_FUNCTION_SIZE (16 << 20)
+#define MAX_SOURCE_WIDTH  400
+#define USUAL_BYTES	  8 /* the width of the column of --asm-raw */
+#define TAB_WIDTH	  8
+
+struct lister {
+	struct listing *listing;
+	struct annotator *annotator;
+	const struct machine *machine;
+	struct arena *arena;
+	u32 dso;
+	u8 *code;
+	size_t size;
+	VEC(struct keyed) hits; /* an index in the caller's, by offset in the code */
+
+	/* Where other code is sought: as it was when this was made, and then when it was last
+	 * there. */
+	u32 space;
+	struct when made, last;
+
+	const char *file, *printable_file; /* of the last instruction */
+	u32 line;
+	size_t source_line; /* the index of the last, if there is a file */
+	const char *missing_file;
+	bool has_source;
+	struct u64map line_by_offset;
+	struct buf text;
+};
+
+static const char *lister__keep(struct lister *lister)
+{
+	const char *text = arena__strdup(lister->arena, buf__str(&lister->text));
+
+	lister->text.len = 0;
+	return text;
+}
+
+static const char *lister__printable(struct lister *lister, const char *text)
+{
+	buf__add_printable(&lister->text, text, strlen(text));
+	return lister__keep(lister);
+}
+
+static const char *lister__why_no_code(struct lister *lister)
+{
+	struct dso *dso = lister->listing->dso;
+	const struct locator *locator = lister->machine->locator;
+
+	if (!dso || dso->kind == DSO_ANON)
+		return "no code: it was in memory that no file or jitdump describes";
+	switch (dso->kind) {
+	case DSO_PERF_MAP:
+		return arena__printf(
+			lister->arena,
+			"no code: %s is a perf map, which holds only names; have the runtime write a jitdump",
+			dso->name);
+	case DSO_BPF:
+		return "no code: it is not among the recording's BPF programs; record as root, and with --kcore for trampolines that are there from the start";
+	case DSO_KERNEL:
+	case DSO_MODULE:
+		return arena__printf(
+			lister->arena,
+			"no code: looked for %s in the recording's kcore, /proc/kcore, /usr/lib/debug, /boot, /lib/modules and the build-id cache; record with --kcore, or give --vmlinux",
+			dso->short_name);
+	default:
+		if (dso__load(dso) == DSO_OK || dso->status == DSO_STRIPPED)
+			return arena__printf(lister->arena,
+					     "no code: %s has no function at offset %#" PRIx64
+					     "; install its debug symbols",
+					     dso->name, lister->listing->start);
+		return arena__printf(
+			lister->arena,
+			"no code: looked for %s in the recording, at that path%s%s and in the build-id cache%s; give --symfs, or use an archive",
+			dso->name, locator->symfs ? " under " : "", locator->symfs ?: "",
+			dso->status == DSO_MISMATCH ? ", and found only another build" : "");
+	}
+}
+
+static void lister__find_space(struct lister *lister)
+{
+	const struct machine *machine = lister->machine;
+	const struct listing *listing = lister->listing;
+	struct place place;
+
+	lister->made = lister->last = machine->now;
+	lister->last.time = max(machine->now.time, machine->recording->last_time);
+	lister->space = listing->dso->kind == DSO_FILE ? NO_ID : HOST_KERNEL_SPACE;
+	if (listing->dso->kind == DSO_JITDUMP) {
+		vec__for_each(jit, &machine->jits) {
+			if (jit->dso != listing->dso)
+				continue;
+			lister->space = jit->space;
+			vec__for_each(birth, &jit->births) {
+				if (dso_jitdump__offset(jit->dso, birth->value) == listing->start)
+					lister->made.time = birth->key;
+			}
+		}
+	} else if (listing->dso->kind == DSO_BPF || listing->dso->kind == DSO_MODULE) {
+		vec__for_each(mapping, &machine->spaces.items[HOST_KERNEL_SPACE].mappings) {
+			if (mapping->dso == lister->dso)
+				lister->made.moment = mapping->moment;
+		}
+		machine__locate(machine, HOST_KERNEL_SPACE, listing->address, lister->made, &place);
+		lister->last.moment = min(place.valid.last_moment, machine->now.moment);
+	}
+}
+
+static bool lister__find_target(struct lister *lister, u64 address, struct place *place,
+				struct symbol *symbol)
+{
+	const struct listing *listing = lister->listing;
+	u64 bias = listing->start - listing->address;
+
+	*place = (struct place){ .dso = lister->dso, .offset = address + bias };
+	/* A file's data does not lie at the same distance from its code as in memory. */
+	if (listing->dso->kind == DSO_FILE) {
+		if (!dso__find_referent(listing->dso, &address, symbol))
+			return false;
+		place->offset = address + bias;
+		symbol->start += bias;
+		return true;
+	}
+	if (lister->space != NO_ID && address - listing->address >= lister->size) {
+		machine__locate(lister->machine, lister->space, address, lister->made, place);
+		if (place->dso == NO_ID)
+			machine__locate(lister->machine, lister->space, address, lister->last,
+					place);
+	}
+	return place->dso != NO_ID &&
+	       dso__find_symbol(profile__dso(lister->annotator->profile, place->dso), place->offset,
+				symbol);
+}
+
+static void lister__name_target(struct lister *lister, u64 address, struct listing_line *line)
+{
+	const struct profile *profile = lister->annotator->profile;
+	struct symbol symbol;
+	struct place place;
+
+	if (!lister__find_target(lister, address, &place, &symbol))
+		return;
+	if (!profile->options.mangled)
+		symbol.name = demangle(symbol.name, false, lister->arena);
+	buf__add_printable(&lister->text, symbol.name, strlen(symbol.name));
+	if (place.offset != symbol.start)
+		buf__printf(&lister->text, "+0x%" PRIx64, place.offset - symbol.start);
+	line->target_name = lister__keep(lister);
+}
+
+/* Decodes the instruction at @offset from the bytes before @end. */
+static struct listing_line lister__decode(struct lister *lister, u32 offset, size_t end, u32 *size)
+{
+	struct listing_line line = { .kind = LINE_INSTRUCTION,
+				     .address = lister->listing->address + offset,
+				     .offset = offset,
+				     .target_line = NO_ID };
+	struct instruction instruction;
+	u64 target;
+
+	disassembler__decode(lister->annotator->disassembler,
+			     (struct span){ lister->code + offset, end - offset }, line.address,
+			     &instruction);
+	*size = instruction.size;
+	line.instruction = instruction.kind;
+	if (lister->annotator->options.raw_bytes) {
+		for (u32 i = 0; i < instruction.size; i++)
+			buf__printf(&lister->text, "%02x ", lister->code[offset + i]);
+		buf__fill(&lister->text, ' ',
+			  3 * (USUAL_BYTES - min(instruction.size, USUAL_BYTES)));
+	}
+	buf__field(&lister->text, instruction.mnemonic, *instruction.operands ? -7 : 0);
+	if (*instruction.operands)
+		buf__putc(&lister->text, ' ');
+	buf__puts(&lister->text, instruction.operands);
+	line.text = lister__keep(lister);
+
+	target = instruction.target ?: instruction.reference;
+	/* It holds an offset until all the lines are there. */
+	if (instruction.kind == INSTRUCTION_JUMP && instruction.target &&
+	    target - lister->listing->address < lister->size)
+		line.target_line = target - lister->listing->address;
+	/* What points just past itself awaits a relocation, as in a module's file. */
+	else if (target && target != line.address + instruction.size)
+		lister__name_target(lister, target, &line);
+	return line;
+}
+
+static const char *lister__source_text(struct lister *lister, struct span text)
+{
+	const char *start = (const char *)text.data,
+		   *end = start + min(text.size, MAX_SOURCE_WIDTH);
+
+	while (start < end) {
+		const char *tab = memchr(start, '\t', end - start) ?: end;
+
+		buf__add_printable(&lister->text, start, tab - start);
+		if (tab < end)
+			buf__fill(&lister->text, ' ', TAB_WIDTH - lister->text.len % TAB_WIDTH);
+		start = tab + (tab < end);
+	}
+	return lister__keep(lister);
+}
+
+/* Gives @line its file and number, and puts the source before it where that changes. */
+static void lister__find_source(struct lister *lister, struct listing_line *line)
+{
+	struct listing *listing = lister->listing;
+	struct source_line found = { 0 };
+	struct span text = { (const u8 *)"", 0 };
+	const char *kept;
+	bool same_file;
+
+	if (!dso__find_lines(listing->dso, listing->start + line->offset, &found, 1) ||
+	    !found.file || !*found.file || !found.line)
+		return;
+	same_file = lister->file && !strcmp(found.file, lister->file);
+	if (!same_file)
+		lister->printable_file = lister__printable(lister, found.file);
+	line->file = lister->printable_file;
+	line->line = found.line;
+	if (same_file && found.line == lister->line)
+		return;
+	lister->file = found.file;
+	lister->line = found.line;
+	if (!lister->annotator->options.source)
+		return;
+
+	kept = listing->dso->kind == DSO_BPF ?
+		       dso_bpf__source(listing->dso, listing->start + line->offset) :
+		       NULL;
+	if (kept && *kept)
+		text = (struct span){ (const u8 *)kept, strlen(kept) };
+	else if (!source_cache__line(&lister->annotator->sources, listing->dso, found.file,
+				     found.line, &text))
+		lister->missing_file = lister->missing_file ?: line->file;
+	lister->has_source = true;
+	lister->source_line = listing->lines.nr;
+	vec__push(&listing->lines, (struct listing_line){ .kind = LINE_SOURCE,
+							  .text = lister__source_text(lister, text),
+							  .file = line->file,
+							  .line = line->line,
+							  .target_line = NO_ID });
+}
+
+static const char *lister__form(struct lister *lister, u32 offset)
+{
+	u32 size;
+	struct listing_line line = lister__decode(lister, offset, lister->size, &size);
+
+	return line.target_name ?
+		       arena__printf(lister->arena, "%s <%s>", line.text, line.target_name) :
+		       line.text;
+}
+
+/* Plays the pokes within one instruction, adds a line for each distinct change, and undoes them. */
+static void lister__add_patches(struct lister *lister, const u32_vec *pokes, u32 offset, u32 size)
+{
+	struct listing *listing = lister->listing;
+	size_t first = listing->lines.nr,
+	       reach = min(lister->size - offset, 2 * MAX_INSTRUCTION_SIZE);
+	u8 original[2 * MAX_INSTRUCTION_SIZE];
+
+	memcpy(original, lister->code + offset, reach);
+	vec__for_each(index, pokes) {
+		const struct text_poke *poke = &lister->annotator->pokes.all.items[*index];
+		u64 within = poke->offset - listing->start - offset;
+		const char *before, *text;
+		size_t known = first;
+
+		if (within >= size)
+			continue;
+		before = lister__form(lister, offset);
+		memcpy(lister->code + offset + within, poke->new_bytes.data,
+		       min(poke->new_bytes.size, reach - within));
+		text = arena__printf(lister->arena, "%s  ->  %s", before,
+				     lister__form(lister, offset));
+		while (known < listing->lines.nr && strcmp(listing->lines.items[known].text, text))
+			known++;
+		if (known == listing->lines.nr)
+			vec__push(&listing->lines,
+				  (struct listing_line){ .kind = LINE_PATCH,
+							 .text = text,
+							 .address = listing->address + offset,
+							 .offset = offset,
+							 .target_line = NO_ID });
+	}
+	memcpy(lister->code + offset, original, reach);
+}
+
+static void lister__add_lines(struct lister *lister, const struct annotation_hit *hits)
+{
+	struct listing *listing = lister->listing;
+	u32_vec pokes = { 0 };
+	size_t next = 0;
+
+	vec__for_each(poke, &lister->annotator->pokes.all) {
+		if (poke->dso == lister->dso && poke->offset - listing->start < lister->size &&
+		    poke->old_bytes.size && poke->new_bytes.size)
+			vec__push(&pokes, poke - lister->annotator->pokes.all.items);
+	}
+	for (u32 offset = 0, size; offset < lister->size; offset += size) {
+		struct weight weight = { 0 };
+		struct listing_line line;
+
+		for (; next < lister->hits.nr && lister->hits.items[next].key <= offset; next++)
+			weight__add(&weight, hits[lister->hits.items[next].value].weight);
+		/* A sample shows where an instruction starts, whatever data lies before it. */
+		line = lister__decode(lister, offset,
+				      next < lister->hits.nr ? lister->hits.items[next].key :
+							       lister->size,
+				      &size);
+		line.weight = weight;
+		lister__find_source(lister, &line);
+		if (lister->has_source)
+			weight__add(&listing->lines.items[lister->source_line].weight, weight);
+		*u64map__slot(&lister->line_by_offset, offset) = listing->lines.nr;
+		vec__push(&listing->lines, line);
+		if (pokes.nr)
+			lister__add_patches(lister, &pokes, offset, size);
+	}
+	vec__exit(&pokes);
+	vec__for_each(line, &listing->lines) {
+		if (line->target_line != NO_ID)
+			line->target_line = u64map__get(&lister->line_by_offset, line->target_line);
+		if (line->target_line != NO_ID)
+			listing->lines.items[line->target_line].is_jump_target = true;
+	}
+}
+
+static const char *lister__say_missing(struct lister *lister)
+{
+	__autofree char *path =
+		source_prefix__apply(&lister->annotator->options.prefix, lister->missing_file);
+
+	return arena__printf(
+		lister->arena,
+		"no source: %s is missing or has changed; give --prefix and --prefix-strip",
+		lister__printable(lister, path));
+}
+
+void listing__fill(struct listing *listing, struct annotator *annotator,
+		   const struct annotation_hit *hits, size_t nr_hits, struct arena *arena)
+{
+	const struct profile *profile = annotator->profile;
+	size_t size = min(listing->end - listing->start, MAX_FUNCTION_SIZE);
+	__autofree u8 *code = xmalloc(size + 1);
+	struct lister lister = { .listing = listing,
+				 .annotator = annotator,
+				 .machine = &profile->session->machine,
+				 .arena = arena,
+				 .dso = profile__function(profile, hits->site)->dso,
+				 .code = code };
+	ssize_t got = listing->dso ? dso__read(listing->dso, listing->start, code, size) : 0;
+
+	if (got <= 0) {
+		listing->note = lister__why_no_code(&lister);
+		return;
+	}
+	lister.size = got;
+	listing->address = dso__address(listing->dso, listing->start);
+	for (size_t i = 0; i < nr_hits; i++) {
+		u64 offset = profile__frame(profile, hits[i].frame)->offset - listing->start;
+
+		if (offset < lister.size)
+			vec__push(&lister.hits, (struct keyed){ offset, i });
+	}
+	keyed__sort(lister.hits.items, lister.hits.nr);
+	lister__find_space(&lister);
+	disassembler__choose(annotator->disassembler, dso__machine(listing->dso));
+	lister__add_lines(&lister, hits);
+
+	if (lister.size < listing->end - listing->start)
+		listing->note =
+			arena__printf(arena, "only its first %zu bytes are shown", lister.size);
+	else if (lister.missing_file)
+		listing->note = lister__say_missing(&lister);
+	else if (!lister.has_source && annotator->options.source)
+		listing->note = arena__printf(arena, "no source: %s has no line information for it",
+					      listing->dso->short_name);
+	vec__exit(&lister.hits);
+	u64map__exit(&lister.line_by_offset);
+	buf__exit(&lister.text);
+}

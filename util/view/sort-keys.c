@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "view/sort-keys.h"
+
+#include "base/str.h"
+
+static void print_comm(const struct sort_input *input, struct buf *out)
+{
+	profile__add_comm(input->profile, input->context->comm, input->context->tid, 0, out);
+}
+
+/* perf's "pid" is the thread's id. */
+static void print_tid(const struct sort_input *input, struct buf *out)
+{
+	buf__printf(out, "%7d:", input->context->tid);
+	print_comm(input, out);
+}
+
+static void print_tgid(const struct sort_input *input, struct buf *out)
+{
+	struct validity valid = ALWAYS;
+	s32 pid = input->context->pid;
+
+	buf__printf(out, "%7d:", pid);
+	profile__add_comm(
+		input->profile,
+		machine__find_comm(&input->profile->session->machine, pid, UINT32_MAX, &valid), pid,
+		0, out);
+}
+
+static void print_cpu(const struct sort_input *input, struct buf *out)
+{
+	buf__printf(out, "%.3d", input->context->cpu);
+}
+
+static void print_cgroup(const struct sort_input *input, struct buf *out)
+{
+	session__add_cgroup(input->profile->session, input->context->cgroup, out);
+}
+
+static void print_mispredict(const struct sort_input *input, struct buf *out)
+{
+	buf__puts(out, input->context->branch & BRANCH_PREDICTED    ? "N" :
+		       input->context->branch & BRANCH_MISPREDICTED ? "Y" :
+								      "N/A");
+}
+
+static void print_cycles(const struct sort_input *input, struct buf *out)
+{
+	if ((u16)input->context->branch)
+		buf__udec(out, (u16)input->context->branch, 0);
+	else
+		buf__putc(out, '-');
+}
+
+static void print_dso(const struct sort_input *input, struct buf *out)
+{
+	const struct dso *dso = profile__dso(input->profile, input->spot.frame->dso);
+
+	buf__puts(out, dso ? dso->short_name : "[unknown]");
+}
+
+static void print_symbol(const struct sort_input *input, struct buf *out)
+{
+	const struct function *function = profile__function(input->profile, input->spot.site);
+
+	buf__add(out, (char[]){ '[', cpumode__mark(input->spot.frame->cpumode), ']', ' ' }, 4);
+	if (function->name)
+		buf__puts(out, function->name);
+	else
+		buf__printf(out, "%#.16" PRIx64, function->start);
+	if (function->inlined)
+		buf__puts(out, " (inlined)");
+}
+
+static u64 identify_symbol(const struct sort_input *input)
+{
+	return profile__function_identity(input->profile, input->spot.site);
+}
+
+static const struct site *spot__line_site(struct spot spot)
+{
+	return spot.innermost ? spot.site - (spot.frame->nr_sites - 1) : spot.site;
+}
+
+static const char *profile__shown_path(const struct profile *profile, const char *path)
+{
+	return profile->options.full_paths ? path : str__basename(path);
+}
+
+void spot__add_srcline(struct spot spot, const struct profile *profile, struct buf *out)
+{
+	spot.site = spot__line_site(spot);
+	if (spot.site->file) {
+		buf__puts(out, profile__shown_path(profile, spot.site->file));
+		buf__putc(out, ':');
+		buf__udec(out, spot.site->line, 0);
+	} else if (spot.site->symbol) {
+		buf__puts(out, spot.site->symbol);
+		buf__putc(out, '+');
+		buf__udec(out, spot.frame->offset - spot.site->start, 0);
+	} else {
+		buf__puts(out, "??:0");
+	}
+}
+
+static void print_srcline(const struct sort_input *input, struct buf *out)
+{
+	spot__add_srcline(input->spot, input->profile, out);
+}
+
+static void print_srcfile(const struct sort_input *input, struct buf *out)
+{
+	buf__puts(out,
+		  profile__shown_path(input->profile, spot__line_site(input->spot)->file ?: ""));
+}
+
+static void print_tier(const struct sort_input *input, struct buf *out)
+{
+	buf__puts(out, input->spot.site->tier ?: "-");
+}
+
+static void print_lang(const struct sort_input *input, struct buf *out)
+{
+	buf__puts(out, lang__name(profile__function(input->profile, input->spot.site)->lang));
+}
+
+static void print_symbol_size(const struct sort_input *input, struct buf *out)
+{
+	const struct function *function = profile__function(input->profile, input->spot.site);
+	int width = (int)strlen(input->key->header);
+
+	if (function->name && !function->inlined)
+		buf__udec(out, function->end - function->start, width);
+	else
+		buf__field(out, "unknown", width);
+}
+
+static void print_parent(const struct sort_input *input, struct buf *out)
+{
+	u32 parent = input->context->parent;
+
+	buf__puts(out, parent ? input->profile->functions.items[parent - 1].name : "[other]");
+}
+
+static void print_time(const struct sort_input *input, struct buf *out)
+{
+	bool exact = input->profile->options.nanoseconds;
+	u64 time = input->context->time;
+
+	buf__printf(out, "%" PRIu64 ".%0*" PRIu64, time / NSEC_PER_SEC, exact ? 9 : 6,
+		    time % NSEC_PER_SEC / (exact ? 1 : 1000));
+}
+
+static const struct evsel *sort_input__evsel(const struct sort_input *input)
+{
+	return &input->profile->session->recording.evsels.items[input->context->evsel];
+}
+
+static void print_pmu(const struct sort_input *input, struct buf *out)
+{
+	buf__puts(out, input->profile->events.parts[input->context->evsel].name.pmu ?: "-");
+}
+
+/* False if the sample is not a tracepoint's. */
+static bool sort_input__payload(const struct sort_input *input, struct span *raw)
+{
+	if (!input->profile->tracing || !input->context->payload ||
+	    sort_input__evsel(input)->attr.type != PERF_TYPE_TRACEPOINT)
+		return false;
+	*raw = input->profile->payloads.strings.items[input->context->payload - 1];
+	return true;
+}
+
+static void print_trace(const struct sort_input *input, struct buf *out)
+{
+	struct span raw;
+
+	if (!sort_input__payload(input, &raw) ||
+	    !tracing_data__print(input->profile->tracing, sort_input__evsel(input)->attr.config,
+				 raw, out))
+		buf__puts(out, "N/A");
+}
+
+static void print_field(const struct sort_input *input, struct buf *out)
+{
+	const struct evsel *evsel = sort_input__evsel(input);
+	struct tracing_data *tracing = input->profile->tracing;
+	struct span raw;
+
+	if (!sort_input__payload(input, &raw) ||
+	    !sort_key__fits_event(input->key, evsel, tracing) ||
+	    !tracing_data__print_field(tracing, evsel->attr.config, input->key->header, raw, out))
+		buf__puts(out, "N/A");
+}
+
+/* A key of SCOPE_TARGET is given the branch's target as its spot. */
+static const struct sort_key sort_keys[] = {
+	{ "pid", "    Pid:Command", SCOPE_CONTEXT, 0, .print = print_tid },
+	{ "comm", "Command", SCOPE_CONTEXT, 0, .print = print_comm },
+	{ "dso", "Shared Object", SCOPE_SITE, 0, .print = print_dso },
+	{ "symbol", "Symbol", SCOPE_SITE, 0, .print = print_symbol, .identify = identify_symbol,
+	  .ragged = true },
+	{ "cpu", "CPU", SCOPE_CONTEXT, NEEDS_CPUS, .print = print_cpu },
+	{ "srcline", "Source:Line", SCOPE_SITE, NEEDS_LINES, .print = print_srcline,
+	  .ragged = true },
+	{ "srcfile", "Source File", SCOPE_SITE, NEEDS_LINES, .print = print_srcfile,
+	  .ragged = true },
+	{ "tid", "    Tid:Command", SCOPE_CONTEXT, 0, .print = print_tid },
+	{ "tgid", "   Tgid:Command", SCOPE_CONTEXT, 0, .print = print_tgid },
+	{ "tier", "Tier", SCOPE_SITE, NEEDS_TIERS, .print = print_tier },
+	{ "lang", "Lang", SCOPE_SITE, 0, .print = print_lang },
+	{ "dso_from", "Source Shared Object", SCOPE_SITE, NEEDS_BRANCHES, .print = print_dso },
+	{ "dso_to", "Target Shared Object", SCOPE_TARGET, NEEDS_BRANCHES, .print = print_dso },
+	{ "symbol_from", "Source Symbol", SCOPE_SITE, NEEDS_BRANCHES, .print = print_symbol,
+	  .identify = identify_symbol, .ragged = true },
+	{ "symbol_to", "Target Symbol", SCOPE_TARGET, NEEDS_BRANCHES, .print = print_symbol,
+	  .identify = identify_symbol, .ragged = true },
+	{ "srcline_from", "From Source:Line", SCOPE_SITE, NEEDS_BRANCHES | NEEDS_LINES,
+	  .print = print_srcline, .ragged = true },
+	{ "srcline_to", "To Source:Line", SCOPE_TARGET, NEEDS_BRANCHES | NEEDS_LINES,
+	  .print = print_srcline, .ragged = true },
+	{ "mispredict", "Branch Mispredicted", SCOPE_CONTEXT, NEEDS_BRANCHES,
+	  .print = print_mispredict },
+	{ "cycles", "Basic Block Cycles", SCOPE_CONTEXT, NEEDS_BRANCHES, .print = print_cycles },
+	{ "symbol_size", "Symbol size", SCOPE_SITE, 0, .print = print_symbol_size },
+	{ "parent", "Parent symbol", SCOPE_CONTEXT, NEEDS_PARENTS, .print = print_parent },
+	{ "time", "Time", SCOPE_CONTEXT, NEEDS_TIMES, .print = print_time, .ragged = true },
+	{ "cgroup", "Cgroup", SCOPE_CONTEXT, NEEDS_CGROUPS, .print = print_cgroup },
+	{ "trace", "Trace output", SCOPE_CONTEXT, NEEDS_PAYLOADS, .print = print_trace,
+	  .ragged = true },
+	{ "pmu", "PMU", SCOPE_CONTEXT, 0, .print = print_pmu },
+};
+
+const struct sort_table usual_sort_keys = { sort_keys, ARRAY_SIZE(sort_keys) };
+
+const struct sort_key *sort_table__find(const struct sort_table *table, const char *name)
+{
+	for (size_t i = 0; *name && i < table->nr; i++) {
+		if (!strncasecmp(table->keys[i].name, name, strlen(name)))
+			return &table->keys[i];
+	}
+	return NULL;
+}
+
+struct sort_key sort_key__of_field(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+
+	return (struct sort_key){ .name = name,
+				  .header = dot ? dot + 1 : name,
+				  .scope = SCOPE_CONTEXT,
+				  .needs = NEEDS_PAYLOADS,
+				  .print = print_field,
+				  .ragged = true };
+}
+
+bool sort_key__fits_event(const struct sort_key *key, const struct evsel *evsel,
+			  struct tracing_data *tracing)
+{
+	size_t event_len = key->header == key->name ? 0 : key->header - key->name - 1;
+
+	return evsel->attr.type == PERF_TYPE_TRACEPOINT &&
+	       memmem(evsel->name, strlen(evsel->name), key->name, event_len) &&
+	       tracing_data__has_field(tracing, evsel->attr.config, key->header);
+}
+
+void sort_keys__list(struct buf *out)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sort_keys); i++)
+		buf__printf(out, "%s%s", i ? ", " : "", sort_keys[i].name);
+	for (size_t i = 0; i < access_sort_keys.nr; i++)
+		buf__printf(out, ", %s", access_sort_keys.keys[i].name);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The lines of source files, each file read once. A zeroed cache is empty; one thread may use it.
+ */
+#ifndef LIVEPERF_VIEW_SOURCE_TEXT_H
+#define LIVEPERF_VIEW_SOURCE_TEXT_H
+
+#include "base/strpool.h"
+#include "object/locator.h"
+
+struct source_file {
+	struct located file;
+	u32_vec starts; /* of each line, and the end; empty if the file was not found */
+};
+
+/* Where sources are that were built elsewhere: under ->dir, less their first ->strip directories.
+ */
+struct source_prefix {
+	const char *dir; /* or NULL */
+	int strip;
+};
+
+struct source_cache {
+	struct source_prefix prefix;
+	struct strpool paths;
+	VEC(struct source_file) files;
+};
+
+void source_cache__exit(struct source_cache *cache);
+
+/* Where the file that a dso names as @path is looked for. The caller frees it. */
+char *source_prefix__apply(const struct source_prefix *prefix, const char *path);
+
+/* Line @number of a file that @dso names, without its end. It lives as long as the cache. */
+bool source_cache__line(struct source_cache *cache, const struct dso *dso, const char *path,
+			u32 number, struct span *text);
+
+#endif
