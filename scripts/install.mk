@@ -6,7 +6,7 @@ ASCIIDOCTOR ?= asciidoctor
 
 # The program finds its resources at ../lib/liveperf, so only the prefix can be chosen.
 DEST := $(DESTDIR)$(prefix)
-RESOURCES := util/runtime/php/ini bench tests/shell tests/workloads tests/fuzz/corpus
+RESOURCES := util/runtime/php/ini bench tests/shell tests/workloads
 MAN_SOURCES := Documentation/perf.txt $(wildcard Documentation/perf-*.txt)
 MAN_PAGES := $(MAN_SOURCES:Documentation/%.txt=build/man/live%.1)
 DIST := liveperf-$(VERSION)

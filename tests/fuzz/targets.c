@@ -295,27 +295,28 @@ static bool fuzz_maps_line(struct span input)
 	return maps_line__parse(line, &map) && strlen(map.path);
 }
 
+const struct fuzz_target fuzz_targets[] = {
+	{ .name = "archive", .run = fuzz_archive },
+	{ .name = "bpf-info", .run = fuzz_bpf_info },
+	{ .name = "btf", .run = fuzz_btf },
+	{ .name = "cfi", .run = fuzz_cfi },
+	{ .name = "config", .run = fuzz_config },
+	{ .name = "elf", .run = fuzz_elf },
+	{ .name = "event-name", .run = fuzz_event_name },
+	{ .name = "events", .run = fuzz_events },
+	{ .name = "jitdump", .run = fuzz_jitdump },
+	{ .name = "live-pipe", .run = fuzz_live_pipe },
+	{ .name = "maps-line", .run = fuzz_maps_line },
+	{ .name = "perf-data", .run = fuzz_perf_data },
+	{ .name = "perf-map", .run = fuzz_perf_map },
+	{ 0 },
+};
+
 const struct fuzz_target *fuzz_target__find(const char *name)
 {
-	static const struct fuzz_target targets[] = {
-		{ "archive", fuzz_archive },
-		{ "bpf-info", fuzz_bpf_info },
-		{ "btf", fuzz_btf },
-		{ "cfi", fuzz_cfi },
-		{ "config", fuzz_config },
-		{ "elf", fuzz_elf },
-		{ "event-name", fuzz_event_name },
-		{ "events", fuzz_events },
-		{ "jitdump", fuzz_jitdump },
-		{ "live-pipe", fuzz_live_pipe },
-		{ "maps-line", fuzz_maps_line },
-		{ "perf-data", fuzz_perf_data },
-		{ "perf-map", fuzz_perf_map },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
-		if (!strcmp(name, targets[i].name))
-			return &targets[i];
+	for (const struct fuzz_target *target = fuzz_targets; target->name; target++) {
+		if (!strcmp(name, target->name))
+			return target;
 	}
 	return NULL;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * An entry point for each parser, which takes any bytes. libFuzzer drives them in
- * build/fuzz/fuzzer, and perf test replays tests/fuzz/corpus/NAME through them.
+ * build/fuzz/fuzzer, and replay.c runs tests/fuzz/corpus/NAME through them. Neither is in ./perf.
  */
 #ifndef LIVEPERF_TESTS_FUZZ_TARGETS_H
 #define LIVEPERF_TESTS_FUZZ_TARGETS_H
@@ -17,7 +17,10 @@ struct fuzz_target {
 	bool (*run)(struct span input);
 };
 
-/* NULL if there is none. */
+/* The last entry has no name. */
+extern const struct fuzz_target fuzz_targets[];
+
+/* Returns NULL if no target has that name. */
 const struct fuzz_target *fuzz_target__find(const char *name);
 
 /* In recordings.c. */
