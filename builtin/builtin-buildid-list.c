@@ -29,7 +29,7 @@ static void list_recording(const struct session *session, bool with_hits, struct
 	for (size_t i = 0; i < session->machine.dsos.nr; i++) {
 		const struct dso *dso = session->machine.dsos.items[i];
 
-		if (hits ? hits[i] && dso->kind != DSO_ANON : dso->id.build_id.size)
+		if (hits ? hits[i] && dso__can_name(dso) : dso->id.build_id.size)
 			add_line(&printed, &dso->id.build_id, dso->id.path, out);
 	}
 	strpool__exit(&printed);

@@ -30,7 +30,7 @@ static const struct dso_ops ops = { .read = read_original };
 
 static void test_against_array(void)
 {
-	struct dso *dso = dso__new(DSO_ANON, &(struct dso_id){ .path = "model" }, &ops, NULL);
+	struct dso *dso = dso__new(&(struct dso_id){ .path = "model" }, &ops, NULL);
 	__autofree u8 *model = xmalloc(DATA_SIZE);
 	u8 bytes[3 * DSO_PAGE_SIZE];
 	u64 seed = 6;
@@ -70,8 +70,7 @@ static void test_many_files(void)
 	CHECK_EQ(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 64, 64 }), 0);
 	locator__init(&locator, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(dsos); i++) {
-		dsos[i] =
-			dso_elf__new(DSO_FILE, &(struct dso_id){ .path = "library.so" }, &locator);
+		dsos[i] = dso_elf__new(&(struct dso_id){ .path = "library.so" }, &locator);
 		CHECK_EQ(dso__write(dsos[i], 0, i % 2 ? "1" : "0", 1), 1);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(dsos); i++) {

@@ -76,7 +76,7 @@ static void test_every_target(void)
 
 		locator__init(&locator, NULL);
 		dso = dso_elf__new(
-			DSO_FILE, &(struct dso_id){ .path = "jitted.so", .build_id = elf.build_id },
+			&(struct dso_id){ .path = "jitted.so", .build_id = elf.build_id },
 			&locator);
 		CHECK(dso__find_symbol(dso, functions[2].offset + 63, &symbol));
 		CHECK_STR(symbol.name, "JS:*hot");

@@ -195,6 +195,37 @@ static void test_map_fills_gaps(void)
 	CHECK_PERF(NAMES "jit.data --symfs root", "new new new steady mapped");
 }
 
+static void test_map_with_bad_lines(void)
+{
+	static const struct {
+		const char *text, *names, *warning;
+	} maps[] = {
+		{ .text = "\\357\\273\\27710000 40 good\\nbad\\n",
+		  .names = "good",
+		  .warning = "/tmp/perf-4200042.map: skipped 1 lines" },
+		{ .text = "\\377\\3761\\000 \\0004\\000 \\000f\\000\\n\\000",
+		  .names = "[unknown]",
+		  .warning = "/tmp/perf-4200042.map: no line is" },
+		{ .text = "not a map",
+		  .names = "[unknown]",
+		  .warning = "/tmp/perf-4200042.map: no line is" },
+	};
+	struct synth recording;
+
+	synth__init(&recording, false);
+	synth__comm(&recording, PID, 1, "runtime", true);
+	synth__mmap(&recording, PID, 2,
+		    (struct synth_mapping){ .start = CODE, .size = CODE, .path = "//anon" });
+	synth__sample(&recording, PID, 50, CODE);
+	synth__save(&recording, "perf.data");
+	for (size_t i = 0; i < ARRAY_SIZE(maps); i++) {
+		test__run("mkdir -p root/tmp; printf '%s' >root/tmp/perf-%d.map", maps[i].text,
+			  PID);
+		CHECK_PERF(NAMES "perf.data --symfs root", maps[i].names);
+		CHECK_SAID(1, maps[i].warning);
+	}
+}
+
 static void test_forks(void)
 {
 	struct synth recording, dump;
@@ -380,6 +411,7 @@ DEFINE_SUITE("JIT code from jitdumps",
 	     { "odd headers", test_odd_headers },
 	     { "missing, empty and cut dumps", test_useless_dumps },
 	     { "a map fills the gaps, after inject too", test_map_fills_gaps },
+	     { "a map with bad lines, or with no good one", test_map_with_bad_lines },
 	     { "forks and exec", test_forks },
 	     { "late, damaged and batched line tables", test_lines },
 	     { "control codes in names", test_hostile_names },

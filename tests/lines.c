@@ -67,7 +67,7 @@ static void check_agreement(const char *path, const char *reference)
 
 	test__need("llvm-symbolizer");
 	locator__init(&locator, NULL);
-	dso = dso_elf__new(DSO_FILE, &(struct dso_id){ .path = path }, &locator);
+	dso = dso_elf__new(&(struct dso_id){ .path = path }, &locator);
 	sample_code(path, &offsets);
 	vec__for_each(offset, &offsets)
 		buf__printf(&addresses, "%#" PRIx64 "\n", dso__address(dso, *offset));
@@ -180,7 +180,7 @@ static void test_module(void)
 		"printf '%%s\\n' 'volatile int n;' 'static void inner(void) { n++; }' "
 		"'void outer(void) { inner(); }' >m.c && gcc -O2 -g -fcf-protection=none -c m.c -o m.ko");
 	locator__init(&locator, NULL);
-	dso = dso_elf__new(DSO_MODULE, &(struct dso_id){ .path = "m.ko" }, &locator);
+	dso = dso_elf__new_module(&(struct dso_id){ .path = "m.ko" }, &locator);
 	CHECK_EQ(dso__find_lines(dso, 0, lines, MAX_INLINE_DEPTH), 2);
 	CHECK_STR(lines[0].function, "inner");
 	CHECK_EQ(lines[0].line, 2);
@@ -222,7 +222,7 @@ static void test_damage(void)
 		elf_file__exit(&elf);
 		CHECK_EQ(file__replace("damaged", 0644, buf__span(&program), NULL), 0);
 
-		dso = dso_elf__new(DSO_FILE, &(struct dso_id){ .path = "damaged" }, &locator);
+		dso = dso_elf__new(&(struct dso_id){ .path = "damaged" }, &locator);
 		vec__for_each(offset, &offsets)
 			CHECK(dso__find_lines(dso, *offset, lines, 3) <= 3);
 		CHECK(dso_elf__symbol_address(dso, "main", &main_addr));

@@ -27,7 +27,7 @@ static struct dso_id build(const char *path, const char *flags, int variant)
 /* The status, having checked that a local symbol is known exactly when all is well. */
 static enum dso_status status_of(struct locator *locator, const struct dso_id *id)
 {
-	struct dso *dso = dso_elf__new(DSO_FILE, id, locator);
+	struct dso *dso = dso_elf__new(id, locator);
 	enum dso_status status = dso__load(dso);
 	u64 addr;
 
@@ -113,8 +113,8 @@ static void test_bundle(void)
 	locator__init(&locator, NULL);
 	test__run(
 		"objcopy --only-keep-debug program dbg && objcopy -S --add-gnu-debuglink=dbg program");
-	dso = dso_elf__new(DSO_FILE, &id, &locator);
-	CHECK_EQ(dso_elf__files(dso, files), 2);
+	dso = dso_elf__new(&id, &locator);
+	CHECK_EQ(dso__files(dso, files), 2);
 	for (int i = 0; i < 2; i++)
 		bundle__set(&bundle, files[i].member, files[i].bytes);
 	test__run("rm program dbg");

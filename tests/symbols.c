@@ -9,7 +9,7 @@
 #include "tests/programs.h"
 
 /* Checks the name at each "<address> <name>" that @command prints for @path; returns how many. */
-static size_t check_names(enum dso_kind kind, const char *path, const char *command)
+static size_t check_names(typeof(dso_elf__new) *new_dso, const char *path, const char *command)
 {
 	__autofree char *listing = test__output("%s", command);
 	struct locator locator;
@@ -17,7 +17,7 @@ static size_t check_names(enum dso_kind kind, const char *path, const char *comm
 	size_t nr = 0;
 
 	locator__init(&locator, NULL);
-	dso = dso_elf__new(kind, &(struct dso_id){ .path = path }, &locator);
+	dso = new_dso(&(struct dso_id){ .path = path }, &locator);
 	for (char *rest = listing, *line; (line = strsep(&rest, "\n")) && *line; nr++) {
 		u64 offset = strtoull(line, &line, 16);
 		struct symbol symbol = { 0 };
@@ -39,7 +39,7 @@ static size_t check_labels(const char *objdump, const char *pattern)
 		"%s -dF program | sed -nE 's/^[0-9a-f]+ <(%s)> .File Offset: 0x([0-9a-f]+).*/\\2 \\1/p' | sed 's/[$]plt.*/@plt/'",
 		objdump, pattern);
 
-	return check_names(DSO_FILE, "program", command);
+	return check_names(dso_elf__new, "program", command);
 }
 
 static void write_source(void)
@@ -101,7 +101,8 @@ static void test_aliases(void)
 		"fn A_outer, 32; .skip 8; fn inner, 4; .skip 16; mark: .skip 8\n"
 		"END\n"
 		"gcc -shared -nostdlib program.s -o program");
-	CHECK_EQ(check_names(DSO_KERNEL, "program", "nm program | awk '/ A_/ { print $1, $3 }'"),
+	CHECK_EQ(check_names(dso_elf__new_vmlinux, "program",
+			     "nm program | awk '/ A_/ { print $1, $3 }'"),
 		 7);
 }
 
@@ -114,7 +115,7 @@ static void test_extents(void)
 
 	test_aliases();
 	locator__init(&locator, NULL);
-	dso = dso_elf__new(DSO_KERNEL, &(struct dso_id){ .path = "program" }, &locator);
+	dso = dso_elf__new_vmlinux(&(struct dso_id){ .path = "program" }, &locator);
 	CHECK(dso_elf__symbol_address(dso, "A_label", &label));
 	CHECK(dso__find_symbol(dso, label + 4999, &symbol));
 	CHECK_STR(symbol.name, "A_label");
@@ -125,7 +126,7 @@ static void test_extents(void)
 	CHECK_STR(symbol.name, "mark");
 	dso__delete(dso);
 
-	dso = dso_elf__new(DSO_FILE, &(struct dso_id){ .path = "program" }, &locator);
+	dso = dso_elf__new(&(struct dso_id){ .path = "program" }, &locator);
 	CHECK(dso__find_symbol(dso, label + 5031, &symbol));
 	CHECK_STR(symbol.name, "A_outer");
 	CHECK(!dso__find_symbol(dso, label + 5032, &symbol));
@@ -141,7 +142,7 @@ static void test_modules(void)
 	write_source();
 	test__run("gcc -c program.c -o m.ko && gzip -k m.ko && xz -k m.ko && zstd -q m.ko");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		CHECK_EQ(check_names(DSO_MODULE, names[i],
+		CHECK_EQ(check_names(dso_elf__new_module, names[i],
 				     "nm m.ko | awk '/ [tT] / { print $1, $3 }'"),
 			 2);
 }
@@ -153,7 +154,7 @@ static void test_mini_debuginfo(void)
 	test__run(
 		"gcc -rdynamic program.c -o whole && objcopy --only-keep-debug whole mini && "
 		"objcopy -S -K own mini && xz mini && objcopy -S --add-section .gnu_debugdata=mini.xz whole program");
-	CHECK_EQ(check_names(DSO_KERNEL, "program",
+	CHECK_EQ(check_names(dso_elf__new_vmlinux, "program",
 			     "nm whole | awk '/ (own|main)$/ { print $1, $3 }'"),
 		 2);
 }
@@ -170,7 +171,7 @@ static void test_vdso(void)
 	CHECK_EQ(locator__open_elf(&locator, &id, &file), DSO_OK);
 	CHECK_EQ(file__replace("vdso", 0644, file.bytes, NULL), 0);
 	located__close(&file);
-	CHECK(check_names(DSO_KERNEL, VDSO_NAME,
+	CHECK(check_names(dso_elf__new_vmlinux, VDSO_NAME,
 			  "nm -D vdso | awk -F '[ @]' '/ T .*clock_gettime/ { print $1, $3 }'"));
 	locator.foreign = true;
 	CHECK_EQ(locator__open_elf(&locator, &id, &file), DSO_MISSING);
@@ -204,7 +205,7 @@ static void test_damaged_headers(void)
 		}
 		program.len -= round % 10 ? 0 : test__random(&seed, program.len);
 		CHECK_EQ(file__replace("damaged", 0644, buf__span(&program), NULL), 0);
-		dso = dso_elf__new(DSO_FILE, &(struct dso_id){ .path = "damaged" }, &locator);
+		dso = dso_elf__new(&(struct dso_id){ .path = "damaged" }, &locator);
 		for (u64 offset = 0x1000; offset < 0x1200; offset += 8) {
 			named += dso__find_symbol(dso, offset, &symbol) && strlen(symbol.name);
 			dso__find_lines(dso, offset, lines, ARRAY_SIZE(lines));

@@ -65,8 +65,7 @@ static void capture__load(struct capture *capture, u16 machine)
 	CHECK(maps);
 	while (fscanf(maps, "%" SCNx64 "%" SCNx64 "%" SCNx64 "%255s", &map.start, &map.size,
 		      &map.offset, path) == 4) {
-		map.dso =
-			dso_elf__new(DSO_FILE, &(struct dso_id){ .path = path }, &capture->locator);
+		map.dso = dso_elf__new(&(struct dso_id){ .path = path }, &capture->locator);
 		vec__push(&capture->maps, map);
 	}
 	fclose(maps);
@@ -378,8 +377,8 @@ static ssize_t stub__read(struct dso *dso __maybe_unused, u64 offset, void *data
 static void check_stub(const struct stop *stops, size_t nr)
 {
 	static const struct dso_ops ops = { .find_symbol = stub__find_symbol, .read = stub__read };
-	struct dso *dso = dso__new(DSO_JITDUMP, &(struct dso_id){ .path = "stub" }, &ops, NULL);
-	const struct row row = { .kind = ROW_NO_CFI };
+	struct dso *dso = dso__new(&(struct dso_id){ .path = "stub" }, &ops, NULL);
+	const struct cfi_row row = { .kind = ROW_NO_CFI };
 
 	for (size_t i = 0; i < nr; i++)
 		buf__add(&stub, &(u32){ htole32(stops[i].word) }, sizeof(u32));

@@ -17,29 +17,29 @@
 #include "object/dso/dso-perf-map.h"
 #include "object/locator.h"
 #include "runtime/jit-name.h"
-#include "unwind/row.h"
+#include "unwind/cfi-row.h"
 
 #define MAX_PROBES 64
 
 static bool follow_cfi(const struct dso_cfi *cfi)
 {
 	static const u64 stack[32] = { 1, 0x7000, 0x7010, 0x7020 };
-	struct frame frame = { .arch = unwind_arch__find(cfi->is_64bit ? EM_X86_64 : EM_AARCH64,
-							 false),
-			       .stack = { (const u8 *)stack, sizeof(stack) },
-			       .stack_start = 0x7000,
-			       .pc = cfi->pc };
+	struct unwind_state frame = { .arch = unwind_arch__find(
+					      cfi->is_64bit ? EM_X86_64 : EM_AARCH64, false),
+				      .stack = { (const u8 *)stack, sizeof(stack) },
+				      .stack_start = 0x7000,
+				      .pc = cfi->pc };
 	struct fde_finder finder = { 0 };
-	struct row row = { 0 };
+	struct cfi_row row = { 0 };
 	struct fde fde;
 	bool found = fde_finder__find(&finder, cfi, &fde);
 
 	for (unsigned int reg = 0; reg < frame.arch->nr_regs; reg++)
-		frame__set(&frame, reg, 0x7000 + 8 * reg);
+		unwind_state__set(&frame, reg, 0x7000 + 8 * reg);
 	if (found)
-		row__from_fde(&row, frame.arch, cfi, &fde);
+		cfi_row__from_fde(&row, frame.arch, cfi, &fde);
 	if (row.kind == ROW_RULES)
-		row__step(&row, &frame);
+		cfi_row__step(&row, &frame);
 	fde_finder__exit(&finder);
 	return found;
 }
@@ -104,23 +104,21 @@ static bool probe_perf_map(struct locator *locator, struct span text)
 {
 	struct dso *dso = dso_perf_map__new(&(struct perf_map_source){ .pid = 1 }, locator);
 	struct perf_map map = { 0 };
-	struct arena arena = { 0 };
 	bool named = false;
 
-	perf_map__parse(&map, text, &arena);
+	perf_map__parse(&map, text);
 	for (size_t i = 0; i < min(map.entries.nr, MAX_PROBES); i++) {
 		named |= probe(dso, map.entries.items[i].start);
-		dso_perf_map__is_doubtful(dso, map.entries.items[i].end - 1);
+		dso__is_doubtful(dso, map.entries.items[i].end - 1);
 	}
 	perf_map__exit(&map);
-	arena__exit(&arena);
 	dso__delete(dso);
 	return named;
 }
 
 static bool probe_elf(struct locator *locator, const char *path, size_t size)
 {
-	struct dso *dso = dso_elf__new(DSO_FILE, &(struct dso_id){ .path = path }, locator);
+	struct dso *dso = dso_elf__new(&(struct dso_id){ .path = path }, locator);
 	bool named = false;
 
 	for (size_t i = 0; i < MAX_PROBES; i++)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/perf-map.h"
 
-#include <iconv.h>
-
 #include "base/str.h"
 
 #define MAX_NAME_LEN (1 << 20)
@@ -32,23 +30,11 @@ static bool take_hex(const char **pos, const char *end, u64 *value)
 	return at > digits && *pos > at;
 }
 
-static struct span as_utf8(struct span text, struct arena *arena)
+static struct span skip_byte_order_mark(struct span text)
 {
-	size_t in_left = text.size, out_left = 2 * text.size;
-	char *in = (char *)text.data, *out, *start;
-	iconv_t converter;
-
 	if (text.size >= 3 && !memcmp(text.data, "\xef\xbb\xbf", 3))
 		return (struct span){ text.data + 3, text.size - 3 };
-	if (text.size < 2 || (memcmp(text.data, "\xff\xfe", 2) && memcmp(text.data, "\xfe\xff", 2)))
-		return text;
-	converter = iconv_open("UTF-8", "UTF-16");
-	if ((intptr_t)converter == -1)
-		return text;
-	out = start = arena__alloc(arena, out_left);
-	iconv(converter, &in, &in_left, &out, &out_left);
-	iconv_close(converter);
-	return (struct span){ (u8 *)start, out - start };
+	return text;
 }
 
 /* A name that holds a newline goes on in a line of its own, right after its start. */
@@ -63,7 +49,7 @@ static bool perf_map__continue_name(struct perf_map *map, const char *line, cons
 	return true;
 }
 
-void perf_map__parse(struct perf_map *map, struct span text, struct arena *arena)
+void perf_map__parse(struct perf_map *map, struct span text)
 {
 	const char *next, *text_end;
 	size_t number = 0;
@@ -71,7 +57,7 @@ void perf_map__parse(struct perf_map *map, struct span text, struct arena *arena
 
 	if (!text.size)
 		return;
-	text = as_utf8(text, arena);
+	text = skip_byte_order_mark(text);
 	next = (const char *)text.data;
 	text_end = next + text.size;
 	separator = memchr(next, '\n', text.size) ? '\n' : '\r';

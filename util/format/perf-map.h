@@ -20,9 +20,8 @@ struct perf_map {
 	size_t nr_bad_lines, first_bad_line;
 };
 
-/* @arena takes a UTF-8 copy of text that was saved as UTF-16. */
-struct arena;
-void perf_map__parse(struct perf_map *map, struct span text, struct arena *arena);
+/* A last line with no newline may still be being written, so it never counts as bad. */
+void perf_map__parse(struct perf_map *map, struct span text);
 void perf_map__exit(struct perf_map *map);
 
 #endif

@@ -139,8 +139,10 @@ static void machine__map_text(struct machine *machine, struct kernel *kernel,
 		const struct space *space = &machine->spaces.items[kernel->space];
 		struct range range = space->timeline.ranges.items[i];
 		struct mapping mapping = space->mappings.items[i];
+		const struct dso *dso =
+			mapping.dso == NO_ID ? NULL : machine->dsos.items[mapping.dso];
 
-		if (mapping.dso != NO_ID && machine->dsos.items[mapping.dso]->kind == DSO_MODULE &&
+		if (dso && dso__traits(dso)->unloadable && dso__traits(dso)->named_by_kallsyms &&
 		    range.start - mmap->start < (mmap->size ?: UINT64_MAX))
 			machine__add_mapping(machine, kernel->space, range.start,
 					     range.end - range.start, mapping);

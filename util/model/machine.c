@@ -188,7 +188,8 @@ static void machine__add_jit(struct machine *machine, u32 space, const struct mm
 {
 	struct dso_id id = { .path = arena__strndup(&machine->arena, mmap->path,
 						    str__undeleted_length(mmap->path)) };
-	u32 *slot = machine__dso_slot(machine, &id, id_pair(DSO_JITDUMP, space));
+	/* Each space has its own, and none is the plain file at that path, whose detail is 0. */
+	u32 *slot = machine__dso_slot(machine, &id, id_pair(1, space));
 	struct dso *dso;
 
 	if (*slot != NO_ID)
@@ -261,9 +262,9 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 	if (*slot == NO_ID && has_file)
 		id.root = machine__live_root(machine, mmap->pid);
 	if (*slot == NO_ID)
-		*slot = machine__add_dso(
-			machine, has_file ? dso_elf__new(DSO_FILE, &id, machine->locator) :
-					    dso__new(DSO_ANON, &id, NULL, machine->locator));
+		*slot = machine__add_dso(machine,
+					 has_file ? dso_elf__new(&id, machine->locator) :
+						    dso__new_anonymous(&id, machine->locator));
 	return *slot;
 }
 

@@ -2,7 +2,6 @@
 #include "output/notes.h"
 
 #include "object/dso/dso-jitdump.h"
-#include "object/dso/dso-perf-map.h"
 #include "output/percent.h"
 #include "runtime/runtime.h"
 
@@ -57,18 +56,17 @@ static enum cause frame__cause(const struct profile *profile, const struct frame
 	const struct site *site = profile__outer_site(profile, frame);
 
 	if (site->symbol)
-		return dso->kind == DSO_PERF_MAP && dso_perf_map__is_doubtful(
-							    dso, frame->offset - frame->is_return) ?
-			       CAUSE_DOUBTFUL :
-			       NR_CAUSES;
+		return dso__is_doubtful(dso, frame->offset - frame->is_return) ? CAUSE_DOUBTFUL :
+										 NR_CAUSES;
 	if (!dso && frame->cpumode == PERF_RECORD_MISC_KERNEL &&
 	    profile->session->machine.kernels.items->dso == NO_ID)
 		return CAUSE_KERNEL_HIDDEN;
 	if (!dso)
 		return CAUSE_UNMAPPED;
-	if (profile__function(profile, site)->lang == LANG_JIT && dso->kind != DSO_FILE)
+	if (profile__function(profile, site)->lang == LANG_JIT &&
+	    !dso__traits(dso)->mapped_from_file)
 		return CAUSE_JIT;
-	if (dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE)
+	if (dso__traits(dso)->named_by_kallsyms)
 		return dso->status == DSO_UNREADABLE &&
 				       !profile->session->machine.options.kallsyms ?
 			       CAUSE_KERNEL_HIDDEN :
@@ -81,7 +79,7 @@ static enum cause frame__cause(const struct profile *profile, const struct frame
 	case DSO_UNREADABLE:
 		return CAUSE_UNREADABLE;
 	default:
-		return dso->kind == DSO_ANON ? CAUSE_UNMAPPED : CAUSE_STRIPPED;
+		return dso__can_name(dso) ? CAUSE_STRIPPED : CAUSE_UNMAPPED;
 	}
 }
 
@@ -127,10 +125,9 @@ static void suspects__add(struct suspects *suspects, const struct machine *machi
 			  const struct space *space)
 {
 	enum runtime runtime = NR_RUNTIMES;
-	bool switched_on =
-		dso__load(machine->dsos.items[space->perf_map]) == DSO_OK &&
-		dso_perf_map__text(machine->dsos.items[space->perf_map], &(const char *){ NULL })
-			.size;
+	struct dso *perf_map = machine->dsos.items[space->perf_map];
+	struct dso_file files[DSO_MAX_FILES];
+	bool switched_on = dso__load(perf_map) == DSO_OK && dso__files(perf_map, files);
 
 	vec__for_each(index, &space->jits) {
 		const struct jitdump *dump = dso_jitdump__dump(machine->jits.items[*index].dso);
@@ -140,8 +137,9 @@ static void suspects__add(struct suspects *suspects, const struct machine *machi
 	}
 	vec__for_each(mapping, &space->mappings) {
 		struct dso *dso = mapping->dso == NO_ID ? NULL : machine->dsos.items[mapping->dso];
-		enum runtime found =
-			dso && dso->kind == DSO_FILE ? runtime__of_file(dso->id.path) : NR_RUNTIMES;
+		enum runtime found = dso && dso__traits(dso)->mapped_from_file ?
+					     runtime__of_file(dso->id.path) :
+					     NR_RUNTIMES;
 
 		runtime = min(runtime, found);
 	}

@@ -17,14 +17,6 @@
 
 struct event_switch;
 
-enum lang {
-	LANG_UNKNOWN,
-	LANG_KERNEL,
-	LANG_BPF,
-	LANG_NATIVE,
-	LANG_JIT,
-};
-
 /* One row of a report by symbol. An address with no name is a function by itself. */
 struct function {
 	const char *name; /* NULL if it has none */

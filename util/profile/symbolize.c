@@ -2,7 +2,6 @@
 /* Names, lines and inlined functions for the distinct frames, a dso at a time. */
 #include "base/str.h"
 #include "object/demangle.h"
-#include "object/dso/dso-jitdump.h"
 #include "profile/profile.h"
 #include "runtime/jit-name.h"
 
@@ -134,7 +133,7 @@ static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol
  */
 static bool namer__find_symbol(struct namer *namer, const struct frame *frame)
 {
-	bool nests = namer->dso->kind == DSO_FILE || namer->dso->kind == DSO_PERF_MAP;
+	bool nests = dso__traits(namer->dso)->symbols_nest;
 	u64 offset = frame->offset - frame->is_return;
 	struct symbol symbol, next;
 
@@ -185,14 +184,12 @@ static void namer__name_frame(struct namer *namer, struct frame *frame)
 	struct source_line lines[MAX_INLINE_DEPTH];
 	struct site site = { .start = frame->offset, .end = frame->offset };
 	bool named = namer->dso && namer__find_symbol(namer, frame);
-	/* V8 says nothing of what it inlines, so its line tables need not be read for that. */
-	bool inlines = options->inlines && named &&
-		       (namer->dso->kind != DSO_JITDUMP || !dso_jitdump__dump(namer->dso)->is_v8);
+	bool inlines = options->inlines && named && !dso__omits_inlines(namer->dso);
 	size_t nr = 0;
 
 	frame->first_site = namer->batch->sites.nr;
 	/* As in perf, a file shows offsets, and code that is in no file shows where it ran. */
-	frame->address = namer->dso && namer->dso->kind != DSO_FILE ?
+	frame->address = namer->dso && !dso__traits(namer->dso)->mapped_from_file ?
 				 dso__address(namer->dso, frame->offset) :
 				 frame->offset;
 	if (named) {
@@ -219,26 +216,6 @@ static void namer__name_frame(struct namer *namer, struct frame *frame)
 	}
 	vec__push(&namer->batch->sites, site);
 	frame->nr_sites = namer->batch->sites.nr - frame->first_site;
-}
-
-static enum lang dso__lang(const struct dso *dso)
-{
-	switch (dso->kind) {
-	case DSO_KERNEL:
-	case DSO_MODULE:
-		return LANG_KERNEL;
-	case DSO_BPF:
-		return str__starts(dso->name, "bpf_") ? LANG_BPF : LANG_KERNEL;
-	case DSO_FILE:
-		return str__starts(dso->short_name, "jitted-") &&
-				       str__ends(dso->short_name, ".so") ?
-			       LANG_JIT :
-			       LANG_NATIVE;
-	case DSO_ANON:
-		return str__starts(dso->name, "/memfd:") ? LANG_JIT : LANG_UNKNOWN;
-	default:
-		return LANG_JIT;
-	}
 }
 
 struct job {

@@ -41,7 +41,7 @@ static void push_register(struct expr *expr, u64 reg, u64 offset)
 		expr__push(expr, constant(expr->pc + offset));
 	else if (!expr->frame && reg < NR_REGS)
 		expr__push(expr, (struct formula){ .base = reg, .offset = offset });
-	else if (expr->frame && frame__knows(expr->frame, reg))
+	else if (expr->frame && unwind_state__knows(expr->frame, reg))
 		expr__push(expr, constant(expr->frame->regs[reg] + offset));
 	else
 		expr__fail(expr, STEP_FAILED);
@@ -55,7 +55,7 @@ static void dereference(struct expr *expr)
 		expr__fail(expr, STEP_FAILED);
 	else if (!expr->frame)
 		value.loads = true;
-	else if (!frame__load(expr->frame, value.offset, &value.offset))
+	else if (!unwind_state__load(expr->frame, value.offset, &value.offset))
 		expr__fail(expr, STEP_PAST_DUMP);
 	expr__push(expr, value);
 }

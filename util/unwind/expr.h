@@ -6,7 +6,7 @@
 #ifndef LIVEPERF_UNWIND_EXPR_H
 #define LIVEPERF_UNWIND_EXPR_H
 
-#include "unwind/frame.h"
+#include "unwind/state.h"
 
 /* Besides real registers, a formula can start from these. */
 #define BASE_NONE 0xff
@@ -21,7 +21,7 @@ struct formula {
 
 struct expr {
 	const struct unwind_arch *arch;
-	const struct frame *frame; /* may be NULL */
+	const struct unwind_state *frame; /* may be NULL */
 	u64 pc;
 	enum step status; /* STEP_DONE while all is well */
 	size_t depth;

@@ -204,7 +204,7 @@ static bool has_caller_without_cfi(const struct unwind_place *place)
 	return arrivals == WITHOUT_FRAME || (!(arrivals & NESTED) && is_outside_frame(place));
 }
 
-bool link_register__has_caller(const struct row *row, const struct unwind_place *place)
+bool link_register__has_caller(const struct cfi_row *row, const struct unwind_place *place)
 {
 	switch (row->kind) {
 	case ROW_RULES:

@@ -6,10 +6,10 @@
 #ifndef LIVEPERF_UNWIND_LINK_REGISTER_H
 #define LIVEPERF_UNWIND_LINK_REGISTER_H
 
-#include "unwind/row.h"
+#include "unwind/cfi-row.h"
 #include "unwind/unwind.h"
 
 /* For execution that stopped at @place, whose row is @row. False where it cannot be known. */
-bool link_register__has_caller(const struct row *row, const struct unwind_place *place);
+bool link_register__has_caller(const struct cfi_row *row, const struct unwind_place *place);
 
 #endif

@@ -25,21 +25,21 @@ bool no_cfi__is_sigreturn(const struct unwind_arch *arch, const struct unwind_pl
 	       (code_is(place, place->offset % 2, code, 8) || code_is(place, -4, code, 8));
 }
 
-enum step no_cfi__step_sigreturn(struct frame *frame)
+enum step no_cfi__step_sigreturn(struct unwind_state *frame)
 {
 	u64 saved = frame->regs[frame->arch->sp] + SIGFRAME_REGS, value;
 
-	if (!frame__load(frame, saved + NR_REGS * 8, &frame->pc))
+	if (!unwind_state__load(frame, saved + NR_REGS * 8, &frame->pc))
 		return STEP_PAST_DUMP;
 	frame->known = 0;
 	for (unsigned int reg = 0; reg < NR_REGS; reg++) {
-		if (frame__load(frame, saved + reg * 8, &value))
-			frame__set(frame, reg, value);
+		if (unwind_state__load(frame, saved + reg * 8, &value))
+			unwind_state__set(frame, reg, value);
 	}
 	return STEP_DONE;
 }
 
-static void inspect_x86_64(struct row *row, const struct unwind_place *place)
+static void inspect_x86_64(struct cfi_row *row, const struct unwind_place *place)
 {
 	bool after_push = code_is(place, -1, "\x55\x48\x89\xe5", 4);
 
@@ -57,21 +57,22 @@ static bool is_one_of(const char *name, const char *const *names)
 	return *names;
 }
 
-void no_cfi__build_row(struct row *row, const struct unwind_arch *arch,
+void no_cfi__build_row(struct cfi_row *row, const struct unwind_arch *arch,
 		       const struct unwind_place *place)
 {
 	static const char *const entries[] = { "_start", "_dl_start_user", NULL };
+	bool from_file = dso__traits(place->dso)->mapped_from_file;
 	enum dso_status status = dso__load(place->dso);
 	struct symbol symbol;
 
-	*row = (struct row){ .kind = ROW_NO_CFI };
+	*row = (struct cfi_row){ .kind = ROW_NO_CFI };
 	/* Without the file there is no telling whether the frame pointer is one. */
-	if (place->dso->kind == DSO_FILE && status != DSO_OK && status != DSO_STRIPPED) {
+	if (from_file && status != DSO_OK && status != DSO_STRIPPED) {
 		row->kind = ROW_NO_FILE;
 		return;
 	}
 	if (dso__find_symbol(place->dso, place->offset, &symbol)) {
-		if (place->dso->kind == DSO_FILE && is_one_of(symbol.name, entries))
+		if (from_file && is_one_of(symbol.name, entries))
 			row->kind = ROW_ENTRY;
 		row->frameless = symbol.start == place->offset || str__ends(symbol.name, "@plt");
 	}
@@ -81,37 +82,37 @@ void no_cfi__build_row(struct row *row, const struct unwind_arch *arch,
 		row->frameless |= code_is(place, 0, "\xc0\x03\x5f\xd6", 4); /* ret */
 }
 
-enum step no_cfi__step_frameless(const struct row *row, struct frame *frame)
+enum step no_cfi__step_frameless(const struct cfi_row *row, struct unwind_state *frame)
 {
 	const struct unwind_arch *arch = frame->arch;
 	u64 slot = frame->regs[arch->sp] + row->pushed;
 
 	if (arch->has_lr) {
 		frame->pc = frame->regs[arch->ra];
-		return frame__knows(frame, arch->ra) ? STEP_DONE : STEP_FAILED;
+		return unwind_state__knows(frame, arch->ra) ? STEP_DONE : STEP_FAILED;
 	}
-	if (!frame__load(frame, slot, &frame->pc))
+	if (!unwind_state__load(frame, slot, &frame->pc))
 		return STEP_PAST_DUMP;
 	frame->regs[arch->sp] = slot + arch->word_size;
 	return STEP_DONE;
 }
 
-enum step no_cfi__step_frame_pointer(struct frame *frame)
+enum step no_cfi__step_frame_pointer(struct unwind_state *frame)
 {
 	const struct unwind_arch *arch = frame->arch;
 	u64 record, next;
 
-	if (!frame__knows(frame, arch->fp))
+	if (!unwind_state__knows(frame, arch->fp))
 		return STEP_FAILED;
 	record = frame->regs[arch->fp];
 	if (record % arch->word_size || record - frame->regs[arch->sp] > MAX_STACK_SIZE)
 		return STEP_FAILED;
-	if (!frame__load(frame, record, &next) ||
-	    !frame__load(frame, record + arch->word_size, &frame->pc))
+	if (!unwind_state__load(frame, record, &next) ||
+	    !unwind_state__load(frame, record + arch->word_size, &frame->pc))
 		return STEP_PAST_DUMP;
 	frame->known = 0;
-	frame__set(frame, arch->fp, next);
-	frame__set(frame, arch->sp, record + 2 * arch->word_size);
+	unwind_state__set(frame, arch->fp, next);
+	unwind_state__set(frame, arch->sp, record + 2 * arch->word_size);
 	return STEP_DONE;
 }
 

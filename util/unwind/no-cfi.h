@@ -3,21 +3,21 @@
 #ifndef LIVEPERF_UNWIND_NO_CFI_H
 #define LIVEPERF_UNWIND_NO_CFI_H
 
-#include "unwind/row.h"
+#include "unwind/cfi-row.h"
 #include "unwind/unwind.h"
 
 /* Further from the stack pointer than this, a frame pointer is taken to be something else. */
 #define MAX_STACK_SIZE (8 << 20)
 
 bool no_cfi__is_sigreturn(const struct unwind_arch *arch, const struct unwind_place *place);
-enum step no_cfi__step_sigreturn(struct frame *frame);
+enum step no_cfi__step_sigreturn(struct unwind_state *frame);
 
-void no_cfi__build_row(struct row *row, const struct unwind_arch *arch,
+void no_cfi__build_row(struct cfi_row *row, const struct unwind_arch *arch,
 		       const struct unwind_place *place);
-/* For a frame that has not been set up, or is gone; see struct row. */
-enum step no_cfi__step_frameless(const struct row *row, struct frame *frame);
+/* For a frame that has not been set up, or is gone; see struct cfi_row. */
+enum step no_cfi__step_frameless(const struct cfi_row *row, struct unwind_state *frame);
 /* With a link register, the caller's stack pointer is only a lower bound. */
-enum step no_cfi__step_frame_pointer(struct frame *frame);
+enum step no_cfi__step_frame_pointer(struct unwind_state *frame);
 
 /* Whether a chain of frame pointers that ends at @place has nothing more to show. */
 bool no_cfi__starts_thread(const struct unwind_place *place);

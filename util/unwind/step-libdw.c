@@ -76,7 +76,7 @@ static Dwarf_CFI *open_table(struct libdw_stepper *stepper, const struct dso_cfi
 }
 
 /* *@is_value says whether the result is the register's value, and not its address. */
-static enum step evaluate(const struct frame *frame, u64 pc, u64 cfa, const Dwarf_Op *ops,
+static enum step evaluate(const struct unwind_state *frame, u64 pc, u64 cfa, const Dwarf_Op *ops,
 			  size_t nr, u64 *result, bool *is_value)
 {
 	struct expr expr = { .arch = frame->arch, .frame = frame, .pc = pc };
@@ -96,8 +96,9 @@ static enum step evaluate(const struct frame *frame, u64 pc, u64 cfa, const Dwar
 }
 
 /* STEP_OUTERMOST if the register is undefined. */
-static enum step recover(const struct libdw *lib, Dwarf_Frame *rules, const struct frame *frame,
-			 u64 pc, u64 cfa, unsigned int reg, u64 *value)
+static enum step recover(const struct libdw *lib, Dwarf_Frame *rules,
+			 const struct unwind_state *frame, u64 pc, u64 cfa, unsigned int reg,
+			 u64 *value)
 {
 	Dwarf_Op storage[3], *ops;
 	enum step step;
@@ -110,21 +111,21 @@ static enum step recover(const struct libdw *lib, Dwarf_Frame *rules, const stru
 		return STEP_OUTERMOST;
 	if (nr) {
 		step = evaluate(frame, pc, cfa, ops, nr, value, &is_value);
-		if (step != STEP_DONE || is_value || frame__load(frame, *value, value))
+		if (step != STEP_DONE || is_value || unwind_state__load(frame, *value, value))
 			return step;
-		if (!frame__was_popped(frame, *value))
+		if (!unwind_state__was_popped(frame, *value))
 			return STEP_PAST_DUMP;
 	}
-	if (!frame__knows(frame, reg))
+	if (!unwind_state__knows(frame, reg))
 		return STEP_FAILED;
 	*value = frame->regs[reg];
 	return STEP_DONE;
 }
 
 static enum step apply_rules(const struct libdw *lib, Dwarf_Frame *rules, u64 pc, u64 ra_column,
-			     struct frame *frame)
+			     struct unwind_state *frame)
 {
-	struct frame caller = *frame;
+	struct unwind_state caller = *frame;
 	enum step step;
 	u64 cfa, value;
 	bool is_value;
@@ -137,12 +138,12 @@ static enum step apply_rules(const struct libdw *lib, Dwarf_Frame *rules, u64 pc
 	step = step ?: recover(lib, rules, frame, pc, cfa, ra_column, &caller.pc);
 	if (step != STEP_DONE)
 		return step;
-	frame__set(&caller, frame->arch->sp, cfa);
+	unwind_state__set(&caller, frame->arch->sp, cfa);
 	for (unsigned int reg = 0; reg < frame->arch->nr_regs; reg++) {
 		step = recover(lib, rules, frame, pc, cfa, reg, &value);
 		/* What libdw calls undefined includes registers that were only left alone. */
 		if (step == STEP_DONE && (reg != frame->arch->sp || value != frame->regs[reg]))
-			frame__set(&caller, reg, value);
+			unwind_state__set(&caller, reg, value);
 		else if (step != STEP_OUTERMOST && reg != frame->arch->sp)
 			caller.known &= ~BIT(reg);
 	}
@@ -151,7 +152,7 @@ static enum step apply_rules(const struct libdw *lib, Dwarf_Frame *rules, u64 pc
 }
 
 enum step libdw_stepper__step(struct libdw_stepper *stepper, const struct dso_cfi *cfi,
-			      const struct fde *fde, struct frame *frame)
+			      const struct fde *fde, struct unwind_state *frame)
 {
 	Dwarf_CFI *table = open_table(stepper, cfi, fde->in_debug_frame, frame->arch->machine);
 	Dwarf_Frame *rules;

@@ -4,7 +4,7 @@
 #define LIVEPERF_UNWIND_STEP_LIBDW_H
 
 #include "unwind/fde.h"
-#include "unwind/frame.h"
+#include "unwind/state.h"
 
 /* NULL if the library is not installed. It belongs to one thread. */
 struct libdw_stepper *libdw_stepper__new(void);
@@ -12,6 +12,6 @@ void libdw_stepper__delete(struct libdw_stepper *stepper);
 
 /* @fde only says which section to read; libdw finds the entry by itself. */
 enum step libdw_stepper__step(struct libdw_stepper *stepper, const struct dso_cfi *cfi,
-			      const struct fde *fde, struct frame *frame);
+			      const struct fde *fde, struct unwind_state *frame);
 
 #endif

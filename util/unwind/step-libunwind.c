@@ -43,7 +43,7 @@ struct libunwind_stepper {
 	} lib;
 	unw_addr_space_t space;
 	/* The step under way. */
-	const struct frame *frame;
+	const struct unwind_state *frame;
 	struct buf tables;
 	u64 tables_addr, code_addr, code_size, pc;
 	bool past_dump, popped;
@@ -93,9 +93,9 @@ static int access_mem(unw_addr_space_t space __maybe_unused, unw_word_t addr, un
 		*value = load_u64(stepper->tables.data + offset, false);
 	} else if (addr - stepper->code_addr < stepper->code_size + sizeof(*value)) {
 		*value = 0;
-	} else if (!frame__load(stepper->frame, addr, value)) {
-		*(frame__was_popped(stepper->frame, addr) ? &stepper->popped :
-							    &stepper->past_dump) = true;
+	} else if (!unwind_state__load(stepper->frame, addr, value)) {
+		*(unwind_state__was_popped(stepper->frame, addr) ? &stepper->popped :
+								   &stepper->past_dump) = true;
 		return -UNW_EINVAL;
 	}
 	return 0;
@@ -106,7 +106,7 @@ static int access_reg(unw_addr_space_t space __maybe_unused, unw_regnum_t reg, u
 {
 	struct libunwind_stepper *stepper = ctx;
 
-	if (write || (reg != HOST_PC && !frame__knows(stepper->frame, reg)))
+	if (write || (reg != HOST_PC && !unwind_state__knows(stepper->frame, reg)))
 		return -UNW_EBADREG;
 	*value = reg == HOST_PC ? stepper->pc : stepper->frame->regs[reg];
 	return 0;
@@ -150,7 +150,7 @@ void libunwind_stepper__delete(struct libunwind_stepper *stepper)
 	free(stepper);
 }
 
-bool libunwind_stepper__suits(const struct frame *frame)
+bool libunwind_stepper__suits(const struct unwind_state *frame)
 {
 	return frame->arch->machine == HOST_MACHINE && !frame->swap;
 }
@@ -196,9 +196,9 @@ static void write_tables(struct libunwind_stepper *stepper, const struct fde *fd
 }
 
 enum step libunwind_stepper__step(struct libunwind_stepper *stepper, const struct fde *fde, u64 pc,
-				  struct frame *frame)
+				  struct unwind_state *frame)
 {
-	struct frame caller = *frame;
+	struct unwind_state caller = *frame;
 	unw_cursor_t cursor;
 	unw_word_t value;
 	int ret;
@@ -224,7 +224,7 @@ enum step libunwind_stepper__step(struct libunwind_stepper *stepper, const struc
 	for (unsigned int reg = 0; reg < frame->arch->nr_regs; reg++) {
 		stepper->popped = false;
 		if (!stepper->lib.unw_get_reg(&cursor, reg, &value))
-			frame__set(&caller, reg, value);
+			unwind_state__set(&caller, reg, value);
 		else if (!stepper->popped)
 			caller.known &= ~BIT(reg);
 	}
@@ -243,14 +243,14 @@ void libunwind_stepper__delete(struct libunwind_stepper *stepper __maybe_unused)
 {
 }
 
-bool libunwind_stepper__suits(const struct frame *frame __maybe_unused)
+bool libunwind_stepper__suits(const struct unwind_state *frame __maybe_unused)
 {
 	return false;
 }
 
 enum step libunwind_stepper__step(struct libunwind_stepper *stepper __maybe_unused,
 				  const struct fde *fde __maybe_unused, u64 pc __maybe_unused,
-				  struct frame *frame __maybe_unused)
+				  struct unwind_state *frame __maybe_unused)
 {
 	return STEP_FAILED;
 }

@@ -4,15 +4,15 @@
 #define LIVEPERF_UNWIND_STEP_LIBUNWIND_H
 
 #include "unwind/fde.h"
-#include "unwind/frame.h"
+#include "unwind/state.h"
 
 /* NULL if the library is not installed. It belongs to one thread. */
 struct libunwind_stepper *libunwind_stepper__new(void);
 void libunwind_stepper__delete(struct libunwind_stepper *stepper);
 
-bool libunwind_stepper__suits(const struct frame *frame);
+bool libunwind_stepper__suits(const struct unwind_state *frame);
 /* @pc is where @frame is, in @fde's addresses. */
 enum step libunwind_stepper__step(struct libunwind_stepper *stepper, const struct fde *fde, u64 pc,
-				  struct frame *frame);
+				  struct unwind_state *frame);
 
 #endif

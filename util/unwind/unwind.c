@@ -9,7 +9,7 @@
 
 struct unwinder {
 	enum unwind_method method;
-	VEC(struct row) rows;	     /* by place id */
+	VEC(struct cfi_row) rows;    /* by place id */
 	struct u64map lr_has_caller; /* by place id: 0 or 1 */
 	struct fde_finder finder;
 	struct libunwind_stepper *libunwind;
@@ -23,7 +23,7 @@ struct walk {
 	struct unwinder *unwinder;
 	const struct unwind_input *input;
 	enum unwind_method method;
-	struct frame frame;
+	struct unwind_state frame;
 	struct unwind_place place;
 	bool is_return;
 	bool by_frame_pointer; /* how this frame was reached */
@@ -63,29 +63,29 @@ static bool find_fde(struct walk *walk, struct dso_cfi *cfi, struct fde *fde)
 	       fde_finder__find(&walk->unwinder->finder, cfi, fde);
 }
 
-static __attribute__((noinline)) const struct row *build_row(struct walk *walk)
+static __attribute__((noinline)) const struct cfi_row *build_row(struct walk *walk)
 {
 	const struct unwind_arch *arch = walk->frame.arch;
 	struct unwinder *unwinder = walk->unwinder;
 	struct dso_cfi cfi;
-	struct row *row;
+	struct cfi_row *row;
 	struct fde fde;
 
 	while (unwinder->rows.nr <= walk->place.id)
-		vec__push(&unwinder->rows, (struct row){ .kind = ROW_UNKNOWN });
+		vec__push(&unwinder->rows, (struct cfi_row){ .kind = ROW_UNKNOWN });
 	row = &unwinder->rows.items[walk->place.id];
 	if (no_cfi__is_sigreturn(arch, &walk->place))
-		*row = (struct row){ .kind = ROW_SIGRETURN, .is_signal = true };
+		*row = (struct cfi_row){ .kind = ROW_SIGRETURN, .is_signal = true };
 	else if (find_fde(walk, &cfi, &fde))
-		row__from_fde(row, arch, &cfi, &fde);
+		cfi_row__from_fde(row, arch, &cfi, &fde);
 	else
 		no_cfi__build_row(row, arch, &walk->place);
 	return row;
 }
 
-static inline const struct row *current_row(struct walk *walk)
+static inline const struct cfi_row *current_row(struct walk *walk)
 {
-	static const struct row unmapped = { .kind = ROW_NO_CFI };
+	static const struct cfi_row unmapped = { .kind = ROW_NO_CFI };
 	const struct unwinder *unwinder = walk->unwinder;
 	u32 id = walk->place.id;
 
@@ -130,7 +130,7 @@ static enum step step_by_library(struct walk *walk)
  * An AArch64 frame record can be anywhere in its frame, so following one loses the stack pointer.
  * The caller's own record brings it back: the row says where in the frame that lies.
  */
-static void recover_stack_pointer(struct frame *frame, const struct row *row)
+static void recover_stack_pointer(struct unwind_state *frame, const struct cfi_row *row)
 {
 	const struct unwind_arch *arch = frame->arch;
 	u64 sp = frame->regs[arch->fp] - row->fp.offset - row->cfa.offset;
@@ -140,9 +140,9 @@ static void recover_stack_pointer(struct frame *frame, const struct row *row)
 		frame->regs[arch->sp] = sp;
 }
 
-static enum step step_without_cfi(struct walk *walk, const struct row *row, bool chained)
+static enum step step_without_cfi(struct walk *walk, const struct cfi_row *row, bool chained)
 {
-	struct frame *frame = &walk->frame;
+	struct unwind_state *frame = &walk->frame;
 
 	if (row->frameless && !walk->is_return)
 		return no_cfi__step_frameless(row, frame);
@@ -153,7 +153,7 @@ static enum step step_without_cfi(struct walk *walk, const struct row *row, bool
 	return no_cfi__step_frame_pointer(frame);
 }
 
-static inline enum step take_step(struct walk *walk, const struct row *row)
+static inline enum step take_step(struct walk *walk, const struct cfi_row *row)
 {
 	bool chained = walk->by_frame_pointer;
 
@@ -162,7 +162,7 @@ static inline enum step take_step(struct walk *walk, const struct row *row)
 	case ROW_RULES:
 		if (unlikely(chained) && walk->frame.arch->has_lr)
 			recover_stack_pointer(&walk->frame, row);
-		return likely(walk->method == UNWIND_ROWS) ? row__step(row, &walk->frame) :
+		return likely(walk->method == UNWIND_ROWS) ? cfi_row__step(row, &walk->frame) :
 							     step_by_library(walk);
 	case ROW_TOO_HARD:
 		return walk->method == UNWIND_ROWS ? STEP_NEEDS_LIBRARY : step_by_library(walk);
@@ -226,7 +226,7 @@ static bool sampled_register(const struct unwind_input *input, unsigned int numb
 static bool walk__begin(struct walk *walk, enum unwind_method method)
 {
 	const struct unwind_input *input = walk->input;
-	struct frame *frame = &walk->frame;
+	struct unwind_state *frame = &walk->frame;
 	const struct unwind_arch *arch = frame->arch;
 	/* Rows seldom use the other registers, and can leave those samples to a library. */
 	u64 wanted = method == UNWIND_ROWS && !arch->has_lr ? BIT(arch->sp) | BIT(arch->fp) :
@@ -241,9 +241,10 @@ static bool walk__begin(struct walk *walk, enum unwind_method method)
 		unsigned int reg = __builtin_ctzll(wanted);
 
 		if (sampled_register(input, arch->perf_regs[reg], &value))
-			frame__set(frame, reg, value);
+			unwind_state__set(frame, reg, value);
 	}
-	if (!frame__knows(frame, arch->sp) || !sampled_register(input, arch->perf_ip, &value))
+	if (!unwind_state__knows(frame, arch->sp) ||
+	    !sampled_register(input, arch->perf_ip, &value))
 		return false;
 	frame->stack_start = frame->regs[arch->sp];
 	locate(walk, value);
@@ -262,27 +263,27 @@ static void name_trampoline(struct walk *walk)
 }
 
 /* A call through a null pointer has left nothing but its return address. */
-static bool return_from_null(struct frame *frame, bool is_32bit)
+static bool return_from_null(struct unwind_state *frame, bool is_32bit)
 {
 	const struct unwind_arch *arch = frame->arch;
 	u64 sp = frame->regs[arch->sp];
 
 	if (arch->has_lr) {
 		frame->pc = frame->regs[arch->ra];
-		return frame__knows(frame, arch->ra);
+		return unwind_state__knows(frame, arch->ra);
 	}
-	frame__set(frame, arch->sp, sp + (is_32bit ? 4 : 8));
-	return frame__load(frame, sp, &frame->pc);
+	unwind_state__set(frame, arch->sp, sp + (is_32bit ? 4 : 8));
+	return unwind_state__load(frame, sp, &frame->pc);
 }
 
 /* Returns what stopped it; STEP_DONE when there was no more room. */
 static enum step walk__run(struct walk *walk)
 {
-	struct frame *frame = &walk->frame;
+	struct unwind_state *frame = &walk->frame;
 	const struct unwind_arch *arch = frame->arch;
 
 	for (;;) {
-		const struct row *row = current_row(walk);
+		const struct cfi_row *row = current_row(walk);
 		u64 sp = frame->regs[arch->sp];
 		enum step step = take_step(walk, row);
 		bool is_return = !row->is_signal;
@@ -292,7 +293,7 @@ static enum step walk__run(struct walk *walk)
 		if (step != STEP_DONE)
 			return step;
 		if (unlikely(row->is_signal && !frame->pc)) {
-			if (!frame__knows(frame, arch->sp) ||
+			if (!unwind_state__knows(frame, arch->sp) ||
 			    !return_from_null(frame, walk->input->is_32bit) || !frame->pc)
 				return STEP_FAILED;
 			is_return = true;
@@ -300,7 +301,7 @@ static enum step walk__run(struct walk *walk)
 		if (!frame->pc)
 			return walk->by_frame_pointer && frame->regs[arch->fp] ? STEP_FAILED :
 										 STEP_OUTERMOST;
-		if (!frame__knows(frame, arch->sp))
+		if (!unwind_state__knows(frame, arch->sp))
 			return STEP_FAILED;
 		if (!row->is_signal) {
 			/* A function that made a call has taken some stack. */
@@ -328,14 +329,14 @@ static u64 chain_entry(const struct unwind_input *input, size_t index)
 static size_t find_chain_join(const struct walk *walk)
 {
 	const struct unwind_input *input = walk->input;
-	const struct frame *frame = &walk->frame;
+	const struct unwind_state *frame = &walk->frame;
 	size_t index = chain_entry(input, 0) == walk->frames[0].addr;
 	u64 record, next;
 
 	if (!sampled_register(input, frame->arch->perf_regs[frame->arch->fp], &record))
 		return input->fp_chain_nr;
 	for (; record < frame->regs[frame->arch->sp]; record = next, index++) {
-		if (!frame__load(frame, record, &next) || next <= record)
+		if (!unwind_state__load(frame, record, &next) || next <= record)
 			return input->fp_chain_nr;
 	}
 	return record - frame->stack_start <= MAX_STACK_SIZE ? index : input->fp_chain_nr;
@@ -345,7 +346,7 @@ static enum unwind_end follow_chain(struct walk *walk)
 {
 	const struct unwind_input *input = walk->input;
 	struct unwind_place last = { 0 };
-	const struct row *row;
+	const struct cfi_row *row;
 
 	walk->is_return = true;
 	for (size_t i = find_chain_join(walk); i < input->fp_chain_nr; i++) {

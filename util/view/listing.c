@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The lines of one listing: instructions, what they point to, their source and their patches. */
 #include "object/demangle.h"
-#include "object/dso/dso-bpf.h"
 #include "object/dso/dso-jitdump.h"
 #include "view/annotation.h"
 
@@ -48,51 +47,17 @@ static const char *lister__printable(struct lister *lister, const char *text)
 	return lister__keep(lister);
 }
 
-static const char *lister__why_no_code(struct lister *lister)
-{
-	struct dso *dso = lister->listing->dso;
-	const struct locator *locator = lister->machine->locator;
-
-	if (!dso || dso->kind == DSO_ANON)
-		return "no code: it was in memory that no file or jitdump describes";
-	switch (dso->kind) {
-	case DSO_PERF_MAP:
-		return arena__printf(
-			lister->arena,
-			"no code: %s is a perf map, which holds only names; have the runtime write a jitdump",
-			dso->name);
-	case DSO_BPF:
-		return "no code: it is not among the recording's BPF programs; record as root, and with --kcore for trampolines that are there from the start";
-	case DSO_KERNEL:
-	case DSO_MODULE:
-		return arena__printf(
-			lister->arena,
-			"no code: looked for %s in the recording's kcore, /proc/kcore, /usr/lib/debug, /boot, /lib/modules and the build-id cache; record with --kcore, or give --vmlinux",
-			dso->short_name);
-	default:
-		if (dso__load(dso) == DSO_OK || dso->status == DSO_STRIPPED)
-			return arena__printf(lister->arena,
-					     "no code: %s has no function at offset %#" PRIx64
-					     "; install its debug symbols",
-					     dso->name, lister->listing->start);
-		return arena__printf(
-			lister->arena,
-			"no code: looked for %s in the recording, at that path%s%s and in the build-id cache%s; give --symfs, or use an archive",
-			dso->name, locator->symfs ? " under " : "", locator->symfs ?: "",
-			dso->status == DSO_MISMATCH ? ", and found only another build" : "");
-	}
-}
-
 static void lister__find_space(struct lister *lister)
 {
 	const struct machine *machine = lister->machine;
 	const struct listing *listing = lister->listing;
+	const struct dso_traits *traits = dso__traits(listing->dso);
 	struct place place;
 
 	lister->made = lister->last = machine->now;
 	lister->last.time = max(machine->now.time, machine->recording->last_time);
-	lister->space = listing->dso->kind == DSO_FILE ? NO_ID : HOST_KERNEL_SPACE;
-	if (listing->dso->kind == DSO_JITDUMP) {
+	lister->space = traits->mapped_from_file ? NO_ID : HOST_KERNEL_SPACE;
+	if (traits->dates_code) {
 		vec__for_each(jit, &machine->jits) {
 			if (jit->dso != listing->dso)
 				continue;
@@ -102,7 +67,7 @@ static void lister__find_space(struct lister *lister)
 					lister->made.time = birth->key;
 			}
 		}
-	} else if (listing->dso->kind == DSO_BPF || listing->dso->kind == DSO_MODULE) {
+	} else if (traits->unloadable) {
 		vec__for_each(mapping, &machine->spaces.items[HOST_KERNEL_SPACE].mappings) {
 			if (mapping->dso == lister->dso)
 				lister->made.moment = mapping->moment;
@@ -120,7 +85,7 @@ static bool lister__find_target(struct lister *lister, u64 address, struct place
 
 	*place = (struct place){ .dso = lister->dso, .offset = address + bias };
 	/* A file's data does not lie at the same distance from its code as in memory. */
-	if (listing->dso->kind == DSO_FILE) {
+	if (dso__traits(listing->dso)->mapped_from_file) {
 		if (!dso__find_referent(listing->dso, &address, symbol))
 			return false;
 		place->offset = address + bias;
@@ -232,9 +197,7 @@ static void lister__find_source(struct lister *lister, struct listing_line *line
 	if (!lister->annotator->options.source)
 		return;
 
-	kept = listing->dso->kind == DSO_BPF ?
-		       dso_bpf__source(listing->dso, listing->start + line->offset) :
-		       NULL;
+	kept = dso__find_source_text(listing->dso, listing->start + line->offset);
 	if (kept && *kept)
 		text = (struct span){ (const u8 *)kept, strlen(kept) };
 	else if (!source_cache__line(&lister->annotator->sources, listing->dso, found.file,
@@ -360,7 +323,7 @@ void listing__fill(struct listing *listing, struct annotator *annotator,
 	ssize_t got = listing->dso ? dso__read(listing->dso, listing->start, code, size) : 0;
 
 	if (got <= 0) {
-		listing->note = lister__why_no_code(&lister);
+		listing->note = dso__explain_no_code(listing->dso, listing->start);
 		return;
 	}
 	lister.size = got;

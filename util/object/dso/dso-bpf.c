@@ -54,14 +54,41 @@ static u64 bpf_dso__address(struct dso *dso, u64 offset)
 	return ((const struct bpf_dso *)dso->priv)->addr + offset;
 }
 
+/* The kernel announces its pages of probes and ftrace's trampolines in the same way. */
+static enum lang bpf_dso__lang(const struct dso *dso)
+{
+	return str__starts(dso->name, "bpf_") ? LANG_BPF : LANG_KERNEL;
+}
+
+/* A program's BTF holds the text of its lines. */
+static const char *bpf_dso__find_source_text(struct dso *dso, u64 offset)
+{
+	const struct bpf_dso *bpf = dso->priv;
+	struct bpf_line line;
+
+	if (!bpf->function.program || !bpf_function__line(&bpf->function, offset, &line))
+		return NULL;
+	return line.text;
+}
+
+static const char *bpf_dso__explain_no_code(struct dso *dso __maybe_unused,
+					    u64 offset __maybe_unused)
+{
+	return "no code: it is not among the recording's BPF programs; record as root, and with --kcore for trampolines that are there from the start";
+}
+
 struct dso *dso_bpf__new(const struct ksymbol_record *ksymbol, struct dso *kernel,
 			 struct locator *locator)
 {
 	static const struct dso_ops ops = {
+		.traits = { .in_kernel = true, .unloadable = true },
+		.lang = bpf_dso__lang,
 		.find_symbol = bpf_dso__find_symbol,
 		.find_lines = bpf_dso__find_lines,
 		.read = bpf_dso__read,
 		.address = bpf_dso__address,
+		.find_source_text = bpf_dso__find_source_text,
+		.explain_no_code = bpf_dso__explain_no_code,
 	};
 	const struct bpf_dso bpf = {
 		.addr = ksymbol->addr,
@@ -69,8 +96,7 @@ struct dso *dso_bpf__new(const struct ksymbol_record *ksymbol, struct dso *kerne
 		.out_of_line = ksymbol->type == PERF_RECORD_KSYMBOL_TYPE_OOL,
 		.kernel = kernel,
 	};
-	struct dso *dso =
-		dso__new(DSO_BPF, &(struct dso_id){ .path = ksymbol->name }, &ops, locator);
+	struct dso *dso = dso__new(&(struct dso_id){ .path = ksymbol->name }, &ops, locator);
 
 	dso->priv = arena__memdup(&dso->arena, &bpf, sizeof(bpf));
 	return dso;
@@ -92,14 +118,4 @@ void dso_bpf__describe(struct dso *dso, const struct bpf_function *function)
 	if (function->addr == bpf->addr && function->size == bpf->size &&
 	    (has_tag(dso, function->tag) || has_tag(dso, whole)))
 		bpf->function = *function;
-}
-
-const char *dso_bpf__source(struct dso *dso, u64 offset)
-{
-	const struct bpf_dso *bpf = dso->priv;
-	struct bpf_line line;
-
-	return bpf->function.program && bpf_function__line(&bpf->function, offset, &line) ?
-		       line.text :
-		       NULL;
 }

@@ -20,7 +20,4 @@ struct dso *dso_bpf__new(const struct ksymbol_record *ksymbol, struct dso *kerne
  */
 void dso_bpf__describe(struct dso *dso, const struct bpf_function *function);
 
-/* The text of the source line at @offset, from BTF; NULL if there is none. */
-const char *dso_bpf__source(struct dso *dso, u64 offset);
-
 #endif

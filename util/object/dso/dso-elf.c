@@ -25,6 +25,11 @@ struct dso_elf {
 	bool cfi_tried;
 };
 
+static bool is_module(const struct dso *dso)
+{
+	return dso__traits(dso)->unloadable;
+}
+
 static void part__exit(struct part *part)
 {
 	elf_file__exit(&part->elf);
@@ -80,7 +85,7 @@ static void dso_elf__load(struct dso *dso)
 	if (!use_symtab_of(self, &self->debug) && !use_symtab_of(self, &self->binary) &&
 	    !use_mini_debuginfo(self))
 		dso->status = DSO_STRIPPED;
-	self->full.labels_split = dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE;
+	self->full.labels_split = dso__traits(dso)->in_kernel;
 }
 
 static void dso_elf__release(struct dso *dso)
@@ -104,8 +109,8 @@ static bool to_address(const struct dso *dso, u64 offset, u64 *addr)
 {
 	const struct dso_elf *self = dso->priv;
 
-	*addr = offset + (dso->kind == DSO_MODULE ? MODULE_TEXT_ADDR : 0);
-	if (dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE)
+	*addr = offset + (is_module(dso) ? MODULE_TEXT_ADDR : 0);
+	if (dso__traits(dso)->in_kernel)
 		return self->binary.elf.bytes.size;
 	return elf_file__address_of(&self->binary.elf, offset, addr);
 }
@@ -114,7 +119,7 @@ static u64 dso_elf__address(struct dso *dso, u64 offset)
 {
 	u64 addr;
 
-	return dso->kind != DSO_MODULE && to_address(dso, offset, &addr) ? addr : offset;
+	return !is_module(dso) && to_address(dso, offset, &addr) ? addr : offset;
 }
 
 static bool find_in_tables(struct dso_elf *self, u64 addr, struct symbol *symbol)
@@ -276,14 +281,14 @@ static ssize_t dso_elf__read(struct dso *dso, u64 offset, void *data, size_t siz
 
 	if (!elf->bytes.size)
 		return -ENODATA;
-	if (dso->kind == DSO_KERNEL) {
-		bytes = elf_file__bytes_at(elf, offset);
-	} else if (dso->kind == DSO_MODULE) {
+	if (is_module(dso)) {
 		vec__for_each(section, &elf->sections) {
 			if (!bytes.size && section->flags & SHF_ALLOC)
 				bytes = span_from(section->raw,
 						  MODULE_TEXT_ADDR + offset - section->addr);
 		}
+	} else if (dso__traits(dso)->in_kernel) {
+		bytes = elf_file__bytes_at(elf, offset);
 	} else {
 		bytes = span_from(elf->bytes, offset);
 	}
@@ -298,64 +303,104 @@ static u16 dso_elf__machine(struct dso *dso)
 	return ((struct dso_elf *)dso->priv)->binary.elf.machine;
 }
 
-static const struct dso_ops elf_ops = {
-	.load = dso_elf__load,
-	.find_symbol = dso_elf__find_symbol,
-	.find_lines = dso_elf__find_lines,
-	.find_cfi = dso_elf__find_cfi,
-	.read = dso_elf__read,
-	.address = dso_elf__address,
-	.machine = dso_elf__machine,
-	.find_referent = dso_elf__find_referent,
-	.release = dso_elf__release,
-};
-
-struct dso *dso_elf__new(enum dso_kind kind, const struct dso_id *id, struct locator *locator)
+/* The files that 'inject --jit' writes hold one compiled function each. */
+static enum lang dso_elf__lang(const struct dso *dso)
 {
-	return dso__new(kind, id, &elf_ops, locator);
+	if (dso__traits(dso)->in_kernel)
+		return LANG_KERNEL;
+	if (str__starts(dso->short_name, "jitted-") && str__ends(dso->short_name, ".so"))
+		return LANG_JIT;
+	return LANG_NATIVE;
 }
 
-bool dso__is_elf(const struct dso *dso)
-{
-	return dso->ops == &elf_ops;
-}
-
-bool dso_elf__symbol_address(struct dso *dso, const char *name, u64 *addr)
+static bool dso_elf__find_build_id(struct dso *dso, struct build_id *id)
 {
 	const struct dso_elf *self;
 
-	if (!dso__is_elf(dso))
-		return false;
 	dso__load(dso);
 	self = dso->priv;
-	return elf_symtab__address_of(&self->full, name, addr) ||
-	       elf_symtab__address_of(&self->dynamic, name, addr);
+	if (!self->binary.elf.build_id.size)
+		return false;
+	*id = self->binary.elf.build_id;
+	return true;
 }
 
-size_t dso_elf__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
+static size_t dso_elf__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
 {
-	const struct part *parts[DSO_MAX_FILES];
-	struct dso_elf *self;
+	struct dso_elf *self = dso->priv;
+	const struct part *parts[DSO_MAX_FILES] = { &self->binary, &self->debug, &self->dwz };
 	size_t nr = 0;
 
-	if (!dso__is_elf(dso))
-		return 0;
-	dso__load(dso);
-	pthread_mutex_lock(&dso->lock);
 	open_dwz(dso);
-	self = dso->priv;
-	parts[0] = &self->binary;
-	parts[1] = &self->debug;
-	parts[2] = &self->dwz;
 	for (size_t i = 0; i < DSO_MAX_FILES; i++) {
 		__autofree char *member =
 			i ? locator__debug_member(&dso->id, &parts[i]->elf.build_id) :
 			    locator__elf_member(&dso->id);
 
 		if (parts[i]->elf.bytes.size)
-			files[nr++] = (struct dso_file){ arena__strdup(&dso->arena, member),
-							 parts[i]->elf.bytes };
+			files[nr++] =
+				(struct dso_file){ .member = arena__strdup(&dso->arena, member),
+						   .bytes = parts[i]->elf.bytes };
 	}
-	pthread_mutex_unlock(&dso->lock);
 	return nr;
+}
+
+/* The three backends have the same functions, which go by the traits where they differ. */
+/* clang-format off */
+#define ELF_FUNCTIONS					\
+	.lang = dso_elf__lang,				\
+	.find_build_id = dso_elf__find_build_id,	\
+	.load = dso_elf__load,				\
+	.find_symbol = dso_elf__find_symbol,		\
+	.find_lines = dso_elf__find_lines,		\
+	.find_cfi = dso_elf__find_cfi,			\
+	.read = dso_elf__read,				\
+	.address = dso_elf__address,			\
+	.machine = dso_elf__machine,			\
+	.find_referent = dso_elf__find_referent,	\
+	.explain_no_code = dso__explain_missing_file,	\
+	.files = dso_elf__files,			\
+	.release = dso_elf__release
+/* clang-format on */
+
+struct dso *dso_elf__new(const struct dso_id *id, struct locator *locator)
+{
+	static const struct dso_ops ops = {
+		.traits = { .mapped_from_file = true, .symbols_nest = true },
+		ELF_FUNCTIONS,
+	};
+
+	return dso__new(id, &ops, locator);
+}
+
+struct dso *dso_elf__new_vmlinux(const struct dso_id *id, struct locator *locator)
+{
+	static const struct dso_ops ops = {
+		.traits = { .in_kernel = true },
+		ELF_FUNCTIONS,
+	};
+
+	return dso__new(id, &ops, locator);
+}
+
+struct dso *dso_elf__new_module(const struct dso_id *id, struct locator *locator)
+{
+	static const struct dso_ops ops = {
+		.traits = { .in_kernel = true, .unloadable = true },
+		ELF_FUNCTIONS,
+	};
+
+	return dso__new(id, &ops, locator);
+}
+
+bool dso_elf__symbol_address(struct dso *dso, const char *name, u64 *addr)
+{
+	const struct dso_elf *self;
+
+	if (dso->ops->load != dso_elf__load)
+		return false;
+	dso__load(dso);
+	self = dso->priv;
+	return elf_symtab__address_of(&self->full, name, addr) ||
+	       elf_symtab__address_of(&self->dynamic, name, addr);
 }

@@ -67,7 +67,8 @@ static bool ends_in_stub_block(const struct jitdump *dump)
  */
 static bool jit_dso__was_growing(const struct dso *dso)
 {
-	__autofree char *mark = xasprintf("growing/%s", dso_jitdump__member(dso) ?: "");
+	__autofree char *mark =
+		xasprintf("growing/%s", ((const struct jit_dso *)dso->priv)->member ?: "");
 	struct span unused;
 
 	return bundle__find(dso->locator->bundle, mark, &unused);
@@ -261,6 +262,25 @@ static u16 jit_dso__machine(struct dso *dso)
 	return jitdump__is_32bit(&jit->dump) ? jit->dump.machine : 0;
 }
 
+static enum lang jit_dso__lang(const struct dso *dso __maybe_unused)
+{
+	return LANG_JIT;
+}
+
+/* V8 says nothing of what it inlines. */
+static bool jit_dso__omits_inlines(struct dso *dso)
+{
+	return dso_jitdump__dump(dso)->is_v8;
+}
+
+static size_t jit_dso__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
+{
+	const struct jit_dso *jit = dso->priv;
+
+	files[0] = (struct dso_file){ .member = jit->member, .bytes = jit->dump.bytes };
+	return jit->dump.bytes.size ? 1 : 0;
+}
+
 static void jit_dso__release(struct dso *dso)
 {
 	struct jit_dso *jit = dso->priv;
@@ -278,6 +298,8 @@ static void jit_dso__release(struct dso *dso)
 struct dso *dso_jitdump__new(const struct dso_id *id, const char *member, struct locator *locator)
 {
 	static const struct dso_ops ops = {
+		.traits = { .dates_code = true },
+		.lang = jit_dso__lang,
 		.load = jit_dso__load,
 		.find_symbol = jit_dso__find_symbol,
 		.find_lines = jit_dso__find_lines,
@@ -285,9 +307,12 @@ struct dso *dso_jitdump__new(const struct dso_id *id, const char *member, struct
 		.read = jit_dso__read,
 		.address = jit_dso__address,
 		.machine = jit_dso__machine,
+		.omits_inlines = jit_dso__omits_inlines,
+		.explain_no_code = dso__explain_missing_file,
+		.files = jit_dso__files,
 		.release = jit_dso__release,
 	};
-	struct dso *dso = dso__new(DSO_JITDUMP, id, &ops, locator);
+	struct dso *dso = dso__new(id, &ops, locator);
 	struct jit_dso *jit = dso->priv = xcalloc(1, sizeof(*jit));
 
 	jit->member = arena__strdup(&dso->arena, member);
@@ -315,11 +340,6 @@ void dso_jitdump__refresh(struct dso *dso)
 	/* A dump that is being written is empty or torn for a while, which is worth no warning. */
 	dso->loaded = true;
 	jit_dso__update(dso, NULL);
-}
-
-const char *dso_jitdump__member(const struct dso *dso)
-{
-	return ((const struct jit_dso *)dso->priv)->member;
 }
 
 const char *dso_jitdump__found_at(const struct dso *dso)

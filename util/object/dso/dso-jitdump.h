@@ -17,7 +17,6 @@ struct dso *dso_jitdump__new(const struct dso_id *id, const char *member, struct
  * the dso alone.
  */
 const struct jitdump *dso_jitdump__dump(const struct dso *dso);
-const char *dso_jitdump__member(const struct dso *dso);
 /* NULL if it came from the recording. */
 const char *dso_jitdump__found_at(const struct dso *dso);
 u32 dso_jitdump__line_bias(const struct dso *dso);

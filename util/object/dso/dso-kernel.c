@@ -107,9 +107,8 @@ static bool kernel_dso__try_vmlinux(struct dso *dso, const char *path)
 {
 	struct kernel_dso *kernel = dso->priv;
 	const struct kernel_source *source = &kernel->source;
-	struct dso *file = dso_elf__new(
-		DSO_KERNEL, &(struct dso_id){ .path = path, .build_id = dso->id.build_id },
-		dso->locator);
+	struct dso *file = dso_elf__new_vmlinux(
+		&(struct dso_id){ .path = path, .build_id = dso->id.build_id }, dso->locator);
 	enum dso_status status = dso__load(file);
 	u64 ref = 0, placed = source->ref_addr;
 
@@ -237,26 +236,36 @@ static struct dso *module_dso__file(struct dso *dso)
 	/* A module's path has its kernel's release in it, which in one boot is proof enough. */
 	if (!module->image.file_sought &&
 	    (dso->id.build_id.size || dso->locator->symfs || kernel->source.same_boot)) {
-		module->image.file = dso_elf__new(DSO_MODULE, &dso->id, dso->locator);
+		module->image.file = dso_elf__new_module(&dso->id, dso->locator);
 		dso->status = dso__load(module->image.file);
 	}
 	module->image.file_sought = true;
 	return module->image.file;
 }
 
-/* These want the dso's lock held. */
+static bool is_module(const struct dso *dso)
+{
+	return dso__traits(dso)->unloadable;
+}
+
+/*
+ * Returns the vmlinux or the .ko, or NULL. The dso must be loaded and locked. Its status is about
+ * its names, and so does not change if the file is missing.
+ */
 static struct dso *image__file(struct dso *dso)
 {
-	return dso->kind == DSO_KERNEL ? kernel_dso__vmlinux(dso) : module_dso__file(dso);
+	enum dso_status status = dso->status;
+	struct dso *file = is_module(dso) ? module_dso__file(dso) : kernel_dso__vmlinux(dso);
+
+	dso->status = status;
+	return file;
 }
 
 static size_t image__find_lines(struct dso *dso, u64 offset, struct source_line *lines, size_t max)
 {
 	const struct image *image = dso->priv;
-	enum dso_status status = dso->status;
 	struct dso *file = image__file(dso);
 
-	dso->status = status;
 	return file ? dso__find_lines(file, offset - image->file_shift, lines, max) : 0;
 }
 
@@ -264,16 +273,48 @@ static ssize_t image__read(struct dso *dso, u64 offset, void *data, size_t size)
 {
 	const struct module_dso *module = dso->priv;
 	const struct image *image = dso->priv;
-	enum dso_status status = dso->status;
 	struct dso *file;
 
-	if (dso->kind == DSO_KERNEL ?
-		    kernel_dso__read_memory(dso, offset, data, size) :
-		    dso_kernel__read_memory(module->kernel, module->start + offset, data, size))
+	if (is_module(dso) ?
+		    dso_kernel__read_memory(module->kernel, module->start + offset, data, size) :
+		    kernel_dso__read_memory(dso, offset, data, size))
 		return size;
 	file = image__file(dso);
-	dso->status = status;
 	return file ? dso__read(file, offset - image->file_shift, data, size) : -ENODATA;
+}
+
+static size_t image__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
+{
+	struct dso *file = image__file(dso);
+
+	return file ? dso__files(file, files) : 0;
+}
+
+static enum lang image__lang(const struct dso *dso __maybe_unused)
+{
+	return LANG_KERNEL;
+}
+
+static const char *image__explain_no_code(struct dso *dso, u64 offset __maybe_unused)
+{
+	return arena__printf(
+		&dso->arena,
+		"no code: looked for %s in the recording's kcore, /proc/kcore, /usr/lib/debug, /boot, /lib/modules and the build-id cache; record with --kcore, or give --vmlinux",
+		dso->short_name);
+}
+
+static const char *kernel_dso__image_path(struct dso *dso)
+{
+	const struct dso *file = image__file(dso);
+
+	return file ? file->id.path : dso->id.path;
+}
+
+static bool kernel_dso__find_build_id(struct dso *dso, struct build_id *id)
+{
+	const struct kernel_dso *kernel = dso->priv;
+
+	return kernel->source.same_boot && running_kernel__build_id(NULL, id);
 }
 
 static void kernel_dso__release(struct dso *dso)
@@ -292,13 +333,19 @@ struct dso *dso_kernel__new(const struct dso_id *id, const struct kernel_source 
 			    struct locator *locator)
 {
 	static const struct dso_ops ops = {
+		.traits = { .in_kernel = true, .named_by_kallsyms = true },
+		.lang = image__lang,
+		.find_build_id = kernel_dso__find_build_id,
 		.load = kernel_dso__load,
 		.find_symbol = kernel_dso__find_symbol,
 		.find_lines = image__find_lines,
 		.read = image__read,
+		.explain_no_code = image__explain_no_code,
+		.image_path = kernel_dso__image_path,
+		.files = image__files,
 		.release = kernel_dso__release,
 	};
-	struct dso *dso = dso__new(DSO_KERNEL, id, &ops, locator);
+	struct dso *dso = dso__new(id, &ops, locator);
 	struct kernel_dso *kernel = dso->priv = xcalloc(1, sizeof(*kernel));
 
 	kernel->source = *source;
@@ -376,6 +423,22 @@ static u64 module_dso__address(struct dso *dso, u64 offset)
 	return ((const struct module_dso *)dso->priv)->start + offset;
 }
 
+static const char *module_dso__image_path(struct dso *dso)
+{
+	return dso->id.path;
+}
+
+static bool module_dso__find_build_id(struct dso *dso, struct build_id *id)
+{
+	struct dso *file;
+
+	dso__load(dso);
+	pthread_mutex_lock(&dso->lock);
+	file = image__file(dso);
+	pthread_mutex_unlock(&dso->lock);
+	return file && dso__find_build_id(file, id);
+}
+
 static void module_dso__release(struct dso *dso)
 {
 	dso__delete(((struct module_dso *)dso->priv)->image.file);
@@ -386,14 +449,20 @@ struct dso *dso_module__new(const struct dso_id *id, const char *name, u64 start
 			    struct dso *kernel)
 {
 	static const struct dso_ops ops = {
+		.traits = { .in_kernel = true, .unloadable = true, .named_by_kallsyms = true },
+		.lang = image__lang,
+		.find_build_id = module_dso__find_build_id,
 		.load = module_dso__load,
 		.find_symbol = module_dso__find_symbol,
 		.find_lines = image__find_lines,
 		.read = image__read,
 		.address = module_dso__address,
+		.explain_no_code = image__explain_no_code,
+		.image_path = module_dso__image_path,
+		.files = image__files,
 		.release = module_dso__release,
 	};
-	struct dso *dso = dso__new(DSO_MODULE, id, &ops, kernel->locator);
+	struct dso *dso = dso__new(id, &ops, kernel->locator);
 	struct module_dso *module = dso->priv = xmalloc(sizeof(*module));
 
 	*module = (struct module_dso){ .kernel = kernel, .start = start, .end = end };
@@ -407,16 +476,4 @@ struct span dso_kernel__kallsyms(struct dso *kernel)
 	const struct kernel_dso *priv = kernel->priv;
 
 	return with_modules->symbols.nr ? with_modules->text : priv->list.kallsyms.text;
-}
-
-struct dso *dso_kernel__file(struct dso *dso)
-{
-	enum dso_status status = dso__load(dso);
-	struct dso *file;
-
-	pthread_mutex_lock(&dso->lock);
-	file = image__file(dso);
-	dso->status = status;
-	pthread_mutex_unlock(&dso->lock);
-	return file;
 }

@@ -28,8 +28,6 @@ struct dso *dso_module__new(const struct dso_id *id, const char *name, u64 start
 
 /* The kallsyms that its names came from, or nothing; for archives. */
 struct span dso_kernel__kallsyms(struct dso *kernel);
-/* The vmlinux or .ko behind a kernel or module dso; NULL if there is none. */
-struct dso *dso_kernel__file(struct dso *dso);
 /* Reads the kernel's memory as it was kept or, in the same boot, as it is. */
 bool dso_kernel__read_memory(struct dso *kernel, u64 addr, void *data, size_t size);
 

@@ -54,6 +54,23 @@ static enum dso_status map_dso__open(struct dso *dso, struct located *file)
 	return DSO_MISMATCH;
 }
 
+static void map_dso__warn_of_bad_lines(struct dso *dso)
+{
+	const struct map_dso *priv = dso->priv;
+	const struct perf_map *map = &priv->map;
+
+	if (priv->file.bytes.size && !map->entries.nr)
+		diag__warn(
+			dso->locator->diag,
+			"%s: no line is 'START SIZE name' in hexadecimal, so it names nothing; a perf map must be ASCII or UTF-8 text",
+			dso->id.path);
+	else if (map->nr_bad_lines)
+		diag__warn(
+			dso->locator->diag,
+			"%s: skipped %zu lines that are not 'START SIZE name' in hexadecimal, the first being line %zu",
+			dso->id.path, map->nr_bad_lines, map->first_bad_line);
+}
+
 static void map_dso__load(struct dso *dso)
 {
 	struct map_dso *priv = dso->priv;
@@ -71,16 +88,13 @@ static void map_dso__load(struct dso *dso)
 	map_dso__clear(priv);
 	dso->status = DSO_OK;
 	priv->file = file;
-	perf_map__parse(&priv->map, file.bytes, &dso->arena);
+	perf_map__parse(&priv->map, file.bytes);
 	vec__for_each(entry, &priv->map.entries)
 		timeline__add(&priv->timeline, entry->start, entry->end);
 	timeline__index(&priv->timeline);
 	priv->names = xcalloc(priv->map.entries.nr, sizeof(*priv->names));
-	if (priv->map.nr_bad_lines && !dso->loaded)
-		diag__warn(
-			dso->locator->diag,
-			"%s: skipped %zu lines that are not 'START SIZE name' in hexadecimal, the first being line %zu",
-			dso->id.path, priv->map.nr_bad_lines, priv->map.first_bad_line);
+	if (!dso->loaded)
+		map_dso__warn_of_bad_lines(dso);
 }
 
 static bool map_dso__find_symbol(struct dso *dso, u64 addr, struct symbol *symbol)
@@ -98,13 +112,13 @@ static bool map_dso__find_symbol(struct dso *dso, u64 addr, struct symbol *symbo
 	return true;
 }
 
-bool dso_perf_map__is_doubtful(struct dso *dso, u64 addr)
+/* A map has no times, so the latest of several lines that claim @addr may be the wrong one. */
+static bool map_dso__is_doubtful(struct dso *dso, u64 addr)
 {
 	const struct map_dso *priv = dso->priv;
 	const struct perf_map_entry *latest = NULL;
 	u32 next, index = NO_ID;
 
-	dso__load(dso);
 	for (int i = 0; i < MAX_RIVALS &&
 			(index = timeline__find(&priv->timeline, addr, index, &next)) != NO_ID;
 	     i++) {
@@ -118,6 +132,27 @@ bool dso_perf_map__is_doubtful(struct dso *dso, u64 addr)
 	return false;
 }
 
+static enum lang map_dso__lang(const struct dso *dso __maybe_unused)
+{
+	return LANG_JIT;
+}
+
+static const char *map_dso__explain_no_code(struct dso *dso, u64 offset __maybe_unused)
+{
+	return arena__printf(
+		&dso->arena,
+		"no code: %s is a perf map, which holds only names; have the runtime write a jitdump",
+		dso->name);
+}
+
+static size_t map_dso__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
+{
+	const struct map_dso *priv = dso->priv;
+
+	files[0] = (struct dso_file){ .member = priv->member, .bytes = priv->file.bytes };
+	return priv->file.bytes.size ? 1 : 0;
+}
+
 static void map_dso__release(struct dso *dso)
 {
 	map_dso__clear(dso->priv);
@@ -127,8 +162,13 @@ static void map_dso__release(struct dso *dso)
 struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locator *locator)
 {
 	static const struct dso_ops ops = {
+		.traits = { .symbols_nest = true },
+		.lang = map_dso__lang,
 		.load = map_dso__load,
 		.find_symbol = map_dso__find_symbol,
+		.is_doubtful = map_dso__is_doubtful,
+		.explain_no_code = map_dso__explain_no_code,
+		.files = map_dso__files,
 		.release = map_dso__release,
 	};
 	struct map_dso *priv = xcalloc(1, sizeof(*priv));
@@ -139,8 +179,7 @@ struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locat
 	if (source->root)
 		process__status(source->pid, &status);
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", status.inner_pid);
-	dso = dso__new(DSO_PERF_MAP, &(struct dso_id){ .path = path, .root = source->root }, &ops,
-		       locator);
+	dso = dso__new(&(struct dso_id){ .path = path, .root = source->root }, &ops, locator);
 	dso->short_name = arena__printf(&dso->arena, "[JIT] tid %d", source->pid);
 	dso->priv = priv;
 	priv->source = *source;
@@ -152,13 +191,4 @@ void dso_perf_map__refresh(struct dso *dso)
 {
 	if (dso->loaded)
 		map_dso__load(dso);
-}
-
-struct span dso_perf_map__text(struct dso *dso, const char **member)
-{
-	const struct map_dso *priv = dso->priv;
-
-	dso__load(dso);
-	*member = priv->member;
-	return priv->file.bytes;
 }

@@ -14,12 +14,6 @@ struct perf_map_source {
 
 struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locator *locator);
 
-/* Whether lines with different names claim @addr, so that the latest may be the wrong one. */
-bool dso_perf_map__is_doubtful(struct dso *dso, u64 addr);
-
-/* The file's contents, and their name in a bundle. */
-struct span dso_perf_map__text(struct dso *dso, const char **member);
-
 /* For a runtime that is still writing: reads the file again. It needs the dso alone. */
 void dso_perf_map__refresh(struct dso *dso);
 

@@ -2,20 +2,32 @@
 #include "object/dso/dso.h"
 
 #include "base/str.h"
+#include "object/locator.h"
 
-struct dso *dso__new(enum dso_kind kind, const struct dso_id *id, const struct dso_ops *ops,
-		     struct locator *locator)
+struct dso *dso__new(const struct dso_id *id, const struct dso_ops *ops, struct locator *locator)
 {
-	static const struct dso_ops no_ops;
 	struct dso *dso = xmalloc(sizeof(*dso));
 
-	*dso = (struct dso){ .kind = kind, .id = *id, .ops = ops ?: &no_ops, .locator = locator };
+	*dso = (struct dso){ .id = *id, .ops = ops, .locator = locator };
 	dso->name = dso->id.path = arena__strdup(&dso->arena, id->path);
 	dso->short_name = str__basename(dso->name);
 	if (id->root)
 		dso->id.root = arena__strdup(&dso->arena, id->root);
 	pthread_mutex_init(&dso->lock, NULL);
 	return dso;
+}
+
+/* Runtimes that keep code from being writable and executable at once map it from a memfd. */
+static enum lang anonymous__lang(const struct dso *dso)
+{
+	return str__starts(dso->name, "/memfd:") ? LANG_JIT : LANG_UNKNOWN;
+}
+
+struct dso *dso__new_anonymous(const struct dso_id *id, struct locator *locator)
+{
+	static const struct dso_ops ops = { .lang = anonymous__lang };
+
+	return dso__new(id, &ops, locator);
 }
 
 void dso__delete(struct dso *dso)
@@ -28,6 +40,11 @@ void dso__delete(struct dso *dso)
 	pthread_mutex_destroy(&dso->lock);
 	arena__exit(&dso->arena);
 	free(dso);
+}
+
+enum lang dso__lang(const struct dso *dso)
+{
+	return dso->ops->lang ? dso->ops->lang(dso) : LANG_UNKNOWN;
 }
 
 static void dso__enter(struct dso *dso)
@@ -107,4 +124,58 @@ u16 dso__machine(struct dso *dso)
 bool dso__find_referent(struct dso *dso, u64 *address, struct symbol *symbol)
 {
 	return dso__ask(dso, find_referent, false, address, symbol);
+}
+
+bool dso__is_doubtful(struct dso *dso, u64 offset)
+{
+	/* It is asked about every named frame, so most backends are spared the lock. */
+	return dso->ops->is_doubtful && dso__ask(dso, is_doubtful, false, offset);
+}
+
+bool dso__omits_inlines(struct dso *dso)
+{
+	return dso->ops->omits_inlines && dso__ask(dso, omits_inlines, false);
+}
+
+const char *dso__find_source_text(struct dso *dso, u64 offset)
+{
+	return dso__ask(dso, find_source_text, NULL, offset);
+}
+
+const char *dso__explain_no_code(struct dso *dso, u64 offset)
+{
+	if (!dso || !dso->ops->explain_no_code)
+		return "no code: it was in memory that no file or jitdump describes";
+	return dso__ask(dso, explain_no_code, NULL, offset);
+}
+
+const char *dso__image_path(struct dso *dso)
+{
+	return dso->ops->image_path ? dso__ask(dso, image_path, NULL) : NULL;
+}
+
+bool dso__find_build_id(struct dso *dso, struct build_id *id)
+{
+	return dso->ops->find_build_id && dso->ops->find_build_id(dso, id);
+}
+
+size_t dso__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
+{
+	return dso__ask(dso, files, 0, files);
+}
+
+const char *dso__explain_missing_file(struct dso *dso, u64 offset)
+{
+	const char *symfs = dso->locator->symfs;
+
+	if (dso->status == DSO_OK || dso->status == DSO_STRIPPED)
+		return arena__printf(&dso->arena,
+				     "no code: %s has no function at offset %#" PRIx64
+				     "; install its debug symbols",
+				     dso->name, offset);
+	return arena__printf(
+		&dso->arena,
+		"no code: looked for %s in the recording, at that path%s%s and in the build-id cache%s; give --symfs, or use an archive",
+		dso->name, symfs ? " under " : "", symfs ?: "",
+		dso->status == DSO_MISMATCH ? ", and found only another build" : "");
 }

@@ -2,7 +2,10 @@
 /*
  * A dso is any body of code: an ELF file, a jitdump, a perf map, the kernel, a BPF program. It
  * answers four questions about an offset: the symbol, the source lines, the unwinding rules and
- * the bytes. For an ELF file an offset is a file offset; each other kind says what it means.
+ * the bytes. For an ELF file an offset is a file offset; each other backend says what it means.
+ *
+ * Callers cannot tell which backend they have. They ask a question, which has a default answer
+ * where the backend lacks the function, or they read one of the traits that it declares.
  *
  * Nothing is opened before the first question. Every dso__*() function is safe across threads:
  * it holds the dso's lock around the backend. Strings and bytes in results live as long as the
@@ -20,14 +23,13 @@
 struct dso;
 struct locator;
 
-enum dso_kind {
-	DSO_FILE, /* a user-space ELF file, or the vdso */
-	DSO_ANON, /* memory with no file and no symbols */
-	DSO_KERNEL,
-	DSO_MODULE,
-	DSO_JITDUMP,
-	DSO_PERF_MAP,
-	DSO_BPF,
+/* What made a dso's code. It decides how names are read and how views colour them. */
+enum lang {
+	LANG_UNKNOWN,
+	LANG_KERNEL,
+	LANG_BPF,
+	LANG_NATIVE,
+	LANG_JIT,
 };
 
 /* Why a dso has no names, once it has been asked for some. */
@@ -70,8 +72,41 @@ struct dso_cfi {
 	bool is_64bit, swap;
 };
 
-/* A backend. Any function may be NULL. */
+/* A file that a dso is read from, with its name in a bundle. Both live as long as the dso. */
+struct dso_file {
+	const char *member;
+	struct span bytes;
+};
+
+#define DSO_MAX_FILES 3
+
+/* What is true of every dso of a backend. */
+struct dso_traits {
+	/*
+	 * Processes map it from a file. Its offsets are file offsets, which are the same in every
+	 * process, and nothing can be said about its code if the file is not found.
+	 */
+	bool mapped_from_file;
+	/* Its code runs in the kernel. */
+	bool in_kernel;
+	/* The kernel loads and unloads it while running, so its addresses may be reused. */
+	bool unloadable;
+	/* Its names come from a kernel's kallsyms, where that can be had. */
+	bool named_by_kallsyms;
+	/* One symbol may lie inside another, so the last answer says nothing about the next. */
+	bool symbols_nest;
+	/* It says when each function came to be, which matters even if no sample is in it. */
+	bool dates_code;
+};
+
+/* A backend. Any function may be NULL; the dso__*() function of its name has the contract. */
 struct dso_ops {
+	struct dso_traits traits;
+
+	/* These two are called without the lock, and perhaps before load(). */
+	enum lang (*lang)(const struct dso *dso);
+	bool (*find_build_id)(struct dso *dso, struct build_id *id);
+
 	/* Called once, before any of the others; sets ->status. */
 	void (*load)(struct dso *dso);
 	bool (*find_symbol)(struct dso *dso, u64 offset, struct symbol *symbol);
@@ -83,12 +118,17 @@ struct dso_ops {
 	u64 (*address)(struct dso *dso, u64 offset);
 	u16 (*machine)(struct dso *dso);
 	bool (*find_referent)(struct dso *dso, u64 *address, struct symbol *symbol);
+	bool (*is_doubtful)(struct dso *dso, u64 offset);
+	bool (*omits_inlines)(struct dso *dso);
+	const char *(*find_source_text)(struct dso *dso, u64 offset);
+	const char *(*explain_no_code)(struct dso *dso, u64 offset);
+	const char *(*image_path)(struct dso *dso);
+	size_t (*files)(struct dso *dso, struct dso_file files[DSO_MAX_FILES]);
 	/* Frees ->priv; called whether or not it was loaded. */
 	void (*release)(struct dso *dso);
 };
 
 struct dso {
-	enum dso_kind kind;
 	struct dso_id id;
 	const char *name;	/* as script shows it; the path unless changed */
 	const char *short_name; /* as report shows it */
@@ -102,10 +142,35 @@ struct dso {
 	bool loaded;
 };
 
-/* Copies @id. */
-struct dso *dso__new(enum dso_kind kind, const struct dso_id *id, const struct dso_ops *ops,
-		     struct locator *locator);
+/* Both copy @id. An anonymous dso stands for memory that has no file and no symbols. */
+struct dso *dso__new(const struct dso_id *id, const struct dso_ops *ops, struct locator *locator);
+struct dso *dso__new_anonymous(const struct dso_id *id, struct locator *locator);
 void dso__delete(struct dso *dso);
+
+static inline const struct dso_traits *dso__traits(const struct dso *dso)
+{
+	return &dso->ops->traits;
+}
+
+/* Returns whether there is anywhere that names could come from. It opens nothing. */
+static inline bool dso__can_name(const struct dso *dso)
+{
+	return dso->ops->find_symbol;
+}
+
+/* Returns whether a build-id identifies this code, known or not. It opens nothing. */
+static inline bool dso__can_have_build_id(const struct dso *dso)
+{
+	return dso->ops->find_build_id;
+}
+
+/* Returns whether it is read from files of its own, which an archive then needs. */
+static inline bool dso__needs_files(const struct dso *dso)
+{
+	return dso->ops->files;
+}
+
+enum lang dso__lang(const struct dso *dso);
 
 /* Does now what the first question would do. */
 enum dso_status dso__load(struct dso *dso);
@@ -134,5 +199,23 @@ u64 dso__address(struct dso *dso, u64 offset);
 bool dso__find_referent(struct dso *dso, u64 *address, struct symbol *symbol);
 /* The EM_* of its code; 0 where that goes by the kernel's. */
 u16 dso__machine(struct dso *dso);
+
+/* Returns whether different names claim @offset, so that dso__find_symbol() may be wrong. */
+bool dso__is_doubtful(struct dso *dso, u64 offset);
+/* Returns whether its line tables are known to say nothing about inlined functions. */
+bool dso__omits_inlines(struct dso *dso);
+/* Returns the text of the source line at @offset if the dso itself holds it, or else NULL. */
+const char *dso__find_source_text(struct dso *dso, u64 offset);
+/* Tells the user why there is no code at @offset, and what to do about it. @dso may be NULL. */
+const char *dso__explain_no_code(struct dso *dso, u64 offset);
+/* Returns the path of the file that the kernel loaded this code from, or NULL if it has none. */
+const char *dso__image_path(struct dso *dso);
+/* Finds the build-id of what is there now, provided that it is what was recorded. */
+bool dso__find_build_id(struct dso *dso, struct build_id *id);
+/* Fills @files with those of its files that were found, and returns how many. */
+size_t dso__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES]);
+
+/* For backends that the locator finds a file for: their explain_no_code(). */
+const char *dso__explain_missing_file(struct dso *dso, u64 offset);
 
 #endif

@@ -199,7 +199,8 @@ static void encoder__location(struct encoder *encoder, u32 rank)
 
 static bool dso__is_program(const struct dso *dso)
 {
-	return dso->kind == DSO_FILE && *dso->short_name != '[' && !strstr(dso->short_name, ".so");
+	return dso__traits(dso)->mapped_from_file && *dso->short_name != '[' &&
+	       !strstr(dso->short_name, ".so");
 }
 
 u64 profile__start_time(const struct profile *profile)

@@ -4,7 +4,6 @@
 #include <time.h>
 
 #include "base/str.h"
-#include "object/dso/dso-kernel.h"
 #include "output/text/dump.h"
 
 #define SAMPLES_PER_BLOCK 256
@@ -127,9 +126,12 @@ bool script__shows_names(const struct script *script)
 
 void dso__add_kernel_path(struct dso *dso, struct buf *out)
 {
-	const struct dso *file = dso->kind == DSO_KERNEL ? dso_kernel__file(dso) ?: dso : dso;
+	const char *path = dso__image_path(dso);
 
-	buf__add_printable(out, file->id.path, strlen(file->id.path));
+	if (path)
+		buf__add_printable(out, path, strlen(path));
+	else
+		buf__puts(out, dso->name);
 }
 
 static void script__add_site(const struct script *script, u64 fields, const struct frame *frame,

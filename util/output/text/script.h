@@ -82,7 +82,7 @@ void script__forget_source_lines(struct script *script);
 void script__add_source_line(const struct script *script, const struct profile_sample *item,
 			     struct buf *out);
 
-/* The path of the kernel's or a module's file; failing that, its name. */
+/* Adds the path of the kernel's or a module's file, or the name of any other dso. */
 void dso__add_kernel_path(struct dso *dso, struct buf *out);
 
 /* A dso's name as the options want it. */
@@ -90,8 +90,7 @@ static inline void script__add_dso(const struct script *script, struct dso *dso,
 {
 	if (!dso)
 		buf__puts(out, "[unknown]");
-	else if (unlikely(script->options.kernel_paths) &&
-		 (dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE))
+	else if (unlikely(script->options.kernel_paths))
 		dso__add_kernel_path(dso, out);
 	else
 		buf__puts(out, dso->name);

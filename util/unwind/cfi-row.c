@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "unwind/row.h"
+#include "unwind/cfi-row.h"
 
 #include <dwarf.h>
 
@@ -9,10 +9,10 @@ struct program {
 	const struct unwind_arch *arch;
 	const struct fde *fde;
 	u64 location, pc;
-	struct row row, initial;
+	struct cfi_row row, initial;
 	struct rule ignored;
 	size_t depth;
-	struct row remembered[MAX_REMEMBERED];
+	struct cfi_row remembered[MAX_REMEMBERED];
 };
 
 static struct rule make_rule(enum rule_kind kind, u64 base, u64 offset)
@@ -22,7 +22,7 @@ static struct rule make_rule(enum rule_kind kind, u64 base, u64 offset)
 	return (struct rule){ .kind = kind, .base = base, .offset = offset };
 }
 
-static struct rule *rule_for(struct program *program, struct row *row, u64 reg)
+static struct rule *rule_for(struct program *program, struct cfi_row *row, u64 reg)
 {
 	if (reg == program->fde->ra_column)
 		return &row->ra;
@@ -177,8 +177,8 @@ static bool run(struct program *program, struct span code, bool swap)
 	return !cur.overrun;
 }
 
-void row__from_fde(struct row *row, const struct unwind_arch *arch, const struct dso_cfi *cfi,
-		   const struct fde *fde)
+void cfi_row__from_fde(struct cfi_row *row, const struct unwind_arch *arch,
+		       const struct dso_cfi *cfi, const struct fde *fde)
 {
 	struct program program = {
 		.arch = arch,

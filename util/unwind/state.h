@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The registers of the frame being unwound, and the stack that they point into. */
-#ifndef LIVEPERF_UNWIND_FRAME_H
-#define LIVEPERF_UNWIND_FRAME_H
+#ifndef LIVEPERF_UNWIND_STATE_H
+#define LIVEPERF_UNWIND_STATE_H
 
 #include "base/cursor.h"
 
@@ -22,7 +22,7 @@ struct unwind_arch {
 /* NULL if we cannot unwind it. */
 const struct unwind_arch *unwind_arch__find(u16 machine, bool is_32bit);
 
-struct frame {
+struct unwind_state {
 	const struct unwind_arch *arch;
 	struct span stack;
 	u64 stack_start;
@@ -41,18 +41,18 @@ enum step {
 	STEP_NEEDS_LIBRARY,
 };
 
-static inline bool frame__knows(const struct frame *frame, u64 reg)
+static inline bool unwind_state__knows(const struct unwind_state *frame, u64 reg)
 {
 	return reg < NR_REGS && frame->known & BIT(reg);
 }
 
-static inline void frame__set(struct frame *frame, unsigned int reg, u64 value)
+static inline void unwind_state__set(struct unwind_state *frame, unsigned int reg, u64 value)
 {
 	frame->regs[reg] = value;
 	frame->known |= BIT(reg);
 }
 
-static inline bool frame__load(const struct frame *frame, u64 addr, u64 *value)
+static inline bool unwind_state__load(const struct unwind_state *frame, u64 addr, u64 *value)
 {
 	u64 offset = addr - frame->stack_start;
 
@@ -69,7 +69,7 @@ static inline bool frame__load(const struct frame *frame, u64 addr, u64 *value)
  * Compilers leave a register's rule in place after the epilogue has popped it. Its slot is then
  * below the stack pointer, and the register itself has the value.
  */
-static inline bool frame__was_popped(const struct frame *frame, u64 slot)
+static inline bool unwind_state__was_popped(const struct unwind_state *frame, u64 slot)
 {
 	return slot < frame->stack_start;
 }

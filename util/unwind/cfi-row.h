@@ -3,8 +3,8 @@
  * A row says how to get from a frame to its caller's at one address. It follows only the stack
  * pointer, the frame pointer and the return address, which is enough for nearly all code.
  */
-#ifndef LIVEPERF_UNWIND_ROW_H
-#define LIVEPERF_UNWIND_ROW_H
+#ifndef LIVEPERF_UNWIND_CFI_ROW_H
+#define LIVEPERF_UNWIND_CFI_ROW_H
 
 #include "unwind/expr.h"
 #include "unwind/fde.h"
@@ -23,7 +23,7 @@ struct rule {
 	s32 offset;
 };
 
-enum row_kind {
+enum cfi_row_kind {
 	ROW_UNKNOWN, /* not built yet */
 	ROW_RULES,
 	ROW_TOO_HARD,
@@ -33,7 +33,7 @@ enum row_kind {
 	ROW_SIGRETURN, /* AArch64's signal trampoline, which has no CFI */
 };
 
-struct row {
+struct cfi_row {
 	u8 kind;
 	bool is_signal; /* the caller was interrupted, and made no call */
 	/* Without CFI: execution that stopped here has no frame yet, and has pushed this much. */
@@ -43,29 +43,29 @@ struct row {
 };
 
 /* Runs the entry's instructions up to @cfi->pc. */
-void row__from_fde(struct row *row, const struct unwind_arch *arch, const struct dso_cfi *cfi,
-		   const struct fde *fde);
+void cfi_row__from_fde(struct cfi_row *row, const struct unwind_arch *arch,
+		       const struct dso_cfi *cfi, const struct fde *fde);
 
-static inline enum step rule__apply(const struct rule *rule, const struct frame *frame, u64 cfa,
-				    unsigned int reg, u64 *value)
+static inline enum step rule__apply(const struct rule *rule, const struct unwind_state *frame,
+				    u64 cfa, unsigned int reg, u64 *value)
 {
 	if (likely(rule->kind == RULE_MEMORY || rule->kind == RULE_VALUE)) {
-		if (rule->base != BASE_CFA && !frame__knows(frame, rule->base))
+		if (rule->base != BASE_CFA && !unwind_state__knows(frame, rule->base))
 			return STEP_NEEDS_LIBRARY;
 		*value = (rule->base == BASE_CFA ? cfa : frame->regs[rule->base]) + rule->offset;
-		if (rule->kind == RULE_VALUE || frame__load(frame, *value, value))
+		if (rule->kind == RULE_VALUE || unwind_state__load(frame, *value, value))
 			return STEP_DONE;
-		if (!frame__was_popped(frame, *value))
+		if (!unwind_state__was_popped(frame, *value))
 			return STEP_PAST_DUMP;
 	}
-	if (!frame__knows(frame, reg))
+	if (!unwind_state__knows(frame, reg))
 		return STEP_FAILED;
 	*value = frame->regs[reg];
 	return STEP_DONE;
 }
 
 /* For ROW_RULES. @frame changes only if the step is done. */
-static inline enum step row__step(const struct row *row, struct frame *frame)
+static inline enum step cfi_row__step(const struct cfi_row *row, struct unwind_state *frame)
 {
 	const struct unwind_arch *arch = frame->arch;
 	u64 cfa = 0, pc = 0, sp = 0, fp = 0;
@@ -84,9 +84,9 @@ static inline enum step row__step(const struct row *row, struct frame *frame)
 		return step;
 	frame->pc = pc;
 	frame->known = 0;
-	frame__set(frame, arch->sp, sp);
+	unwind_state__set(frame, arch->sp, sp);
 	if (step == STEP_DONE)
-		frame__set(frame, arch->fp, fp);
+		unwind_state__set(frame, arch->fp, fp);
 	return STEP_DONE;
 }
 

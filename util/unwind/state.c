@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "unwind/frame.h"
+#include "unwind/state.h"
 
 #include <elf.h>
 
