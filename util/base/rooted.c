@@ -3,98 +3,193 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#define MAX_LINKS 40
-#define DIR_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
+#define MAX_LINKS  40
+#define MAX_DEPTH  256
+#define DIR_FLAGS  (O_PATH | O_DIRECTORY | O_CLOEXEC)
+#define READ_FLAGS (O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
+/*
+ * A walk resolves a path one name at a time, for kernels without openat2(). It keeps every
+ * directory on the way open, and ".." returns to the one before. It never asks the kernel for a
+ * parent, because a directory that was moved out of the root has its parent outside.
+ */
 struct walk {
-	int root, dir;
+	int dirs[MAX_DEPTH]; /* the first is the root, which the caller owns */
 	unsigned int depth, links;
 	char *path; /* owns what ->rest points into */
 	char *rest;
 };
 
-static int walk__move(struct walk *walk, int from, const char *name, unsigned int depth)
+static int walk__dir(const struct walk *walk)
 {
-	int dir = openat(from, name, DIR_FLAGS | O_NOFOLLOW);
+	return walk->dirs[walk->depth];
+}
 
+static int walk__enter(struct walk *walk, const char *name)
+{
+	int dir;
+
+	if (walk->depth + 1 == MAX_DEPTH)
+		return -ENAMETOOLONG;
+	dir = openat(walk__dir(walk), name, DIR_FLAGS | O_NOFOLLOW);
 	if (dir < 0)
 		return error__errno();
-	if (walk->dir >= 0)
-		close(walk->dir);
-	walk->dir = dir;
-	walk->depth = depth;
+	walk->dirs[++walk->depth] = dir;
 	return 0;
 }
 
+static void walk__return_to(struct walk *walk, unsigned int depth)
+{
+	while (walk->depth > depth)
+		close(walk->dirs[walk->depth--]);
+}
+
+/* Puts the target of the link @name in front of what is left of the path. */
 static int walk__follow(struct walk *walk, const char *name)
 {
 	char target[PATH_MAX], *path;
-	ssize_t len = readlinkat(walk->dir, name, target, sizeof(target));
+	ssize_t len = readlinkat(walk__dir(walk), name, target, sizeof(target));
 
 	if (len <= 0)
 		return error__errno();
 	if (++walk->links > MAX_LINKS)
 		return -ELOOP;
-	path = xasprintf("%.*s/%s", (int)len, target, walk->rest ?: "");
+	path = xasprintf("%.*s%s%s", (int)len, target, walk->rest ? "/" : "", walk->rest ?: "");
 	free(walk->path);
 	walk->path = walk->rest = path;
-	return target[0] == '/' ? walk__move(walk, walk->root, ".", 0) : 0;
+	if (target[0] == '/')
+		walk__return_to(walk, 0);
+	return 0;
 }
 
-static int open_regular_at(int dir, const char *name, struct stat *st)
+static int walk__open(const struct walk *walk, const char *name, int flags)
 {
-	int fd = openat(dir, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
+	int fd = openat(walk__dir(walk), name, flags | O_NOFOLLOW);
 
-	if (fd < 0)
-		return error__errno();
-	if (!fstat(fd, st) && S_ISREG(st->st_mode))
-		return fd;
-	close(fd);
-	return -ENODEV;
+	return fd < 0 ? error__errno() : fd;
 }
 
-static int walk__run(struct walk *walk, struct stat *st)
+static int walk__run(struct walk *walk, int flags)
 {
-	int ret = walk__move(walk, walk->root, ".", 0);
+	for (const char *name; (name = strsep(&walk->rest, "/"));) {
+		struct stat st;
+		int ret;
 
-	for (const char *name; !ret && (name = strsep(&walk->rest, "/"));) {
 		if (!*name || !strcmp(name, "."))
 			continue;
-		if (!strcmp(name, ".."))
-			ret = walk->depth ? walk__move(walk, walk->dir, name, walk->depth - 1) : 0;
-		else if (fstatat(walk->dir, name, st, AT_SYMLINK_NOFOLLOW))
-			ret = error__errno();
-		else if (S_ISLNK(st->st_mode))
+		if (!strcmp(name, "..")) {
+			walk__return_to(walk, walk->depth ? walk->depth - 1 : 0);
+			continue;
+		}
+		if (fstatat(walk__dir(walk), name, &st, AT_SYMLINK_NOFOLLOW))
+			return error__errno();
+		if (S_ISLNK(st.st_mode))
 			ret = walk__follow(walk, name);
-		else if (S_ISDIR(st->st_mode))
-			ret = walk__move(walk, walk->dir, name, walk->depth + 1);
-		else if (walk->rest && walk->rest[strspn(walk->rest, "/")])
-			ret = -ENOTDIR;
+		else if (walk->rest)
+			ret = walk__enter(walk, name);
 		else
-			return S_ISREG(st->st_mode) ? open_regular_at(walk->dir, name, st) :
-						      -ENODEV;
+			return walk__open(walk, name, flags);
+		if (ret)
+			return ret;
 	}
-	return ret ?: -EISDIR;
+	return walk__open(walk, ".", flags);
+}
+
+static int open_by_walk(int root, const char *path, int flags)
+{
+	struct walk walk = { .dirs = { root } };
+	int fd;
+
+	if (!*path)
+		return -ENOENT;
+	walk.path = walk.rest = xstrdup(path);
+	fd = walk__run(&walk, flags);
+	walk__return_to(&walk, 0);
+	free(walk.path);
+	return fd;
+}
+
+static int open_in_root(int root, const char *path, int flags)
+{
+	struct open_how how = { .flags = flags,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	int fd = syscall(SYS_openat2, root, path, &how, sizeof(how));
+
+	if (fd >= 0)
+		return fd;
+	/*
+	 * Kernels before 5.6 say ENOSYS, and seccomp filters say that or EPERM. EAGAIN means that
+	 * the path has a ".." and that something, anywhere on the machine, was being renamed.
+	 */
+	if (errno == ENOSYS || errno == EPERM || errno == EAGAIN)
+		return open_by_walk(root, path, flags);
+	return error__errno();
+}
+
+/* Returns @fd if it is that of a regular file. Otherwise closes it and returns a negative errno. */
+static int keep_if_regular(int fd, struct stat *st)
+{
+	int ret;
+
+	if (fd < 0)
+		return fd;
+	if (fstat(fd, st))
+		ret = error__errno();
+	else if (S_ISREG(st->st_mode))
+		return fd;
+	else
+		ret = S_ISDIR(st->st_mode) ? -EISDIR : -ENODEV;
+	close(fd);
+	return ret;
+}
+
+/* Opening a device can have effects, so the file is looked at through O_PATH first. */
+static int open_regular_in_root(int root, const char *path, struct stat *st)
+{
+	int fd = keep_if_regular(open_in_root(root, path, O_PATH | O_CLOEXEC), st);
+
+	if (fd < 0)
+		return fd;
+	close(fd);
+	return keep_if_regular(open_in_root(root, path, READ_FLAGS), st);
+}
+
+static int open_dir(const char *path)
+{
+	int fd = open(path, DIR_FLAGS);
+
+	return fd < 0 ? error__errno() : fd;
 }
 
 int rooted__open(const char *root, const char *path, struct stat *st)
 {
-	struct walk walk = { .dir = -1 };
 	struct stat own;
-	int ret;
+	int dir, fd;
 
 	if (!root)
 		return file__open_regular(path, st);
-	walk.root = open(root, DIR_FLAGS);
-	if (walk.root < 0)
-		return error__errno();
-	walk.path = walk.rest = xstrdup(path);
-	ret = walk__run(&walk, st ?: &own);
-	if (walk.dir >= 0)
-		close(walk.dir);
-	close(walk.root);
-	free(walk.path);
-	return ret;
+	dir = open_dir(root);
+	if (dir < 0)
+		return dir;
+	fd = open_regular_in_root(dir, path, st ?: &own);
+	close(dir);
+	return fd;
+}
+
+int rooted__open_dir(const char *root, const char *path)
+{
+	int dir, fd;
+
+	if (!root)
+		return open_dir(path);
+	dir = open_dir(root);
+	if (dir < 0)
+		return dir;
+	fd = open_in_root(dir, path, DIR_FLAGS);
+	close(dir);
+	return fd;
 }
