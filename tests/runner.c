@@ -67,7 +67,8 @@ static void runner__add_script(struct runner *runner, const char *path)
 
 		if (str__starts(*line, "# timeout: "))
 			seconds = (int)strtol(*line + strlen("# timeout: "), NULL, 10);
-		if (!str__starts(*line, "test_") || !str__starts(*line + len, "()"))
+		if (!str__starts(*line, "test_") ||
+		    !str__starts(*line + len + strspn(*line + len, " "), "()"))
 			continue;
 		name = arena__strndup(&runner->arena, *line + strlen("test_"),
 				      len - strlen("test_"));

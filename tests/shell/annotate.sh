@@ -76,18 +76,18 @@ test_operands_name_what_objdump_does() {
 
 # Every listing of the C library, whose string functions use EVEX, stays in step with objdump.
 test_in_step_with_objdump() {
-	local library first last
+	local library lowest highest
 	need_x86
 	need objdump
 	"$PERF" record -q -N -e cpu-clock:u -F 10000 -- sh -c 'seq 150000 | sort -r >/dev/null'
 	"$PERF" annotate -n -d libc.so.6 | instructions | cut -d' ' -f1 | sort -u >ours
 	library=$(cc -print-file-name=libc.so.6)
-	first=$(awk '{ print length, $0 }' ours | sort -n | head -n 1 | cut -d' ' -f2)
-	last=$(awk '{ print length, $0 }' ours | sort -n | tail -n 1 | cut -d' ' -f2)
-	objdump -d -z --no-show-raw-insn --start-address "0x$first" --stop-address $((0x$last + 16)) "$library" |
+	lowest=$(awk '{ print length, $0 }' ours | sort -n | first | cut -d' ' -f2)
+	highest=$(awk '{ print length, $0 }' ours | sort -n | tail -n 1 | cut -d' ' -f2)
+	objdump -d -z --no-show-raw-insn --start-address "0x$lowest" --stop-address $((0x$highest + 16)) "$library" |
 		sed -nE 's/^ +([0-9a-f]+):.*/\1/p' | sort -u >theirs
 	at_least "$(wc -l <ours)" 100
-	equal "$(comm -23 ours theirs | head -n 5)" ''
+	empty "$(comm -23 ours theirs | first 5)"
 }
 
 test_jit() {

@@ -7,7 +7,7 @@
 # build NUMBER: makes ./program and prints its build-id.
 build() {
 	echo "int main(void) { return $1; }" | gcc -g -x c - -o program
-	readelf -n program | awk '/Build ID/ { print $3 }'
+	readelf -n program | awk '/Build ID/ { print $3 }' | grep .
 }
 
 test_add_list_remove() {
@@ -18,8 +18,8 @@ test_add_list_remove() {
 	same_files program ".debug/.build-id/${id:0:2}/${id:2}/elf"
 	equal "$("$PERF" buildid-cache -l)" "$id $(realpath program)"
 	"$PERF" buildid-cache -r program
-	equal "$("$PERF" buildid-cache -l)" ""
-	equal "$(find .debug -mindepth 1 ! -path '*/.build-id*')" "" "what is left"
+	empty "$("$PERF" buildid-cache -l)"
+	empty "$(find .debug -mindepth 1 ! -path '*/.build-id*')" "what is left"
 	refuses 'not in the build-id cache' "$PERF" buildid-cache -r program
 }
 
@@ -37,7 +37,7 @@ test_update_and_purge() {
 	equal "$("$PERF" buildid-cache -l | wc -l)" 3
 	rm program
 	equal "$("$PERF" buildid-cache -p program -l | cut -d ' ' -f 2)" '[vdso]'
-	equal "$("$PERF" buildid-cache -P -l)" ""
+	empty "$("$PERF" buildid-cache -P -l)"
 }
 
 test_shared_with_upstream() {
@@ -56,7 +56,7 @@ test_shared_with_upstream() {
 	has our.list "$theirs"
 	"$PERF" buildid-cache -r program
 	"$UPSTREAM" buildid-cache -r first
-	equal "$("$PERF" buildid-cache -l)" ""
+	empty "$("$PERF" buildid-cache -l)"
 }
 
 test_refusals() {

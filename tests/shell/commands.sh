@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib/common.sh"
 
 test_every_option_is_in_the_manual() {
-	local command option missing=
+	local command option missing='' checked=0
 	[ -d "$ROOT/Documentation" ] || skip "the manual's source is not installed"
 	for command in $("$PERF" --list-cmds); do
 		(
@@ -15,9 +15,11 @@ test_every_option_is_in_the_manual() {
 		"$PERF" "$command" -h >help
 		while read -r option; do
 			grep -Eq -- "--(\[no-\]|no-)?$option\b" page || missing+=" $command:$option"
+			checked=$((checked + 1))
 		done < <(sed -nE 's/^ +(-., +)?--([a-z0-9_-]+).*/\2/p' help)
 	done
-	equal "$missing" "" "what the manual lacks"
+	at_least $checked 400 "the number of options"
+	empty "$missing" "what the manual lacks"
 }
 
 test_other_commands_are_handed_on() {
@@ -33,14 +35,13 @@ test_other_commands_are_handed_on() {
 
 test_a_file_that_shrinks() {
 	need_events
-	"$PERF" record -q -e cpu-clock -F 20000 -- sh -c 'ulimit -t 2; while :; do :; done' || true
+	exits 137 "$PERF" record -q -e cpu-clock -F 20000 -- sh -c 'ulimit -t 2; while :; do :; done'
 	# Its output is many times a pipe's capacity, so it is still reading when the file goes.
-	{ "$PERF" script -F +misc -i perf.data 2>said || echo $? >status; } | {
+	exits 1 "$PERF" script -F +misc -i perf.data 2>said | {
 		read -r _
 		: >perf.data
 		cat >/dev/null
 	}
-	equal "$(cat status)" 1 "the exit status"
 	has said 'perf.data: it shrank'
 }
 

@@ -27,6 +27,7 @@ test_report_follows_it_as_upstream_does() {
 	entries "$PERF" --children -g none -s dso >ours
 	has ours '% +[0-9.]+% +calls'
 	PERF_CONFIG=/dev/null entries "$PERF" >ours
+	has ours ' leaf'
 	lacks ours 'main;right'
 }
 
@@ -38,6 +39,7 @@ test_record_follows_it() {
 	[ -d elsewhere/.build-id ] || fail "the cache is not where buildid.dir says"
 	"$PERF" record -q -e cpu-clock:u -- true
 	"$PERF" evlist -v -i perf.data >events
+	has events '^cpu-clock'
 	lacks events 'CALLCHAIN'
 }
 
@@ -69,7 +71,7 @@ test_every_setting_has_its_option() {
 	entries "$PERF" -g folded --no-children -S leaf >ours
 	equal "$(grep -c ';' ours)" 1 "the number of chains"
 	"$PERF" record -q -e cpu-clock:u -- ./calls
-	equal "$("$PERF" buildid-list -i perf.data)" ''
+	empty "$("$PERF" buildid-list -i perf.data)"
 	"$PERF" stat -h >/dev/null
 	"$PERF" top -h >/dev/null
 }

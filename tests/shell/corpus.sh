@@ -12,14 +12,16 @@ check() {
 }
 
 each_recording() {
-	local table file samples md5
+	local table file samples md5 checked=0
 	need_corpus
 	mkdir empty
 	for table in "$CORPUS"/*/expected.tsv; do
 		while read -r file samples md5; do
 			"$1" "${table%/*}/$file" "$samples" "$md5" "$file"
+			checked=$((checked + 1))
 		done < <(tail -n +2 "$table")
 	done
+	at_least $checked 1 "the number of recordings"
 }
 
 test_script() {
@@ -63,7 +65,7 @@ same_as_upstream() {
 		"$tool" "${@:2}" -f --symfs empty -i "$CORPUS/classic/$1" 2>/dev/null |
 			grep -v '^#' | sed -E "$(newer_layout)" | awk 'NF { $1 = $1; print }' | sort >"$([ "$tool" = "$PERF" ] && echo ours || echo theirs)"
 	done
-	[ -s ours ] || fail "no output from ${*:2}"
+	echo "comparing: $*"
 	same_files ours theirs
 }
 

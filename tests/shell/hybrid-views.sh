@@ -125,20 +125,20 @@ test_top() {
 	simulate cpu_core cpu_atom
 	./two-cores 1000 &
 	workload=$!
-	trap '(exit $?) && status=0 || status=$?; kill $workload; (exit $status); finish_test' EXIT
 	shows_both() {
-		on_hybrid top -p "$workload" --stdio --iterations 1 -d 1 >out
-		grep -q on_small_core out && grep -q on_big_core out
+		on_hybrid top -p "$workload" --stdio --iterations 1 -d 1 >out &&
+			grep -q on_small_core out && grep -q on_big_core out
 	}
 	eventually shows_both
 	equal "$(grep -c '^# Samples' out)" 1 "the number of tables"
 	has out '^# PMUs: cpu_atom '
 	shows_the_group() {
-		on_hybrid top -p "$workload" -e '{cycles,task-clock}' --stdio --iterations 1 -d 1 >out
-		[ "$(grep -c '^# PMUs: cpu_atom .*cpu_core' out)" = 2 ]
+		on_hybrid top -p "$workload" -e '{cycles,task-clock}' --stdio --iterations 1 -d 1 >out &&
+			[ "$(grep -c '^# PMUs: cpu_atom .*cpu_core' out)" = 2 ]
 	}
 	eventually shows_the_group
 	equal "$(grep -c '^# Samples' out)" 2 "the number of tables of a group"
+	kill "$workload"
 }
 
 test_a_real_recording() {

@@ -26,12 +26,12 @@ test_install_and_uninstall() {
 	need asciidoctor
 	make -s -C "$ROOT" install DESTDIR="$PWD/stage" prefix='/opt/my live' >/dev/null
 	mv 'stage/opt/my live' moved
-	equal "$(find stage ! -type d)" "" "what is outside the prefix"
+	empty "$(find stage ! -type d)" "what is outside the prefix"
 	main_job "$PWD/moved/bin/liveperf"
 	moved/bin/liveperf record -q -e cpu-clock:u --jit -- env >environment
 	has environment "^PHP_INI_SCAN_DIR=:$PWD/moved/lib/liveperf/util/runtime/php/ini$"
 	has environment "^LD_PRELOAD=$PWD/moved/lib/liveperf/libliveperf-guard.so$"
-	if "$PERF" version --build-options | grep -q 'jvmti: \[ on'; then
+	if built_with jvmti; then
 		moved/bin/liveperf record -q -e cpu-clock:u --jit --no-jit-guard -- env >environment
 		has environment "agentpath:$PWD/moved/lib/liveperf/libliveperf-jvmti.so"
 	fi
@@ -50,7 +50,7 @@ test_install_and_uninstall() {
 		has plugin '\] inner .*hot.js'
 	fi
 	make -s -C "$ROOT" uninstall prefix="$PWD/moved"
-	equal "$(find moved ! -type d)" "" "what is left"
+	empty "$(find moved ! -type d)" "what is left"
 }
 
 test_debian_package() {
@@ -107,7 +107,7 @@ test_no_optional_part_fails_to_compile() {
 # The objects are those of ./perf, which saves compiling them.
 test_another_directory_and_a_part_that_does_not_compile() {
 	need_checkout
-	"$PERF" version --build-options | grep -q 'libbpf: \[ on' || skip "this build has no libbpf"
+	built_with libbpf || skip "this build has no libbpf"
 	make -s -C "$ROOT" >/dev/null
 	mkdir out jdk
 	cp -a "$ROOT"/build/release/{left-out,perf.o,builtin,tests,util} out
@@ -116,7 +116,7 @@ test_another_directory_and_a_part_that_does_not_compile() {
 	has made "Left out: record --off-cpu \(it did not compile; see $PWD/out/off-cpu.bpf.o.log\)"
 	has made 'Left out: lines and inlined methods of Java \(it did not compile'
 	has out/libliveperf-jvmti.so.log 'jvmti.h'
-	equal "$(find "$ROOT/perf" "$ROOT/build/release" -type f -newer before)" "" "what changed in the tree"
+	empty "$(find "$ROOT/perf" "$ROOT/build/release" -type f -newer before)" "what changed in the tree"
 	out/perf record -q -e cpu-clock:u --jit -- printenv LD_PRELOAD >preloaded
 	equal "$(cat preloaded)" "$PWD/out/libliveperf-guard.so"
 	main_job "$PWD/out/perf"

@@ -32,7 +32,7 @@ samples() {
 	"$1" script -i "$input" -G --ns -F tid,time,event,ip,sym <"$2" 2>said |
 		awk '{ print $1, $2, $3, $4, ($5 ~ /^(leaf|left|right|main)$/ ? $5 : "other") }' | sort
 	# A busy hypervisor can make the kernel drop samples, whoever records.
-	grep -vE '^(Warning:|Processed [0-9]+ samples and lost .*|)$|buffers were full' said >complaints || true
+	matching -v '^(Warning:|Processed [0-9]+ samples and lost .*|)$|buffers were full' said >complaints
 	lacks complaints .
 }
 
@@ -46,7 +46,8 @@ both_read() {
 # Walks a pipe's records by their sizes.
 is_aligned() {
 	od -An -v -tu2 -w8 -j16 "$1" | awk '
-		!left-- { if ($4 % 8 || !$4) { print "type " $1 " has size " $4; exit 1 } left = $4 / 8 - 1 }' ||
+		!left-- { if ($4 % 8 || !$4) { print "type " $1 " has size " $4; exit 1 } left = $4 / 8 - 1 }
+		END { if (!NR) exit 1 }' ||
 		fail "$1 is not aligned"
 }
 
@@ -136,6 +137,7 @@ test_the_end_of_a_pipes_header() {
 	need_upstream
 	record_kind "$PERF" '-e task-clock:u' - >our.pipe
 	"$PERF" report -i - --header-only -I <our.pipe >header
+	has header '^# hostname'
 	lacks header 'DOMAIN|schedstat'
 	"$UPSTREAM" report -i - --header-only <our.pipe >header 2>said
 	lacks said .
@@ -162,7 +164,7 @@ test_deferred_call_chains() {
 	has ids libc
 	if upstream_at_least 6.19; then
 		stacks "$UPSTREAM" --no-inline >theirs
-		same_files <(grep '^leaf;' ours | cut -d ';' -f 1-3 | sort) <(grep '^leaf;' theirs | cut -d ';' -f 1-3 | sort)
+		equal "$(leaf_and_callers ours | sort)" "$(leaf_and_callers theirs | sort)" "the innermost frames"
 		"$UPSTREAM" record -q -e cpu-clock:u --call-graph fp,defer -o their.data -- "$PWD/calls" 2
 		stacks "$PERF" --no-inline -i their.data >theirs
 		at_least "$(share theirs '^leaf;' '^leaf;(left;|right;|left;right;)main;')" 99

@@ -26,8 +26,8 @@ test_names_and_lines_with_no_inject() {
 	at_least "$(share lines 'hot.js:5 *$')" 90 "the hot line's share"
 	"$PERF" report -i perf.data --no-children -g folded,caller -s sym >stacks
 	has stacks ';outer [^;]*;middle [^;]*;inner '
-	equal "$(cat said)" ""
-	equal "$(find . -name 'jitted-*')" ""
+	empty "$(cat said)"
+	empty "$(find . -name 'jitted-*')"
 }
 
 test_one_row_across_processes() {
@@ -52,18 +52,20 @@ test_a_dump_that_grew_after_the_recording() {
 	wait $node
 	"$PERF" report -i perf.data -s sym >named 2>said
 	at_least "$(share named '] inner ')" 50 "the hot function's share"
-	equal "$(cat said)" ""
+	empty "$(cat said)"
 }
 
 symbols() {
 	"$1" script -i "$2" --no-inline -F tid,time,ip,sym --ns 2>said | sed -E 's/^\t *[0-9a-f]+//'
-	equal "$(cat said)" "" "what $1 said"
+	empty "$(cat said)" "what $1 said"
 }
 
 # Upstream's mappings reach past their code, which changes the name of a stray pointer now and then.
 same_symbols() {
 	equal "$(wc -l <"$1")" "$(wc -l <"$2")" "the number of frames"
-	at_least 2 "$(diff "$1" "$2" | grep -c '^<')" "the differences allowed"
+	at_least "$(wc -l <"$1")" 100 "the number of frames"
+	diff "$1" "$2" >differences || [ $? = 1 ]
+	at_least 2 "$(count '^<' differences)" "the differences allowed"
 }
 
 test_inject_gives_upstream_the_same_names() {
@@ -95,8 +97,8 @@ test_inject_gives_upstream_the_same_names() {
 test_killed_runtime() {
 	need node
 	need_events
-	"$PERF" record -q -e cpu-clock -- "${NODE[@]}" --perf-basic-prof \
-		-e 'require(process.argv[1]); process.kill(process.pid, "SIGKILL")' "$WORKLOADS/hot.js" "$(scaled 2000)" || true
+	exits 137 "$PERF" record -q -e cpu-clock -- "${NODE[@]}" --perf-basic-prof \
+		-e 'require(process.argv[1]); process.kill(process.pid, "SIGKILL")' "$WORKLOADS/hot.js" "$(scaled 2000)"
 	local dump=(jit-*.dump)
 	"$PERF" report -i perf.data -s sym >direct 2>said
 	# Once in a few hundred runs the tear falls between two records, and cannot be seen.

@@ -85,6 +85,7 @@ test_only_touched() {
 	plugin other 200 -Wl,--build-id=none
 	cat other.so >first.so
 	run_report
+	has output '\[\.\] 0x'
 	lacks output '\[\.\] (first|other)'
 }
 
@@ -123,6 +124,7 @@ test_separate_debug_file() {
 	has output '\[\.\] first .*plugins.c:[0-9]+'
 	rm first.debug
 	run_report
+	has output '\[\.\] 0x'
 	lacks output '\[\.\] first'
 }
 
@@ -150,7 +152,7 @@ test_same_names_as_upstream() {
 	"$UPSTREAM" "${script[@]}" | awk '{ $1 = $1; print }' >theirs
 	# Upstream leaves some PLT stubs unnamed, and misnames others.
 	paste ours theirs | awk -F '\t' '$1 !~ /@plt|\[unknown/ { print ($1 == $2 ? "same" : "differs"), $0 }' >both
-	at_least "$(share both . '^same')" 99 "the share of equal names ($(grep -m 3 ^differs both))"
+	at_least "$(share both . '^same')" 99 "the share of equal names ($(matching -m 3 ^differs both))"
 }
 
 run_test "$@"

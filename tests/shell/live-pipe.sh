@@ -60,7 +60,7 @@ test_jit_names_wait_for_the_end() {
 test_damage_is_placed_in_the_whole_stream() {
 	build_calls
 	"$PERF" record -q -e cpu-clock -o - -- ./calls 20 >whole.data
-	{ cat whole.data && sleep 1.3 && head -c 64 /dev/zero; } | "$PERF" script -i - >live 2>said && fail "it was taken"
+	{ cat whole.data && sleep 1.3 && head -c 64 /dev/zero; } | exits 1 "$PERF" script -i - >live 2>said
 	has said "at offset $(printf %#x "$(stat -c %s whole.data)") "
 }
 
@@ -73,9 +73,10 @@ test_ctrl_c_lets_the_reader_finish() {
 		"$PERF" record -q -e cpu-clock -o - -- sh -c './calls; echo >started; exec sleep 20' |
 			"$PERF" $command -i - >out &
 		group=$(jobs -p)
-		until [ -e started ]; do sleep 0.05; done
+		eventually test -e started
 		kill -INT -- "-$group"
-		wait
+		# The status is the reader's if that fails, and otherwise the recorder's.
+		exits 130 wait $!
 		has out leaf
 	done
 }

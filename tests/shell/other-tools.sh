@@ -41,7 +41,7 @@ hotspot_record() {
 }
 
 test_hotspot() {
-	perf record --help >help 2>&1 || true
+	perf record --help >help
 	has help '--sample-cpu'
 	has help '--switch-events'
 	perf version --build-options >options
@@ -86,7 +86,7 @@ test_flamegraph_scripts() {
 
 remove_files_of() {
 	local pid
-	pid=$(perf script -G -F pid -i "$1" | head -n 1 | tr -d ' ')
+	pid=$(perf script -G -F pid -i "$1" | first | tr -d ' ')
 	rm -f "/tmp/perf-$pid.map" "/tmp/perfinfo-$pid.map" "/tmp/jit-$pid.dump" "/tmp/jitted-$pid-"*.so
 }
 

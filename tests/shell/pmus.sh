@@ -56,7 +56,7 @@ test_topdown_events() {
 # The codes are from Intel's manual.
 test_vendor_names() {
 	local name
-	"$PERF" version --build-options | grep -q 'libpfm4: \[ on' || skip "libpfm4 was left out"
+	built_with libpfm4 || skip "libpfm4 was left out"
 	[ "$(uname -m)" = x86_64 ] || skip "libpfm4 knows only this architecture's processors"
 	simulate
 	for name in br_misp_retired.cond BR_MISP_RETIRED:COND br_misp_retired:cond icl::BR_MISP_RETIRED:COND cpu/br_misp_retired.cond/; do

@@ -7,15 +7,6 @@
 
 MAPS=$WORKLOADS/probe-maps.c
 
-need_bpf() {
-	"$PERF" version --build-options | grep -q 'libbpf: \[ on' || skip "this build has no libbpf"
-	need clang cc
-	need_events
-	[ -r /sys/kernel/btf/vmlinux ] || skip "the kernel has no BTF"
-	cc -o load "$WORKLOADS/bpf-load.c"
-	./load check 0 || skip "BPF programs cannot be loaded"
-}
-
 record() {
 	"$PERF" record -N --no-bpf-event "${COMPILER[@]}" "$@"
 }
@@ -84,16 +75,17 @@ idioms() {
 			       bpf_ktime_get_ns() / 1000000000 - now.tv_sec < 5, ticks > 50);
 		}
 	END
-	equal "$(record -e idioms.c --hook-interval 10 -- "${UNTIL[@]}" enough 2>err || cat err)" '50 2 127.0.0.1 1 1'
+	record -q -e idioms.c --hook-interval 10 -- "${UNTIL[@]}" enough >out
+	equal "$(cat out)" '50 2 127.0.0.1 1 1'
 	printf '#include <liveperf.h>\nSEC("perfhook:record_end") void f(void *c) { printf("%%u", bpf_get_prandom_u32()); }\n' >helper.c
-	record -e helper.c true 2>err && fail "it ran"
+	exits 1 record -e helper.c true 2>err
 	has err 'bpf_get_prandom_u32.*only BPF programs can call helpers'
 }
 
 mistakes() {
 	need_bpf
 	printf '#include <liveperf.h>\nint f(void) { return missing; }\n' >bad.c
-	record -e bad.c true 2>err && fail "it compiled"
+	exits 1 record -e bad.c true 2>err
 	equal "$(grep -c 'bad.c:2:.*error: .*missing' err)" 1
 	printf '#include <liveperf.h>\nSEC("perfhook:nope") void f(void *c) {}\n' >bad.c
 	refuses "unknown hook 'nope'; there are record_start" record -e bad.c true
@@ -102,7 +94,7 @@ mistakes() {
 	has err 'both one and two'
 	equal "$(cat out)" 1st
 	printf '#include <liveperf.h>\nSEC("perf_event") int f(void *c) {\n\treturn *(int *)bpf_ktime_get_ns();\n}\n' >bad.c
-	record -e bad.c true 2>err && fail "it loaded"
+	exits 1 record -e bad.c true 2>err
 	has err 'bad.c:3: return \*'
 	has err 'invalid mem access'
 	refuses 'absent.c: No such file' record -e absent.c true

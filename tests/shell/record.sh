@@ -13,14 +13,15 @@ readable() {
 	need_upstream
 	"$UPSTREAM" script -i "$1" -G -F comm,ip,dso >script.out 2>script.err
 	# A busy hypervisor can make the kernel drop samples, whoever records.
-	grep -vE '^(Warning:|Processed [0-9]+ samples and lost .*|)$' script.err >complaints || true
+	matching -v '^(Warning:|Processed [0-9]+ samples and lost .*|)$' script.err >complaints
 	lacks complaints .
 	has script.out ' *sh .*(sh|libc.*)\)'
 }
 
 test_forms_of_output() {
 	need_events
-	local options status=0
+	need_upstream
+	local options
 	for options in -g -z '--call-graph dwarf,512 -F 500' '-e {cpu-clock,cs},faults -d' --buildid-mmap \
 		'-D 5' '--per-thread -s' '-k raw --switch-events --user-regs' '-m 1 --no-buffering -F 500'; do
 		# shellcheck disable=SC2086
@@ -32,8 +33,7 @@ test_forms_of_output() {
 	"$PERF" record -q -g -- "${SPIN[@]}"
 	"$UPSTREAM" buildid-list >ids
 	has ids libc
-	"$PERF" record -q -- sh -c 'exit 7' || status=$?
-	equal $status 7
+	exits 7 "$PERF" record -q -- sh -c 'exit 7'
 	refuses 'cannot run nothing' "$PERF" record nothing
 }
 
@@ -46,7 +46,7 @@ test_attach_and_signals() {
 		eventually test -s $signal.data
 		"$WORKS" $spinner 300
 		kill -$signal $!
-		wait $! || equal $? $((128 + $(kill -l $signal)))
+		exits $((128 + $(kill -l $signal))) wait $!
 		readable $signal.data
 	done
 	"$PERF" record -q -p $spinner --switch-output=4K --switch-max-files 2 -o slice -- "$WORKS" $spinner 1000
@@ -146,8 +146,8 @@ test_flight_recorder() {
 	has ours SWITCH
 	[ "$(getconf _NPROCESSORS_ONLN)" -gt 16 ] || lacks ours '^ *early '
 
-	"$PERF" record -q -N -e cpu-clock/time=0/u,task-clock:u -c 100000 --overwrite -m 1 -o untimed.data -- \
-		sh -c "ulimit -t 1; ${FOREVER[2]}" || true
+	exits 137 "$PERF" record -q -N -e cpu-clock/time=0/u,task-clock:u -c 100000 --overwrite -m 1 -o untimed.data -- \
+		sh -c "ulimit -t 1; ${FOREVER[2]}"
 	"$PERF" script -i untimed.data -F event >ours
 	has ours cpu-clock
 	has ours task-clock
@@ -160,7 +160,7 @@ test_flight_recorder() {
 	eventually compgen -G 'flight.2*'
 	"$WORKS" "$spinner" 200
 	kill -INT $!
-	wait $! || true
+	exits 130 wait $!
 	slices=(flight.2*)
 	equal ${#slices[@]} 2 "the number of slices"
 	readable "${slices[0]}"
@@ -183,7 +183,7 @@ test_an_event_ends_a_slice() {
 	END
 	gcc -no-pie rare.c -o rare
 	event=mem:0x$(nm rare | awk '$3 == "alarming" { print $1 }'):w:u
-	"$PERF" record -q -N -e "$event" -- ./rare 2>/dev/null || skip "there are no hardware breakpoints"
+	[ -d /sys/bus/event_source/devices/breakpoint ] || skip "there are no hardware breakpoints"
 	"$PERF" record -q -N -e cpu-clock:u --overwrite --switch-output-event "$event" -o slice -- ./rare 'slice.2*'
 	slices=(slice.2*)
 	equal ${#slices[@]} 3 "the number of slices"
@@ -226,7 +226,7 @@ test_what_is_told_of_running_tasks() {
 		IFS=: read -r parts expected <<<"$parts"
 		"$PERF" record -q -N --synth "$parts" -p $! -- true
 		"$PERF" script --show-task-events --show-mmap-events >told
-		equal "$(grep -c 'COMM: known' told):$(grep -c -m 1 'MMAP2.*/known' told)" "$expected" "with $parts"
+		equal "$(count 'COMM: known' told):$(count -m 1 'MMAP2.*/known' told)" "$expected" "with $parts"
 	done
 	refuses "not 'some'" "$PERF" record --synth some -- true
 }
@@ -243,7 +243,7 @@ test_debug_files_are_downloaded() {
 	local id
 	need gcc objcopy readelf
 	need_events
-	"$PERF" version --build-options | grep -q 'debuginfod: \[ on' || skip "libdebuginfod was left out"
+	built_with debuginfod || skip "libdebuginfod was left out"
 	gcc -O1 -g -Wl,--build-id "$WORKLOADS/calls.c" -o calls
 	id=$(readelf -n calls | awk '/Build ID/ { print $3 }')
 	mkdir -p "server/buildid/$id"

@@ -23,14 +23,14 @@ drop_newer_layout() {
 
 # perf 7.3 finds no lines in some programs.
 upstream_finds_lines() {
-	"$UPSTREAM" report --stdio -g none -s srcline -i perf.data 2>/dev/null | grep -q 'calls\.c:'
+	"$UPSTREAM" report --stdio -g none -s srcline -i perf.data >their.lines 2>/dev/null &&
+		grep -q 'calls\.c:' their.lines
 }
 
 # Entries of equal weight may come in any order, so lines are compared as a set.
 same() {
 	"$PERF" "$@" -i perf.data | grep -v '^# \(For the\|[0-9].*frame\)\|^#\?$' | sort >ours
 	"$UPSTREAM" "$@" -i perf.data 2>/dev/null | grep -v '^# \(To display\|(Tip\|(Cannot\)\|^#\?$' | sort >theirs
-	[ -s ours ] || fail "no output from $*"
 	if [ "${2:-}" != --stdio ] && upstream_at_least 6.12; then
 		drop_newer_layout ours theirs
 	fi
@@ -111,6 +111,7 @@ test_charging_a_caller_changes_nothing_else() {
 	"${flat[@]}" -s sym --ignore-callees wrap >charged
 	has charged '[0-9]{2}\.[0-9]+%  \[\.\] main'
 	"$PERF" script -i perf.data -G -F ip,sym --ignore-callees '^main$' >places
+	has places ' main$'
 	lacks places 'ffff[0-9a-f]{12} main'
 }
 
@@ -146,7 +147,7 @@ test_tasks_and_their_mappings() {
 		sed -i -E 's/^ ( +[0-9a-f]+-[0-9a-f]+ r-x)[sp]/\1p/' theirs
 	fi
 	has ours '^ {34}[0-9a-f]+-[0-9a-f]+ r-xp [0-9a-f]{8} [0-9]+ /.*/ls$'
-	equal "$(grep -vxFf theirs ours | grep -v vdso | grep -E '/(ls|sleep)$' || true)" ''
+	empty "$(grep -E '/(ls|sleep)$' ours | awk 'NR == FNR { theirs[$0]; next } !($0 in theirs)' theirs -)" "the mappings that upstream lacks"
 	"$PERF" record -q -e cpu-clock:u -e alignment-faults:u -- true
 	"$PERF" report -i perf.data --no-skip-empty >tables
 	has tables "Samples: 0 +of event 'alignment-faults:u'"
@@ -155,7 +156,7 @@ test_tasks_and_their_mappings() {
 test_fields_choose_the_columns_and_the_order() {
 	record_calls "$PERF"
 	"$PERF" report -q -g none -t , -F sample,sym -i perf.data | grep . >own
-	equal "$(awk -F , 'NF != 2 || $1 + 0 == 0' own)" ''
+	empty "$(awk -F , 'NF != 2 || $1 + 0 == 0' own)"
 	"$PERF" report -q -g none -F sample,overhead_children,sym -i perf.data | awk 'NF { print $1 }' >counts
 	has counts '^0$'
 	sort -c -n -r counts
@@ -216,6 +217,8 @@ test_filters() {
 }
 
 test_pipes_compression_and_directories() {
+	need gcc
+	need_events
 	need_upstream
 	record_calls "$PERF" -o - | "$PERF" inject -j -i - | "$PERF" report -i - >piped
 	has piped '\[\.\] leaf'
@@ -254,7 +257,7 @@ test_archive() {
 
 test_build_ids_added_later() {
 	record_calls "$PERF" -B
-	equal "$("$PERF" buildid-list -i perf.data)" ""
+	empty "$("$PERF" buildid-list -i perf.data)"
 	"$PERF" inject -b -i perf.data -o ids.data
 	"$PERF" buildid-list -H -i ids.data >listed
 	has listed "^$("$PERF" buildid-list -i calls) $PWD/calls"
@@ -300,6 +303,7 @@ test_pager_and_colour() {
 	TERM=xterm PERF_PAGER='cat >paged' script -qec "'$PERF' report --stdio -i perf.data" /dev/null
 	has paged $'\033\\[31m.*leaf'
 	"$PERF" report -i perf.data >plain
+	has plain leaf
 	lacks plain $'\033'
 }
 

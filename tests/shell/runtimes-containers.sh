@@ -68,7 +68,7 @@ test_each_slice_stands_alone() {
 	for slice in perf.data.*; do
 		"$PERF" script -F ip,sym -i "$slice" >frames 2>&1
 		lacks frames 'cut off'
-		[ $((3 * $(grep -c inner frames || true))) -le "$(wc -l <frames)" ] || named=$((named + 1))
+		[ $((3 * $(count inner frames))) -le "$(wc -l <frames)" ] || named=$((named + 1))
 	done
 	at_least $named 2 "the number of slices in which inner is hot"
 }

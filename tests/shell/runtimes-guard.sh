@@ -66,14 +66,17 @@ test_nodes_files_are_never_in_the_working_directory() {
 
 test_an_applications_options_are_not_nodes() {
 	need_runtime node
-	local guard
+	local guard pid
 	echo 'setTimeout(() => console.log(process.pid), 100)' >app.js
 	mkdir empty
 	for guard in --jit --no-jit-guard; do
 		(cd empty && "$PERF" record -q -o ../perf.data -e cpu-clock:u --jit $guard -- sh -c \
 			'node ../app.js --log --prof; node --enable-source-maps ../app.js --log-format=json --prof') >pids
-		equal "$(ls empty)" '' "the litter"
-		equal "$(sed 's|.*|/tmp/perf-&.map|' pids | xargs ls 2>/dev/null)" '' "the litter"
+		empty "$(ls empty)" "the litter"
+		equal "$(wc -l <pids)" 2 "the number of processes"
+		while read -r pid; do
+			[ ! -e "/tmp/perf-$pid.map" ] || fail "the map of $pid is left"
+		done <pids
 	done
 }
 
@@ -92,7 +95,7 @@ test_a_cleared_environment() {
 	flat --lang-only
 	named '\] (inner|middle) ' 25
 	record --jit -- env -i "$(command -v env)"
-	equal "$(cat out)" ''
+	empty "$(cat out)"
 	record --jit -- env -i "${hot[0]}" -p 'JSON.stringify(process.env)'
 	equal "$(cat out)" '{}'
 }
@@ -102,6 +105,7 @@ test_files_of_a_process_that_just_outlives_the_command() {
 	record --jit -- sh -c 'node -e "process.on(\"SIGTERM\", () => setTimeout(process.exit, 30))
 		fs.writeFileSync(\"ready\", \"\"); setTimeout(() => {}, 20000)" &
 		until [ -e ready ]; do sleep 0.05; done; echo $!; kill $!'
+	has out '^[0-9]+$'
 	[ ! -e "/tmp/perf-$(cat out).map" ] || fail "its map is left"
 }
 

@@ -5,6 +5,8 @@
 . "$(dirname "$0")/lib/common.sh"
 # shellcheck source=lib/runtimes.sh
 . "$TESTS/shell/lib/runtimes.sh"
+# shellcheck source=lib/stacks.sh
+. "$TESTS/shell/lib/stacks.sh"
 
 # Removes what the recorded processes left in /tmp, which no report may then need.
 clean_tmp() {
@@ -133,12 +135,35 @@ test_dwarf_mode_follows_frame_pointers_through_code_without_cfi() {
 	named ' JavaMain' 50
 }
 
+# The number of samples whose chain has a word among the kernel's markers that is none of them.
+samples_with_junk() {
+	"$PERF" report -D | awk '
+		/PERF_RECORD_SAMPLE/ { seen = 0 }
+		/^\.\.\.\.\. +[0-9]+: fffffffffffff/ && $3 !~ /^fffffffffffff(f80|e00|d80)$/ && !seen++ { n++ }
+		END { print n + 0 }'
+}
+
 test_frames_before_junk_in_a_chain_are_kept() {
+	local hot_samples
+	need gcc
+	need_events
+	[ "$(uname -m)" = x86_64 ] || skip "the program is for x86"
+	gcc -O0 -fno-omit-frame-pointer "$WORKLOADS/junk-chain.c" -o junk-chain
+	record -g -- ./junk-chain
+	stacks "$PERF" --no-inline >ours
+	hot_samples=$(count '^inner;' ours)
+	at_least "$(samples_with_junk)" $((hot_samples * 9 / 10)) "the number of chains with junk"
+	at_least "$(share ours . '^inner;')" 80 "the share of the hot function"
+	at_least "$(share ours '^inner;' '^inner;middle;$')" 99 "the share of stacks that end at the junk"
+}
+
+# Its compiled code uses the frame pointer for something else.
+test_frames_before_phps_junk_are_kept() {
 	need_runtime php-newest
 	record --jit -g -- "${hot[@]}" 1.0
-	"$PERF" script -F ip,sym >frames
-	at_least "$(grep -c 'TRACE-.*inner' frames)" "$(($(grep -c '^$' frames) / 3))" "the number of hot frames"
-	has frames 'TRACE-.*inner'
+	stacks "$PERF" >ours
+	at_least "$(samples_with_junk)" $(($(wc -l <ours) / 3)) "the number of chains with junk"
+	at_least "$(share ours . '^TRACE-[^;]*inner')" 33 "the share of the hot trace"
 }
 
 test_report_names_the_runtime_and_its_switch() {
@@ -168,7 +193,7 @@ test_map_as_people_write_it() {
 	local style
 	record -- "${hot[@]}" 0.1
 	local pid map
-	pid=$("$PERF" script -F pid | head -n 1 | tr -d ' ')
+	pid=$("$PERF" script -F pid | first | tr -d ' ')
 	map=root/tmp/perf-$pid.map
 	mkdir -p root/tmp
 	for style in '0 7fffffffffff h\303\266t one\n' '0x0 0X7FFFFFFFFFFF h\303\266t one\r\n' \

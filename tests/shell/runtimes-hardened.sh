@@ -44,7 +44,7 @@ named_from_dump() {
 	need_runtime "$1"
 	record --jit -g -- "${hot[@]}" "${RUN_FOR:-0.6}"
 	equal "$(cat out)" "done" "the program's output"
-	equal "$(litter)" "" "what is left in /tmp"
+	empty "$(litter)" "what is left in /tmp"
 	flat --lang-only
 	named "\] $2" 25
 	flat --lang-only -s dso
@@ -67,7 +67,7 @@ test_php_with_noexec_tmp() {
 	with_noexec /tmp
 	need_runtime php
 	record --jit -- "${hot[@]}" 0.6
-	equal "$(litter)" "" "what is left in /tmp"
+	empty "$(litter)" "what is left in /tmp"
 	flat
 	named '\] inner *$' 25
 }
@@ -89,8 +89,8 @@ test_top_with_noexec_tmp() {
 	eventually "$WORKS" $! 500
 	"$PERF" record -q -N --jit -e cpu-clock:u -p $! -- true
 	shows_names() {
-		"$PERF" top -e cpu-clock:u -p "$1" --stdio --iterations 1 -d 0.5 >out
-		has out '\] Hot\.'
+		"$PERF" top -e cpu-clock:u -p "$1" --stdio --iterations 1 -d 0.5 >out &&
+			has out '\] Hot\.'
 	}
 	eventually shows_names $!
 	kill $!
@@ -152,7 +152,7 @@ test_a_stand_in_for_a_file_with_its_pid() {
 		"$PERF" record -q -N -e cpu-clock:u -p $! -- true
 		kill $!
 		"$PERF" script -i perf.data --show-mmap-events >mappings
-		equal "$(grep -c " $PWD/private/jit-$!.dump" mappings)" "$taken" "the markers for a file of $owner from $written"
+		equal "$(count " $PWD/private/jit-$!.dump" mappings)" "$taken" "the markers for a file of $owner from $written"
 	done <<-'END'
 		65534 yesterday 1
 		0 now 1
@@ -205,8 +205,8 @@ attach() {
 	"${hot[@]}" 30 >/dev/null 2>&1 &
 	local pid=$!
 	"$WORKS" $pid 800
-	"$PERF" record -N -e cpu-clock:u --jit -p $pid -- "$WORKS" $pid 400 2>err || true
-	"$PERF" record -N -e cpu-clock:u -p $pid -o again.data -- "$WORKS" $pid 200 2>>err || true
+	"$PERF" record -N -e cpu-clock:u --jit -p $pid -- "$WORKS" $pid 400 2>err
+	"$PERF" record -N -e cpu-clock:u -p $pid -o again.data -- "$WORKS" $pid 200 2>>err
 	cp "/proc/$pid/maps" maps
 	kill $pid
 	wait $pid || true
@@ -308,7 +308,7 @@ test_our_libraries_need_only_what_any_libc_has() {
 		has versions 'No version information'
 		nm -D --undefined-only "$library" | awk '$1 == "U" { print $2 }' >needed
 		has needed '^free$'
-		equal "$(grep -vxFf "$TESTS/shell/lib/libc-symbols.txt" needed)" "" "what else $library needs"
+		empty "$(matching -vxf "$TESTS/shell/lib/libc-symbols.txt" needed)" "what else $library needs"
 	done
 }
 

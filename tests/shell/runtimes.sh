@@ -7,7 +7,7 @@
 . "$TESTS/shell/lib/runtimes.sh"
 
 dumps() {
-	"$PERF" script --show-mmap-events -F pid -G | grep -o '/[^ ]*/jit-[0-9]*\.dump$' | sort -u
+	"$PERF" script --show-mmap-events -F pid -G | matching -o '/[^ ]*/jit-[0-9]*\.dump$' | sort -u
 }
 
 # profile RUNTIME HOT [CALLERS [LINE]]: the hot function has its name, its callers and its line, the
@@ -19,8 +19,8 @@ profile() {
 	record --jit -g -- "${hot[@]}" "${RUN_FOR:-0.6}"
 	equal "$(cat out)" "done" "the program's output"
 	equal "$(echo *)" "${before[*]}" "the working directory"
-	"$PERF" script -F pid -G | sort -u | while read -r pid; do
-		equal "$(ls "/tmp/jit-$pid.dump" "/tmp/perf-$pid.map" 2>/dev/null || true)" "" "what is left in /tmp"
+	"$PERF" script -F pid -G | sort -u | grep . | while read -r pid; do
+		empty "$(ls "/tmp/jit-$pid.dump" "/tmp/perf-$pid.map" 2>/dev/null || true)" "what is left in /tmp"
 	done
 	for dump in $(dumps); do
 		[ ! -e "$dump" ] || fail "$dump is left"
@@ -45,7 +45,7 @@ hot_line() {
 
 profile_node() {
 	profile "$1" '(inner|middle) /.*hot.js' 'outer [^;]*;middle [^;]*;inner ' "$(hot_line hot.js)"
-	equal "$(grep -c '\] inner ' <("$PERF" report --stdio -g none -s sym))" 1 "the number of rows for inner"
+	equal "$("$PERF" report --stdio -g none -s sym | count '\] inner ')" 1 "the number of rows for inner"
 	flat -s sym,tier
 	has flat '\] inner .* turbofan'
 	flat -s lang
@@ -101,6 +101,7 @@ test_switch_that_would_change_the_program_is_left_out() {
 	equal "$(cat out)" 42
 	has err 'for Node.js, nothing is switched on.*not writable'
 	PYTHON_JIT=1 record --jit -v -- env
+	has out '^PYTHON_JIT=1$'
 	lacks out '^(PYTHONPERFSUPPORT|PYTHON_PERF_JIT_SUPPORT|RUBYOPT)='
 	has err 'PYTHON_JIT=1'
 	has err 'yjit-perf is left out'
@@ -119,13 +120,13 @@ attach_to() {
 	"${hot[0]}" -XX:+PreserveFramePointer "${hot[@]:1}" 30 >jvm.out 2>jvm.err &
 	local pid=$!
 	"$WORKS" $pid 800
-	"$PERF" record -N -e cpu-clock:u --jit -g -p $pid -- "$WORKS" $pid 400 2>err || true
-	"$PERF" record -N -e cpu-clock:u --jit -g -p $pid -o again.data -- "$WORKS" $pid 200 2>>err || true
+	"$PERF" record -N -e cpu-clock:u --jit -g -p $pid -- "$WORKS" $pid 400 2>err
+	"$PERF" record -N -e cpu-clock:u --jit -g -p $pid -o again.data -- "$WORKS" $pid 200 2>>err
 	kill $pid
 	wait $pid || true
 	rm "/tmp/jit-$pid.dump" || fail "no dump: $(cat err)"
 	lacks err 'warning'
-	equal "$(cat jvm.out)" "" "the JVM's output"
+	empty "$(cat jvm.out)" "the JVM's output"
 	flat
 	named 'Hot\.' 20
 	flat -i again.data
@@ -150,9 +151,9 @@ test_upstream_reads_the_agents_dump() {
 	"$UPSTREAM" inject -j -i perf.data -o injected.data 2>said
 	"$UPSTREAM" report --stdio -s sym -i injected.data >flat 2>/dev/null
 	local pid
-	pid=$("$PERF" script -F pid | head -n 1 | tr -d ' ')
+	pid=$("$PERF" script -F pid | first | tr -d ' ')
 	rm -f "/tmp/jit-$pid.dump" "/tmp/jitted-$pid-"*.so
-	equal "$(cat said)" ""
+	empty "$(cat said)"
 	# The first tier leaves division, which is most of the work, to the runtime.
 	named 'Hot\.' 2
 }

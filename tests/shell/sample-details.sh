@@ -33,7 +33,6 @@ same_report() {
 same_script() {
 	"$PERF" script -i perf.data "$@" | tr -s ' ' >ours
 	"$UPSTREAM" script -i perf.data "$@" 2>/dev/null | tr -s ' ' >theirs
-	[ -s ours ] || fail "no output from script $*"
 	echo "comparing: script $*"
 	same_files ours theirs
 }
@@ -103,8 +102,8 @@ test_source_text() {
 	record_touch "$PERF" -g "${BOTH_EVENTS[@]}"
 	"$PERF" script -i perf.data -G -F tid,ip,srccode >lines
 	has lines "^\|$(grep -n 'table\[i\] = 2' "$WORKLOADS/touch.c" | cut -d: -f1) +"$'\t\t''table\[i\] = 2;$'
-	"$UPSTREAM" script -i perf.data -G -F tid,ip,srccode 2>/dev/null | grep -q '^|' ||
-		skip "this perf prints no source text"
+	"$UPSTREAM" script -i perf.data -G -F tid,ip,srccode >lines 2>/dev/null
+	grep -q '^|' lines || skip "this perf prints no source text"
 	same_script -G -F +srccode --dsos touch
 	# In a call chain perf 6.12 prints addresses, where we and the other versions print offsets.
 	if upstream_at_least 7.0 || ! upstream_at_least 6.12; then
@@ -182,12 +181,11 @@ test_switches_in_top() {
 	need_events
 	bash -c 'trap "/bin/true" USR1; : >ready; while :; do :; done' &
 	shell=$!
-	trap '(exit $?) && status=0 || status=$?; kill $shell ${top:-}; (exit $status); finish_test' EXIT
 	eventually test -e ready
 	"$PERF" top -p $shell -e 'cpu-clock:u,page-faults/period=1/u' --switch-on page-faults/period=1/u \
 		--stdio -z -d 0.1 -E 1 >out &
 	top=$!
-	sampled() { grep "of event 'cpu-clock" out | grep -vc 'Samples: 0 '; }
+	sampled() { grep "of event 'cpu-clock" out | count -v 'Samples: 0 '; }
 	has_refreshed() { [ "$(grep -c PerfTop out)" -ge 3 ]; }
 	has_stayed_on() { [ "$(sampled)" -ge 5 ]; }
 	eventually has_refreshed
@@ -195,6 +193,8 @@ test_switches_in_top() {
 	kill -USR1 $shell
 	eventually has_stayed_on
 	refuses "no event 'nothing'" "$PERF" top -p $shell --stdio --switch-on nothing -e cpu-clock:u
+	kill $shell
+	wait $top
 }
 
 run_test "$@"

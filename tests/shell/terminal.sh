@@ -11,7 +11,7 @@ terminal() {
 # Runs a command on a terminal, then notes its status and whether it left the terminal as it was.
 open_terminal() {
 	need tmux
-	trap '(exit $?) && status=0 || status=$?; terminal kill-server 2>/dev/null; (exit $status); finish_test' EXIT
+	at_exit terminal kill-server
 	terminal -f /dev/null new-session -d -x 110 -y 30 \
 		"stty -g >before; sh -c 'echo \$\$ >pid; exec $*'; echo status \$?; stty -g | cmp - before && echo restored; sleep 300"
 }
@@ -109,7 +109,7 @@ start_node() {
 		for (const early = spin("early"); !require("fs").existsSync("go");) early();
 		for (const late = spin("late"), end = Date.now() + 300000; Date.now() < end;) late();' &
 	node=$!
-	until grep -qs '[*]early' "/tmp/perf-$node.map"; do sleep 0.05; done
+	eventually has "/tmp/perf-$node.map" '[*]early'
 }
 
 stop_node() {

@@ -13,17 +13,18 @@ samples() {
 test_killed_at_any_moment() {
 	need_events
 	RANDOM=1
-	"$PERF" record -q -e cpu-clock -F 9999 --call-graph dwarf -o first.data -- "${SPIN[@]}" || true
+	exits 137 "$PERF" record -q -e cpu-clock -F 9999 --call-graph dwarf -o first.data -- "${SPIN[@]}"
 	whole=$(samples first.data)
+	at_least "$whole" 100 "the number of samples"
 	for _ in 1 2 3 4; do
 		for command in inject archive; do
 			echo earlier >out.data
 			"$PERF" $command -i first.data -o out.data 2>/dev/null &
 			sleep "0.0$((RANDOM % 90 + 10))"
 			kill -KILL $! 2>/dev/null || true
-			wait $! || true
+			wait $! || equal $? 137 "the status of $command"
 			[ "$(head -c 7 out.data)" = earlier ] || equal "$(samples out.data)" "$whole"
-			equal "$(find . -name '*.tmp*' -size -100k)" "" "what was left half written"
+			empty "$(find . -name '*.tmp*' -size -100k)" "what was left half written"
 		done
 	done
 	sh -c 'while :; do :; done' &
@@ -34,7 +35,7 @@ test_killed_at_any_moment() {
 		until [ -e perf.data.old ] && [ "$(stat -c %s perf.data 2>/dev/null || echo 0)" -gt 8000 ]; do sleep 0.02; done
 		sleep "0.0$((RANDOM % 100))"
 		kill -KILL $!
-		wait $! || true
+		exits 137 wait $!
 		same_files perf.data.old first.data
 		at_least "$(samples perf.data)" 50
 		has said 'not finished by its writer'
@@ -57,8 +58,8 @@ fill_the_disk() {
 
 test_a_full_disk() {
 	need_events
-	unshare -m true 2>/dev/null || skip "no mount namespace of our own"
-	"$PERF" record -q -e cpu-clock --call-graph dwarf -o large.data -- "${SPIN[@]}" || true
+	unshare -m true 2>/dev/null || skip "cannot make a mount namespace"
+	exits 137 "$PERF" record -q -e cpu-clock --call-graph dwarf -o large.data -- "${SPIN[@]}"
 	mkdir disk
 	unshare -m bash "$0" fill_the_disk
 }

@@ -21,10 +21,11 @@ test_unwinding_while_recording() {
 	build calls.c -O0 -fomit-frame-pointer
 	"$PERF" record -q -e cpu-clock --call-graph dwarf --unwind-now -- ./program
 	"$PERF" evlist -v -i perf.data >attrs
+	has attrs CALLCHAIN
 	lacks attrs 'STACK_USER|REGS_USER'
 	stacks "$UPSTREAM" perf.data >theirs
 	has theirs '^ leaf left right main .* _start$'
-	equal "$(grep -vc ' main .* _start$' theirs)" 0 "the number of cut stacks"
+	equal "$(count -v ' main .* _start$' theirs)" 0 "the number of cut stacks"
 	refuses 'needs stack dumps' "$PERF" record -e cpu-clock --unwind-now -- true
 }
 

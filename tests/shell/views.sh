@@ -21,13 +21,12 @@ record_names() {
 	need_events
 	"$PERF" flamegraph -q --title '<i>title' -- node --no-turbo-inlining "$WORKLOADS/names.js" 700
 	total=$("$PERF" script -G -F tid -i perf.data | wc -l)
+	at_least "$total" 100 "the number of samples"
 }
 
 test_flamegraph_passes_the_commands_status_on() {
-	local status=0
 	need_events
-	"$PERF" flamegraph -q -o still.svg -- sh -c 'seq 3000000 >/dev/null; exit 7' || status=$?
-	equal $status 7
+	exits 7 "$PERF" flamegraph -q -o still.svg -- sh -c 'seq 3000000 >/dev/null; exit 7'
 	has still.svg '>seq'
 }
 
@@ -154,9 +153,9 @@ test_diff_across_runs() {
 	has changes '^ +[1-9][0-9.]*% +-[0-9.]*%  \*  \[JIT\] +\[\.\] steady '
 	"$PERF" diff --fail-above 90 >/dev/null
 	"$PERF" diff --fail-above 0 perf.data perf.data >none
+	has none ' grows '
 	lacks none '%  \*'
-	"$PERF" diff --fail-above 10 >/dev/null 2>said || status=$?
-	equal "${status:-0}" 2 "the exit status"
+	exits 2 "$PERF" diff --fail-above 10 >/dev/null 2>said
 	has said 'grows .* grew by'
 	need_browser
 	"$PERF" flamegraph -q -i perf.data --diff perf.data.old

@@ -65,7 +65,7 @@ test_examples() {
 	has out ' handle\+'
 	# Unfiltered, the two have as many. The other probes' stacks can be anywhere.
 	"$PERF" script -G -F event,ip,sym | grep cpu-clock >out
-	at_least "$(grep -c ' handle$' out)" $((1 + 5 * $(grep -c ' elsewhere$' out || true))) "the number of samples inside"
+	at_least "$(grep -c ' handle$' out)" $((1 + 5 * $(count ' elsewhere$' out))) "the number of samples inside"
 	"$PERF" record -N -g -e "$EXAMPLES/off-cpu.c" -- sleep 0.1 >out
 	"$PERF" script -F ip,sym >out
 	has out ' bpf_prog_[0-9a-f]+_resume$'
@@ -133,7 +133,7 @@ test_ready_object_and_sigkill() {
 	clang -target bpf -O2 -c ready.c
 	"$PERF" record -N -e ready.o -- sh -c 'echo >started; exec sleep 20' 2>err &
 	recorder=$!
-	until [ -e started ] || ! kill -0 $recorder; do sleep 0.1; done
+	until [ -e started ]; do kill -0 $recorder; sleep 0.1; done
 	has err 'runs unguarded'
 	has /proc/kallsyms ready_made
 	kill -KILL $recorder

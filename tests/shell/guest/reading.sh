@@ -8,6 +8,7 @@
 same_script() {
 	"$PERF" script "$@" >ours
 	"$UPSTREAM" script "$@" >theirs
+	has ours .
 	diff -b ours theirs >differences || fail "ours and theirs differ: $(head -n 30 differences)"
 }
 

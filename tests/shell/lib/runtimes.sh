@@ -65,10 +65,10 @@ flat() {
 
 # percent REGEX: of the rows in "flat" that match.
 percent() {
-	grep -a '^ *[0-9.]*%' flat | grep -aE -- "$1" | awk '{ sum += $1 } END { print sum + 0 }'
+	matching '^ *[0-9.]*%' flat | matching -- "$1" | awk '{ sum += $1 } END { print sum + 0 }'
 }
 
 # named REGEX LEAST
 named() {
-	at_least "$(percent "$1")" "$2" "the share of '$1' in"$'\n'"$(grep -av '^#\?$' flat | head -n 20)"$'\n'
+	at_least "$(percent "$1")" "$2" "the share of '$1' in"$'\n'"$(grep -av '^#\?$' flat | first 20)"$'\n'
 }

@@ -19,6 +19,11 @@ stacks() {
 		END { if (line) print line }'
 }
 
+# leaf_and_callers FILE: the three innermost frames of each stack in it that ends in leaf().
+leaf_and_callers() {
+	grep '^leaf;' "$1" | cut -d ';' -f 1-3
+}
+
 # share FILE AMONG REGEX: the percentage of the lines that match AMONG that also match REGEX.
 share() {
 	awk -v among="$2" -v wanted="$3" '$0 ~ among { all++; good += $0 ~ wanted }

@@ -37,7 +37,7 @@ test_the_caller_of_a_leaf() {
 		stacks "$PERF" --no-inline >ours
 		at_least "$(share ours '^leaf;' "$CALLERS")" 100
 		stacks "$UPSTREAM" --no-inline >theirs
-		same_files <(grep '^leaf;' ours | cut -d ';' -f 1-3) <(grep '^leaf;' theirs | cut -d ';' -f 1-3)
+		equal "$(leaf_and_callers ours)" "$(leaf_and_callers theirs)" "the innermost frames"
 	done
 }
 
