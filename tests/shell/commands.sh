@@ -54,4 +54,29 @@ test_the_runner_itself() {
 	refuses 'no test matches' "$PERF" test 'no such test'
 }
 
+test_only_listed_skips_pass_the_check() {
+	local check=$ROOT/scripts/check-skips entry
+	[ -x "$check" ] || skip "this is no checkout"
+	"$PERF" test -v 'string pool' -s pool >log
+	echo 'always | Base library: string * | user override' >list
+	"$check" list log
+	sed -i 's/$/\r/' log
+	"$check" list log
+	for entry in '' '# always | * | *' 'always | Base library: other | *' 'always | * | another reason'; do
+		echo "$entry" >list
+		exits 1 "$check" list log >said
+		has said '^unexpected skip: Base library: string pool \| user override$'
+		has said 'add the skip to list'
+	done
+	echo 'no-micromamba | * | *' >list
+	mkdir bin
+	ln -s /bin/true bin/micromamba
+	PATH=$PWD/bin:$PATH exits 1 "$check" list log >said
+	echo 'sometimes | * | *' >list
+	refuses "'sometimes' is no condition" "$check" list log
+	echo '1 passed, 0 failed, 2 skipped' >log
+	exits 1 "$check" "$TESTS/expected-skips.txt" log >said
+	has said '2 more are counted'
+}
+
 run_test "$@"
