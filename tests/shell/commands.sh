@@ -79,4 +79,25 @@ test_only_listed_skips_pass_the_check() {
 	has said '2 more are counted'
 }
 
+test_a_whole_clone_may_not_skip_the_promises() {
+	local tree
+	[ -x "$ROOT/scripts/check-skips" ] || skip "this is no checkout"
+	need git
+	mkdir -p whole/scripts
+	cp "$ROOT/scripts/check-skips" whole/scripts
+	cp -r whole tarball
+	git init -q whole
+	git -C whole add .
+	for tree in first second; do
+		git -C whole -c user.name=test -c user.email=test@example.com commit -q --allow-empty -m $tree
+	done
+	git clone -q --depth 1 "file://$PWD/whole" shallow
+	printf '%s\n' ' 1: Promises to users' ' 1.1: slices : Skip (there is no git history with the commit)' >log
+	for tree in tarball shallow; do
+		$tree/scripts/check-skips "$TESTS/expected-skips.txt" log
+	done
+	exits 1 whole/scripts/check-skips "$TESTS/expected-skips.txt" log >said
+	has said '^unexpected skip: Promises to users: slices'
+}
+
 run_test "$@"

@@ -13,7 +13,7 @@ each_release() {
 	for line in "${releases[@]}"; do
 		read -r version commit <<<"$line"
 		RELEASE=$cache/$commit OLD=$cache/$commit/perf
-		[ -x "$OLD" ] || skip "there is no git history with the commit of release $version"
+		[ -x "$OLD" ] || skip "there is no git history with the commit of release $version; use a whole clone"
 		echo "release $version"
 		mkdir "$top/$version"
 		cd "$top/$version" || return
