@@ -383,7 +383,7 @@ void analysis__note_other_events(struct analysis *analysis, const str_vec *event
 {
 	if (events->nr > 1)
 		diag__note(&analysis->diag,
-			   "%s: this shows %s alone; choose another, such as %s, with -e",
+			   "%s: only the event %s is shown; use -e to choose another, such as %s",
 			   analysis->input, events->items[0], events->items[1]);
 }
 

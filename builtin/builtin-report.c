@@ -97,7 +97,7 @@ static int report_command__print(struct report_command *command, const struct re
 	if (!analysis->session.recording.counts[PERF_RECORD_READ])
 		diag__warn(
 			&analysis->diag,
-			"%s: it has no counts by thread; record with -s a program that starts threads or processes",
+			"%s: it has no counts by thread; use 'record -s' on a program that starts threads or processes",
 			analysis->input);
 	thread_counts__print(&analysis->profile.events, &out);
 	return analysis__print(analysis, &out);

@@ -118,7 +118,7 @@ test_other_spellings_and_one_group() {
 		at_least "$(awk '{ all += $NF } /on_big_core/ { n += $NF } END { print 100 * n / all }' folded)" 60
 		has folded on_small_core
 	done
-	has said 'shows cpu-clock alone; choose another, such as cycles, with -e'
+	has said 'only the event cpu-clock is shown; use -e to choose another, such as cycles'
 }
 
 test_top() {

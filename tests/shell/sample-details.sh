@@ -93,7 +93,7 @@ test_thread_counts() {
 	done
 	record_touch "$PERF" -e cpu-clock:u
 	"$PERF" report -i perf.data -T >/dev/null 2>said
-	has said 'no counts by thread; record with -s'
+	has said "no counts by thread; use 'record -s'"
 	refuses 'only as text' "$PERF" report -i perf.data -T --tui
 }
 

@@ -191,7 +191,7 @@ static void tally__print(struct tally *tally, const struct profile *profile, enu
 		buf__printf(out, "%.2f%% of samples", percent__of(tally->samples, total));
 	else
 		buf__puts(out, profile_options__change_stacks(&profile->options) ?
-				       "no entry is for them" :
+				       "no samples are charged to them" :
 				       "only in call chains");
 	buf__printf(out, ") %s", causes[cause].why);
 	vec__sort(&tally->dsos, compare_weights);
