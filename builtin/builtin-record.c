@@ -7,10 +7,9 @@
 #include "builtin/analysis.h"
 #include "builtin/builtin.h"
 #include "event/event-terms.h"
-#include "record/hooks.h"
 #include "record/jit-switches.h"
-#include "record/stages/probe.h"
-#include "record/stages/unwind.h"
+#include "record/record-events.h"
+#include "record/recorder.h"
 
 #define MEGABYTE       (1024.0 * 1024.0)
 #define MAX_ZSTD_LEVEL 22
@@ -20,17 +19,16 @@ struct record_command {
 	struct diag diag;
 	struct recorder rec;
 	struct jit_switches switches;
-	bool jit, keep_jit_files, mode_given;
-	str_vec probes;
-	struct probe_options probe_options;
-	bool off_cpu, quiet, dry_run, unwind_now, dump_size_given;
+	bool jit, quiet, dry_run;
+	bool mode_given, dump_size_given; /* by --call-graph */
 };
 
 static int parse_event(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
 {
 	struct record_command *command = value;
 
-	return evlist__parse_with_probes(&command->rec.events, arg, &command->probes, err);
+	return evlist__parse_with_probes(&command->rec.events, arg, &command->rec.options.probes,
+					 err);
 }
 
 static int parse_switch_event(void *value, const char *arg, bool negated __maybe_unused,
@@ -38,7 +36,7 @@ static int parse_switch_event(void *value, const char *arg, bool negated __maybe
 {
 	struct recorder *rec = value;
 
-	vec__push(&rec->triggers, arg);
+	vec__push(&rec->options.switch_output.triggers, arg);
 	rec->options.switch_output.on_signal = true;
 	return 0;
 }
@@ -215,8 +213,8 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_CALLBACK(0, "call-graph", command, ARG_REQUIRED, "mode", "fp[,depth][,defer], dwarf[,size] or lbr", parse_call_graph),
 		OPT_BOOL(0, "jit", &command->jit, "have language runtimes name the code that they make"),
 		OPT_BOOL(0, "no-jit-guard", &command->switches.unguarded, "preload nothing to check the switches of --jit in each process"),
-		OPT_BOOL(0, "keep-jit-files", &command->keep_jit_files, "leave the files that --jit makes them write"),
-		OPT_BOOL(0, "unwind-now", &command->unwind_now, "with dwarf, unwind while recording and keep no dumps"),
+		OPT_BOOL(0, "keep-jit-files", &o->keep_jit_files, "leave the files that --jit makes them write"),
+		OPT_BOOL(0, "unwind-now", &o->unwind_now, "with dwarf, unwind while recording and keep no dumps"),
 		OPT_BOOL(0, "kernel-callchains", &o->kernel_callchains, "keep only their kernel part"),
 		OPT_BOOL(0, "user-callchains", &o->user_callchains, "keep only their user part"),
 		OPT_CALLBACK('b', "branch-any", &o->branch_filter, ARG_NONE, NULL, "record the last taken branches", parse_branches),
@@ -241,11 +239,11 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_BOOL(0, "namespaces", &o->namespaces, "record new tasks' namespaces"),
 		OPT_BOOL(0, "all-cgroups", &o->all_cgroups, "record each sample's cgroup"),
 		OPT_BOOL(0, "no-bpf-event", &o->no_bpf_event, "do not record BPF programs"),
-		OPT_BOOL(0, "off-cpu", &command->off_cpu, "record blocked time by stack"),
-		OPT_STRING(0, "clang-path", &command->probe_options.compile.clang_path, "program", "compile probes with this clang"),
-		OPT_CALLBACK(0, "clang-opt", &command->probe_options.compile.flags, ARG_REQUIRED, "options", "pass these to the compiler", parse_clang_opt),
-		OPT_INT(0, "hook-interval", &command->probe_options.interval_ms, "ms", "the period of probes' interval hooks"),
-		OPT_INT(0, "hook-timeout", &command->probe_options.timeout_ms, "ms", "disable a hook that takes longer"),
+		OPT_BOOL(0, "off-cpu", &o->off_cpu, "record blocked time by stack"),
+		OPT_STRING(0, "clang-path", &o->probe_options.compile.clang_path, "program", "compile probes with this clang"),
+		OPT_CALLBACK(0, "clang-opt", &o->probe_options.compile.flags, ARG_REQUIRED, "options", "pass these to the compiler", parse_clang_opt),
+		OPT_INT(0, "hook-interval", &o->probe_options.interval_ms, "ms", "the period of probes' interval hooks"),
+		OPT_INT(0, "hook-timeout", &o->probe_options.timeout_ms, "ms", "disable a hook that takes longer"),
 		OPT_BOOL(0, "text-poke", &o->text_poke, "record changes to the kernel's text; implies --kcore"),
 
 		OPT_STRING('o', "output", &o->output, "file", "where to write; - for a pipe"),
@@ -283,79 +281,83 @@ static int record_command__parse(struct record_command *command, int argc, const
 				      OPTIONS_STOP_AT_WORD, argc, argv);
 }
 
-static void print_slice(struct recorder *rec, const char *path)
+static void print_slice(struct diag *diag, const char *path)
 {
-	if (rec->diag->verbose >= 0)
+	if (diag->verbose >= 0)
 		fprintf(stderr, "[ perf record: Dump %s ]\n", path);
 }
 
-static void print_summary(const struct recorder *rec)
+static void print_summary(const struct recorder *rec, struct diag *diag)
 {
+	const struct slice_totals *totals = &rec->slice.totals;
+	const struct intake *intake = &rec->intake;
 	const struct record_options *options = &rec->options;
 
-	if (rec->lost)
-		diag__say(rec->diag, rec->overflowed ? DIAG_WARNING : DIAG_NOTE,
-			  "lost %" PRIu64 " samples (%.2f%%) %s", rec->lost,
-			  100.0 * rec->lost / (rec->lost + rec->samples),
-			  rec->overflowed ? "to full buffers; raise -m, or lower -F" :
-					    "in the kernel, though no buffer was full");
-	if (rec->throttles)
-		diag__debug(rec->diag, "the kernel throttled sampling %" PRIu64 " times",
-			    rec->throttles);
+	if (intake->lost)
+		diag__say(diag, intake->overflowed ? DIAG_WARNING : DIAG_NOTE,
+			  "lost %" PRIu64 " samples (%.2f%%) %s", intake->lost,
+			  100.0 * intake->lost / (intake->lost + intake->samples),
+			  intake->overflowed ? "to full buffers; raise -m, or lower -F" :
+					       "in the kernel, though no buffer was full");
+	if (intake->throttles)
+		diag__debug(diag, "the kernel throttled sampling %" PRIu64 " times",
+			    intake->throttles);
 	fprintf(stderr, "[ perf record: Woken up %" PRIu64 " times to write data ]\n",
 		rec->wakeups);
-	fprintf(stderr, "[ perf record: Captured and wrote %.3f MB %s%s", rec->file_size / MEGABYTE,
-		options->output, options->timestamp_filename ? ".<timestamp>" : "");
-	if (rec->slice.samples)
-		fprintf(stderr, " (%" PRIu64 " samples)", rec->slice.samples);
-	if (rec->packed_size)
+	fprintf(stderr, "[ perf record: Captured and wrote %.3f MB %s%s",
+		totals->file_size / MEGABYTE, options->output,
+		options->timestamp_filename ? ".<timestamp>" : "");
+	if (totals->samples)
+		fprintf(stderr, " (%" PRIu64 " samples)", totals->samples);
+	if (totals->packed_size)
 		fprintf(stderr, ", compressed (original %.3f MB, ratio is %.3f)",
-			rec->raw_size / MEGABYTE, (double)rec->raw_size / rec->packed_size);
+			totals->raw_size / MEGABYTE,
+			(double)totals->raw_size / totals->packed_size);
 	fputs(" ]\n", stderr);
+}
+
+/* Records until the command, a signal or a failure ends it. */
+static int record(struct recorder *rec, struct error *err)
+{
+	int ret = recorder__start(rec, err);
+
+	if (ret)
+		return ret;
+	do
+		ret = recorder__poll(rec, -1, err);
+	while (!rec->done);
+	if (ret) {
+		recorder__finish(rec, NULL);
+		return ret;
+	}
+	return recorder__finish(rec, err);
 }
 
 static int record_command__run(struct record_command *command)
 {
-	bool tidies = command->jit && !command->keep_jit_files;
-	struct record_hook *jit_files = jit_files_hook__new(tidies);
 	struct recorder *rec = &command->rec;
+	struct record_options *options = &rec->options;
 	struct error err;
-	int ret, failed;
 
-	recorder__add_hook(rec, stand_ins_hook__new());
-	recorder__add_hook(rec, jit_files);
 	if (command->jit) {
-		jit_switches__apply(&command->switches, rec,
-				    rec->options.callchain.mode && !command->mode_given);
-		recorder__add_hook(rec, jit_attach_hook__new());
-		recorder__add_hook(rec, jit_guard_hook__new(&command->switches));
+		options->jit = &command->switches;
+		jit_switches__apply(&command->switches, options, &command->diag,
+				    options->callchain.mode && !command->mode_given);
 	}
-
-	if (recorder__add_probes(rec, &command->probes, &command->probe_options, &err))
+	if (options->unwind_now && !command->dump_size_given)
+		options->callchain.stack_size = MAX_STACK_DUMP;
+	if (options->probe_options.interval_ms <= 0 || options->probe_options.timeout_ms <= 0)
+		return builtin__fail(
+			"--hook-interval and --hook-timeout take milliseconds, from 1");
+	rec->slice_done = print_slice;
+	if (recorder__prepare(rec, &err))
 		return builtin__fail("%s", err.text);
 	if (command->dry_run)
 		return 0;
-	if (command->off_cpu)
-		recorder__add_hook(rec, off_cpu_hook__new());
-	if (command->unwind_now) {
-		if (!command->dump_size_given)
-			rec->options.callchain.stack_size = MAX_STACK_DUMP;
-		recorder__add_hook(rec, unwind_hook__new());
-	}
-	recorder__add_standard_hooks(rec);
-	rec->slice_done = print_slice;
-	if (recorder__start(rec, &err))
+	if (record(rec, &err))
 		return builtin__fail("%s", err.text);
-	do
-		ret = recorder__poll(rec, -1, &err);
-	while (!rec->done);
-	failed = recorder__finish(rec, ret ? NULL : &err);
-	if (ret || failed)
-		return builtin__fail("%s", err.text);
-	if (tidies)
-		jit_files_hook__tidy(jit_files, rec, command->switches.users_own);
 	if (!command->quiet)
-		print_summary(rec);
+		print_summary(rec, &command->diag);
 	return 0;
 }
 
@@ -378,7 +380,7 @@ static int pass_on_status(struct workload *workload, int stop_signal)
 int cmd_record(int argc, const char **argv)
 {
 	__autofree const char **cmdline = xmemdup(argv, (argc + 1) * sizeof(*argv));
-	struct record_command command = { .probe_options = PROBE_DEFAULTS };
+	struct record_command command = { 0 };
 	struct recorder *rec = &command.rec;
 	struct workload workload;
 	int status, stop_signal;
@@ -400,8 +402,6 @@ int cmd_record(int argc, const char **argv)
 		workload.status = 0;
 	recorder__exit(rec);
 	jit_switches__exit(&command.switches);
-	vec__exit(&command.probes);
-	vec__exit(&command.probe_options.compile.flags);
 	diag__exit(&command.diag);
 	host__exit(&command.host);
 	return status ?: pass_on_status(&workload, stop_signal);

@@ -245,7 +245,8 @@ static int stat__run_once(struct stat_command *stat, struct error *err)
 				   err);
 	counts__attach(&stat->counts, &stat->events);
 	vec__for_each(event, &stat->events.events) {
-		if (!stat->delay_ms && (*event)->attr.disabled && !(*event)->attr.enable_on_exec)
+		if (!stat->delay_ms && (*event)->evsel.attr.disabled &&
+		    !(*event)->evsel.attr.enable_on_exec)
 			event__enable(*event, true);
 	}
 	start = clock__now_ns();

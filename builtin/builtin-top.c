@@ -6,15 +6,19 @@
 
 #include "base/clock.h"
 #include "builtin/analysis.h"
+#include "live/window.h"
 #include "output/tui/browser.h"
-#include "record/hooks.h"
-#include "record/recorder-stream.h"
-#include "record/stages/unwind.h"
-#include "record/stages/window.h"
 
 #define FIRST_REFRESH_NS (500 * NSEC_PER_MSEC)
 #define DEFAULT_ENTRIES	 20
 #define HEADER_LINES	 9
+
+/* The records since the last look, for the switch, which must see even those that leave the window.
+ */
+struct tap {
+	struct stage stage;
+	struct buf records;
+};
 
 struct top {
 	struct analysis analysis;
@@ -22,10 +26,8 @@ struct top {
 	struct report_layout layout;
 	struct host host;
 	struct recorder rec;
-	struct record_hook *window;
-	/* For the switch, which must see even samples that leave the window between refreshes. */
-	struct record_hook tap;
-	struct buf tapped;
+	struct window *window;
+	struct tap *tap; /* NULL without --switch-on or --switch-off */
 	double delay, length;
 	int entries, iterations;
 	bool stdio, tui, zero, chains, hide_kernel, hide_user;
@@ -39,26 +41,36 @@ static int parse_event(void *value, const char *arg, bool negated __maybe_unused
 	return evlist__parse(value, arg, err);
 }
 
-static void top__tap(struct record_hook *hook, struct recorder *rec __maybe_unused,
-		     struct span *records)
+static struct span tap__process(struct stage *stage, struct span records)
 {
-	buf__add(&container_of(hook, struct top, tap)->tapped, records->data, records->size);
+	buf__add(&container_of(stage, struct tap, stage)->records, records.data, records.size);
+	return records;
 }
+
+static void tap__exit(struct stage *stage)
+{
+	buf__exit(&container_of(stage, struct tap, stage)->records);
+}
+
+static const struct stage_ops tap_stage = {
+	.name = "tap",
+	.size = sizeof(struct tap),
+	.process = tap__process,
+	.exit = tap__exit,
+};
 
 /* Records can arrive while there is no session to decode them with, so this is a step apart. */
 static void top__note_switches(struct top *top)
 {
 	struct analysis *analysis = &top->analysis;
-	struct span records = buf__span(&top->tapped), bytes;
-	struct perf_event_header header;
+	struct record record;
 
-	while (records__next(&records, &header, &bytes)) {
-		struct record record = record__at(bytes.data, false);
-
+	if (!top->tap)
+		return;
+	for (struct span rest = buf__span(&top->tap->records); records__next(&rest, &record);)
 		event_switch__note(&analysis->event_switch, &analysis->session, &analysis->filter,
 				   &record, 0);
-	}
-	top->tapped.len = 0;
+	top->tap->records.len = 0;
 }
 
 static void top__settle_switch(struct top *top)
@@ -83,16 +95,17 @@ static void top__renew(void *ctx)
 		profile__exit(&analysis->profile);
 	if (analysis->opened)
 		session__close(&analysis->session);
-	ret = window_hook__open_session(top->window, &top->rec, &analysis->session_options,
-					&analysis->session, &analysis->err);
+	ret = window__open_session(top->window, &analysis->session_options, &analysis->session,
+				   &analysis->err);
 	if (!ret && !analysis->opened) {
 		ret = analysis__fit_options(analysis);
-		ret = ret   ?:
-			      report_layout__init(&top->layout, &top->options,
+		if (!ret)
+			ret = report_layout__init(&top->layout, &top->options,
 						  &analysis->session.recording, &analysis->filter,
 						  &analysis->profile_options, &analysis->err);
 	}
-	top->ret = top->ret ?: ret;
+	if (!top->ret)
+		top->ret = ret;
 	if (event_switch__is_used(&analysis->event_switch))
 		top__settle_switch(top);
 	analysis->profile_options.mangled = !analysis->demangle;
@@ -102,7 +115,8 @@ static void top__renew(void *ctx)
 
 static int top__poll(struct top *top, int timeout_ms)
 {
-	top->ret = top->ret ?: recorder__poll(&top->rec, timeout_ms, &top->analysis.err);
+	if (!top->ret)
+		top->ret = recorder__poll(&top->rec, timeout_ms, &top->analysis.err);
 	if (top->ret || top->rec.done)
 		return SCREEN_QUIT;
 	top__note_switches(top);
@@ -176,7 +190,8 @@ static void top__loop(struct top *top)
 		if (!news || top->ret || top->rec.stop_signal)
 			continue;
 		top__refresh(top);
-		top->ret = top->ret ?: top__print(top);
+		if (!top->ret)
+			top->ret = top__print(top);
 		shown++;
 	}
 }
@@ -186,14 +201,12 @@ static int top__configure(struct top *top)
 	struct record_options *options = &top->rec.options;
 	struct target_options *target = &options->target;
 	struct error *err = &top->analysis.err;
-	int ret = top->call_graph || top->chains ?
-			  callchain_options__parse(&options->callchain,
-						   top->call_graph			 ?:
-							   builtin__default_call_graph() ?:
-											   "fp",
-						   err) :
-			  0;
+	const char *call_graph = top->call_graph;
+	int ret;
 
+	if (!call_graph && top->chains)
+		call_graph = builtin__default_call_graph() ?: "fp";
+	ret = call_graph ? callchain_options__parse(&options->callchain, call_graph, err) : 0;
 	if (ret)
 		return ret;
 	if (top->delay < 0.01 || top->delay > 1e6 || top->length <= 0 || top->length > 1e6)
@@ -204,15 +217,14 @@ static int top__configure(struct top *top)
 	options->all_user = top->hide_kernel;
 	options->all_kernel = top->hide_user;
 	options->sample_cpu = true;
-	recorder__add_hook(&top->rec, stand_ins_hook__new());
-	if (options->callchain.mode == CALLCHAIN_DWARF)
-		recorder__add_hook(&top->rec, unwind_hook__new());
-	recorder__add_standard_hooks(&top->rec);
-	top->window = window_hook__new((u64)(top->length * NSEC_PER_SEC));
-	recorder__add_hook(&top->rec, top->window);
-	top->tap.records = top__tap;
+	options->unwind_now = options->callchain.mode == CALLCHAIN_DWARF;
+	ret = recorder__prepare(&top->rec, err);
+	if (ret)
+		return ret;
+	top->window = window__new(&top->rec, (u64)(top->length * NSEC_PER_SEC));
 	if (top->analysis.switch_options.on || top->analysis.switch_options.off)
-		recorder__add_hook(&top->rec, &top->tap);
+		top->tap =
+			container_of(recorder__add_sink(&top->rec, &tap_stage), struct tap, stage);
 	return 0;
 }
 
@@ -224,8 +236,13 @@ static int top__run(struct top *top)
 	if (browses)
 		analysis__hold_messages(&top->analysis);
 	top->analysis.session_options.recording.progress = NULL;
-	ret = analysis__check_paths(&top->analysis) ?: top__configure(top);
-	ret = ret ?: recorder__start(&top->rec, &top->analysis.err);
+	ret = analysis__check_paths(&top->analysis);
+	if (ret)
+		return ret;
+	ret = top__configure(top);
+	if (ret)
+		return ret;
+	ret = recorder__start(&top->rec, &top->analysis.err);
 	if (ret)
 		return ret;
 	top__renew(top);
@@ -314,7 +331,6 @@ int cmd_top(int argc, const char **argv)
 		status = top__run(&top);
 	report_layout__exit(&top.layout);
 	recorder__exit(&top.rec);
-	buf__exit(&top.tapped);
 	host__exit(&top.host);
 	return analysis__exit(&top.analysis, status);
 }

@@ -39,7 +39,7 @@ static void print_build_options(void)
 		{ "zstd", true, "record -z" },
 		{ "jvmti", has_resource(JVM_AGENT), "the JVM agent of record --jit" },
 		{ "ncurses", !IS_SET(NO_NCURSES), "the terminal browser" },
-		{ "libbpf", !IS_SET(NO_LIBBPF), "probes" },
+		{ "libbpf", !IS_SET(NO_PROBES), "probes" },
 		{ "libclang", has_resource(CLANG_MODULE), "compiling probes within the process" },
 		{ "bpf_skeletons", has_resource("off-cpu.bpf.o"), "record --off-cpu" },
 	};

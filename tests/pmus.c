@@ -31,7 +31,7 @@ static void check_groups(const struct evlist *list, const char *expected)
 	evlist__for_each(event, list) {
 		if (!members_due) {
 			leader = event;
-			members_due = max(event->nr_members, 1);
+			members_due = max(event->evsel.nr_members, 1);
 		}
 		members_due--;
 		CHECK(event->leader == leader);
@@ -39,7 +39,7 @@ static void check_groups(const struct evlist *list, const char *expected)
 			    event != leader ? "<" :
 			    text.len	    ? " " :
 					      "",
-			    event->name);
+			    event->evsel.name);
 	}
 	CHECK_EQ(members_due, 0);
 	if (expected)
@@ -73,8 +73,9 @@ static void test_no_extended_type(void)
 		check_groups(&m.list,
 			     "armv8_cortex_a53/cycles/P armv8_cortex_a72/cycles/P "
 			     "cs<armv8_cortex_a53/instructions/ cs<armv8_cortex_a72/instructions/");
-		CHECK(EVENT(0)->attr.type == PERF_TYPE_HARDWARE && !EVENT(0)->attr.config);
-		CHECK_EQ(EVENT(5)->attr.config, PERF_COUNT_HW_INSTRUCTIONS);
+		CHECK(EVENT(0)->evsel.attr.type == PERF_TYPE_HARDWARE &&
+		      !EVENT(0)->evsel.attr.config);
+		CHECK_EQ(EVENT(5)->evsel.attr.config, PERF_COUNT_HW_INSTRUCTIONS);
 		/* On any CPU, both would be the first PMU's. */
 		CHECK(EVENT(0)->counters.nr == 4 && EVENT(1)->counters.nr == 2);
 		CHECK(EVENT(4)->counters.items[0].cpu == 4 && EVENT(5)->counters.items[1].cpu == 5);
@@ -116,10 +117,10 @@ static void test_branch_stacks_without_index(void)
 	fake_machine__init(&m);
 	m.options.callchain.mode = CALLCHAIN_LBR;
 	CHECK_EQ(fake_machine__open(&m, "cycles", linux_6_1), 0);
-	CHECK(EVENT(0)->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
+	CHECK(EVENT(0)->evsel.attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
 	CHECK_EQ(fake_machine__open(&m, "cycles", linux_5_4), 0);
-	CHECK(EVENT(0)->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
-	CHECK(!(EVENT(0)->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX));
+	CHECK(EVENT(0)->evsel.attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+	CHECK(!(EVENT(0)->evsel.attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX));
 
 	/* What the user names is not dropped. */
 	m.options.callchain.mode = CALLCHAIN_NONE;
@@ -151,8 +152,8 @@ static void check_topdown(struct fake_machine *m, const char *events, const char
 	evlist__lead_topdown(&m->list);
 	check_groups(&m->list, expected);
 	evlist__for_each(event, &m->list) {
-		if (str__starts(event->name, "topdown"))
-			CHECK(str__starts(event->leader->name, "slots"));
+		if (str__starts(event->evsel.name, "topdown"))
+			CHECK(str__starts(event->leader->evsel.name, "slots"));
 	}
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "bpf/probe.h"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/paths.h"
@@ -18,7 +17,8 @@ static void share_with(const char *clang_path)
 {
 	__autofree char *path = paths__resource("tests/workloads/probe-maps.c");
 	struct probe_options options = PROBE_DEFAULTS;
-	union bpf_attr run;
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+	const struct bpf_program *program;
 	struct probe probe;
 	struct diag diag;
 	struct error err;
@@ -28,9 +28,11 @@ static void share_with(const char *clang_path)
 	diag__init(&diag, print_diag);
 	options.compile.clang_path = clang_path;
 	vec__push(&options.compile.flags, "-DWITH_PROGRAM -DSEED=7");
-	ret = probe__open(&probe, path, &options, &diag, &err) ?:
-		      probe__load(&probe, NULL, false, &err)   ?:
-								 probe__start_hooks(&probe, &err);
+	ret = probe__open(&probe, path, &options, &diag, &err);
+	if (!ret)
+		ret = probe__load(&probe, NULL, false, &err);
+	if (!ret)
+		ret = probe__start_hooks(&probe, &err);
 	if (ret == -EPERM || ret == -ENOTSUP || ret == -ENOENT)
 		test__skip("%s", err.text);
 	if (ret)
@@ -38,16 +40,11 @@ static void share_with(const char *clang_path)
 
 	probe__post(&probe, HOOK_RECORD_START, NULL);
 	probe__pump(&probe, true);
-	memset(&run, 0, sizeof(run));
-	for (struct bpf_program *program = NULL;
-	     (program = probe.lib.bpf_object__next_program(probe.object, program));) {
-		if (!strcmp(probe.lib.bpf_program__name(program), "program"))
-			run.test.prog_fd = probe.lib.bpf_program__fd(program);
-	}
-	CHECK(!syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run)));
+	program = bpf_object__find_program_by_name(probe.object, "program");
+	CHECK(program && !bpf_prog_test_run_opts(bpf_program__fd(program), &run));
 	probe__post(&probe, HOOK_TEST, NULL);
 	probe__pump(&probe, true);
-	CHECK(!probe.lib.bpf_map_lookup_elem(probe__map_fd(&probe, "zebra"), &(u32){ 0 }, &result));
+	CHECK(!bpf_map_lookup_elem(probe__map_fd(&probe, "zebra"), &(u32){ 0 }, &result));
 	CHECK_EQ(result, (3 * 7 + 7 + 100) * 1000 + 77);
 
 	probe__exit(&probe);

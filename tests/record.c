@@ -53,13 +53,13 @@ static void test_syntax(void)
 			"cpu_core/event=0xa3c,name='a,b'/k,mem-loads,g{cs,faults/period=7/}:u,LLC-store-misses",
 			allow),
 		0);
-	CHECK_EQ(EVENT(0)->attr.config, 0xa0000003c);
-	CHECK_STR(EVENT(0)->name, "a,b");
-	CHECK(EVENT(0)->attr.exclude_user && !EVENT(0)->attr.exclude_kernel);
-	CHECK_EQ(EVENT(1)->attr.config1, 3);
-	CHECK(EVENT(3)->leader == EVENT(2) && EVENT(3)->attr.exclude_kernel);
-	CHECK_EQ(EVENT(3)->attr.sample_period, 7);
-	CHECK_EQ(EVENT(4)->attr.config, 0x800010102);
+	CHECK_EQ(EVENT(0)->evsel.attr.config, 0xa0000003c);
+	CHECK_STR(EVENT(0)->evsel.name, "a,b");
+	CHECK(EVENT(0)->evsel.attr.exclude_user && !EVENT(0)->evsel.attr.exclude_kernel);
+	CHECK_EQ(EVENT(1)->evsel.attr.config1, 3);
+	CHECK(EVENT(3)->leader == EVENT(2) && EVENT(3)->evsel.attr.exclude_kernel);
+	CHECK_EQ(EVENT(3)->evsel.attr.sample_period, 7);
+	CHECK_EQ(EVENT(4)->evsel.attr.config, 0x800010102);
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		CHECK_EQ(evlist__parse(&m.list, bad[i], NULL), -EINVAL);
 	for (int round = 0; round < 3000; round++) {
@@ -93,12 +93,13 @@ static void test_hybrid(void)
 	m.options.frequency = 5000;
 	CHECK_EQ(fake_machine__open(&m, "cycles:P,{cs,instructions},cs,cs", old_kernel), 0);
 	CHECK_EQ(m.list.events.nr, 8);
-	CHECK_STR(EVENT(0)->name, "cpu_atom/cycles/P");
-	CHECK(EVENT(0)->counters.nr == 4 && EVENT(0)->attr.precise_ip == 1);
-	CHECK(EVENT(1)->counters.nr == 2 && EVENT(1)->attr.precise_ip == 2);
+	CHECK_STR(EVENT(0)->evsel.name, "cpu_atom/cycles/P");
+	CHECK(EVENT(0)->counters.nr == 4 && EVENT(0)->evsel.attr.precise_ip == 1);
+	CHECK(EVENT(1)->counters.nr == 2 && EVENT(1)->evsel.attr.precise_ip == 2);
 	CHECK_EQ(EVENT(2)->counters.items[0].cpu, 2);
-	CHECK(EVENT(7)->attr.use_clockid && EVENT(7)->attr.read_format == PERF_FORMAT_ID);
-	CHECK_EQ(EVENT(7)->attr.sample_freq, 1000);
+	CHECK(EVENT(7)->evsel.attr.use_clockid &&
+	      EVENT(7)->evsel.attr.read_format == PERF_FORMAT_ID);
+	CHECK_EQ(EVENT(7)->evsel.attr.sample_freq, 1000);
 	fake_machine__exit(&m);
 }
 
@@ -118,7 +119,7 @@ static void test_refusals(void)
 
 	init_hybrid(&m);
 	CHECK_EQ(fake_machine__open(&m, "cycles:P", unprivileged_without_pmu), 0);
-	CHECK_STR(EVENT(0)->name, "cpu-clock:u");
+	CHECK_STR(EVENT(0)->evsel.name, "cpu-clock:u");
 	CHECK_EQ(fake_machine__open(&m, "cs:k", unprivileged_without_pmu), -EACCES);
 	CHECK(strstr(m.err.text, "sysctl kernel.perf_event_paranoid=1"));
 	fake__put("proc/self/status", "Seccomp:\t2\n");

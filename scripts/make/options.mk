@@ -12,9 +12,12 @@ $$(call leave_out,$(1),$(strip $(4)),$(strip $(3)))
 endif
 endef
 
+# Any libbpf can ask the kernel about its programs, but probes need a recent one.
+$(eval $(call optional,LIBBPF,bpf/bpf.h,libbpf-dev,the code of BPF programs,util/bpf/bpf-query.c,-lbpf))
+NO_PROBES ?= $(NO_LIBBPF)
 PROBE_SOURCES := tests/probe.c $(wildcard util/bpf/probe*.c) util/bpf/kernel-types.c \
-	util/record/stages/off-cpu.c util/record/stages/probe.c
-$(eval $(call optional,LIBBPF,bpf/libbpf_version.h LIBBPF_MAJOR_VERSION*100+LIBBPF_MINOR_VERSION>=101, \
+	$(addprefix util/record/stages/,off-cpu.c probes.c probe-setup.c)
+$(eval $(call optional,PROBES,bpf/libbpf_version.h LIBBPF_MAJOR_VERSION*100+LIBBPF_MINOR_VERSION>=101, \
 	libbpf-dev 1.1 or later,probes and record --off-cpu,$(PROBE_SOURCES)))
 $(eval $(call optional,LIBCAPSTONE,capstone/capstone.h CS_API_MAJOR>=4,libcapstone-dev, \
 	disassembly in annotate,util/object/disasm.c))

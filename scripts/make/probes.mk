@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Probes: the object behind record --off-cpu, and the optional compiler module. Each is built only
-# where its tools are. libbpf is loaded when first needed.
+# where its tools are.
+LIBS += -lbpf
+
 BPF_CLANG ?= $(firstword $(shell command -v clang || ls -rv /usr/lib/llvm-*/bin/clang 2>/dev/null))
 OFF_CPU_OBJECT := $(RESOURCE_DIR)/off-cpu.bpf.o
 CLANG_MODULE := $(RESOURCE_DIR)/liveperf-clang.so
@@ -13,7 +15,7 @@ USABLE_LLVM_CONFIG := $(if $(NO_LIBCLANG),,$(shell for config in $(LLVM_CONFIG);
 	[ -e "$$($$config --includedir)/clang/CodeGen/CodeGenAction.h" ] && echo $$config && break; \
 	done 2>/dev/null))
 
-ifneq ($(filter LIBBPF,$(LEFT_OUT)),)
+ifneq ($(filter PROBES,$(LEFT_OUT)),)
 STALE_FILES += $(OFF_CPU_OBJECT) $(CLANG_MODULE)
 else
 ifneq ($(if $(NO_BPF_SKEL),,$(shell command -v '$(BPF_CLANG)')),)

@@ -1,45 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "bpf/bpf-query.h"
 
-#include <sys/syscall.h>
+#include <bpf/bpf.h>
 #include <unistd.h>
 
 #define WANTED_ARRAYS \
 	(BIT(NR_BPF_ARRAYS) - 1 - BIT(BPF_ARRAY_XLATED_INSNS) - BIT(BPF_ARRAY_MAP_IDS))
 
-/* Each of these commands starts with an id, and one answers with another. */
-static int call_with_id(enum bpf_cmd command, u32 id, u32 *next)
-{
-	union bpf_attr attr;
-	long ret;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.start_id = id;
-	ret = syscall(SYS_bpf, command, &attr, sizeof(attr));
-	if (ret >= 0 && next)
-		*next = attr.next_id;
-	return ret < 0 ? error__errno() : (int)ret;
-}
-
 static bool get_info(int fd, void *info, u32 size)
 {
-	union bpf_attr attr;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.info.bpf_fd = fd;
-	attr.info.info_len = size;
-	attr.info.info = (uintptr_t)info;
-	return !syscall(SYS_bpf, BPF_OBJ_GET_INFO_BY_FD, &attr, sizeof(attr));
+	return !bpf_obj_get_info_by_fd(fd, info, &size);
 }
 
 int bpf__next_program(u32 *id)
 {
-	return call_with_id(BPF_PROG_GET_NEXT_ID, *id, id);
+	return bpf_prog_get_next_id(*id, id) ? error__errno() : 0;
 }
 
 static void bpf_store__capture_btf(struct bpf_store *store, u32 id)
 {
-	int fd = call_with_id(BPF_BTF_GET_FD_BY_ID, id, NULL);
+	int fd = bpf_btf_get_fd_by_id(id);
 	struct bpf_btf_info info = { 0 };
 	struct bpf_btf_blob *btf;
 
@@ -78,7 +58,7 @@ static struct bpf_program_info *read_program(int fd)
 
 const struct bpf_program_info *bpf_store__capture(struct bpf_store *store, u32 id)
 {
-	int fd = bpf_store__program(store, id) ? -1 : call_with_id(BPF_PROG_GET_FD_BY_ID, id, NULL);
+	int fd = bpf_store__program(store, id) ? -1 : bpf_prog_get_fd_by_id(id);
 	struct bpf_program_info *program = fd < 0 ? NULL : read_program(fd);
 
 	if (program && program->info.btf_id && !bpf_store__btf(store, program->info.btf_id))

@@ -5,7 +5,10 @@
 
 #include "format/bpf-info.h"
 
-/* Steps *@id to the next program's; -ENOENT after the last, -EPERM without the privilege. */
+/*
+ * Steps *@id to that of the next program. Returns -ENOENT after the last, -EPERM without the
+ * privilege, and -ENOTSUP in a build without libbpf.
+ */
 int bpf__next_program(u32 *id);
 /* Puts the program and its BTF in @store; NULL if it is gone or may not be seen. */
 const struct bpf_program_info *bpf_store__capture(struct bpf_store *store, u32 id);

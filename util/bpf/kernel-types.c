@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "bpf/kernel-types.h"
 
+#include <bpf/btf.h>
 #include <ctype.h>
 #include <stdio.h>
 
@@ -24,7 +25,6 @@ static const char *const shared_names[] = {
 };
 
 struct chooser {
-	const struct libbpf *lib;
 	struct btf *btf;
 	struct btf_dump *dump;
 	struct strpool words, tags, own_tags, files;
@@ -91,14 +91,14 @@ static void chooser__read(struct chooser *chooser, const char *path)
 static bool chooser__knows(const struct chooser *chooser, const struct strpool *pool,
 			   u32 name_offset)
 {
-	const char *name = chooser->lib->btf__name_by_offset(chooser->btf, name_offset);
+	const char *name = btf__name_by_offset(chooser->btf, name_offset);
 
 	return name_offset && strpool__find(pool, name, strlen(name)) != NO_ID;
 }
 
 static void chooser__choose(struct chooser *chooser, u32 id)
 {
-	const struct btf_type *type = chooser->lib->btf__type_by_id(chooser->btf, id);
+	const struct btf_type *type = btf__type_by_id(chooser->btf, id);
 
 	if (!id || chooser->chosen[id] ||
 	    chooser__knows(chooser, &chooser->own_tags, type->name_off))
@@ -115,7 +115,7 @@ static void chooser__choose(struct chooser *chooser, u32 id)
 			chooser__choose(chooser, member->type);
 	}
 	if (type->name_off || btf_is_any_enum(type))
-		chooser->lib->btf_dump__dump_type(chooser->dump, id);
+		btf_dump__dump_type(chooser->dump, id);
 }
 
 /* Each is its name and one word of value, or two; the headers of Linux 5 know only the first. */
@@ -128,8 +128,8 @@ static u32 enumerator_name(const struct btf_type *type, size_t index)
 
 static void chooser__consider(struct chooser *chooser, u32 id)
 {
-	const struct btf_type *type = chooser->lib->btf__type_by_id(chooser->btf, id);
-	const char *name = chooser->lib->btf__name_by_offset(chooser->btf, type->name_off);
+	const struct btf_type *type = btf__type_by_id(chooser->btf, id);
+	const char *name = btf__name_by_offset(chooser->btf, type->name_off);
 	bool wanted = false;
 
 	if (btf_is_typedef(type))
@@ -143,8 +143,7 @@ static void chooser__consider(struct chooser *chooser, u32 id)
 	if (!btf_is_struct(type) || chooser->pid_offset || strcmp(name, "task_struct"))
 		return;
 	for (u32 i = 0; i < btf_vlen(type); i++) {
-		if (!strcmp(chooser->lib->btf__name_by_offset(chooser->btf,
-							      btf_members(type)[i].name_off),
+		if (!strcmp(btf__name_by_offset(chooser->btf, btf_members(type)[i].name_off),
 			    "pid"))
 			chooser->pid_offset = btf_member_bit_offset(type, i) / 8;
 	}
@@ -160,20 +159,20 @@ static __printf(2, 0) void add_text(void *out, const char *format, va_list args)
 	free(text);
 }
 
-int kernel_types__write(const struct libbpf *lib, const char *path, const struct strpool *yielded,
-			struct buf *out, struct error *err)
+int kernel_types__write(const char *path, const struct strpool *yielded, struct buf *out,
+			struct error *err)
 {
-	struct chooser chooser = { .lib = lib, .btf = lib->btf__load_vmlinux_btf() };
+	struct chooser chooser = { .btf = btf__load_vmlinux_btf() };
 	str_vec renamed = { 0 };
 
 	if (!chooser.btf)
 		return error__set(
 			err, -ENOENT,
 			"/sys/kernel/btf/vmlinux: cannot read it; probes need a kernel with CONFIG_DEBUG_INFO_BTF");
-	chooser.dump = lib->btf_dump__new(chooser.btf, add_text, out, NULL);
+	chooser.dump = btf_dump__new(chooser.btf, add_text, out, NULL);
 	if (!chooser.dump)
 		out_of_memory();
-	chooser.chosen = xcalloc(lib->btf__type_cnt(chooser.btf), sizeof(bool));
+	chooser.chosen = xcalloc(btf__type_cnt(chooser.btf), sizeof(bool));
 	chooser__scan(&chooser, always, "");
 	chooser__read(&chooser, path);
 
@@ -188,7 +187,7 @@ int kernel_types__write(const struct libbpf *lib, const char *path, const struct
 	vec__for_each(name, &renamed)
 		buf__printf(out, "#pragma push_macro(\"%1$s\")\n#define %1$s %1$s___kernel\n",
 			    *name);
-	for (u32 id = 1; id < lib->btf__type_cnt(chooser.btf); id++)
+	for (u32 id = 1; id < btf__type_cnt(chooser.btf); id++)
 		chooser__consider(&chooser, id);
 	vec__for_each(name, &renamed)
 		buf__printf(out, "#pragma pop_macro(\"%s\")\n", *name);
@@ -197,8 +196,8 @@ int kernel_types__write(const struct libbpf *lib, const char *path, const struct
 		"#ifdef __bpf__\n#pragma clang attribute pop\n#endif\n#define LIVEPERF_PID_OFFSET %u\n%s",
 		chooser.pid_offset, chooser.has_usdt ? "#define LIVEPERF_USDT\n" : "");
 
-	lib->btf_dump__free(chooser.dump);
-	lib->btf__free(chooser.btf);
+	btf_dump__free(chooser.dump);
+	btf__free(chooser.btf);
 	free(chooser.chosen);
 	vec__exit(&renamed);
 	strpool__exit(&chooser.words);

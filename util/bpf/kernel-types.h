@@ -7,15 +7,15 @@
 #define LIVEPERF_BPF_KERNEL_TYPES_H
 
 #include "base/buf.h"
+#include "base/error.h"
 #include "base/strpool.h"
-#include "bpf/libbpf-calls.h"
 
 /*
  * Reads the source at @path, and the files that it includes in quotes. The names in @yielded are
  * left to other headers.
  */
-int kernel_types__write(const struct libbpf *lib, const char *path, const struct strpool *yielded,
-			struct buf *out, struct error *err);
+int kernel_types__write(const char *path, const struct strpool *yielded, struct buf *out,
+			struct error *err);
 /* Adds the names that a compiler's @messages say are defined twice; false if none is new. */
 bool kernel_types__find_clashes(const char *messages, struct strpool *yielded);
 

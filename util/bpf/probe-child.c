@@ -39,7 +39,6 @@ struct hook_services {
 /* Hooks call with no context, so this is the one state of a process that does nothing else. */
 static struct {
 	const struct probe *probe;
-	const struct libbpf *lib;
 	uintptr_t map_base;
 	struct u64map map_by_offset;
 	VEC(struct shared_map) maps;
@@ -72,14 +71,14 @@ static bool loan__settle(struct loan *loan)
 {
 	size_t size = shared_map__size(loan->map);
 	bool changed = memcmp(loan->value, loan->original, size);
-	bool exists = !child.lib->bpf_map_lookup_elem(loan->map->fd, loan->key, loan->current);
+	bool exists = !bpf_map_lookup_elem(loan->map->fd, loan->key, loan->current);
 
 	for (size_t i = 0; changed && i < size; i++) {
 		if (loan->value[i] != loan->original[i])
 			loan->current[i] = loan->value[i];
 	}
 	if (changed && exists)
-		child.lib->bpf_map_update_elem(loan->map->fd, loan->key, loan->current, BPF_EXIST);
+		bpf_map_update_elem(loan->map->fd, loan->key, loan->current, BPF_EXIST);
 	memcpy(loan->value, loan->current, size);
 	memcpy(loan->original, loan->current, size);
 	return exists;
@@ -129,7 +128,7 @@ static long hook_update(const void *address, const void *key, const void *value,
 		memset(loan->current, 0, shared_map__size(loan->map));
 	for (size_t cpu = 0; cpu < loan->map->nr_copies; cpu++)
 		memcpy(loan->current + cpu * loan->map->stride, copy, loan->map->value_size);
-	ret = child.lib->bpf_map_update_elem(loan->map->fd, loan->key, loan->current, flags);
+	ret = bpf_map_update_elem(loan->map->fd, loan->key, loan->current, flags);
 	loan__settle(loan);
 	return ret;
 }
@@ -138,14 +137,14 @@ static long hook_remove(const void *address, const void *key)
 {
 	const struct shared_map *map = find_map(address);
 
-	return map ? child.lib->bpf_map_delete_elem(map->fd, key) : -EBADF;
+	return map ? bpf_map_delete_elem(map->fd, key) : -EBADF;
 }
 
 static long hook_next_key(const void *address, const void *key, void *next)
 {
 	const struct shared_map *map = find_map(address);
 
-	return map ? child.lib->bpf_map_get_next_key(map->fd, key, next) : -EBADF;
+	return map ? bpf_map_get_next_key(map->fd, key, next) : -EBADF;
 }
 
 static void settle_loans(void)
@@ -161,17 +160,16 @@ static void settle_loans(void)
 
 static const char *map_variables(const struct probe *probe)
 {
-	const struct libbpf *lib = &probe->lib;
-	const struct btf *btf = lib->bpf_object__btf(probe->object);
+	const struct btf *btf = bpf_object__btf(probe->object);
 	u64 address;
 
-	for (u32 id = 1; btf && id < lib->btf__type_cnt(btf); id++) {
-		const struct btf_type *section = lib->btf__type_by_id(btf, id);
+	for (u32 id = 1; btf && id < btf__type_cnt(btf); id++) {
+		const struct btf_type *section = btf__type_by_id(btf, id);
 
-		if (probe__shared_section(lib, btf, id, &address) &&
+		if (probe__shared_section(btf, id, &address) &&
 		    mmap((void *)address, section->size, PROT_READ | PROT_WRITE,
 			 MAP_SHARED | MAP_FIXED_NOREPLACE,
-			 probe__map_fd(probe, lib->btf__name_by_offset(btf, section->name_off)),
+			 probe__map_fd(probe, btf__name_by_offset(btf, section->name_off)),
 			 0) != (void *)address)
 			return "its global variables cannot be mapped";
 	}
@@ -209,26 +207,25 @@ static const char *link_image(const struct probe_image *image, const str_vec *na
 /* Returns NULL, or the problem. */
 static const char *set_up(const struct probe *probe)
 {
-	const struct libbpf *lib = &probe->lib;
-	u32 nr_cpus = lib->libbpf_num_possible_cpus();
+	u32 nr_cpus = libbpf_num_possible_cpus();
 	__autofree void **addresses = NULL;
 	str_vec names = { 0 };
 	const char *problem;
 	size_t next;
 
-	for (struct bpf_map *map = NULL; (map = lib->bpf_object__next_map(probe->object, map));) {
-		enum bpf_map_type type = lib->bpf_map__type(map);
+	for (struct bpf_map *map = NULL; (map = bpf_object__next_map(probe->object, map));) {
+		enum bpf_map_type type = bpf_map__type(map);
 		bool per_cpu = type == BPF_MAP_TYPE_PERCPU_HASH ||
 			       type == BPF_MAP_TYPE_PERCPU_ARRAY ||
 			       type == BPF_MAP_TYPE_LRU_PERCPU_HASH;
-		u32 size = lib->bpf_map__value_size(map);
+		u32 size = bpf_map__value_size(map);
 
-		if (lib->bpf_map__is_internal(map))
+		if (bpf_map__is_internal(map))
 			continue;
-		vec__push(&names, lib->bpf_map__name(map));
+		vec__push(&names, bpf_map__name(map));
 		vec__push(&child.maps,
-			  (struct shared_map){ lib->bpf_map__fd(map), lib->bpf_map__key_size(map),
-					       size, round_up(size, 8), per_cpu ? nr_cpus : 1 });
+			  (struct shared_map){ bpf_map__fd(map), bpf_map__key_size(map), size,
+					       round_up(size, 8), per_cpu ? nr_cpus : 1 });
 	}
 	next = names.nr;
 	for (int kind = 0; kind < NR_HOOK_KINDS; kind++) {
@@ -262,10 +259,9 @@ static void close_others(const struct probe *probe, int socket)
 	struct u64map kept = { 0 };
 	int last = socket;
 
-	for (struct bpf_map *map = NULL;
-	     (map = probe->lib.bpf_object__next_map(probe->object, map));) {
-		*u64map__slot(&kept, probe->lib.bpf_map__fd(map)) = 0;
-		last = max(last, probe->lib.bpf_map__fd(map));
+	for (struct bpf_map *map = NULL; (map = bpf_object__next_map(probe->object, map));) {
+		*u64map__slot(&kept, bpf_map__fd(map)) = 0;
+		last = max(last, bpf_map__fd(map));
 	}
 	for (int fd = STDERR_FILENO + 1; fd < last; fd++) {
 		if (fd != socket && u64map__get(&kept, fd) == NO_ID)
@@ -312,7 +308,6 @@ void probe__serve(const struct probe *probe, int socket)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	child.probe = probe;
-	child.lib = &probe->lib;
 	error__format(&reply, "%s", set_up(probe) ?: "");
 	if (file__write_all(socket, &reply, sizeof(reply)) || *reply.text)
 		_exit(1);

@@ -31,7 +31,6 @@
 		SYSTEM_HEADERS
 
 struct compiler {
-	const struct libbpf *lib;
 	const struct compile_options *options;
 	const char *path, *include_dir;
 	typeof(liveperf_clang_main) *module; /* NULL for the command */
@@ -61,21 +60,21 @@ int clang_module__find(const char *name, void **function)
 	return *function ? 0 : -ENOTSUP;
 }
 
-static bool is_shared_section(const struct libbpf *lib, const struct btf *btf, u32 id)
+static bool is_shared_section(const struct btf *btf, u32 id)
 {
-	const struct btf_type *type = lib->btf__type_by_id(btf, id);
-	const char *name = lib->btf__name_by_offset(btf, type->name_off);
+	const struct btf_type *type = btf__type_by_id(btf, id);
+	const char *name = btf__name_by_offset(btf, type->name_off);
 
 	return btf_is_datasec(type) && (str__starts(name, ".data") || !strcmp(name, ".bss"));
 }
 
-bool probe__shared_section(const struct libbpf *lib, const struct btf *btf, u32 id, u64 *address)
+bool probe__shared_section(const struct btf *btf, u32 id, u64 *address)
 {
-	if (!is_shared_section(lib, btf, id))
+	if (!is_shared_section(btf, id))
 		return false;
 	*address = SHARED_BASE;
 	while (--id)
-		*address += is_shared_section(lib, btf, id) ? SECTION_ROOM : 0;
+		*address += is_shared_section(btf, id) ? SECTION_ROOM : 0;
 	return true;
 }
 
@@ -127,27 +126,26 @@ static int compiler__finish_parse(struct compiler *compiler, struct parse *parse
 static void compiler__find_shared(struct compiler *compiler, struct shared_variables *shared)
 {
 	const struct buf *bytes = &compiler->image->parts[PART_BPF];
-	const struct libbpf *lib = compiler->lib;
-	struct bpf_object *object = lib->bpf_object__open_mem(bytes->data, bytes->len, NULL);
-	const struct btf *btf = object ? lib->bpf_object__btf(object) : NULL;
+	struct bpf_object *object = bpf_object__open_mem(bytes->data, bytes->len, NULL);
+	const struct btf *btf = object ? bpf_object__btf(object) : NULL;
 	u64 address;
 
-	for (u32 id = 1; btf && id < lib->btf__type_cnt(btf); id++) {
-		const struct btf_type *section = lib->btf__type_by_id(btf, id);
+	for (u32 id = 1; btf && id < btf__type_cnt(btf); id++) {
+		const struct btf_type *section = btf__type_by_id(btf, id);
 
-		if (!probe__shared_section(lib, btf, id, &address))
+		if (!probe__shared_section(btf, id, &address))
 			continue;
 		for (u32 i = 0; i < btf_vlen(section); i++) {
 			const struct btf_var_secinfo *place = &btf_var_secinfos(section)[i];
-			const char *name = lib->btf__name_by_offset(
-				btf, lib->btf__type_by_id(btf, place->type)->name_off);
+			const char *name = btf__name_by_offset(
+				btf, btf__type_by_id(btf, place->type)->name_off);
 
 			if (strpool__intern(&shared->names, name, strlen(name)) ==
 			    shared->addresses.nr)
 				vec__push(&shared->addresses, address + place->offset);
 		}
 	}
-	lib->bpf_object__close(object);
+	bpf_object__close(object);
 }
 
 static int compiler__finish_bpf(struct compiler *compiler, struct job *bpf)
@@ -261,7 +259,7 @@ static int compiler__try(struct compiler *compiler, const struct strpool *yielde
 	int ret;
 
 	task__start(&loader, compiler__load_module, compiler);
-	ret = kernel_types__write(compiler->lib, compiler->path, yielded, &types, err);
+	ret = kernel_types__write(compiler->path, yielded, &types, err);
 	task__wait(&loader);
 	if (!ret) {
 		compiler->types_fd = memory_file__create(buf__span(&types));
@@ -297,16 +295,14 @@ static int compiler__compile(struct compiler *compiler, struct diag *diag, struc
 	return ret;
 }
 
-int probe_image__compile(struct probe_image *image, const struct libbpf *lib, const char *path,
+int probe_image__compile(struct probe_image *image, const char *path,
 			 const struct compile_options *options, struct diag *diag,
 			 struct error *err)
 {
 	__autofree char *include_dir = paths__resource("scripts/probes/include");
-	struct compiler compiler = { .lib = lib,
-				     .options = options,
-				     .path = path,
-				     .include_dir = include_dir,
-				     .image = image };
+	struct compiler compiler = {
+		.options = options, .path = path, .include_dir = include_dir, .image = image
+	};
 	struct buf key = { 0 };
 	int ret = probe_key__make(&key, path, options);
 

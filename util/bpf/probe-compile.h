@@ -6,10 +6,13 @@
 #ifndef LIVEPERF_BPF_PROBE_COMPILE_H
 #define LIVEPERF_BPF_PROBE_COMPILE_H
 
-#include "bpf/libbpf-calls.h"
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+
+#include "base/error.h"
 #include "bpf/probe-image.h"
 
-int probe_image__compile(struct probe_image *image, const struct libbpf *lib, const char *path,
+int probe_image__compile(struct probe_image *image, const char *path,
 			 const struct compile_options *options, struct diag *diag,
 			 struct error *err);
 
@@ -17,6 +20,6 @@ int probe_image__compile(struct probe_image *image, const struct libbpf *lib, co
 int clang_module__find(const char *name, void **function);
 
 /* Whether the BTF type @id is a section of variables that hooks share, and where they map it. */
-bool probe__shared_section(const struct libbpf *lib, const struct btf *btf, u32 id, u64 *address);
+bool probe__shared_section(const struct btf *btf, u32 id, u64 *address);
 
 #endif

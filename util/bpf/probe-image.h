@@ -4,11 +4,7 @@
 #define LIVEPERF_BPF_PROBE_IMAGE_H
 
 #include "bpf/probe-job.h"
-
-struct compile_options {
-	const char *clang_path; /* if it is given, the module is not used */
-	str_vec flags;		/* each may hold several, between blanks */
-};
+#include "bpf/probe-options.h"
 
 enum probe_part {
 	PART_BPF,

@@ -13,11 +13,11 @@
 
 #define probe__for_each_program(program, probe)  \
 	for (struct bpf_program *program = NULL; \
-	     (program = (probe)->lib.bpf_object__next_program((probe)->object, program));)
+	     (program = bpf_object__next_program((probe)->object, program));)
 
-static bool probe__is_tracker(const struct probe *probe, const struct bpf_program *program)
+static bool probe__is_tracker(const struct bpf_program *program)
 {
-	return str__starts(probe->lib.bpf_program__name(program), "liveperf_");
+	return str__starts(bpf_program__name(program), "liveperf_");
 }
 
 static __printf(2, 0) int print_libbpf(enum libbpf_print_level level, const char *format,
@@ -26,11 +26,28 @@ static __printf(2, 0) int print_libbpf(enum libbpf_print_level level, const char
 	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, args);
 }
 
+static int probe__read_image(struct probe *probe, struct error *err)
+{
+	int ret;
+
+	if (!str__ends(probe->path, ".c")) {
+		ret = file__read(probe->path, MAX_PROBE_SIZE, &probe->image.parts[PART_BPF]);
+		if (ret)
+			error__format(err, "%s: %s; name a BPF object", probe->path,
+				      strerror(-ret));
+		return ret;
+	}
+	ret = probe_image__compile(&probe->image, probe->path, &probe->options->compile,
+				   probe->diag, err);
+	if (ret)
+		return ret;
+	return probe__find_hooks(probe, err);
+}
+
 int probe__open(struct probe *probe, const char *path, const struct probe_options *options,
 		struct diag *diag, struct error *err)
 {
 	struct buf *bytes = &probe->image.parts[PART_BPF];
-	const struct libbpf *lib = &probe->lib;
 	const struct btf *btf;
 	int ret;
 
@@ -38,31 +55,22 @@ int probe__open(struct probe *probe, const char *path, const struct probe_option
 				 .options = options,
 				 .diag = diag,
 				 .messages = &probe->image.parts[PART_MESSAGES] };
-	ret = libbpf__load(&probe->lib, err);
+	libbpf_set_print(diag->verbose > 0 ? print_libbpf : NULL);
+	ret = probe__read_image(probe, err);
 	if (ret)
 		return ret;
-	if (diag->verbose > 0)
-		lib->libbpf_set_print(print_libbpf);
-	if (str__ends(path, ".c"))
-		ret = probe_image__compile(&probe->image, lib, path, &options->compile, diag, err) ?:
-			      probe__find_hooks(probe, err);
-	else if ((ret = file__read(path, 1 << 28, bytes)))
-		error__format(err, "%s: %s; name a BPF object", path, strerror(-ret));
-	if (ret)
-		return ret;
-	probe->object = lib->bpf_object__open_mem(bytes->data, bytes->len, NULL);
+	probe->object = bpf_object__open_mem(bytes->data, bytes->len, NULL);
 	if (!probe->object)
 		return error__set(err, -ENOEXEC,
 				  "%s: libbpf does not take it as a BPF object; -v says why", path);
-	probe__for_each_program(program, probe)
-	{
-		enum bpf_prog_type type = lib->bpf_program__type(program);
+	probe__for_each_program(program, probe) {
+		enum bpf_prog_type type = bpf_program__type(program);
 
 		if (type == BPF_PROG_TYPE_UNSPEC)
 			return error__set(
 				err, -EINVAL,
 				"%s: unknown section '%s'; use uprobe, uretprobe, usdt, tracepoint, raw_tp, tp_btf, kprobe, kretprobe, fentry, fexit, perf_event or perfhook",
-				path, lib->bpf_program__section_name(program));
+				path, bpf_program__section_name(program));
 		if (type == BPF_PROG_TYPE_PERF_EVENT && probe->filter)
 			return error__set(err, -EINVAL,
 					  "%s: an event takes one perf_event program; join them",
@@ -70,20 +78,20 @@ int probe__open(struct probe *probe, const char *path, const struct probe_option
 		if (type == BPF_PROG_TYPE_PERF_EVENT)
 			probe->filter = program;
 		else
-			probe->has_programs |= !probe__is_tracker(probe, program);
+			probe->has_programs |= !probe__is_tracker(program);
 	}
-	btf = lib->bpf_object__btf(probe->object);
+	btf = bpf_object__btf(probe->object);
 	probe->has_output =
-		btf && lib->bpf_object__find_map_by_name(probe->object, str__ends(path, ".c") ?
-										".data.liveperf" :
-										"liveperf_events");
+		btf && bpf_object__find_map_by_name(probe->object, str__ends(path, ".c") ?
+									   ".data.liveperf" :
+									   "liveperf_events");
 	return 0;
 }
 
 void probe__detach(struct probe *probe)
 {
 	vec__for_each(link, &probe->links)
-		probe->lib.bpf_link__destroy(*link);
+		bpf_link__destroy(*link);
 	vec__exit(&probe->links);
 }
 
@@ -92,23 +100,23 @@ void probe__exit(struct probe *probe)
 	probe__stop_hooks(probe);
 	probe__detach(probe);
 	if (probe->object)
-		probe->lib.bpf_object__close(probe->object);
+		bpf_object__close(probe->object);
 	probe_image__exit(&probe->image);
 }
 
 int probe__map_fd(const struct probe *probe, const char *name)
 {
-	const struct bpf_map *map = probe->lib.bpf_object__find_map_by_name(probe->object, name);
+	const struct bpf_map *map = bpf_object__find_map_by_name(probe->object, name);
 
-	return map ? probe->lib.bpf_map__fd(map) : -ENOENT;
+	return map ? bpf_map__fd(map) : -ENOENT;
 }
 
 struct bpf_map *probe__next_map(const struct probe *probe, struct bpf_map *map,
 				enum bpf_map_type type)
 {
 	do
-		map = probe->lib.bpf_object__next_map(probe->object, map);
-	while (map && probe->lib.bpf_map__type(map) != type);
+		map = bpf_object__next_map(probe->object, map);
+	while (map && bpf_map__type(map) != type);
 	return map;
 }
 
@@ -176,7 +184,7 @@ static int probe__enter_tasks(struct probe *probe, const struct target *target, 
 			"%s: programs cannot tell tasks apart from inside a pid namespace; record from outside, or add -a",
 			probe->path);
 	vec__for_each(thread, &target->threads) {
-		if (probe->lib.bpf_map_update_elem(fd, &thread->tid, &running, BPF_ANY))
+		if (bpf_map_update_elem(fd, &thread->tid, &running, BPF_ANY))
 			return error__set(err, -E2BIG, "%s: too many threads to follow; add -a",
 					  probe->path);
 	}
@@ -185,30 +193,27 @@ static int probe__enter_tasks(struct probe *probe, const struct target *target, 
 
 int probe__load(struct probe *probe, const struct target *target, bool inherit, struct error *err)
 {
-	const struct libbpf *lib = &probe->lib;
-	struct bpf_map *map = lib->bpf_object__find_map_by_name(probe->object, ".rodata.liveperf");
+	struct bpf_map *map = bpf_object__find_map_by_name(probe->object, ".rodata.liveperf");
 	__autofree char *log = xcalloc(1, LOG_SIZE);
 	u32 every_task = !target;
 	int ret;
 
 	if (map)
-		lib->bpf_map__set_initial_value(map, &every_task, sizeof(every_task));
-	for (map = NULL; (map = lib->bpf_object__next_map(probe->object, map));) {
-		lib->bpf_map__set_pin_path(map, NULL);
-		if (lib->bpf_map__is_internal(map))
-			lib->bpf_map__set_map_flags(map,
-						    lib->bpf_map__map_flags(map) | BPF_F_MMAPABLE);
+		bpf_map__set_initial_value(map, &every_task, sizeof(every_task));
+	for (map = NULL; (map = bpf_object__next_map(probe->object, map));) {
+		bpf_map__set_pin_path(map, NULL);
+		if (bpf_map__is_internal(map))
+			bpf_map__set_map_flags(map, bpf_map__map_flags(map) | BPF_F_MMAPABLE);
 	}
-	probe__for_each_program(program, probe)
-	{
-		lib->bpf_program__set_log_buf(program, log, LOG_SIZE);
-		if (probe__is_tracker(probe, program))
-			lib->bpf_program__set_autoload(
+	probe__for_each_program(program, probe) {
+		bpf_program__set_log_buf(program, log, LOG_SIZE);
+		if (probe__is_tracker(program))
+			bpf_program__set_autoload(
 				program, target && probe->has_programs &&
-						 (inherit || strcmp(lib->bpf_program__name(program),
+						 (inherit || strcmp(bpf_program__name(program),
 								    "liveperf_fork")));
 	}
-	ret = lib->bpf_object__load(probe->object);
+	ret = bpf_object__load(probe->object);
 	if (ret)
 		return probe__explain_refusal(probe, ret, log, err);
 	return target && probe->has_programs ? probe__enter_tasks(probe, target, err) : 0;
@@ -219,7 +224,7 @@ int probe__connect_output(struct probe *probe, const struct event *event, struct
 	int outputs = probe__map_fd(probe, "liveperf_events");
 
 	vec__for_each(counter, &event->counters) {
-		if (probe->lib.bpf_map_update_elem(outputs, &counter->cpu, &counter->fd, BPF_ANY))
+		if (bpf_map_update_elem(outputs, &counter->cpu, &counter->fd, BPF_ANY))
 			return error__set(err, error__errno(),
 					  "%s: cannot give it its output on CPU %d: %m",
 					  probe->path, counter->cpu);
@@ -229,9 +234,8 @@ int probe__connect_output(struct probe *probe, const struct event *event, struct
 
 bool probe__watches_scheduler(const struct probe *probe)
 {
-	probe__for_each_program(program, probe)
-	{
-		const char *section = probe->lib.bpf_program__section_name(program);
+	probe__for_each_program(program, probe) {
+		const char *section = bpf_program__section_name(program);
 
 		if (strstr(section, "sched_wak") || strstr(section, "sched_switch"))
 			return true;
@@ -253,15 +257,14 @@ int probe__check_attaching(const struct probe *probe, struct error *err)
 
 int probe__attach(struct probe *probe, struct error *err)
 {
-	probe__for_each_program(program, probe)
-	{
+	probe__for_each_program(program, probe) {
 		struct bpf_link *link;
 
-		if (program == probe->filter || probe->lib.bpf_program__fd(program) < 0)
+		if (program == probe->filter || bpf_program__fd(program) < 0)
 			continue;
 		if (probe__check_attaching(probe, err))
 			return -EPERM;
-		link = probe->lib.bpf_program__attach(program);
+		link = bpf_program__attach(program);
 		/* One whose section names no place is the target of a tail call. */
 		if (!link && errno == EOPNOTSUPP &&
 		    probe__next_map(probe, NULL, BPF_MAP_TYPE_PROG_ARRAY))
@@ -270,8 +273,8 @@ int probe__attach(struct probe *probe, struct error *err)
 			return error__set(
 				err, error__errno(),
 				"%s: cannot attach %s to %s: %m; check that name, or add -v",
-				probe->path, probe->lib.bpf_program__name(program),
-				probe->lib.bpf_program__section_name(program));
+				probe->path, bpf_program__name(program),
+				bpf_program__section_name(program));
 		vec__push(&probe->links, link);
 	}
 	return 0;

@@ -8,6 +8,8 @@
 #ifndef LIVEPERF_BPF_PROBE_H
 #define LIVEPERF_BPF_PROBE_H
 
+#include <bpf/bpf.h>
+
 #include "bpf/probe-compile.h"
 #include "event/evlist.h"
 
@@ -19,15 +21,6 @@ enum hook_kind {
 	HOOK_TEST,
 	NR_HOOK_KINDS,
 };
-
-struct probe_options {
-	struct compile_options compile;
-	int interval_ms, timeout_ms; /* of hooks */
-};
-
-/* clang-format off */
-#define PROBE_DEFAULTS { .interval_ms = 1000, .timeout_ms = 5000 }
-/* clang-format on */
 
 /* What comes before the value that a program emits. */
 #define OUTPUT_TAG_SIZE 8
@@ -49,7 +42,6 @@ struct probe {
 	const char *path;
 	const struct probe_options *options;
 	struct diag *diag;
-	struct libbpf lib;
 	struct probe_image image;
 	struct bpf_object *object;
 	VEC(struct bpf_link *) links;

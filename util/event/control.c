@@ -71,7 +71,7 @@ static void switch_events(const struct evlist *list, const char *name, bool on, 
 	if (!name)
 		evlist__enable(list, on);
 	evlist__for_each(event, list) {
-		if (name && !strcmp(event->name, name)) {
+		if (name && !strcmp(event->evsel.name, name)) {
 			event__enable(event, on);
 			found = true;
 		}
@@ -94,7 +94,7 @@ static unsigned int run_command(char *line, const struct evlist *list, struct di
 		switch_events(list, argument, line[0] == 'e', diag);
 	} else if (!strcmp(line, "evlist")) {
 		evlist__for_each(event, list)
-			diag__note(diag, "%s", event->name);
+			diag__note(diag, "%s", event->evsel.name);
 	} else if (strcmp(line, "ping")) {
 		diag__warn(
 			diag,

@@ -25,8 +25,8 @@ static void evlist__join(struct evlist *list, struct event *leader, struct event
 {
 	size_t from = evlist__index(list, event), end;
 
-	leader->nr_members = max(leader->nr_members, 1);
-	end = evlist__index(list, leader) + leader->nr_members++;
+	leader->evsel.nr_members = max(leader->evsel.nr_members, 1);
+	end = evlist__index(list, leader) + leader->evsel.nr_members++;
 	evlist__move(list, from, from < end ? end - 1 : end);
 	event->leader = leader;
 }
@@ -41,7 +41,7 @@ static const struct pmu *event__tie(const struct event *event, const struct host
 
 static bool event__counts_in_core(const struct event *event)
 {
-	return event__is_generic(event) || event->attr.type == PERF_TYPE_RAW ||
+	return event__is_generic(event) || event->evsel.attr.type == PERF_TYPE_RAW ||
 	       (event->pmu && event->pmu->core);
 }
 
@@ -86,8 +86,8 @@ static void grouping__add(struct grouping *grouping, const struct pmu *pmu, bool
 		}
 		leader = leader ?: event;
 		event->leader = leader;
-		event->nr_members = 0;
-		leader->nr_members++;
+		event->evsel.nr_members = 0;
+		leader->evsel.nr_members++;
 		vec__push(&list->events, event);
 	}
 	grouping->untied_are_placed |= with_untied;
@@ -137,7 +137,7 @@ void evlist__group_from(struct evlist *list, size_t first)
 static const struct pmu *event__topdown_pmu(const struct event *event, struct host *host)
 {
 	vec__for_each(pmu, &host->pmus) {
-		if (pmu->core && pmu->type == event->attr.type &&
+		if (pmu->core && pmu->type == event->evsel.attr.type &&
 		    pmu__find_event(pmu, host, "slots"))
 			return pmu;
 	}
@@ -146,15 +146,16 @@ static const struct pmu *event__topdown_pmu(const struct event *event, struct ho
 
 static bool event__is_metric(const struct event *event, struct host *host)
 {
-	return (event->attr.config & ~(u64)METRIC_NUMBER_MASK) == FIRST_METRIC_CONFIG &&
+	return (event->evsel.attr.config & ~(u64)METRIC_NUMBER_MASK) == FIRST_METRIC_CONFIG &&
 	       event__topdown_pmu(event, host);
 }
 
 static bool event__is_slots_for(const struct event *event, const struct event *metric)
 {
-	return event->attr.type == metric->attr.type && event->attr.config == SLOTS_CONFIG &&
-	       event->attr.exclude_user == metric->attr.exclude_user &&
-	       event->attr.exclude_kernel == metric->attr.exclude_kernel &&
+	return event->evsel.attr.type == metric->evsel.attr.type &&
+	       event->evsel.attr.config == SLOTS_CONFIG &&
+	       event->evsel.attr.exclude_user == metric->evsel.attr.exclude_user &&
+	       event->evsel.attr.exclude_kernel == metric->evsel.attr.exclude_kernel &&
 	       event__same_cgroup(event, metric);
 }
 
@@ -162,7 +163,7 @@ static bool event__is_slots_for(const struct event *event, const struct event *m
 static struct event *evlist__add_slots(struct evlist *list, const struct event *metric)
 {
 	const struct pmu *pmu = event__topdown_pmu(metric, list->host);
-	const struct perf_event_attr *attr = &metric->attr;
+	const struct perf_event_attr *attr = &metric->evsel.attr;
 	const char *level = attr->exclude_user == attr->exclude_kernel ? "" :
 			    attr->exclude_user			       ? "k" :
 									 "u";
@@ -174,9 +175,9 @@ static struct event *evlist__add_slots(struct evlist *list, const struct event *
 
 	slots->pmu = pmu;
 	slots->cgroup = metric->cgroup;
-	slots->attr.exclude_user = attr->exclude_user;
-	slots->attr.exclude_kernel = attr->exclude_kernel;
-	slots->attr.exclude_hv = attr->exclude_hv;
+	slots->evsel.attr.exclude_user = attr->exclude_user;
+	slots->evsel.attr.exclude_kernel = attr->exclude_kernel;
+	slots->evsel.attr.exclude_hv = attr->exclude_hv;
 	slots->levels_given = metric->levels_given;
 	return slots;
 }
@@ -185,8 +186,9 @@ static struct event *evlist__add_slots(struct evlist *list, const struct event *
 static struct event *evlist__find_slots(const struct evlist *list, const struct event *metric)
 {
 	evlist__for_each(event, list) {
-		bool reachable = metric->leader->nr_members ? event->leader == metric->leader :
-							      event->leader == event;
+		bool reachable = metric->leader->evsel.nr_members ?
+					 event->leader == metric->leader :
+					 event->leader == event;
 
 		if (reachable && event__is_slots_for(event, metric))
 			return event;
@@ -197,13 +199,13 @@ static struct event *evlist__find_slots(const struct evlist *list, const struct 
 /* Puts @leader, which is a member of the group of @former or of none, at the head of that group. */
 static void evlist__change_leader(struct evlist *list, struct event *former, struct event *leader)
 {
-	leader->nr_members = max(former->nr_members, 1) + (leader->leader != former);
-	leader->group_name = former->group_name;
+	leader->evsel.nr_members = max(former->evsel.nr_members, 1) + (leader->leader != former);
+	leader->evsel.group_name = former->evsel.group_name;
 	leader->sample_read |= former->sample_read;
-	leader->attr.pinned = former->attr.pinned;
-	leader->attr.exclusive = former->attr.exclusive;
-	former->nr_members = 0;
-	former->attr.pinned = former->attr.exclusive = 0;
+	leader->evsel.attr.pinned = former->evsel.attr.pinned;
+	leader->evsel.attr.exclusive = former->evsel.attr.exclusive;
+	former->evsel.nr_members = 0;
+	former->evsel.attr.pinned = former->evsel.attr.exclusive = 0;
 	evlist__move(list, evlist__index(list, leader), evlist__index(list, former));
 	evlist__for_each(event, list) {
 		if (event->leader == former)
@@ -225,7 +227,7 @@ void evlist__lead_topdown(struct evlist *list)
 	for (struct event *metric; (metric = evlist__find_unled_metric(list));) {
 		struct event *slots = evlist__find_slots(list, metric);
 
-		if (slots && !metric->leader->nr_members)
+		if (slots && !metric->leader->evsel.nr_members)
 			evlist__join(list, slots, metric);
 		else if (!slots || slots != metric->leader)
 			evlist__change_leader(list, metric->leader,

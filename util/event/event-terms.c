@@ -72,7 +72,7 @@ static int term_parser__place(struct term_parser *parser, const char *name, cons
 			      u64 value)
 {
 	__autofree char *field_name = xstrndup(format, strcspn(format, ":"));
-	__u64 *field = config_field(&parser->event->attr, field_name);
+	__u64 *field = config_field(&parser->event->evsel.attr, field_name);
 	const char *colon = strchr(format, ':');
 	u32_vec bits = { 0 };
 	int ret = 0;
@@ -115,9 +115,9 @@ static int term_parser__list(struct term_parser *parser, const char *terms);
 
 void event__set_encoding(struct event *event, const struct vendor_encoding *encoding)
 {
-	event->attr.config = encoding->config;
-	event->attr.config1 = encoding->config1;
-	event->attr.config2 = encoding->config2;
+	event->evsel.attr.config = encoding->config;
+	event->evsel.attr.config1 = encoding->config1;
+	event->evsel.attr.config2 = encoding->config2;
 	event__limit_levels(event, encoding->only_user, encoding->only_kernel);
 }
 
@@ -150,7 +150,7 @@ static bool event__take_raw_code(struct event *event, const char *name)
 
 	if (!number || !name[1] || str__to_u64(number, &config))
 		return false;
-	event->attr.config = config;
+	event->evsel.attr.config = config;
 	return true;
 }
 
@@ -169,8 +169,9 @@ static int term_parser__event(struct term_parser *parser, const char *name)
 		return 1;
 	if (pmu->core && event_name__parse(name, &type, &config) &&
 	    (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE)) {
-		event->attr.type = type;
-		event->attr.config = config | (host->nr_core_pmus > 1 ? (u64)pmu->type << 32 : 0);
+		event->evsel.attr.type = type;
+		event->evsel.attr.config =
+			config | (host->nr_core_pmus > 1 ? (u64)pmu->type << 32 : 0);
 		return 0;
 	}
 	terms = pmu__find_event(pmu, host, name);
@@ -190,14 +191,14 @@ static int term_parser__number(struct term_parser *parser, const char *name, u64
 {
 	struct event *event = parser->event;
 	const struct pmu *pmu = event->pmu;
-	__u64 *field = config_field(&event->attr, name);
+	__u64 *field = config_field(&event->evsel.attr, name);
 	const char *format;
 
 	if (field) {
 		*field = value;
 	} else if (!strcmp(name, "period") || !strcmp(name, "freq")) {
-		event->attr.sample_period = value;
-		event->attr.freq = name[0] == 'f';
+		event->evsel.attr.sample_period = value;
+		event->evsel.attr.freq = name[0] == 'f';
 		event->period_given = true;
 	} else if (!strcmp(name, "time")) {
 		event->no_time = !value;
@@ -224,7 +225,7 @@ static int term_parser__term(struct term_parser *parser, const char *name, const
 	int ret;
 
 	if (value && !strcmp(name, "name")) {
-		event->name = event->common_name = value;
+		event->evsel.name = event->common_name = value;
 		return 0;
 	}
 	if (value && !strcmp(name, "call-graph")) {
@@ -237,7 +238,7 @@ static int term_parser__term(struct term_parser *parser, const char *name, const
 	}
 	if (value && !strcmp(name, "branch_type")) {
 		ret = branch_filter__parse(value, &number, parser->err);
-		event->attr.branch_sample_type = number;
+		event->evsel.attr.branch_sample_type = number;
 		return ret;
 	}
 	if (value && parser->in_alias && !strcmp(value, "?")) {

@@ -73,7 +73,7 @@ static int opener__attempt(struct opener *opener, const struct perf_event_attr *
 static bool opener__is_valid_without(struct opener *opener, const struct event *event,
 				     unsigned int extras)
 {
-	struct perf_event_attr attr = event->attr;
+	struct perf_event_attr attr = event->evsel.attr;
 	int fd;
 
 	drop_extras(&attr, extras);
@@ -86,7 +86,7 @@ static bool opener__is_valid_without(struct opener *opener, const struct event *
 /* Gives up the fewest extras that make the attr valid; false if none do. */
 static bool opener__drop_extras(struct opener *opener, struct event *event)
 {
-	struct perf_event_attr before = event->attr;
+	struct perf_event_attr before = event->evsel.attr;
 	unsigned int extras = BIT(NR_EXTRAS) - 1;
 
 	if (!(opener->flags & OPEN_ANY_CLOCK))
@@ -102,19 +102,19 @@ static bool opener__drop_extras(struct opener *opener, struct event *event)
 		    opener__is_valid_without(opener, event, extras & ~BIT(extra)))
 			extras &= ~BIT(extra);
 	}
-	drop_extras(&event->attr, extras);
-	if (!memcmp(&before, &event->attr, PERF_ATTR_SIZE_VER7))
+	drop_extras(&event->evsel.attr, extras);
+	if (!memcmp(&before, &event->evsel.attr, PERF_ATTR_SIZE_VER7))
 		return false;
 	if (extras & BIT(EXTRA_CLOCK))
 		diag__warn(opener->diag,
 			   "%s cannot use the monotonic clock, so JIT code may go unnamed",
-			   event->name);
+			   event->evsel.name);
 	if (extras & BIT(EXTRA_DEFER))
 		diag__note(opener->diag, "only Linux 6.19 and later can defer call chains, so they "
 					 "are taken with each sample");
 	if (extras & SHARED_EXTRAS) {
 		evlist__for_each(other, opener->list)
-			drop_extras(&other->attr, extras & SHARED_EXTRAS);
+			drop_extras(&other->evsel.attr, extras & SHARED_EXTRAS);
 		opener->start_over = true;
 	}
 	return true;
@@ -135,21 +135,22 @@ static bool raise_descriptor_limit(void)
 static bool opener__exclude_kernel(struct opener *opener, struct event *event)
 {
 	long level = host__sysctl(opener->list->host, "perf_event_paranoid", 2);
-	const char *name = event->name, *colon = strrchr(name, ':');
+	const char *name = event->evsel.name, *colon = strrchr(name, ':');
 	bool has_modifiers =
 		strchr(name, '/') || (colon && (!event->tracepoint || colon != strchr(name, ':')));
 
-	if (event->attr.exclude_kernel || event->levels_given || level < 2)
+	if (event->evsel.attr.exclude_kernel || event->levels_given || level < 2)
 		return false;
-	event->attr.exclude_kernel = event->attr.exclude_hv = 1;
-	event->name = arena__printf(&opener->list->arena, "%s%su", name, has_modifiers ? "" : ":");
+	event->evsel.attr.exclude_kernel = event->evsel.attr.exclude_hv = 1;
+	event->evsel.name =
+		arena__printf(&opener->list->arena, "%s%su", name, has_modifiers ? "" : ":");
 	return true;
 }
 
 /* Newer kernels want privilege for these even where no sample can be taken in the kernel. */
 static bool event__exclude_kernel_chains(struct event *event)
 {
-	struct perf_event_attr *attr = &event->attr;
+	struct perf_event_attr *attr = &event->evsel.attr;
 
 	if (!attr->exclude_kernel || !(attr->sample_type & PERF_SAMPLE_CALLCHAIN) ||
 	    attr->exclude_callchain_kernel)
@@ -165,7 +166,7 @@ static bool is_unsupported(int code)
 
 static bool opener__use_cpu_clock(struct opener *opener, struct event *event)
 {
-	struct perf_event_attr *attr = &event->attr;
+	struct perf_event_attr *attr = &event->evsel.attr;
 
 	if (!(opener->flags & OPEN_CYCLES_FALLBACK) ||
 	    attr->sample_type & PERF_SAMPLE_BRANCH_STACK ||
@@ -179,9 +180,9 @@ static bool opener__use_cpu_clock(struct opener *opener, struct event *event)
 	attr->config = PERF_COUNT_SW_CPU_CLOCK;
 	attr->precise_ip = 0;
 	event->precise_max = false;
-	event->name = attr->exclude_kernel ? "cpu-clock:u" :
-		      attr->exclude_user   ? "cpu-clock:k" :
-					     "cpu-clock";
+	event->evsel.name = attr->exclude_kernel ? "cpu-clock:u" :
+			    attr->exclude_user	 ? "cpu-clock:k" :
+						   "cpu-clock";
 	return true;
 }
 
@@ -191,14 +192,14 @@ static bool opener__break_group(struct opener *opener, struct event *event)
 
 	if (leader == event || !event->weak_group || leader->counts_only)
 		return false;
-	leader->nr_members = 0;
+	leader->evsel.nr_members = 0;
 	evlist__for_each(member, opener->list) {
 		if (member->leader != leader)
 			continue;
 		member->leader = member;
 		member->by_cpu = leader->by_cpu;
-		member->attr.disabled = leader->attr.disabled;
-		member->attr.enable_on_exec = leader->attr.enable_on_exec;
+		member->evsel.attr.disabled = leader->evsel.attr.disabled;
+		member->evsel.attr.enable_on_exec = leader->evsel.attr.enable_on_exec;
 	}
 	opener->start_over = true;
 	return true;
@@ -219,8 +220,8 @@ static bool opener__recover(struct opener *opener, struct event *event, int code
 	}
 	if (code == -EINVAL && opener__drop_extras(opener, event))
 		return true;
-	if (event->precise_max && event->attr.precise_ip) {
-		event->attr.precise_ip--;
+	if (event->precise_max && event->evsel.attr.precise_ip) {
+		event->evsel.attr.precise_ip--;
 		return true;
 	}
 	if (code == -EOPNOTSUPP && opener__drop_extras(opener, event))
@@ -232,7 +233,7 @@ static bool opener__recover(struct opener *opener, struct event *event, int code
 /* The PMU that decides where a group counts. */
 static const struct pmu *opener__placing_pmu(const struct opener *opener, const struct event *event)
 {
-	if (event->leader->nr_members < 2)
+	if (event->leader->evsel.nr_members < 2)
 		return event->pmu && event->pmu->cpus ? event->pmu : NULL;
 	evlist__for_each(member, opener->list) {
 		if (member->leader == event->leader && member->pmu && member->pmu->cpus)
@@ -252,7 +253,7 @@ static void opener__place(const struct opener *opener, struct event *event)
 	if (pmu)
 		str__to_list(pmu->cpus, MAX_CPU_NUMBER, &allowed);
 	if (uncore)
-		event->attr.enable_on_exec = 0;
+		event->evsel.attr.enable_on_exec = 0;
 	vec__for_each(cpu, everywhere ? &target->online : &target->cpus) {
 		bool any = target->any_cpu && !everywhere && !event->leader->by_cpu;
 
@@ -286,13 +287,14 @@ static int opener__open_counters(struct opener *opener, struct event *event)
 		opener->group_fd = member ? event->leader->counters.items[i].fd : -1;
 		if (member && opener->group_fd < 0)
 			continue;
-		fd = opener__attempt(opener, &event->attr);
+		fd = opener__attempt(opener, &event->evsel.attr);
 		if (fd == -ESRCH)
 			continue; /* one of several threads has ended */
 		if (fd < 0)
 			return fd;
 		counter->fd = fd;
 		ioctl(fd, PERF_EVENT_IOC_ID, &counter->id);
+		vec__push(&event->evsel.ids, counter->id);
 		opened++;
 	}
 	return opened || !event->counters.nr ? 0 : -ESRCH;
@@ -317,7 +319,7 @@ static int opener__set_filter(struct opener *opener, const struct event *event)
 			return error__set(
 				opener->err, error__errno(),
 				"the kernel refuses the filter '%s' on %s; its format file in tracefs lists the fields",
-				event->filter, event->name);
+				event->filter, event->evsel.name);
 	}
 	return 0;
 }
@@ -325,16 +327,17 @@ static int opener__set_filter(struct opener *opener, const struct event *event)
 static void opener__tell_changes(struct opener *opener, const struct event *event,
 				 const struct perf_event_attr *asked)
 {
-	if (asked->type != event->attr.type)
+	if (asked->type != event->evsel.attr.type)
 		diag__note(opener->diag, "this machine cannot sample cycles; using cpu-clock");
-	if (asked->exclude_kernel != event->attr.exclude_kernel)
+	if (asked->exclude_kernel != event->evsel.attr.exclude_kernel)
 		diag__note(opener->diag, "measuring user space only; for the kernel too, as root: "
 					 "sysctl kernel.perf_event_paranoid=1");
 	diag__debug(opener->diag,
 		    "%s: type %u, config %#llx, sample_type %#llx, precise_ip %d, %zu counters",
-		    event->name, event->attr.type, (unsigned long long)event->attr.config,
-		    (unsigned long long)event->attr.sample_type, (int)event->attr.precise_ip,
-		    event->counters.nr);
+		    event->evsel.name, event->evsel.attr.type,
+		    (unsigned long long)event->evsel.attr.config,
+		    (unsigned long long)event->evsel.attr.sample_type,
+		    (int)event->evsel.attr.precise_ip, event->counters.nr);
 }
 
 /* Asks the kernel what else it would take, to tell why it has refused @event with @code. */
@@ -343,7 +346,7 @@ static struct refusal opener__diagnose(struct opener *opener, const struct event
 	return (struct refusal){
 		.code = code,
 		.counter = opener->counter,
-		.of_clock = code == -EINVAL && event->attr.use_clockid &&
+		.of_clock = code == -EINVAL && event->evsel.attr.use_clockid &&
 			    opener__is_valid_without(opener, event, BIT(NR_EXTRAS) - 1),
 		.of_all_events = !host__has_events(opener->list->host),
 	};
@@ -351,16 +354,16 @@ static struct refusal opener__diagnose(struct opener *opener, const struct event
 
 static int opener__open(struct opener *opener, struct event *event)
 {
-	struct perf_event_attr asked = event->attr;
+	struct perf_event_attr asked = event->evsel.attr;
 	struct refusal refusal = { 0 };
-	const char *name = event->name;
+	const char *name = event->evsel.name;
 	int ret;
 
 	event->unsupported = event->leader != event && event->leader->unsupported;
 	if (event->unsupported)
 		return 0;
-	if (event->attr.type == EVENT_TYPE_TOOL) {
-		if (opener->flags & OPEN_SKIP_UNSUPPORTED && !event->leader->nr_members)
+	if (event->evsel.attr.type == EVENT_TYPE_TOOL) {
+		if (opener->flags & OPEN_SKIP_UNSUPPORTED && !event->leader->evsel.nr_members)
 			return 0;
 		return error__set(opener->err, -EINVAL,
 				  "%s is only for the stat command, outside any group", name);
@@ -372,7 +375,7 @@ static int opener__open(struct opener *opener, struct event *event)
 			return ret;
 	}
 	if (event->precise_max)
-		event->attr.precise_ip = 3;
+		event->evsel.attr.precise_ip = 3;
 	do
 		ret = opener__open_counters(opener, event);
 	while (ret && opener__recover(opener, event, ret) && !opener->start_over);
@@ -392,8 +395,19 @@ static int opener__open(struct opener *opener, struct event *event)
 		event->unsupported = true;
 		return 0;
 	}
-	event->name = name;
+	event->evsel.name = name;
 	return event__explain_refusal(event, opener->list->host, &refusal, opener->err);
+}
+
+/* A group's members follow their leader, so its index is known by then. */
+static void evlist__number(struct evlist *list)
+{
+	u32 index = 0;
+
+	evlist__for_each(event, list) {
+		event->evsel.index = index++;
+		event->evsel.leader = event->leader->evsel.index;
+	}
 }
 
 int evlist__open(struct evlist *list, const struct target *target, unsigned int flags,
@@ -419,5 +433,7 @@ int evlist__open(struct evlist *list, const struct target *target, unsigned int 
 	}
 	if (ret)
 		evlist__close(list);
+	else
+		evlist__number(list);
 	return ret;
 }

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #define DEFAULT_STACK_SIZE 8192
-#define MAX_STACK_SIZE	   65528
 
 void evlist__init(struct evlist *list, struct host *host)
 {
@@ -24,13 +23,13 @@ struct event *evlist__add(struct evlist *list, const char *name, u32 type, u64 c
 	struct event *event = arena__alloc(&list->arena, sizeof(*event));
 
 	/* Not sizeof: perf refuses a file whose attrs are larger than its own. */
-	event->attr.size = PERF_ATTR_SIZE_VER7;
-	event->attr.type = type;
-	event->attr.config = config;
-	event->name = arena__strdup(&list->arena, name);
+	event->evsel.attr.size = PERF_ATTR_SIZE_VER7;
+	event->evsel.attr.type = type;
+	event->evsel.attr.config = config;
+	event->evsel.name = arena__strdup(&list->arena, name);
 	event->leader = event;
 	event->first_instance = event;
-	event->common_name = event->name;
+	event->common_name = event->evsel.name;
 	event->scale = 1;
 	vec__push(&list->events, event);
 	return event;
@@ -60,7 +59,7 @@ int evlist__add_filter(struct evlist *list, const char *filter, struct error *er
 	for (size_t i = list->last_parsed; i < list->events.nr; i++) {
 		struct event *event = list->events.items[i];
 
-		if (event->attr.type != PERF_TYPE_TRACEPOINT)
+		if (event->evsel.attr.type != PERF_TYPE_TRACEPOINT)
 			continue;
 		event->filter = event->filter ? arena__printf(&list->arena, "(%s) && (%s)",
 							      event->filter, filter) :
@@ -114,11 +113,11 @@ int callchain_options__parse(struct callchain_options *options, const char *text
 	char *comma = strchr(mode, ',');
 	u64 number = 0;
 
-	if (comma && (str__to_u64(comma + 1, &number) || !number || number > MAX_STACK_SIZE))
+	if (comma && (str__to_u64(comma + 1, &number) || !number || number > MAX_STACK_DUMP))
 		return error__set(
 			err, -EINVAL,
 			"call graph '%s': the size must be from 1 to %d, and only fp takes defer",
-			text, MAX_STACK_SIZE);
+			text, MAX_STACK_DUMP);
 	if (comma)
 		*comma = '\0';
 	if (!strcmp(mode, "fp")) {
@@ -147,19 +146,13 @@ void event__close(struct event *event)
 			close(counter->fd);
 	}
 	vec__exit(&event->counters);
+	vec__exit(&event->evsel.ids);
 }
 
 void evlist__close(struct evlist *list)
 {
 	evlist__for_each(event, list)
 		event__close(event);
-}
-
-void event__list_ids(const struct event *event, u64_vec *ids)
-{
-	ids->nr = 0;
-	vec__for_each(counter, &event->counters)
-		vec__push(ids, counter->id);
 }
 
 void event__enable(const struct event *event, bool on)
@@ -173,22 +166,42 @@ void event__enable(const struct event *event, bool on)
 void evlist__enable(const struct evlist *list, bool on)
 {
 	evlist__for_each(event, list) {
-		if (event->leader == event && !(event->tracking && event__is_dummy(event)))
+		if (event->leader == event && !(event->tracking && evsel__is_dummy(&event->evsel)))
 			event__enable(event, on);
 	}
+}
+
+bool evlist__sees_kernel(const struct evlist *list)
+{
+	evlist__for_each(event, list) {
+		if (!event->evsel.attr.exclude_kernel)
+			return true;
+	}
+	return false;
+}
+
+bool evlist__samples(const struct evlist *list, u64 fields)
+{
+	evlist__for_each(event, list) {
+		if (evsel__has(&event->evsel, fields))
+			return true;
+	}
+	return false;
 }
 
 /* Where the kinds of core have codes of their own for an event, only its name tells. */
 bool event__is_like(const struct event *event, const struct event *other)
 {
-	const char *name = strchr(event->name, '/'), *other_name = strchr(other->name, '/');
+	const char *name = strchr(event->evsel.name, '/'),
+		   *other_name = strchr(other->evsel.name, '/');
 
 	if (!event->pmu || !other->pmu || !event->pmu->core || !other->pmu->core ||
 	    event->pmu == other->pmu || !event__same_cgroup(event, other))
 		return false;
-	if (event__is_generic(event) && event__is(other, event->attr.type, (u32)event->attr.config))
-		return event->attr.exclude_user == other->attr.exclude_user &&
-		       event->attr.exclude_kernel == other->attr.exclude_kernel;
+	if (event__is_generic(event) &&
+	    event__is(other, event->evsel.attr.type, (u32)event->evsel.attr.config))
+		return event->evsel.attr.exclude_user == other->evsel.attr.exclude_user &&
+		       event->evsel.attr.exclude_kernel == other->evsel.attr.exclude_kernel;
 	return name && other_name && !strcmp(name, other_name);
 }
 

@@ -8,7 +8,11 @@
 #define LIVEPERF_EVENT_EVLIST_H
 
 #include "event/target.h"
+#include "format/evsel.h"
 #include "host/host.h"
+
+/* The most that the kernel dumps with a sample. */
+#define MAX_STACK_DUMP 65528
 
 enum callchain_mode {
 	CALLCHAIN_UNSET,
@@ -33,14 +37,15 @@ struct counter {
 	u64 id;
 };
 
+/*
+ * An event to open. Its ->evsel is what a reader would know of it, and has the attr that the
+ * kernel is given. The ids, index and leader in there are set when the list is opened.
+ */
 struct event {
-	struct perf_event_attr attr;
-	const char *name;
+	struct evsel evsel;
 	const struct pmu *pmu; /* NULL for generic events */
 	struct event *leader;  /* itself, unless it is a later member of a group */
-	const char *group_name;
-	u32 nr_members;	    /* of a leader in braces, with itself */
-	bool is_group_copy; /* of an earlier event, for the group on another kind of core */
+	bool is_group_copy;    /* of an earlier event, for the group on another kind of core */
 	/* Events that one name stands for, on several PMUs, share the first of them and that name.
 	 */
 	const struct event *first_instance;
@@ -71,12 +76,18 @@ struct evlist {
 	struct arena arena;
 };
 
+/* Readers take a synthesized record for the first event's, so it needs that one's sample_id. */
+static inline const struct evsel *evlist__first_evsel(const struct evlist *list)
+{
+	return &list->events.items[0]->evsel;
+}
+
 /* For --all-user and --all-kernel; with neither it changes nothing. */
 static inline void event__limit_levels(struct event *event, bool user, bool kernel)
 {
 	if (user || kernel) {
-		event->attr.exclude_kernel = user;
-		event->attr.exclude_user = kernel;
+		event->evsel.attr.exclude_kernel = user;
+		event->evsel.attr.exclude_user = kernel;
 		event->levels_given = true;
 	}
 }
@@ -117,36 +128,28 @@ int evlist__open(struct evlist *list, const struct target *target, unsigned int 
 void evlist__close(struct evlist *list);
 void event__close(struct event *event);
 void event__enable(const struct event *event, bool on);
-/* Replaces what @ids holds with the id of each counter. */
-void event__list_ids(const struct event *event, u64_vec *ids);
-/* All but the tracking events. */
+/* Whether any event samples kernel addresses. */
+bool evlist__sees_kernel(const struct evlist *list);
+/* Whether the samples of any event have all of @fields, which are PERF_SAMPLE_* bits. */
+bool evlist__samples(const struct evlist *list, u64 fields);
+/* Turns on or off all but the tracking events. */
 void evlist__enable(const struct evlist *list, bool on);
 
 static inline bool event__is(const struct event *event, u32 type, u64 config)
 {
 	/* The upper half of a generic event's config may name a PMU. */
-	return event->attr.type == type && (u32)event->attr.config == config;
+	return event->evsel.attr.type == type && (u32)event->evsel.attr.config == config;
 }
 
 /* Whether it is one of the hardware events that the kernel names for every PMU. */
 static inline bool event__is_generic(const struct event *event)
 {
-	return event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE;
+	return event->evsel.attr.type == PERF_TYPE_HARDWARE ||
+	       event->evsel.attr.type == PERF_TYPE_HW_CACHE;
 }
 
 /* Whether they count the same, each on its own kind of core. */
 bool event__is_like(const struct event *event, const struct event *other);
 bool event__same_cgroup(const struct event *event, const struct event *other);
-
-static inline bool event__is_clock(const struct event *event)
-{
-	return event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||
-	       event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
-}
-
-static inline bool event__is_dummy(const struct event *event)
-{
-	return event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-}
 
 #endif

@@ -3,12 +3,12 @@
 
 static bool event__has_extended_type(const struct event *event)
 {
-	return event__is_generic(event) && event->pmu && event->attr.config >> 32;
+	return event__is_generic(event) && event->pmu && event->evsel.attr.config >> 32;
 }
 
 bool evlist__drop_extended_types(struct evlist *list, const struct event *event)
 {
-	const struct perf_event_attr *attr = &event->attr;
+	const struct perf_event_attr *attr = &event->evsel.attr;
 	int cpu;
 
 	if (!event__has_extended_type(event) || !event->pmu->cpus)
@@ -19,7 +19,7 @@ bool evlist__drop_extended_types(struct evlist *list, const struct event *event)
 		return false;
 	evlist__for_each(other, list) {
 		if (event__has_extended_type(other)) {
-			other->attr.config = (u32)other->attr.config;
+			other->evsel.attr.config = (u32)other->evsel.attr.config;
 			other->leader->by_cpu = true;
 		}
 	}
@@ -34,11 +34,11 @@ static bool evlist__is_twin_group(const struct evlist *list, const struct event 
 	struct event *const *theirs = list->events.items + evlist__index(list, leader);
 
 	if (leader == event->leader ||
-	    max(leader->nr_members, 1) != max(event->leader->nr_members, 1))
+	    max(leader->evsel.nr_members, 1) != max(event->leader->evsel.nr_members, 1))
 		return false;
-	if (leader->nr_members < 2)
+	if (leader->evsel.nr_members < 2)
 		return event__is_like(leader, event);
-	for (size_t i = 0; i < leader->nr_members; i++) {
+	for (size_t i = 0; i < leader->evsel.nr_members; i++) {
 		if (ours[i]->first_instance != theirs[i]->first_instance &&
 		    !event__is_like(theirs[i], ours[i]))
 			return false;
@@ -59,7 +59,7 @@ void evlist__unite_cycles(struct evlist *list, struct event *event)
 			i++;
 			continue;
 		}
-		for (u32 nr = max(other->nr_members, 1); nr--;)
+		for (u32 nr = max(other->evsel.nr_members, 1); nr--;)
 			evlist__remove(list, i);
 	}
 	/* Where its siblings stay, in groups that differ, each has to keep to its own cores. */

@@ -33,7 +33,7 @@ static bool is_modifiers(const char *text)
 
 static int event__apply_modifiers(struct event *event, const char *modifiers, struct error *err)
 {
-	struct perf_event_attr *attr = &event->attr;
+	struct perf_event_attr *attr = &event->evsel.attr;
 
 	for (const char *c = modifiers; *c; c++) {
 		if (strchr("ukh", *c) && !event->levels_given) {
@@ -90,11 +90,11 @@ static int event_parser__generic(struct event_parser *parser, const struct event
 	    (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW)) {
 		parser->used_core = true;
 		event->pmu = core;
-		event->name = event_parser__qualify(parser, core, text);
+		event->evsel.name = event_parser__qualify(parser, core, text);
 		if (type == PERF_TYPE_RAW)
-			event->attr.type = core->type;
+			event->evsel.attr.type = core->type;
 		else
-			event->attr.config |= (u64)core->type << 32;
+			event->evsel.attr.config |= (u64)core->type << 32;
 	}
 	return event_parser__finish(parser, event, text);
 }
@@ -143,10 +143,10 @@ static int event_parser__pmu(struct event_parser *parser, const struct event_tex
 		event = evlist__add(parser->list, text->whole, pmu->type, 0);
 		event->pmu = pmu;
 		if (!named && (!pmu->core || parser->core))
-			event->name = event_parser__qualify(parser, pmu, text);
+			event->evsel.name = event_parser__qualify(parser, pmu, text);
 		else if (named && !exact)
-			event->name = arena__printf(&parser->list->arena, "%s/%s/%s", pmu->name,
-						    text->terms, text->modifiers);
+			event->evsel.name = arena__printf(&parser->list->arena, "%s/%s/%s",
+							  pmu->name, text->terms, text->modifiers);
 		ret = event__apply_terms(event, parser->list, named ? "" : text->name, parser->err) ?:
 			      event_parser__finish(parser, event, text);
 		if (ret)
@@ -182,7 +182,7 @@ static int event_parser__vendor(struct event_parser *parser, const struct event_
 		event__set_encoding(event, &found.items[i]);
 		event->pmu = pmu;
 		if (pmu && (!pmu->core || parser->core))
-			event->name = event_parser__qualify(parser, pmu, text);
+			event->evsel.name = event_parser__qualify(parser, pmu, text);
 		ret = event_parser__finish(parser, event, text);
 	}
 	vec__exit(&found);
@@ -214,7 +214,7 @@ static int event_parser__breakpoint(struct event_parser *parser, const char *who
 {
 	struct event *event = evlist__add(parser->list, whole, PERF_TYPE_BREAKPOINT, 0);
 	const char *start = whole + strlen("mem:");
-	struct perf_event_attr *attr = &event->attr;
+	struct perf_event_attr *attr = &event->evsel.attr;
 	char *rest;
 
 	attr->bp_addr = strtoull(start, &rest, 0);
@@ -376,7 +376,7 @@ static int event_parser__group(struct event_parser *parser, const char *text)
 		struct event *event = list->events.items[i];
 
 		if (event->leader == event && open > text)
-			event->group_name = arena__strndup(&list->arena, text, open - text);
+			event->evsel.group_name = arena__strndup(&list->arena, text, open - text);
 		ret = event__apply_modifiers(event, close + 1 + !!close[1], parser->err);
 	}
 	return ret;

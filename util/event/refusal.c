@@ -48,12 +48,12 @@ static void explain_permission(const struct event *event, struct host *host,
 	const char *what = "any profiling";
 	bool privileged = is_privileged(host, level);
 
-	if (event->attr.type == PERF_TYPE_TRACEPOINT && code == -EPERM &&
-	    event->attr.sample_type & PERF_SAMPLE_RAW)
+	if (event->evsel.attr.type == PERF_TYPE_TRACEPOINT && code == -EPERM &&
+	    event->evsel.attr.sample_type & PERF_SAMPLE_RAW)
 		needed = -1, what = "reading tracepoints";
 	else if (counter->tid < 0)
 		needed = 0, what = "watching whole CPUs";
-	else if (!event->attr.exclude_kernel && event->levels_given)
+	else if (!event->evsel.attr.exclude_kernel && event->levels_given)
 		needed = 1, what = "measuring the kernel";
 
 	/* The kernel's own checks say EACCES, save for the one about tracepoints. */
@@ -79,7 +79,7 @@ static void explain_permission(const struct event *event, struct host *host,
 static void explain_unsupported(const struct event *event, struct host *host, int code,
 				struct error *why)
 {
-	const struct perf_event_attr *attr = &event->attr;
+	const struct perf_event_attr *attr = &event->evsel.attr;
 	bool hardware = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
 			attr->type == PERF_TYPE_RAW;
 
@@ -106,7 +106,7 @@ static void explain_unsupported(const struct event *event, struct host *host, in
 	else if (event->leader != event && code == -EINVAL)
 		error__format(why,
 			      "it does not fit in one group with %s; take it out of the braces",
-			      event->leader->name);
+			      event->leader->evsel.name);
 	else if (attr->sample_period && event->pmu && !event->pmu->core)
 		error__format(why,
 			      "its PMU refuses to sample it (%s); the stat command may count it",
@@ -166,9 +166,9 @@ int event__explain_refusal(const struct event *event, struct host *host,
 			error__format(
 				&why,
 				"its PMU cannot read the %s clock in an interrupt; use -k mono or -k raw, or -e cpu-clock",
-				clockid__name(event->attr.clockid));
+				clockid__name(event->evsel.attr.clockid));
 		else
 			explain_unsupported(event, host, code, &why);
 	}
-	return error__set(err, code, "cannot open event %s: %s", event->name, why.text);
+	return error__set(err, code, "cannot open event %s: %s", event->evsel.name, why.text);
 }

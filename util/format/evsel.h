@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One event of a recording: its attributes, its name and the ids that its records carry. */
+/*
+ * One event of a recording: its attributes, its name and the ids that its records carry. Readers
+ * get it from a file; the recorder has one inside each struct event.
+ */
 #ifndef LIVEPERF_FORMAT_EVSEL_H
 #define LIVEPERF_FORMAT_EVSEL_H
 

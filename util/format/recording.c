@@ -80,6 +80,23 @@ int recording__add_event(struct recording *recording, struct span attr, struct s
 	return 0;
 }
 
+int recording__add_evsel(struct recording *recording, const struct evsel *evsel, struct error *err)
+{
+	struct span attr = { (const u8 *)&evsel->attr, sizeof(evsel->attr) };
+	struct span ids = { (const u8 *)evsel->ids.items, evsel->ids.nr * sizeof(u64) };
+	int ret = recording__add_event(recording, attr, ids, err);
+	struct evsel *copy;
+
+	if (ret)
+		return ret;
+	copy = vec__last(&recording->evsels);
+	copy->name = evsel->name;
+	copy->leader = evsel->leader;
+	copy->nr_members = evsel->nr_members > 1 ? evsel->nr_members : 0;
+	copy->group_name = evsel->group_name;
+	return 0;
+}
+
 /* Every event of a recording keeps the id in the same place. */
 const struct evsel *recording__find_evsel(const struct recording *recording,
 					  const struct record *record)

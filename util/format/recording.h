@@ -86,6 +86,8 @@ void recording__close(struct recording *recording);
 /* Copies the attributes; @ids are in the recording's byte order. */
 int recording__add_event(struct recording *recording, struct span attr, struct span ids,
 			 struct error *err);
+/* Adds a copy of an event that is being recorded, and borrows the names in it. */
+int recording__add_evsel(struct recording *recording, const struct evsel *evsel, struct error *err);
 /* Replaces all records with @records, which the caller keeps until the next call. */
 int recording__set_batch(struct recording *recording, struct span records, struct error *err);
 

@@ -282,6 +282,26 @@ void sample_id__encode(const struct evsel *evsel, const struct sample *sample, s
 		buf__u64(out, id);
 }
 
+size_t record__begin(struct buf *out, u32 type, u16 misc)
+{
+	struct perf_event_header header = { .type = type, .misc = misc };
+
+	buf__add(out, &header, sizeof(header));
+	return out->len - sizeof(header);
+}
+
+void record__end(struct buf *out, size_t start, const struct evsel *evsel, const struct sample *id)
+{
+	static const struct sample zero;
+	u16 size;
+
+	buf__fill(out, 0, -(out->len - start) % 8);
+	if (evsel)
+		sample_id__encode(evsel, id ?: &zero, out);
+	size = out->len - start;
+	memcpy(out->data + start + offsetof(struct perf_event_header, size), &size, sizeof(size));
+}
+
 struct branch sample__branch(const struct sample *sample, size_t index)
 {
 	u64 flags = words__get(sample->branches, 3 * index + 2, sample->swap);

@@ -25,6 +25,19 @@ static inline struct record record__at(const u8 *data, bool swap)
 				load_u16(data + 6, swap), swap };
 }
 
+/* Takes the first record off a run of them in our byte order. Returns false at its end. */
+static inline bool records__next(struct span *records, struct record *record)
+{
+	if (records->size < RECORD_HEADER_SIZE)
+		return false;
+	*record = record__at(records->data, false);
+	if (record->size < RECORD_HEADER_SIZE || record->size > records->size)
+		return false;
+	records->data += record->size;
+	records->size -= record->size;
+	return true;
+}
+
 static inline bool record__is_compressed(const struct record *record)
 {
 	return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
@@ -89,6 +102,14 @@ int sample_id__decode(const struct evsel *evsel, const struct record *record,
 		      struct sample *sample);
 /* Adds the sample_id that says what @sample says, in its byte order. */
 void sample_id__encode(const struct evsel *evsel, const struct sample *sample, struct buf *out);
+
+/* Starts a record in our byte order at the end of @out. Returns where, for record__end(). */
+size_t record__begin(struct buf *out, u32 type, u16 misc);
+/*
+ * Pads the record that began at @start, adds @id as @evsel lays it out, and sets the size. Without
+ * @id all of that is zero, and without @evsel there is no sample_id, as in perf's own records.
+ */
+void record__end(struct buf *out, size_t start, const struct evsel *evsel, const struct sample *id);
 
 static inline u64 words__get(struct words words, size_t index, bool swap)
 {

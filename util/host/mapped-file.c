@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/rooted.h"
 #include "host/maps-line.h"
+#include "host/process.h"
 #include "object/buildid-cache.h"
 
 /* The inode number that the kernel shows for a mapping of @fd, or 0. */
@@ -95,7 +96,7 @@ static bool is_ours_too(int fd, const char *path)
 
 enum mapped_place mapped_file__open(const struct mapped_file *file, int *fd)
 {
-	char path[80];
+	__autofree char *mapping = NULL;
 
 	if (file->path[0] != '/' || file->path[1] == '/')
 		return MAPPED_NOWHERE;
@@ -106,9 +107,8 @@ enum mapped_place mapped_file__open(const struct mapped_file *file, int *fd)
 	*fd = open_if_same(file, NULL, file->path);
 	if (*fd >= 0)
 		return MAPPED_AT_PATH;
-	snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->pid,
-		 file->start, file->start + file->size);
-	*fd = open_if_same(file, NULL, path);
+	mapping = process__mapping_path(file->pid, file->start, file->size);
+	*fd = open_if_same(file, NULL, mapping);
 	return *fd < 0 ? MAPPED_NOWHERE : MAPPED_UNLINKED;
 }
 
@@ -124,10 +124,9 @@ void build_id__read_fd(int fd, struct build_id *id)
 void mapped_file__build_id(const struct mapped_file *file, struct build_id *id)
 {
 	struct mapped_file rooted = *file;
-	char root[32];
+	__autofree char *root = process__root_path(file->pid);
 	int fd;
 
-	snprintf(root, sizeof(root), "/proc/%d/root", file->pid);
 	rooted.root = file->root ?: root;
 	*id = (struct build_id){ 0 };
 	if (mapped_file__open(&rooted, &fd) == MAPPED_NOWHERE)

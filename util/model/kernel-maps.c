@@ -79,7 +79,7 @@ static u32 machine__kernel_dso(struct machine *machine, struct kernel *kernel,
 						    "_text",
 		.ref_addr = mmap ? mmap->pgoff : 0,
 		.is_guest = guest,
-		.same_boot = machine->same_boot && !guest,
+		.same_boot = machine->options.origin.same_boot && !guest,
 	};
 
 	if (kernel->dso != NO_ID && !mmap)

@@ -22,7 +22,4 @@ void machine__map_kernel(struct machine *machine, const struct mmap_record *mmap
 void machine__apply_ksymbol(struct machine *machine, const struct ksymbol_record *announced);
 void machine__apply_bpf_event(struct machine *machine, const struct record *record);
 
-/* Sets ->same_boot and the epochs. */
-void machine__find_origin(struct machine *machine);
-
 #endif

@@ -9,7 +9,6 @@
 #include "object/dso/dso-elf.h"
 #include "object/dso/dso-jitdump.h"
 #include "object/dso/dso-perf-map.h"
-#include "object/process-root.h"
 
 /* File times are coarse, and clocks get adjusted. */
 #define MAP_AGE_SLACK 5
@@ -125,30 +124,32 @@ static u32 machine__start_process(struct machine *machine, s32 pid, u32 parent)
 	return space;
 }
 
-/* Where the files of a process are that is running in a container; otherwise NULL. */
-static const char *machine__live_root(struct machine *machine, s32 pid)
+static struct container machine__container(struct machine *machine, s32 pid)
 {
-	return machine->options.live && process__is_contained(pid) ?
-		       arena__printf(&machine->arena, "/proc/%d/root", pid) :
-		       NULL;
+	if (machine->options.live)
+		return machine->options.find_container(pid, &machine->arena);
+	return (struct container){ .inner_pid = pid };
 }
 
 static u32 machine__perf_map(struct machine *machine, u32 index)
 {
 	struct space *space = &machine->spaces.items[index];
-	const struct perf_map_source source = {
+	s64 epoch = machine->options.origin.epoch;
+	struct perf_map_source source;
+	struct container container;
+
+	if (space->perf_map != NO_ID)
+		return space->perf_map;
+	container = machine__container(machine, space->pid);
+	source = (struct perf_map_source){
 		.pid = space->pid,
-		.root = space->perf_map == NO_ID ? machine__live_root(machine, space->pid) : NULL,
-		.not_before = machine->epoch ?
-				      machine->epoch + (s64)(space->born.time / NSEC_PER_SEC) -
-					      MAP_AGE_SLACK :
-				      0,
+		.inner_pid = container.inner_pid,
+		.root = container.root,
+		.not_before =
+			epoch ? epoch + (s64)(space->born.time / NSEC_PER_SEC) - MAP_AGE_SLACK : 0,
 		.any_owner = machine->recording->options.force,
 	};
-
-	if (space->perf_map == NO_ID)
-		space->perf_map =
-			machine__add_dso(machine, dso_perf_map__new(&source, machine->locator));
+	space->perf_map = machine__add_dso(machine, dso_perf_map__new(&source, machine->locator));
 	return space->perf_map;
 }
 
@@ -194,7 +195,7 @@ static void machine__add_jit(struct machine *machine, u32 space, const struct mm
 
 	if (*slot != NO_ID)
 		return;
-	id.root = machine__live_root(machine, mmap->pid);
+	id.root = machine__container(machine, mmap->pid).root;
 	dso = dso_jitdump__new(&id,
 			       arena__printf(&machine->arena, "jitdump/%d%s", mmap->pid, id.path),
 			       machine->locator);
@@ -235,21 +236,21 @@ static void machine__disown_replaced(struct machine *machine, const struct dso_i
 static u32 machine__file_dso(struct machine *machine, const struct mmap_record *mmap, bool has_file)
 {
 	u64 time = machine->now.time ?: machine->recording->first_time;
+	u64 epoch = machine->recording->timed ? machine->options.origin.exact_epoch : 0;
 	struct dso_id id = { .path = mmap->path };
 	const struct build_id_entry *entry;
 	u32 *slot;
 
 	if (has_file) {
-		id = (struct dso_id){ mmap->path,
-				      mmap->build_id,
-				      mmap->major,
-				      mmap->minor,
-				      mmap->inode,
-				      mmap->generation,
-				      NULL,
-				      machine->exact_epoch && machine->recording->timed && time ?
-					      machine->exact_epoch + time :
-					      0 };
+		id = (struct dso_id){
+			.path = mmap->path,
+			.build_id = mmap->build_id,
+			.major = mmap->major,
+			.minor = mmap->minor,
+			.inode = mmap->inode,
+			.generation = mmap->generation,
+			.mapped_at = epoch && time ? epoch + time : 0,
+		};
 		entry = machine__find_build_id(machine, id.path,
 					       mmap->cpumode == PERF_RECORD_MISC_GUEST_USER);
 		if (!id.build_id.size && entry) {
@@ -260,7 +261,7 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 	}
 	slot = machine__dso_slot(machine, &id, 0);
 	if (*slot == NO_ID && has_file)
-		id.root = machine__live_root(machine, mmap->pid);
+		id.root = machine__container(machine, mmap->pid).root;
 	if (*slot == NO_ID)
 		*slot = machine__add_dso(machine,
 					 has_file ? dso_elf__new(&id, machine->locator) :
@@ -372,7 +373,6 @@ void machine__init(struct machine *machine, const struct recording *recording,
 			      hash_bytes(entry->path, strlen(entry->path)) +
 				      build_id_entry__is_guest(entry)) = i;
 	}
-	machine__find_origin(machine);
 	machine__init_kernels(machine);
 	machine__set_comm(machine, 0, 0,
 			  strpool__intern(&machine->comms, "swapper", strlen("swapper")));

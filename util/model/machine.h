@@ -16,12 +16,31 @@
 #include "model/space.h"
 #include "object/locator.h"
 
-/* Strings must outlive the machine. */
+/* How the recorded machine relates to the one that reads the recording. */
+struct origin {
+	bool same_boot;	 /* it is this machine, and has not been restarted since */
+	s64 epoch;	 /* the wall-clock second of the recording's time 0; 0 if it is unknown */
+	u64 exact_epoch; /* the same in nanoseconds, where the recording says */
+};
+
+/* Where a running process keeps its files. */
+struct container {
+	const char *root; /* a path to its root directory, or NULL if that is ours */
+	s32 inner_pid;	  /* the pid that it names its files after */
+};
+
+/*
+ * The model knows only what the recording says, so all that concerns the machine that it runs on
+ * comes through here. Strings must outlive the machine.
+ */
 struct machine_options {
 	const char *kallsyms, *vmlinux;
 	bool ignore_vmlinux;
 	const char *guest_kallsyms, *guest_modules, *guest_vmlinux;
 	bool live; /* the processes are running now, and their files still grow */
+	struct origin origin;
+	/* Asked only while ->live is set. It allocates from @arena. */
+	struct container (*find_container)(s32 pid, struct arena *arena);
 };
 
 /* A value by the first moment that sees it, ascending. */
@@ -48,9 +67,6 @@ struct machine {
 	const struct recording *recording;
 	struct locator *locator;
 	struct machine_options options;
-	bool same_boot;	 /* as the one that is running */
-	s64 epoch;	 /* the wall-clock second of the recording's time 0; 0 if it is unknown */
-	u64 exact_epoch; /* the same in nanoseconds, where the recording says */
 
 	struct when now; /* of the last record applied */
 	VEC(struct dso *) dsos;

@@ -3,7 +3,22 @@
 
 #include <sys/utsname.h>
 
+#include "host/process.h"
 #include "object/buildid-cache.h"
+#include "profile/origin.h"
+
+static struct container find_container(s32 pid, struct arena *arena)
+{
+	struct process_status status = { .inner_pid = pid };
+	__autofree char *root = NULL;
+
+	if (!process__is_contained(pid))
+		return (struct container){ .inner_pid = pid };
+	root = process__root_path(pid);
+	process__status(pid, &status);
+	return (struct container){ .root = arena__strdup(arena, root),
+				   .inner_pid = status.inner_pid };
+}
 
 static void session__init_machine(struct session *session, const struct session_options *options)
 {
@@ -11,6 +26,7 @@ static void session__init_machine(struct session *session, const struct session_
 	struct locator *locator = &session->locator;
 	char *dir =
 		options->buildid_dir ? xstrdup(options->buildid_dir) : buildid_cache__default_dir();
+	struct machine_options machine = options->machine;
 	struct utsname host;
 
 	if (dir) {
@@ -24,8 +40,10 @@ static void session__init_machine(struct session *session, const struct session_
 	locator->debuginfod = options->debuginfod;
 	locator->bundle = &session->recording.bundle;
 	locator->progress = options->recording.progress;
-	machine__init(&session->machine, &session->recording, locator, &options->machine);
-	locator->foreign = !session->machine.same_boot &&
+	machine.origin = recording__find_origin(&session->recording, machine.live);
+	machine.find_container = find_container;
+	machine__init(&session->machine, &session->recording, locator, &machine);
+	locator->foreign = !machine.origin.same_boot &&
 			   (uname(&host) || strcmp(host.release, env->os_release) ||
 			    strcmp(host.machine, env->arch));
 }

@@ -14,7 +14,9 @@
 
 /* An encoder appends to ->out, and returns false if the feature does not apply. */
 struct describer {
-	struct recorder *rec;
+	const struct evlist *events;
+	const struct target *target;
+	const char **cmdline;
 	struct host *host;
 	struct writer *writer;
 	struct utsname uts;
@@ -48,7 +50,7 @@ static u64 number(const char *text)
 
 static bool put_tracing_data(struct describer *d)
 {
-	return tracepoints__encode(&d->rec->events, &d->out);
+	return tracepoints__encode(d->events, &d->out);
 }
 
 static bool put_hostname(struct describer *d)
@@ -74,7 +76,7 @@ static bool put_arch(struct describer *d)
 static bool put_nr_cpus(struct describer *d)
 {
 	buf__u32(&d->out, d->nr_cpus);
-	buf__u32(&d->out, d->rec->target.online.nr);
+	buf__u32(&d->out, d->target->online.nr);
 	return true;
 }
 
@@ -115,7 +117,7 @@ static bool put_cmdline(struct describer *d)
 	u32 count = 1;
 
 	put_string(d, self);
-	for (const char **word = d->rec->options.cmdline; word && *word; word++, count++)
+	for (const char **word = d->cmdline; word && *word; word++, count++)
 		put_string(d, *word);
 	return close_count(d, at, count);
 }
@@ -143,7 +145,7 @@ static bool put_siblings(struct describer *d, const char *file)
 	size_t at = open_count(d);
 	u32 count = 0;
 
-	vec__for_each(cpu, &d->rec->target.online) {
+	vec__for_each(cpu, &d->target->online) {
 		const char *list = cpu_line(d, *cpu, "topology", file);
 
 		if (leads(list, *cpu))
@@ -277,7 +279,7 @@ static bool put_caches(struct describer *d)
 
 		more = false;
 		snprintf(dir, sizeof(dir), "cache/index%d", index);
-		vec__for_each(cpu, &d->rec->target.online) {
+		vec__for_each(cpu, &d->target->online) {
 			const char *shared = cpu_line(d, *cpu, dir, "shared_cpu_list");
 
 			if (!leads(shared, *cpu))
@@ -296,8 +298,8 @@ static bool put_caches(struct describer *d)
 
 static bool put_branch_stack(struct describer *d)
 {
-	evlist__for_each(event, &d->rec->events) {
-		if (event->attr.branch_sample_type && event->callchain.mode != CALLCHAIN_LBR)
+	evlist__for_each(event, d->events) {
+		if (event->evsel.attr.branch_sample_type && event->callchain.mode != CALLCHAIN_LBR)
 			return true;
 	}
 	return false;
@@ -318,11 +320,11 @@ static bool put_groups(struct describer *d)
 	size_t at = open_count(d);
 	u32 count = 0, index = 0;
 
-	evlist__for_each(event, &d->rec->events) {
-		if (event->nr_members > 1) {
-			count += put_string(d, event->group_name ?: "{anon_group}");
+	evlist__for_each(event, d->events) {
+		if (event->evsel.nr_members > 1) {
+			count += put_string(d, event->evsel.group_name ?: "{anon_group}");
 			buf__u32(&d->out, index);
-			buf__u32(&d->out, event->nr_members);
+			buf__u32(&d->out, event->evsel.nr_members);
 		}
 		index++;
 	}
@@ -387,7 +389,7 @@ static void put_time(struct describer *d, int (*get)(clockid_t, struct timespec 
 
 static bool put_clock_resolution(struct describer *d)
 {
-	const struct perf_event_attr *attr = &d->rec->events.events.items[0]->attr;
+	const struct perf_event_attr *attr = &evlist__first_evsel(d->events)->attr;
 
 	put_time(d, clock_getres, attr->clockid);
 	return attr->use_clockid;
@@ -395,7 +397,7 @@ static bool put_clock_resolution(struct describer *d)
 
 static bool put_clock_data(struct describer *d)
 {
-	const struct perf_event_attr *attr = &d->rec->events.events.items[0]->attr;
+	const struct perf_event_attr *attr = &evlist__first_evsel(d->events)->attr;
 
 	buf__u32(&d->out, 1);
 	buf__u32(&d->out, attr->clockid);
@@ -436,17 +438,22 @@ static bool (*const encoders[])(struct describer *d) = {
 	[FEATURE_OWN_BOOT_ID] = put_boot_id,
 };
 
-void features__add(struct writer *writer, struct recorder *rec)
+void features__add(struct writer *writer, const struct evlist *events, const struct target *target,
+		   const char **cmdline)
 {
-	struct host host = { .sysfs = rec->host->sysfs, .procfs = rec->host->procfs };
-	struct describer d = { .rec = rec, .host = &host, .writer = writer };
+	struct host host = { .sysfs = events->host->sysfs, .procfs = events->host->procfs };
+	struct describer d = { .events = events,
+			       .target = target,
+			       .cmdline = cmdline,
+			       .host = &host,
+			       .writer = writer };
 	const char *present = host__line(&host, "%s/devices/system/cpu/present", host.sysfs);
 	u32_vec cpus = { 0 };
 
 	/* A host of our own, so that what is read for each of many slices does not pile up. */
 	host__load_pmus(&host);
 	uname(&d.uts);
-	d.nr_cpus = *vec__last(&rec->target.online) + 1;
+	d.nr_cpus = *vec__last(&target->online) + 1;
 	if (present && !str__to_list(present, MAX_CPU_NUMBER, &cpus) && cpus.nr)
 		d.nr_cpus = max(d.nr_cpus, *vec__last(&cpus) + 1);
 	for (unsigned int bit = 0; bit < ARRAY_SIZE(encoders); bit++) {

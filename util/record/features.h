@@ -3,8 +3,11 @@
 #ifndef LIVEPERF_RECORD_FEATURES_H
 #define LIVEPERF_RECORD_FEATURES_H
 
-#include "record/recorder.h"
+#include "event/evlist.h"
+#include "format/writer.h"
 
-void features__add(struct writer *writer, struct recorder *rec);
+/* @writer has its events already. @cmdline is our own, ends with NULL, and may be NULL. */
+void features__add(struct writer *writer, const struct evlist *events, const struct target *target,
+		   const char **cmdline);
 
 #endif

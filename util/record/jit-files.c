@@ -15,9 +15,9 @@
 /* File times are coarse, and clocks get adjusted. */
 #define AGE_SLACK 5
 
-void jit_files__init(struct jit_files *files)
+void jit_files__init(struct jit_files *files, struct processes *table)
 {
-	*files = (struct jit_files){ .began = time(NULL) };
+	*files = (struct jit_files){ .table = table, .began = time(NULL) };
 }
 
 static void jit_file__exit(struct jit_file *file)
@@ -38,7 +38,6 @@ void jit_files__exit(struct jit_files *files)
 	}
 	vec__exit(&files->processes);
 	u64map__exit(&files->by_pid);
-	roots__exit(&files->roots);
 }
 
 struct span jit_file__contents(struct jit_file *file)
@@ -126,7 +125,7 @@ struct jit_process *jit_files__watch(struct jit_files *files, pid_t pid)
 					.inner_pid = status.inner_pid,
 					.uid = status.uid,
 					.started = process__start_time(pid, files->began),
-					.root = roots__find(&files->roots, pid),
+					.root = processes__lasting_root(files->table, pid),
 					.ended = !running,
 					.map.fd = -1 });
 	jit_process__read_arguments(vec__last(&files->processes));
@@ -138,7 +137,6 @@ void jit_files__note_fork(struct jit_files *files, pid_t parent, pid_t child)
 	const struct jit_process *earlier = jit_files__find(files, child);
 	struct process_status status;
 
-	roots__note_fork(&files->roots, parent, child);
 	/* Rings are read in turn, so the news of a fork can also follow that of its end. */
 	if (earlier && earlier->ended && process__status(child, &status))
 		*u64map__slot(&files->by_pid, (u32)child) = NO_ID;
@@ -176,8 +174,7 @@ void jit_files__add_dump(struct jit_files *files, const struct mmap_record *mark
 	struct jit_process *process = jit_files__watch(files, marker->pid);
 	char *path = xstrndup(marker->path, str__undeleted_length(marker->path));
 	bool deleted = marker->path[strlen(path)];
-	__autofree char *mapping = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, marker->pid,
-					     marker->start, marker->start + marker->size);
+	__autofree char *mapping = process__mapping_path(marker->pid, marker->start, marker->size);
 	struct stat st;
 	int fd;
 
@@ -187,7 +184,7 @@ void jit_files__add_dump(struct jit_files *files, const struct mmap_record *mark
 			return;
 		}
 	}
-	process->root = roots__find(&files->roots, marker->pid);
+	process->root = processes__lasting_root(files->table, marker->pid);
 	fd = deleted ? -ENOENT :
 		       if_marked(rooted__open(process->root, path, &st), &st, marker, process);
 	if (fd < 0)
@@ -227,7 +224,7 @@ void jit_files__look_for_map(struct jit_files *files, struct jit_process *proces
 {
 	process->looks++;
 	if (!process->ended)
-		process->root = roots__find(&files->roots, process->pid);
+		process->root = processes__lasting_root(files->table, process->pid);
 	/* .NET and Erlang put the map wherever they were told to put the dump. */
 	if (process->dumps.nr) {
 		const char *dump = process->dumps.items->path;

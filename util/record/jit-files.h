@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 #include "format/sideband.h"
-#include "host/roots.h"
+#include "host/processes.h"
 
 struct jit_file {
 	char *path; /* as its process knows it */
@@ -35,12 +35,12 @@ struct jit_process {
 struct jit_files {
 	VEC(struct jit_process) processes;
 	struct u64map by_pid;
-	struct roots roots;
+	struct processes *table; /* borrowed */
 	size_t open_files;
 	time_t began;
 };
 
-void jit_files__init(struct jit_files *files);
+void jit_files__init(struct jit_files *files, struct processes *table);
 void jit_files__exit(struct jit_files *files);
 
 /* Valid until the next call to any function here. */

@@ -19,7 +19,8 @@
 
 struct setup {
 	struct jit_switches *switches;
-	struct recorder *rec;
+	struct record_options *options;
+	struct diag *diag;
 	const char *program;  /* the command's file with links resolved, or its interpreter */
 	enum runtime runtime; /* the one that is being set up */
 	bool choose_unwinding, guarded;
@@ -45,11 +46,11 @@ static bool setup__command_has(const struct setup *setup, const char *text)
 
 static void setup__set(struct setup *setup, const char *name, const char *value)
 {
-	vec__push(&setup->rec->environment,
+	vec__push(&setup->switches->environment,
 		  arena__printf(&setup->switches->arena, "%s=%s", name, value));
-	diag__debug(setup->rec->diag, "--jit: for %s, %s",
+	diag__debug(setup->diag, "--jit: for %s, %s",
 		    setup->runtime < NR_RUNTIMES ? runtime__name(setup->runtime) : "the guard",
-		    *vec__last(&setup->rec->environment));
+		    *vec__last(&setup->switches->environment));
 }
 
 static void setup__leave_files(struct setup *setup)
@@ -84,13 +85,13 @@ void jit_switches__leave_out(const struct jit_switches *switches, struct diag *d
 
 static void setup__leave_out(const struct setup *setup, const char *why)
 {
-	jit_switches__leave_out(setup->switches, setup->rec->diag, setup->runtime, why);
+	jit_switches__leave_out(setup->switches, setup->diag, setup->runtime, why);
 }
 
 /* For a runtime whose C code keeps no frame pointers, if it is the one that the command names. */
 static void setup__dump_stacks(struct setup *setup)
 {
-	struct record_options *options = &setup->rec->options;
+	struct record_options *options = setup->options;
 
 	if (!setup->choose_unwinding || setup->switches->direct != setup->runtime)
 		return;
@@ -98,7 +99,7 @@ static void setup__dump_stacks(struct setup *setup)
 							 .stack_size = STACK_DUMP_SIZE };
 	if (!options->frequency && !options->period)
 		options->frequency = STACK_DUMP_FREQUENCY;
-	diag__debug(setup->rec->diag, "--jit: for %s, --call-graph dwarf,%d",
+	diag__debug(setup->diag, "--jit: for %s, --call-graph dwarf,%d",
 		    runtime__name(setup->runtime), STACK_DUMP_SIZE);
 }
 
@@ -184,7 +185,7 @@ static void setup__jvm(struct setup *setup)
 			setup,
 			"names come from a perf map, without lines: the agent's path has a = or a quote in it");
 	} else if (setup->guarded) {
-		diag__debug(setup->rec->diag, "--jit: for %s, the guard adds -agentpath:%s",
+		diag__debug(setup->diag, "--jit: for %s, the guard adds -agentpath:%s",
 			    runtime__name(setup->runtime), agent);
 	} else {
 		how = arena__printf(&setup->switches->arena,
@@ -263,7 +264,7 @@ static void setup__ruby(struct setup *setup)
 		memmove(command->items + 2, command->items + 1,
 			(command->nr - 2) * sizeof(*command->items));
 		command->items[1] = "--zjit-perf";
-		diag__debug(setup->rec->diag, "--jit: for Ruby, the option --zjit-perf");
+		diag__debug(setup->diag, "--jit: for Ruby, the option --zjit-perf");
 	} else {
 		setup__leave_out(
 			setup,
@@ -315,7 +316,7 @@ static void setup__python(struct setup *setup)
 	setup__set(setup, "PYTHONPERFSUPPORT", "1");
 	if (setup->guarded)
 		setup__set(setup, PYTHON_SWITCHES_ARE_OURS, "1");
-	if (setup->rec->options.callchain.mode == CALLCHAIN_DWARF && !setup->loses_dumps)
+	if (setup->options->callchain.mode == CALLCHAIN_DWARF && !setup->loses_dumps)
 		setup__set(setup, "PYTHON_PERF_JIT_SUPPORT", "1");
 }
 
@@ -387,7 +388,7 @@ static void setup__guard(struct setup *setup)
 	if (setup->switches->unguarded)
 		return;
 	if (!guard || strpbrk(guard, ": ")) {
-		diag__note(setup->rec->diag,
+		diag__note(setup->diag,
 			   "--jit: the switches are not checked in each process: " JIT_GUARD " %s",
 			   guard ? "cannot be preloaded from a path with a space or a colon" :
 				   "is missing from this installation");
@@ -399,14 +400,16 @@ static void setup__guard(struct setup *setup)
 	setup__append(setup, "ASAN_OPTIONS", ASAN_ALLOW_PRELOAD);
 }
 
-void jit_switches__apply(struct jit_switches *switches, struct recorder *rec, bool choose_unwinding)
+void jit_switches__apply(struct jit_switches *switches, struct record_options *options,
+			 struct diag *diag, bool choose_unwinding)
 {
 	struct setup setup = { .switches = switches,
-			       .rec = rec,
+			       .options = options,
+			       .diag = diag,
 			       .program = "",
 			       .runtime = NR_RUNTIMES,
 			       .choose_unwinding = choose_unwinding };
-	const char **word = rec->options.command;
+	const char **word = options->command;
 
 	switches->direct = NR_RUNTIMES;
 	if (!word)
@@ -414,9 +417,9 @@ void jit_switches__apply(struct jit_switches *switches, struct recorder *rec, bo
 	do
 		vec__push(&switches->command, *word);
 	while (*word++);
-	for (word = rec->options.command; *word; word++) {
+	for (word = options->command; *word; word++) {
 		vec__push(&setup.words, *word);
-		if (word > rec->options.command && !fnmatch("-*c", word[-1], 0))
+		if (word > options->command && !fnmatch("-*c", word[-1], 0))
 			str__split(*word, " \t\n;&|()'\"", &switches->arena, &setup.words);
 	}
 	setup__identify(&setup);
@@ -425,16 +428,18 @@ void jit_switches__apply(struct jit_switches *switches, struct recorder *rec, bo
 	if (setup.loses_dumps && switches->direct != RUNTIME_JVM &&
 	    switches->direct != RUNTIME_NODE)
 		diag__note(
-			rec->diag,
+			diag,
 			"--jit: /tmp is mounted noexec, so without the guard no jitdump there is read; names come from perf maps, without lines");
 	for (setup.runtime = 0; setup.runtime < NR_RUNTIMES; setup.runtime++)
 		setups[setup.runtime](&setup);
 	vec__exit(&setup.words);
-	rec->options.command = switches->command.items;
+	options->command = switches->command.items;
+	options->environment = &switches->environment;
 }
 
 void jit_switches__exit(struct jit_switches *switches)
 {
 	vec__exit(&switches->command);
+	vec__exit(&switches->environment);
 	arena__exit(&switches->arena);
 }

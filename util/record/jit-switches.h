@@ -7,7 +7,7 @@
 #define LIVEPERF_RECORD_JIT_SWITCHES_H
 
 #include "format/jit-guard.h"
-#include "record/recorder.h"
+#include "record/record-options.h"
 #include "runtime/runtime.h"
 
 /* A zeroed one is empty. It must outlive the recorder's start, which borrows its strings. */
@@ -16,7 +16,7 @@ struct jit_switches {
 			  stay */
 	enum runtime direct; /* the one that the command names, or NR_RUNTIMES */
 	bool unguarded;	     /* set by the caller: preload nothing */
-	str_vec command;
+	str_vec command, environment;
 	struct arena arena;
 };
 
@@ -24,18 +24,13 @@ struct jit_switches {
  * Adds to the recorder's environment and command. With @choose_unwinding it may change the mode
  * of call graphs.
  */
-void jit_switches__apply(struct jit_switches *switches, struct recorder *rec,
-			 bool choose_unwinding);
+void jit_switches__apply(struct jit_switches *switches, struct record_options *options,
+			 struct diag *diag, bool choose_unwinding);
 /* Most commands start no such runtime, so this is said aloud only of the one that is named. */
 void jit_switches__leave_out(const struct jit_switches *switches, struct diag *diag,
 			     enum runtime runtime, const char *why);
 void jit_switches__exit(struct jit_switches *switches);
 
-/* Loads the agent into each JVM among the targets, and says what any other runtime needs. */
-struct record_hook *jit_attach_hook__new(void);
-
-/* Passes on what the guard reports from inside the command. */
-struct record_hook *jit_guard_hook__new(struct jit_switches *switches);
 /* What was left out and why, as a clause. */
 const char *guard_report__text(enum guard_report report);
 

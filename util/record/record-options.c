@@ -136,7 +136,25 @@ void record_options__init(struct record_options *options)
 		.sample_period = -1,
 		.inherit = -1,
 		.synthesis = SYNTHESIZE_ALL,
+		.probe_options = PROBE_DEFAULTS,
 	};
+}
+
+void record_options__exit(struct record_options *options)
+{
+	vec__exit(&options->switch_output.triggers);
+	vec__exit(&options->probes);
+	vec__exit(&options->probe_options.compile.flags);
+}
+
+bool record_options__have_output(const struct record_options *options)
+{
+	return options->output;
+}
+
+bool record_options__write_to_stdout(const struct record_options *options)
+{
+	return options->output && !strcmp(options->output, "-");
 }
 
 int record_options__settle(struct record_options *options, const struct host *host,
@@ -159,7 +177,7 @@ int record_options__settle(struct record_options *options, const struct host *ho
 	options->timestamp_filename |= switch_options__any(slices);
 	if (slices->max_files && !options->timestamp_filename)
 		return error__set(err, -EINVAL, "--switch-max-files needs --switch-output");
-	if (options->output && !strcmp(options->output, "-")) {
+	if (record_options__write_to_stdout(options)) {
 		if (options->kcore || options->timestamp_filename)
 			return error__set(err, -EINVAL,
 					  "%s cannot go to a pipe; name a file with -o",
@@ -191,13 +209,13 @@ static int event__configure_callchain(struct event *event, const struct record_o
 				      struct error *err)
 {
 	struct callchain_options *chain = &event->callchain;
-	struct perf_event_attr *attr = &event->attr;
+	struct perf_event_attr *attr = &event->evsel.attr;
 
 	chain->defer |= !chain->mode && options->callchain.defer;
-	chain->mode = chain->mode		      ?:
-			      options->callchain.mode ?:
-			      chain->max_stack	      ? CALLCHAIN_FP :
-							CALLCHAIN_NONE;
+	if (!chain->mode)
+		chain->mode = options->callchain.mode;
+	if (!chain->mode)
+		chain->mode = chain->max_stack ? CALLCHAIN_FP : CALLCHAIN_NONE;
 	chain->stack_size = chain->stack_size ?: options->callchain.stack_size;
 	if (chain->mode == CALLCHAIN_NONE)
 		return 0;
@@ -246,13 +264,13 @@ static const struct event *evlist__find_sampler(const struct evlist *list,
 static void event__configure_period(struct event *event, const struct event *sampler,
 				    const struct record_options *options)
 {
-	struct perf_event_attr *attr = &event->attr;
+	struct perf_event_attr *attr = &event->evsel.attr;
 	u64 period = event->switches_output ? 1 : options->period;
 	bool every_one = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
 			 event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
 
 	if (!event->period_given) {
-		attr->freq = !period && !every_one && !event__is_dummy(event);
+		attr->freq = !period && !every_one && !evsel__is_dummy(&event->evsel);
 		attr->sample_period = attr->freq ? options->frequency : period ?: 1;
 	}
 	if ((options->no_samples && !event->switches_output) || (sampler && event != sampler))
@@ -262,7 +280,7 @@ static void event__configure_period(struct event *event, const struct event *sam
 static u64 event__sample_fields(const struct event *event, const struct record_options *options,
 				const struct target *target)
 {
-	const struct perf_event_attr *attr = &event->attr;
+	const struct perf_event_attr *attr = &event->evsel.attr;
 	bool tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
 	bool raw = tracepoint || options->sample_raw ||
 		   event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
@@ -303,16 +321,16 @@ int event__configure(struct event *event, const struct evlist *list,
 {
 	const struct event *sampler =
 		event->leader->sample_read ? evlist__find_sampler(list, event->leader) : NULL;
-	struct perf_event_attr *attr = &event->attr;
+	struct perf_event_attr *attr = &event->evsel.attr;
 	int ret = 0;
 
 	if (event->counts_only && event->leader != event && !sampler)
 		return error__set(
 			err, -EINVAL,
 			"%s can be counted but not sampled; use the stat command, or -e '{cycles,%s}:S'",
-			event->name, event->common_name);
+			event->evsel.name, event->common_name);
 	event__configure_period(event, sampler, options);
-	if (!event__is_dummy(event)) {
+	if (!evsel__is_dummy(&event->evsel)) {
 		attr->branch_sample_type = attr->branch_sample_type ?: options->branch_filter;
 		attr->sample_regs_user = options->user_regs;
 		attr->sample_regs_intr = options->intr_regs;
@@ -323,7 +341,7 @@ int event__configure(struct event *event, const struct evlist *list,
 	if (options->thread_counts || options->running_time)
 		attr->read_format |=
 			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	if (event->sample_read && event->leader->nr_members > 1)
+	if (event->sample_read && event->leader->evsel.nr_members > 1)
 		attr->read_format |= PERF_FORMAT_GROUP;
 	attr->inherit = options->inherit && !event->no_inherit && !event->leader->sample_read &&
 			!event->sample_read;
@@ -341,7 +359,7 @@ int event__configure(struct event *event, const struct evlist *list,
 
 void event__make_tracking(struct event *event, const struct record_options *options, bool data_maps)
 {
-	struct perf_event_attr *attr = &event->attr;
+	struct perf_event_attr *attr = &event->evsel.attr;
 
 	event->tracking = true;
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;

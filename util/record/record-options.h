@@ -3,15 +3,19 @@
 #ifndef LIVEPERF_RECORD_RECORD_OPTIONS_H
 #define LIVEPERF_RECORD_RECORD_OPTIONS_H
 
+#include "bpf/probe-options.h"
 #include "event/clockid.h"
 #include "event/evlist.h"
 
 #define FREQUENCY_MAX UINT64_MAX
 
+struct jit_switches;
+
 struct switch_options {
 	bool on_signal;
 	u64 bytes, ns;
 	int max_files;
+	str_vec triggers; /* events, as for -e, whose samples end a slice */
 };
 
 static inline bool switch_options__any(const struct switch_options *slices)
@@ -30,8 +34,9 @@ enum synthesis {
 /* Start from record_options__init(). The strings are borrowed. */
 struct record_options {
 	struct target_options target;
-	const char **command; /* NULL-terminated; NULL for none */
-	const char **cmdline; /* ours, for the header; NULL-terminated */
+	const char **command;	    /* NULL-terminated; NULL for none */
+	const str_vec *environment; /* "NAME=value" to add for the command; or NULL */
+	const char **cmdline;	    /* ours, for the header; NULL-terminated */
 
 	const char *output; /* "-" for a pipe on standard output; NULL to write nothing */
 	int zstd_level;
@@ -54,6 +59,12 @@ struct record_options {
 	unsigned int synthesis; /* enum synthesis */
 	bool one_group;
 
+	struct jit_switches *jit; /* what --jit has switched on, or NULL without that option */
+	bool keep_jit_files;
+	str_vec probes; /* their paths */
+	struct probe_options probe_options;
+	bool off_cpu, unwind_now;
+
 	int sample_time, sample_period, inherit; /* 0, 1, or -1 for the default */
 	bool sample_address, sample_phys_address, sample_cpu, sample_identifier, sample_raw;
 	bool sample_weight, sample_transaction, data_page_size, code_page_size;
@@ -64,9 +75,13 @@ struct record_options {
 };
 
 void record_options__init(struct record_options *options);
+void record_options__exit(struct record_options *options);
 /* Checks what contradicts itself, and fits the frequency to the kernel's limit. */
 int record_options__settle(struct record_options *options, const struct host *host,
 			   struct diag *diag, struct error *err);
+
+bool record_options__have_output(const struct record_options *options);
+bool record_options__write_to_stdout(const struct record_options *options);
 
 int event__configure(struct event *event, const struct evlist *list,
 		     const struct record_options *options, const struct target *target,

@@ -6,234 +6,154 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "event/event-groups.h"
-#include "format/attr-defer.h"
-#include "record/recorder-stream.h"
+#include "record/record-events.h"
+#include "record/running-tasks.h"
 
 #define TICK_MS 100
 /* Stack dumps fill a ring in a fraction of a second, so most of it is kept free for a stall. */
-#define STACK_TICK_MS	20
-#define HURRIED_TICK_MS 5
+#define STACK_TICK_MS 20
 /* The time that a command gets to end, and to flush its jitdump, before the file is completed. */
 #define STOP_GRACE_MS 2000
 
-/*
- * RING_SIZE is what anybody may lock. Root takes more, to ride out a disk that stalls for a second,
- * and stack dumps need more; each within a total for all CPUs.
- */
-#define RING_SIZE	  (512 << 10)
-#define ROOT_RING_SIZE	  (2 << 20)
-#define ROOT_RINGS_TOTAL  (64 << 20)
-#define STACK_RING_SIZE	  (16 << 20)
-#define SAMPLE_OVERHEAD	  256
-#define LARGE_DUMP	  (16 << 10)
-#define STACK_RINGS_TOTAL (256 << 20)
-
 void recorder__init(struct recorder *rec, struct host *host, struct diag *diag)
 {
-	*rec = (struct recorder){ .host = host, .diag = diag, .tick_ms = TICK_MS, .poll_fd = -1 };
+	*rec = (struct recorder){ .poll_fd = -1 };
 	record_options__init(&rec->options);
 	evlist__init(&rec->events, host);
+	rec->pipeline.ctx = (struct stage_context){
+		.options = &rec->options,
+		.target = &rec->target,
+		.events = &rec->events,
+		.host = host,
+		.processes = &rec->processes,
+		.diag = diag,
+	};
 }
 
 void recorder__exit(struct recorder *rec)
 {
 	if (rec->workload.held)
 		workload__stop(&rec->workload);
-	if (rec->writing)
-		writer__exit(&rec->writer);
-	record_file__close(&rec->file);
-	vec__for_each(hook, &rec->hooks) {
-		if ((*hook)->destroy)
-			(*hook)->destroy(*hook);
-	}
-	vec__exit(&rec->hooks);
-	vec__exit(&rec->triggers);
+	slice__close(&rec->slice);
+	pipeline__exit(&rec->pipeline);
 	if (rec->poll_fd >= 0)
 		close(rec->poll_fd);
-	rings__exit(&rec->rings);
+	intake__exit(&rec->intake);
 	evlist__exit(&rec->events);
 	target__exit(&rec->target);
+	processes__exit(&rec->processes);
 	control__close(&rec->control);
 	signal_watch__exit(&rec->signals);
-	u64map__exit(&rec->event_by_id);
-	u64map__exit(&rec->forked);
-	vec__for_each(path, &rec->slices)
+	vec__for_each(path, &rec->kept_slices)
 		free(*path);
-	vec__exit(&rec->slices);
-	vec__exit(&rec->environment);
+	vec__exit(&rec->kept_slices);
+	record_options__exit(&rec->options);
 }
 
-void recorder__add_hook(struct recorder *rec, struct record_hook *hook)
+int recorder__prepare(struct recorder *rec, struct error *err)
 {
-	vec__push(&rec->hooks, hook);
+	return pipeline__init(&rec->pipeline, &rec->events, err);
 }
 
-bool recorder__sees_kernel(const struct recorder *rec)
+struct stage *recorder__add_sink(struct recorder *rec, const struct stage_ops *ops)
 {
-	evlist__for_each(event, &rec->events) {
-		if (!event->attr.exclude_kernel)
-			return true;
+	return pipeline__append(&rec->pipeline, ops);
+}
+
+static struct diag *recorder__diag(const struct recorder *rec)
+{
+	return rec->pipeline.ctx.diag;
+}
+
+static int recorder__open_slice(struct recorder *rec, struct error *err)
+{
+	u64 period = rec->options.switch_output.ns;
+
+	rec->samples_before_slice = rec->intake.samples;
+	rec->switch_at = period ? clock__now_ns() + period : 0;
+	if (!rec->options.output)
+		return 0;
+	return slice__open(&rec->slice, &rec->pipeline.ctx, pipeline__output_layout(&rec->pipeline),
+			   &rec->intake.rings, err);
+}
+
+void recorder__describe(struct recorder *rec)
+{
+	pipeline__describe(&rec->pipeline);
+	running_tasks__describe(&rec->intake, rec->workload.held ? rec->workload.pid : 0);
+}
+
+/* Puts into the slice, which has just been opened, all that it needs to be read by itself. */
+static int recorder__begin_slice(struct recorder *rec, struct error *err)
+{
+	int ret;
+
+	if (!rec->slice.is_open) {
+		recorder__describe(rec);
+		return 0;
 	}
-	return false;
+	ret = pipeline__begin_slice(&rec->pipeline, &rec->slice, err);
+	if (ret)
+		return ret;
+	recorder__describe(rec);
+	slice__end_description(&rec->slice);
+	return slice__check(&rec->slice, err);
 }
 
-static int recorder__configure_from(struct recorder *rec, size_t first, struct error *err)
+/* Gives a finished slice its final name, and removes the oldest if there are too many. */
+static int recorder__keep_slice(struct recorder *rec, struct error *err)
 {
-	int ret = 0;
+	int limit = rec->options.switch_output.max_files;
+	int ret = record_file__stamp(&rec->slice.file, err);
 
-	for (size_t i = first; !ret && i < rec->events.events.nr; i++)
-		ret = event__configure(rec->events.events.items[i], &rec->events, &rec->options,
-				       &rec->target, err);
-	return ret;
-}
+	if (ret)
+		return ret;
+	if (rec->slice_done)
+		rec->slice_done(recorder__diag(rec), rec->slice.file.path);
+	if (limit <= 0)
+		return 0;
+	vec__push(&rec->kept_slices, xstrdup(rec->slice.file.path));
+	if (rec->kept_slices.nr > (size_t)limit) {
+		char **paths = rec->kept_slices.items;
 
-int recorder__add_events(struct recorder *rec, const char *text, struct error *err)
-{
-	return evlist__parse(&rec->events, text, err) ?:
-		       recorder__configure_from(rec, rec->events.last_parsed, err);
-}
-
-static bool recorder__dumps_stacks(const struct recorder *rec)
-{
-	evlist__for_each(event, &rec->events) {
-		if (event->attr.sample_type & PERF_SAMPLE_STACK_USER)
-			return true;
-	}
-	return false;
-}
-
-/* Whether the PMU of any member ties the group of @leader to some of the CPUs. */
-static bool recorder__group_is_tied(const struct recorder *rec, const struct event *leader)
-{
-	evlist__for_each(event, &rec->events) {
-		const struct pmu *pmu = event->pmu;
-
-		if (event->leader == leader && pmu &&
-		    (pmu->uncore || (pmu->cpus && rec->host->nr_core_pmus != 1)))
-			return true;
-	}
-	return false;
-}
-
-/* The first event reports tasks and mappings, if it has times and is on always and everywhere. */
-static int recorder__choose_tracking(struct recorder *rec, struct error *err)
-{
-	const struct record_options *options = &rec->options;
-	struct event *event = rec->events.events.items[0];
-
-	if (options->delay_ms || options->control || options->target.cpus || event->cgroup ||
-	    event->attr.inherit != options->inherit || event->no_time ||
-	    recorder__group_is_tied(rec, event)) {
-		int ret = recorder__add_events(rec, "dummy:u", err);
-
-		if (ret)
-			return ret;
-		event = *vec__last(&rec->events.events);
-		event->attr.exclude_kernel = 1;
-		event->attr.exclude_user = 0;
-		event->attr.enable_on_exec = target__is_command(&rec->target);
-		event->system_wide = rec->target.system_wide;
-	}
-	event__make_tracking(event, options,
-			     options->sample_address || recorder__dumps_stacks(rec));
-	evlist__for_each(sampling, &rec->events) {
-		if (sampling->callchain.defer)
-			attr__set_defer(&event->attr, DEFER_OUTPUT, true);
+		record_file__remove(paths[0]);
+		free(paths[0]);
+		memmove(paths, paths + 1, --rec->kept_slices.nr * sizeof(*paths));
 	}
 	return 0;
 }
 
-static int recorder__add_triggers(struct recorder *rec, const char *text, struct error *err)
+static int recorder__end_slice(struct recorder *rec, struct error *err)
 {
-	struct evlist *list = &rec->events;
-	int ret = evlist__parse(list, text, err);
+	struct slice *slice = rec->slice.is_open ? &rec->slice : NULL;
+	int ret = pipeline__end_slice(&rec->pipeline, slice, err);
 
-	for (size_t i = list->last_parsed; !ret && i < list->events.nr; i++)
-		list->events.items[i]->switches_output = true;
+	processes__release_roots(&rec->processes);
+	if (!slice)
+		return ret;
+	/* The failure of one stage is no reason to lose what the others have written. */
+	if (ret)
+		slice__finish(slice, NULL);
+	else
+		ret = slice__finish(slice, err);
+	if (!ret && rec->options.timestamp_filename)
+		ret = recorder__keep_slice(rec, err);
+	slice__close(slice);
 	return ret;
 }
 
-/*
- * A precise event gives the address of an instruction that ran a little before the interrupt. The
- * stack is dumped as it is by then, and the two may not unwind together.
- */
-static const char *recorder__default_event(const struct recorder *rec)
+static int recorder__switch_slice(struct recorder *rec, struct error *err)
 {
-	return rec->options.callchain.mode == CALLCHAIN_DWARF ? "cycles" : "cycles:P";
-}
+	int ret;
 
-static int recorder__prepare_events(struct recorder *rec, struct error *err)
-{
-	u64 read_format = 0;
-	int ret = 0;
-
-	if (!rec->events.events.nr)
-		ret = evlist__parse(&rec->events, recorder__default_event(rec), err);
-	if (rec->options.one_group)
-		evlist__group_from(&rec->events, 0);
-	evlist__lead_topdown(&rec->events);
-	for (size_t i = 0; !ret && i < rec->triggers.nr; i++)
-		ret = recorder__add_triggers(rec, rec->triggers.items[i], err);
-	ret = ret					    ?:
-		      recorder__configure_from(rec, 0, err) ?:
-		      recorder__choose_tracking(rec, err)   ?:
-							      recorder__run_hooks(rec, prepare, err);
-	/* Readers need to tell the events apart, and want one read_format for all of them. */
-	evlist__for_each(event, &rec->events) {
-		read_format |= event->attr.read_format;
-		if (rec->events.events.nr > 1)
-			event->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
-	}
-	evlist__for_each(event, &rec->events)
-		event->attr.read_format = read_format;
-	return ret;
-}
-
-static size_t recorder__default_ring_size(const struct recorder *rec)
-{
-	size_t size = geteuid() ? RING_SIZE : ROOT_RING_SIZE, least = RING_SIZE,
-	       total = ROOT_RINGS_TOTAL;
-
-	if (recorder__dumps_stacks(rec)) {
-		/* A sample takes room for the whole dump, however little of it is used. */
-		size = (size_t)STACK_RING_SIZE *
-		       (rec->options.callchain.stack_size > LARGE_DUMP ? 4 : 1);
-		least = ROOT_RING_SIZE;
-		total = STACK_RINGS_TOTAL;
-	}
-	while (size > least && size * rec->target.cpus.nr > total)
-		size /= 2;
-	return size;
-}
-
-static int recorder__map_rings(struct recorder *rec, struct error *err)
-{
-	size_t page = getpagesize();
-	size_t usual = max(recorder__default_ring_size(rec) / page, 1);
-	/* With --overwrite, -m says how much is kept, and the rings only have to keep up. */
-	size_t chosen = rec->options.overwrite ? 0 : rec->options.ring_pages,
-	       pages = chosen ?: usual;
-	int ret = rings__map(&rec->rings, &rec->events, pages, err);
-
-	rec->kept_size =
-		max((rec->options.ring_pages ?: usual) * page * rec->rings.all.nr, RECORD_MAX_SIZE);
-	if (recorder__dumps_stacks(rec))
-		rec->tick_ms = min(rec->tick_ms, STACK_TICK_MS);
-	evlist__for_each(event, &rec->events) {
-		if (!ret && event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
-		    event->attr.sample_stack_user + SAMPLE_OVERHEAD > rec->rings.pages * page)
-			return error__set(
-				err, -EINVAL,
-				"a buffer of %zu KiB cannot hold one stack dump; raise -m or ulimit -l, or give a smaller --call-graph dwarf,SIZE",
-				rec->rings.pages * page >> 10);
-	}
-	if (!ret && rec->rings.pages < pages && (chosen || rec->rings.pages * page < RING_SIZE))
-		diag__note(
-			rec->diag,
-			"buffers shrunk to %zu KiB to fit in locked memory; raise ulimit -l or kernel.perf_event_mlock_kb",
-			rec->rings.pages * page >> 10);
-	return ret;
+	rec->switch_wanted = rec->intake.triggered = false;
+	ret = recorder__end_slice(rec, err);
+	if (ret)
+		return ret;
+	ret = recorder__open_slice(rec, err);
+	if (ret)
+		return ret;
+	return recorder__begin_slice(rec, err);
 }
 
 static int recorder__watch(struct recorder *rec, int fd)
@@ -251,11 +171,10 @@ static int recorder__watch_all(struct recorder *rec, struct error *err)
 	ret = rec->poll_fd < 0 ? error__errno() : recorder__watch(rec, rec->signals.fd);
 	if (!ret && rec->control.open)
 		ret = recorder__watch(rec, rec->control.fd);
-	for (size_t i = 0; i < rec->events.events.nr; i++) {
-		vec__for_each(counter, &rec->events.events.items[i]->counters) {
+	evlist__for_each(event, &rec->events) {
+		vec__for_each(counter, &event->counters) {
 			if (ret || counter->fd < 0)
 				continue;
-			*u64map__slot(&rec->event_by_id, counter->id) = i;
 			ret = recorder__watch(rec, counter->fd);
 			rec->live_counters += counter->tid >= 0;
 		}
@@ -263,23 +182,54 @@ static int recorder__watch_all(struct recorder *rec, struct error *err)
 	return ret ? error__set(err, ret, "cannot wait for events: %s", strerror(-ret)) : 0;
 }
 
+/* Settles what is recorded, and with which events. */
+static int recorder__configure(struct recorder *rec, struct error *err)
+{
+	struct record_options *options = &rec->options;
+	struct host *host = rec->events.host;
+	int ret = record_options__settle(options, host, recorder__diag(rec), err);
+
+	if (ret)
+		return ret;
+	ret = target__init(&rec->target, host, &options->target, options->command, err);
+	if (ret)
+		return ret;
+	ret = options->control ? control__open(&rec->control, options->control, err) : 0;
+	if (ret)
+		return ret;
+	ret = evlist__prepare_recording(&rec->events, options, &rec->target, err);
+	if (ret)
+		return ret;
+	ret = pipeline__configure(&rec->pipeline, &rec->events, err);
+	if (ret)
+		return ret;
+	evlist__unify_formats(&rec->events);
+	return 0;
+}
+
+/* Takes over the signals, and forks the command if there is one. It is held until all is ready. */
 static int recorder__prepare_workload(struct recorder *rec, struct error *err)
 {
 	const struct record_options *options = &rec->options;
-	struct workload_options how = { options->command, &rec->environment,
-					options->output && !strcmp(options->output, "-") };
-	int ret;
+	const struct workload_options how = {
+		.argv = options->command,
+		.environment = options->environment,
+		.stdout_to_stderr = record_options__write_to_stdout(options),
+	};
+	int ret = signal_watch__init(&rec->signals, err);
 
-	if (!options->command)
-		return 0;
+	if (ret || !options->command)
+		return ret;
 	ret = workload__prepare(&rec->workload, &how, &rec->signals, err);
-	if (!ret && target__is_command(&rec->target))
+	if (ret)
+		return ret;
+	if (target__is_command(&rec->target))
 		vec__push(&rec->target.threads,
 			  (struct target_thread){ rec->workload.pid, rec->workload.pid });
-	return ret;
+	return 0;
 }
 
-/* The command is forked by now, and hooks that fork later fall back to the usual policy. */
+/* The command is forked by now, and stages that fork later fall back to the usual policy. */
 static int recorder__raise_priority(const struct recorder *rec, struct error *err)
 {
 	struct sched_param param = { rec->options.priority };
@@ -292,48 +242,68 @@ static int recorder__raise_priority(const struct recorder *rec, struct error *er
 					    "raise ulimit -r, or run as root");
 }
 
+/* Opens the events, which stay off, and all that their records will go through. */
+static int recorder__open(struct recorder *rec, struct error *err)
+{
+	unsigned int flags =
+		OPEN_CYCLES_FALLBACK | (rec->options.clockid_given ? 0 : OPEN_ANY_CLOCK);
+	int ret = recorder__raise_priority(rec, err);
+
+	if (ret)
+		return ret;
+	ret = evlist__open(&rec->events, &rec->target, flags, recorder__diag(rec), err);
+	if (ret)
+		return ret;
+	ret = intake__init(&rec->intake, &rec->pipeline, err);
+	if (ret)
+		return ret;
+	ret = recorder__watch_all(rec, err);
+	if (ret)
+		return ret;
+	rec->pipeline.ctx.command_pid = rec->workload.pid;
+	rec->pipeline.ctx.kept_size = rec->intake.kept_size;
+	ret = pipeline__start(&rec->pipeline, err);
+	if (ret)
+		return ret;
+	return recorder__open_slice(rec, err);
+}
+
 /* Turns on the events that neither exec nor the delay will: the tracking one, or the others. */
 static void recorder__enable(struct recorder *rec, bool tracking)
 {
 	evlist__for_each(event, &rec->events) {
 		if (event->leader == event && event->tracking == tracking &&
-		    !event->attr.enable_on_exec && (tracking || !rec->options.delay_ms))
+		    !event->evsel.attr.enable_on_exec && (tracking || !rec->options.delay_ms))
 			event__enable(event, true);
 	}
 }
 
 int recorder__start(struct recorder *rec, struct error *err)
 {
-	struct record_options *options = &rec->options;
-	unsigned int flags = OPEN_CYCLES_FALLBACK | (options->clockid_given ? 0 : OPEN_ANY_CLOCK);
-	int ret = record_options__settle(options, rec->host, rec->diag, err);
+	int ret = recorder__configure(rec, err);
 
-	ret = ret ?: target__init(&rec->target, rec->host, &options->target, options->command, err);
-	if (!ret && options->control)
-		ret = control__open(&rec->control, options->control, err);
-	ret = ret ?: recorder__prepare_events(rec, err);
-	ret = ret ?: signal_watch__init(&rec->signals, err);
-	ret = ret ?: recorder__prepare_workload(rec, err);
-	ret = ret ?: recorder__raise_priority(rec, err);
-	ret = ret ?: evlist__open(&rec->events, &rec->target, flags, rec->diag, err);
-	ret = ret ?: recorder__map_rings(rec, err);
-	ret = ret ?: recorder__watch_all(rec, err);
-	ret = ret ?: recorder__run_hooks(rec, start, err);
-	ret = ret ?: recorder__open_slice(rec, err);
+	if (ret)
+		return ret;
+	ret = recorder__prepare_workload(rec, err);
+	if (ret)
+		return ret;
+	ret = recorder__open(rec, err);
 	if (ret)
 		return ret;
 
-	/* Tracking starts first, so that no mapping falls between it and the synthesis. */
+	/* Tracking starts first, so that no mapping falls between it and the description. */
 	recorder__enable(rec, true);
-	ret = recorder__synthesize(rec, err);
+	ret = recorder__begin_slice(rec, err);
 	recorder__enable(rec, false);
-	ret = ret ?: workload__start(&rec->workload, err);
+	if (!ret)
+		ret = workload__start(&rec->workload, err);
 	if (ret) {
+		rec->failed = true;
 		recorder__finish(rec, NULL);
 		return ret;
 	}
-	if (options->delay_ms > 0)
-		rec->enable_at = clock__now_ns() + options->delay_ms * NSEC_PER_MSEC;
+	if (rec->options.delay_ms > 0)
+		rec->enable_at = clock__now_ns() + rec->options.delay_ms * NSEC_PER_MSEC;
 	return 0;
 }
 
@@ -358,7 +328,8 @@ static void recorder__handle(struct recorder *rec, const struct epoll_event *eve
 	if (fd == rec->signals.fd) {
 		recorder__take_signals(rec);
 	} else if (rec->control.open && fd == rec->control.fd) {
-		unsigned int flags = control__serve(&rec->control, &rec->events, rec->diag);
+		unsigned int flags =
+			control__serve(&rec->control, &rec->events, recorder__diag(rec));
 
 		rec->done |= flags & CONTROL_STOP;
 		if (flags & CONTROL_HANGUP)
@@ -385,45 +356,69 @@ static bool is_due(u64 deadline)
 	return deadline && clock__now_ns() >= deadline;
 }
 
-int recorder__poll(struct recorder *rec, int timeout_ms, struct error *err)
+/* Sleeps until a ring wants draining or a round is due, and handles signals and commands. */
+static void recorder__wait(struct recorder *rec, int timeout_ms)
 {
-	const struct record_options *options = &rec->options;
+	int tick_ms =
+		evlist__samples(&rec->events, PERF_SAMPLE_STACK_USER) ? STACK_TICK_MS : TICK_MS;
 	struct epoll_event events[256];
-	int ready, ret;
+	int ready;
 
-	timeout_ms = timeout_ms < 0 ? rec->tick_ms : min(timeout_ms, rec->tick_ms);
-	if (clock__now_ns() < rec->hurry_until)
-		timeout_ms = min(timeout_ms, HURRIED_TICK_MS);
+	tick_ms = min(tick_ms, pipeline__patience(&rec->pipeline));
+	timeout_ms = timeout_ms < 0 ? tick_ms : min(timeout_ms, tick_ms);
 	ready = epoll_wait(rec->poll_fd, events, ARRAY_SIZE(events),
 			   until(rec->enable_at, until(rec->switch_at, timeout_ms)));
 	for (int i = 0; i < ready; i++)
 		recorder__handle(rec, &events[i]);
 	rec->wakeups += ready > 0 && !rec->done;
+}
+
+static int recorder__do_round(struct recorder *rec, struct error *err)
+{
+	rec->pipeline.ctx.ending = rec->done;
+	intake__drain(&rec->intake);
+	return pipeline__end_round(&rec->pipeline, err);
+}
+
+/* Returns whether the slice has reached @size, unless that is 0. */
+static bool recorder__slice_has(const struct recorder *rec, u64 size)
+{
+	return size && rec->slice.is_open && rec->slice.writer.data_size >= size;
+}
+
+static bool recorder__is_switch_due(const struct recorder *rec)
+{
+	if (rec->switch_wanted || rec->intake.triggered || is_due(rec->switch_at))
+		return true;
+	/* A description that is over the size by itself must not make slice after empty slice. */
+	return recorder__slice_has(rec, rec->options.switch_output.bytes) &&
+	       rec->intake.samples != rec->samples_before_slice;
+}
+
+int recorder__poll(struct recorder *rec, int timeout_ms, struct error *err)
+{
+	int ret;
+
+	recorder__wait(rec, timeout_ms);
 	if (is_due(rec->enable_at)) {
 		evlist__enable(&rec->events, true);
 		rec->enable_at = 0;
 	}
-	ret = recorder__round(rec, err);
-	if (options->max_size && rec->writing && rec->writer.data_size >= options->max_size) {
-		diag__note(rec->diag, "stopping at the size that --max-size sets");
+	ret = recorder__do_round(rec, err);
+	if (recorder__slice_has(rec, rec->options.max_size)) {
+		diag__note(recorder__diag(rec), "stopping at the size that --max-size sets");
 		rec->done = true;
 	}
-	if (!ret && !rec->done && rec->writing &&
-	    (rec->switch_wanted || is_due(rec->switch_at) ||
-	     (options->switch_output.bytes && rec->slice.samples &&
-	      rec->writer.data_size >= options->switch_output.bytes))) {
-		rec->switch_wanted = false;
-		ret = recorder__close_slice(rec, err)	     ?:
-			      recorder__open_slice(rec, err) ?:
-							       recorder__synthesize(rec, err);
-	}
-	rec->done |= ret;
+	if (!ret && !rec->done && rec->slice.is_open && recorder__is_switch_due(rec))
+		ret = recorder__switch_slice(rec, err);
+	if (ret)
+		rec->done = rec->failed = true;
 	return ret;
 }
 
 int recorder__finish(struct recorder *rec, struct error *err)
 {
-	int ret, failed;
+	int ret;
 
 	rec->done = true;
 	rec->wakeups++;
@@ -434,8 +429,13 @@ int recorder__finish(struct recorder *rec, struct error *err)
 		workload__wait(&rec->workload, 20);
 	workload__stop(&rec->workload);
 	workload__wait(&rec->workload, STOP_GRACE_MS);
-	ret = recorder__round(rec, err);
-	recorder__account_losses(rec);
-	failed = recorder__close_slice(rec, ret ? NULL : err);
-	return ret ?: failed;
+	ret = recorder__do_round(rec, err);
+	intake__account_losses(&rec->intake);
+	if (ret)
+		recorder__end_slice(rec, NULL);
+	else
+		ret = recorder__end_slice(rec, err);
+	if (!ret && !rec->failed)
+		pipeline__complete(&rec->pipeline);
+	return ret;
 }

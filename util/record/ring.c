@@ -128,7 +128,7 @@ int rings__map(struct rings *rings, const struct evlist *list, size_t pages, str
 				ret = error__set(
 					err, error__errno(),
 					"%s cannot share a buffer with the other events: %m; record it alone",
-					event->name);
+					event->evsel.name);
 		}
 	}
 	vec__exit(&owners);

@@ -12,46 +12,6 @@
 
 #define IDS_PER_RECORD 2000
 
-size_t synthesize__open(struct buf *out, u32 type, u16 misc)
-{
-	struct perf_event_header header = { type, misc, 0 };
-
-	buf__add(out, &header, sizeof(header));
-	return out->len - sizeof(header);
-}
-
-void synthesize__close(struct buf *out, size_t start, const struct event *event,
-		       const struct sample_id *id)
-{
-	u64 type = event ? event->attr.sample_type : 0;
-	u16 size;
-
-	buf__fill(out, 0, -(out->len - start) % 8);
-	if (type & PERF_SAMPLE_TID) {
-		buf__u32(out, id->pid);
-		buf__u32(out, id->tid);
-	}
-	if (type & PERF_SAMPLE_TIME)
-		buf__u64(out, id->time);
-	if (type & PERF_SAMPLE_ID)
-		buf__u64(out, id->id);
-	if (type & PERF_SAMPLE_STREAM_ID)
-		buf__u64(out, id->id);
-	if (type & PERF_SAMPLE_CPU) {
-		buf__u32(out, id->cpu);
-		buf__u32(out, 0);
-	}
-	if (type & PERF_SAMPLE_IDENTIFIER)
-		buf__u64(out, id->id);
-	size = out->len - start;
-	memcpy(out->data + start + offsetof(struct perf_event_header, size), &size, sizeof(size));
-}
-
-void synthesize__close_at(struct buf *out, size_t start, const struct evlist *list, u64 time)
-{
-	synthesize__close(out, start, list->events.items[0], &(struct sample_id){ .time = time });
-}
-
 static void add_string(struct buf *out, const char *str)
 {
 	buf__add(out, str, strnlen(str, PATH_MAX - 1));
@@ -63,7 +23,7 @@ void synthesize__mmap(struct buf *out, const struct evlist *list, const struct s
 	bool second = map->id.size || map->cpumode == PERF_RECORD_MISC_USER;
 	u16 misc = map->cpumode | (map->id.size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0) |
 		   (map->prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA);
-	size_t start = synthesize__open(out, second ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP, misc);
+	size_t start = record__begin(out, second ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP, misc);
 
 	buf__u32(out, map->pid);
 	buf__u32(out, max(map->pid, 0));
@@ -85,18 +45,18 @@ void synthesize__mmap(struct buf *out, const struct evlist *list, const struct s
 		buf__u32(out, map->flags);
 	}
 	add_string(out, map->path);
-	synthesize__close_at(out, start, list, map->time);
+	record__end(out, start, evlist__first_evsel(list), &(struct sample){ .time = map->time });
 }
 
 void synthesize__comm(struct buf *out, const struct evlist *list, pid_t pid, pid_t tid,
 		      const char *name)
 {
-	size_t start = synthesize__open(out, PERF_RECORD_COMM, 0);
+	size_t start = record__begin(out, PERF_RECORD_COMM, 0);
 
 	buf__u32(out, pid);
 	buf__u32(out, tid);
 	add_string(out, name);
-	synthesize__close_at(out, start, list, 0);
+	record__end(out, start, evlist__first_evsel(list), NULL);
 }
 
 /* A FORK and a COMM, from the thread's stat file: "tid (name) state ppid ...". */
@@ -111,14 +71,14 @@ static bool synthesize_thread(struct buf *out, const struct evlist *list, pid_t 
 	if (found) {
 		pid_t parent = pid == tid ? (pid_t)strtol(end + 4, NULL, 10) : pid;
 		/* The flag tells readers not to copy the parent's mappings. */
-		size_t start = synthesize__open(out, PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC);
+		size_t start = record__begin(out, PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC);
 
 		buf__u32(out, pid);
 		buf__u32(out, parent);
 		buf__u32(out, tid);
 		buf__u32(out, parent);
 		buf__u64(out, 0);
-		synthesize__close_at(out, start, list, 0);
+		record__end(out, start, evlist__first_evsel(list), NULL);
 		*end = '\0';
 		synthesize__comm(out, list, pid, tid, name + 1);
 	}
@@ -135,8 +95,8 @@ static int synthesize_maps(struct buf *out, const struct evlist *list, pid_t pid
 	char *rest = buf__str(&text), *line;
 
 	evlist__for_each(event, list) {
-		data_maps |= event->attr.mmap_data;
-		build_ids |= event->attr.build_id;
+		data_maps |= event->evsel.attr.mmap_data;
+		build_ids |= event->evsel.attr.build_id;
 	}
 	while ((line = strsep(&rest, "\n"))) {
 		struct synthetic_mmap map;
@@ -165,7 +125,8 @@ static int synthesize_maps(struct buf *out, const struct evlist *list, pid_t pid
 					      &map.id);
 		synthesize__mmap(out, list, &map);
 	}
-	ret = ret ?: text.len ? 0 : -ENODATA;
+	if (!ret && !text.len)
+		ret = -ENODATA;
 	buf__exit(&text);
 	return ret;
 }
@@ -211,12 +172,12 @@ void synthesize__id_index(struct buf *out, const struct evlist *list, const stru
 		}
 	}
 	for (size_t done = 0, size; done < entries.len; done += size) {
-		size_t start = synthesize__open(out, RECORD_ID_INDEX, 0);
+		size_t start = record__begin(out, RECORD_ID_INDEX, 0);
 
 		size = min(entries.len - done, IDS_PER_RECORD * entry_size);
 		buf__u64(out, size / entry_size);
 		buf__add(out, entries.data + done, size);
-		synthesize__close(out, start, NULL, NULL);
+		record__end(out, start, NULL, NULL);
 	}
 	buf__exit(&entries);
 }
@@ -258,7 +219,7 @@ void synthesize__time_conv(struct buf *out, const struct perf_event_mmap_page *p
 	if (attr->use_clockid ? !measure_time_zero(page, attr->clockid, &zero) :
 				!page->cap_user_time_zero)
 		return;
-	start = synthesize__open(out, RECORD_TIME_CONV, 0);
+	start = record__begin(out, RECORD_TIME_CONV, 0);
 	buf__u64(out, page->time_shift);
 	buf__u64(out, page->time_mult);
 	buf__u64(out, zero);
@@ -266,5 +227,5 @@ void synthesize__time_conv(struct buf *out, const struct perf_event_mmap_page *p
 	buf__u64(out, page->time_mask);
 	buf__putc(out, 1);
 	buf__putc(out, page->cap_user_time_short);
-	synthesize__close(out, start, NULL, NULL);
+	record__end(out, start, NULL, NULL);
 }

@@ -7,12 +7,8 @@
 #define LIVEPERF_RECORD_SYNTHESIZE_H
 
 #include "format/build-id.h"
+#include "format/sample.h"
 #include "record/ring.h"
-
-struct sample_id {
-	u32 pid, tid, cpu;
-	u64 time, id;
-};
 
 struct synthetic_mmap {
 	u16 cpumode;
@@ -24,14 +20,6 @@ struct synthetic_mmap {
 	const char *path;
 	u64 time; /* 0 for what was there from the start */
 };
-
-/* Starts a record, and returns where, for the function that ends it. */
-size_t synthesize__open(struct buf *out, u32 type, u16 misc);
-/* Pads the record, adds @id as @event lays it out (nothing if that is NULL), and sets the size. */
-void synthesize__close(struct buf *out, size_t start, const struct event *event,
-		       const struct sample_id *id);
-/* The same for a side-band record, which readers take to be the first event's. */
-void synthesize__close_at(struct buf *out, size_t start, const struct evlist *list, u64 time);
 
 /* An MMAP for the kernel's own mappings without a build-id, as perf writes them; else an MMAP2. */
 void synthesize__mmap(struct buf *out, const struct evlist *list, const struct synthetic_mmap *map);

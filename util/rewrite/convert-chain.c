@@ -161,13 +161,10 @@ bool chain_converter__convert(void *ctx, const struct record *record, u64 positi
 	return true;
 }
 
-int chain_converter__add_event(struct chain_converter *converter,
-			       const struct perf_event_attr *attr, const u64 *ids, size_t nr_ids,
+int chain_converter__add_event(struct chain_converter *converter, const struct evsel *evsel,
 			       struct error *err)
 {
-	return recording__add_event(&converter->live->recording,
-				    (struct span){ (const u8 *)attr, sizeof(*attr) },
-				    (struct span){ (const u8 *)ids, nr_ids * sizeof(*ids) }, err);
+	return recording__add_evsel(&converter->live->recording, evsel, err);
 }
 
 void chain_converter__hold(struct chain_converter *converter, struct span records)

@@ -30,8 +30,7 @@ bool chain_converter__convert(void *converter, const struct record *record, u64 
 
 /* For a recording that is being made, the converter has a session of its own. */
 struct chain_converter *chain_converter__new_live(struct diag *diag);
-int chain_converter__add_event(struct chain_converter *converter,
-			       const struct perf_event_attr *attr, const u64 *ids, size_t nr_ids,
+int chain_converter__add_event(struct chain_converter *converter, const struct evsel *evsel,
 			       struct error *err);
 /* Keeps a copy of whole records, less the unused part of their dumps. */
 void chain_converter__hold(struct chain_converter *converter, struct span records);

@@ -26,7 +26,7 @@ double reading__scaled(const struct reading *reading)
 
 void event__configure_counting(struct event *event, bool inherit, bool on_exec)
 {
-	struct perf_event_attr *attr = &event->attr;
+	struct perf_event_attr *attr = &event->evsel.attr;
 
 	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr->freq = attr->sample_period = 0;
@@ -34,7 +34,7 @@ void event__configure_counting(struct event *event, bool inherit, bool on_exec)
 	attr->disabled = event->leader == event;
 	attr->enable_on_exec = attr->disabled && on_exec;
 	attr->exclude_guest |= !event->guest_given;
-	if (event__is_clock(event)) {
+	if (evsel__is_clock(&event->evsel)) {
 		event->unit = "msec";
 		event->scale = 1e-6;
 	} else if (attr->type == EVENT_TYPE_TOOL) {
@@ -66,8 +66,8 @@ static size_t event__repetition(const struct event *event, const struct evlist *
 static bool event__pairs_with(const struct event *event, const struct event *head,
 			      const struct evlist *list)
 {
-	return !strcmp(event->name, event->common_name) && !strcmp(head->name, head->common_name) &&
-	       event__is_like(event, head) &&
+	return !strcmp(event->evsel.name, event->common_name) &&
+	       !strcmp(head->evsel.name, head->common_name) && event__is_like(event, head) &&
 	       event__repetition(event, list) == event__repetition(head, list);
 }
 
@@ -92,7 +92,7 @@ static bool counts__takes(const struct counts *counts, const struct event *head,
 /* "cycles:u" for "cpu_atom/cycles/u", and for an uncore event what the user called it. */
 static const char *event__merged_name(const struct event *event, struct arena *arena)
 {
-	const char *open = strchr(event->name, '/'), *close = strrchr(event->name, '/');
+	const char *open = strchr(event->evsel.name, '/'), *close = strrchr(event->evsel.name, '/');
 
 	if (!event->pmu || !event->pmu->core || open == close)
 		return event->common_name;
@@ -122,7 +122,7 @@ static void counts__add_rows(struct counts *counts, struct event *head)
 			nr_counters += event->counters.nr;
 		}
 	}
-	row.name = row.merged ? event__merged_name(head, &counts->names) : head->name;
+	row.name = row.merged ? event__merged_name(head, &counts->names) : head->evsel.name;
 	for (size_t i = 0; i < counts->places.places.nr; i++)
 		vec__push(&counts->rows, row);
 	if (!nr_counters)
@@ -204,7 +204,7 @@ void counts__read(struct counts *counts, const u64 times[3])
 	tally__add(&counts->system, times[TOOL_SYSTEM_TIME]);
 	counts__sum_counters(counts);
 	vec__for_each(row, &counts->rows) {
-		const struct perf_event_attr *attr = &row->event->attr;
+		const struct perf_event_attr *attr = &row->event->evsel.attr;
 		struct reading now = { row->sum.value - row->last.value,
 				       row->sum.enabled - row->last.enabled,
 				       row->sum.running - row->last.running };

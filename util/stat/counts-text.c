@@ -64,7 +64,7 @@ static struct metric counts__metric(const struct counts *counts, const struct co
 
 	if (!row->running.mean)
 		return (struct metric){ 0 };
-	if (event__is_clock(event))
+	if (evsel__is_clock(&event->evsel))
 		return (struct metric){ value / counts->elapsed.mean, "CPUs utilized", 3, false };
 	for (size_t i = 0; i < ARRAY_SIZE(ratios); i++) {
 		base = counts__peer(counts, row, PERF_TYPE_HARDWARE, ratios[i].base);
@@ -72,8 +72,9 @@ static struct metric counts__metric(const struct counts *counts, const struct co
 			return (struct metric){ value / base * (i ? 100 : 1), ratios[i].unit, 2,
 						i };
 	}
-	base = counts__peer(counts, row, PERF_TYPE_HW_CACHE, (u16)event->attr.config);
-	if (base && event->attr.type == PERF_TYPE_HW_CACHE && event->attr.config & BIT(16))
+	base = counts__peer(counts, row, PERF_TYPE_HW_CACHE, (u16)event->evsel.attr.config);
+	if (base && event->evsel.attr.type == PERF_TYPE_HW_CACHE &&
+	    event->evsel.attr.config & BIT(16))
 		return (struct metric){ 100 * value / base, "of all accesses", 2, true };
 	if (!ns)
 		ns = counts__peer(counts, row, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);

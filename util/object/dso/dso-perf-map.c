@@ -7,7 +7,6 @@
 #include "base/timeline.h"
 #include "format/perf-map.h"
 #include "object/locator.h"
-#include "object/process-root.h"
 
 #define MAX_RIVALS 16
 
@@ -172,13 +171,10 @@ struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locat
 		.release = map_dso__release,
 	};
 	struct map_dso *priv = xcalloc(1, sizeof(*priv));
-	struct process_status status = { .inner_pid = source->pid };
 	char path[40];
 	struct dso *dso;
 
-	if (source->root)
-		process__status(source->pid, &status);
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", status.inner_pid);
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", source->inner_pid);
 	dso = dso__new(&(struct dso_id){ .path = path, .root = source->root }, &ops, locator);
 	dso->short_name = arena__printf(&dso->arena, "[JIT] tid %d", source->pid);
 	dso->priv = priv;

@@ -7,6 +7,7 @@
 
 struct perf_map_source {
 	s32 pid;
+	s32 inner_pid;	  /* in the name of the file */
 	const char *root; /* as in struct dso_id */
 	s64 not_before;	  /* a file last written before this second is another process's */
 	bool any_owner;

@@ -1,30 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * BPF programs: synthesizes those that are loaded, and captures those that come later.
+ * Describes the BPF programs that are loaded, and captures those that come later.
  *
  * A program may be gone in milliseconds, and may be loaded by any process. So a thread waits on
  * dummy events of its own on every CPU, asks the kernel about each new program at once, and queues
  * the records for the recorder, whose own events then leave them out.
  */
 #include <poll.h>
-#include <stdio.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "base/cursor.h"
 #include "base/parallel.h"
-#include "bpf/bpf-query.h"
-#include "host/kernel-layout.h"
-#include "record/hooks.h"
-#include "record/synthesize.h"
+#include "bpf/bpf-event.h"
+#include "record/slice.h"
+#include "record/stages/table.h"
 
 #define SIDE_RING_PAGES 16
-/* What follows each of the side events' records: the thread and the time. */
-#define SIDE_TRAILER (2 * sizeof(u64))
 
-struct bpf_hook {
-	struct record_hook hook;
-	bool active;
+struct bpf_stage {
+	struct stage stage;
+	bool initialized;
+	bool active; /* the kernel is sampled, and lets us look at its programs */
 	struct bpf_store store;
 	struct evlist side;
 	struct rings rings;
@@ -35,28 +31,16 @@ struct bpf_hook {
 	struct buf queue, out;
 };
 
-static void bpf_hook__capture(struct bpf_hook *self, struct span records)
-{
-	struct perf_event_header header;
-	struct span record;
-
-	while (records__next(&records, &header, &record)) {
-		if (header.type == PERF_RECORD_BPF_EVENT && record.size >= 16 &&
-		    load_u16(record.data + 8, false) == PERF_BPF_EVENT_PROG_LOAD)
-			bpf_store__capture(&self->store, load_u32(record.data + 12, false));
-	}
-}
-
 static void take_side_records(void *ctx, struct span records)
 {
-	struct bpf_hook *self = ctx;
+	struct bpf_stage *self = ctx;
 
-	bpf_hook__capture(self, records);
+	bpf_event__capture_loads(&self->store, records);
 	buf__add(&self->queue, records.data, records.size);
 }
 
 /* Hands the queue over to @taken, unless that is NULL. */
-static void bpf_hook__drain(struct bpf_hook *self, struct buf *taken)
+static void bpf_stage__drain(struct bpf_stage *self, struct buf *taken)
 {
 	pthread_mutex_lock(&self->lock);
 	vec__for_each(ring, &self->rings.all)
@@ -70,7 +54,7 @@ static void bpf_hook__drain(struct bpf_hook *self, struct buf *taken)
 
 static void capture_until_stopped(void *ctx)
 {
-	struct bpf_hook *self = ctx;
+	struct bpf_stage *self = ctx;
 	VEC(struct pollfd) fds = { 0 };
 
 	/* A task that gets no thread runs in its caller. Then the rounds have to do. */
@@ -80,47 +64,58 @@ static void capture_until_stopped(void *ctx)
 	vec__for_each(counter, &self->side.events.items[0]->counters)
 		vec__push(&fds, (struct pollfd){ .fd = counter->fd, .events = POLLIN });
 	while (poll(fds.items, fds.nr, -1) >= 0 && !fds.items[0].revents)
-		bpf_hook__drain(self, NULL);
+		bpf_stage__drain(self, NULL);
 	vec__exit(&fds);
 }
 
-static int bpf_hook__prepare(struct record_hook *hook, struct recorder *rec,
-			     struct error *err __maybe_unused)
+static int bpf_stage__init(struct stage *stage, struct evlist *events __maybe_unused,
+			   struct error *err __maybe_unused)
 {
-	struct bpf_hook *self = container_of(hook, struct bpf_hook, hook);
-	struct event *side;
-	u32 id = 0;
-	int ret = bpf__next_program(&id);
+	struct bpf_stage *self = container_of(stage, struct bpf_stage, stage);
 
-	self->active = recorder__sees_kernel(rec) && (!ret || ret == -ENOENT);
-	if (!self->active)
-		return 0;
-	evlist__init(&self->side, rec->host);
-	side = evlist__add(&self->side, "dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	side->system_wide = true;
-	side->attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	side->attr.sample_id_all = side->attr.ksymbol = side->attr.bpf_event = 1;
-	side->attr.watermark = side->attr.wakeup_watermark = 1;
-	side->attr.use_clockid = rec->options.clockid >= 0;
-	side->attr.clockid = max(rec->options.clockid, 0);
-	if (evlist__open(&self->side, &rec->target, 0, NULL, NULL) ||
-	    rings__map(&self->rings, &self->side, SIDE_RING_PAGES, NULL))
-		return 0;
-	evlist__for_each(event, &rec->events)
-		event->attr.ksymbol = event->attr.bpf_event = 0;
+	self->stop_fd = -1;
+	pthread_mutex_init(&self->lock, NULL);
+	bpf_store__init(&self->store);
+	self->initialized = true;
 	return 0;
 }
 
-static int bpf_hook__start(struct record_hook *hook, struct recorder *rec,
-			   struct error *err __maybe_unused)
+static int bpf_stage__configure(struct stage *stage, struct evlist *events,
+				struct error *err __maybe_unused)
 {
-	struct bpf_hook *self = container_of(hook, struct bpf_hook, hook);
+	struct bpf_stage *self = container_of(stage, struct bpf_stage, stage);
+	struct event *side;
+
+	self->active = evlist__sees_kernel(events) && !bpf_event__check_access();
+	if (!self->active)
+		return 0;
+	evlist__init(&self->side, stage->ctx->host);
+	side = evlist__add(&self->side, "dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	side->system_wide = true;
+	side->evsel.attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	side->evsel.attr.sample_id_all = side->evsel.attr.ksymbol = side->evsel.attr.bpf_event = 1;
+	side->evsel.attr.watermark = side->evsel.attr.wakeup_watermark = 1;
+	side->evsel.attr.use_clockid = stage->ctx->options->clockid >= 0;
+	side->evsel.attr.clockid = max(stage->ctx->options->clockid, 0);
+	if (evlist__open(&self->side, stage->ctx->target, 0, NULL, NULL) ||
+	    rings__map(&self->rings, &self->side, SIDE_RING_PAGES, NULL))
+		return 0;
+	evlist__for_each(event, events)
+		event->evsel.attr.ksymbol = event->evsel.attr.bpf_event = 0;
+	return 0;
+}
+
+static int bpf_stage__start(struct stage *stage, struct error *err __maybe_unused)
+{
+	struct bpf_stage *self = container_of(stage, struct bpf_stage, stage);
 
 	/* Where the kernel is not sampled, no program could have shown up anyway. */
 	if (!self->active)
-		diag__say(
-			rec->diag, recorder__sees_kernel(rec) ? DIAG_NOTE : DIAG_DEBUG,
-			"the code of BPF programs is not recorded: that takes root, and kernel samples");
+		diag__say(stage->ctx->diag,
+			  evlist__sees_kernel(stage->ctx->events) ? DIAG_NOTE : DIAG_DEBUG,
+			  "the code of BPF programs is not recorded: that takes %s",
+			  bpf_event__check_access() == -ENOTSUP ? "a liveperf built with libbpf" :
+								  "root, and kernel samples");
 	if (!self->rings.all.nr)
 		return 0;
 	self->owner = pthread_self();
@@ -130,147 +125,72 @@ static int bpf_hook__start(struct record_hook *hook, struct recorder *rec,
 	return 0;
 }
 
-static size_t open_ksymbol(struct buf *out, u64 address, u32 size, u16 type)
+static void bpf_stage__describe(struct stage *stage)
 {
-	size_t start = synthesize__open(out, PERF_RECORD_KSYMBOL, 0);
-
-	buf__u64(out, address);
-	buf__u32(out, size);
-	buf__u16(out, type);
-	buf__u16(out, 0);
-	return start;
-}
-
-static void bpf_hook__synthesize(struct bpf_hook *self, const struct evlist *list,
-				 const struct bpf_program_info *program)
-{
-	const struct bpf_prog_info *info = &program->info;
-	struct buf *out = &self->out;
-	struct bpf_function function;
-	size_t start;
-
-	for (u32 i = 0; bpf_store__function(&self->store, program, i, &function); i++) {
-		start = open_ksymbol(out, function.addr, function.size,
-				     PERF_RECORD_KSYMBOL_TYPE_BPF);
-		bpf_function__add_name(&function, out);
-		buf__putc(out, '\0');
-		synthesize__close_at(out, start, list, 0);
-	}
-	start = synthesize__open(out, PERF_RECORD_BPF_EVENT, 0);
-	buf__u16(out, PERF_BPF_EVENT_PROG_LOAD);
-	buf__u16(out, 0);
-	buf__u32(out, info->id);
-	buf__add(out, info->tag, BPF_TAG_SIZE);
-	synthesize__close_at(out, start, list, 0);
-}
-
-/* Trampolines, dispatchers, and ftrace's and kprobes' pages are known only to kallsyms. */
-static void bpf_hook__synthesize_images(struct bpf_hook *self, const struct recorder *rec)
-{
-	__autofree char *path = xasprintf("%s/kallsyms", rec->host->procfs);
-	__autofree char *line = NULL;
-	FILE *stream = fopen(path, "re");
-	struct kernel_symbol symbol;
-	size_t size = 0, start;
-
-	if (!stream)
-		return;
-	while (getline(&line, &size, stream) > 0) {
-		bool image;
-
-		if (!strchr(line, '[') || !kernel_symbol__parse(line, &symbol) || !symbol.owner ||
-		    !symbol.address)
-			continue;
-		image = !strcmp(symbol.owner, "[bpf]") && !str__starts(symbol.name, "bpf_prog_");
-		if (!image &&
-		    !(rec->options.text_poke && str__starts(symbol.owner, "[__builtin__")))
-			continue;
-		start = open_ksymbol(
-			&self->out, symbol.address, getpagesize() - symbol.address % getpagesize(),
-			image ? PERF_RECORD_KSYMBOL_TYPE_BPF : PERF_RECORD_KSYMBOL_TYPE_OOL);
-		buf__add(&self->out, symbol.name, strlen(symbol.name) + 1);
-		synthesize__close_at(&self->out, start, &rec->events, 0);
-	}
-	fclose(stream); /* NOLINT(clang-analyzer-unix.Malloc): __autofree */
-}
-
-static bool may_have_image(u32 type)
-{
-	return type == BPF_PROG_TYPE_TRACING || type == BPF_PROG_TYPE_LSM ||
-	       type == BPF_PROG_TYPE_EXT || type == BPF_PROG_TYPE_STRUCT_OPS ||
-	       type == BPF_PROG_TYPE_XDP;
-}
-
-static int bpf_hook__begin(struct record_hook *hook, struct recorder *rec,
-			   struct error *err __maybe_unused)
-{
-	struct bpf_hook *self = container_of(hook, struct bpf_hook, hook);
-	bool images = rec->options.text_poke;
+	struct bpf_stage *self = container_of(stage, struct bpf_stage, stage);
+	const struct evsel *first = evlist__first_evsel(stage->ctx->events);
+	bool text_poke = stage->ctx->options->text_poke;
+	bool images;
 
 	self->out.len = 0;
-	for (u32 id = 0; self->active && !bpf__next_program(&id);) {
-		const struct bpf_program_info *program = bpf_store__capture(&self->store, id);
-
-		if (program) {
-			bpf_hook__synthesize(self, &rec->events, program);
-			images |= may_have_image(program->info.type);
-		}
-	}
-	if (images)
-		bpf_hook__synthesize_images(self, rec);
-	recorder__emit(rec, buf__span(&self->out));
-	return 0;
+	images = self->active && bpf_event__synthesize_programs(&self->store, first, &self->out);
+	if (images || text_poke)
+		bpf_event__synthesize_images(stage->ctx->host, text_poke, first, &self->out);
+	stage__emit(stage, buf__span(&self->out));
 }
 
-static void bpf_hook__records(struct record_hook *hook, struct recorder *rec __maybe_unused,
-			      struct span *records)
+/* Where the side events could not be opened, the recorder's own events report the loads. */
+static struct span bpf_stage__process(struct stage *stage, struct span records)
 {
-	struct bpf_hook *self = container_of(hook, struct bpf_hook, hook);
+	struct bpf_stage *self = container_of(stage, struct bpf_stage, stage);
 
 	if (self->active && !self->rings.all.nr)
-		bpf_hook__capture(self, *records);
+		bpf_event__capture_loads(&self->store, records);
+	return records;
 }
 
-static int bpf_hook__round(struct record_hook *hook, struct recorder *rec,
-			   struct error *err __maybe_unused)
+/* Adds a side event's @record to ->out, with the sample_id of the recording's own events. */
+static void bpf_stage__adopt(struct bpf_stage *self, const struct record *record)
 {
-	struct bpf_hook *self = container_of(hook, struct bpf_hook, hook);
-	struct perf_event_header header;
-	struct span record;
+	const struct evsel *side = evlist__first_evsel(&self->side);
+	struct sample id;
+	size_t start;
+
+	if (sample_id__decode(side, record, &id))
+		return;
+	id.cpu = 0; /* in place of -1, which is no index */
+	start = record__begin(&self->out, record->type, record->misc);
+	buf__add(&self->out, record->data + RECORD_HEADER_SIZE,
+		 record->size - RECORD_HEADER_SIZE - sample_id__size(side));
+	record__end(&self->out, start, evlist__first_evsel(self->stage.ctx->events), &id);
+}
+
+static int bpf_stage__end_round(struct stage *stage, struct error *err __maybe_unused)
+{
+	struct bpf_stage *self = container_of(stage, struct bpf_stage, stage);
+	struct record record;
 	struct buf taken;
 
-	bpf_hook__drain(self, &taken);
+	bpf_stage__drain(self, &taken);
 	self->out.len = 0;
-	for (struct span rest = buf__span(&taken); records__next(&rest, &header, &record);) {
-		struct sample_id id = { 0 };
-		const u8 *trailer;
-		size_t start;
-
-		if (header.type != PERF_RECORD_KSYMBOL && header.type != PERF_RECORD_BPF_EVENT)
-			continue;
-		trailer = record.data + record.size - SIDE_TRAILER;
-		id.pid = load_u32(trailer, false);
-		id.tid = load_u32(trailer + 4, false);
-		id.time = load_u64(trailer + 8, false);
-		start = synthesize__open(&self->out, header.type, header.misc);
-		buf__add(&self->out, record.data + sizeof(header),
-			 record.size - sizeof(header) - SIDE_TRAILER);
-		synthesize__close(&self->out, start, rec->events.events.items[0], &id);
+	for (struct span rest = buf__span(&taken); records__next(&rest, &record);) {
+		if (record.type == PERF_RECORD_KSYMBOL || record.type == PERF_RECORD_BPF_EVENT)
+			bpf_stage__adopt(self, &record);
 	}
 	buf__exit(&taken);
-	recorder__emit(rec, buf__span(&self->out));
+	stage__emit(stage, buf__span(&self->out));
 	return 0;
 }
 
-static int bpf_hook__finish(struct record_hook *hook, struct recorder *rec,
-			    struct error *err __maybe_unused)
+static int bpf_stage__end_slice(struct stage *stage, struct slice *slice,
+				struct error *err __maybe_unused)
 {
-	struct bpf_hook *self = container_of(hook, struct bpf_hook, hook);
+	struct bpf_stage *self = container_of(stage, struct bpf_stage, stage);
 
 	/* The next slice starts from what is loaded then. */
 	pthread_mutex_lock(&self->lock);
-	if (rec->writing)
-		bpf_store__write(&self->store, &rec->writer);
+	if (slice)
+		bpf_store__write(&self->store, &slice->writer);
 	if (!self->queue.len) {
 		bpf_store__exit(&self->store);
 		bpf_store__init(&self->store);
@@ -279,10 +199,12 @@ static int bpf_hook__finish(struct record_hook *hook, struct recorder *rec,
 	return 0;
 }
 
-static void bpf_hook__destroy(struct record_hook *hook)
+static void bpf_stage__exit(struct stage *stage)
 {
-	struct bpf_hook *self = container_of(hook, struct bpf_hook, hook);
+	struct bpf_stage *self = container_of(stage, struct bpf_stage, stage);
 
+	if (!self->initialized)
+		return;
 	if (self->stop_fd >= 0) {
 		eventfd_write(self->stop_fd, 1);
 		task__wait(&self->capturer);
@@ -293,23 +215,23 @@ static void bpf_hook__destroy(struct record_hook *hook)
 	bpf_store__exit(&self->store);
 	buf__exit(&self->queue);
 	buf__exit(&self->out);
-	free(self);
 }
 
-struct record_hook *bpf_event_hook__new(void)
+static bool bpf_stage__is_wanted(const struct record_options *options)
 {
-	struct bpf_hook *self = xcalloc(1, sizeof(*self));
-
-	self->hook = (struct record_hook){ bpf_hook__prepare, bpf_hook__start, bpf_hook__begin,
-					   bpf_hook__records, bpf_hook__round, bpf_hook__finish,
-					   bpf_hook__destroy };
-	self->stop_fd = -1;
-	pthread_mutex_init(&self->lock, NULL);
-	bpf_store__init(&self->store);
-	return &self->hook;
+	return !options->no_bpf_event;
 }
 
-struct bpf_store *bpf_event_hook__store(struct record_hook *hook)
-{
-	return &container_of(hook, struct bpf_hook, hook)->store;
-}
+const struct stage_ops bpf_event_stage = {
+	.name = "bpf-event",
+	.size = sizeof(struct bpf_stage),
+	.is_wanted = bpf_stage__is_wanted,
+	.init = bpf_stage__init,
+	.configure = bpf_stage__configure,
+	.start = bpf_stage__start,
+	.describe = bpf_stage__describe,
+	.process = bpf_stage__process,
+	.end_round = bpf_stage__end_round,
+	.end_slice = bpf_stage__end_slice,
+	.exit = bpf_stage__exit,
+};

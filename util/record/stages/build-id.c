@@ -22,13 +22,12 @@
 #include "format/sideband.h"
 #include "host/kernel-layout.h"
 #include "host/mapped-file.h"
-#include "host/roots.h"
 #include "object/buildid-cache.h"
 #include "object/checksum.h"
 #include "object/locator.h"
 #include "record/debug-downloads.h"
-#include "record/hooks.h"
-#include "record/record-bundle.h"
+#include "record/slice.h"
+#include "record/stages/table.h"
 
 #define MAX_ATTEMPTS 4
 #define PAGE_BITS    12
@@ -57,12 +56,11 @@ struct noted_file {
 	kernel_ranges ranges;
 };
 
-struct build_id_hook {
-	struct record_hook hook;
+struct build_id_stage {
+	struct stage stage;
 	struct strpool identities; /* parallel to ->files */
 	VEC(struct noted_file) files;
 	struct u64map first_by_path;
-	struct roots roots;
 	size_t nr_held;
 	VEC(struct file_map) lent;	  /* to the last slice, until it is complete */
 	struct debug_downloads downloads; /* for all slices, once the last is complete */
@@ -73,7 +71,7 @@ struct build_id_hook {
 	struct buf key;
 };
 
-static inline void build_id_hook__hit(struct build_id_hook *self, u64 address)
+static inline void build_id_stage__hit(struct build_id_stage *self, u64 address)
 {
 	u64 page = address >> PAGE_BITS, *recent = &self->recent[page % RECENT_PAGES];
 
@@ -84,44 +82,50 @@ static inline void build_id_hook__hit(struct build_id_hook *self, u64 address)
 	self->all_hit |= self->pages.nr > MAX_PAGES;
 }
 
-static void build_id_hook__sample(struct build_id_hook *self, const struct recorder *rec,
-				  struct span record)
+static void build_id_stage__sample(struct build_id_stage *self, const struct record *record)
 {
 	const u64 more_addresses = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK;
-	struct sample_view view;
+	struct sample sample;
+	const struct evsel *evsel = recording__decode(self->stage.layout, record, &sample);
+	struct words regs;
 
-	if (!recorder__view_sample(rec, record, &view))
+	if (!evsel)
 		return;
-	self->all_hit |= !!(view.event->attr.sample_type & more_addresses);
-	build_id_hook__hit(self, view.ip);
-	for (u64 i = 0; i < view.chain_length; i++) {
-		u64 address = load_u64(view.chain + i * sizeof(u64), false);
+	self->all_hit |= !!(evsel->attr.sample_type & more_addresses);
+	build_id_stage__hit(self, sample.ip);
+	for (size_t i = 0; i < sample.callchain.nr; i++) {
+		u64 address = words__get(sample.callchain, i, false);
 
 		if (address == CONTEXT_USER_DEFERRED)
 			break; /* what follows is a cookie */
-		build_id_hook__hit(self, address);
+		build_id_stage__hit(self, address);
 	}
-	for (u64 i = 0; i < view.nr_regs; i++)
-		build_id_hook__hit(self, load_u64(view.regs + i * sizeof(u64), false));
+	/* A register beside a chain, such as the link register, may name one more caller. */
+	if (!evsel__has(evsel, PERF_SAMPLE_CALLCHAIN) || !sample.user_regs.values)
+		return;
+	regs = (struct words){ sample.user_regs.values,
+			       __builtin_popcountll(evsel->attr.sample_regs_user) };
+	for (size_t i = 0; i < regs.nr; i++)
+		build_id_stage__hit(self, words__get(regs, i, false));
 }
 
-static void build_id_hook__deferred_chain(struct build_id_hook *self, const struct record *record)
+static void build_id_stage__deferred_chain(struct build_id_stage *self, const struct record *record)
 {
 	struct cursor cur = cursor__make(record->data, record->size, false);
 
 	cursor__take(&cur, RECORD_HEADER_SIZE + sizeof(u64)); /* and the cookie */
 	for (u64 nr = cursor__u64(&cur); nr-- && !cur.overrun;)
-		build_id_hook__hit(self, cursor__u64(&cur));
+		build_id_stage__hit(self, cursor__u64(&cur));
 }
 
-static void build_id_hook__identify_user(struct build_id_hook *self, struct noted_file *file,
-					 struct mapped_file mapped)
+static void build_id_stage__identify_user(struct build_id_stage *self, struct noted_file *file,
+					  struct mapped_file mapped)
 {
 	enum mapped_place place;
 	struct stat st;
 	int fd;
 
-	mapped.root = roots__find(&self->roots, mapped.pid);
+	mapped.root = processes__root(self->stage.ctx->processes, mapped.pid);
 	place = mapped_file__open(&mapped, &fd);
 	if (place == MAPPED_NOWHERE)
 		return;
@@ -137,32 +141,44 @@ static void build_id_hook__identify_user(struct build_id_hook *self, struct note
 	close(fd);
 }
 
-static void build_id_hook__identify(struct build_id_hook *self, const struct recorder *rec,
-				    struct noted_file *file, const struct mapped_file *mapped)
+static void build_id_stage__identify(struct build_id_stage *self, struct noted_file *file,
+				     const struct mapped_file *mapped)
 {
 	char module[64];
 
 	if (file->cpumode == PERF_RECORD_MISC_KERNEL) {
 		kernel_module__name(file->path, module);
-		kernel__build_id(rec->host, strcmp(file->path, KALLSYMS_NAME) ? module : NULL,
-				 &file->id);
+		kernel__build_id(self->stage.ctx->host,
+				 strcmp(file->path, KALLSYMS_NAME) ? module : NULL, &file->id);
 	} else if (!strcmp(file->path, "[vdso]")) {
 		/* One below 4 GiB is a 32-bit process's, and not the one that we have. */
 		if (sizeof(long) == 4 || mapped->start >> 32)
 			build_id__read(NULL, file->path, &file->id);
 	} else {
-		build_id_hook__identify_user(self, file, *mapped);
+		build_id_stage__identify_user(self, file, *mapped);
 	}
 }
 
-/*
- * A file that is written over keeps its inode, so its time is part of its identity. False if it has
- * been since @record mapped it: what it was then is gone.
- */
-static bool add_file_time(const struct recorder *rec, const struct mapped_file *mapped,
-			  struct span record, struct buf *key)
+/* Returns when @record was made, in nanoseconds since 1970, or 0 if that is unknown. */
+static u64 wall_time_of(const struct recording *layout, const struct record *record)
 {
-	u64 mapped_at = recorder__wall_time(rec, record), written;
+	struct sample id;
+	const struct evsel *evsel = recording__decode(layout, record, &id);
+	struct timespec now;
+
+	if (!evsel || !evsel->attr.use_clockid || !id.time || id.time == UINT64_MAX ||
+	    clock_gettime(evsel->attr.clockid, &now))
+		return 0;
+	return clock__wall_ns() - timespec__ns(&now) + id.time;
+}
+
+/*
+ * A file that is written over keeps its inode, so its time is part of its identity. Returns false
+ * if it was written after @mapped_at, in which case the contents that were mapped are gone.
+ */
+static bool add_file_time(const struct mapped_file *mapped, u64 mapped_at, struct buf *key)
+{
+	u64 written;
 	struct stat st;
 	bool same;
 
@@ -174,12 +190,12 @@ static bool add_file_time(const struct recorder *rec, const struct mapped_file *
 	return same;
 }
 
-static u32 build_id_hook__first_of_path(const struct build_id_hook *self, const char *path)
+static u32 build_id_stage__first_of_path(const struct build_id_stage *self, const char *path)
 {
 	return u64map__get(&self->first_by_path, hash_bytes(path, strlen(path)));
 }
 
-static void build_id_hook__add_file(struct build_id_hook *self, struct noted_file file)
+static void build_id_stage__add_file(struct build_id_stage *self, struct noted_file file)
 {
 	u32 *first = u64map__slot(&self->first_by_path, hash_bytes(file.path, strlen(file.path)));
 
@@ -188,10 +204,10 @@ static void build_id_hook__add_file(struct build_id_hook *self, struct noted_fil
 	vec__push(&self->files, file);
 }
 
-static void build_id_hook__find_rival(struct build_id_hook *self, u32 index, bool intact)
+static void build_id_stage__find_rival(struct build_id_stage *self, u32 index, bool intact)
 {
 	struct noted_file *file = &self->files.items[index];
-	u32 first = build_id_hook__first_of_path(self, file->path);
+	u32 first = build_id_stage__first_of_path(self, file->path);
 
 	/* What is the same build before and after a write was only touched. */
 	if (!intact &&
@@ -207,11 +223,9 @@ static bool noted_file__is_tagged(const struct noted_file *file)
 }
 
 /* Returns the file, which is valid until the next call, or NULL. */
-static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
-						    const struct recorder *rec,
-						    const struct record *record)
+static const struct noted_file *build_id_stage__mmap(struct build_id_stage *self,
+						     const struct record *record)
 {
-	const struct span bytes = { record->data, record->size };
 	struct mapped_file mapped;
 	struct mmap_record mmap;
 	struct noted_file *file;
@@ -236,10 +250,10 @@ static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
 	buf__add(&self->key, mapped.path, strlen(mapped.path) + 1);
 	buf__add(&self->key, (u64[]){ device, mmap.inode, mmap.generation }, 3 * sizeof(u64));
 	buf__add(&self->key, mmap.build_id.data, mmap.build_id.size);
-	intact = add_file_time(rec, &mapped, bytes, &self->key);
+	intact = add_file_time(&mapped, wall_time_of(self->stage.layout, record), &self->key);
 	index = strpool__intern(&self->identities, self->key.data, self->key.len);
 	if (index == self->files.nr)
-		build_id_hook__add_file(
+		build_id_stage__add_file(
 			self, (struct noted_file){ .path = strpool__str(&self->identities, index),
 						   .id = mmap.build_id,
 						   .device = device,
@@ -249,8 +263,8 @@ static const struct noted_file *build_id_hook__mmap(struct build_id_hook *self,
 	/* A later process may still be there to lead us to a file that the first could not. */
 	if ((!file->id.size || mmap.cpumode == PERF_RECORD_MISC_USER) &&
 	    file->attempts++ < MAX_ATTEMPTS)
-		build_id_hook__identify(self, rec, file, &mapped);
-	build_id_hook__find_rival(self, index, intact);
+		build_id_stage__identify(self, file, &mapped);
+	build_id_stage__find_rival(self, index, intact);
 	file->hit |= file->ranges.nr >= MAX_RANGES;
 	if (!file->hit)
 		vec__push(&file->ranges,
@@ -270,40 +284,32 @@ static void tag_mapping(char *record, u16 misc, const struct build_id *id)
 	memcpy(identity + sizeof(u32), id->data, BUILD_ID_MAX);
 }
 
-static void build_id_hook__records(struct record_hook *hook, struct recorder *rec,
-				   struct span *records)
+static struct span build_id_stage__process(struct stage *stage, struct span records)
 {
-	struct build_id_hook *self = container_of(hook, struct build_id_hook, hook);
-	struct perf_event_header header;
-	struct span record;
+	struct build_id_stage *self = container_of(stage, struct build_id_stage, stage);
+	struct record record;
 
 	self->edited.len = 0;
-	for (struct span rest = *records; records__next(&rest, &header, &record);) {
-		struct record view = { record.data, header.type, header.misc, header.size, false };
+	for (struct span rest = records; records__next(&rest, &record);) {
 		const struct noted_file *file = NULL;
-		struct task_record task;
 
-		if (header.type == PERF_RECORD_SAMPLE && !self->all_hit)
-			build_id_hook__sample(self, rec, record);
-		else if (header.type == RECORD_CALLCHAIN_DEFERRED && !self->all_hit)
-			build_id_hook__deferred_chain(self, &view);
-		else if (header.type == PERF_RECORD_MMAP || header.type == PERF_RECORD_MMAP2)
-			file = build_id_hook__mmap(self, rec, &view);
-		else if (header.type == PERF_RECORD_FORK && !task_record__decode(&view, &task) &&
-			 task.pid == task.tid)
-			roots__note_fork(&self->roots, task.ppid, task.pid);
-		if (!file || !noted_file__is_tagged(file) || header.type != PERF_RECORD_MMAP2)
+		if (record.type == PERF_RECORD_SAMPLE && !self->all_hit)
+			build_id_stage__sample(self, &record);
+		else if (record.type == RECORD_CALLCHAIN_DEFERRED && !self->all_hit)
+			build_id_stage__deferred_chain(self, &record);
+		else if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
+			file = build_id_stage__mmap(self, &record);
+		if (!file || !noted_file__is_tagged(file) || record.type != PERF_RECORD_MMAP2)
 			continue;
 		if (!self->edited.len)
-			buf__add(&self->edited, records->data, records->size);
-		tag_mapping(self->edited.data + (record.data - records->data), header.misc,
+			buf__add(&self->edited, records.data, records.size);
+		tag_mapping(self->edited.data + (record.data - records.data), record.misc,
 			    &file->id);
 	}
-	if (self->edited.len)
-		*records = buf__span(&self->edited);
+	return self->edited.len ? buf__span(&self->edited) : records;
 }
 
-static void build_id_hook__mark_hits(struct build_id_hook *self, bool all)
+static void build_id_stage__mark_hits(struct build_id_stage *self, bool all)
 {
 	VEC(struct keyed) pages = { 0 };
 
@@ -326,7 +332,7 @@ static void build_id_hook__mark_hits(struct build_id_hook *self, bool all)
 }
 
 /* For a file with no build-id, so that it is still known after it is touched. */
-static void noted_file__add_checksum(const struct noted_file *file, struct recorder *rec)
+static void noted_file__add_checksum(const struct noted_file *file, struct slice *slice)
 {
 	__autofree char *member = xasprintf(CHECKSUM_MEMBER_FORMAT, file->path);
 	struct buf checksum = { 0 };
@@ -337,13 +343,13 @@ static void noted_file__add_checksum(const struct noted_file *file, struct recor
 		return;
 	if (st.st_ino == file->inode && map.size <= MAX_HELD_SIZE) {
 		checksum__encode((struct span){ map.data, map.size }, &st, &checksum);
-		recorder__add_member(rec, member, buf__span(&checksum));
+		slice__add_member(slice, member, buf__span(&checksum));
 	}
 	file_map__close(&map);
 	buf__exit(&checksum);
 }
 
-static void noted_file__keep(const struct noted_file *file, struct recorder *rec,
+static void noted_file__keep(const struct noted_file *file, struct slice *slice, struct diag *diag,
 			     struct buildid_cache *cache)
 {
 	__autofree char *member = NULL;
@@ -353,22 +359,21 @@ static void noted_file__keep(const struct noted_file *file, struct recorder *rec
 	if (file->image.size && file->image.size <= MAX_HELD_SIZE) {
 		member = locator__elf_member(
 			&(struct dso_id){ .path = file->path, .build_id = file->id });
-		recorder__borrow_member(rec, member,
-					(struct span){ file->image.data, file->image.size });
+		slice__borrow_member(slice, member,
+				     (struct span){ file->image.data, file->image.size });
 	} else if (file->id.size) {
 		ret = buildid_cache__add(cache, file->root, file->path, &file->id, &err);
 		if (ret)
-			diag__say(rec->diag,
-				  ret == -EFBIG || ret == -ENOSPC ? DIAG_NOTE : DIAG_DEBUG, "%s",
-				  err.text);
+			diag__say(diag, ret == -EFBIG || ret == -ENOSPC ? DIAG_NOTE : DIAG_DEBUG,
+				  "%s", err.text);
 	}
 }
 
 /* Whether a reader could take what is listed under the path of @file for another file. */
-static bool build_id_hook__shares_path(const struct build_id_hook *self,
-				       const struct noted_file *file)
+static bool build_id_stage__shares_path(const struct build_id_stage *self,
+					const struct noted_file *file)
 {
-	for (u32 i = build_id_hook__first_of_path(self, file->path); i != NO_ID;
+	for (u32 i = build_id_stage__first_of_path(self, file->path); i != NO_ID;
 	     i = self->files.items[i].next_of_path) {
 		const struct noted_file *other = &self->files.items[i];
 
@@ -381,7 +386,7 @@ static bool build_id_hook__shares_path(const struct build_id_hook *self,
 	return false;
 }
 
-static void build_id_hook__forget(struct build_id_hook *self)
+static void build_id_stage__forget(struct build_id_stage *self)
 {
 	vec__for_each(image, &self->lent)
 		file_map__close(image);
@@ -392,35 +397,35 @@ static void build_id_hook__forget(struct build_id_hook *self)
 			vec__push(&self->lent, file->image);
 	}
 	vec__exit(&self->files);
-	roots__exit(&self->roots);
 	buf__exit(&self->edited);
 	strpool__exit(&self->identities);
 	u64map__exit(&self->pages);
 	u64map__exit(&self->first_by_path);
 	buf__exit(&self->key);
-	*self = (struct build_id_hook){ .hook = self->hook,
-					.lent = self->lent,
-					.downloads = self->downloads };
+	*self = (struct build_id_stage){ .stage = self->stage,
+					 .lent = self->lent,
+					 .downloads = self->downloads };
 }
 
-static int build_id_hook__finish(struct record_hook *hook, struct recorder *rec,
-				 struct error *err __maybe_unused)
+static int build_id_stage__end_slice(struct stage *stage, struct slice *slice,
+				     struct error *err __maybe_unused)
 {
-	struct build_id_hook *self = container_of(hook, struct build_id_hook, hook);
+	struct build_id_stage *self = container_of(stage, struct build_id_stage, stage);
+	const struct record_options *options = stage->ctx->options;
 	struct strpool written = { 0 };
 	struct buildid_cache cache;
 	struct buf entry = { 0 };
 
-	build_id_hook__mark_hits(self, self->all_hit || rec->options.buildid_all);
+	build_id_stage__mark_hits(self, self->all_hit || options->buildid_all);
 	buildid_cache__init(&cache, NULL);
 	vec__for_each(file, &self->files) {
 		size_t before = written.strings.nr;
 		bool ambiguous;
 
-		if ((!file->hit && strcmp(file->path, KALLSYMS_NAME)) || !rec->writing)
+		if ((!file->hit && strcmp(file->path, KALLSYMS_NAME)) || !slice)
 			continue;
 		ambiguous = file->cpumode == PERF_RECORD_MISC_USER &&
-			    build_id_hook__shares_path(self, file);
+			    build_id_stage__shares_path(self, file);
 		entry.len = 0;
 		build_id_entry__encode(
 			&(struct build_id_entry){ file->id, file->cpumode, -1, file->path },
@@ -429,44 +434,44 @@ static int build_id_hook__finish(struct record_hook *hook, struct recorder *rec,
 		    (!ambiguous && strpool__intern(&written, entry.data, entry.len) < before))
 			continue;
 		if (file->id.size && !ambiguous)
-			writer__add_feature(&rec->writer, FEATURE_BUILD_ID, buf__span(&entry));
+			writer__add_feature(&slice->writer, FEATURE_BUILD_ID, buf__span(&entry));
 		if (!file->id.size && !file->elsewhere && file->inode)
-			noted_file__add_checksum(file, rec);
-		if (!file->hit || file->hidden || rec->options.no_buildid_cache ||
-		    rec->writer.error)
+			noted_file__add_checksum(file, slice);
+		if (!file->hit || file->hidden || options->no_buildid_cache || slice->writer.error)
 			continue;
-		noted_file__keep(file, rec, &cache);
-		if (rec->options.debuginfod && file->cpumode == PERF_RECORD_MISC_USER)
-			debug_downloads__add(&self->downloads, rec->options.debuginfod, rec->diag,
-					     file->path, &file->id);
+		noted_file__keep(file, slice, stage->ctx->diag, &cache);
+		if (options->debuginfod && file->cpumode == PERF_RECORD_MISC_USER)
+			debug_downloads__add(&self->downloads, options->debuginfod,
+					     stage->ctx->diag, file->path, &file->id);
 	}
 	buildid_cache__exit(&cache);
 	strpool__exit(&written);
 	buf__exit(&entry);
-	build_id_hook__forget(self);
+	build_id_stage__forget(self);
 	return 0;
 }
 
-static void build_id_hook__destroy(struct record_hook *hook)
+static void build_id_stage__exit(struct stage *stage)
 {
-	struct build_id_hook *self = container_of(hook, struct build_id_hook, hook);
+	struct build_id_stage *self = container_of(stage, struct build_id_stage, stage);
 
-	build_id_hook__forget(self);
+	build_id_stage__forget(self);
 	vec__for_each(image, &self->lent)
 		file_map__close(image);
 	vec__exit(&self->lent);
 	debug_downloads__finish(&self->downloads);
-	free(self);
 }
 
-struct record_hook *build_id_hook__new(void)
+static bool build_id_stage__is_wanted(const struct record_options *options)
 {
-	struct build_id_hook *self = xcalloc(1, sizeof(*self));
-
-	self->hook = (struct record_hook){
-		.records = build_id_hook__records,
-		.finish = build_id_hook__finish,
-		.destroy = build_id_hook__destroy,
-	};
-	return &self->hook;
+	return options->output && !options->no_buildid;
 }
+
+const struct stage_ops build_id_stage = {
+	.name = "build-id",
+	.size = sizeof(struct build_id_stage),
+	.is_wanted = build_id_stage__is_wanted,
+	.process = build_id_stage__process,
+	.end_slice = build_id_stage__end_slice,
+	.exit = build_id_stage__exit,
+};

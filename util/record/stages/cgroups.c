@@ -5,13 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "record/hooks.h"
-#include "record/synthesize.h"
+#include "record/stages/table.h"
 
 #define MAX_CGROUP_PATH 4096
 
 /* Takes @fd over. A cgroup's id is the inode number of its directory. */
-static void emit_cgroups(struct recorder *rec, int fd, struct buf *path)
+static void emit_cgroups(struct stage *stage, int fd, struct buf *path)
 {
 	DIR *dir = fdopendir(fd);
 	size_t start, len = path->len;
@@ -24,12 +23,12 @@ static void emit_cgroups(struct recorder *rec, int fd, struct buf *path)
 		return;
 	}
 	if (!fstat(fd, &st)) {
-		start = synthesize__open(&out, PERF_RECORD_CGROUP, 0);
+		start = record__begin(&out, PERF_RECORD_CGROUP, 0);
 		buf__u64(&out, st.st_ino);
 		buf__puts(&out, len ? buf__str(path) : "/");
 		buf__putc(&out, '\0');
-		synthesize__close_at(&out, start, &rec->events, 0);
-		recorder__emit(rec, buf__span(&out));
+		record__end(&out, start, evlist__first_evsel(stage->ctx->events), NULL);
+		stage__emit(stage, buf__span(&out));
 		buf__exit(&out);
 	}
 	while ((entry = readdir(dir))) {
@@ -42,37 +41,34 @@ static void emit_cgroups(struct recorder *rec, int fd, struct buf *path)
 				    O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) :
 			     -1;
 		if (fd >= 0)
-			emit_cgroups(rec, fd, path);
+			emit_cgroups(stage, fd, path);
 		path->len = len;
 	}
 	closedir(dir);
 }
 
-static int cgroups_hook__begin(struct record_hook *hook __maybe_unused, struct recorder *rec,
-			       struct error *err __maybe_unused)
+static void cgroups_stage__describe(struct stage *stage)
 {
-	int fd = host__open_cgroup(rec->host, "");
+	int fd = host__open_cgroup(stage->ctx->host, "");
 	struct buf path = { 0 };
 
 	if (fd >= 0)
-		emit_cgroups(rec, fd, &path);
+		emit_cgroups(stage, fd, &path);
 	else
 		diag__warn(
-			rec->diag,
+			stage->ctx->diag,
 			"no cgroups are mounted at %s/fs/cgroup, so only new ones get names; mount them there",
-			rec->host->sysfs);
+			stage->ctx->host->sysfs);
 	buf__exit(&path);
-	return 0;
 }
 
-static void cgroups_hook__destroy(struct record_hook *hook)
+static bool cgroups_stage__is_wanted(const struct record_options *options)
 {
-	free(hook);
+	return options->all_cgroups && options->synthesis & SYNTHESIZE_CGROUPS;
 }
 
-struct record_hook *cgroups_hook__new(void)
-{
-	return xmemdup(&(struct record_hook){ .begin = cgroups_hook__begin,
-					      .destroy = cgroups_hook__destroy },
-		       sizeof(struct record_hook));
-}
+const struct stage_ops cgroups_stage = {
+	.name = "cgroups",
+	.is_wanted = cgroups_stage__is_wanted,
+	.describe = cgroups_stage__describe,
+};

@@ -4,6 +4,7 @@
  * attach socket, which it opens on SIGQUIT if it finds a file that says so.
  */
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -13,8 +14,9 @@
 #include "base/paths.h"
 #include "base/str.h"
 #include "format/jitdump.h"
-#include "object/process-root.h"
+#include "host/process.h"
 #include "record/jit-switches.h"
+#include "record/stages/table.h"
 #include "runtime/runtime.h"
 
 #define WAIT_STEP_US  10000
@@ -268,32 +270,30 @@ static void prepare_process(pid_t pid, struct diag *diag)
 			pid);
 }
 
-static int jit_attach_hook__start(struct record_hook *hook __maybe_unused, struct recorder *rec,
-				  struct error *err __maybe_unused)
+static int jit_attach_stage__start(struct stage *stage, struct error *err __maybe_unused)
 {
 	struct u64map seen = { 0 };
 
-	for (size_t i = 0; rec->target.attached && i < rec->target.threads.nr; i++) {
-		pid_t pid = rec->target.threads.items[i].pid;
+	for (size_t i = 0; stage->ctx->target->attached && i < stage->ctx->target->threads.nr;
+	     i++) {
+		pid_t pid = stage->ctx->target->threads.items[i].pid;
 		u32 *slot = u64map__slot(&seen, (u32)pid);
 
 		if (*slot == NO_ID)
-			prepare_process(pid, rec->diag);
+			prepare_process(pid, stage->ctx->diag);
 		*slot = 0;
 	}
 	u64map__exit(&seen);
 	return 0;
 }
 
-static void jit_attach_hook__destroy(struct record_hook *hook)
+static bool jit_attach_stage__is_wanted(const struct record_options *options)
 {
-	free(hook);
+	return options->jit;
 }
 
-struct record_hook *jit_attach_hook__new(void)
-{
-	const struct record_hook hook = { .start = jit_attach_hook__start,
-					  .destroy = jit_attach_hook__destroy };
-
-	return xmemdup(&hook, sizeof(hook));
-}
+const struct stage_ops jit_attach_stage = {
+	.name = "jit-attach",
+	.is_wanted = jit_attach_stage__is_wanted,
+	.start = jit_attach_stage__start,
+};

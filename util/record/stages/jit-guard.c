@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "format/sideband.h"
 #include "record/jit-switches.h"
+#include "record/stages/table.h"
 
 static const struct {
 	enum runtime runtime; /* NR_RUNTIMES if it may be any */
@@ -43,9 +44,8 @@ static const struct {
 				      "nothing is switched on in another root directory or for another user, where /tmp or the working directory is not writable, or the latter is mounted noexec" },
 };
 
-struct jit_guard_hook {
-	struct record_hook hook;
-	struct jit_switches *switches;
+struct jit_guard_stage {
+	struct stage stage;
 	u32 seen; /* a bit for each report */
 };
 
@@ -54,53 +54,48 @@ const char *guard_report__text(enum guard_report report)
 	return reports[report].text;
 }
 
-static void jit_guard_hook__hear(struct jit_guard_hook *self, struct diag *diag, s32 pid,
-				 u32 report)
+static void jit_guard_stage__hear(struct jit_guard_stage *self, struct diag *diag, s32 pid,
+				  u32 report)
 {
 	if (report >= NR_GUARD_REPORTS || self->seen & BIT(report))
 		return;
 	self->seen |= BIT(report);
 	if (!reports[report].text)
-		self->switches->users_own |= BIT(reports[report].runtime);
+		self->stage.ctx->options->jit->users_own |= BIT(reports[report].runtime);
 	else if (reports[report].runtime == NR_RUNTIMES)
 		diag__note(diag, "--jit: in process %d, %s", pid, reports[report].text);
 	else if (reports[report].is_certain)
 		diag__note(diag, "--jit: for %s in process %d, %s",
 			   runtime__name(reports[report].runtime), pid, reports[report].text);
 	else
-		jit_switches__leave_out(self->switches, diag, reports[report].runtime,
-					reports[report].text);
+		jit_switches__leave_out(self->stage.ctx->options->jit, diag,
+					reports[report].runtime, reports[report].text);
 }
 
-static void jit_guard_hook__records(struct record_hook *hook, struct recorder *rec,
-				    struct span *records)
+static struct span jit_guard_stage__process(struct stage *stage, struct span records)
 {
-	struct jit_guard_hook *self = container_of(hook, struct jit_guard_hook, hook);
-	struct perf_event_header header;
-	struct span bytes;
+	struct jit_guard_stage *self = container_of(stage, struct jit_guard_stage, stage);
+	struct record record;
 
-	for (struct span rest = *records; records__next(&rest, &header, &bytes);) {
-		struct record record = record__at(bytes.data, false);
+	for (struct span rest = records; records__next(&rest, &record);) {
 		struct mmap_record mmap;
 
-		if (header.type == PERF_RECORD_MMAP2 && !mmap_record__decode(&record, &mmap) &&
+		if (record.type == PERF_RECORD_MMAP2 && !mmap_record__decode(&record, &mmap) &&
 		    str__starts(mmap.path, GUARD_REPORT_PATH))
-			jit_guard_hook__hear(self, rec->diag, mmap.pid,
-					     mmap.path[strlen(GUARD_REPORT_PATH)] - 'a');
+			jit_guard_stage__hear(self, stage->ctx->diag, mmap.pid,
+					      mmap.path[strlen(GUARD_REPORT_PATH)] - 'a');
 	}
+	return records;
 }
 
-static void jit_guard_hook__destroy(struct record_hook *hook)
+static bool jit_guard_stage__is_wanted(const struct record_options *options)
 {
-	free(container_of(hook, struct jit_guard_hook, hook));
+	return options->jit;
 }
 
-struct record_hook *jit_guard_hook__new(struct jit_switches *switches)
-{
-	struct jit_guard_hook *self = xcalloc(1, sizeof(*self));
-
-	self->switches = switches;
-	self->hook = (struct record_hook){ .records = jit_guard_hook__records,
-					   .destroy = jit_guard_hook__destroy };
-	return &self->hook;
-}
+const struct stage_ops jit_guard_stage = {
+	.name = "jit-guard",
+	.size = sizeof(struct jit_guard_stage),
+	.is_wanted = jit_guard_stage__is_wanted,
+	.process = jit_guard_stage__process,
+};

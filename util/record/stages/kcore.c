@@ -7,7 +7,8 @@
 #include "base/file.h"
 #include "base/sort.h"
 #include "host/kernel-layout.h"
-#include "record/hooks.h"
+#include "record/slice.h"
+#include "record/stages/table.h"
 
 #define COPY_CHUNK (1 << 20)
 /* Text symbols closer together than this share a segment. */
@@ -16,9 +17,9 @@
 
 typedef VEC(ElfW(Phdr)) segment_vec;
 
-static int open_kcore(const struct recorder *rec, struct error *err)
+static int open_kcore(const struct host *host, struct error *err)
 {
-	__autofree char *path = xasprintf("%s/kcore", rec->host->procfs);
+	__autofree char *path = xasprintf("%s/kcore", host->procfs);
 	int fd = file__open_regular(path, NULL);
 
 	if (fd >= 0)
@@ -29,14 +30,12 @@ static int open_kcore(const struct recorder *rec, struct error *err)
 			  path, strerror(-fd));
 }
 
-static int kcore_hook__prepare(struct record_hook *hook __maybe_unused, struct recorder *rec,
-			       struct error *err)
+/* A kernel that hides its text is refused before the command starts. */
+static int kcore_stage__configure(struct stage *stage, struct evlist *events __maybe_unused,
+				  struct error *err)
 {
-	int fd;
+	int fd = open_kcore(stage->ctx->host, err);
 
-	if (!rec->options.kcore)
-		return 0;
-	fd = open_kcore(rec, err);
 	return fd < 0 ? fd : close(fd);
 }
 
@@ -135,8 +134,8 @@ static int copy_kcore(int kcore, char *kallsyms, int out)
 		buf__align(&head, getpagesize());
 		ret = buf__flush(&head, out);
 	}
-	vec__for_each(segment, &segments)
-		ret = ret ?: copy_segment(kcore, segment, out);
+	for (size_t i = 0; !ret && i < segments.nr; i++)
+		ret = copy_segment(kcore, &segments.items[i], out);
 	vec__exit(&ranges);
 	vec__exit(&segments);
 	buf__exit(&head);
@@ -166,51 +165,57 @@ static int copy_proc_file(const struct host *host, const char *name, int dir, st
 	return ret;
 }
 
-/* At the start of a slice, so that its text pokes apply to the copy. */
-static int kcore_hook__begin(struct record_hook *hook __maybe_unused, struct recorder *rec,
-			     struct error *err)
+static int fill_kcore_dir(const struct host *host, int kcore, int dir)
 {
+	int ret, out = create_in(dir, "kcore");
 	struct buf text = { 0 };
-	int ret, dir, kcore, out;
 
-	if (!rec->writing || rec->file.dir_fd < 0)
+	if (out < 0)
+		return out;
+	ret = copy_proc_file(host, "modules", dir, &text);
+	if (!ret)
+		ret = copy_proc_file(host, "kallsyms", dir, &text);
+	if (!ret)
+		ret = copy_kcore(kcore, buf__str(&text), out);
+	buf__exit(&text);
+	close(out);
+	return ret;
+}
+
+/* The copy is made at the start of a slice, so that the slice's text pokes apply to it. */
+static int kcore_stage__begin_slice(struct stage *stage, struct slice *slice, struct error *err)
+{
+	int ret, dir, kcore;
+
+	if (slice->file.dir_fd < 0)
 		return 0;
-	kcore = open_kcore(rec, err);
+	kcore = open_kcore(stage->ctx->host, err);
 	if (kcore < 0)
 		return kcore;
-	mkdirat(rec->file.dir_fd, "kcore_dir", 0700);
-	dir = openat(rec->file.dir_fd, "kcore_dir",
+	mkdirat(slice->file.dir_fd, "kcore_dir", 0700);
+	dir = openat(slice->file.dir_fd, "kcore_dir",
 		     O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	out = dir < 0 ? error__errno() : create_in(dir, "kcore");
-	ret = out < 0 ? out : copy_proc_file(rec->host, "modules", dir, &text);
-	ret = ret ?: copy_proc_file(rec->host, "kallsyms", dir, &text);
-	ret = ret ?: copy_kcore(kcore, buf__str(&text), out);
-	if (out >= 0)
-		close(out);
+	ret = dir < 0 ? error__errno() : fill_kcore_dir(stage->ctx->host, kcore, dir);
 	if (dir >= 0)
 		close(dir);
 	close(kcore);
-	buf__exit(&text);
 	if (ret)
 		error__format(err, "%s/kcore_dir: cannot copy the kernel's text: %s; %s",
-			      rec->file.path, strerror(-ret),
+			      slice->file.path, strerror(-ret),
 			      ret == -EACCES ? "set kernel.kptr_restrict below 2" :
 					       "leave out --kcore");
 	return ret;
 }
 
-static void kcore_hook__destroy(struct record_hook *hook)
+/* --text-poke implies --kcore, except in a pipe, which has no place for the copy. */
+static bool kcore_stage__is_wanted(const struct record_options *options)
 {
-	free(hook);
+	return options->kcore || (options->text_poke && !record_options__write_to_stdout(options));
 }
 
-struct record_hook *kcore_hook__new(void)
-{
-	struct record_hook hook = {
-		.prepare = kcore_hook__prepare,
-		.begin = kcore_hook__begin,
-		.destroy = kcore_hook__destroy,
-	};
-
-	return xmemdup(&hook, sizeof(hook));
-}
+const struct stage_ops kcore_stage = {
+	.name = "kcore",
+	.is_wanted = kcore_stage__is_wanted,
+	.configure = kcore_stage__configure,
+	.begin_slice = kcore_stage__begin_slice,
+};

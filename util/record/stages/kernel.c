@@ -4,26 +4,28 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "host/kernel-layout.h"
-#include "record/hooks.h"
+#include "record/stages/table.h"
 #include "record/synthesize.h"
 
 #define TRAMPOLINE_SIZE 4096
 
-struct kernel_hook {
-	struct record_hook hook;
+struct kernel_stage {
+	struct stage stage;
 	struct kernel_text text;
 	kernel_modules modules, latest;
 	bool watch_modules;
 	u64 checked_at; /* by the events' clock; a module not known by then was loaded later */
+	u64 last_sample_time; /* it stands in for a clock that only the kernel can read */
 	const char *module_dir;
 	struct buf module_index;    /* modules.dep */
 	struct u64map module_paths; /* the hash of a name, to its line there */
 	struct buf out;
 };
 
-static void kernel_hook__index_modules(struct kernel_hook *self, struct host *host)
+static void kernel_stage__index_modules(struct kernel_stage *self, struct host *host)
 {
 	const char *release = host__line(host, "%s/sys/kernel/osrelease", host->procfs);
 	char *rest, *line, name[64];
@@ -40,13 +42,14 @@ static void kernel_hook__index_modules(struct kernel_hook *self, struct host *ho
 }
 
 /* Its file, or else "[name]"; to be freed. */
-static char *kernel_hook__module_path(struct kernel_hook *self, struct host *host, const char *name)
+static char *kernel_stage__module_path(struct kernel_stage *self, struct host *host,
+				       const char *name)
 {
 	const char *path;
 	u32 offset;
 
 	if (!self->module_dir)
-		kernel_hook__index_modules(self, host);
+		kernel_stage__index_modules(self, host);
 	offset = u64map__get(&self->module_paths, hash_bytes(name, strlen(name)));
 	if (offset == NO_ID)
 		return xasprintf("[%s]", name);
@@ -65,106 +68,126 @@ static struct synthetic_mmap kernel_mmap(u64 start, u64 size, u64 pgoff, const c
 					.path = path };
 }
 
-static void kernel_hook__add_module(struct kernel_hook *self, struct recorder *rec,
-				    const struct kernel_module *module, u64 time)
+static void kernel_stage__add_module(struct kernel_stage *self, const struct kernel_module *module,
+				     u64 time)
 {
-	__autofree char *path = kernel_hook__module_path(self, rec->host, module->name);
+	const struct stage *stage = &self->stage;
+	__autofree char *path = kernel_stage__module_path(self, stage->ctx->host, module->name);
 	struct synthetic_mmap map = kernel_mmap(module->start, module->size, 0, path);
 
 	map.time = time;
-	if (rec->options.buildid_mmap)
-		kernel__build_id(rec->host, module->name, &map.id);
-	synthesize__mmap(&self->out, &rec->events, &map);
+	if (stage->ctx->options->buildid_mmap)
+		kernel__build_id(stage->ctx->host, module->name, &map.id);
+	synthesize__mmap(&self->out, stage->ctx->events, &map);
 }
 
-static u64 event_clock_now(const struct recorder *rec)
+static const struct perf_event_attr *kernel_stage__attr(const struct kernel_stage *self)
 {
-	const struct perf_event_attr *attr = &rec->events.events.items[0]->attr;
+	return &evlist__first_evsel(self->stage.ctx->events)->attr;
+}
+
+/* Returns the time by the events' clock. */
+static u64 kernel_stage__now(const struct kernel_stage *self)
+{
+	const struct perf_event_attr *attr = kernel_stage__attr(self);
 	struct timespec now;
 
 	if (!attr->use_clockid || clock_gettime(attr->clockid, &now))
-		return rec->slice.last_time;
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+		return self->last_sample_time;
+	return timespec__ns(&now);
 }
 
-static int kernel_hook__start(struct record_hook *hook, struct recorder *rec,
-			      struct error *err __maybe_unused)
+static int kernel_stage__start(struct stage *stage, struct error *err __maybe_unused)
 {
-	struct kernel_hook *self = container_of(hook, struct kernel_hook, hook);
-	__autofree char *modules = xasprintf("%s/modules", rec->host->procfs);
+	struct kernel_stage *self = container_of(stage, struct kernel_stage, stage);
+	__autofree char *modules = xasprintf("%s/modules", stage->ctx->host->procfs);
 
-	if (!recorder__sees_kernel(rec))
+	if (!evlist__sees_kernel(stage->ctx->events))
 		return 0;
-	kernel_text__read(&self->text, rec->host);
+	kernel_text__read(&self->text, stage->ctx->host);
 	self->watch_modules = self->text.start && !access(modules, R_OK);
 	if (!self->text.start)
 		diag__warn(
-			rec->diag,
+			stage->ctx->diag,
 			"kernel addresses are hidden (kernel.kptr_restrict is %ld), so kernel code stays "
 			"unnamed; as root: sysctl kernel.kptr_restrict=0",
-			host__sysctl(rec->host, "kptr_restrict", 0));
+			host__sysctl(stage->ctx->host, "kptr_restrict", 0));
 	return 0;
 }
 
-static int kernel_hook__begin(struct record_hook *hook, struct recorder *rec,
-			      struct error *err __maybe_unused)
+static void kernel_stage__describe(struct stage *stage)
 {
-	struct kernel_hook *self = container_of(hook, struct kernel_hook, hook);
+	struct kernel_stage *self = container_of(stage, struct kernel_stage, stage);
 	const struct kernel_text *text = &self->text;
 	__autofree char *name = NULL;
 	struct synthetic_mmap map;
 
 	if (!text->symbol)
-		return 0;
+		return;
 	name = xasprintf("[kernel.kallsyms]%s", text->symbol);
 	map = kernel_mmap(text->start, text->end - text->start, text->start, name);
-	if (rec->options.buildid_mmap)
-		kernel__build_id(rec->host, NULL, &map.id);
+	if (stage->ctx->options->buildid_mmap)
+		kernel__build_id(stage->ctx->host, NULL, &map.id);
 	self->out.len = 0;
-	synthesize__mmap(&self->out, &rec->events, &map);
+	synthesize__mmap(&self->out, stage->ctx->events, &map);
 	vec__for_each(address, &text->trampolines) {
 		map = kernel_mmap(*address, TRAMPOLINE_SIZE, text->trampoline,
 				  "__entry_SYSCALL_64_trampoline");
-		synthesize__mmap(&self->out, &rec->events, &map);
+		synthesize__mmap(&self->out, stage->ctx->events, &map);
 	}
-	self->checked_at = event_clock_now(rec);
+	self->last_sample_time = 0;
+	self->checked_at = kernel_stage__now(self);
 	if (self->watch_modules)
-		kernel_modules__read(&self->modules, rec->host);
+		kernel_modules__read(&self->modules, stage->ctx->host);
 	vec__for_each(module, &self->modules)
-		kernel_hook__add_module(self, rec, module, 0);
-	recorder__emit(rec, buf__span(&self->out));
-	return 0;
+		kernel_stage__add_module(self, module, 0);
+	stage__emit(stage, buf__span(&self->out));
 }
 
-static int kernel_hook__round(struct record_hook *hook, struct recorder *rec,
-			      struct error *err __maybe_unused)
+static struct span kernel_stage__process(struct stage *stage, struct span records)
 {
-	struct kernel_hook *self = container_of(hook, struct kernel_hook, hook);
+	struct kernel_stage *self = container_of(stage, struct kernel_stage, stage);
+	struct record record;
+	struct sample sample;
+
+	if (!self->watch_modules || kernel_stage__attr(self)->use_clockid)
+		return records;
+	for (struct span rest = records; records__next(&rest, &record);) {
+		if (record.type == PERF_RECORD_SAMPLE &&
+		    recording__decode(stage->layout, &record, &sample))
+			self->last_sample_time = max(self->last_sample_time, sample.time);
+	}
+	return records;
+}
+
+static int kernel_stage__end_round(struct stage *stage, struct error *err __maybe_unused)
+{
+	struct kernel_stage *self = container_of(stage, struct kernel_stage, stage);
 	kernel_modules known = self->modules;
-	u64 now = event_clock_now(rec);
+	u64 now = kernel_stage__now(self);
 	size_t i = 0;
 
 	if (!self->watch_modules)
 		return 0;
 	self->out.len = 0;
-	kernel_modules__read(&self->latest, rec->host);
+	kernel_modules__read(&self->latest, stage->ctx->host);
 	vec__for_each(module, &self->latest) {
 		while (i < known.nr && known.items[i].start < module->start)
 			i++;
 		if (i == known.nr || known.items[i].start != module->start ||
 		    strcmp(known.items[i].name, module->name))
-			kernel_hook__add_module(self, rec, module, self->checked_at);
+			kernel_stage__add_module(self, module, self->checked_at);
 	}
 	self->modules = self->latest;
 	self->latest = known;
 	self->checked_at = now;
-	recorder__emit(rec, buf__span(&self->out));
+	stage__emit(stage, buf__span(&self->out));
 	return 0;
 }
 
-static void kernel_hook__destroy(struct record_hook *hook)
+static void kernel_stage__exit(struct stage *stage)
 {
-	struct kernel_hook *self = container_of(hook, struct kernel_hook, hook);
+	struct kernel_stage *self = container_of(stage, struct kernel_stage, stage);
 
 	kernel_text__exit(&self->text);
 	vec__exit(&self->modules);
@@ -172,18 +195,14 @@ static void kernel_hook__destroy(struct record_hook *hook)
 	buf__exit(&self->module_index);
 	u64map__exit(&self->module_paths);
 	buf__exit(&self->out);
-	free(self);
 }
 
-struct record_hook *kernel_hook__new(void)
-{
-	struct kernel_hook *self = xcalloc(1, sizeof(*self));
-
-	self->hook = (struct record_hook){
-		.start = kernel_hook__start,
-		.begin = kernel_hook__begin,
-		.round = kernel_hook__round,
-		.destroy = kernel_hook__destroy,
-	};
-	return &self->hook;
-}
+const struct stage_ops kernel_stage = {
+	.name = "kernel",
+	.size = sizeof(struct kernel_stage),
+	.start = kernel_stage__start,
+	.describe = kernel_stage__describe,
+	.process = kernel_stage__process,
+	.end_round = kernel_stage__end_round,
+	.exit = kernel_stage__exit,
+};

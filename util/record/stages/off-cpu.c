@@ -7,8 +7,8 @@
 #include "bpf/progs/off-cpu.h"
 #include "base/clock.h"
 #include "base/paths.h"
-#include "format/sample.h"
-#include "record/stages/probe.h"
+#include "record/stages/probe-setup.h"
+#include "record/stages/table.h"
 
 #define SAMPLE_FIELDS                                                                   \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
@@ -28,8 +28,8 @@ struct sample_head {
 	u64 id, ip, thread, time, cpu, period;
 };
 
-struct off_cpu_hook {
-	struct record_hook hook;
+struct off_cpu_stage {
+	struct stage stage;
 	char *path;
 	struct probe probe;
 	struct event *event;
@@ -38,10 +38,10 @@ struct off_cpu_hook {
 	VEC(struct off_cpu_wait) ended; /* for two rounds, since its sample may be read later */
 };
 
-static int off_cpu_hook__prepare(struct record_hook *hook, struct recorder *rec, struct error *err)
+static int off_cpu_stage__add_events(struct stage *stage, struct evlist *events, struct error *err)
 {
 	static const struct probe_options options = PROBE_DEFAULTS;
-	struct off_cpu_hook *self = container_of(hook, struct off_cpu_hook, hook);
+	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
 	int ret;
 
 	self->path = paths__resource("off-cpu.bpf.o");
@@ -49,56 +49,56 @@ static int off_cpu_hook__prepare(struct record_hook *hook, struct recorder *rec,
 		return error__set(
 			err, -ENOTSUP,
 			"--off-cpu was left out of this build; install clang and build again");
-	if (rec->options.clockid != CLOCK_MONOTONIC)
+	if (stage->ctx->options->clockid != CLOCK_MONOTONIC)
 		return error__set(err, -EINVAL,
 				  "--off-cpu needs the monotonic clock; leave out -k");
-	ret = probe__open(&self->probe, self->path, &options, rec->diag, err) ?:
-		      recorder__add_output_event(rec, "offcpu-time", &self->event, err);
+	ret = probe__open(&self->probe, self->path, &options, stage->ctx->diag, err);
 	if (ret)
 		return ret;
-	self->event->attr.sample_type &= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	self->event->attr.sample_type |= SAMPLE_FIELDS;
+	ret = stage__add_output_event(stage, events, "offcpu-time", &self->event, err);
+	if (ret)
+		return ret;
+	self->event->evsel.attr.sample_type &= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	self->event->evsel.attr.sample_type |= SAMPLE_FIELDS;
 	return 0;
 }
 
 static int take_wait(void *ctx, void *data, size_t size __maybe_unused)
 {
-	struct off_cpu_hook *self = ctx;
+	struct off_cpu_stage *self = ctx;
 
 	memcpy(vec__add(&self->ended), data, sizeof(struct off_cpu_wait));
 	return 0;
 }
 
-static int off_cpu_hook__start(struct record_hook *hook, struct recorder *rec, struct error *err)
+static int off_cpu_stage__start(struct stage *stage, struct error *err)
 {
-	struct off_cpu_hook *self = container_of(hook, struct off_cpu_hook, hook);
-	int ret = recorder__load_probe(rec, &self->probe, err) ?:
-			  probe__connect_output(&self->probe, self->event, err);
+	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
+	int ret = stage__load_probe(stage, &self->probe, err);
 
 	if (ret)
 		return ret;
-	self->ring = self->probe.lib.ring_buffer__new(probe__map_fd(&self->probe, "waits"),
-						      take_wait, self, NULL);
-	return self->ring ? probe__attach(&self->probe, err) :
-			    error__set(err, error__errno(), "--off-cpu: cannot map its buffer: %m");
+	ret = probe__connect_output(&self->probe, self->event, err);
+	if (ret)
+		return ret;
+	self->ring = ring_buffer__new(probe__map_fd(&self->probe, "waits"), take_wait, self, NULL);
+	if (!self->ring)
+		return error__set(err, error__errno(), "--off-cpu: cannot map its buffer: %m");
+	return probe__attach(&self->probe, err);
 }
 
-static void off_cpu_hook__records(struct record_hook *hook, struct recorder *rec,
-				  struct span *records)
+static struct span off_cpu_stage__process(struct stage *stage, struct span records)
 {
-	struct off_cpu_hook *self = container_of(hook, struct off_cpu_hook, hook);
-	struct perf_event_header header;
-	struct sample_view view;
-	struct span record;
+	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
+	struct record record;
 
 	self->passed.len = 0;
-	while (records__next(records, &header, &record)) {
-		bool ours = header.type == PERF_RECORD_SAMPLE &&
-			    recorder__view_sample(rec, record, &view) && view.event == self->event;
+	while (records__next(&records, &record)) {
+		bool ours = stage__is_sample_of(stage, &record, self->event);
 
 		buf__add(ours ? &self->held : &self->passed, record.data, record.size);
 	}
-	*records = buf__span(&self->passed);
+	return buf__span(&self->passed);
 }
 
 /* The call that blocked, which says more than the scheduler does; 0 for a kernel thread. */
@@ -128,7 +128,7 @@ static size_t tracer_frames(struct words chain)
 	return TRACER_FRAMES;
 }
 
-static void add_sample(struct span record, const struct sample *sample, u64 user_ip,
+static void add_sample(const struct record *record, const struct sample *sample, u64 user_ip,
 		       const struct off_cpu_wait *wait, struct buf *out)
 {
 	struct words chain = sample->callchain;
@@ -136,7 +136,7 @@ static void add_sample(struct span record, const struct sample *sample, u64 user
 	const u8 *rest = chain.data + (cut ? 1 + cut : 0) * sizeof(u64);
 	struct sample_head head;
 
-	memcpy(&head, record.data, sizeof(head));
+	memcpy(&head, record->data, sizeof(head));
 	head.time = wait->end;
 	head.period = wait->end - wait->start;
 	if (user_ip) {
@@ -148,47 +148,45 @@ static void add_sample(struct span record, const struct sample *sample, u64 user
 	buf__u64(out, chain.nr - cut);
 	if (cut)
 		buf__u64(out, PERF_CONTEXT_KERNEL);
-	buf__add(out, rest, record.data + record.size - rest);
+	buf__add(out, rest, record->data + record->size - rest);
 }
 
 /* If @last, threads that are still blocked count until now. */
-static void off_cpu_hook__release(struct off_cpu_hook *self, struct recorder *rec, bool last)
+static void off_cpu_stage__release(struct off_cpu_stage *self, bool last)
 {
-	const struct evsel evsel = { .attr = self->event->attr };
+	const struct evsel *evsel = &self->event->evsel;
 	struct buf waiting = { 0 }, out = { 0 };
 	size_t old = self->ended.nr;
-	struct perf_event_header header;
 	struct u64map by_start = { 0 };
-	struct span bytes;
+	struct record record;
 
-	self->probe.lib.ring_buffer__consume(self->ring);
+	ring_buffer__consume(self->ring);
 	for (size_t i = 0; i < self->ended.nr; i++)
 		*u64map__slot(&by_start,
 			      hash_pair(self->ended.items[i].start, self->ended.items[i].tid)) = i;
-	for (struct span rest = buf__span(&self->held); records__next(&rest, &header, &bytes);) {
-		struct record record = record__at(bytes.data, false);
+	for (struct span rest = buf__span(&self->held); records__next(&rest, &record);) {
 		struct off_cpu_wait wait;
 		struct sample sample;
 		u32 index;
 		u64 since;
 
-		if (sample__decode(&evsel, &record, &sample) || sample.raw.size < sizeof(wait))
+		if (sample__decode(evsel, &record, &sample) || sample.raw.size < sizeof(wait))
 			continue;
 		memcpy(&wait, sample.raw.data, sizeof(wait));
 		index = u64map__get(&by_start, hash_pair(wait.start, wait.tid));
 		if (index != NO_ID)
 			wait = self->ended.items[index];
 		else if (last &&
-			 !self->probe.lib.bpf_map_lookup_elem(
-				 probe__map_fd(&self->probe, "blocked"), &wait.tid, &since) &&
+			 !bpf_map_lookup_elem(probe__map_fd(&self->probe, "blocked"), &wait.tid,
+					      &since) &&
 			 since == wait.start)
 			wait.end = clock__now_ns();
 		if (wait.end)
-			add_sample(bytes, &sample,
-				   user_address(&sample, evsel.attr.sample_regs_user), &wait, &out);
+			add_sample(&record, &sample,
+				   user_address(&sample, evsel->attr.sample_regs_user), &wait,
+				   &out);
 		else
-			buf__add(&waiting, bytes.data, bytes.size);
-		rec->slice.last_time = max(rec->slice.last_time, wait.end);
+			buf__add(&waiting, record.data, record.size);
 	}
 	self->ended.nr -= old;
 	if (old)
@@ -196,60 +194,60 @@ static void off_cpu_hook__release(struct off_cpu_hook *self, struct recorder *re
 			self->ended.nr * sizeof(*self->ended.items));
 	buf__exit(&self->held);
 	self->held = waiting;
-	recorder__emit_after(rec, &self->hook, buf__span(&out));
+	stage__emit(&self->stage, buf__span(&out));
 	u64map__exit(&by_start);
 	buf__exit(&out);
 }
 
-static int off_cpu_hook__round(struct record_hook *hook, struct recorder *rec,
-			       struct error *err __maybe_unused)
+static int off_cpu_stage__end_round(struct stage *stage, struct error *err __maybe_unused)
 {
-	off_cpu_hook__release(container_of(hook, struct off_cpu_hook, hook), rec, false);
+	off_cpu_stage__release(container_of(stage, struct off_cpu_stage, stage), false);
 	return 0;
 }
 
-static int off_cpu_hook__finish(struct record_hook *hook, struct recorder *rec,
-				struct error *err __maybe_unused)
+static int off_cpu_stage__end_slice(struct stage *stage, struct slice *slice __maybe_unused,
+				    struct error *err __maybe_unused)
 {
-	struct off_cpu_hook *self = container_of(hook, struct off_cpu_hook, hook);
+	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
 	u64 lost = 0;
 
-	if (!rec->done)
+	if (!stage->ctx->ending)
 		return 0;
 	probe__detach(&self->probe);
-	off_cpu_hook__release(self, rec, true);
-	self->probe.lib.bpf_map_lookup_elem(probe__map_fd(&self->probe, ".bss"), &(u32){ 0 },
-					    &lost);
+	off_cpu_stage__release(self, true);
+	bpf_map_lookup_elem(probe__map_fd(&self->probe, ".bss"), &(u32){ 0 }, &lost);
 	if (lost)
-		diag__warn(rec->diag,
+		diag__warn(stage->ctx->diag,
 			   "--off-cpu lost %" PRIu64 " waits to full buffers; record fewer threads",
 			   lost);
 	return 0;
 }
 
-static void off_cpu_hook__destroy(struct record_hook *hook)
+static void off_cpu_stage__exit(struct stage *stage)
 {
-	struct off_cpu_hook *self = container_of(hook, struct off_cpu_hook, hook);
+	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
 
-	if (self->ring)
-		self->probe.lib.ring_buffer__free(self->ring);
+	ring_buffer__free(self->ring);
 	probe__exit(&self->probe);
 	buf__exit(&self->held);
 	buf__exit(&self->passed);
 	vec__exit(&self->ended);
 	free(self->path);
-	free(self);
 }
 
-struct record_hook *off_cpu_hook__new(void)
+static bool off_cpu_stage__is_wanted(const struct record_options *options)
 {
-	struct off_cpu_hook *self = xcalloc(1, sizeof(*self));
-
-	self->hook = (struct record_hook){ .prepare = off_cpu_hook__prepare,
-					   .start = off_cpu_hook__start,
-					   .records = off_cpu_hook__records,
-					   .round = off_cpu_hook__round,
-					   .finish = off_cpu_hook__finish,
-					   .destroy = off_cpu_hook__destroy };
-	return &self->hook;
+	return options->off_cpu;
 }
+
+const struct stage_ops off_cpu_stage = {
+	.name = "off-cpu",
+	.size = sizeof(struct off_cpu_stage),
+	.is_wanted = off_cpu_stage__is_wanted,
+	.add_events = off_cpu_stage__add_events,
+	.start = off_cpu_stage__start,
+	.process = off_cpu_stage__process,
+	.end_round = off_cpu_stage__end_round,
+	.end_slice = off_cpu_stage__end_slice,
+	.exit = off_cpu_stage__exit,
+};

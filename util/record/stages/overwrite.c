@@ -6,18 +6,16 @@
  * names that they need too. Those go to the file as they come.
  */
 #include "base/sort.h"
-#include "format/sample.h"
-#include "record/hooks.h"
-#include "record/recorder-stream.h"
+#include "record/stages/table.h"
 
-struct overwrite_hook {
-	struct record_hook hook;
+struct overwrite_stage {
+	struct stage stage;
 	struct buf samples, others;
 	u64 latest;		   /* stands in for the time of an event that has none */
 	VEC(struct keyed) by_time; /* where each of the former starts */
 };
 
-static struct span overwrite_hook__sample(const struct overwrite_hook *self, size_t index)
+static struct span overwrite_stage__sample(const struct overwrite_stage *self, size_t index)
 {
 	const u8 *start = (const u8 *)self->samples.data + self->by_time.items[index].value;
 
@@ -25,16 +23,16 @@ static struct span overwrite_hook__sample(const struct overwrite_hook *self, siz
 }
 
 /* Keeps the newest, in the order of time. They came a ring at a time. */
-static void overwrite_hook__trim(struct overwrite_hook *self, size_t limit)
+static void overwrite_stage__trim(struct overwrite_stage *self, size_t limit)
 {
 	size_t first = self->by_time.nr, size = 0, nr = 0;
 	struct buf kept = { 0 };
 
 	keyed__sort(self->by_time.items, self->by_time.nr);
-	while (first && (size += overwrite_hook__sample(self, first - 1).size) <= limit)
+	while (first && (size += overwrite_stage__sample(self, first - 1).size) <= limit)
 		first--;
 	for (; first < self->by_time.nr; first++) {
-		struct span record = overwrite_hook__sample(self, first);
+		struct span record = overwrite_stage__sample(self, first);
 
 		self->by_time.items[nr++] =
 			(struct keyed){ self->by_time.items[first].key, kept.len };
@@ -54,66 +52,62 @@ static bool grows_old(u32 type)
 	       type == PERF_RECORD_SWITCH_CPU_WIDE || type == RECORD_CALLCHAIN_DEFERRED;
 }
 
-static void overwrite_hook__records(struct record_hook *hook, struct recorder *rec,
-				    struct span *records)
+static struct span overwrite_stage__process(struct stage *stage, struct span records)
 {
-	struct overwrite_hook *self = container_of(hook, struct overwrite_hook, hook);
-	struct perf_event_header header;
-	struct span record;
+	struct overwrite_stage *self = container_of(stage, struct overwrite_stage, stage);
+	struct record record;
 
 	self->others.len = 0;
-	for (struct span rest = *records; records__next(&rest, &header, &record);) {
-		u64 time;
+	for (struct span rest = records; records__next(&rest, &record);) {
+		struct sample sample;
+		u64 time = self->latest;
 
-		if (!grows_old(header.type)) {
+		if (!grows_old(record.type)) {
 			buf__add(&self->others, record.data, record.size);
 			continue;
 		}
-		time = recorder__time_of(rec, record) ?: self->latest;
+		if (recording__decode(stage->layout, &record, &sample) && sample.time &&
+		    sample.time != UINT64_MAX)
+			time = sample.time;
 		self->latest = max(self->latest, time);
 		vec__push(&self->by_time, (struct keyed){ time, self->samples.len });
 		buf__add(&self->samples, record.data, record.size);
 	}
-	*records = buf__span(&self->others);
-	if (self->samples.len > 2 * rec->kept_size)
-		overwrite_hook__trim(self, rec->kept_size);
+	if (self->samples.len > 2 * stage->ctx->kept_size)
+		overwrite_stage__trim(self, stage->ctx->kept_size);
+	return buf__span(&self->others);
 }
 
-static int overwrite_hook__finish(struct record_hook *hook, struct recorder *rec,
-				  struct error *err __maybe_unused)
+static int overwrite_stage__end_slice(struct stage *stage, struct slice *slice __maybe_unused,
+				      struct error *err __maybe_unused)
 {
-	struct overwrite_hook *self = container_of(hook, struct overwrite_hook, hook);
-	struct perf_event_header header;
-	struct span kept, record;
+	struct overwrite_stage *self = container_of(stage, struct overwrite_stage, stage);
 
-	overwrite_hook__trim(self, rec->kept_size);
-	kept = buf__span(&self->samples);
-	rec->slice = (struct record_totals){ .bytes = rec->slice.bytes };
-	for (struct span rest = kept; records__next(&rest, &header, &record);) {
-		if (header.type == PERF_RECORD_SAMPLE)
-			recorder__count_in_slice(rec, record);
-	}
-	recorder__emit_after(rec, hook, kept);
+	overwrite_stage__trim(self, stage->ctx->kept_size);
+	stage__emit(stage, buf__span(&self->samples));
 	self->samples.len = self->by_time.nr = 0;
 	return 0;
 }
 
-static void overwrite_hook__destroy(struct record_hook *hook)
+static void overwrite_stage__exit(struct stage *stage)
 {
-	struct overwrite_hook *self = container_of(hook, struct overwrite_hook, hook);
+	struct overwrite_stage *self = container_of(stage, struct overwrite_stage, stage);
 
 	buf__exit(&self->samples);
 	buf__exit(&self->others);
 	vec__exit(&self->by_time);
-	free(self);
 }
 
-struct record_hook *overwrite_hook__new(void)
+static bool overwrite_stage__is_wanted(const struct record_options *options)
 {
-	struct overwrite_hook *self = xcalloc(1, sizeof(*self));
-
-	self->hook = (struct record_hook){ .records = overwrite_hook__records,
-					   .finish = overwrite_hook__finish,
-					   .destroy = overwrite_hook__destroy };
-	return &self->hook;
+	return options->overwrite;
 }
+
+const struct stage_ops overwrite_stage = {
+	.name = "overwrite",
+	.size = sizeof(struct overwrite_stage),
+	.is_wanted = overwrite_stage__is_wanted,
+	.process = overwrite_stage__process,
+	.end_slice = overwrite_stage__end_slice,
+	.exit = overwrite_stage__exit,
+};

@@ -13,11 +13,11 @@
 #include "format/jit-marker.h"
 #include "format/jitdump.h"
 #include "format/sideband.h"
-#include "object/process-root.h"
-#include "record/hooks.h"
+#include "host/process.h"
+#include "record/stages/table.h"
 
-struct stand_ins_hook {
-	struct record_hook hook;
+struct stand_ins_stage {
+	struct stage stage;
 	time_t began;
 	struct buf replaced;
 };
@@ -51,10 +51,11 @@ static bool was_written_since(const struct stat *st, time_t time)
 	return st->st_mtime >= time - 1;
 }
 
-static bool stand_ins_hook__trusts(const struct stand_ins_hook *self, pid_t pid, const char *path,
-				   u64 inode)
+static bool stand_ins_stage__trusts(const struct stand_ins_stage *self, pid_t pid, const char *path,
+				    u64 inode)
 {
-	__autofree char *in_its_root = xasprintf("/proc/%d/root%s", pid, path);
+	__autofree char *root = process__root_path(pid);
+	__autofree char *in_its_root = xasprintf("%s%s", root, path);
 	struct process_status status;
 	struct stat st;
 
@@ -90,54 +91,54 @@ static void write_marker(u8 *out, const char *stand_in, const char *path, u64 in
 }
 
 /* @offset is that of the stand-in @mmap in @records. */
-static void stand_ins_hook__replace(struct stand_ins_hook *self, struct span records, size_t offset,
-				    const struct mmap_record *mmap)
+static void stand_ins_stage__replace(struct stand_ins_stage *self, struct span records,
+				     size_t offset, const struct mmap_record *mmap)
 {
 	char *rest;
 	u64 inode = strtoull(mmap->path + strlen(STAND_IN_PATH), &rest, 10);
 	__autofree char *path = xstrndup(rest, str__undeleted_length(rest));
 
-	if (!stand_ins_hook__trusts(self, mmap->pid, path, inode))
+	if (!stand_ins_stage__trusts(self, mmap->pid, path, inode))
 		return;
 	if (!self->replaced.len)
 		buf__add(&self->replaced, records.data, records.size);
 	write_marker((u8 *)self->replaced.data + offset, mmap->path, path, inode);
 }
 
-static void stand_ins_hook__records(struct record_hook *hook, struct recorder *rec __maybe_unused,
-				    struct span *records)
+static int stand_ins_stage__init(struct stage *stage, struct evlist *events __maybe_unused,
+				 struct error *err __maybe_unused)
 {
-	struct stand_ins_hook *self = container_of(hook, struct stand_ins_hook, hook);
-	struct perf_event_header header;
-	struct span bytes;
+	container_of(stage, struct stand_ins_stage, stage)->began = time(NULL);
+	return 0;
+}
+
+static struct span stand_ins_stage__process(struct stage *stage, struct span records)
+{
+	struct stand_ins_stage *self = container_of(stage, struct stand_ins_stage, stage);
+	struct record record;
 
 	self->replaced.len = 0;
-	for (struct span rest = *records; records__next(&rest, &header, &bytes);) {
-		struct record record = record__at(bytes.data, false);
+	for (struct span rest = records; records__next(&rest, &record);) {
 		struct mmap_record mmap;
 
-		if (header.type == PERF_RECORD_MMAP2 && !mmap_record__decode(&record, &mmap) &&
+		if (record.type == PERF_RECORD_MMAP2 && !mmap_record__decode(&record, &mmap) &&
 		    str__starts(mmap.path, STAND_IN_PATH) && jitdump__is_marker(mmap.path))
-			stand_ins_hook__replace(self, *records, bytes.data - records->data, &mmap);
+			stand_ins_stage__replace(self, records, record.data - records.data, &mmap);
 	}
-	if (self->replaced.len)
-		*records = buf__span(&self->replaced);
+	return self->replaced.len ? buf__span(&self->replaced) : records;
 }
 
-static void stand_ins_hook__destroy(struct record_hook *hook)
+static void stand_ins_stage__exit(struct stage *stage)
 {
-	struct stand_ins_hook *self = container_of(hook, struct stand_ins_hook, hook);
+	struct stand_ins_stage *self = container_of(stage, struct stand_ins_stage, stage);
 
 	buf__exit(&self->replaced);
-	free(self);
 }
 
-struct record_hook *stand_ins_hook__new(void)
-{
-	struct stand_ins_hook *self = xcalloc(1, sizeof(*self));
-
-	self->hook = (struct record_hook){ .records = stand_ins_hook__records,
-					   .destroy = stand_ins_hook__destroy };
-	self->began = time(NULL);
-	return &self->hook;
-}
+const struct stage_ops stand_ins_stage = {
+	.name = "stand-ins",
+	.size = sizeof(struct stand_ins_stage),
+	.init = stand_ins_stage__init,
+	.process = stand_ins_stage__process,
+	.exit = stand_ins_stage__exit,
+};

@@ -1,128 +1,109 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "record/stages/unwind.h"
-
+/* record --unwind-now: stacks are unwound as they arrive, and only call chains go on. */
+#include "record/stages/table.h"
 #include "rewrite/convert-chain.h"
 
-struct unwind_hook {
-	struct record_hook hook;
+struct unwind_stage {
+	struct stage stage;
 	struct chain_converter *converter;
 	struct buf out;
-	bool holding;
 };
 
-static struct unwind_hook *to_unwind_hook(struct record_hook *hook)
+static struct unwind_stage *to_unwind_stage(struct stage *stage)
 {
-	return container_of(hook, struct unwind_hook, hook);
+	return container_of(stage, struct unwind_stage, stage);
 }
 
 /* The kernel's frame-pointer chain goes on where a stack outruns its dump. */
-static int unwind_hook__prepare(struct record_hook *hook __maybe_unused, struct recorder *rec,
-				struct error *err)
+static int unwind_stage__configure(struct stage *stage __maybe_unused, struct evlist *events,
+				   struct error *err)
 {
-	bool any = false;
-
-	evlist__for_each(event, &rec->events) {
-		if (!(event->attr.sample_type & PERF_SAMPLE_STACK_USER))
-			continue;
-		event->attr.exclude_callchain_user = 0;
-		any = true;
+	if (!evlist__samples(events, PERF_SAMPLE_STACK_USER))
+		return error__set(err, -EINVAL,
+				  "--unwind-now needs stack dumps; add --call-graph dwarf");
+	evlist__for_each(event, events) {
+		if (evsel__has(&event->evsel, PERF_SAMPLE_STACK_USER))
+			event->evsel.attr.exclude_callchain_user = 0;
 	}
-	return any ? 0 :
-		     error__set(err, -EINVAL,
-				"--unwind-now needs stack dumps; add --call-graph dwarf");
-}
-
-/* The events are open, so from here on their attributes only describe what is written. */
-static int unwind_hook__start(struct record_hook *hook, struct recorder *rec, struct error *err)
-{
-	struct unwind_hook *unwind = to_unwind_hook(hook);
-	u64_vec ids = { 0 };
-	int ret = 0;
-
-	unwind->converter = chain_converter__new_live(rec->diag);
-	evlist__for_each(event, &rec->events) {
-		event__list_ids(event, &ids);
-		ret = ret   ?:
-			      chain_converter__add_event(unwind->converter, &event->attr, ids.items,
-							 ids.nr, err);
-		if (event->attr.sample_type & PERF_SAMPLE_STACK_USER)
-			attr__drop_user_stack(&event->attr);
-	}
-	vec__exit(&ids);
-	unwind->holding = true;
-	return ret;
-}
-
-static int unwind_hook__begin(struct record_hook *hook, struct recorder *rec __maybe_unused,
-			      struct error *err __maybe_unused)
-{
-	to_unwind_hook(hook)->holding = true;
 	return 0;
 }
 
-static void unwind_hook__records(struct record_hook *hook, struct recorder *rec __maybe_unused,
-				 struct span *records)
+static void unwind_stage__declare(struct perf_event_attr *attr)
 {
-	struct unwind_hook *unwind = to_unwind_hook(hook);
-
-	if (!unwind->holding)
-		return;
-	chain_converter__hold(unwind->converter, *records);
-	records->size = 0;
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		attr__drop_user_stack(attr);
 }
 
-static int unwind_hook__release(struct unwind_hook *unwind, struct recorder *rec, bool all,
-				struct error *err)
+static int unwind_stage__start(struct stage *stage, struct error *err)
+{
+	struct unwind_stage *self = to_unwind_stage(stage);
+
+	self->converter = chain_converter__new_live(stage->ctx->diag);
+	vec__for_each(evsel, &stage->layout->evsels) {
+		int ret = chain_converter__add_event(self->converter, evsel, err);
+
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+static struct span unwind_stage__process(struct stage *stage, struct span records)
+{
+	chain_converter__hold(to_unwind_stage(stage)->converter, records);
+	return (struct span){ 0 };
+}
+
+/* Emits the records that nothing still to come can be older than, or with @all every one. */
+static int unwind_stage__release(struct unwind_stage *self, bool all, struct error *err)
 {
 	int ret;
 
-	unwind->out.len = 0;
-	ret = chain_converter__release(unwind->converter, all, &unwind->out, err);
-	if (unwind->out.len)
-		recorder__emit_after(rec, &unwind->hook, buf__span(&unwind->out));
+	self->out.len = 0;
+	ret = chain_converter__release(self->converter, all, &self->out, err);
+	stage__emit(&self->stage, buf__span(&self->out));
 	return ret;
 }
 
-static int unwind_hook__round(struct record_hook *hook, struct recorder *rec, struct error *err)
+static int unwind_stage__end_round(struct stage *stage, struct error *err)
 {
-	return unwind_hook__release(to_unwind_hook(hook), rec, false, err);
+	return unwind_stage__release(to_unwind_stage(stage), false, err);
 }
 
-static int unwind_hook__finish(struct record_hook *hook, struct recorder *rec, struct error *err)
+static int unwind_stage__end_slice(struct stage *stage, struct slice *slice __maybe_unused,
+				   struct error *err)
 {
-	struct unwind_hook *unwind = to_unwind_hook(hook);
-	int ret = unwind_hook__release(unwind, rec, true, err);
+	struct unwind_stage *self = to_unwind_stage(stage);
+	int ret = unwind_stage__release(self, true, err);
 	u64 unwound, cut;
 
-	unwind->holding = false; /* later hooks may still have something to add */
-	chain_converter__totals(unwind->converter, &unwound, &cut);
-	if (rec->done && cut * 100 > unwound)
-		diag__note(rec->diag, "%.2f%% of stacks ended early; report says why",
+	chain_converter__totals(self->converter, &unwound, &cut);
+	if (stage->ctx->ending && cut * 100 > unwound)
+		diag__note(stage->ctx->diag, "%.2f%% of stacks ended early; report says why",
 			   100.0 * (double)cut / (double)unwound);
 	return ret;
 }
 
-static void unwind_hook__destroy(struct record_hook *hook)
+static void unwind_stage__exit(struct stage *stage)
 {
-	struct unwind_hook *unwind = to_unwind_hook(hook);
-
-	chain_converter__delete(unwind->converter);
-	buf__exit(&unwind->out);
-	free(unwind);
+	chain_converter__delete(to_unwind_stage(stage)->converter);
+	buf__exit(&to_unwind_stage(stage)->out);
 }
 
-struct record_hook *unwind_hook__new(void)
+static bool unwind_stage__is_wanted(const struct record_options *options)
 {
-	struct unwind_hook *unwind = xcalloc(1, sizeof(*unwind));
-
-	unwind->hook = (struct record_hook){
-		.prepare = unwind_hook__prepare,
-		.start = unwind_hook__start,
-		.begin = unwind_hook__begin,
-		.records = unwind_hook__records,
-		.round = unwind_hook__round,
-		.finish = unwind_hook__finish,
-		.destroy = unwind_hook__destroy,
-	};
-	return &unwind->hook;
+	return options->unwind_now;
 }
+
+const struct stage_ops unwind_stage = {
+	.name = "unwind",
+	.size = sizeof(struct unwind_stage),
+	.is_wanted = unwind_stage__is_wanted,
+	.configure = unwind_stage__configure,
+	.declare = unwind_stage__declare,
+	.start = unwind_stage__start,
+	.process = unwind_stage__process,
+	.end_round = unwind_stage__end_round,
+	.end_slice = unwind_stage__end_slice,
+	.exit = unwind_stage__exit,
+};

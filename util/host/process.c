@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "object/process-root.h"
+#include "host/process.h"
 
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
+
+#define MAX_FILE_SIZE	   (256 << 20)
+#define MAX_ARGUMENTS_SIZE (1 << 20)
 
 static bool process__stat(pid_t pid, const char *name, struct stat *st)
 {
@@ -74,4 +77,35 @@ time_t process__start_time(pid_t pid, time_t otherwise)
 	if (!field || clock_gettime(CLOCK_BOOTTIME, &uptime))
 		return otherwise;
 	return time(NULL) - uptime.tv_sec + strtol(field, NULL, 10) / sysconf(_SC_CLK_TCK);
+}
+
+char *process__root_path(pid_t pid)
+{
+	return xasprintf("/proc/%d/root", pid);
+}
+
+char *process__mapping_path(pid_t pid, u64 start, u64 size)
+{
+	return xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start, start + size);
+}
+
+static void process__read_at_most(pid_t pid, const char *name, size_t limit, struct buf *text)
+{
+	__autofree char *path = xasprintf("/proc/%d/%s", pid, name);
+
+	file__read(path, limit, text);
+	buf__str(text);
+}
+
+void process__read(pid_t pid, const char *name, struct buf *text)
+{
+	process__read_at_most(pid, name, MAX_FILE_SIZE, text);
+}
+
+void process__arguments(pid_t pid, struct buf *text, str_vec *args)
+{
+	process__read_at_most(pid, "cmdline", MAX_ARGUMENTS_SIZE, text);
+	for (size_t at = 0; at < text->len; at += strlen(text->data + at) + 1)
+		vec__push(args, text->data + at);
+	vec__push(args, NULL);
 }

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "bpf/bpf-event.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "bpf/bpf-query.h"
+#include "format/sideband.h"
+#include "host/kernel-layout.h"
+
+int bpf_event__check_access(void)
+{
+	u32 id = 0;
+	int ret = bpf__next_program(&id);
+
+	return ret == -ENOENT ? 0 : ret;
+}
+
+void bpf_event__capture_loads(struct bpf_store *store, struct span records)
+{
+	struct bpf_record event;
+	struct record record;
+
+	while (records__next(&records, &record)) {
+		if (record.type == PERF_RECORD_BPF_EVENT && !bpf_record__decode(&record, &event) &&
+		    event.type == PERF_BPF_EVENT_PROG_LOAD)
+			bpf_store__capture(store, event.id);
+	}
+}
+
+static size_t begin_ksymbol(struct buf *out, u64 address, u32 size, u16 type)
+{
+	size_t start = record__begin(out, PERF_RECORD_KSYMBOL, 0);
+
+	buf__u64(out, address);
+	buf__u32(out, size);
+	buf__u16(out, type);
+	buf__u16(out, 0);
+	return start;
+}
+
+static void synthesize_program(struct bpf_store *store, const struct bpf_program_info *program,
+			       const struct evsel *evsel, struct buf *out)
+{
+	const struct bpf_prog_info *info = &program->info;
+	struct bpf_function function;
+	size_t start;
+
+	for (u32 i = 0; bpf_store__function(store, program, i, &function); i++) {
+		start = begin_ksymbol(out, function.addr, function.size,
+				      PERF_RECORD_KSYMBOL_TYPE_BPF);
+		bpf_function__add_name(&function, out);
+		buf__putc(out, '\0');
+		record__end(out, start, evsel, NULL);
+	}
+	start = record__begin(out, PERF_RECORD_BPF_EVENT, 0);
+	buf__u16(out, PERF_BPF_EVENT_PROG_LOAD);
+	buf__u16(out, 0);
+	buf__u32(out, info->id);
+	buf__add(out, info->tag, BPF_TAG_SIZE);
+	record__end(out, start, evsel, NULL);
+}
+
+static bool may_have_image(u32 type)
+{
+	return type == BPF_PROG_TYPE_TRACING || type == BPF_PROG_TYPE_LSM ||
+	       type == BPF_PROG_TYPE_EXT || type == BPF_PROG_TYPE_STRUCT_OPS ||
+	       type == BPF_PROG_TYPE_XDP;
+}
+
+bool bpf_event__synthesize_programs(struct bpf_store *store, const struct evsel *evsel,
+				    struct buf *out)
+{
+	bool images = false;
+
+	for (u32 id = 0; !bpf__next_program(&id);) {
+		const struct bpf_program_info *program = bpf_store__capture(store, id);
+
+		if (!program)
+			continue;
+		synthesize_program(store, program, evsel, out);
+		images |= may_have_image(program->info.type);
+	}
+	return images;
+}
+
+void bpf_event__synthesize_images(const struct host *host, bool out_of_line,
+				  const struct evsel *evsel, struct buf *out)
+{
+	__autofree char *path = xasprintf("%s/kallsyms", host->procfs);
+	__autofree char *line = NULL;
+	FILE *stream = fopen(path, "re");
+	struct kernel_symbol symbol;
+	size_t size = 0, start;
+
+	if (!stream)
+		return;
+	while (getline(&line, &size, stream) > 0) {
+		bool image;
+
+		if (!strchr(line, '[') || !kernel_symbol__parse(line, &symbol) || !symbol.owner ||
+		    !symbol.address)
+			continue;
+		image = !strcmp(symbol.owner, "[bpf]") && !str__starts(symbol.name, "bpf_prog_");
+		if (!image && !(out_of_line && str__starts(symbol.owner, "[__builtin__")))
+			continue;
+		start = begin_ksymbol(
+			out, symbol.address, getpagesize() - symbol.address % getpagesize(),
+			image ? PERF_RECORD_KSYMBOL_TYPE_BPF : PERF_RECORD_KSYMBOL_TYPE_OOL);
+		buf__add(out, symbol.name, strlen(symbol.name) + 1);
+		record__end(out, start, evsel, NULL);
+	}
+	fclose(stream); /* NOLINT(clang-analyzer-unix.Malloc): __autofree */
+}

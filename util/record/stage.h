@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A stage is one step on the way that records take from the kernel's rings to the output. Each has
+ * a file in stages/ and a row in stages/table.c, which alone decides their order.
+ *
+ * A stage sees the recording through its context and the arguments of its operations, and never
+ * sees the recorder. Every operation runs on the recorder's thread.
+ */
+#ifndef LIVEPERF_RECORD_STAGE_H
+#define LIVEPERF_RECORD_STAGE_H
+
+#include "format/recording.h"
+#include "host/processes.h"
+#include "record/record-options.h"
+
+struct slice;
+struct stage;
+
+/* What the stages may know about the recording. The recorder owns it and all that it points to. */
+struct stage_context {
+	const struct record_options *options;
+	const struct target *target;
+	const struct evlist *events; /* with the attrs that the kernel is given */
+	struct host *host;
+	struct processes *processes;
+	struct diag *diag;
+
+	/* These are known from the start operation on. */
+	pid_t command_pid; /* 0 if there is no command */
+	size_t kept_size;  /* how many bytes of samples --overwrite keeps */
+	bool ending;	   /* the recording is over, and its last records are on their way */
+};
+
+/*
+ * The operations are listed in the order in which they first run, and any of them may be NULL. Each
+ * runs for every stage before the next one runs for any. One that fails ends the recording.
+ */
+struct stage_ops {
+	const char *name;
+	/* Of the stage's own structure, which starts with a struct stage and is zeroed. */
+	size_t size;
+	/* Returns whether a recording with these options needs the stage. NULL means always. */
+	bool (*is_wanted)(const struct record_options *options);
+
+	/* @events are those that the user named, so far without the default one. */
+	int (*init)(struct stage *stage, struct evlist *events, struct error *err);
+	/* Appends events of its own, with evlist__add_recorded(). */
+	int (*add_events)(struct stage *stage, struct evlist *events, struct error *err);
+	/* The list is complete and not open yet, so attrs may be changed. */
+	int (*configure)(struct stage *stage, struct evlist *events, struct error *err);
+	/* Changes the attr of the records that it receives into that of those that it passes on. */
+	void (*declare)(struct perf_event_attr *attr);
+	/* The events are open and still off, and the command is forked and held. */
+	int (*start)(struct stage *stage, struct error *err);
+
+	/* The header of @slice has been written. It does not run in a recording without a file. */
+	int (*begin_slice)(struct stage *stage, struct slice *slice, struct error *err);
+	/* Emits records for what exists already, so that what follows can be read by itself. */
+	void (*describe)(struct stage *stage);
+	/*
+	 * Takes a run of whole records, which is valid only during the call. Returns the run that
+	 * goes on to the next stage, which has to stay valid until this one is called again.
+	 */
+	struct span (*process)(struct stage *stage, struct span records);
+	/* Every ring has been drained. It may emit. */
+	int (*end_round)(struct stage *stage, struct error *err);
+	/* Returns how many milliseconds may pass until the next round, or INT_MAX for any. */
+	int (*patience)(struct stage *stage);
+	/* Emits what it holds back, and adds features and files to @slice, unless that is NULL. */
+	int (*end_slice)(struct stage *stage, struct slice *slice, struct error *err);
+
+	/* The recording has succeeded, and its last slice is complete. */
+	void (*complete)(struct stage *stage);
+	/* Releases what it holds. Any of the other operations may not have run. */
+	void (*exit)(struct stage *stage);
+};
+
+struct stage {
+	const struct stage_ops *ops;
+	const struct stage_context *ctx;
+	/*
+	 * The events as they lay out the records that this stage receives, for recording__decode().
+	 * It is set before the start operation, and has no records of its own.
+	 */
+	const struct recording *layout;
+	struct stage *next;
+};
+
+/* Passes records through @stage and all that follow it. @stage may be NULL. */
+static inline void stage__feed(struct stage *stage, struct span records)
+{
+	for (; stage && records.size; stage = stage->next) {
+		if (stage->ops->process)
+			records = stage->ops->process(stage, records);
+	}
+}
+
+/* Sends records that @stage has made, or has held back, to the stages that follow it. */
+static inline void stage__emit(const struct stage *stage, struct span records)
+{
+	stage__feed(stage->next, records);
+}
+
+/* Returns whether @record, which reached @stage, is a sample of @event. */
+static inline bool stage__is_sample_of(const struct stage *stage, const struct record *record,
+				       const struct event *event)
+{
+	return record->type == PERF_RECORD_SAMPLE &&
+	       recording__evsel(stage->layout, record) ==
+		       &stage->layout->evsels.items[event->evsel.index];
+}
+
+#endif

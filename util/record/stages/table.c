@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/stages/table.h"
+
+#define STAGES(...) ((const struct stage_ops *const[]){ __VA_ARGS__, NULL })
+
+/* clang-format off */
+static const struct stage_ops *const *const stages[NR_PHASES] = {
+	[PHASE_SOURCE] = STAGES(
+		&forks_stage,		/* before all that ask the process table */
+		&stand_ins_stage,	/* before all that look for a jitdump's marker */
+		&jit_files_stage,
+		&jit_attach_stage,
+		&jit_guard_stage,
+		&probes_stage,
+		&kernel_stage,
+		&cgroups_stage,
+		&kcore_stage,
+		&bpf_event_stage),
+	[PHASE_ORDER] = STAGES(
+		&off_cpu_stage),
+	[PHASE_TRANSFORM] = STAGES(
+		&unwind_stage,
+		&counter_deltas_stage),
+	[PHASE_RETAIN] = STAGES(
+		&overwrite_stage,
+		&counter_sums_stage),	/* after all that drop samples */
+	[PHASE_OBSERVE] = STAGES(
+		&build_id_stage),
+	[PHASE_SINK] = STAGES(
+		&file_stage),
+};
+/* clang-format on */
+
+const struct stage_ops *const *phase__stages(enum phase phase)
+{
+	return stages[phase];
+}
