@@ -6,11 +6,10 @@
 
 #define KERNEL_PAGE_SIZE 4096
 
-/* Eight digits at once; a large kernel has 300,000 addresses. */
-static inline bool parse_hex8(const u8 *text, u64 *value)
+/* Parses eight digits at once, because a large kernel has 300,000 addresses. */
+static inline bool parse_hex8(u64 word, u32 *value)
 {
 	const u64 ones = UINT64_C(0x0101010101010101);
-	u64 word = load_u64(text, !HOST_BIG_ENDIAN);
 	u64 letters = word >> 6 & ones;
 
 	if ((word & ones * 0x80) || ((word >> 4 & ones) | letters) != ones)
@@ -18,12 +17,33 @@ static inline bool parse_hex8(const u8 *text, u64 *value)
 	word = (word & ones * 15) + letters * 9;
 	word = (word | word >> 4) & UINT64_C(0x00ff00ff00ff00ff);
 	word = (word | word >> 8) & UINT64_C(0x0000ffff0000ffff);
-	*value = *value << 32 | (u32)(word | word >> 16);
+	*value = word | word >> 16;
+	return true;
+}
+
+/* The first eight digits of the last address, which nearly every line repeats, and their value. */
+struct upper_half {
+	u64 digits;
+	u32 value;
+};
+
+static inline bool parse_hex16(const u8 *text, struct upper_half *upper, u64 *addr)
+{
+	u64 digits = load_u64(text, !HOST_BIG_ENDIAN);
+	u32 lower;
+
+	if (unlikely(digits != upper->digits) && !parse_hex8(digits, &upper->value))
+		return false;
+	upper->digits = digits;
+	if (!parse_hex8(load_u64(text + 8, !HOST_BIG_ENDIAN), &lower))
+		return false;
+	*addr = (u64)upper->value << 32 | lower;
 	return true;
 }
 
 void kallsyms__parse(struct kallsyms *kallsyms, struct span text)
 {
+	struct upper_half upper = { .digits = load_u64("00000000", false) };
 	const u8 *pos = text.data, *end;
 
 	kallsyms->text = text;
@@ -33,8 +53,7 @@ void kallsyms__parse(struct kallsyms *kallsyms, struct span text)
 	for (end = pos + text.size; pos < end;) {
 		u64 addr = 0;
 
-		if (end - pos > 16 && pos[16] == ' ' && parse_hex8(pos, &addr) &&
-		    parse_hex8(pos + 8, &addr)) {
+		if (end - pos > 16 && pos[16] == ' ' && parse_hex16(pos, &upper, &addr)) {
 			pos += 16;
 		} else {
 			for (addr = 0; pos < end && hex_digit(*pos) >= 0; pos++)
