@@ -23,7 +23,7 @@ $(eval $(call optional,LIBCAPSTONE,capstone/capstone.h CS_API_MAJOR>=4,libcapsto
 	disassembly in annotate,util/object/disasm.c))
 $(eval $(call optional,LIBDEBUGINFOD,elfutils/debuginfod.h,libdebuginfod-dev, \
 	--debuginfod,util/object/debuginfod.c))
-$(eval $(call optional,LIBLZMA,lzma.h,liblzma-dev,MiniDebugInfo and modules in xz))
+$(eval $(call optional,LIBLZMA,lzma.h,liblzma-dev,MiniDebugInfo and modules in xz,,-llzma))
 $(eval $(call optional,LIBPFM4,perfmon/pfmlib_perf_event.h,libpfm4-dev, \
 	the event names of CPU vendors))
 $(eval $(call optional,LIBTRACEEVENT,traceevent/event-parse.h sizeof(&tep_print_field_content), \

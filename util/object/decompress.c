@@ -6,11 +6,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "object/dynlib.h"
-
 #define MAX_OUTPUT ((size_t)1 << 30)
-
-#define LZMA_FUNCTIONS(X) X(lzma_stream_buffer_decode)
 
 enum compression compression__detect(struct span data)
 {
@@ -64,17 +60,12 @@ static ssize_t decode_xz(struct span data __maybe_unused, void *out __maybe_unus
 
 static ssize_t decode_xz(struct span data, void *out, size_t room)
 {
-	struct {
-		LZMA_FUNCTIONS(DYNLIB_POINTER)
-	} lzma;
 	uint64_t memory_limit = MAX_OUTPUT;
 	size_t used = 0, size = 0;
 	lzma_ret result;
 
-	if (!dynlib__load("liblzma.so.5", LZMA_FUNCTIONS, &lzma))
-		return -EINVAL;
-	result = lzma.lzma_stream_buffer_decode(&memory_limit, 0, NULL, data.data, &used, data.size,
-						out, &size, room);
+	result = lzma_stream_buffer_decode(&memory_limit, 0, NULL, data.data, &used, data.size, out,
+					   &size, room);
 	if (result == LZMA_OK)
 		return size;
 	if (result == LZMA_MEM_ERROR)

@@ -13,7 +13,7 @@
 #include "object/buildid-cache.h"
 #include "object/checksum.h"
 #include "object/decompress.h"
-#include "object/elf/elf-file.h"
+#include "object/elf/elf-contents.h"
 #include "object/elf/vdso.h"
 
 #define DEBUG_DIR      "/usr/lib/debug"
@@ -34,7 +34,11 @@ struct search {
 
 void locator__init(struct locator *locator, struct diag *diag)
 {
-	*locator = (struct locator){ .diag = diag };
+	const char *by_library = getenv("LIVEPERF_BY_LIBRARY") ?: "";
+
+	*locator = (struct locator){ .inflate_by_libelf = strstr(by_library, "inflate"),
+				     .lines_by_libdw = strstr(by_library, "lines"),
+				     .diag = diag };
 	debuginfod__init(&locator->downloads);
 }
 

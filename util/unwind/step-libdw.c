@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "object/dwarf/libdw.h"
+#include "object/dwarf/dwarf-image.h"
 #include "unwind/expr.h"
 
 /* Every JIT function has a table of its own, so only the recent ones stay open. */
@@ -12,51 +12,49 @@
 struct table {
 	const u8 *data;
 	u64 addr, last_use;
-	struct libdw_image image;
+	struct dwarf_image image;
 	Dwarf_CFI *cfi;
 };
 
 struct libdw_stepper {
-	struct libdw lib;
 	u64 uses;
 	struct table tables[NR_TABLES];
 };
 
 struct libdw_stepper *libdw_stepper__new(void)
 {
-	struct libdw_stepper *stepper = xcalloc(1, sizeof(*stepper));
-
-	if (libdw__load(&stepper->lib))
-		return stepper;
-	free(stepper);
-	return NULL;
+	return xcalloc(1, sizeof(struct libdw_stepper));
 }
 
-static void table__close(struct table *table, const struct libdw *lib)
+static void table__close(struct table *table)
 {
 	if (table->cfi && !table->image.dwarf)
-		lib->dwarf_cfi_end(table->cfi);
-	libdw_image__close(&table->image, lib);
+		dwarf_cfi_end(table->cfi);
+	dwarf_image__close(&table->image);
 	*table = (struct table){ 0 };
 }
 
 void libdw_stepper__delete(struct libdw_stepper *stepper)
 {
 	for (size_t i = 0; stepper && i < NR_TABLES; i++)
-		table__close(&stepper->tables[i], &stepper->lib);
+		table__close(&stepper->tables[i]);
 	free(stepper);
 }
 
 static Dwarf_CFI *open_table(struct libdw_stepper *stepper, const struct dso_cfi *cfi,
 			     bool is_debug, u16 machine)
 {
-	struct genelf target = { .machine = machine, .is_64bit = cfi->is_64bit, .swap = cfi->swap };
-	struct genelf_section section = { ".eh_frame", cfi->eh_frame_addr, cfi->eh_frame };
-	const struct libdw *lib = &stepper->lib;
+	struct elf_target target = { .machine = machine,
+				     .is_64bit = cfi->is_64bit,
+				     .swap = cfi->swap };
+	struct dwarf_section section = { .name = ".eh_frame",
+					 .addr = cfi->eh_frame_addr,
+					 .data = cfi->eh_frame };
 	struct table *oldest = stepper->tables;
 
 	if (is_debug)
-		section = (struct genelf_section){ ".debug_frame", 0, cfi->debug_frame };
+		section =
+			(struct dwarf_section){ .name = ".debug_frame", .data = cfi->debug_frame };
 	for (struct table *table = stepper->tables; table < stepper->tables + NR_TABLES; table++) {
 		if (table->data == section.data.data && table->addr == section.addr) {
 			table->last_use = ++stepper->uses;
@@ -65,13 +63,13 @@ static Dwarf_CFI *open_table(struct libdw_stepper *stepper, const struct dso_cfi
 		if (table->last_use < oldest->last_use)
 			oldest = table;
 	}
-	table__close(oldest, lib);
+	table__close(oldest);
 	*oldest = (struct table){ .data = section.data.data,
 				  .addr = section.addr,
 				  .last_use = ++stepper->uses };
-	if (libdw_image__open(&oldest->image, lib, target, &section, 1))
-		oldest->cfi = is_debug ? lib->dwarf_getcfi(oldest->image.dwarf) :
-					 lib->dwarf_getcfi_elf(oldest->image.elf);
+	if (dwarf_image__open(&oldest->image, &target, &section, 1))
+		oldest->cfi = is_debug ? dwarf_getcfi(oldest->image.dwarf) :
+					 dwarf_getcfi_elf(oldest->image.elf);
 	return oldest->cfi;
 }
 
@@ -96,16 +94,15 @@ static enum step evaluate(const struct unwind_state *frame, u64 pc, u64 cfa, con
 }
 
 /* STEP_OUTERMOST if the register is undefined. */
-static enum step recover(const struct libdw *lib, Dwarf_Frame *rules,
-			 const struct unwind_state *frame, u64 pc, u64 cfa, unsigned int reg,
-			 u64 *value)
+static enum step recover(Dwarf_Frame *rules, const struct unwind_state *frame, u64 pc, u64 cfa,
+			 unsigned int reg, u64 *value)
 {
 	Dwarf_Op storage[3], *ops;
 	enum step step;
 	bool is_value;
 	size_t nr;
 
-	if (lib->dwarf_frame_register(rules, reg, storage, &ops, &nr))
+	if (dwarf_frame_register(rules, reg, storage, &ops, &nr))
 		return STEP_FAILED;
 	if (!nr && ops)
 		return STEP_OUTERMOST;
@@ -122,8 +119,7 @@ static enum step recover(const struct libdw *lib, Dwarf_Frame *rules,
 	return STEP_DONE;
 }
 
-static enum step apply_rules(const struct libdw *lib, Dwarf_Frame *rules, u64 pc, u64 ra_column,
-			     struct unwind_state *frame)
+static enum step apply_rules(Dwarf_Frame *rules, u64 pc, u64 ra_column, struct unwind_state *frame)
 {
 	struct unwind_state caller = *frame;
 	enum step step;
@@ -132,15 +128,17 @@ static enum step apply_rules(const struct libdw *lib, Dwarf_Frame *rules, u64 pc
 	Dwarf_Op *ops;
 	size_t nr;
 
-	if (lib->dwarf_frame_cfa(rules, &ops, &nr) || !nr)
+	if (dwarf_frame_cfa(rules, &ops, &nr) || !nr)
 		return STEP_FAILED;
 	step = evaluate(frame, pc, 0, ops, nr, &cfa, &is_value);
-	step = step ?: recover(lib, rules, frame, pc, cfa, ra_column, &caller.pc);
+	if (step != STEP_DONE)
+		return step;
+	step = recover(rules, frame, pc, cfa, ra_column, &caller.pc);
 	if (step != STEP_DONE)
 		return step;
 	unwind_state__set(&caller, frame->arch->sp, cfa);
 	for (unsigned int reg = 0; reg < frame->arch->nr_regs; reg++) {
-		step = recover(lib, rules, frame, pc, cfa, reg, &value);
+		step = recover(rules, frame, pc, cfa, reg, &value);
 		/* What libdw calls undefined includes registers that were only left alone. */
 		if (step == STEP_DONE && (reg != frame->arch->sp || value != frame->regs[reg]))
 			unwind_state__set(&caller, reg, value);
@@ -158,10 +156,9 @@ enum step libdw_stepper__step(struct libdw_stepper *stepper, const struct dso_cf
 	Dwarf_Frame *rules;
 	enum step step;
 
-	if (!table || fde->ra_column > NR_REGS ||
-	    stepper->lib.dwarf_cfi_addrframe(table, cfi->pc, &rules))
+	if (!table || fde->ra_column > NR_REGS || dwarf_cfi_addrframe(table, cfi->pc, &rules))
 		return STEP_FAILED;
-	step = apply_rules(&stepper->lib, rules, cfi->pc, fde->ra_column, frame);
+	step = apply_rules(rules, cfi->pc, fde->ra_column, frame);
 	free(rules);
 	return step;
 }

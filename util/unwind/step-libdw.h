@@ -6,7 +6,7 @@
 #include "unwind/fde.h"
 #include "unwind/state.h"
 
-/* NULL if the library is not installed. It belongs to one thread. */
+/* A stepper belongs to one thread. */
 struct libdw_stepper *libdw_stepper__new(void);
 void libdw_stepper__delete(struct libdw_stepper *stepper);
 

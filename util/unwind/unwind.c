@@ -14,7 +14,7 @@ struct unwinder {
 	struct fde_finder finder;
 	struct libunwind_stepper *libunwind;
 	struct libdw_stepper *libdw;
-	bool libunwind_tried, libdw_tried;
+	bool libunwind_tried;
 	u64 nr_redone;
 };
 
@@ -119,11 +119,9 @@ static enum step step_by_library(struct walk *walk)
 		if (step != STEP_FAILED || (unwinder->libunwind && !walk->frame.arch->has_lr))
 			return step;
 	}
-	if (!unwinder->libdw_tried)
+	if (!unwinder->libdw)
 		unwinder->libdw = libdw_stepper__new();
-	unwinder->libdw_tried = true;
-	return unwinder->libdw ? libdw_stepper__step(unwinder->libdw, &cfi, &fde, &walk->frame) :
-				 STEP_FAILED;
+	return libdw_stepper__step(unwinder->libdw, &cfi, &fde, &walk->frame);
 }
 
 /*

@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "object/decompress.h"
 #include "object/dwarf/dwarf-scopes.h"
+#include "object/elf/elf-contents.h"
 #include "object/elf/elf-module.h"
 #include "object/elf/elf-plt.h"
 #include "object/locator.h"
@@ -36,10 +37,11 @@ static void part__exit(struct part *part)
 	located__close(&part->file);
 }
 
-static void part__parse(struct part *part)
+static void part__parse(struct part *part, const struct locator *locator)
 {
 	if (!elf_file__init(&part->elf, part->file.bytes) && part->elf.type == ET_REL)
 		elf_module__lay_out(&part->elf);
+	part->elf.inflate_by_libelf = locator->inflate_by_libelf;
 }
 
 static bool part__has_dwarf(const struct part *part)
@@ -56,15 +58,16 @@ static bool use_symtab_of(struct dso_elf *self, struct part *part)
 	return section;
 }
 
-static bool use_mini_debuginfo(struct dso_elf *self)
+static bool use_mini_debuginfo(struct dso *dso)
 {
+	struct dso_elf *self = dso->priv;
 	const struct elf_section *section = elf_file__section(&self->binary.elf, ".gnu_debugdata");
 	struct located *file = &self->mini.file;
 
 	if (!section || !decompress__all(section->raw, &file->inflated))
 		return false;
 	file->bytes = buf__span(&file->inflated);
-	part__parse(&self->mini);
+	part__parse(&self->mini, dso->locator);
 	self->full_is_partial = true;
 	return use_symtab_of(self, &self->mini);
 }
@@ -77,13 +80,13 @@ static void dso_elf__load(struct dso *dso)
 	dso->status = locator__open_elf(dso->locator, &dso->id, &self->binary.file);
 	if (dso->status != DSO_OK)
 		return;
-	part__parse(&self->binary);
+	part__parse(&self->binary, dso->locator);
 	if ((!part__has_dwarf(&self->binary) || !elf_file__section_of_type(elf, SHT_SYMTAB)) &&
 	    locator__open_debug(dso->locator, &dso->id, elf, &self->debug.file))
-		part__parse(&self->debug);
+		part__parse(&self->debug, dso->locator);
 	elf_symtab__init(&self->dynamic, elf, elf_file__section_of_type(elf, SHT_DYNSYM));
 	if (!use_symtab_of(self, &self->debug) && !use_symtab_of(self, &self->binary) &&
-	    !use_mini_debuginfo(self))
+	    !use_mini_debuginfo(dso))
 		dso->status = DSO_STRIPPED;
 	self->full.labels_split = dso__traits(dso)->in_kernel;
 }
@@ -192,7 +195,7 @@ static void open_dwz(struct dso *dso)
 
 	if (!self->dwz_tried &&
 	    locator__open_dwz(dso->locator, &dso->id, &part->elf, part->file.path, &self->dwz.file))
-		part__parse(&self->dwz);
+		part__parse(&self->dwz, dso->locator);
 	self->dwz_tried = true;
 }
 
@@ -206,7 +209,8 @@ static size_t dso_elf__find_lines(struct dso *dso, u64 offset, struct source_lin
 	if (!self->scopes_tried && part__has_dwarf(part) &&
 	    (part->elf.type != ET_REL || elf_module__relocate_dwarf(&part->elf))) {
 		open_dwz(dso);
-		self->scopes = dwarf_scopes__new(&part->elf, &self->dwz.elf, dso->locator->diag);
+		self->scopes =
+			dwarf_scopes__new(&part->elf, &self->dwz.elf, dso->locator->lines_by_libdw);
 	}
 	self->scopes_tried = true;
 	if (!self->scopes || !to_address(dso, offset, &addr))

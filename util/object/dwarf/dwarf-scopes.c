@@ -4,14 +4,12 @@
 #include <dwarf.h>
 #include <sys/stat.h>
 
-#include "base/parallel.h"
 #include "base/sort.h"
+#include "object/dwarf/dwarf-image.h"
 #include "object/dwarf/dwarf-lines.h"
-#include "object/dwarf/libdw.h"
+#include "object/elf/elf-contents.h"
 
 #define MAX_NESTING 512
-/* Less compressed data than this is not worth a thread. */
-#define PARALLEL_SIZE (128 << 10)
 /* How many ranges to look behind the nearest, for a larger one around it. */
 #define MAX_OVERLAP 4
 
@@ -23,7 +21,7 @@ static const char *const section_names[] = {
 
 struct range {
 	u64 start, end;
-	u64 owner; /* the offset of a unit, or the index of a scope */
+	u64 owner; /* the offset of a unit's first entry, or the index of a scope */
 };
 
 typedef VEC(struct range) range_vec;
@@ -39,6 +37,7 @@ struct scope {
 };
 
 struct unit {
+	Dwarf_Die die; /* its first entry; that of the skeleton, if it is split */
 	struct line_table lines;
 	VEC(struct scope) scopes;
 	range_vec functions; /* by address */
@@ -46,12 +45,11 @@ struct unit {
 };
 
 struct dwarf_scopes {
-	struct libdw lib;
-	struct libdw_image image, dwz;
+	struct dwarf_image image, dwz;
 	struct line_sections line_sections;
 	range_vec listed;   /* the ranges of units that .debug_aranges gives */
 	range_vec unlisted; /* those of the others */
-	bool unlisted_read;
+	bool unlisted_read, lines_by_libdw;
 	struct u64map unit_by_offset;
 	VEC(struct unit) units;
 	struct arena arena;
@@ -90,19 +88,14 @@ static void ranges__add(range_vec *ranges, u64 start, u64 end, u64 owner)
 		vec__push(ranges, (struct range){ start, end, owner });
 }
 
-static bool ranges__add_die(range_vec *ranges, const struct libdw *lib, Dwarf_Die *die, u64 owner)
+static bool ranges__add_die(range_vec *ranges, Dwarf_Die *die, u64 owner)
 {
 	Dwarf_Addr base, start, end;
 	size_t before = ranges->nr;
 
-	for (ptrdiff_t at = 0; (at = lib->dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
 		ranges__add(ranges, start, end, owner);
 	return ranges->nr > before;
-}
-
-static void inflate_one(void *ctx, unsigned int worker __maybe_unused, size_t item)
-{
-	elf_file__data(ctx, elf_file__section(ctx, section_names[item]));
 }
 
 static struct span section_data(const struct elf_file *elf, const char *name)
@@ -110,62 +103,51 @@ static struct span section_data(const struct elf_file *elf, const char *name)
 	return elf_file__data(elf, elf_file__section(elf, name));
 }
 
-static bool open_image(struct libdw_image *image, const struct libdw *lib,
-		       const struct elf_file *elf)
+static bool open_image(struct dwarf_image *image, const struct elf_file *elf)
 {
-	const struct elf_section *info = elf_file__section(elf, ".debug_info");
-	struct genelf target = { .machine = elf->machine,
-				 .is_64bit = elf->is_64bit,
-				 .swap = elf->swap };
-	struct genelf_section sections[ARRAY_SIZE(section_names)];
+	struct elf_target target = { .machine = elf->machine,
+				     .is_64bit = elf->is_64bit,
+				     .swap = elf->swap };
+	struct dwarf_section sections[ARRAY_SIZE(section_names)];
 
-	if (info && elf_section__is_compressed(info) && info->raw.size > PARALLEL_SIZE)
-		parallel__for(min(parallel__workers(), 4), ARRAY_SIZE(sections), inflate_one,
-			      (void *)elf);
+	elf_file__inflate(elf, section_names, ARRAY_SIZE(section_names));
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
-		sections[i] = (struct genelf_section){ section_names[i], 0,
-						       section_data(elf, section_names[i]) };
+		sections[i] = (struct dwarf_section){ .name = section_names[i],
+						      .data = section_data(elf, section_names[i]) };
 	/* libdw refuses a file of strings alone, which dwz makes when no entries are shared. */
 	if (!sections[0].data.size)
 		sections[0].data = (struct span){ (const u8 *)"", 1 };
-	return libdw_image__open(image, lib, target, sections, ARRAY_SIZE(sections)) &&
-	       image->dwarf;
+	return dwarf_image__open(image, &target, sections, ARRAY_SIZE(sections)) && image->dwarf;
 }
 
-static void read_listed_ranges(struct dwarf_scopes *self, const struct elf_file *elf)
+/* If .debug_aranges is damaged, libdw gives nothing, and every unit counts as unlisted. */
+static void read_listed_ranges(struct dwarf_scopes *self)
 {
-	struct cursor cur = elf_file__cursor(elf, section_data(elf, ".debug_aranges"));
+	Dwarf_Aranges *table;
+	size_t nr;
 
-	while (cursor__left(&cur)) {
-		const u8 *start = cur.pos;
-		size_t offset_size, size;
-		struct cursor set = dwarf__unit(&cur, &offset_size);
-		u64 unit;
+	if (dwarf_getaranges(self->image.dwarf, &table, &nr))
+		return;
+	for (size_t i = 0; i < nr; i++) {
+		Dwarf_Addr start;
+		Dwarf_Word size;
+		Dwarf_Off unit;
 
-		cursor__u16(&set);
-		unit = dwarf__word(&set, offset_size);
-		size = cursor__u8(&set);
-		if (cursor__u8(&set) || (size != 4 && size != 8))
-			continue;
-		cursor__take(&set, -(size_t)(set.pos - start) % (2 * size));
-		while (cursor__left(&set) >= 2 * size) {
-			u64 addr = dwarf__word(&set, size);
-
-			ranges__add(&self->listed, addr, addr + dwarf__word(&set, size), unit);
-		}
+		if (!dwarf_getarangeinfo(dwarf_onearange(table, i), &start, &size, &unit))
+			ranges__add(&self->listed, start, start + size, unit);
 	}
 	vec__sort(&self->listed, compare_unit_ranges);
 }
 
-/* Returns where the next unit is, or 0. */
+/* Finds the first entry of the unit at @offset. Returns where the next unit is, or 0. */
 static u64 unit_die(struct dwarf_scopes *self, u64 offset, Dwarf_Die *die)
 {
 	size_t header_size;
 	Dwarf_Off next;
 
-	if (self->lib.dwarf_next_unit(self->image.dwarf, offset, &next, &header_size, NULL, NULL,
-				      NULL, NULL, NULL, NULL) ||
-	    !self->lib.dwarf_offdie(self->image.dwarf, offset + header_size, die))
+	if (dwarf_next_unit(self->image.dwarf, offset, &next, &header_size, NULL, NULL, NULL, NULL,
+			    NULL, NULL) ||
+	    !dwarf_offdie(self->image.dwarf, offset + header_size, die))
 		return 0;
 	return next > offset ? next : 0;
 }
@@ -179,8 +161,8 @@ static void read_unlisted_ranges(struct dwarf_scopes *self)
 	vec__for_each(range, &self->listed)
 		*u64map__slot(&listed, range->owner) = 0;
 	for (u64 offset = 0, next; (next = unit_die(self, offset, &die)); offset = next) {
-		if (u64map__get(&listed, offset) == NO_ID)
-			ranges__add_die(&self->unlisted, &self->lib, &die, offset);
+		if (u64map__get(&listed, dwarf_dieoffset(&die)) == NO_ID)
+			ranges__add_die(&self->unlisted, &die, dwarf_dieoffset(&die));
 	}
 	u64map__exit(&listed);
 	vec__sort(&self->unlisted, compare_unit_ranges);
@@ -188,25 +170,22 @@ static void read_unlisted_ranges(struct dwarf_scopes *self)
 }
 
 struct dwarf_scopes *dwarf_scopes__new(const struct elf_file *elf, const struct elf_file *dwz,
-				       struct diag *diag)
+				       bool lines_by_libdw)
 {
 	struct dwarf_scopes *self = xcalloc(1, sizeof(*self));
-	bool loaded = libdw__load(&self->lib);
 
-	if (!loaded)
-		diag__warn(diag,
-			   "no source lines or inlined functions: libdw.so.1 is not installed");
-	if (!loaded || !open_image(&self->image, &self->lib, elf)) {
+	if (!open_image(&self->image, elf)) {
 		dwarf_scopes__delete(self);
 		return NULL;
 	}
-	if (dwz->bytes.size && open_image(&self->dwz, &self->lib, dwz))
-		self->lib.dwarf_setalt(self->image.dwarf, self->dwz.dwarf);
+	if (dwz->bytes.size && open_image(&self->dwz, dwz))
+		dwarf_setalt(self->image.dwarf, self->dwz.dwarf);
 	self->line_sections =
 		(struct line_sections){ section_data(elf, ".debug_line"),
 					section_data(elf, ".debug_str"),
 					section_data(elf, ".debug_line_str"), elf->swap };
-	read_listed_ranges(self, elf);
+	self->lines_by_libdw = lines_by_libdw;
+	read_listed_ranges(self);
 	return self;
 }
 
@@ -225,38 +204,37 @@ void dwarf_scopes__delete(struct dwarf_scopes *self)
 	vec__exit(&self->unlisted);
 	u64map__exit(&self->unit_by_offset);
 	arena__exit(&self->arena);
-	libdw_image__close(&self->image, &self->lib);
-	libdw_image__close(&self->dwz, &self->lib);
+	dwarf_image__close(&self->image);
+	dwarf_image__close(&self->dwz);
 	free(self);
 }
 
 /* Not string_of(), which would look in a unit's .dwo file too. */
-static const char *own_string(const struct libdw *lib, Dwarf_Die *die, unsigned int name)
+static const char *own_string(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 
-	return lib->dwarf_formstring(lib->dwarf_attr(die, name, &attribute));
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
 }
 
-static const char *string_of(const struct libdw *lib, Dwarf_Die *die, unsigned int name)
+static const char *string_of(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 
-	return lib->dwarf_formstring(lib->dwarf_attr_integrate(die, name, &attribute));
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static u64 number_of(const struct libdw *lib, Dwarf_Die *die, unsigned int name, u64 otherwise)
+static u64 number_of(Dwarf_Die *die, unsigned int name, u64 otherwise)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
 
-	return lib->dwarf_formudata(lib->dwarf_attr(die, name, &attribute), &number) ? otherwise :
-										       number;
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? otherwise : number;
 }
 
-static bool add_scope(const struct libdw *lib, struct unit *unit, Dwarf_Die *die, u32 parent)
+static bool add_scope(struct unit *unit, Dwarf_Die *die, u32 parent)
 {
-	if (!ranges__add_die(parent == NO_ID ? &unit->functions : &unit->calls, lib, die,
+	if (!ranges__add_die(parent == NO_ID ? &unit->functions : &unit->calls, die,
 			     unit->scopes.nr))
 		return false;
 	vec__push(&unit->scopes, (struct scope){ .die = *die, .parent = parent });
@@ -267,10 +245,9 @@ static bool add_scope(const struct libdw *lib, struct unit *unit, Dwarf_Die *die
  * The next child of @parent after @die, which starts zeroed. *@reached is the furthest entry that
  * the walk has seen; in damaged data, children that lead back before it would be walked again.
  */
-static bool next_child(const struct libdw *lib, Dwarf_Die *parent, Dwarf_Die *die,
-		       const char **reached)
+static bool next_child(Dwarf_Die *parent, Dwarf_Die *die, const char **reached)
 {
-	if (die->addr ? lib->dwarf_siblingof(die, die) : lib->dwarf_child(parent, die))
+	if (die->addr ? dwarf_siblingof(die, die) : dwarf_child(parent, die))
 		return false;
 	if (*reached && (const char *)die->addr <= *reached)
 		return false;
@@ -278,17 +255,14 @@ static bool next_child(const struct libdw *lib, Dwarf_Die *parent, Dwarf_Die *di
 	return true;
 }
 
-static void collect_functions(const struct libdw *lib, struct unit *unit, Dwarf_Die *parent,
-			      const char **reached, int depth)
+static void collect_functions(struct unit *unit, Dwarf_Die *parent, const char **reached, int depth)
 {
-	for (Dwarf_Die die = { 0 };
-	     depth < MAX_NESTING && next_child(lib, parent, &die, reached);) {
-		switch (lib->dwarf_tag(&die)) {
+	for (Dwarf_Die die = { 0 }; depth < MAX_NESTING && next_child(parent, &die, reached);) {
+		switch (dwarf_tag(&die)) {
 		case DW_TAG_subprogram:
-			if (lib->dwarf_hasattr(&die, DW_AT_low_pc) ||
-			    lib->dwarf_hasattr(&die, DW_AT_ranges))
-				add_scope(lib, unit, &die, NO_ID);
-			else if (lib->dwarf_hasattr(&die, DW_AT_declaration))
+			if (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges))
+				add_scope(unit, &die, NO_ID);
+			else if (dwarf_hasattr(&die, DW_AT_declaration))
 				break;
 			/* fall through */
 		case DW_TAG_namespace:
@@ -298,37 +272,35 @@ static void collect_functions(const struct libdw *lib, struct unit *unit, Dwarf_
 		case DW_TAG_union_type:
 		case DW_TAG_enumeration_type:
 		case DW_TAG_lexical_block:
-			collect_functions(lib, unit, &die, reached, depth + 1);
+			collect_functions(unit, &die, reached, depth + 1);
 		}
 	}
 }
 
-static void collect_calls(const struct libdw *lib, struct unit *unit, Dwarf_Die *parent, u32 scope,
-			  const char **reached, int depth)
+static void collect_calls(struct unit *unit, Dwarf_Die *parent, u32 scope, const char **reached,
+			  int depth)
 {
-	for (Dwarf_Die die = { 0 };
-	     depth < MAX_NESTING && next_child(lib, parent, &die, reached);) {
-		switch (lib->dwarf_tag(&die)) {
+	for (Dwarf_Die die = { 0 }; depth < MAX_NESTING && next_child(parent, &die, reached);) {
+		switch (dwarf_tag(&die)) {
 		case DW_TAG_inlined_subroutine:
 			/* A call with no code of its own can still hold one that has some. */
-			if (!add_scope(lib, unit, &die, scope))
+			if (!add_scope(unit, &die, scope))
 				vec__push(&unit->scopes,
 					  (struct scope){ .die = die, .parent = scope });
-			collect_calls(lib, unit, &die, unit->scopes.nr - 1, reached, depth + 1);
+			collect_calls(unit, &die, unit->scopes.nr - 1, reached, depth + 1);
 			break;
 		case DW_TAG_lexical_block:
 		case DW_TAG_try_block:
 		case DW_TAG_catch_block:
-			collect_calls(lib, unit, &die, scope, reached, depth + 1);
+			collect_calls(unit, &die, scope, reached, depth + 1);
 		}
 	}
 }
 
 /* libdw opens a .dwo file itself, so make sure first that it will find a regular one. */
-static void follow_skeleton(const struct libdw *lib, Dwarf_Die *die, const char *dir)
+static void follow_skeleton(Dwarf_Die *die, const char *dir)
 {
-	const char *name =
-		own_string(lib, die, DW_AT_dwo_name) ?: own_string(lib, die, DW_AT_GNU_dwo_name);
+	const char *name = own_string(die, DW_AT_dwo_name) ?: own_string(die, DW_AT_GNU_dwo_name);
 	__autofree char *path = NULL;
 	Dwarf_Die split = { 0 };
 	struct stat st;
@@ -337,23 +309,24 @@ static void follow_skeleton(const struct libdw *lib, Dwarf_Die *die, const char 
 		return;
 	path = name[0] == '/' || !dir ? xstrdup(name) : xasprintf("%s/%s", dir, name);
 	if (!stat(path, &st) && S_ISREG(st.st_mode) &&
-	    !lib->dwarf_cu_info(die->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) && split.addr)
+	    !dwarf_cu_info(die->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) && split.addr)
 		*die = split;
 }
 
 static void read_unit(struct dwarf_scopes *self, struct unit *unit, u64 offset)
 {
-	const struct libdw *lib = &self->lib;
 	const char *dir, *reached = NULL;
 	Dwarf_Die die;
 
-	if (!unit_die(self, offset, &die))
+	if (!dwarf_offdie(self->image.dwarf, offset, &die))
 		return;
-	dir = own_string(lib, &die, DW_AT_comp_dir);
-	line_table__init(&unit->lines, &self->line_sections,
-			 number_of(lib, &die, DW_AT_stmt_list, UINT64_MAX), dir);
-	follow_skeleton(lib, &die, dir);
-	collect_functions(lib, unit, &die, &reached, 0);
+	dir = own_string(&die, DW_AT_comp_dir);
+	unit->die = die;
+	if (!self->lines_by_libdw)
+		line_table__init(&unit->lines, &self->line_sections,
+				 number_of(&die, DW_AT_stmt_list, UINT64_MAX), dir);
+	follow_skeleton(&die, dir);
+	collect_functions(unit, &die, &reached, 0);
 	vec__sort(&unit->functions, compare_ranges);
 }
 
@@ -364,7 +337,8 @@ static struct unit *find_unit(struct dwarf_scopes *self, u64 addr)
 
 	if (!range && !self->unlisted_read)
 		read_unlisted_ranges(self);
-	range = range ?: ranges__find(&self->unlisted, addr);
+	if (!range)
+		range = ranges__find(&self->unlisted, addr);
 	if (!range)
 		return NULL;
 	index = u64map__slot(&self->unit_by_offset, range->owner);
@@ -375,7 +349,7 @@ static struct unit *find_unit(struct dwarf_scopes *self, u64 addr)
 	return &self->units.items[*index];
 }
 
-static u32 innermost_scope(const struct libdw *lib, struct unit *unit, u64 addr)
+static u32 innermost_scope(struct unit *unit, u64 addr)
 {
 	const struct range *range = ranges__find(&unit->functions, addr);
 	struct scope *function;
@@ -389,7 +363,7 @@ static u32 innermost_scope(const struct libdw *lib, struct unit *unit, u64 addr)
 
 		function->expanded = true;
 		function->first_call = unit->calls.nr;
-		collect_calls(lib, unit, &die, range->owner, &reached, 0);
+		collect_calls(unit, &die, range->owner, &reached, 0);
 		function = &unit->scopes.items[range->owner];
 		function->end_call = unit->calls.nr;
 	}
@@ -402,17 +376,54 @@ static u32 innermost_scope(const struct libdw *lib, struct unit *unit, u64 addr)
 	return range->owner;
 }
 
+static const char *unit__file(struct dwarf_scopes *self, struct unit *unit, u64 number)
+{
+	Dwarf_Files *files;
+
+	if (!self->lines_by_libdw)
+		return line_table__file(&unit->lines, number, &self->arena);
+	if (dwarf_getsrcfiles(&unit->die, &files, NULL))
+		return NULL;
+	return dwarf_filesrc(files, number, NULL, NULL);
+}
+
+static bool unit__find_line_by_libdw(struct unit *unit, u64 addr, struct source_line *found)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, addr);
+	int line;
+
+	if (!row || dwarf_lineno(row, &line))
+		return false;
+	*found = (struct source_line){ .file = dwarf_linesrc(row, NULL, NULL), .line = line };
+	return true;
+}
+
+/* Finds the file and line of the instruction itself. */
+static bool unit__find_line(struct dwarf_scopes *self, struct unit *unit, u64 addr,
+			    struct source_line *found)
+{
+	const struct line_row *row;
+
+	if (self->lines_by_libdw)
+		return unit__find_line_by_libdw(unit, addr, found);
+	row = line_table__find(&unit->lines, addr);
+	if (row)
+		*found = (struct source_line){ .file = unit__file(self, unit, row->file),
+					       .line = row->line };
+	return row;
+}
+
 static void describe(struct dwarf_scopes *self, struct unit *unit, struct scope *scope)
 {
-	const struct libdw *lib = &self->lib;
 	Dwarf_Die *die = &scope->die;
 
-	scope->name = string_of(lib, die, DW_AT_linkage_name);
-	scope->name = scope->name ?: string_of(lib, die, DW_AT_MIPS_linkage_name);
-	scope->name = scope->name ?: string_of(lib, die, DW_AT_name);
-	scope->call_file = line_table__file(
-		&unit->lines, number_of(lib, die, DW_AT_call_file, UINT64_MAX), &self->arena);
-	scope->call_line = number_of(lib, die, DW_AT_call_line, 0);
+	scope->name = string_of(die, DW_AT_linkage_name);
+	if (!scope->name)
+		scope->name = string_of(die, DW_AT_MIPS_linkage_name);
+	if (!scope->name)
+		scope->name = string_of(die, DW_AT_name);
+	scope->call_file = unit__file(self, unit, number_of(die, DW_AT_call_file, UINT64_MAX));
+	scope->call_line = number_of(die, DW_AT_call_line, 0);
 	scope->described = true;
 }
 
@@ -421,18 +432,14 @@ size_t dwarf_scopes__find(struct dwarf_scopes *self, u64 addr, struct source_lin
 {
 	struct unit *unit = find_unit(self, addr);
 	struct source_line next = { 0 };
-	const struct line_row *row;
 	size_t depth = 0, nr = 0;
 	u32 innermost;
+	bool has_line;
 
 	if (!unit || !max)
 		return 0;
-	row = line_table__find(&unit->lines, addr);
-	if (row)
-		next = (struct source_line){
-			NULL, line_table__file(&unit->lines, row->file, &self->arena), row->line
-		};
-	innermost = innermost_scope(&self->lib, unit, addr);
+	has_line = unit__find_line(self, unit, addr, &next);
+	innermost = innermost_scope(unit, addr);
 	for (u32 i = innermost; i != NO_ID; i = unit->scopes.items[i].parent)
 		depth++;
 	for (u32 i = innermost; i != NO_ID; i = unit->scopes.items[i].parent) {
@@ -444,7 +451,7 @@ size_t dwarf_scopes__find(struct dwarf_scopes *self, u64 addr, struct source_lin
 			lines[nr++] = (struct source_line){ scope->name, next.file, next.line };
 		next = (struct source_line){ NULL, scope->call_file, scope->call_line };
 	}
-	if (!nr && row)
+	if (!nr && has_line)
 		lines[nr++] = next;
 	return nr;
 }

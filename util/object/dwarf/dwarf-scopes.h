@@ -9,13 +9,12 @@
 #ifndef LIVEPERF_OBJECT_DWARF_DWARF_SCOPES_H
 #define LIVEPERF_OBJECT_DWARF_DWARF_SCOPES_H
 
-#include "base/error.h"
 #include "object/dso/dso.h"
 #include "object/elf/elf-file.h"
 
 /* Both files must outlive it; @dwz is empty if there is none. NULL if there is nothing to read. */
 struct dwarf_scopes *dwarf_scopes__new(const struct elf_file *elf, const struct elf_file *dwz,
-				       struct diag *diag);
+				       bool lines_by_libdw);
 void dwarf_scopes__delete(struct dwarf_scopes *self);
 
 /* As dso__find_lines(), for a link-time address. Past @max the innermost calls are left out. */

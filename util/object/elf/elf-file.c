@@ -1,19 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "object/elf/elf-file.h"
 
-#include <sys/mman.h>
+#include <limits.h>
+#include <pthread.h>
 
 #include "base/str.h"
-#include "object/decompress.h"
+#include "object/elf/elf-contents.h"
 
-#define COMPRESS_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
-/* Beyond what deflate can do, and what zstd does to real debug information. */
-#define MAX_RATIO 2048
+/* Real files have up to three. libelf's cost grows with the square of their number. */
+#define MAX_NOTE_SEGMENTS 16
 
-struct table {
-	u64 offset, nr;
-	u16 entry_size;
-};
+static void set_version(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+void libelf__init(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, set_version);
+}
 
 static struct span slice(struct span bytes, u64 offset, u64 size)
 {
@@ -22,133 +29,138 @@ static struct span slice(struct span bytes, u64 offset, u64 size)
 	return (struct span){ bytes.data + offset, size };
 }
 
-static struct cursor table__entry(const struct table *table, const struct elf_file *elf, u64 index)
+static void read_segments(struct elf_file *elf)
 {
-	if (table->offset > elf->bytes.size)
-		return elf_file__cursor(elf, (struct span){ 0 });
-	return elf_file__cursor(elf, slice(elf->bytes, table->offset + index * table->entry_size,
-					   table->entry_size));
+	GElf_Phdr header;
+	size_t nr;
+
+	if (elf_getphdrnum(elf->handle, &nr))
+		return;
+	for (size_t i = 0; i < min(nr, INT_MAX) && gelf_getphdr(elf->handle, i, &header); i++)
+		vec__push(&elf->segments, (struct elf_segment){ .type = header.p_type,
+								.flags = header.p_flags,
+								.offset = header.p_offset,
+								.addr = header.p_vaddr,
+								.file_size = header.p_filesz });
 }
 
-static bool read_segment(const struct elf_file *elf, struct cursor cur, struct elf_segment *segment)
-{
-	segment->type = cursor__u32(&cur);
-	if (elf->is_64bit)
-		segment->flags = cursor__u32(&cur);
-	segment->offset = elf_file__word(elf, &cur);
-	segment->addr = elf_file__word(elf, &cur);
-	elf_file__word(elf, &cur);
-	segment->file_size = elf_file__word(elf, &cur);
-	elf_file__word(elf, &cur);
-	if (!elf->is_64bit)
-		segment->flags = cursor__u32(&cur);
-	return !cur.overrun;
-}
-
-static bool read_section(const struct elf_file *elf, struct cursor cur, struct span names,
+static bool read_section(const struct elf_file *elf, size_t index, size_t names,
 			 struct elf_section *section)
 {
-	struct cursor name = elf_file__cursor(elf, names);
+	Elf_Scn *handle = elf_getscn(elf->handle, index);
+	GElf_Shdr header;
 
-	*section = (struct elf_section){ 0 };
-	cursor__take(&name, cursor__u32(&cur));
-	section->name = cursor__str(&name);
-	section->type = cursor__u32(&cur);
-	section->flags = elf_file__word(elf, &cur);
-	section->addr = elf_file__word(elf, &cur);
-	section->offset = elf_file__word(elf, &cur);
-	section->size = elf_file__word(elf, &cur);
-	section->link = cursor__u32(&cur);
-	section->info = cursor__u32(&cur);
-	section->align = elf_file__word(elf, &cur);
-	section->entry_size = elf_file__word(elf, &cur);
+	if (!gelf_getshdr(handle, &header))
+		return false;
+	*section = (struct elf_section){
+		.handle = handle,
+		.name = elf_strptr(elf->handle, names, header.sh_name) ?: "",
+		.type = header.sh_type,
+		.link = header.sh_link,
+		.info = header.sh_info,
+		.flags = header.sh_flags,
+		.addr = header.sh_addr,
+		.offset = header.sh_offset,
+		.size = header.sh_size,
+		.align = header.sh_addralign,
+		.entry_size = header.sh_entsize,
+	};
 	if (section->type != SHT_NOBITS && section->type != SHT_NULL)
 		section->raw = slice(elf->bytes, section->offset, section->size);
-	return !cur.overrun;
+	return true;
 }
 
-static void read_sections(struct elf_file *elf, struct table table, u32 names_index)
+static void read_sections(struct elf_file *elf)
 {
+	size_t nr, names, room = elf->bytes.size;
 	struct elf_section section;
-	struct span names = { 0 };
 
-	/* Counts too large for the header are kept in the first entry. */
-	if (!table.offset || !read_section(elf, table__entry(&table, elf, 0), names, &section))
+	if (elf_getshdrnum(elf->handle, &nr))
 		return;
-	table.nr = table.nr ?: section.size;
-	if (names_index == SHN_XINDEX)
-		names_index = section.link;
-	if (read_section(elf, table__entry(&table, elf, names_index), names, &section))
-		names = section.raw;
-	for (u64 i = 0; i < table.nr; i++) {
-		if (!read_section(elf, table__entry(&table, elf, i), names, &section))
-			break;
+	if (elf_getshdrstrndx(elf->handle, &names) || !elf_file__has_strings(elf, names))
+		names = SHN_UNDEF;
+	for (size_t i = 0; i < nr && read_section(elf, i, names, &section); i++) {
+		/*
+		 * libelf copies a table that is misaligned or in the other byte order. So that
+		 * overlapping ones cannot exhaust memory, together they may be as large as the
+		 * file.
+		 */
+		if (elf_section__is_table(&section) && section.raw.size > room)
+			section.raw = (struct span){ 0 };
+		else if (elf_section__is_table(&section))
+			room -= section.raw.size;
 		vec__push(&elf->sections, section);
 	}
 }
 
+static bool find_build_id_in(Elf_Data *notes, struct build_id *id)
+{
+	size_t next = 0, name, contents;
+	GElf_Nhdr note;
+
+	while (notes && (next = gelf_getnote(notes, next, &note, &name, &contents))) {
+		const char *bytes = notes->d_buf;
+
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz &&
+		    note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU))) {
+			build_id__set(id, bytes + contents, note.n_descsz);
+			return true;
+		}
+	}
+	return false;
+}
+
 static void find_build_id(struct elf_file *elf)
 {
+	size_t tries = 0;
+
 	vec__for_each(section, &elf->sections) {
 		if (section->type == SHT_NOTE &&
-		    build_id__from_notes(section->raw, elf->swap, &elf->build_id))
+		    find_build_id_in(elf_file__table(elf, section), &elf->build_id))
 			return;
 	}
 	vec__for_each(segment, &elf->segments) {
-		if (segment->type == PT_NOTE &&
-		    build_id__from_notes(slice(elf->bytes, segment->offset, segment->file_size),
-					 elf->swap, &elf->build_id))
+		Elf_Data *notes;
+
+		if (segment->type != PT_NOTE ||
+		    !slice(elf->bytes, segment->offset, segment->file_size).size)
+			continue;
+		notes = elf_getdata_rawchunk(elf->handle, segment->offset, segment->file_size,
+					     ELF_T_NHDR);
+		if (find_build_id_in(notes, &elf->build_id) || ++tries == MAX_NOTE_SEGMENTS)
 			return;
 	}
 }
 
 int elf_file__init(struct elf_file *elf, struct span bytes)
 {
-	struct cursor cur = cursor__make(bytes.data, bytes.size, false);
-	const u8 *ident = cursor__take(&cur, EI_NIDENT);
-	struct table segments, sections;
-	struct elf_segment segment;
-	u16 names_index;
+	GElf_Ehdr header;
 
-	*elf = (struct elf_file){ 0 };
-	if (!ident || memcmp(ident, ELFMAG, SELFMAG))
+	libelf__init();
+	*elf = (struct elf_file){ .handle = elf_memory((char *)bytes.data, bytes.size) };
+	if (!gelf_getehdr(elf->handle, &header)) {
+		elf_file__exit(elf);
 		return -ENOEXEC;
-	elf->is_64bit = ident[EI_CLASS] == ELFCLASS64;
-	elf->swap = cur.swap = (ident[EI_DATA] == ELFDATA2MSB) != HOST_BIG_ENDIAN;
-	elf->type = cursor__u16(&cur);
-	elf->machine = cursor__u16(&cur);
-	cursor__u32(&cur);
-	elf_file__word(elf, &cur);
-	segments.offset = elf_file__word(elf, &cur);
-	sections.offset = elf_file__word(elf, &cur);
-	cursor__take(&cur, 6);
-	segments.entry_size = cursor__u16(&cur);
-	segments.nr = cursor__u16(&cur);
-	sections.entry_size = cursor__u16(&cur);
-	sections.nr = cursor__u16(&cur);
-	names_index = cursor__u16(&cur);
-	if (cur.overrun)
-		return -ENOEXEC;
-
-	elf->bytes = bytes;
-	for (u64 i = 0; i < segments.nr; i++) {
-		if (!read_segment(elf, table__entry(&segments, elf, i), &segment))
-			break;
-		vec__push(&elf->segments, segment);
 	}
-	read_sections(elf, sections, names_index);
+	elf->bytes = bytes;
+	elf->is_64bit = header.e_ident[EI_CLASS] == ELFCLASS64;
+	elf->swap = (header.e_ident[EI_DATA] == ELFDATA2MSB) != HOST_BIG_ENDIAN;
+	elf->type = header.e_type;
+	elf->machine = header.e_machine;
+	read_segments(elf);
+	read_sections(elf);
 	find_build_id(elf);
 	return 0;
 }
 
 void elf_file__exit(struct elf_file *elf)
 {
-	vec__for_each(section, &elf->sections) {
-		if (section->copy.size)
-			munmap((void *)section->copy.data, section->copy.size);
-	}
+	vec__for_each(section, &elf->sections)
+		elf_section__drop_copy(section);
 	vec__exit(&elf->sections);
 	vec__exit(&elf->segments);
+	elf_end(elf->handle);
 	*elf = (struct elf_file){ 0 };
 }
 
@@ -189,74 +201,18 @@ struct elf_section *elf_file__section_at(const struct elf_file *elf, u64 index)
 	return &elf->sections.items[index];
 }
 
-bool elf_section__is_compressed(const struct elf_section *section)
+/* libelf would scan an unterminated table, or inflate a damaged one, again for every string. */
+bool elf_file__has_strings(const struct elf_file *elf, size_t index)
 {
-	return section->flags & SHF_COMPRESSED || str__starts(section->name, ".zdebug_");
-}
+	Elf_Scn *section = elf_getscn(elf->handle, index);
+	GElf_Chdr compression;
+	GElf_Shdr header;
 
-/* Not from the heap: the size is the file's word, and an absurd one must not be fatal. */
-static void *map_copy(const struct elf_section *section, size_t size)
-{
-	void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (copy == MAP_FAILED) {
-		out_of_address_space(section->name);
-		return NULL;
-	}
-	madvise(copy, size, MADV_HUGEPAGE);
-	return copy;
-}
-
-static struct span inflate_section(const struct elf_file *elf, const struct elf_section *section)
-{
-	struct cursor cur = elf_file__cursor(elf, section->raw);
-	u32 type = ELFCOMPRESS_ZLIB;
-	void *out;
-	u64 size;
-
-	if (section->flags & SHF_COMPRESSED) {
-		type = cursor__u32(&cur);
-		cursor__take(&cur, elf->is_64bit ? 4 : 0);
-		size = elf_file__word(elf, &cur);
-		elf_file__word(elf, &cur);
-	} else {
-		/* "ZLIB" and a big-endian size. */
-		cur.swap = !HOST_BIG_ENDIAN;
-		cursor__u32(&cur);
-		size = cursor__u64(&cur);
-	}
-	if (cur.overrun || !size || size / MAX_RATIO > section->raw.size || size > SIZE_MAX / 2)
-		return (struct span){ 0 };
-	out = map_copy(section, size);
-	if (!out)
-		return (struct span){ 0 };
-	if (decompress__exact(type == COMPRESS_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_ZLIB,
-			      (struct span){ cur.pos, cursor__left(&cur) }, out, size))
-		return (struct span){ out, size };
-	munmap(out, size);
-	return (struct span){ 0 };
-}
-
-struct span elf_file__data(const struct elf_file *elf, struct elf_section *section)
-{
-	if (!section)
-		return (struct span){ 0 };
-	if (!elf_section__is_compressed(section))
-		return section->copy.size ? section->copy : section->raw;
-	if (!section->inflate_tried)
-		section->copy = inflate_section(elf, section);
-	section->inflate_tried = true;
-	return section->copy;
-}
-
-u8 *elf_file__writable_data(const struct elf_file *elf, struct elf_section *section)
-{
-	struct span data = elf_file__data(elf, section);
-	void *copy = data.size && !section->copy.size ? map_copy(section, data.size) : NULL;
-
-	if (copy)
-		section->copy = (struct span){ memcpy(copy, data.data, data.size), data.size };
-	return (u8 *)section->copy.data;
+	if (!gelf_getshdr(section, &header))
+		return false;
+	if (header.sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &compression))
+		header.sh_size = compression.ch_size;
+	return header.sh_size && elf_strptr(elf->handle, index, header.sh_size - 1);
 }
 
 bool elf_file__address_of(const struct elf_file *elf, u64 offset, u64 *addr)

@@ -1,25 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The headers of an ELF file of either class and byte order. It points into bytes that the caller
- * owns, and copies nothing but the headers and the sections it has to inflate. A zeroed one has
- * no sections. One thread at a time may use it, except that different sections may be inflated
- * at once.
+ * An ELF file of either class and byte order, read by libelf from bytes that the caller owns.
+ *
+ * The headers are copied into plain structs, and a section whose bytes lie outside the file has
+ * none. libelf is never asked to change anything, so the bytes may be mapped read-only. A zeroed
+ * elf_file has no sections. Like libelf's handles, it belongs to one thread at a time.
  */
 #ifndef LIVEPERF_OBJECT_ELF_ELF_FILE_H
 #define LIVEPERF_OBJECT_ELF_ELF_FILE_H
 
-#include <elf.h>
+#include <gelf.h>
 
 #include "base/cursor.h"
 #include "base/vec.h"
 #include "format/build-id.h"
 
 struct elf_section {
+	Elf_Scn *handle;
 	const char *name;
 	u32 type, link, info;
 	u64 flags, addr, offset, size, align, entry_size;
-	struct span raw;  /* empty if it has no bytes, or they lie outside the file */
+	struct span raw; /* empty if it has no bytes, or they lie outside the file */
+
+	/* These belong to elf-contents.c. */
 	struct span copy; /* the inflated or changed contents, once there are any */
+	Elf *copy_owner;  /* the handle that holds them, if libelf inflated them */
+	Elf_Data *copy_table;
 	bool inflate_tried;
 };
 
@@ -29,19 +35,24 @@ struct elf_segment {
 };
 
 struct elf_file {
+	Elf *handle;
 	struct span bytes;
 	bool is_64bit, swap;
+	bool inflate_by_libelf; /* the caller may set it; see elf-contents.h */
 	u16 type, machine;
 	struct build_id build_id;
 	VEC(struct elf_section) sections;
 	VEC(struct elf_segment) segments;
 };
 
-/* -ENOEXEC if it is no ELF file. A damaged table of sections counts as an empty one. */
+/* Tells libelf our version of ELF, which must precede any other call to it. Safe across threads. */
+void libelf__init(void);
+
+/* Returns -ENOEXEC if @bytes are no ELF file. A damaged table of sections counts as empty. */
 int elf_file__init(struct elf_file *elf, struct span bytes);
 void elf_file__exit(struct elf_file *elf);
 
-/* False if @bytes are no ELF file; true with an empty @id if it has none. */
+/* Returns whether @bytes are an ELF file. If it has no build-id, @id is left empty. */
 bool elf__read_build_id(struct span bytes, struct build_id *id);
 
 /* These find only sections that have bytes. A name in .debug_ matches its .zdebug_ form too. */
@@ -49,26 +60,18 @@ struct elf_section *elf_file__section(const struct elf_file *elf, const char *na
 struct elf_section *elf_file__section_of_type(const struct elf_file *elf, u32 type);
 struct elf_section *elf_file__section_at(const struct elf_file *elf, u64 index);
 
-bool elf_section__is_compressed(const struct elf_section *section);
-/* The contents, inflated on first use; empty if damaged or if @section is NULL. */
-struct span elf_file__data(const struct elf_file *elf, struct elf_section *section);
-/* Makes ->copy, which elf_file__data() gives from then on. NULL if there are no contents. */
-u8 *elf_file__writable_data(const struct elf_file *elf, struct elf_section *section);
+/* Returns whether the section is an intact table of strings, which elf_strptr() may be given. */
+bool elf_file__has_strings(const struct elf_file *elf, size_t index);
 
-/* The link-time address of the byte at a file offset. */
+/* Finds the link-time address of the byte at a file offset. */
 bool elf_file__address_of(const struct elf_file *elf, u64 offset, u64 *addr);
-/* The bytes from a link-time address to the end of its segment. */
+/* Returns the bytes from a link-time address to the end of its segment. */
 struct span elf_file__bytes_at(const struct elf_file *elf, u64 addr);
 
+/* For the contents of sections that libelf has no type for, such as code and debug links. */
 static inline struct cursor elf_file__cursor(const struct elf_file *elf, struct span data)
 {
 	return cursor__make(data.data, data.size, elf->swap);
-}
-
-/* An address or size, whose width depends on the class. */
-static inline u64 elf_file__word(const struct elf_file *elf, struct cursor *cur)
-{
-	return elf->is_64bit ? cursor__u64(cur) : cursor__u32(cur);
 }
 
 #endif

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "object/elf/elf-module.h"
 
+#include <limits.h>
+
 #include "base/str.h"
+#include "object/elf/elf-contents.h"
 
 void elf_module__lay_out(struct elf_file *elf)
 {
@@ -32,29 +35,30 @@ static size_t relocation_size(u16 machine, u32 type)
 	return type == R_AARCH64_ABS64 ? 8 : type == R_AARCH64_ABS32 ? 4 : 0;
 }
 
-static u64 symbol_address(const struct elf_file *elf, struct span symbols, u64 index)
+static u64 symbol_address(const struct elf_file *elf, Elf_Data *symbols, u64 index)
 {
-	struct cursor cur = elf_file__cursor(elf, symbols);
-	u16 section;
+	GElf_Sym symbol;
 
-	cursor__take(&cur, index * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_shndx));
-	section = cursor__u16(&cur);
-	return cursor__u64(&cur) +
-	       (section < elf->sections.nr ? elf->sections.items[section].addr : 0);
+	if (index > INT_MAX || !gelf_getsym(symbols, index, &symbol))
+		return 0;
+	if (symbol.st_shndx >= elf->sections.nr)
+		return symbol.st_value;
+	return symbol.st_value + elf->sections.items[symbol.st_shndx].addr;
 }
 
 static void relocate(struct elf_file *elf, struct elf_section *relocations,
 		     struct elf_section *target)
 {
-	struct span symbols = elf_file__data(elf, elf_file__section_at(elf, relocations->link));
-	struct cursor cur = elf_file__cursor(elf, elf_file__data(elf, relocations));
+	Elf_Data *symbols = elf_file__table(elf, elf_file__section_at(elf, relocations->link));
+	Elf_Data *table = elf_file__table(elf, relocations);
 	u8 *data = elf_file__writable_data(elf, target);
 	bool big_endian = elf->swap != HOST_BIG_ENDIAN;
+	GElf_Rela entry;
 
-	while (data && cursor__left(&cur) >= sizeof(Elf64_Rela)) {
-		u64 offset = cursor__u64(&cur), info = cursor__u64(&cur);
-		u64 value = cursor__u64(&cur) + symbol_address(elf, symbols, ELF64_R_SYM(info));
-		size_t size = relocation_size(elf->machine, ELF64_R_TYPE(info));
+	for (u64 index = 0; data && elf_table__relocation(table, index, &entry); index++) {
+		u64 value = entry.r_addend + symbol_address(elf, symbols, GELF_R_SYM(entry.r_info));
+		size_t size = relocation_size(elf->machine, GELF_R_TYPE(entry.r_info));
+		u64 offset = entry.r_offset;
 
 		if (offset > target->copy.size || size > target->copy.size - offset)
 			continue;

@@ -2,54 +2,41 @@
 #include "object/elf/elf-plt.h"
 
 #include "base/str.h"
+#include "object/elf/elf-contents.h"
 
-struct relocation {
-	u64 slot, symbol, addend;
-};
-
-static bool read_relocation(const struct elf_file *elf, const struct elf_section *section,
-			    struct cursor *cur, struct relocation *relocation)
-{
-	relocation->slot = elf_file__word(elf, cur);
-	relocation->symbol = elf_file__word(elf, cur) >> (elf->is_64bit ? 32 : 8);
-	relocation->addend = section->type == SHT_RELA ? elf_file__word(elf, cur) : 0;
-	return !cur->overrun;
-}
-
-static const struct elf_section *plt_relocations(const struct elf_file *elf)
+static struct elf_section *plt_relocations(const struct elf_file *elf)
 {
 	return elf_file__section(elf, ".rela.plt") ?: elf_file__section(elf, ".rel.plt");
 }
 
-static bool relocation_by_index(const struct elf_file *elf, u64 index, struct relocation *found)
+static bool relocation_by_index(const struct elf_file *elf, u64 index, GElf_Rela *found)
 {
-	const struct elf_section *section = plt_relocations(elf);
-	struct cursor cur;
-
-	if (!section)
-		return false;
-	cur = elf_file__cursor(elf, section->raw);
-	cursor__take_array(&cur, index,
-			   (section->type == SHT_RELA ? 3 : 2) * (elf->is_64bit ? 8 : 4));
-	return read_relocation(elf, section, &cur, found);
+	return elf_table__relocation(elf_file__table(elf, plt_relocations(elf)), index, found);
 }
 
-static bool relocation_by_slot(const struct elf_file *elf, u64 slot, struct relocation *found)
+static bool relocation_by_slot(const struct elf_file *elf, u64 slot, GElf_Rela *found)
 {
 	/* From the end: the small table for the PLT follows the large general one. */
 	for (size_t i = elf->sections.nr; i--;) {
-		const struct elf_section *section = &elf->sections.items[i];
-		struct cursor cur = elf_file__cursor(elf, section->raw);
+		struct elf_section *section = &elf->sections.items[i];
+		Elf_Data *table;
 
 		if ((section->type != SHT_RELA && section->type != SHT_REL) ||
 		    !(section->flags & SHF_ALLOC))
 			continue;
-		while (read_relocation(elf, section, &cur, found)) {
-			if (found->slot == slot)
+		table = elf_file__table(elf, section);
+		for (u64 index = 0; elf_table__relocation(table, index, found); index++) {
+			if (found->r_offset == slot)
 				return true;
 		}
 	}
 	return false;
+}
+
+/* libelf extends the sign of a 32-bit addend, but here it is an address. */
+static u64 addend_of(const struct elf_file *elf, const GElf_Rela *relocation)
+{
+	return elf->is_64bit ? (u64)relocation->r_addend : (u32)relocation->r_addend;
 }
 
 static bool skip_bytes(struct cursor *cur, const char *bytes)
@@ -62,7 +49,7 @@ static bool skip_bytes(struct cursor *cur, const char *bytes)
 
 /* Linkers order and size x86 stubs as they please, so ask the stub where it jumps. */
 static bool decode_x86(const struct elf_file *elf, const struct elf_section *plt,
-		       const struct plt_stub *stub, struct relocation *found)
+		       const struct plt_stub *stub, GElf_Rela *found)
 {
 	struct cursor cur = elf_file__cursor(elf, plt->raw);
 	const struct elf_section *got;
@@ -102,7 +89,7 @@ static u64 x86_stub_size(const struct elf_section *plt)
 }
 
 static bool find_in_section(const struct elf_file *elf, const struct elf_section *plt, u64 addr,
-			    struct plt_stub *stub, struct relocation *found)
+			    struct plt_stub *stub, GElf_Rela *found)
 {
 	bool is_x86 = elf->machine == EM_X86_64 || elf->machine == EM_386;
 	u64 header = 32, size = 16, index;
@@ -129,7 +116,7 @@ static bool find_in_section(const struct elf_file *elf, const struct elf_section
 bool elf_plt__find(const struct elf_file *elf, const struct elf_symtab *dynamic, u64 addr,
 		   struct plt_stub *stub)
 {
-	struct relocation relocation;
+	GElf_Rela relocation;
 
 	vec__for_each(section, &elf->sections) {
 		if (addr - section->addr >= section->raw.size ||
@@ -137,8 +124,8 @@ bool elf_plt__find(const struct elf_file *elf, const struct elf_symtab *dynamic,
 			continue;
 		if (!find_in_section(elf, section, addr, stub, &relocation))
 			return false;
-		stub->target = elf_symtab__name_at(dynamic, relocation.symbol);
-		stub->resolver = relocation.addend;
+		stub->target = elf_symtab__name_at(dynamic, GELF_R_SYM(relocation.r_info));
+		stub->resolver = addend_of(elf, &relocation);
 		return true;
 	}
 	return false;
@@ -149,35 +136,52 @@ static bool section__holds(const struct elf_section *section, u64 addr)
 	return section && addr - section->addr < section->size;
 }
 
-const struct got_target *elf_got__find(struct elf_got *got, const struct elf_file *elf, u64 slot)
+static u32 elf_got__add(struct elf_got *got, u64 slot, struct got_target target)
 {
-	const struct elf_section *table = elf_file__section(elf, ".got"),
-				 *lazy = elf_file__section(elf, ".got.plt");
-	struct relocation found;
-	u32 index;
+	vec__push(&got->targets, target);
+	return *u64map__slot(&got->by_slot, slot) = got->targets.nr - 1;
+}
 
-	if (!section__holds(table, slot) && !section__holds(lazy, slot))
-		return NULL;
-	for (size_t i = 0; !got->indexed && i < elf->sections.nr; i++) {
-		const struct elf_section *section = &elf->sections.items[i];
-		struct cursor cur = elf_file__cursor(elf, section->raw);
+/* Notes every relocation of a slot in either of the two sections. */
+static void elf_got__index(struct elf_got *got, const struct elf_file *elf,
+			   const struct elf_section *eager, const struct elf_section *lazy)
+{
+	vec__for_each(section, &elf->sections) {
+		Elf_Data *table;
+		GElf_Rela found;
 
-		while (section->type == SHT_RELA && section->flags & SHF_ALLOC &&
-		       read_relocation(elf, section, &cur, &found)) {
-			if (!section__holds(table, found.slot) && !section__holds(lazy, found.slot))
-				continue;
-			*u64map__slot(&got->by_slot, found.slot) = got->targets.nr;
-			vec__push(&got->targets, (struct got_target){ found.symbol, found.addend });
+		if (section->type != SHT_RELA || !(section->flags & SHF_ALLOC))
+			continue;
+		table = elf_file__table(elf, section);
+		for (u64 index = 0; elf_table__relocation(table, index, &found); index++) {
+			if (section__holds(eager, found.r_offset) ||
+			    section__holds(lazy, found.r_offset))
+				elf_got__add(
+					got, found.r_offset,
+					(struct got_target){ .symbol = GELF_R_SYM(found.r_info),
+							     .addend = addend_of(elf, &found) });
 		}
 	}
 	got->indexed = true;
+}
+
+const struct got_target *elf_got__find(struct elf_got *got, const struct elf_file *elf, u64 slot)
+{
+	const struct elf_section *eager = elf_file__section(elf, ".got");
+	const struct elf_section *lazy = elf_file__section(elf, ".got.plt");
+	u32 index;
+
+	if (!section__holds(eager, slot) && !section__holds(lazy, slot))
+		return NULL;
+	if (!got->indexed)
+		elf_got__index(got, elf, eager, lazy);
 	index = u64map__get(&got->by_slot, slot);
 	if (index == NO_ID) {
 		/* With no relocation, or a packed one, the slot has the address already. */
 		struct cursor cur = elf_file__cursor(elf, elf_file__bytes_at(elf, slot));
+		u64 addr = elf->is_64bit ? cursor__u64(&cur) : cursor__u32(&cur);
 
-		index = *u64map__slot(&got->by_slot, slot) = got->targets.nr;
-		vec__push(&got->targets, (struct got_target){ 0, elf_file__word(elf, &cur) });
+		index = elf_got__add(got, slot, (struct got_target){ .addend = addr });
 	}
 	return &got->targets.items[index];
 }

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "object/elf/elf-symtab.h"
 
+#include <limits.h>
+
 #include "base/sort.h"
 #include "object/demangle.h"
+#include "object/elf/elf-contents.h"
 
 #define MIN_BUCKET_SHIFT 10
 /* How far to look behind a symbol that ends too soon, for a larger one around it. */
@@ -29,47 +32,30 @@ struct symtab_bucket {
 	struct keyed *sorted; /* addresses and indexes */
 };
 
-static inline struct elf_symbol symbol_at(const struct elf_symtab *table, size_t index)
+/* @index is below ->nr. A 64-bit table from libelf already is an array of GElf_Sym. */
+static inline GElf_Sym symbol_at(const struct elf_symtab *table, size_t index)
 {
-	bool swap = table->elf->swap;
-	const u8 *entry;
+	GElf_Sym symbol;
 
-	if (table->elf->is_64bit) {
-		entry = table->entries.data + index * sizeof(Elf64_Sym);
-		return (struct elf_symbol){ load_u64(entry + 8, swap),
-					    load_u64(entry + 16, swap),
-					    load_u32(entry, swap),
-					    load_u16(entry + 6, swap),
-					    entry[4],
-					    entry[5] };
-	}
-	entry = table->entries.data + index * sizeof(Elf32_Sym);
-	return (struct elf_symbol){ load_u32(entry + 4, swap),
-				    load_u32(entry + 8, swap),
-				    load_u32(entry, swap),
-				    load_u16(entry + 14, swap),
-				    entry[12],
-				    entry[13] };
+	if (likely(table->elf->is_64bit))
+		return ((const GElf_Sym *)table->entries->d_buf)[index];
+	return gelf_getsym(table->entries, index, &symbol) ? symbol : (GElf_Sym){ 0 };
 }
 
-static const char *name_of(const struct elf_symtab *table, const struct elf_symbol *symbol)
+static const char *name_of(const struct elf_symtab *table, const GElf_Sym *symbol)
 {
-	struct cursor cur = elf_file__cursor(table->elf, table->names);
-
-	cursor__take(&cur, symbol->name);
-	return cursor__str(&cur);
+	return elf_strptr(table->elf->handle, table->names, symbol->st_name) ?: "";
 }
 
 void elf_symtab__init(struct elf_symtab *table, const struct elf_file *elf,
 		      struct elf_section *section)
 {
-	*table = (struct elf_symtab){ .elf = elf };
-	if (!section)
+	*table = (struct elf_symtab){ .elf = elf, .entries = elf_file__table(elf, section) };
+	if (!table->entries)
 		return;
-	table->entries = elf_file__data(elf, section);
-	table->names = elf_file__data(elf, elf_file__section_at(elf, section->link));
-	table->nr = table->entries.size / (elf->is_64bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym));
-	table->nr = min(table->nr, UINT32_MAX);
+	table->names = elf_file__has_strings(elf, section->link) ? section->link : SHN_UNDEF;
+	table->nr = table->entries->d_size / gelf_fsize(elf->handle, ELF_T_SYM, 1, EV_CURRENT);
+	table->nr = min(table->nr, INT_MAX);
 }
 
 void elf_symtab__exit(struct elf_symtab *table)
@@ -83,7 +69,7 @@ void elf_symtab__exit(struct elf_symtab *table)
 
 const char *elf_symtab__name_at(const struct elf_symtab *table, u64 index)
 {
-	struct elf_symbol symbol;
+	GElf_Sym symbol;
 
 	if (index >= table->nr)
 		return "";
@@ -94,26 +80,26 @@ const char *elf_symtab__name_at(const struct elf_symtab *table, u64 index)
 bool elf_symtab__address_of(const struct elf_symtab *table, const char *name, u64 *addr)
 {
 	for (size_t i = 1; i < table->nr; i++) {
-		struct elf_symbol symbol = symbol_at(table, i);
+		GElf_Sym symbol = symbol_at(table, i);
 
-		if (symbol.section != SHN_UNDEF && !strcmp(name_of(table, &symbol), name)) {
-			*addr = symbol.value;
+		if (symbol.st_shndx != SHN_UNDEF && !strcmp(name_of(table, &symbol), name)) {
+			*addr = symbol.st_value;
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool is_wanted(const struct elf_symtab *table, const struct elf_symbol *symbol)
+static bool is_wanted(const struct elf_symtab *table, const GElf_Sym *symbol)
 {
-	u8 type = ELF64_ST_TYPE(symbol->info), visibility = ELF64_ST_VISIBILITY(symbol->other);
+	u8 type = GELF_ST_TYPE(symbol->st_info), visibility = GELF_ST_VISIBILITY(symbol->st_other);
 	u16 machine = table->elf->machine;
 
-	if (!symbol->name || symbol->section >= min(table->elf->sections.nr, SHN_LORESERVE))
+	if (!symbol->st_name || symbol->st_shndx >= min(table->elf->sections.nr, SHN_LORESERVE))
 		return false;
 	if (type == STT_FUNC || type == STT_OBJECT || type == STT_GNU_IFUNC)
 		return true;
-	if (type != STT_NOTYPE || !table->areas[symbol->section].has_labels ||
+	if (type != STT_NOTYPE || !table->areas[symbol->st_shndx].has_labels ||
 	    visibility == STV_HIDDEN || visibility == STV_INTERNAL)
 		return false;
 	/* $x, $d and the like only tell code from data. */
@@ -121,11 +107,11 @@ static bool is_wanted(const struct elf_symtab *table, const struct elf_symbol *s
 	       name_of(table, symbol)[0] != '$';
 }
 
-static u64 address_of(const struct elf_symtab *table, const struct elf_symbol *symbol)
+static u64 address_of(const struct elf_symtab *table, const GElf_Sym *symbol)
 {
-	bool thumb = table->elf->machine == EM_ARM && ELF64_ST_TYPE(symbol->info) == STT_FUNC;
+	bool thumb = table->elf->machine == EM_ARM && GELF_ST_TYPE(symbol->st_info) == STT_FUNC;
 
-	return (symbol->value & ~(u64)thumb) + table->areas[symbol->section].bias;
+	return (symbol->st_value & ~(u64)thumb) + table->areas[symbol->st_shndx].bias;
 }
 
 static size_t lay_out_areas(struct elf_symtab *table)
@@ -162,14 +148,14 @@ static void build_index(struct elf_symtab *table)
 	table->buckets = xcalloc(lay_out_areas(table) + 1, sizeof(*table->buckets));
 	table->next = xreallocarray(NULL, table->nr, sizeof(*table->next));
 	for (size_t i = 1; i < table->nr; i++) {
-		struct elf_symbol symbol = symbol_at(table, i);
+		GElf_Sym symbol = symbol_at(table, i);
 		const struct symtab_area *area;
 		struct symtab_bucket *bucket;
 		u64 offset;
 
 		if (!is_wanted(table, &symbol))
 			continue;
-		area = &table->areas[symbol.section];
+		area = &table->areas[symbol.st_shndx];
 		offset = address_of(table, &symbol) - area->start;
 		if (offset >= area->size)
 			continue;
@@ -195,7 +181,7 @@ static const struct keyed *sorted_entries(struct elf_symtab *table, struct symta
 		return bucket->sorted;
 	bucket->sorted = arena__alloc(&table->arena, bucket->nr * sizeof(*bucket->sorted));
 	for (u32 i = bucket->nr; i--; index = table->next[index]) {
-		struct elf_symbol symbol = symbol_at(table, index);
+		GElf_Sym symbol = symbol_at(table, index);
 
 		bucket->sorted[i] = (struct keyed){ address_of(table, &symbol), index };
 	}
@@ -221,16 +207,15 @@ static u64 next_start(struct elf_symtab *table, const struct symtab_area *area, 
 	return area->start + area->size;
 }
 
-static int binding_rank(const struct elf_symbol *symbol)
+static int binding_rank(const GElf_Sym *symbol)
 {
-	u8 binding = ELF64_ST_BIND(symbol->info);
+	u8 binding = GELF_ST_BIND(symbol->st_info);
 
 	return binding == STB_GLOBAL ? 2 : binding != STB_WEAK;
 }
 
 /* The stronger binding wins, then fewer leading underscores, then the longer name, as shown. */
-static bool is_better_alias(const struct elf_symtab *table, const struct elf_symbol *a,
-			    const struct elf_symbol *b)
+static bool is_better_alias(const struct elf_symtab *table, const GElf_Sym *a, const GElf_Sym *b)
 {
 	struct arena scratch = { 0 };
 	const char *name_a, *name_b;
@@ -255,23 +240,23 @@ static enum match choose_alias(struct elf_symtab *table, const struct symtab_are
 			       struct symbol *found)
 {
 	enum match match = MATCH_NONE;
-	struct elf_symbol best = { 0 };
+	GElf_Sym best = { 0 };
 	u64 start = aliases->key;
 
 	for (size_t i = 0; i < nr; i++) {
-		struct elf_symbol symbol = symbol_at(table, aliases[i].value);
-		enum match kind = symbol.size ? MATCH_SIZED : MATCH_LABEL;
+		GElf_Sym symbol = symbol_at(table, aliases[i].value);
+		enum match kind = symbol.st_size ? MATCH_SIZED : MATCH_LABEL;
 
-		if (!symbol.size && i == nr - 1)
-			symbol.size = next_start(table, area, start) - start;
-		if (addr - start >= symbol.size)
+		if (!symbol.st_size && i == nr - 1)
+			symbol.st_size = next_start(table, area, start) - start;
+		if (addr - start >= symbol.st_size)
 			continue;
 		if (match == MATCH_NONE || is_better_alias(table, &symbol, &best))
 			best = symbol;
 		match = max(match, kind);
 	}
 	if (match != MATCH_NONE)
-		*found = (struct symbol){ start, start + best.size, name_of(table, &best) };
+		*found = (struct symbol){ start, start + best.st_size, name_of(table, &best) };
 	return match;
 }
 

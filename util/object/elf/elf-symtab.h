@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Finds symbols by address in one ELF symbol table, in place.
+ * Finds symbols by address in one ELF symbol table. libelf reads the entries, and has no such
+ * search.
  *
  * A profile touches few of a large program's symbols, so the table is not sorted. One pass drops
  * each entry into a bucket by address; a bucket is sorted when it is first hit, and a name is read
@@ -12,16 +13,10 @@
 #include "object/dso/dso.h"
 #include "object/elf/elf-file.h"
 
-struct elf_symbol {
-	u64 value, size;
-	u32 name;
-	u16 section;
-	u8 info, other;
-};
-
 struct elf_symtab {
 	const struct elf_file *elf;
-	struct span entries, names;
+	Elf_Data *entries;
+	u32 names; /* the index of their section */
 	size_t nr;
 	bool labels_split; /* a label inside a function names the rest of it, as in kallsyms */
 	/* The index, built by the first search. */

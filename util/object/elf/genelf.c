@@ -1,62 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
-#include <elf.h>
 #include <libdeflate.h>
 
 #include "base/cursor.h"
 #include "base/hash.h"
+#include "object/elf/elf-writer.h"
 #include "object/elf/genelf-emit.h"
 
-#define MAX_CODE     (UINT64_C(1) << 30)
-#define CODE_ALIGN   16
-#define TEXT_INDEX   1
-#define MAX_SECTIONS (GENELF_MAX_OUTLINE + 2)
+#define MAX_CODE   (UINT64_C(1) << 30)
+#define CODE_ALIGN 16
+#define TEXT_INDEX 1
 /* perf reads this much of .eh_frame_hdr, whatever it holds. */
 #define FRAME_HEADER_SIZE 20
 
 static const u8 frame_header_start[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
 
-struct section {
-	u32 name, type, link, info;
-	u64 flags, addr, offset, size, align, entry_size;
-};
-
-struct writer {
-	struct genelf *elf;
-	struct buf *out;
-	struct buf names;
-	struct section sections[MAX_SECTIONS];
-	size_t nr_sections, nr_segments;
-	u64 frame_header, segment_table; /* file offsets */
-};
-
-static struct section *begin_section(struct writer *writer, const char *name, u32 type, u64 align)
+/* Begins a section that is loaded, and returns its offset, which is also its address. */
+static u64 begin_loaded_section(struct elf_writer *writer, const char *name, u64 flags, u64 align)
 {
-	struct section *section = &writer->sections[writer->nr_sections++];
+	GElf_Shdr *section = elf_writer__begin_section(writer, name, SHT_PROGBITS, align);
 
-	buf__align(writer->out, align);
-	*section = (struct section){
-		.name = writer->names.len, .type = type, .offset = writer->out->len, .align = align
-	};
-	genelf__string(&writer->names, name);
-	return section;
+	section->sh_flags = SHF_ALLOC | flags;
+	section->sh_addr = section->sh_offset;
+	return section->sh_offset;
 }
 
-static void end_section(struct writer *writer, struct section *section)
+/* Returns where the code starts. */
+static u64 add_text(struct genelf *elf, struct elf_writer *writer)
 {
-	section->size = writer->out->len - section->offset;
-}
-
-static void add_text(struct writer *writer)
-{
-	struct section *text = begin_section(writer, ".text", SHT_PROGBITS, CODE_ALIGN);
+	u64 start = begin_loaded_section(writer, ".text", SHF_EXECINSTR, CODE_ALIGN);
 	struct buf *out = writer->out;
 
-	text->flags = SHF_ALLOC | SHF_EXECINSTR;
-	text->addr = text->offset;
-	for (size_t i = 0; i < writer->elf->nr_functions; i++) {
-		struct genelf_function *function = &writer->elf->functions[i];
+	for (size_t i = 0; i < elf->nr_functions; i++) {
+		struct genelf_function *function = &elf->functions[i];
 
 		buf__align(out, CODE_ALIGN);
 		function->offset = out->len;
@@ -67,10 +44,11 @@ static void add_text(struct writer *writer)
 		/* No two functions share an address, and .text is never empty. */
 		buf__fill(out, 0, !function->size);
 	}
-	end_section(writer, text);
+	elf_writer__end_section(writer);
+	return start;
 }
 
-/* The runtime's header, which is @shift bytes further from .eh_frame than it expected. */
+/* Copies the runtime's header, which is @shift bytes further from .eh_frame than it expected. */
 static void add_frame_header(const struct genelf *elf, struct buf *out, u32 shift)
 {
 	struct span header = elf->eh_frame_hdr;
@@ -84,263 +62,158 @@ static void add_frame_header(const struct genelf *elf, struct buf *out, u32 shif
 				  load_u32(header.data + at, elf->swap) - shift);
 }
 
-/* A header without entries makes libunwind follow the frame pointer; none would end the stack. */
-static void add_unwinding(struct writer *writer)
+/*
+ * Returns where .eh_frame_hdr starts. There always is one: a header without entries makes libunwind
+ * follow the frame pointer, whereas no header at all would end the stack.
+ */
+static u64 add_unwinding(struct genelf *elf, struct elf_writer *writer)
 {
-	struct genelf *elf = writer->elf;
 	bool has_frames = elf->nr_functions == 1 && elf->eh_frame.size;
 	struct buf *out = writer->out;
-	struct section *section;
-	size_t frames_end;
+	u64 frames, frames_end, header;
 
 	buf__align(out, 8);
+	frames = out->len;
 	if (has_frames) {
-		section = begin_section(writer, ".eh_frame", SHT_PROGBITS, 8);
-		section->addr = section->offset;
-		section->flags = SHF_ALLOC;
+		begin_loaded_section(writer, ".eh_frame", 0, 8);
 		buf__add(out, elf->eh_frame.data, elf->eh_frame.size);
-		end_section(writer, section);
+		elf_writer__end_section(writer);
 	}
 	frames_end = out->len;
-	section = begin_section(writer, ".eh_frame_hdr", SHT_PROGBITS, 4);
-	section->addr = section->offset;
-	section->flags = SHF_ALLOC;
+	header = begin_loaded_section(writer, ".eh_frame_hdr", 0, 4);
 	if (has_frames && elf->eh_frame_hdr.size) {
-		add_frame_header(elf, out, section->offset - frames_end);
+		add_frame_header(elf, out, header - frames_end);
 	} else {
 		buf__add(out, frame_header_start, sizeof(frame_header_start));
-		genelf__u32(elf, out,
-			    (has_frames ? section[-1].offset : section->offset) - out->len);
+		genelf__u32(elf, out, frames - out->len);
 	}
-	buf__fill(out, 0, section->offset + FRAME_HEADER_SIZE - out->len);
-	end_section(writer, section);
-	writer->frame_header = section->offset;
+	if (out->len < header + FRAME_HEADER_SIZE)
+		buf__fill(out, 0, header + FRAME_HEADER_SIZE - out->len);
+	elf_writer__end_section(writer);
 	elf->unwind_end = out->len;
+	return header;
 }
 
-static void add_symbol(const struct genelf *elf, struct buf *out, u32 name,
-		       const struct genelf_function *function)
+static void add_symbols(const struct genelf *elf, struct elf_writer *writer)
 {
-	genelf__u32(elf, out, name);
-	if (!elf->is_64bit) {
-		genelf__word(elf, out, function->offset);
-		genelf__word(elf, out, function->size);
-	}
-	buf__putc(out, ELF64_ST_INFO(STB_LOCAL, STT_FUNC));
-	buf__putc(out, STV_DEFAULT);
-	genelf__u16(elf, out, TEXT_INDEX);
-	if (elf->is_64bit) {
-		genelf__word(elf, out, function->offset);
-		genelf__word(elf, out, function->size);
-	}
-}
-
-static void add_symbols(struct writer *writer)
-{
-	const struct genelf *elf = writer->elf;
-	struct section *section = begin_section(writer, ".symtab", SHT_SYMTAB, 8);
-	struct buf *out = writer->out;
+	GElf_Shdr *section = elf_writer__begin_section(writer, ".symtab", SHT_SYMTAB, 8);
 	u32 name = 1;
 
-	section->entry_size = elf->is_64bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-	section->link = writer->nr_sections;
-	section->info = elf->nr_functions + 1;
-	buf__fill(out, 0, section->entry_size);
+	section->sh_link = writer->sections.nr;
+	section->sh_info = elf->nr_functions + 1;
+	elf_writer__add_symbol(writer, &(GElf_Sym){ .st_shndx = SHN_UNDEF });
 	for (size_t i = 0; i < elf->nr_functions; i++) {
-		add_symbol(elf, out, name, &elf->functions[i]);
-		name += strlen(elf->functions[i].name) + 1;
-	}
-	end_section(writer, section);
+		const struct genelf_function *function = &elf->functions[i];
+		GElf_Sym symbol = {
+			.st_name = name,
+			.st_info = GELF_ST_INFO(STB_LOCAL, STT_FUNC),
+			.st_shndx = TEXT_INDEX,
+			.st_value = function->offset,
+			.st_size = function->size,
+		};
 
-	section = begin_section(writer, ".strtab", SHT_STRTAB, 1);
-	buf__putc(out, 0);
+		elf_writer__add_symbol(writer, &symbol);
+		name += strlen(function->name) + 1;
+	}
+	elf_writer__end_section(writer);
+
+	elf_writer__begin_section(writer, ".strtab", SHT_STRTAB, 1);
+	buf__putc(writer->out, 0);
 	for (size_t i = 0; i < elf->nr_functions; i++)
-		genelf__string(out, elf->functions[i].name);
-	end_section(writer, section);
+		genelf__string(writer->out, elf->functions[i].name);
+	elf_writer__end_section(writer);
 }
 
-static void add_dwarf(struct writer *writer)
+static void add_dwarf(const struct genelf *elf, struct elf_writer *writer)
 {
 	static const struct {
 		const char *name;
 		void (*write)(const struct genelf *elf, struct buf *out);
 	} parts[] = {
-		{ ".debug_line", genelf__debug_line },
-		{ ".debug_info", genelf__debug_info },
-		{ ".debug_abbrev", genelf__debug_abbrev },
-		{ ".debug_aranges", genelf__debug_aranges },
+		{ .name = ".debug_line", .write = genelf__debug_line },
+		{ .name = ".debug_info", .write = genelf__debug_info },
+		{ .name = ".debug_abbrev", .write = genelf__debug_abbrev },
+		{ .name = ".debug_aranges", .write = genelf__debug_aranges },
 	};
 	bool has_lines = false;
 
-	for (size_t i = 0; i < writer->elf->nr_functions; i++) {
-		const struct genelf_function *function = &writer->elf->functions[i];
+	for (size_t i = 0; i < elf->nr_functions; i++) {
+		const struct genelf_function *function = &elf->functions[i];
 
 		for (size_t j = 0; !has_lines && j < function->nr_lines; j++)
 			has_lines = function->lines[j].offset < function->size;
 	}
 	for (size_t i = 0; has_lines && i < ARRAY_SIZE(parts); i++) {
-		struct section *section = begin_section(writer, parts[i].name, SHT_PROGBITS, 1);
-
-		parts[i].write(writer->elf, writer->out);
-		end_section(writer, section);
+		elf_writer__begin_section(writer, parts[i].name, SHT_PROGBITS, 1);
+		parts[i].write(elf, writer->out);
+		elf_writer__end_section(writer);
 	}
 }
 
 /* Tools take the id as it is, so it need only differ where the files do. */
-static void add_build_id(struct writer *writer)
+static void add_build_id(struct genelf *elf, struct elf_writer *writer)
 {
-	struct genelf *elf = writer->elf;
 	struct buf *out = writer->out;
 	u64 target = elf->align << 18 | elf->machine << 2 | elf->is_64bit << 1 | elf->swap;
 	u64 hashes[] = { hash_pair(hash_bytes(out->data, out->len), target),
 			 hash_bytes(out->data + 3, out->len - 3),
 			 hash_u64(libdeflate_crc32(0, out->data, out->len)) };
-	struct section *section = begin_section(writer, ".note.gnu.build-id", SHT_NOTE, 4);
 
 	build_id__set(&elf->build_id, hashes, BUILD_ID_MAX);
-	genelf__u32(elf, out, sizeof("GNU"));
-	genelf__u32(elf, out, BUILD_ID_MAX);
-	genelf__u32(elf, out, NT_GNU_BUILD_ID);
-	genelf__string(out, "GNU");
-	buf__add(out, elf->build_id.data, BUILD_ID_MAX);
-	end_section(writer, section);
+	elf_writer__begin_section(writer, ".note.gnu.build-id", SHT_NOTE, 4);
+	elf_writer__add_note(writer, ELF_NOTE_GNU, NT_GNU_BUILD_ID,
+			     (struct span){ elf->build_id.data, BUILD_ID_MAX });
+	elf_writer__end_section(writer);
 }
 
-/* Returns where the table is. */
-static u64 add_section_table(struct writer *writer)
+static GElf_Phdr segment_from(const struct genelf *elf, u64 start, u32 type, u32 flags, u64 align)
 {
-	struct section *names = begin_section(writer, ".shstrtab", SHT_STRTAB, 1);
-	const struct genelf *elf = writer->elf;
-	struct buf *out = writer->out;
-	u64 start;
-
-	buf__add(out, writer->names.data, writer->names.len);
-	end_section(writer, names);
-	buf__align(out, 8);
-	start = out->len;
-	for (const struct section *section = writer->sections; section <= names; section++) {
-		genelf__u32(elf, out, section->name);
-		genelf__u32(elf, out, section->type);
-		genelf__word(elf, out, section->flags);
-		genelf__word(elf, out, section->addr);
-		genelf__word(elf, out, section->offset);
-		genelf__word(elf, out, section->size);
-		genelf__u32(elf, out, section->link);
-		genelf__u32(elf, out, section->info);
-		genelf__word(elf, out, section->align);
-		genelf__word(elf, out, section->entry_size);
-	}
-	return start;
+	return (GElf_Phdr){
+		.p_type = type,
+		.p_flags = flags,
+		.p_offset = start,
+		.p_vaddr = start,
+		.p_paddr = start,
+		.p_filesz = elf->unwind_end - start,
+		.p_memsz = elf->unwind_end - start,
+		.p_align = align,
+	};
 }
 
-static void add_segment(struct writer *writer, u32 type, u32 flags, u64 start, u64 align)
+/* The table comes late. After the file's header there is room for one entry before the code. */
+static void add_segments(const struct genelf *elf, struct elf_writer *writer, u64 text,
+			 u64 frame_header)
 {
-	const struct genelf *elf = writer->elf;
-	struct buf *out = writer->out;
+	const GElf_Phdr segments[] = {
+		segment_from(elf, text, PT_LOAD, PF_R | PF_X, elf->align ?: 8),
+		segment_from(elf, frame_header, PT_GNU_EH_FRAME, PF_R, 4),
+	};
 
-	genelf__u32(elf, out, type);
-	if (elf->is_64bit)
-		genelf__u32(elf, out, flags);
-	for (int i = 0; i < 3; i++)
-		genelf__word(elf, out, start);
-	for (int i = 0; i < 2; i++)
-		genelf__word(elf, out, elf->unwind_end - start);
-	if (!elf->is_64bit)
-		genelf__u32(elf, out, flags);
-	genelf__word(elf, out, align);
-	writer->nr_segments++;
-}
-
-/* Not after the ELF header: there is room for one, if the code is to be where perf puts it. */
-static void add_segment_table(struct writer *writer)
-{
-	buf__align(writer->out, 8);
-	writer->segment_table = writer->out->len;
-	add_segment(writer, PT_LOAD, PF_R | PF_X, writer->sections[TEXT_INDEX].offset,
-		    writer->elf->align ?: 8);
-	add_segment(writer, PT_GNU_EH_FRAME, PF_R, writer->frame_header, 4);
-}
-
-static void add_file_header(const struct writer *writer, u64 section_table, struct buf *out)
-{
-	const struct section *text = &writer->sections[TEXT_INDEX];
-	const struct genelf *elf = writer->elf;
-	size_t size = elf->is_64bit ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
-
-	buf__puts(out, ELFMAG);
-	buf__putc(out, elf->is_64bit ? ELFCLASS64 : ELFCLASS32);
-	buf__putc(out, elf->swap != HOST_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB);
-	buf__putc(out, EV_CURRENT);
-	buf__align(out, EI_NIDENT);
-	genelf__u16(elf, out, ET_DYN);
-	genelf__u16(elf, out, elf->machine);
-	genelf__u32(elf, out, EV_CURRENT);
-	genelf__word(elf, out, text->addr);
-	genelf__word(elf, out, writer->segment_table);
-	genelf__word(elf, out, section_table);
-	genelf__u32(elf, out, elf->machine == EM_ARM ? EF_ARM_EABI_VER5 : 0);
-	genelf__u16(elf, out, size);
-	genelf__u16(elf, out, elf->is_64bit ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr));
-	genelf__u16(elf, out, writer->nr_segments);
-	genelf__u16(elf, out, elf->is_64bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
-	genelf__u16(elf, out, writer->nr_sections);
-	genelf__u16(elf, out, writer->nr_sections - 1);
-}
-
-static void writer__begin(struct writer *writer, struct genelf *elf, struct buf *out)
-{
-	*writer = (struct writer){ .elf = elf, .out = out, .nr_sections = 1 };
-	out->len = 0;
-	buf__fill(out, 0,
-		  elf->is_64bit ? sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr) :
-				  sizeof(Elf32_Ehdr) + sizeof(Elf32_Phdr));
-	buf__putc(&writer->names, 0);
-}
-
-static void writer__finish(struct writer *writer)
-{
-	struct buf headers = { 0 };
-
-	add_file_header(writer, add_section_table(writer), &headers);
-	memcpy(writer->out->data, headers.data, headers.len);
-	buf__exit(&headers);
-	buf__exit(&writer->names);
+	elf_writer__add_segments(writer, segments, ARRAY_SIZE(segments));
 }
 
 int genelf__write(struct genelf *elf, struct buf *out)
 {
-	struct writer writer;
-	u64 code = 0;
+	struct elf_target target = { .machine = elf->machine,
+				     .is_64bit = elf->is_64bit,
+				     .swap = elf->swap };
+	u64 code = 0, text, frame_header;
+	struct elf_writer writer;
 
 	for (size_t i = 0; i < elf->nr_functions; i++)
 		code += min(elf->functions[i].size, MAX_CODE) + CODE_ALIGN;
 	if (code > MAX_CODE)
 		return -EFBIG;
 
-	writer__begin(&writer, elf, out);
+	elf_writer__begin(&writer, &target, out);
 	buf__reserve(out, code + 4096);
-	add_text(&writer);
-	add_unwinding(&writer);
-	add_symbols(&writer);
-	add_dwarf(&writer);
-	add_build_id(&writer);
-	add_segment_table(&writer);
-	writer__finish(&writer);
+	text = add_text(elf, &writer);
+	frame_header = add_unwinding(elf, &writer);
+	add_symbols(elf, &writer);
+	add_dwarf(elf, &writer);
+	add_build_id(elf, &writer);
+	add_segments(elf, &writer, text, frame_header);
+	writer.header.e_entry = text;
+	elf_writer__finish(&writer);
 	return 0;
-}
-
-void genelf__write_outline(struct genelf *elf, const struct genelf_section *sections, size_t nr,
-			   struct buf *out)
-{
-	struct writer writer;
-
-	writer__begin(&writer, elf, out);
-	for (size_t i = 0; i < min(nr, GENELF_MAX_OUTLINE); i++) {
-		struct section *section = begin_section(&writer, sections[i].name, SHT_PROGBITS, 1);
-
-		section->addr = sections[i].addr;
-		buf__putc(out, 0);
-		end_section(&writer, section);
-	}
-	writer__finish(&writer);
 }

@@ -45,16 +45,4 @@ struct genelf {
 /* Replaces the contents of @out. -EFBIG if the code is more than a gigabyte. */
 int genelf__write(struct genelf *elf, struct buf *out);
 
-struct genelf_section {
-	const char *name;
-	u64 addr;
-	struct span data;
-};
-
-#define GENELF_MAX_OUTLINE 12
-
-/* A file for @elf's target with these sections, each holding one byte in place of its data. */
-void genelf__write_outline(struct genelf *elf, const struct genelf_section *sections, size_t nr,
-			   struct buf *out);
-
 #endif

@@ -1,51 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "object/elf/kcore.h"
 
-#include <elf.h>
 #include <unistd.h>
 
-#include "base/cursor.h"
 #include "base/file.h"
+#include "object/elf/elf-file.h"
 
 #define MAX_HEADERS_SIZE (1 << 18)
 
-static u64 cursor__word(struct cursor *cur, bool is_64bit)
+static bool kcore__holds(const struct kcore *kcore, const struct elf_segment *segment)
 {
-	return is_64bit ? cursor__u64(cur) : cursor__u32(cur);
+	if (segment->type != PT_LOAD || segment->addr + segment->file_size < segment->addr)
+		return false;
+	return kcore->fd >= 0 || (segment->offset <= kcore->copy.size &&
+				  segment->file_size <= kcore->copy.size - segment->offset);
 }
 
 static void kcore__parse(struct kcore *kcore, struct span headers)
 {
-	struct cursor cur = cursor__make(headers.data, headers.size, false), table = cur;
-	const u8 *ident = cursor__take(&cur, EI_NIDENT + 8);
-	u16 entry_size, nr;
-	bool is_64bit;
+	struct elf_file elf;
 
-	if (!ident || memcmp(ident, ELFMAG, SELFMAG))
+	if (elf_file__init(&elf, headers))
 		return;
-	is_64bit = ident[EI_CLASS] == ELFCLASS64;
-	table.swap = cur.swap = (ident[EI_DATA] == ELFDATA2MSB) != HOST_BIG_ENDIAN;
-	cursor__word(&cur, is_64bit);
-	cursor__take(&table, cursor__word(&cur, is_64bit));
-	cursor__word(&cur, is_64bit);
-	cursor__take(&cur, 6);
-	entry_size = cursor__u16(&cur);
-	for (nr = cursor__u16(&cur); nr && !table.overrun; nr--) {
-		struct cursor entry = cursor__sub(&table, entry_size);
-		u32 type = cursor__u32(&entry);
-		struct kcore_segment segment;
-
-		cursor__take(&entry, is_64bit ? 4 : 0);
-		segment.offset = cursor__word(&entry, is_64bit);
-		segment.addr = cursor__word(&entry, is_64bit);
-		cursor__word(&entry, is_64bit);
-		segment.size = cursor__word(&entry, is_64bit);
-		if (entry.overrun || type != PT_LOAD || segment.addr + segment.size < segment.addr)
-			continue;
-		if (kcore->fd >= 0 || (segment.offset <= kcore->copy.size &&
-				       segment.size <= kcore->copy.size - segment.offset))
-			vec__push(&kcore->segments, segment);
+	vec__for_each(segment, &elf.segments) {
+		if (kcore__holds(kcore, segment))
+			vec__push(&kcore->segments,
+				  (struct kcore_segment){ .addr = segment->addr,
+							  .size = segment->file_size,
+							  .offset = segment->offset });
 	}
+	elf_file__exit(&elf);
 }
 
 void kcore__open(struct kcore *kcore, struct span copy)

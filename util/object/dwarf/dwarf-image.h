@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Shows libdw a set of sections that we choose.
+ *
+ * Given a real file, libdw would inflate every debug section, including the large ones about
+ * variables, and would write to the file's headers in doing so. And the unwinding tables of JIT
+ * code are in no ELF file at all. So libdw gets an outline: a file of headers alone, whose sections
+ * are then pointed at our bytes. Those must outlive the image, which one thread at a time may use.
+ */
+#ifndef LIVEPERF_OBJECT_DWARF_DWARF_IMAGE_H
+#define LIVEPERF_OBJECT_DWARF_DWARF_IMAGE_H
+
+#include <elfutils/libdw.h>
+
+#include "object/elf/elf-writer.h"
+
+struct dwarf_section {
+	const char *name;
+	u64 addr;
+	struct span data;
+};
+
+/* A zeroed image is closed. */
+struct dwarf_image {
+	struct buf outline;
+	Elf *elf;
+	Dwarf *dwarf; /* NULL unless there are sections in .debug_ */
+};
+
+/* Sections with no data are left out. The image must be closed even if this fails. */
+bool dwarf_image__open(struct dwarf_image *image, const struct elf_target *target,
+		       const struct dwarf_section *sections, size_t nr);
+void dwarf_image__close(struct dwarf_image *image);
+
+#endif
