@@ -293,7 +293,9 @@ int analysis__open(struct analysis *analysis)
 			    &analysis->err);
 	if (survives && !analysis->session.recording.stream.following)
 		signal(SIGINT, SIG_DFL);
-	return ret ?: analysis__fit_options(analysis);
+	if (ret)
+		return ret;
+	return analysis__fit_options(analysis);
 }
 
 /* As in perf, a few samples that the kernel dropped with no buffer full are worth no warning. */

@@ -46,6 +46,7 @@ int cmd_archive(int argc, const char **argv)
 		SYMBOL_OPTIONS(&analysis),
 		OPT_END(),
 	};
+	int ret;
 
 	analysis__init(&analysis);
 	argc = builtin__parse_options(options, "archive [<options>] [<recording>]", 0, argc, argv);
@@ -54,6 +55,8 @@ int cmd_archive(int argc, const char **argv)
 							    "archive takes one recording"));
 	analysis.input = analysis.input ?: argv[0];
 	signal(SIGXFSZ, SIG_IGN);
-	return analysis__exit(&analysis,
-			      analysis__open(&analysis) ?: write_archive(&analysis, output));
+	ret = analysis__open(&analysis);
+	if (!ret)
+		ret = write_archive(&analysis, output);
+	return analysis__exit(&analysis, ret);
 }

@@ -86,8 +86,11 @@ static int remove_id(struct command *command, const struct build_id *id, const c
 static int remove_file(struct command *command, const char *path)
 {
 	struct build_id id;
+	int ret = read_id(path, &id);
 
-	return read_id(path, &id) ?: remove_id(command, &id, path);
+	if (ret)
+		return ret;
+	return remove_id(command, &id, path);
 }
 
 static int update(struct command *command, const char *path)

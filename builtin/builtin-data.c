@@ -47,7 +47,8 @@ static int data_command__write(struct data_command *command, const struct export
 	} else if (command->folded.event && !analysis->filter.evsels.nr) {
 		ret = analysis__choose_event(analysis, &(str_vec){ 0 }, &command->folded.event);
 	}
-	ret = ret ?: out_file__open(&out, path, 0600, &analysis->err);
+	if (!ret)
+		ret = out_file__open(&out, path, 0600, &analysis->err);
 	if (!ret) {
 		ret = exporter->write ?
 			      exporter->write(&analysis->profile, &analysis->filter, out.fd) :
@@ -56,7 +57,8 @@ static int data_command__write(struct data_command *command, const struct export
 			error__format(&analysis->err,
 				      "%s: cannot write: %s; choose another output or make room",
 				      path, strerror(-ret));
-		ret = ret ?: out_file__commit(&out, &analysis->err);
+		else
+			ret = out_file__commit(&out, &analysis->err);
 		out_file__abort(&out);
 	}
 	flame__exit(&flame);
@@ -78,8 +80,10 @@ static int data_command__run(struct data_command *command)
 			&analysis->err, -EINVAL,
 			"data convert takes one of --to-pprof, --to-folded, --to-firefox and --to-json");
 	analysis->session_options.wants_names = true;
-	ret = analysis__open(analysis) ?:
-					 analysis__check_output(analysis, command->outputs[chosen]);
+	ret = analysis__open(analysis);
+	if (ret)
+		return ret;
+	ret = analysis__check_output(analysis, command->outputs[chosen]);
 	if (ret)
 		return ret;
 	analysis__want_event(analysis, command->folded.event, true);

@@ -39,8 +39,8 @@ static int diff_command__load(struct diff_command *command, struct analysis *ana
 	int ret = analysis__open(analysis);
 
 	analysis->profile_options.lasting_names = true;
-	ret = ret   ?:
-		      report_layout__init(layout, &command->report, &analysis->session.recording,
+	if (!ret)
+		ret = report_layout__init(layout, &command->report, &analysis->session.recording,
 					  &analysis->filter, &analysis->profile_options,
 					  &analysis->err);
 	if (!ret)
@@ -93,8 +93,10 @@ static int diff_command__run(struct diff_command *command, int argc, const char 
 	command->after.input = argc ? argv[argc - 1] : "perf.data";
 	command->options.quiet = command->after.quiet;
 	ret = diff_command__load(command, &command->before, &layouts[0]);
-	ret = ret ?: diff_command__load(command, &command->after, &layouts[1]);
-	ret = ret ?: diff_command__compare(command, layouts);
+	if (!ret)
+		ret = diff_command__load(command, &command->after, &layouts[1]);
+	if (!ret)
+		ret = diff_command__compare(command, layouts);
 	report_layout__exit(&layouts[0]);
 	report_layout__exit(&layouts[1]);
 	return ret;

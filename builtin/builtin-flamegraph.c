@@ -71,8 +71,10 @@ static int flamegraph_command__record(struct flamegraph_command *command, const 
 static int flamegraph_command__add(struct flamegraph_command *command, struct analysis *analysis,
 				   bool timed)
 {
-	int ret = analysis__open(analysis) ?: analysis__check_output(analysis, command->output);
+	int ret = analysis__open(analysis);
 
+	if (!ret)
+		ret = analysis__check_output(analysis, command->output);
 	command->analysis.err = analysis->err;
 	if (ret)
 		return ret;
@@ -111,12 +113,14 @@ static int flamegraph_command__run(struct flamegraph_command *command, const cha
 		ret = flamegraph_command__add(command, &baseline, false);
 		analysis__exit(&baseline, 0);
 	}
-	ret = ret ?: flamegraph_command__add(command, analysis, !still);
-	if (!ret && still && !command->options.event)
+	if (ret)
+		return ret;
+	ret = flamegraph_command__add(command, analysis, !still);
+	if (ret)
+		return ret;
+	if (still && !command->options.event)
 		analysis__note_other_events(analysis, &command->flame.events);
-	ret = ret   ?:
-		      analysis__choose_event(analysis, &command->flame.events,
-					     &command->options.event);
+	ret = analysis__choose_event(analysis, &command->flame.events, &command->options.event);
 	if (ret)
 		return ret;
 

@@ -60,7 +60,10 @@ static int inject_command__run(struct inject_command *command)
 	if (!strcmp(output, "-") && isatty(STDOUT_FILENO))
 		return error__set(&analysis->err, -EINVAL,
 				  "standard output is a terminal; name a file with -o");
-	ret = analysis__open(analysis) ?: analysis__check_output(analysis, output);
+	ret = analysis__open(analysis);
+	if (ret)
+		return ret;
+	ret = analysis__check_output(analysis, output);
 	if (ret)
 		return ret;
 	rewriter__init(&rewriter, &analysis->session);
@@ -70,7 +73,8 @@ static int inject_command__run(struct inject_command *command)
 		ret = rewriter__inject_jit(&rewriter, &command->jit_options, &analysis->err);
 	if (!ret && (command->build_ids || command->all_build_ids))
 		rewriter__add_build_ids(&rewriter, command->all_build_ids);
-	ret = ret ?: rewriter__write(&rewriter, output, &analysis->err);
+	if (!ret)
+		ret = rewriter__write(&rewriter, output, &analysis->err);
 	chain_converter__delete(rewriter.ctx);
 	rewriter__exit(&rewriter);
 	return ret;

@@ -88,9 +88,12 @@ static int script_command__samples(struct script_command *command)
 	if (event_switch__is_used(&analysis->event_switch))
 		command->options.event_switch = &analysis->event_switch;
 	ret = script_command__print(command);
-	while (!ret && stream->following && !stream->ended && !command->reader_left)
-		ret = session__follow(&analysis->session, command->shows_names, &analysis->err) ?:
-			      script_command__print(command);
+	while (!ret && stream->following && !stream->ended && !command->reader_left) {
+		ret = session__follow(&analysis->session, command->shows_names, &analysis->err);
+		if (ret)
+			return ret;
+		ret = script_command__print(command);
+	}
 	return ret;
 }
 

@@ -133,10 +133,11 @@ int builtin__apply_defaults(const char *command, const struct option *options, s
 
 const char *builtin__default_call_graph(void)
 {
-	const struct setting *mode = config__find(&config, "record.call-graph") ?:
-					     config__find(&config, "call-graph.record-mode"),
-			     *size = config__find(&config, "call-graph.dump-size");
+	const struct setting *mode = config__find(&config, "record.call-graph");
+	const struct setting *size = config__find(&config, "call-graph.dump-size");
 
+	if (!mode)
+		mode = config__find(&config, "call-graph.record-mode");
 	if (mode && size && !strcmp(mode->value, "dwarf"))
 		return arena__printf(&config.arena, "dwarf,%s", size->value);
 	return mode ? mode->value : NULL;

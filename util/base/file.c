@@ -279,13 +279,19 @@ static int out_file__fill(struct out_file *out, struct span data, struct error *
 int file__replace(const char *path, mode_t mode, struct span data, struct error *err)
 {
 	struct out_file out;
+	int ret = out_file__open(&out, path, mode, err);
 
-	return out_file__open(&out, path, mode, err) ?: out_file__fill(&out, data, err);
+	if (ret)
+		return ret;
+	return out_file__fill(&out, data, err);
 }
 
 int file__replace_entry(const char *path, mode_t mode, struct span data, struct error *err)
 {
 	struct out_file out;
+	int ret = out_file__open_entry(&out, path, mode, err);
 
-	return out_file__open_entry(&out, path, mode, err) ?: out_file__fill(&out, data, err);
+	if (ret)
+		return ret;
+	return out_file__fill(&out, data, err);
 }

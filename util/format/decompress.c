@@ -119,7 +119,8 @@ int records__decompress(struct span input, bool swap, int fd, struct progress *p
 	/* Whatever is incomplete stays so, for the scan to find and say. */
 	if (!ret && state.whole == state.out.len)
 		buf__add(&state.out, cur.pos, min(cursor__left(&cur), RECORD_HEADER_SIZE));
-	ret = ret ?: decompressor__flush(&state, state.out.len);
+	if (!ret)
+		ret = decompressor__flush(&state, state.out.len);
 	*problem = state.problem;
 	ZSTD_freeDCtx(state.zstd);
 	buf__exit(&state.out);

@@ -101,7 +101,8 @@ static int recording__expand(struct recording *recording, size_t index, size_t o
 			   records__decompress(rest, recording->swap, fd,
 					       recording->options.progress, &problem);
 
-	ret = ret ?: file_map__from_fd(&map, fd);
+	if (!ret)
+		ret = file_map__from_fd(&map, fd);
 	if (fd >= 0)
 		close(fd);
 	if (ret == -ENOMEM)
@@ -257,7 +258,8 @@ static int recording__take_part(struct recording *recording, const struct part *
 	vec__for_each(position, &part->user_records) {
 		struct record record = recording__record(recording, *position);
 
-		ret = ret ?: recording__take_user_record(recording, &record, part->err);
+		if (!ret)
+			ret = recording__take_user_record(recording, &record, part->err);
 	}
 	for (size_t type = 0; type < RECORD_TYPE_MAX; type++)
 		recording->counts[type] += part->counts[type];

@@ -385,7 +385,8 @@ static int recording__map_stream(struct recording *recording, int fd, struct fil
 	int ret = stream__open(stream, fd, recording->options.follow_after_ms);
 
 	recording->mtime = time(NULL);
-	ret = ret ?: file_map__from_fd(map, stream->spool);
+	if (!ret)
+		ret = file_map__from_fd(map, stream->spool);
 	*bytes = (struct span){ map->data, stream->following ? stream->header_size : map->size };
 	if (!stream->following)
 		stream__close(stream);
@@ -479,7 +480,9 @@ int recording__open(struct recording *recording, const char *path,
 	if (recording->is_directory)
 		path = arena__printf(&recording->arena, "%s/data", path);
 	ret = recording__map(recording, path, !recording->is_directory, &file, err);
-	ret = ret ?: recording__read_header(recording, file, err);
+	if (ret)
+		return ret;
+	ret = recording__read_header(recording, file, err);
 	if (!ret && recording->is_directory)
 		ret = recording__add_directory(recording, err);
 	if (!ret && (recording->is_pipe || !options->header_only))

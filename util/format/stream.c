@@ -39,7 +39,9 @@ static int stream__read(struct stream *stream, int ms)
 		stream->size += got;
 	}
 	file_map__close(&stream->map);
-	return ret ?: file_map__from_fd(&stream->map, stream->spool);
+	if (ret)
+		return ret;
+	return file_map__from_fd(&stream->map, stream->spool);
 }
 
 /* False unless a whole record is at @offset. */
@@ -92,7 +94,9 @@ int stream__open(struct stream *stream, int fd, int follow_after_ms)
 		if (stream->following)
 			return 0;
 	}
-	return ret ?: stream__read(stream, -1);
+	if (ret)
+		return ret;
+	return stream__read(stream, -1);
 }
 
 void stream__close(struct stream *stream)
@@ -188,13 +192,18 @@ static int stream__take_rest(struct stream *stream, struct span *batch)
 	int ret = stream__read(stream, -1);
 
 	stream->batch_offset = start;
-	if (!ret && lseek(stream->spool, (off_t)start, SEEK_SET) < 0)
-		ret = error__errno();
-	ret = ret ?: file__write_all(stream->spool, stream->unsettled.data, stream->unsettled.len);
-	ret = ret ?: stream__read(stream, -1);
-	if (!ret)
-		*batch = (struct span){ stream->map.data + start, stream->map.size - start };
-	return ret;
+	if (ret)
+		return ret;
+	if (lseek(stream->spool, (off_t)start, SEEK_SET) < 0)
+		return error__errno();
+	ret = file__write_all(stream->spool, stream->unsettled.data, stream->unsettled.len);
+	if (ret)
+		return ret;
+	ret = stream__read(stream, -1);
+	if (ret)
+		return ret;
+	*batch = (struct span){ stream->map.data + start, stream->map.size - start };
+	return 0;
 }
 
 int stream__next(struct stream *stream, const struct recording *recording, struct span *batch)

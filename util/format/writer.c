@@ -278,6 +278,13 @@ static void writer__send_name(struct writer *writer, const struct writer_event *
 	buf__fill(&writer->pending, 0, padded - len);
 }
 
+/* Keeps @ret as the writer's error, unless an earlier failure is there. */
+static void writer__keep_error(struct writer *writer, int ret)
+{
+	if (!writer->error)
+		writer->error = ret;
+}
+
 /* An event with more ids than a record holds cannot be told to a pipe. */
 static void writer__send_events(struct writer *writer)
 {
@@ -287,7 +294,7 @@ static void writer__send_events(struct writer *writer)
 		size_t size = attr_size + event->nr_ids * sizeof(u64);
 
 		if (size > RECORD_MAX_SIZE - RECORD_HEADER_SIZE) {
-			writer->error = writer->error ?: -E2BIG;
+			writer__keep_error(writer, -E2BIG);
 			continue;
 		}
 		writer__start_record(writer, RECORD_HEADER_ATTR, size);
@@ -467,18 +474,28 @@ static int writer__put_header(struct writer *writer, const u64 bits[FEATURE_BITS
 	return writer__put(writer, 0, (struct span){ (u8 *)header, sizeof(header) });
 }
 
-int writer__begin(struct writer *writer)
+static int writer__begin_file(struct writer *writer)
 {
 	static const u64 no_features[FEATURE_BITS / 64];
+	int ret;
+
+	writer->data_offset = PERF_FILE_HEADER_SIZE;
+	ret = writer__put_events(writer, &writer->data_offset);
+	if (ret)
+		return ret;
+	ret = writer__put_header(writer, no_features);
+	if (ret)
+		return ret;
+	return writer__put(writer, writer->data_offset, (struct span){ 0 });
+}
+
+int writer__begin(struct writer *writer)
+{
 	bool swap = writer->options.swap;
 
 	writer->begun = true;
 	if (!writer->options.pipe) {
-		writer->data_offset = PERF_FILE_HEADER_SIZE;
-		writer->error =
-			writer__put_events(writer, &writer->data_offset) ?:
-				writer__put_header(writer, no_features)	 ?:
-				writer__put(writer, writer->data_offset, (struct span){ 0 });
+		writer->error = writer__begin_file(writer);
 		return writer->error;
 	}
 	writer__encode_u64(&writer->pending, PERF_MAGIC, swap);
@@ -505,10 +522,11 @@ static bool writer__put_feature(struct writer *writer, unsigned int bit, u64 *en
 	int ret = 0;
 
 	vec__for_each(piece, &writer->features[bit].pieces) {
-		ret = ret ?: writer__put(writer, *end + size, *piece);
+		if (!ret)
+			ret = writer__put(writer, *end + size, *piece);
 		size += piece->size;
 	}
-	writer->error = writer->error ?: ret;
+	writer__keep_error(writer, ret);
 	if (ret || !writer->features[bit].present)
 		return false;
 	if (bit >= FEATURE_BITS)
@@ -533,7 +551,7 @@ static void writer__put_trailer(struct writer *writer, u64 *end)
 	buf__puts(&table, TRAILER_MAGIC);
 	ret = writer__put(writer, *end, buf__span(&table));
 	*end += ret ? 0 : table.len;
-	writer->error = writer->error ?: ret;
+	writer__keep_error(writer, ret);
 	buf__exit(&table);
 }
 
@@ -553,10 +571,11 @@ static u64 writer__put_features(struct writer *writer, u64 bits[FEATURE_BITS / 6
 		if (writer__put_feature(writer, bit, &end, &table))
 			bits[bit / 64] |= BIT(bit % 64);
 	}
-	ret = ret ?: writer__put(writer, table_offset, buf__span(&table));
+	if (!ret)
+		ret = writer__put(writer, table_offset, buf__span(&table));
 	if (ret) {
 		memset(bits, 0, FEATURE_BITS / 8);
-		writer->error = writer->error ?: ret;
+		writer__keep_error(writer, ret);
 	}
 	buf__exit(&table);
 	return end;
@@ -565,7 +584,6 @@ static u64 writer__put_features(struct writer *writer, u64 bits[FEATURE_BITS / 6
 int writer__finish(struct writer *writer)
 {
 	u64 bits[FEATURE_BITS / 64] = { 0 }, end;
-	int ret;
 
 	if (!writer->begun && writer__begin(writer))
 		return writer->error;
@@ -581,17 +599,14 @@ int writer__finish(struct writer *writer)
 	if (writer->zstd)
 		writer__describe_compression(writer);
 	end = writer__put_features(writer, bits);
-	if (writer->events_written < writer->events.nr) {
-		ret = writer__put_events(writer, &end);
-		writer->error = writer->error ?: ret;
-	}
+	if (writer->events_written < writer->events.nr)
+		writer__keep_error(writer, writer__put_events(writer, &end));
 	/* A bundle can take a while, and the recording is whole without it. */
 	writer__put_header(writer, bits);
 	writer__put_trailer(writer, &end);
 	/* Only a failure leaves bytes past the end, and a device cannot be cut. */
 	if (writer->error && ftruncate(writer->fd, end) && errno != EINVAL)
 		writer->error = error__errno();
-	ret = writer__put_header(writer, bits);
-	writer->error = writer->error ?: ret;
+	writer__keep_error(writer, writer__put_header(writer, bits));
 	return writer->error;
 }

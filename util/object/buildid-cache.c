@@ -97,7 +97,9 @@ int build_id__read(const char *root, const char *path, struct build_id *id)
 	fd = rooted__open(root, path, NULL);
 	if (fd < 0)
 		return fd;
-	ret = file_map__from_fd(&map, fd) ?: id_of_bytes((struct span){ map.data, map.size }, id);
+	ret = file_map__from_fd(&map, fd);
+	if (!ret)
+		ret = id_of_bytes((struct span){ map.data, map.size }, id);
 	file_map__close(&map);
 	close(fd);
 	return ret;
@@ -212,26 +214,38 @@ static int store(struct buildid_cache *cache, const char *path, const struct bui
 	return ret;
 }
 
-static int add_kallsyms(struct buildid_cache *cache, const struct build_id *id)
+/* Without privilege every address is zero. So are those of per-CPU data, which come first. */
+static int check_kallsyms_access(void)
 {
-	struct buf text = { 0 };
 	int fd = file__open_regular("/proc/kallsyms", NULL);
 	char start[1024] = "";
-	int ret = fd < 0 ? fd : 0;
+	ssize_t size;
 
-	/* Without privilege every address is zero. So are those of per-CPU data, which come first.
-	 */
-	if (!ret && read(fd, start, sizeof(start) - 1) > 0) {
-		ret = -EACCES;
-		for (char *rest = start, *line; ret && (line = strsep(&rest, "\n"));)
-			ret = strtoull(line, NULL, 16) ? 0 : ret;
+	if (fd < 0)
+		return fd;
+	size = read(fd, start, sizeof(start) - 1);
+	close(fd);
+	if (size <= 0)
+		return 0;
+	for (char *rest = start, *line; (line = strsep(&rest, "\n"));) {
+		if (strtoull(line, NULL, 16))
+			return 0;
 	}
-	if (fd >= 0)
-		close(fd);
-	ret = ret ?: file__read("/proc/kallsyms", MAX_KALLSYMS, &text);
-	ret = ret   ?:
-		      store(cache, KALLSYMS_NAME, id,
-			    &(struct content){ "kallsyms", buf__span(&text), 0600, -1 });
+	return -EACCES;
+}
+
+static int add_kallsyms(struct buildid_cache *cache, const struct build_id *id)
+{
+	struct content content = { .kind = "kallsyms", .mode = 0600, .fd = -1 };
+	struct buf text = { 0 };
+	int ret = check_kallsyms_access();
+
+	if (ret)
+		return ret;
+	ret = file__read("/proc/kallsyms", MAX_KALLSYMS, &text);
+	content.data = buf__span(&text);
+	if (!ret)
+		ret = store(cache, KALLSYMS_NAME, id, &content);
 	buf__exit(&text);
 	return ret;
 }
@@ -251,7 +265,8 @@ static int add_file(struct buildid_cache *cache, const char *root, const char *p
 	ret = file_map__from_fd(&map, content.fd);
 	content.data = (struct span){ map.data, map.size };
 	content.mode = (st.st_mode & 0755) | 0600;
-	ret = ret ?: id_of_bytes(content.data, &found);
+	if (!ret)
+		ret = id_of_bytes(content.data, &found);
 	if (!ret)
 		ret = build_id__equal(id, &found) ? store(cache, path, &found, &content) : -ESTALE;
 	file_map__close(&map);

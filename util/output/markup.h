@@ -17,7 +17,8 @@ static inline void buf__spill(struct buf *out, int fd, int *ret)
 	if (out->len >= 1 << 18) {
 		int failed = buf__flush(out, fd);
 
-		*ret = *ret ?: failed;
+		if (!*ret)
+			*ret = failed;
 	}
 }
 

@@ -175,10 +175,18 @@ int filter__init(struct filter *filter, const struct filter_options *options,
 	*filter = (struct filter){ .symbol_part = options->symbol_part,
 				   .with_parent = options->with_parent };
 	ret = parse_names(options->comms, &filter->comms, err);
-	ret = ret ?: parse_names(options->dsos, &filter->dsos, err);
-	ret = ret ?: parse_names(options->symbols, &filter->symbols, err);
-	ret = ret ?: parse_ids(options->pids, "--pid", &filter->pids, err);
-	ret = ret ?: parse_ids(options->tids, "--tid", &filter->tids, err);
+	if (ret)
+		return ret;
+	ret = parse_names(options->dsos, &filter->dsos, err);
+	if (ret)
+		return ret;
+	ret = parse_names(options->symbols, &filter->symbols, err);
+	if (ret)
+		return ret;
+	ret = parse_ids(options->pids, "--pid", &filter->pids, err);
+	if (ret)
+		return ret;
+	ret = parse_ids(options->tids, "--tid", &filter->tids, err);
 	if (ret)
 		return ret;
 	if (options->cpus && str__to_list(options->cpus, MAX_CPU, &filter->cpus))

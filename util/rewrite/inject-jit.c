@@ -217,10 +217,13 @@ static int compare_mappings(const void *left, const void *right)
 {
 	const struct pending_mapping *a = left, *b = right;
 
-	return compare(a->key, b->key)			   ?:
-		       compare(a->use.jit, b->use.jit)	   ?:
-		       compare(a->use.birth, b->use.birth) ?:
-							     compare(a->use.space, b->use.space);
+	if (a->key != b->key)
+		return compare(a->key, b->key);
+	if (a->use.jit != b->use.jit)
+		return compare(a->use.jit, b->use.jit);
+	if (a->use.birth != b->use.birth)
+		return compare(a->use.birth, b->use.birth);
+	return compare(a->use.space, b->use.space);
 }
 
 static void injector__add_mapping(struct injector *injector, const struct pending_mapping *pending)

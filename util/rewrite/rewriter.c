@@ -272,9 +272,11 @@ int rewriter__write(struct rewriter *rewriter, const char *path, struct error *e
 	struct progress *progress = recording->options.progress;
 	struct copy copy = { .rewriter = rewriter, .recording = recording };
 	struct out_file out;
-	int ret = rewriter__check_output(recording, path, err) ?:
-			  out_file__open(&out, path, 0600, err);
+	int ret = rewriter__check_output(recording, path, err);
 
+	if (ret)
+		return ret;
+	ret = out_file__open(&out, path, 0600, err);
 	if (ret)
 		return ret;
 	writer__init(&copy.writer, out.fd,
@@ -287,7 +289,10 @@ int rewriter__write(struct rewriter *rewriter, const char *path, struct error *e
 	}
 	progress__end(progress);
 	copy__insert(&copy, UINT64_MAX);
-	ret = ret ?: copy.writer.error ?: writer__finish(&copy.writer);
+	if (!ret)
+		ret = copy.writer.error;
+	if (!ret)
+		ret = writer__finish(&copy.writer);
 	writer__exit(&copy.writer);
 	buf__exit(&copy.edited);
 	if (!ret)

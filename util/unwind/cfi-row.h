@@ -74,9 +74,13 @@ static inline enum step cfi_row__step(const struct cfi_row *row, struct unwind_s
 	if (row->ra.kind == RULE_UNDEFINED)
 		return STEP_OUTERMOST;
 	step = rule__apply(&row->cfa, frame, 0, NR_REGS, &cfa);
+	if (step != STEP_DONE)
+		return step;
 	cfa += row->cfa.addend;
-	step = step ?: rule__apply(&row->ra, frame, cfa, arch->ra, &pc);
-	step = step ?: rule__apply(&row->sp, frame, cfa, arch->sp, &sp);
+	step = rule__apply(&row->ra, frame, cfa, arch->ra, &pc);
+	if (step != STEP_DONE)
+		return step;
+	step = rule__apply(&row->sp, frame, cfa, arch->sp, &sp);
 	if (step != STEP_DONE)
 		return step;
 	step = rule__apply(&row->fp, frame, cfa, arch->fp, &fp);

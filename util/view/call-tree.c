@@ -22,27 +22,31 @@ void call_node__exit(struct call_node *root)
 int hists__compare_labels(const struct hists *hists, u32 a, u32 b)
 {
 	struct spot left = hists->labels.items[a], right = hists->labels.items[b];
-	int order = strcmp(profile__function(hists->profile, left.site)->name ?: "",
-			   profile__function(hists->profile, right.site)->name ?: "");
+	const struct function *left_function = profile__function(hists->profile, left.site);
+	const struct function *right_function = profile__function(hists->profile, right.site);
+	int order = strcmp(left_function->name ?: "", right_function->name ?: "");
 
-	order = order ?: compare(left.frame->dso, right.frame->dso);
-	order = order ?:
-			compare(profile__function(hists->profile, left.site)->start,
-				profile__function(hists->profile, right.site)->start);
-	if (hists->options.chain_key == CHAIN_BY_SRCLINE && left.site->file && right.site->file)
-		return order						  ?:
-			       compare(left.site->line, right.site->line) ?:
-			       strcmp(left.site->file, right.site->file);
-	return order ?: compare(left.frame->offset, right.frame->offset);
+	if (order)
+		return order;
+	if (left.frame->dso != right.frame->dso)
+		return compare(left.frame->dso, right.frame->dso);
+	if (left_function->start != right_function->start)
+		return compare(left_function->start, right_function->start);
+	if (hists->options.chain_key != CHAIN_BY_SRCLINE || !left.site->file || !right.site->file)
+		return compare(left.frame->offset, right.frame->offset);
+	if (left.site->line != right.site->line)
+		return compare(left.site->line, right.site->line);
+	return strcmp(left.site->file, right.site->file);
 }
 
 static int compare_nodes(const void *left, const void *right, void *hists)
 {
 	const struct call_node *a = left, *b = right;
 
-	return compare(b->period, a->period) ?:
-		       hists__compare_labels(hists, call_node__label(a, a->first),
-					     call_node__label(b, b->first));
+	if (a->period != b->period)
+		return compare(b->period, a->period);
+	return hists__compare_labels(hists, call_node__label(a, a->first),
+				     call_node__label(b, b->first));
 }
 
 /* Takes in the following steps for as long as every chain has the same one. */

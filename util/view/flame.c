@@ -212,10 +212,14 @@ static int compare_functions(const void *left, const void *right, void *ctx)
 	const struct flame *flame = ctx;
 	const struct flame_function *a = &flame->functions.items[*(const u32 *)left],
 				    *b = &flame->functions.items[*(const u32 *)right];
-	int order = flame__compare_strings(flame, a->name, b->name) ?:
-			    flame__compare_strings(flame, a->dso, b->dso);
+	int order = flame__compare_strings(flame, a->name, b->name);
 
-	return order ?: compare(a->kind, b->kind);
+	if (order)
+		return order;
+	order = flame__compare_strings(flame, a->dso, b->dso);
+	if (order)
+		return order;
+	return compare(a->kind, b->kind);
 }
 
 static int compare_series(const void *left, const void *right, void *ctx)
@@ -223,11 +227,17 @@ static int compare_series(const void *left, const void *right, void *ctx)
 	const struct flame *flame = ctx;
 	const struct flame_series *a = &flame->series.items[*(const u32 *)left],
 				  *b = &flame->series.items[*(const u32 *)right];
-	int order = compare(a->is_baseline, b->is_baseline) ?:
-			    compare(id_pair(a->pid, a->tid), id_pair(b->pid, b->tid));
+	int order = compare(a->is_baseline, b->is_baseline);
 
-	order = order ?: flame__compare_strings(flame, a->comm, b->comm);
-	return order ?: flame__compare_strings(flame, a->event, b->event);
+	if (order)
+		return order;
+	order = compare(id_pair(a->pid, a->tid), id_pair(b->pid, b->tid));
+	if (order)
+		return order;
+	order = flame__compare_strings(flame, a->comm, b->comm);
+	if (order)
+		return order;
+	return flame__compare_strings(flame, a->event, b->event);
 }
 
 /* Moves each of @nr items to its rank. */

@@ -382,10 +382,18 @@ static int compare_entries(const void *left, const void *right, void *ctx)
 	if (!order && options->children)
 		order = options->caller_first ? compare(b->max_depth, a->max_depth) :
 						compare(a->max_depth, b->max_depth);
-	order = order ?: compare(b->stats->period, a->stats->period);
-	order = order ?: hist_entry__compare_texts(a, b, 0);
-	order = order ?: compare(a->example.spot.frame->dso, b->example.spot.frame->dso);
-	return order ?: compare(a->example.spot.site->start, b->example.spot.site->start);
+	if (order)
+		return order;
+	order = compare(b->stats->period, a->stats->period);
+	if (order)
+		return order;
+	order = hist_entry__compare_texts(a, b, 0);
+	if (order)
+		return order;
+	order = compare(a->example.spot.frame->dso, b->example.spot.frame->dso);
+	if (order)
+		return order;
+	return compare(a->example.spot.site->start, b->example.spot.site->start);
 }
 
 /* By weight in linear time, so that only ties need their texts compared. */

@@ -225,8 +225,9 @@ static bool is_better_alias(const struct elf_symtab *table, const GElf_Sym *a, c
 		return order > 0;
 	name_a = demangle(name_of(table, a), false, &scratch);
 	name_b = demangle(name_of(table, b), false, &scratch);
-	order = compare(strspn(name_b, "_"), strspn(name_a, "_")) ?:
-			compare(strlen(name_a), strlen(name_b));
+	order = compare(strspn(name_b, "_"), strspn(name_a, "_"));
+	if (!order)
+		order = compare(strlen(name_a), strlen(name_b));
 	arena__exit(&scratch);
 	return order > 0;
 }

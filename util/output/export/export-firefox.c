@@ -345,10 +345,12 @@ int export__firefox(const struct profile *profile, const struct filter *filter, 
 	job.many_events = nr && order[0].key >> 32 != order[nr - 1].key >> 32;
 	add_meta(profile, &out);
 	ret = buf__flush(&out, fd);
-	ret = ret   ?:
-		      parallel__write(parallel__workers(), job.tracks.nr, job__write_track, &job,
+	if (!ret)
+		ret = parallel__write(parallel__workers(), job.tracks.nr, job__write_track, &job,
 				      fd);
 	buf__exit(&out);
 	vec__exit(&job.tracks);
-	return ret ?: file__write_all(fd, "]}\n", 3);
+	if (ret)
+		return ret;
+	return file__write_all(fd, "]}\n", 3);
 }

@@ -136,7 +136,8 @@ int export__json(const struct profile *profile, const struct filter *filter, int
 		separator = ",";
 	}
 	buf__puts(&out, "\n\t]\n}\n");
-	ret = ret ?: buf__flush(&out, fd);
+	if (!ret)
+		ret = buf__flush(&out, fd);
 	walker__exit(&walker);
 	frame_table__exit(&table);
 	buf__exit(&out);

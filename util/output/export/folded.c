@@ -27,7 +27,8 @@ int flamegraph__write_folded(const struct flame *flame, const struct flamegraph_
 		buf__printf(&out, " %" PRIu64 "\n", weights[node]);
 		buf__spill(&out, fd, &ret);
 	}
-	ret = ret ?: buf__flush(&out, fd);
+	if (!ret)
+		ret = buf__flush(&out, fd);
 	buf__exit(&path);
 	buf__exit(&out);
 	return ret;

@@ -103,22 +103,22 @@ static void add_numbers(const struct flame *flame, struct buf *out)
 
 static void add_listing(const struct listing *listing, struct buf *out)
 {
+	const char *note = listing->note ?: "";
 	size_t hottest = 0, first;
 	struct buf text = { 0 };
 
-	for (size_t i = 0; i < listing->lines.nr; i++)
-		hottest = listing->lines.items[i].weight.period >
-					  listing->lines.items[hottest].weight.period ?
-				  i :
-				  hottest;
+	for (size_t i = 0; i < listing->lines.nr; i++) {
+		if (listing->lines.items[i].weight.period >
+		    listing->lines.items[hottest].weight.period)
+			hottest = i;
+	}
+	if (listing->lines.nr > MAX_LISTING_LINES)
+		note = "Only the hottest part; annotate shows all of it.";
 	first = hottest - min(hottest, MAX_LISTING_LINES / 2);
 	buf__puts(out, "{\"name\":");
 	buf__add_json(out, listing->name);
 	buf__puts(out, ",\"note\":");
-	buf__add_json(out, listing->lines.nr > MAX_LISTING_LINES ?
-				   "Only the hottest part; annotate shows all of it." :
-			   listing->note ?:
-					   "");
+	buf__add_json(out, note);
 	buf__puts(out, ",\"lines\":[");
 	for (size_t i = first; i < min(listing->lines.nr, first + MAX_LISTING_LINES); i++) {
 		const struct listing_line *line = &listing->lines.items[i];

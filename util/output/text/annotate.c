@@ -47,10 +47,14 @@ int annotate_options__set_percent_type(struct annotate_options *options, const c
 static int compare_names(const void *left, const void *right)
 {
 	const struct ranked *a = left, *b = right;
+	int order = strcmp(a->name, b->name);
 
-	return strcmp(a->name, b->name)		  ?:
-		       strcmp(a->place, b->place) ?:
-						    compare(a->number, b->number);
+	if (order)
+		return order;
+	order = strcmp(a->place, b->place);
+	if (order)
+		return order;
+	return compare(a->number, b->number);
 }
 
 static int compare_weights(const void *left, const void *right)

@@ -106,8 +106,8 @@ static int planner__add_list(struct planner *planner, const char *list, struct e
 	int ret = 0;
 
 	str__split(list, ", +{}", &arena, &names);
-	vec__for_each(name, &names)
-		ret = ret ?: planner__add(planner, *name, err);
+	for (size_t i = 0; !ret && i < names.nr; i++)
+		ret = planner__add(planner, names.items[i], err);
 	vec__exit(&names);
 	arena__exit(&arena);
 	return ret;
@@ -145,27 +145,33 @@ static int planner__add_columns(struct planner *planner, bool branches, struct e
 	const struct report_options *options = &layout->options;
 	const char *usual = planner__usual_keys(planner, branches);
 	bool own_fields = layout->own_fields;
-	int ret = planner__add_list(planner, own_fields ? options->fields : "overhead", err);
-
-	if (options->show_utilization && !own_fields)
-		ret = ret ?: planner__add_list(planner, "overhead_sys,overhead_us", err);
-	if (options->show_samples && !own_fields)
-		ret = ret ?: planner__add(planner, "sample", err);
-	if (options->show_period && !own_fields)
-		ret = ret ?: planner__add(planner, "period", err);
-	if (options->fields && !own_fields)
-		ret = ret ?: planner__add_list(planner, options->fields, err);
+	bool adds_keys = options->sort && options->sort[0] == '+';
+	const struct {
+		bool wanted;
+		const char *list;
+	} columns[] = {
+		{ .wanted = !own_fields, .list = "overhead" },
+		{ .wanted = !own_fields && options->show_utilization,
+		  .list = "overhead_sys,overhead_us" },
+		{ .wanted = !own_fields && options->show_samples, .list = "sample" },
+		{ .wanted = !own_fields && options->show_period, .list = "period" },
+		{ .wanted = options->fields, .list = options->fields },
+		{ .wanted = adds_keys || (!options->sort && !own_fields), .list = usual },
+		{ .wanted = options->sort, .list = options->sort },
+		{ .wanted = !own_fields && options->parent, .list = "parent" },
+	};
 
 	layout->sort_order = options->sort ?: usual;
-	if (layout->sort_order[0] == '+')
+	if (adds_keys)
 		layout->sort_order =
 			arena__printf(&layout->arena, "%s,%s", usual, options->sort + 1);
-	if (options->sort ? options->sort[0] == '+' : !own_fields)
-		ret = ret ?: planner__add_list(planner, usual, err);
-	ret = ret ?: planner__add_list(planner, options->sort ?: "", err);
-	return ret   ?:
-		       planner__add_list(planner, options->parent && !own_fields ? "parent" : "",
-					 err);
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
+		int ret = columns[i].wanted ? planner__add_list(planner, columns[i].list, err) : 0;
+
+		if (ret)
+			return ret;
+	}
+	return 0;
 }
 
 static int report_layout__add_columns(struct report_layout *layout,
@@ -244,8 +250,10 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 	layout->hists.children =
 		children &&
 		(!layout->own_fields || strstr(options->fields, figures[COLUMN_CHILDREN].name));
-	ret = report_layout__add_columns(layout, recording, branches, err) ?:
-		      parse_widths(options->widths, &layout->widths, err);
+	ret = report_layout__add_columns(layout, recording, branches, err);
+	if (ret)
+		return ret;
+	ret = parse_widths(options->widths, &layout->widths, err);
 	if (ret)
 		return ret;
 	for (size_t i = 0; i < layout->hists.nr_keys; i++) {

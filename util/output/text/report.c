@@ -229,7 +229,11 @@ static int compare_cells(const char *a, const char *b)
 	bool a_counts = a_end > a && !*a_end && isfinite(x),
 	     b_counts = b_end > b && !*b_end && isfinite(y);
 
-	return compare(b_counts, a_counts) ?: (a_counts ? compare(x, y) : 0) ?: strcmp(a, b);
+	if (a_counts != b_counts)
+		return a_counts ? -1 : 1;
+	if (a_counts && x != y)
+		return compare(x, y);
+	return strcmp(a, b);
 }
 
 /* Column by column: figures fall, texts rise. */
@@ -349,6 +353,7 @@ static void report_table__hierarchy_header(const struct report_table *table, str
 
 int report__print_table(const struct report_layout *layout, struct hists *hists, int fd)
 {
+	unsigned int nr_workers = 1;
 	struct report_table table;
 	struct buf out = { 0 };
 	int ret;
@@ -373,15 +378,17 @@ int report__print_table(const struct report_layout *layout, struct hists *hists,
 		report_table__order(&table, table.nr_entries);
 	}
 	ret = buf__flush(&out, fd);
-	ret = ret   ?:
-		      parallel__write(layout->hists.chains || table.nr_entries > 10000 ?
-					      parallel__workers() :
-					      1,
-				      (table.nr_entries + ENTRIES_PER_BLOCK - 1) /
-					      ENTRIES_PER_BLOCK,
-				      report_table__block, &table, fd);
 	buf__exit(&out);
-	return ret ?: file__write_all(fd, "\n\n", 2);
+	if (ret)
+		return ret;
+	if (layout->hists.chains || table.nr_entries > 10000)
+		nr_workers = parallel__workers();
+	ret = parallel__write(nr_workers,
+			      (table.nr_entries + ENTRIES_PER_BLOCK - 1) / ENTRIES_PER_BLOCK,
+			      report_table__block, &table, fd);
+	if (ret)
+		return ret;
+	return file__write_all(fd, "\n\n", 2);
 }
 
 static void add_elided(const struct hists_options *options, const char *what,

@@ -90,7 +90,8 @@ int field_choice__parse(struct field_choice *choice, const char *text, struct er
 	vec__for_each(name, &names) {
 		bool is_signed = **name == '+' || **name == '-';
 
-		ret = ret ?: find_field(*name + is_signed, &bit, err);
+		if (!ret)
+			ret = find_field(*name + is_signed, &bit, err);
 		*(**name == '-' ? &removed : &added) |= bit;
 		nr_signed += is_signed;
 	}
