@@ -34,7 +34,7 @@ static inline struct cursor cursor__make(const void *data, size_t size, bool swa
 {
 	const u8 *start = data ?: (const void *)"";
 
-	return (struct cursor){ start, start + size, swap, false };
+	return (struct cursor){ .pos = start, .end = start + size, .swap = swap };
 }
 
 static inline size_t cursor__left(const struct cursor *cur)

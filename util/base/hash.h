@@ -69,7 +69,7 @@ static inline u32 *u64map__slot(struct u64map *map, u64 key)
 		u64map__grow(map);
 	slot = u64map__probe(map, key);
 	if (!slot->used) {
-		*slot = (struct u64map_slot){ key, NO_ID, true };
+		*slot = (struct u64map_slot){ .key = key, .value = NO_ID, .used = true };
 		map->nr++;
 	}
 	return &slot->value;

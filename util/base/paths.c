@@ -16,12 +16,12 @@ char *paths__resource(const char *name)
 	static const struct {
 		const char *dir, *witness;
 	} roots[] = {
-		{ "", "Makefile.perf" }, /* ./perf */
-		{ "/build/release", "Makefile.perf" },
-		{ "", "own-resources" },		   /* make O=dir */
-		{ "/../release", "shared-resources" },	   /* make SANITIZE=name */
-		{ "/../..", "../../Makefile.perf" },	   /* either, in build/ */
-		{ "/../lib/liveperf", "../lib/liveperf" }, /* installed */
+		{ .dir = "", .witness = "Makefile.perf" }, /* ./perf */
+		{ .dir = "/build/release", .witness = "Makefile.perf" },
+		{ .dir = "", .witness = "own-resources" },		 /* make O=dir */
+		{ .dir = "/../release", .witness = "shared-resources" }, /* make SANITIZE=name */
+		{ .dir = "/../..", .witness = "../../Makefile.perf" },	 /* either, in build/ */
+		{ .dir = "/../lib/liveperf", .witness = "../lib/liveperf" }, /* installed */
 	};
 	char *dir = paths__self(), *slash = strrchr(dir, '/'), *found = NULL;
 

@@ -16,15 +16,23 @@
 static const struct array_layout {
 	size_t pointer, count, size, size_field;
 } layouts[NR_BPF_ARRAYS] = {
-	{ FIELD(jited_prog_insns), FIELD(jited_prog_len), 1, 0 },
-	{ FIELD(xlated_prog_insns), FIELD(xlated_prog_len), 1, 0 },
-	{ FIELD(map_ids), FIELD(nr_map_ids), sizeof(u32), 0 },
-	{ FIELD(jited_ksyms), FIELD(nr_jited_ksyms), sizeof(u64), 0 },
-	{ FIELD(jited_func_lens), FIELD(nr_jited_func_lens), sizeof(u32), 0 },
-	{ FIELD(func_info), FIELD(nr_func_info), 0, FIELD(func_info_rec_size) },
-	{ FIELD(line_info), FIELD(nr_line_info), 0, FIELD(line_info_rec_size) },
-	{ FIELD(jited_line_info), FIELD(nr_jited_line_info), 0, FIELD(jited_line_info_rec_size) },
-	{ FIELD(prog_tags), FIELD(nr_prog_tags), BPF_TAG_SIZE, 0 },
+	{ .pointer = FIELD(jited_prog_insns), .count = FIELD(jited_prog_len), .size = 1 },
+	{ .pointer = FIELD(xlated_prog_insns), .count = FIELD(xlated_prog_len), .size = 1 },
+	{ .pointer = FIELD(map_ids), .count = FIELD(nr_map_ids), .size = sizeof(u32) },
+	{ .pointer = FIELD(jited_ksyms), .count = FIELD(nr_jited_ksyms), .size = sizeof(u64) },
+	{ .pointer = FIELD(jited_func_lens),
+	  .count = FIELD(nr_jited_func_lens),
+	  .size = sizeof(u32) },
+	{ .pointer = FIELD(func_info),
+	  .count = FIELD(nr_func_info),
+	  .size_field = FIELD(func_info_rec_size) },
+	{ .pointer = FIELD(line_info),
+	  .count = FIELD(nr_line_info),
+	  .size_field = FIELD(line_info_rec_size) },
+	{ .pointer = FIELD(jited_line_info),
+	  .count = FIELD(nr_jited_line_info),
+	  .size_field = FIELD(jited_line_info_rec_size) },
+	{ .pointer = FIELD(prog_tags), .count = FIELD(nr_prog_tags), .size = BPF_TAG_SIZE },
 };
 
 static u64 array_size(const struct bpf_prog_info *info, const struct array_layout *layout)
@@ -362,8 +370,8 @@ bool bpf_function__line(const struct bpf_function *function, u64 offset, struct 
 		}
 	}
 	if (any)
-		*line = (struct bpf_line){ btf_sections__string(&btf, found.file_name_off),
-					   btf_sections__string(&btf, found.line_off),
-					   BPF_LINE_INFO_LINE_NUM(found.line_col) };
+		*line = (struct bpf_line){ .file = btf_sections__string(&btf, found.file_name_off),
+					   .text = btf_sections__string(&btf, found.line_off),
+					   .number = BPF_LINE_INFO_LINE_NUM(found.line_col) };
 	return any;
 }

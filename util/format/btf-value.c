@@ -30,8 +30,12 @@ static struct type btf_table__type(const struct btf_table *table, u32 id)
 	struct cursor cur = cursor__make(bytes.data, bytes.size, false);
 	u32 name = cursor__u32(&cur), info = cursor__u32(&cur), word = cursor__u32(&cur);
 
-	return (struct type){ name, BTF_INFO_KIND(info),  BTF_INFO_VLEN(info),
-			      word, BTF_INFO_KFLAG(info), cur };
+	return (struct type){ .name = name,
+			      .kind = BTF_INFO_KIND(info),
+			      .nr = BTF_INFO_VLEN(info),
+			      .size_or_type = word,
+			      .flag = BTF_INFO_KFLAG(info),
+			      .rest = cur };
 }
 
 static struct type btf_table__resolve(const struct btf_table *table, u32 id)
@@ -180,7 +184,9 @@ bool btf_table__print(const struct btf_table *table, struct span raw, struct buf
 {
 	struct cursor cur = cursor__make(raw.data, raw.size, false);
 	u32 id = u64map__get(&table->type_by_tag, cursor__u32(&cur)), size = cursor__u32(&cur);
-	struct value_printer printer = { table, { cursor__take(&cur, size), size }, 0, out };
+	struct value_printer printer = { .table = table,
+					 .data = { cursor__take(&cur, size), size },
+					 .out = out };
 
 	if (id == NO_ID || cur.overrun)
 		return false;

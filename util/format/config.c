@@ -151,10 +151,12 @@ int config__parse(struct config *config, const char *path, struct span text, str
 			good = config_parser__section(&parser);
 		else if ((good = config_parser__setting(&parser)))
 			vec__push(&config->settings,
-				  (struct setting){
-					  arena__strdup(&config->arena, buf__str(&parser.name)),
-					  arena__strdup(&config->arena, buf__str(&parser.value)),
-					  path, line });
+				  (struct setting){ .name = arena__strdup(&config->arena,
+									  buf__str(&parser.name)),
+						    .value = arena__strdup(&config->arena,
+									   buf__str(&parser.value)),
+						    .path = path,
+						    .line = line });
 	}
 	buf__exit(&parser.name);
 	buf__exit(&parser.value);

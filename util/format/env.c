@@ -20,14 +20,21 @@ static void env__set_arch(struct env *env, const char *arch)
 		u16 machine;
 		bool is_32bit;
 	} arches[] = {
-		{ "x86_64", EM_X86_64, false },	  { "amd64", EM_X86_64, false },
-		{ "aarch64", EM_AARCH64, false }, { "arm64", EM_AARCH64, false },
-		{ "arm", EM_ARM, true },	  { "i", EM_386, true },
-		{ "ppc64", EM_PPC64, false },	  { "ppc", EM_PPC, true },
-		{ "s390x", EM_S390, false },	  { "riscv64", EM_RISCV, false },
-		{ "riscv32", EM_RISCV, true },	  { "mips64", EM_MIPS, false },
-		{ "mips", EM_MIPS, true },	  { "sparc64", EM_SPARCV9, false },
-		{ "", EM_NONE, false },
+		{ .prefix = "x86_64", .machine = EM_X86_64 },
+		{ .prefix = "amd64", .machine = EM_X86_64 },
+		{ .prefix = "aarch64", .machine = EM_AARCH64 },
+		{ .prefix = "arm64", .machine = EM_AARCH64 },
+		{ .prefix = "arm", .machine = EM_ARM, .is_32bit = true },
+		{ .prefix = "i", .machine = EM_386, .is_32bit = true },
+		{ .prefix = "ppc64", .machine = EM_PPC64 },
+		{ .prefix = "ppc", .machine = EM_PPC, .is_32bit = true },
+		{ .prefix = "s390x", .machine = EM_S390 },
+		{ .prefix = "riscv64", .machine = EM_RISCV },
+		{ .prefix = "riscv32", .machine = EM_RISCV, .is_32bit = true },
+		{ .prefix = "mips64", .machine = EM_MIPS },
+		{ .prefix = "mips", .machine = EM_MIPS, .is_32bit = true },
+		{ .prefix = "sparc64", .machine = EM_SPARCV9 },
+		{ .prefix = "", .machine = EM_NONE },
 	};
 	size_t i = 0;
 

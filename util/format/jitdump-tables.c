@@ -200,7 +200,8 @@ size_t jitdump__inlines(const struct jitdump *dump, const struct jit_load *load,
 	for (u32 nr = cursor__u32(&cur); nr && !cur.overrun; nr--) {
 		const char *name = cursor__str(&cur);
 
-		vec__push(&functions, (struct jit_frame){ name, cursor__str(&cur), 0 });
+		vec__push(&functions,
+			  (struct jit_frame){ .function = name, .file = cursor__str(&cur) });
 	}
 	while (cursor__left(&cur) && cursor__u32(&cur) <= offset)
 		cursor__take_array(&cur, cursor__u32(&cur), 2 * sizeof(u32));

@@ -76,8 +76,11 @@ void perf_map__parse(struct perf_map *map, struct span text)
 		    start + size >= start) {
 			if (size)
 				vec__push(&map->entries,
-					  (struct perf_map_entry){ start, start + size, pos,
-								   min(end - pos, MAX_NAME_LEN) });
+					  (struct perf_map_entry){
+						  .start = start,
+						  .end = start + size,
+						  .name = pos,
+						  .name_len = min(end - pos, MAX_NAME_LEN) });
 		} else if (newline && !perf_map__continue_name(map, line, end) &&
 			   !map->nr_bad_lines++) {
 			map->first_bad_line = number;

@@ -348,7 +348,11 @@ static int recording__scan_segment(struct recording *recording, size_t index, bo
 				   bool *compressed, struct error *err)
 {
 	const struct segment segment = recording->segments.items[index];
-	struct part whole = { recording, index, 0, segment.bytes.size, .expanded = expanded,
+	struct part whole = { .recording = recording,
+			      .segment = index,
+			      .start = 0,
+			      .limit = segment.bytes.size,
+			      .expanded = expanded,
 			      .err = err };
 	struct part parts[MAX_WORKERS];
 	size_t nr = part__split(&whole, parts), offset = 0;

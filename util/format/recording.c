@@ -344,10 +344,11 @@ static int recording__read_file_header(struct recording *recording, struct span 
 			recording->path);
 	}
 	vec__push(&recording->segments,
-		  (struct segment){ { file.data + recording->data_offset, recording->data_size },
-				    recording->data_offset,
-				    true,
-				    loss });
+		  (struct segment){
+			  .bytes = { file.data + recording->data_offset, recording->data_size },
+			  .file_offset = recording->data_offset,
+			  .mapped = true,
+			  .maybe_cut = loss });
 	return 0;
 }
 
@@ -368,7 +369,9 @@ static int recording__read_header(struct recording *recording, struct span file,
 	if (size == PERF_PIPE_HEADER_SIZE) {
 		recording->is_pipe = true;
 		vec__push(&recording->segments,
-			  (struct segment){ { cur.pos, cursor__left(&cur) }, size, true, false });
+			  (struct segment){ .bytes = { cur.pos, cursor__left(&cur) },
+					    .file_offset = size,
+					    .mapped = true });
 		return 0;
 	}
 	if (size < OLD_HEADER_SIZE || size > file.size)
@@ -461,9 +464,10 @@ static int recording__add_directory(struct recording *recording, struct error *e
 		ret = recording__map(recording, path, false, &bytes, err);
 		if (ret)
 			return ret == -ENOENT ? 0 : ret;
-		vec__push(
-			&recording->segments,
-			(struct segment){ bytes, 0, true, recording->segments.items[0].maybe_cut });
+		vec__push(&recording->segments,
+			  (struct segment){ .bytes = bytes,
+					    .mapped = true,
+					    .maybe_cut = recording->segments.items[0].maybe_cut });
 	}
 }
 

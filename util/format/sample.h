@@ -21,8 +21,11 @@ struct record {
 
 static inline struct record record__at(const u8 *data, bool swap)
 {
-	return (struct record){ data, load_u32(data, swap), load_u16(data + 4, swap),
-				load_u16(data + 6, swap), swap };
+	return (struct record){ .data = data,
+				.type = load_u32(data, swap),
+				.misc = load_u16(data + 4, swap),
+				.size = load_u16(data + 6, swap),
+				.swap = swap };
 }
 
 /* Takes the first record off a run of them in our byte order. Returns false at its end. */

@@ -317,7 +317,10 @@ int buildid_cache__add(struct buildid_cache *cache, const char *root, const char
 		ret = add_kallsyms(cache, id);
 	else
 		ret = store(cache, path, id,
-			    &(struct content){ "vdso", vdso__own_image(), 0644, -1 });
+			    &(struct content){ .kind = "vdso",
+					       .data = vdso__own_image(),
+					       .mode = 0644,
+					       .fd = -1 });
 	return explain(cache, path, ret, err);
 }
 
@@ -326,8 +329,11 @@ int buildid_cache__add_debug(struct buildid_cache *cache, const char *path,
 {
 	if (cache->dir && has(cache, id, "debug"))
 		return 0;
-	return explain(cache, path,
-		       store(cache, path, id, &(struct content){ "debug", data, 0600, -1 }), err);
+	return explain(
+		cache, path,
+		store(cache, path, id,
+		      &(struct content){ .kind = "debug", .data = data, .mode = 0600, .fd = -1 }),
+		err);
 }
 
 /* The entry that a link names, as a path within the cache; NULL if it is no such link. */

@@ -111,7 +111,9 @@ char *debuginfod__fetch(struct debuginfod *client, const char *urls, enum debugi
 	allowance = allowance_ns();
 	if (client->spent_ns < allowance) {
 		u64 start = clock__now_ns();
-		struct request request = { start + allowance - client->spent_ns, progress, 0, -1 };
+		struct request request = { .deadline = start + allowance - client->spent_ns,
+					   .progress = progress,
+					   .total = -1 };
 
 		/* The library takes its servers from nowhere else. */
 		if (strcmp(getenv(DEBUGINFOD_URLS_ENV_VAR) ?: "", urls))

@@ -23,24 +23,29 @@ enum cause {
 static const struct {
 	const char *why, *remedy;
 } causes[NR_CAUSES] = {
-	[CAUSE_MISSING] = { "unnamed: the file is missing",
-			    "use --symfs, 'buildid-cache -a FILE' or --debuginfod, or an archive made where it was recorded" },
-	[CAUSE_MISMATCH] = { "unnamed: build-id mismatch, the file has changed since it was recorded",
-			     "add the old build with 'buildid-cache -a FILE', or record again" },
-	[CAUSE_UNREADABLE] = { "unnamed: the file is no ELF file, is damaged or cannot be read",
-			       "check it and its permissions" },
-	[CAUSE_STRIPPED] = { "unnamed: the file has no symbol there",
-			     "install its debug symbols, or use --debuginfod" },
-	[CAUSE_KERNEL] = { "unnamed: no symbols of the recorded kernel",
-			   "name them with --kallsyms or --vmlinux" },
-	[CAUSE_KERNEL_HIDDEN] = { "unnamed: the kernel hides its addresses",
-				  "record and report as root, or set kernel.kptr_restrict to 0" },
-	[CAUSE_JIT] = { "unnamed: JIT code that no jitdump or perf map lists",
-			"have the runtime write one; 'perf record --jit' does that for those it knows" },
-	[CAUSE_UNMAPPED] = { "unnamed: nothing is known to be mapped there",
-			     "in call chains that is code without frame pointers, which --call-graph dwarf gets through" },
-	[CAUSE_DOUBTFUL] = { "doubtful: a perf map gives the address to several functions and has no times",
-			     "have the runtime write a jitdump" },
+	[CAUSE_MISSING] = { .why = "unnamed: the file is missing",
+			    .remedy =
+				    "use --symfs, 'buildid-cache -a FILE' or --debuginfod, or an archive made where it was recorded" },
+	[CAUSE_MISMATCH] = { .why = "unnamed: build-id mismatch, the file has changed since it was recorded",
+			     .remedy =
+				     "add the old build with 'buildid-cache -a FILE', or record again" },
+	[CAUSE_UNREADABLE] = { .why = "unnamed: the file is no ELF file, is damaged or cannot be read",
+			       .remedy = "check it and its permissions" },
+	[CAUSE_STRIPPED] = { .why = "unnamed: the file has no symbol there",
+			     .remedy = "install its debug symbols, or use --debuginfod" },
+	[CAUSE_KERNEL] = { .why = "unnamed: no symbols of the recorded kernel",
+			   .remedy = "name them with --kallsyms or --vmlinux" },
+	[CAUSE_KERNEL_HIDDEN] = { .why = "unnamed: the kernel hides its addresses",
+				  .remedy =
+					  "record and report as root, or set kernel.kptr_restrict to 0" },
+	[CAUSE_JIT] = { .why = "unnamed: JIT code that no jitdump or perf map lists",
+			.remedy =
+				"have the runtime write one; 'perf record --jit' does that for those it knows" },
+	[CAUSE_UNMAPPED] = { .why = "unnamed: nothing is known to be mapped there",
+			     .remedy =
+				     "in call chains that is code without frame pointers, which --call-graph dwarf gets through" },
+	[CAUSE_DOUBTFUL] = { .why = "doubtful: a perf map gives the address to several functions and has no times",
+			     .remedy = "have the runtime write a jitdump" },
 };
 
 struct tally {

@@ -81,13 +81,18 @@ static void injector__add_function(struct injector *injector, const struct jit *
 	for (size_t i = 0; i < injector->lines.nr; i++) {
 		const struct jit_line *line = &injector->lines.items[i];
 
-		lines[i] = (struct genelf_line){ line->offset, line->line, line->discriminator,
-						 line->file };
+		lines[i] = (struct genelf_line){ .offset = line->offset,
+						 .line = line->line,
+						 .discriminator = line->discriminator,
+						 .file = line->file };
 	}
 	vec__push(&injector->functions,
-		  (struct genelf_function){ function.name,
-					    function.code.size ? function.code.data : NULL,
-					    load->size, lines, injector->lines.nr, 0 });
+		  (struct genelf_function){ .name = function.name,
+					    .code = function.code.size ? function.code.data : NULL,
+					    .size = load->size,
+					    .lines = lines,
+					    .nr_lines = injector->lines.nr,
+					    .offset = 0 });
 	vec__push(&injector->loads, index);
 	injector->code_size += load->size;
 }
@@ -166,7 +171,10 @@ static int injector__write_file(struct injector *injector, const struct jit *jit
 	}
 	ret = file__replace_entry(path, 0644, buf__span(&injector->elf), injector->err);
 	vec__push(&injector->rewriter->build_ids,
-		  (struct build_id_entry){ elf.build_id, PERF_RECORD_MISC_USER, HOST_PID, path });
+		  (struct build_id_entry){ .id = elf.build_id,
+					   .cpumode = PERF_RECORD_MISC_USER,
+					   .pid = HOST_PID,
+					   .path = path });
 
 	for (size_t i = 0; i < injector->functions.nr; i++) {
 		const struct genelf_function *function = &injector->functions.items[i];
@@ -175,7 +183,8 @@ static int injector__write_file(struct injector *injector, const struct jit *jit
 							  elf.unwind_end - function->offset) :
 				   function->size;
 
-		images[injector->loads.items[i]] = (struct image){ path, function->offset, size };
+		images[injector->loads.items[i]] =
+			(struct image){ .path = path, .pgoff = function->offset, .size = size };
 	}
 	injector->functions.nr = injector->loads.nr = injector->code_size = 0;
 	arena__exit(&injector->arena);
@@ -254,7 +263,9 @@ static void injector__add_mapping(struct injector *injector, const struct pendin
 
 	mmap_record__encode(&mmap, recording->evsels.items, &id, &rewriter->inserted);
 	vec__push(&rewriter->insertions,
-		  (struct insertion){ pending->key, offset, rewriter->inserted.len - offset });
+		  (struct insertion){ .key = pending->key,
+				      .offset = offset,
+				      .size = rewriter->inserted.len - offset });
 }
 
 static void injector__add_mappings(struct injector *injector)
@@ -266,7 +277,9 @@ static void injector__add_mappings(struct injector *injector)
 		vec__push(&pending, (struct pending_mapping){ injector__key(injector, use), *use });
 	for (u32 i = 0; injector->options.all && i < machine->jits.nr; i++) {
 		for (u32 birth = 0; birth < machine->jits.items[i].births.nr; birth++) {
-			const struct jit_use use = { i, birth, machine->jits.items[i].space, 0 };
+			const struct jit_use use = { .jit = i,
+						     .birth = birth,
+						     .space = machine->jits.items[i].space };
 
 			vec__push(&pending,
 				  (struct pending_mapping){ injector__key(injector, &use), use });

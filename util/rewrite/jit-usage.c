@@ -39,7 +39,8 @@ static void seeker__observe(void *ctx, u32 space, u32 frame, const struct place 
 			       .mapping_moment = place->mapping ? place->mapping->moment : 0 };
 
 	if (frame == seeker->sightings.nr)
-		vec__push(&seeker->sightings, (struct sighting){ NO_ID, NO_ID, 1 });
+		vec__push(&seeker->sightings,
+			  (struct sighting){ .jit = NO_ID, .load = NO_ID, .last = 1 });
 	if (!place->jit)
 		return;
 	use.jit = place->jit - seeker->walker.session->machine.jits.items;

@@ -78,8 +78,10 @@ static void copy__add_events(struct copy *copy)
 
 	vec__for_each(evsel, &recording->evsels) {
 		events[evsel->index] =
-			(struct writer_event){ copy->rewriter->attrs[evsel->index],
-					       evsel->ids.items, evsel->ids.nr, evsel->name };
+			(struct writer_event){ .attr = copy->rewriter->attrs[evsel->index],
+					       .ids = evsel->ids.items,
+					       .nr_ids = evsel->ids.nr,
+					       .name = evsel->name };
 		writer__add_event(&copy->writer, &events[evsel->index]);
 	}
 	writer__encode_event_desc(&desc, events, recording->evsels.nr, recording->swap);
@@ -280,7 +282,9 @@ int rewriter__write(struct rewriter *rewriter, const char *path, struct error *e
 	if (ret)
 		return ret;
 	writer__init(&copy.writer, out.fd,
-		     (struct writer_options){ !out.temp, recording->swap, rewriter->zstd_level });
+		     (struct writer_options){ .pipe = !out.temp,
+					      .swap = recording->swap,
+					      .zstd_level = rewriter->zstd_level });
 	ret = copy__begin(&copy);
 	progress__begin(progress, "Writing records", recording->chunks.nr);
 	for (size_t i = 0; i < recording->chunks.nr && !copy.writer.error; i++) {

@@ -158,8 +158,10 @@ static bool covers(const struct frames *frames, u64 offset, u64 pc, struct fde *
 /* 1 and the offset of the nearest entry, 0 if there is none, or -1 if the header has no table. */
 static int search_header(const struct dso_cfi *cfi, u64 *offset)
 {
-	struct frames header = { cfi->eh_frame_hdr, cfi->eh_frame_hdr_addr, false, cfi->is_64bit,
-				 cfi->swap };
+	struct frames header = { .data = cfi->eh_frame_hdr,
+				 .addr = cfi->eh_frame_hdr_addr,
+				 .is_64bit = cfi->is_64bit,
+				 .swap = cfi->swap };
 	struct cursor cur = frames__at(&header, 0);
 	const u8 *fields = cursor__take(&cur, 4), *table;
 	s64 wanted = cfi->pc - header.addr;
@@ -228,8 +230,14 @@ static bool search_section(struct fde_finder *finder, const struct frames *frame
 
 bool fde_finder__find(struct fde_finder *finder, const struct dso_cfi *cfi, struct fde *fde)
 {
-	struct frames eh = { cfi->eh_frame, cfi->eh_frame_addr, false, cfi->is_64bit, cfi->swap };
-	struct frames debug = { cfi->debug_frame, 0, true, cfi->is_64bit, cfi->swap };
+	struct frames eh = { .data = cfi->eh_frame,
+			     .addr = cfi->eh_frame_addr,
+			     .is_64bit = cfi->is_64bit,
+			     .swap = cfi->swap };
+	struct frames debug = { .data = cfi->debug_frame,
+				.is_debug = true,
+				.is_64bit = cfi->is_64bit,
+				.swap = cfi->swap };
 	u64 offset = 0;
 	int listed = eh.data.size > SMALL_SECTION ? search_header(cfi, &offset) : -1;
 

@@ -196,8 +196,9 @@ static bool locate_signed(struct walk *walk, u64 addr)
 
 static inline void emit(struct walk *walk)
 {
-	walk->frames[walk->nr++] =
-		(struct unwind_frame){ walk->frame.pc, walk->place.id, walk->is_return };
+	walk->frames[walk->nr++] = (struct unwind_frame){ .addr = walk->frame.pc,
+							  .id = walk->place.id,
+							  .is_return = walk->is_return };
 }
 
 /* Adds the frame at @addr, unless nothing is mapped there. */
@@ -257,7 +258,7 @@ static void name_trampoline(struct walk *walk)
 	struct unwind_place place;
 
 	walk->input->resolve(walk->input->ctx, frame->addr, false, &place);
-	*frame = (struct unwind_frame){ frame->addr, place.id, false };
+	*frame = (struct unwind_frame){ .addr = frame->addr, .id = place.id };
 }
 
 /* A call through a null pointer has left nothing but its return address. */

@@ -18,8 +18,11 @@ static void annotator__count(struct annotator *annotator, struct u64map *index, 
 			profile__outer_site(profile, profile__frame(profile, frame));
 
 		*slot = annotator->hits.nr;
-		vec__push(&annotator->hits,
-			  (struct annotation_hit){ site->function, event, frame, site, { 0 } });
+		vec__push(&annotator->hits, (struct annotation_hit){ .function = site->function,
+								     .event = event,
+								     .frame = frame,
+								     .site = site,
+								     .weight = { 0 } });
 	}
 	weight__add(&annotator->hits.items[*slot].weight, weight);
 }

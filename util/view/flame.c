@@ -182,8 +182,12 @@ void flame__add(struct flame *flame, const struct profile *profile, const struct
 		u64 slice = saturate_u64((double)(max(sample->time, first) - first) * scale);
 
 		adder__add(&adder,
-			   &(struct row){ sample->context, sample->frame, sample->stack, NO_ID,
-					  sample->period, 1 },
+			   &(struct row){ .context = sample->context,
+					  .frame = sample->frame,
+					  .stack = sample->stack,
+					  .target = NO_ID,
+					  .period = sample->period,
+					  .count = 1 },
 			   min(slice, FLAME_SLICES - 1));
 	}
 	vec__for_each(row, &profile->rows)

@@ -53,7 +53,7 @@ static struct spot outer_spot(const struct profile *profile, u32 id)
 {
 	const struct frame *frame = profile__frame(profile, id);
 
-	return (struct spot){ frame, profile__outer_site(profile, frame), false };
+	return (struct spot){ .frame = frame, .site = profile__outer_site(profile, frame) };
 }
 
 static u32 builder__classify(struct builder *builder, enum sort_scope scope,
@@ -134,13 +134,17 @@ static void builder__find_paths(struct builder *builder)
 		u32 id = stack->caller == NO_ID ? NO_ID : builder->stack_paths[stack->caller];
 
 		for (u32 n = frame->nr_sites; n--;) {
-			const struct spot spot = { frame,
-						   &profile->sites.items[frame->first_site + n],
-						   false };
+			const struct spot spot = {
+				.frame = frame, .site = &profile->sites.items[frame->first_site + n]
+			};
 			const struct site_info *info = builder__site(builder, spot);
 			u32 depth = id < builder->paths.nr ? builder->paths.items[id].depth : 0;
-			const struct path path = { id,		info->site_class, info->label,
-						   info->shown, depth + 1,	  spot };
+			const struct path path = { .caller = id,
+						   .site_class = info->site_class,
+						   .label = info->label,
+						   .shown = info->shown,
+						   .depth = depth + 1,
+						   .spot = spot };
 
 			id = intern__id(&builder->paths, &path, offsetof(struct path, depth));
 		}
@@ -242,7 +246,8 @@ static struct hist_entry *builder__visit(struct builder *builder, u32 index, u32
 		return NULL;
 	entry->last_path = index;
 	if (hists->options.chains && !sum->member && sum->path != NO_ID) {
-		vec__push(&builder->visits, (struct visit){ *slot - 1, index, skip });
+		vec__push(&builder->visits,
+			  (struct visit){ .entry = *slot - 1, .sum = index, .skip = skip });
 		entry->nr_chains++;
 	}
 	return entry;
@@ -308,8 +313,10 @@ static void builder__hand_out_chains(struct builder *builder)
 			labels[sum->path] = list;
 		}
 		entry->chains[entry->nr_chains++] =
-			(struct chain){ labels[sum->path] + visit->skip, depth - visit->skip,
-					sum->period, sum->count };
+			(struct chain){ .labels = labels[sum->path] + visit->skip,
+					.len = depth - visit->skip,
+					.period = sum->period,
+					.count = sum->count };
 		entry->max_depth = max(entry->max_depth, depth - visit->skip);
 	}
 	free(labels);

@@ -16,7 +16,7 @@ static bool bpf_dso__find_symbol(struct dso *dso, u64 offset, struct symbol *sym
 {
 	const struct bpf_dso *bpf = dso->priv;
 
-	*symbol = (struct symbol){ 0, bpf->size, dso->id.path };
+	*symbol = (struct symbol){ .start = 0, .end = bpf->size, .name = dso->id.path };
 	return offset < bpf->size;
 }
 
@@ -28,7 +28,7 @@ static size_t bpf_dso__find_lines(struct dso *dso, u64 offset, struct source_lin
 
 	if (!max || !bpf->function.program || !bpf_function__line(&bpf->function, offset, &line))
 		return 0;
-	*lines = (struct source_line){ NULL, line.file, line.number };
+	*lines = (struct source_line){ .file = line.file, .line = line.number };
 	return 1;
 }
 

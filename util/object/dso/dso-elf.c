@@ -149,9 +149,11 @@ static bool find_plt_stub(struct dso *dso, u64 addr, struct symbol *symbol)
 		return false;
 	if (!*stub.target && find_in_tables(self, stub.resolver, &resolver))
 		stub.target = resolver.name;
-	*symbol = (struct symbol){ stub.start, stub.end,
-				   arena__printf(&dso->arena, "%.*s@plt",
-						 (int)strcspn(stub.target, "@"), stub.target) };
+	*symbol = (struct symbol){ .start = stub.start,
+				   .end = stub.end,
+				   .name = arena__printf(&dso->arena, "%.*s@plt",
+							 (int)strcspn(stub.target, "@"),
+							 stub.target) };
 	return true;
 }
 

@@ -135,10 +135,10 @@ static struct dso *kernel_dso__vmlinux(struct dso *dso)
 	static const struct {
 		const char *before, *after;
 	} places[] = {
-		{ "/usr/lib/debug/boot/vmlinux-", "" },
-		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
-		{ "/boot/vmlinux-", "" },
-		{ "/lib/modules/", "/build/vmlinux" },
+		{ .before = "/usr/lib/debug/boot/vmlinux-", .after = "" },
+		{ .before = "/usr/lib/debug/lib/modules/", .after = "/vmlinux" },
+		{ .before = "/boot/vmlinux-", .after = "" },
+		{ .before = "/lib/modules/", .after = "/build/vmlinux" },
 	};
 	struct kernel_dso *kernel = dso->priv;
 	bool found = kernel->image.file_sought || kernel->source.ignore_vmlinux;
@@ -199,8 +199,10 @@ static bool kernel_dso__find_symbol(struct dso *dso, u64 addr, struct symbol *sy
 	if (!kallsyms__find(&kernel->list.kallsyms, addr - kernel->list_shift, &found) ||
 	    (found.module && (kernel->list_shift || !kernel->list_has_modules)))
 		return false;
-	*symbol = (struct symbol){ found.start + kernel->list_shift, found.end + kernel->list_shift,
-				   arena__strndup(&dso->arena, found.name, found.name_len) };
+	*symbol =
+		(struct symbol){ .start = found.start + kernel->list_shift,
+				 .end = found.end + kernel->list_shift,
+				 .name = arena__strndup(&dso->arena, found.name, found.name_len) };
 	return true;
 }
 
@@ -412,9 +414,10 @@ static bool module_dso__find_symbol(struct dso *dso, u64 offset, struct symbol *
 		return image__find_symbol(&module->image, offset, symbol);
 	if (!module_dso__find_listed(dso, module->start + offset, &found))
 		return false;
-	*symbol = (struct symbol){ found.start - module->start,
-				   min(found.end, module->end) - module->start,
-				   arena__strndup(&dso->arena, found.name, found.name_len) };
+	*symbol =
+		(struct symbol){ .start = found.start - module->start,
+				 .end = min(found.end, module->end) - module->start,
+				 .name = arena__strndup(&dso->arena, found.name, found.name_len) };
 	return true;
 }
 

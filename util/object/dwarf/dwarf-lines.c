@@ -156,8 +156,11 @@ static void end_sequence(struct line_table *table, size_t first_row, u64 end)
 
 	/* The linker leaves discarded code at address 0. */
 	if (start && start < end)
-		vec__push(&table->sequences, (struct line_sequence){ start, end, first_row,
-								     table->rows.nr - first_row });
+		vec__push(&table->sequences,
+			  (struct line_sequence){ .start = start,
+						  .end = end,
+						  .first_row = first_row,
+						  .nr_rows = table->rows.nr - first_row });
 	else
 		table->rows.nr = first_row;
 }

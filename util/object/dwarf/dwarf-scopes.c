@@ -85,7 +85,7 @@ static const struct range *ranges__find(const range_vec *ranges, u64 addr)
 static void ranges__add(range_vec *ranges, u64 start, u64 end, u64 owner)
 {
 	if (start && start < end)
-		vec__push(ranges, (struct range){ start, end, owner });
+		vec__push(ranges, (struct range){ .start = start, .end = end, .owner = owner });
 }
 
 static bool ranges__add_die(range_vec *ranges, Dwarf_Die *die, u64 owner)
@@ -181,9 +181,10 @@ struct dwarf_scopes *dwarf_scopes__new(const struct elf_file *elf, const struct 
 	if (dwz->bytes.size && open_image(&self->dwz, dwz))
 		dwarf_setalt(self->image.dwarf, self->dwz.dwarf);
 	self->line_sections =
-		(struct line_sections){ section_data(elf, ".debug_line"),
-					section_data(elf, ".debug_str"),
-					section_data(elf, ".debug_line_str"), elf->swap };
+		(struct line_sections){ .lines = section_data(elf, ".debug_line"),
+					.strings = section_data(elf, ".debug_str"),
+					.line_strings = section_data(elf, ".debug_line_str"),
+					.swap = elf->swap };
 	self->lines_by_libdw = lines_by_libdw;
 	read_listed_ranges(self);
 	return self;
@@ -448,8 +449,10 @@ size_t dwarf_scopes__find(struct dwarf_scopes *self, u64 addr, struct source_lin
 		if (!scope->described)
 			describe(self, unit, scope);
 		if (depth-- <= max)
-			lines[nr++] = (struct source_line){ scope->name, next.file, next.line };
-		next = (struct source_line){ NULL, scope->call_file, scope->call_line };
+			lines[nr++] = (struct source_line){ .function = scope->name,
+							    .file = next.file,
+							    .line = next.line };
+		next = (struct source_line){ .file = scope->call_file, .line = scope->call_line };
 	}
 	if (!nr && has_line)
 		lines[nr++] = next;

@@ -257,7 +257,9 @@ static enum match choose_alias(struct elf_symtab *table, const struct symtab_are
 		match = max(match, kind);
 	}
 	if (match != MATCH_NONE)
-		*found = (struct symbol){ start, start + best.st_size, name_of(table, &best) };
+		*found = (struct symbol){ .start = start,
+					  .end = start + best.st_size,
+					  .name = name_of(table, &best) };
 	return match;
 }
 

@@ -20,7 +20,8 @@ void disassembler__choose(struct disassembler *self __maybe_unused, u16 machine 
 void disassembler__decode(struct disassembler *self __maybe_unused, struct span code,
 			  u64 address __maybe_unused, struct instruction *instruction)
 {
-	*instruction = (struct instruction){
-		INSTRUCTION_UNKNOWN, min(code.size, MAX_INSTRUCTION_SIZE), "", "", 0, 0
-	};
+	*instruction = (struct instruction){ .kind = INSTRUCTION_UNKNOWN,
+					     .size = min(code.size, MAX_INSTRUCTION_SIZE),
+					     .mnemonic = "",
+					     .operands = "" };
 }

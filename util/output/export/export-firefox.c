@@ -47,8 +47,10 @@ static u32 tables__string(struct tables *tables, const char *text)
 static u32 tables__function(struct tables *tables, const struct site *site)
 {
 	const struct function *function = profile__function(tables->profile, site);
-	struct fx_function key = { site->function, tables__string(tables, site->file), NO_ID,
-				   NO_ID };
+	struct fx_function key = { .original = site->function,
+				   .file = tables__string(tables, site->file),
+				   .name = NO_ID,
+				   .resource = NO_ID };
 	u32 id = intern__id(&tables->functions, &key, offsetof(struct fx_function, name));
 	struct fx_function *added = &tables->functions.items[id];
 	u32 *resource;
@@ -77,9 +79,12 @@ static u32 tables__descend(struct tables *tables, u32 stack, u32 id)
 
 	for (u32 depth = 0; depth < frame->nr_sites; depth++) {
 		const struct site *site = profile__outer_site(tables->profile, frame) - depth;
-		const struct fx_frame key = { tables__function(tables, site), site->line ?: NO_ID,
-					      depth,
-					      profile__function(tables->profile, site)->lang };
+		const struct fx_frame key = {
+			.function = tables__function(tables, site),
+			.line = site->line ?: NO_ID,
+			.depth = depth,
+			.category = profile__function(tables->profile, site)->lang
+		};
 		const struct stack step = { stack, intern__id(&tables->frames, &key, sizeof(key)) };
 
 		stack = intern__id(&tables->stacks, &step, sizeof(step));

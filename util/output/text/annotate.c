@@ -125,8 +125,10 @@ static void printer__add_summary(struct printer *printer)
 
 	vec__for_each(line, &printer->listing->lines) {
 		if (line->kind == LINE_INSTRUCTION && line->weight.count && line->file)
-			vec__push(&lines,
-				  (struct ranked){ line->weight, line->file, "", line->line, 0 });
+			vec__push(&lines, (struct ranked){ .weight = line->weight,
+							   .name = line->file,
+							   .place = "",
+							   .number = line->line });
 	}
 	vec__sort(&lines, compare_names);
 	vec__for_each(line, &lines) {
@@ -305,10 +307,11 @@ void annotate__pick(const struct annotator *annotator, const struct annotate_opt
 		ranks.nr = 0;
 		printer__rank(&printer, annotator, &ranks);
 		vec__for_each(rank, &ranks)
-			vec__push(picks,
-				  (struct annotate_pick){
-					  rank->function, event->index,
-					  percent__of(rank->weight.period, printer.total.period) });
+			vec__push(picks, (struct annotate_pick){
+						 .function = rank->function,
+						 .event = event->index,
+						 .percent = percent__of(rank->weight.period,
+									printer.total.period) });
 	}
 	vec__exit(&ranks);
 }

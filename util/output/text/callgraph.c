@@ -190,8 +190,10 @@ static void printer__chains(struct printer *printer, const struct call_node *roo
 		struct call_node node = nodes.items[--nodes.nr];
 
 		if (node.own_period >= least)
-			vec__push(&ends, (struct chain){ node.chains->labels, node.end,
-							 node.own_period, node.own_count });
+			vec__push(&ends, (struct chain){ .labels = node.chains->labels,
+							 .len = node.end,
+							 .period = node.own_period,
+							 .count = node.own_count });
 		call_node__split(&node, printer->hists, least, &nodes);
 	}
 	if (ends.nr)

@@ -23,12 +23,12 @@ struct planner {
 static const struct {
 	const char *name, *header;
 } figures[] = {
-	[COLUMN_CHILDREN] = { "overhead_children", "Children" },
-	[COLUMN_OVERHEAD] = { "overhead", "Overhead" },
-	[COLUMN_KERNEL_OVERHEAD] = { "overhead_sys", "sys" },
-	[COLUMN_USER_OVERHEAD] = { "overhead_us", "usr" },
-	[COLUMN_SAMPLES] = { "sample", "Samples" },
-	[COLUMN_PERIOD] = { "period", "Period" },
+	[COLUMN_CHILDREN] = { .name = "overhead_children", .header = "Children" },
+	[COLUMN_OVERHEAD] = { .name = "overhead", .header = "Overhead" },
+	[COLUMN_KERNEL_OVERHEAD] = { .name = "overhead_sys", .header = "sys" },
+	[COLUMN_USER_OVERHEAD] = { .name = "overhead_us", .header = "usr" },
+	[COLUMN_SAMPLES] = { .name = "sample", .header = "Samples" },
+	[COLUMN_PERIOD] = { .name = "period", .header = "Period" },
 };
 
 static void report_layout__add_column(struct report_layout *layout, enum column_kind kind,
@@ -178,10 +178,11 @@ static int report_layout__add_columns(struct report_layout *layout,
 				      const struct recording *recording, bool branches,
 				      struct error *err)
 {
-	struct planner planner = { layout, recording,
-				   env__has(&recording->env, FEATURE_TRACING_DATA) ?
-					   tracepoints__open(recording, NULL) :
-					   NULL };
+	struct planner planner = { .layout = layout,
+				   .recording = recording,
+				   .tracing = env__has(&recording->env, FEATURE_TRACING_DATA) ?
+						      tracepoints__open(recording, NULL) :
+						      NULL };
 	int ret = planner__add_columns(&planner, branches, err);
 
 	tracing_data__delete(planner.tracing);

@@ -292,9 +292,10 @@ static void report_table__level(const struct report_table *table, struct hist_en
 		if (!i || deepest || strcmp(entries[i]->texts[level], entries[i - 1]->texts[level]))
 			vec__push(&families,
 				  (struct family){
-					  &entries[i], 0,
-					  arena__alloc(&arena, hists->options.nr_events *
-								       sizeof(struct hist_stat)) });
+					  .entries = &entries[i],
+					  .stats = arena__alloc(
+						  &arena, hists->options.nr_events *
+								  sizeof(struct hist_stat)) });
 		vec__last(&families)->nr++;
 		for (u32 n = 0; n < hists->options.nr_events; n++) {
 			struct hist_stat *stat = &vec__last(&families)->stats[n];

@@ -131,9 +131,11 @@ static void add_data_source(u64 source, struct buf *out)
 		const char *title;
 		void (*add)(u64 source, struct buf *out);
 	} parts[] = {
-		{ "|OP ", data_source__add_operation }, { "|LVL ", data_source__add_level },
-		{ "|SNP ", data_source__add_snoop },	{ "|TLB ", data_source__add_tlb },
-		{ "|LCK ", data_source__add_lock },
+		{ .title = "|OP ", .add = data_source__add_operation },
+		{ .title = "|LVL ", .add = data_source__add_level },
+		{ .title = "|SNP ", .add = data_source__add_snoop },
+		{ .title = "|TLB ", .add = data_source__add_tlb },
+		{ .title = "|LCK ", .add = data_source__add_lock },
 	};
 
 	buf__printf(out, "%16" PRIx64 " ", source);

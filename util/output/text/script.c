@@ -498,7 +498,11 @@ int script__print(struct script *script, int fd)
 
 int script__print_ranks(struct script *script, const struct keyed *ranks, size_t nr, int fd)
 {
-	struct job job = { script, script->order, script->nr_chosen, ranks, nr };
+	struct job job = { .script = script,
+			   .order = script->order,
+			   .nr = script->nr_chosen,
+			   .ranks = ranks,
+			   .nr_ranks = nr };
 
 	if (!nr)
 		return 0;

@@ -75,10 +75,11 @@ static void viewer__show(struct viewer *viewer, const struct annotation *annotat
 		buf__printf(&viewer->title, "  (%zu of %zu; c for the next)", index + 1,
 			    annotation->listings.nr);
 	viewer->list = (struct scroll_list){
-		buf__str(&viewer->title),
-		listing->note ?: "Percent",
-		"H hottest   Tab next hottest   Enter follow jump   s source   / search   n next   q back",
-		viewer->shown.nr,
+		.title = buf__str(&viewer->title),
+		.header = listing->note ?: "Percent",
+		.status =
+			"H hottest   Tab next hottest   Enter follow jump   s source   / search   n next   q back",
+		.nr = viewer->shown.nr,
 		.describe = viewer__describe,
 		.ctx = viewer
 	};
@@ -193,9 +194,11 @@ void browser__annotate_picks(struct screen *screen, struct annotator *annotator,
 			     const annotate_pick_vec *picks)
 {
 	struct chooser chooser = { annotator->profile, picks };
-	struct scroll_list list = { "Functions with samples",	   NULL,
-				    "Enter annotate   q quit",	   picks->nr,
-				    .describe = chooser__describe, .ctx = &chooser };
+	struct scroll_list list = { .title = "Functions with samples",
+				    .status = "Enter annotate   q quit",
+				    .nr = picks->nr,
+				    .describe = chooser__describe,
+				    .ctx = &chooser };
 	int key = '\n';
 
 	do {

@@ -77,12 +77,11 @@ static void browser__add_nodes(struct browser *browser, const struct line *above
 		browser->unfold_all ? saturate_u64((double)total * options->threshold / 100) : 0,
 		&children);
 	vec__for_each(node, &children) {
-		struct line line = { above->entry,
-				     0,
-				     call_node__label(node, node->first),
-				     above->depth + 1,
-				     percent__of(node->period, total),
-				     ' ' };
+		struct line line = { .entry = above->entry,
+				     .label = call_node__label(node, node->first),
+				     .depth = above->depth + 1,
+				     .share = percent__of(node->period, total),
+				     .mark = ' ' };
 
 		text.len = 0;
 		hists__add_label(&browser->hists, line.label, &text);
@@ -96,9 +95,13 @@ static void browser__add_nodes(struct browser *browser, const struct line *above
 		if (line.mark != '-')
 			continue;
 		for (u32 step = node->first + 1; step < node->end; step++)
-			vec__push(&browser->lines, (struct line){ line.entry, line.key + step,
-								  call_node__label(node, step),
-								  line.depth + 1, -1, ' ' });
+			vec__push(&browser->lines,
+				  (struct line){ .entry = line.entry,
+						 .key = line.key + step,
+						 .label = call_node__label(node, step),
+						 .depth = line.depth + 1,
+						 .share = -1,
+						 .mark = ' ' });
 		browser__add_nodes(browser, &line, node);
 	}
 	vec__exit(&children);
@@ -107,10 +110,11 @@ static void browser__add_nodes(struct browser *browser, const struct line *above
 
 static void browser__add_entry(struct browser *browser, const struct hist_entry *entry)
 {
-	struct line line = {
-		entry, 0, NO_ID, 0, percent__of(entry->stats->total, browser->hists.totals->period),
-		' '
-	};
+	struct line line = { .entry = entry,
+			     .label = NO_ID,
+			     .share = percent__of(entry->stats->total,
+						  browser->hists.totals->period),
+			     .mark = ' ' };
 	bool found = !browser->search.len;
 	struct call_node root;
 

@@ -216,10 +216,9 @@ static enum style describe_line(void *ctx, size_t index, struct buf *out)
 
 void screen__show(struct screen *screen, const char *title, const char *const *lines, size_t nr)
 {
-	struct scroll_list list = { title,
-				    NULL,
-				    "Press q to go back",
-				    nr,
+	struct scroll_list list = { .title = title,
+				    .status = "Press q to go back",
+				    .nr = nr,
 				    .describe = describe_line,
 				    .ctx = (void *)lines };
 
