@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/markup.h"
 #include "base/saturate.h"
 #include "base/sort.h"
 
@@ -161,14 +162,9 @@ static void line__csv(const struct line *line, const struct counts_layout *layou
 
 static void json_member(struct buf *out, const char *key, const char *text, const char *after)
 {
-	buf__printf(out, "\"%s\" : \"", key);
-	for (; *text; text++) {
-		if (*text == '"' || *text == '\\' || (u8)*text < ' ')
-			buf__printf(out, "\\u%04x", *text);
-		else
-			buf__putc(out, *text);
-	}
-	buf__printf(out, "\"%s", after);
+	buf__printf(out, "\"%s\" : ", key);
+	buf__add_json(out, text);
+	buf__puts(out, after);
 }
 
 static void line__json(const struct line *line, const struct counts_layout *layout, struct buf *out)

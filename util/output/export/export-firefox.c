@@ -3,8 +3,8 @@
  * The Firefox Profiler's processed format, version 49: for each thread, tables that are stored by
  * column. Everything is named already, so the viewer asks for no symbols.
  */
+#include "base/markup.h"
 #include "output/export/export.h"
-#include "output/markup.h"
 
 /* The profile's samples of one thread and event, in the order of time. */
 struct track {

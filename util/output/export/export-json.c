@@ -2,8 +2,8 @@
 /* The JSON of perf data convert --to-json, version 1. */
 #include <time.h>
 
+#include "base/markup.h"
 #include "output/export/export.h"
-#include "output/markup.h"
 
 static void add_feature(const struct env *env, const char *key, enum feature bit, struct buf *out)
 {

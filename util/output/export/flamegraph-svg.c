@@ -2,8 +2,8 @@
 /* The still picture. It has no script; a frame's title gives its share. */
 #include <math.h>
 
+#include "base/markup.h"
 #include "output/flamegraph.h"
-#include "output/markup.h"
 #include "output/percent.h"
 #include "profile/order.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Folded stacks: "command;caller;callee count" on each line. */
+#include "base/markup.h"
 #include "output/flamegraph.h"
-#include "output/markup.h"
 
 int flamegraph__write_folded(const struct flame *flame, const struct flamegraph_options *options,
 			     int fd)

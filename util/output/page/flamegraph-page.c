@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The page: the files in page/, with the flame as JSON between them. */
+#include "base/markup.h"
 #include "output/flamegraph.h"
-#include "output/markup.h"
 #include "output/percent.h"
 #include "output/text/listing-text.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "output/markup.h"
+#include "base/markup.h"
 
 /* Adds @text made printable, with the characters in @special as @format has them. */
 static void add_escaped(struct buf *out, const char *text, size_t len, const char *special,

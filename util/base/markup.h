@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Untrusted text inside other languages, where it must stay text. */
-#ifndef LIVEPERF_OUTPUT_MARKUP_H
-#define LIVEPERF_OUTPUT_MARKUP_H
+#ifndef LIVEPERF_BASE_MARKUP_H
+#define LIVEPERF_BASE_MARKUP_H
 
 #include "base/buf.h"
 
