@@ -343,7 +343,8 @@ bool bpf_function__line(const struct bpf_function *function, u64 offset, struct 
 {
 	const struct bpf_prog_info *info = &function->program->info;
 	struct span lines = bpf_program_info__array(function->program, BPF_ARRAY_LINE_INFO);
-	struct span places = bpf_program_info__array(function->program, BPF_ARRAY_JITED_LINE_INFO);
+	struct span addresses =
+		bpf_program_info__array(function->program, BPF_ARRAY_JITED_LINE_INFO);
 	struct btf_sections btf = bpf_btf_blob__sections(function->btf);
 	struct bpf_line_info found;
 	u64 best = 0;
@@ -353,9 +354,9 @@ bool bpf_function__line(const struct bpf_function *function, u64 offset, struct 
 	    info->jited_line_info_rec_size < sizeof(u64))
 		return false;
 	for (size_t i = 0; i < lines.size / info->line_info_rec_size &&
-			   i < places.size / info->jited_line_info_rec_size;
+			   i < addresses.size / info->jited_line_info_rec_size;
 	     i++) {
-		u64 start = load_u64(places.data + i * info->jited_line_info_rec_size, false) -
+		u64 start = load_u64(addresses.data + i * info->jited_line_info_rec_size, false) -
 			    function->addr;
 		struct bpf_line_info entry;
 

@@ -146,15 +146,15 @@ static void value_printer__add(struct value_printer *printer, u32 id, u64 at, u6
 		buf__putc(out, '{');
 		for (u32 i = 0; i < type.nr && printer->steps < MAX_STEPS; i++) {
 			u32 name = cursor__u32(&type.rest), member = cursor__u32(&type.rest),
-			    place = cursor__u32(&type.rest);
+			    offset = cursor__u32(&type.rest);
 
 			buf__puts(out, i ? ", " : " ");
 			if (value_printer__add_name(printer, name))
 				buf__puts(out, ": ");
-			value_printer__add(printer, member,
-					   at + (type.flag ? BTF_MEMBER_BIT_OFFSET(place) : place),
-					   type.flag ? BTF_MEMBER_BITFIELD_SIZE(place) : 0,
-					   depth + 1);
+			value_printer__add(
+				printer, member,
+				at + (type.flag ? BTF_MEMBER_BIT_OFFSET(offset) : offset),
+				type.flag ? BTF_MEMBER_BITFIELD_SIZE(offset) : 0, depth + 1);
 		}
 		buf__puts(out, " }");
 	} else if (type.kind == BTF_KIND_ARRAY) {

@@ -14,7 +14,7 @@
 #define NAME_DIGITS	12
 
 /* Where a load's code is in the files that were written. */
-struct image {
+struct jit_image {
 	const char *path; /* NULL if it is in none */
 	u64 pgoff, size;  /* of its mapping */
 };
@@ -30,8 +30,8 @@ struct injector {
 	struct inject_jit_options options;
 	bool file_each, has_aux;
 	struct jit_usage usage;
-	struct image **images; /* by jit and load */
-	struct u64map names;   /* part of the build-id of the file that has each */
+	struct jit_image **images; /* by jit and load */
+	struct u64map names;	   /* part of the build-id of the file that has each */
 	struct error *err;
 
 	/* The file that is being put together. */
@@ -125,7 +125,7 @@ static int injector__write_file(struct injector *injector, const struct jit *jit
 	const struct recording *recording = &injector->session->recording;
 	const struct jitdump *dump = dso_jitdump__dump(jit->dso);
 	const struct jit_load *first = &dump->loads.items[injector->loads.items[0]];
-	struct image *images = injector->images[jit - injector->session->machine.jits.items];
+	struct jit_image *images = injector->images[jit - injector->session->machine.jits.items];
 	bool narrow = jitdump__is_32bit(dump);
 	struct genelf elf = {
 		.machine = narrow ? dump->machine : recording->env.machine,
@@ -184,7 +184,7 @@ static int injector__write_file(struct injector *injector, const struct jit *jit
 				   function->size;
 
 		images[injector->loads.items[i]] =
-			(struct image){ .path = path, .pgoff = function->offset, .size = size };
+			(struct jit_image){ .path = path, .pgoff = function->offset, .size = size };
 	}
 	injector->functions.nr = injector->loads.nr = injector->code_size = 0;
 	arena__exit(&injector->arena);
@@ -197,7 +197,7 @@ static int injector__write_dump(struct injector *injector, size_t index)
 	const char *dir = injector__directory(injector, jit);
 	int ret = 0;
 
-	injector->images[index] = xcalloc(jit->births.nr, sizeof(struct image));
+	injector->images[index] = xcalloc(jit->births.nr, sizeof(struct jit_image));
 	for (u32 load = 0; load < jit->births.nr && !ret; load++) {
 		if (!injector->options.all && !injector->usage.last_used[index][load])
 			continue;
@@ -240,7 +240,7 @@ static void injector__add_mapping(struct injector *injector, const struct pendin
 	const struct machine *machine = &injector->session->machine;
 	const struct recording *recording = &injector->session->recording;
 	const struct jit *jit = &machine->jits.items[pending->use.jit];
-	const struct image *image =
+	const struct jit_image *image =
 		&injector->images[pending->use.jit][jit->births.items[pending->use.birth].value];
 	struct rewriter *rewriter = injector->rewriter;
 	s32 pid = machine->spaces.items[pending->use.space].pid;

@@ -10,13 +10,13 @@
 #include "object/locator.h"
 
 /* A file and its headers; both are empty if it was not found. */
-struct part {
+struct elf_part {
 	struct located file;
 	struct elf_file elf;
 };
 
 struct dso_elf {
-	struct part binary, debug, dwz, mini;
+	struct elf_part binary, debug, dwz, mini;
 	struct elf_symtab full, dynamic;
 	bool full_is_partial; /* MiniDebugInfo leaves out what .dynsym has */
 	struct elf_got got;
@@ -31,25 +31,25 @@ static bool is_module(const struct dso *dso)
 	return dso__traits(dso)->unloadable;
 }
 
-static void part__exit(struct part *part)
+static void elf_part__exit(struct elf_part *part)
 {
 	elf_file__exit(&part->elf);
 	located__close(&part->file);
 }
 
-static void part__parse(struct part *part, const struct locator *locator)
+static void elf_part__parse(struct elf_part *part, const struct locator *locator)
 {
 	if (!elf_file__init(&part->elf, part->file.bytes) && part->elf.type == ET_REL)
 		elf_module__lay_out(&part->elf);
 	part->elf.inflate_by_libelf = locator->inflate_by_libelf;
 }
 
-static bool part__has_dwarf(const struct part *part)
+static bool elf_part__has_dwarf(const struct elf_part *part)
 {
 	return elf_file__section(&part->elf, ".debug_info");
 }
 
-static bool use_symtab_of(struct dso_elf *self, struct part *part)
+static bool use_symtab_of(struct dso_elf *self, struct elf_part *part)
 {
 	struct elf_section *section = elf_file__section_of_type(&part->elf, SHT_SYMTAB);
 
@@ -67,7 +67,7 @@ static bool use_mini_debuginfo(struct dso *dso)
 	if (!section || !decompress__all(section->raw, &file->inflated))
 		return false;
 	file->bytes = buf__span(&file->inflated);
-	part__parse(&self->mini, dso->locator);
+	elf_part__parse(&self->mini, dso->locator);
 	self->full_is_partial = true;
 	return use_symtab_of(self, &self->mini);
 }
@@ -80,10 +80,10 @@ static void dso_elf__load(struct dso *dso)
 	dso->status = locator__open_elf(dso->locator, &dso->id, &self->binary.file);
 	if (dso->status != DSO_OK)
 		return;
-	part__parse(&self->binary, dso->locator);
-	if ((!part__has_dwarf(&self->binary) || !elf_file__section_of_type(elf, SHT_SYMTAB)) &&
+	elf_part__parse(&self->binary, dso->locator);
+	if ((!elf_part__has_dwarf(&self->binary) || !elf_file__section_of_type(elf, SHT_SYMTAB)) &&
 	    locator__open_debug(dso->locator, &dso->id, elf, &self->debug.file))
-		part__parse(&self->debug, dso->locator);
+		elf_part__parse(&self->debug, dso->locator);
 	elf_symtab__init(&self->dynamic, elf, elf_file__section_of_type(elf, SHT_DYNSYM));
 	if (!use_symtab_of(self, &self->debug) && !use_symtab_of(self, &self->binary) &&
 	    !use_mini_debuginfo(dso))
@@ -101,10 +101,10 @@ static void dso_elf__release(struct dso *dso)
 	elf_got__exit(&self->got);
 	elf_symtab__exit(&self->full);
 	elf_symtab__exit(&self->dynamic);
-	part__exit(&self->mini);
-	part__exit(&self->dwz);
-	part__exit(&self->debug);
-	part__exit(&self->binary);
+	elf_part__exit(&self->mini);
+	elf_part__exit(&self->dwz);
+	elf_part__exit(&self->debug);
+	elf_part__exit(&self->binary);
 	free(self);
 }
 
@@ -185,19 +185,19 @@ static bool dso_elf__find_referent(struct dso *dso, u64 *addr, struct symbol *sy
 	return *addr && (find_plt_stub(dso, *addr, symbol) || find_in_tables(self, *addr, symbol));
 }
 
-static struct part *dwarf_part(struct dso_elf *self)
+static struct elf_part *dwarf_part(struct dso_elf *self)
 {
-	return part__has_dwarf(&self->binary) ? &self->binary : &self->debug;
+	return elf_part__has_dwarf(&self->binary) ? &self->binary : &self->debug;
 }
 
 static void open_dwz(struct dso *dso)
 {
 	struct dso_elf *self = dso->priv;
-	const struct part *part = dwarf_part(self);
+	const struct elf_part *part = dwarf_part(self);
 
 	if (!self->dwz_tried &&
 	    locator__open_dwz(dso->locator, &dso->id, &part->elf, part->file.path, &self->dwz.file))
-		part__parse(&self->dwz, dso->locator);
+		elf_part__parse(&self->dwz, dso->locator);
 	self->dwz_tried = true;
 }
 
@@ -205,10 +205,10 @@ static size_t dso_elf__find_lines(struct dso *dso, u64 offset, struct source_lin
 				  size_t max)
 {
 	struct dso_elf *self = dso->priv;
-	struct part *part = dwarf_part(self);
+	struct elf_part *part = dwarf_part(self);
 	u64 addr;
 
-	if (!self->scopes_tried && part__has_dwarf(part) &&
+	if (!self->scopes_tried && elf_part__has_dwarf(part) &&
 	    (part->elf.type != ET_REL || elf_module__relocate_dwarf(&part->elf))) {
 		open_dwz(dso);
 		self->scopes =
@@ -334,7 +334,7 @@ static bool dso_elf__find_build_id(struct dso *dso, struct build_id *id)
 static size_t dso_elf__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
 {
 	struct dso_elf *self = dso->priv;
-	const struct part *parts[DSO_MAX_FILES] = { &self->binary, &self->debug, &self->dwz };
+	const struct elf_part *parts[DSO_MAX_FILES] = { &self->binary, &self->debug, &self->dwz };
 	size_t nr = 0;
 
 	open_dwz(dso);

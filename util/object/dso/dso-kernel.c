@@ -17,14 +17,14 @@ struct symbol_list {
 };
 
 /* The part that the kernel and a module have in common. */
-struct image {
+struct kernel_image {
 	struct dso *file; /* vmlinux or .ko */
 	bool file_sought;
 	u64 file_shift; /* from the file's offsets to the dso's */
 };
 
 struct kernel_dso {
-	struct image image;
+	struct kernel_image image;
 	struct kernel_source source;
 	struct symbol_list list;
 	u64 list_shift;
@@ -35,7 +35,7 @@ struct kernel_dso {
 };
 
 struct module_dso {
-	struct image image;
+	struct kernel_image image;
 	struct dso *kernel;
 	const struct kallsyms *kallsyms;
 	u64 start, end;
@@ -134,7 +134,7 @@ static struct dso *kernel_dso__vmlinux(struct dso *dso)
 {
 	static const struct {
 		const char *before, *after;
-	} places[] = {
+	} paths[] = {
 		{ .before = "/usr/lib/debug/boot/vmlinux-", .after = "" },
 		{ .before = "/usr/lib/debug/lib/modules/", .after = "/vmlinux" },
 		{ .before = "/boot/vmlinux-", .after = "" },
@@ -149,10 +149,10 @@ static struct dso *kernel_dso__vmlinux(struct dso *dso)
 	/* With no build-id, a file that merely has the right name proves nothing. */
 	if (!found && dso->id.build_id.size && dso->id.path[0] == '/')
 		found = kernel_dso__try_vmlinux(dso, dso->id.path);
-	for (size_t i = 0; !found && dso->id.build_id.size && i < ARRAY_SIZE(places); i++)
+	for (size_t i = 0; !found && dso->id.build_id.size && i < ARRAY_SIZE(paths); i++)
 		found = kernel_dso__try_vmlinux(
-			dso, arena__printf(&dso->arena, "%s%s%s", places[i].before,
-					   kernel->source.os_release, places[i].after));
+			dso, arena__printf(&dso->arena, "%s%s%s", paths[i].before,
+					   kernel->source.os_release, paths[i].after));
 	return kernel->image.file;
 }
 
@@ -180,7 +180,8 @@ static void kernel_dso__load(struct dso *dso)
 							  DSO_MISSING;
 }
 
-static bool image__find_symbol(const struct image *image, u64 offset, struct symbol *symbol)
+static bool kernel_image__find_symbol(const struct kernel_image *image, u64 offset,
+				      struct symbol *symbol)
 {
 	if (!image->file || !dso__find_symbol(image->file, offset - image->file_shift, symbol))
 		return false;
@@ -195,7 +196,7 @@ static bool kernel_dso__find_symbol(struct dso *dso, u64 addr, struct symbol *sy
 	struct kallsyms_symbol found;
 
 	if (!kernel->list.kallsyms.symbols.nr)
-		return image__find_symbol(&kernel->image, addr, symbol);
+		return kernel_image__find_symbol(&kernel->image, addr, symbol);
 	if (!kallsyms__find(&kernel->list.kallsyms, addr - kernel->list_shift, &found) ||
 	    (found.module && (kernel->list_shift || !kernel->list_has_modules)))
 		return false;
@@ -254,7 +255,7 @@ static bool is_module(const struct dso *dso)
  * Returns the vmlinux or the .ko, or NULL. The dso must be loaded and locked. Its status is about
  * its names, and so does not change if the file is missing.
  */
-static struct dso *image__file(struct dso *dso)
+static struct dso *kernel_image__file(struct dso *dso)
 {
 	enum dso_status status = dso->status;
 	struct dso *file = is_module(dso) ? module_dso__file(dso) : kernel_dso__vmlinux(dso);
@@ -263,41 +264,42 @@ static struct dso *image__file(struct dso *dso)
 	return file;
 }
 
-static size_t image__find_lines(struct dso *dso, u64 offset, struct source_line *lines, size_t max)
+static size_t kernel_image__find_lines(struct dso *dso, u64 offset, struct source_line *lines,
+				       size_t max)
 {
-	const struct image *image = dso->priv;
-	struct dso *file = image__file(dso);
+	const struct kernel_image *image = dso->priv;
+	struct dso *file = kernel_image__file(dso);
 
 	return file ? dso__find_lines(file, offset - image->file_shift, lines, max) : 0;
 }
 
-static ssize_t image__read(struct dso *dso, u64 offset, void *data, size_t size)
+static ssize_t kernel_image__read(struct dso *dso, u64 offset, void *data, size_t size)
 {
 	const struct module_dso *module = dso->priv;
-	const struct image *image = dso->priv;
+	const struct kernel_image *image = dso->priv;
 	struct dso *file;
 
 	if (is_module(dso) ?
 		    dso_kernel__read_memory(module->kernel, module->start + offset, data, size) :
 		    kernel_dso__read_memory(dso, offset, data, size))
 		return size;
-	file = image__file(dso);
+	file = kernel_image__file(dso);
 	return file ? dso__read(file, offset - image->file_shift, data, size) : -ENODATA;
 }
 
-static size_t image__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
+static size_t kernel_image__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
 {
-	struct dso *file = image__file(dso);
+	struct dso *file = kernel_image__file(dso);
 
 	return file ? dso__files(file, files) : 0;
 }
 
-static enum lang image__lang(const struct dso *dso __maybe_unused)
+static enum lang kernel_image__lang(const struct dso *dso __maybe_unused)
 {
 	return LANG_KERNEL;
 }
 
-static const char *image__explain_no_code(struct dso *dso, u64 offset __maybe_unused)
+static const char *kernel_image__explain_no_code(struct dso *dso, u64 offset __maybe_unused)
 {
 	return arena__printf(
 		&dso->arena,
@@ -307,7 +309,7 @@ static const char *image__explain_no_code(struct dso *dso, u64 offset __maybe_un
 
 static const char *kernel_dso__image_path(struct dso *dso)
 {
-	const struct dso *file = image__file(dso);
+	const struct dso *file = kernel_image__file(dso);
 
 	return file ? file->id.path : dso->id.path;
 }
@@ -336,15 +338,15 @@ struct dso *dso_kernel__new(const struct dso_id *id, const struct kernel_source 
 {
 	static const struct dso_ops ops = {
 		.traits = { .in_kernel = true, .named_by_kallsyms = true },
-		.lang = image__lang,
+		.lang = kernel_image__lang,
 		.find_build_id = kernel_dso__find_build_id,
 		.load = kernel_dso__load,
 		.find_symbol = kernel_dso__find_symbol,
-		.find_lines = image__find_lines,
-		.read = image__read,
-		.explain_no_code = image__explain_no_code,
+		.find_lines = kernel_image__find_lines,
+		.read = kernel_image__read,
+		.explain_no_code = kernel_image__explain_no_code,
 		.image_path = kernel_dso__image_path,
-		.files = image__files,
+		.files = kernel_image__files,
 		.release = kernel_dso__release,
 	};
 	struct dso *dso = dso__new(id, &ops, locator);
@@ -411,7 +413,7 @@ static bool module_dso__find_symbol(struct dso *dso, u64 offset, struct symbol *
 	struct kallsyms_symbol found;
 
 	if (!module->kallsyms)
-		return image__find_symbol(&module->image, offset, symbol);
+		return kernel_image__find_symbol(&module->image, offset, symbol);
 	if (!module_dso__find_listed(dso, module->start + offset, &found))
 		return false;
 	*symbol =
@@ -437,7 +439,7 @@ static bool module_dso__find_build_id(struct dso *dso, struct build_id *id)
 
 	dso__load(dso);
 	pthread_mutex_lock(&dso->lock);
-	file = image__file(dso);
+	file = kernel_image__file(dso);
 	pthread_mutex_unlock(&dso->lock);
 	return file && dso__find_build_id(file, id);
 }
@@ -453,16 +455,16 @@ struct dso *dso_module__new(const struct dso_id *id, const char *name, u64 start
 {
 	static const struct dso_ops ops = {
 		.traits = { .in_kernel = true, .unloadable = true, .named_by_kallsyms = true },
-		.lang = image__lang,
+		.lang = kernel_image__lang,
 		.find_build_id = module_dso__find_build_id,
 		.load = module_dso__load,
 		.find_symbol = module_dso__find_symbol,
-		.find_lines = image__find_lines,
-		.read = image__read,
+		.find_lines = kernel_image__find_lines,
+		.read = kernel_image__read,
 		.address = module_dso__address,
-		.explain_no_code = image__explain_no_code,
+		.explain_no_code = kernel_image__explain_no_code,
 		.image_path = module_dso__image_path,
-		.files = image__files,
+		.files = kernel_image__files,
 		.release = module_dso__release,
 	};
 	struct dso *dso = dso__new(id, &ops, kernel->locator);

@@ -19,12 +19,12 @@ static const char *const section_names[] = {
 	".debug_str_offsets", ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_aranges",
 };
 
-struct range {
+struct owned_range {
 	u64 start, end;
 	u64 owner; /* the offset of a unit's first entry, or the index of a scope */
 };
 
-typedef VEC(struct range) range_vec;
+typedef VEC(struct owned_range) range_vec;
 
 /* A function, or a call that was inlined. */
 struct scope {
@@ -57,7 +57,7 @@ struct dwarf_scopes {
 
 static int compare_ranges(const void *left, const void *right)
 {
-	const struct range *a = left, *b = right;
+	const struct owned_range *a = left, *b = right;
 
 	return compare(a->start, b->start) ?: compare(a->owner, b->owner);
 }
@@ -65,12 +65,12 @@ static int compare_ranges(const void *left, const void *right)
 /* Where the linker merged the copies of a function, it kept the first unit's. */
 static int compare_unit_ranges(const void *left, const void *right)
 {
-	const struct range *a = left, *b = right;
+	const struct owned_range *a = left, *b = right;
 
 	return compare(a->start, b->start) ?: compare(b->owner, a->owner);
 }
 
-static const struct range *ranges__find(const range_vec *ranges, u64 addr)
+static const struct owned_range *ranges__find(const range_vec *ranges, u64 addr)
 {
 	size_t nr = vec__count_at_most(ranges, start, addr);
 
@@ -85,7 +85,8 @@ static const struct range *ranges__find(const range_vec *ranges, u64 addr)
 static void ranges__add(range_vec *ranges, u64 start, u64 end, u64 owner)
 {
 	if (start && start < end)
-		vec__push(ranges, (struct range){ .start = start, .end = end, .owner = owner });
+		vec__push(ranges,
+			  (struct owned_range){ .start = start, .end = end, .owner = owner });
 }
 
 static bool ranges__add_die(range_vec *ranges, Dwarf_Die *die, u64 owner)
@@ -333,7 +334,7 @@ static void read_unit(struct dwarf_scopes *self, struct unit *unit, u64 offset)
 
 static struct unit *find_unit(struct dwarf_scopes *self, u64 addr)
 {
-	const struct range *range = ranges__find(&self->listed, addr);
+	const struct owned_range *range = ranges__find(&self->listed, addr);
 	u32 *index;
 
 	if (!range && !self->unlisted_read)
@@ -352,7 +353,7 @@ static struct unit *find_unit(struct dwarf_scopes *self, u64 addr)
 
 static u32 innermost_scope(struct unit *unit, u64 addr)
 {
-	const struct range *range = ranges__find(&unit->functions, addr);
+	const struct owned_range *range = ranges__find(&unit->functions, addr);
 	struct scope *function;
 
 	if (!range)
@@ -369,7 +370,7 @@ static u32 innermost_scope(struct unit *unit, u64 addr)
 		function->end_call = unit->calls.nr;
 	}
 	for (size_t i = function->end_call; i > function->first_call; i--) {
-		const struct range *call = &unit->calls.items[i - 1];
+		const struct owned_range *call = &unit->calls.items[i - 1];
 
 		if (addr - call->start < call->end - call->start)
 			return call->owner;

@@ -18,7 +18,7 @@ struct printer {
 /* A function, or a source line. */
 struct ranked {
 	struct weight weight;
-	const char *name, *place;
+	const char *name, *dso_name;
 	u64 number;
 	u32 function;
 };
@@ -51,7 +51,7 @@ static int compare_names(const void *left, const void *right)
 
 	if (order)
 		return order;
-	order = strcmp(a->place, b->place);
+	order = strcmp(a->dso_name, b->dso_name);
 	if (order)
 		return order;
 	return compare(a->number, b->number);
@@ -127,7 +127,7 @@ static void printer__add_summary(struct printer *printer)
 		if (line->kind == LINE_INSTRUCTION && line->weight.count && line->file)
 			vec__push(&lines, (struct ranked){ .weight = line->weight,
 							   .name = line->file,
-							   .place = "",
+							   .dso_name = "",
 							   .number = line->line });
 	}
 	vec__sort(&lines, compare_names);
@@ -280,12 +280,13 @@ static void printer__rank(struct printer *printer, const struct annotator *annot
 		     !(function->lang == LANG_JIT && strstr(function->name, wanted))))
 			continue;
 		if (!ranks->nr || vec__last(ranks)->function != hit->function)
-			vec__push(ranks, (struct ranked){ .name = function->name,
-							  .place = profile__dso(annotator->profile,
-										function->dso)
-									   ->name,
-							  .number = function->start,
-							  .function = hit->function });
+			vec__push(ranks,
+				  (struct ranked){ .name = function->name,
+						   .dso_name = profile__dso(annotator->profile,
+									    function->dso)
+								       ->name,
+						   .number = function->start,
+						   .function = hit->function });
 		weight__add(&vec__last(ranks)->weight, hit->weight);
 	}
 	vec__sort(ranks, compare_weights);
