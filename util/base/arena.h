@@ -16,7 +16,7 @@ struct arena {
 
 void arena__exit(struct arena *arena);
 
-/* Zeroed and aligned to 8 bytes. */
+/* Returns @size bytes that are zeroed and aligned to 8. */
 __allocator void *arena__alloc(struct arena *arena, size_t size);
 __allocator void *arena__memdup(struct arena *arena, const void *data, size_t size);
 __allocator char *arena__strndup(struct arena *arena, const char *str, size_t len);

@@ -16,7 +16,7 @@ struct buf {
 void buf__exit(struct buf *buf);
 void buf__grow(struct buf *buf, size_t extra);
 
-/* Room for @extra bytes at the end; the caller adds what it used to ->len. */
+/* Returns room for @extra bytes at the end. The caller adds what it used to ->len. */
 static inline char *buf__reserve(struct buf *buf, size_t extra)
 {
 	if (unlikely(buf->cap - buf->len <= extra))
@@ -42,7 +42,7 @@ static inline void buf__puts(struct buf *buf, const char *str)
 	buf__add(buf, str, strlen(str));
 }
 
-/* @count copies of @c; nothing if @count is negative. */
+/* Appends @count copies of @c, or nothing if @count is negative. */
 static inline void buf__fill(struct buf *buf, char c, ssize_t count)
 {
 	if (count > 0) {
@@ -51,7 +51,7 @@ static inline void buf__fill(struct buf *buf, char c, ssize_t count)
 	}
 }
 
-/* The contents as a string, valid until the next change. */
+/* Returns the contents as a string, which is valid until the next change. */
 static inline char *buf__str(struct buf *buf)
 {
 	*buf__reserve(buf, 1) = '\0';
@@ -65,20 +65,20 @@ static inline struct span buf__span(const struct buf *buf)
 
 __printf(2, 3) void buf__printf(struct buf *buf, const char *format, ...);
 
-/* As "%*s", "%*d" and "%*x": a negative @width pads on the right. */
+/* These append as "%*s", "%*d" and "%*x" would. A negative @width pads on the right. */
 void buf__field(struct buf *buf, const char *str, int width);
 void buf__dec(struct buf *buf, s64 value, int width);
 void buf__udec(struct buf *buf, u64 value, int width);
 void buf__hex(struct buf *buf, u64 value, int width);
-/* As "%0*u". */
+/* Appends a number as "%0*u" would. */
 void buf__dec0(struct buf *buf, u64 value, int width);
 
-/* Untrusted text, with control codes and broken UTF-8 spelled out as \n or \x1b. */
+/* Appends untrusted text, with control codes and broken UTF-8 spelled out as \n or \x1b. */
 void buf__add_printable(struct buf *buf, const char *str, size_t len);
-/* Whether buf__add_printable() would leave the text as it is. */
+/* Returns whether buf__add_printable() would leave the text as it is. */
 bool text_is_printable(const char *str, size_t len);
 
-/* Binary output, in the host's byte order. */
+/* These append binary numbers in the host's byte order. */
 static inline void buf__u16(struct buf *buf, u16 value)
 {
 	buf__add(buf, &value, sizeof(value));

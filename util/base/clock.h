@@ -20,7 +20,7 @@ static inline u64 clock__now_ns(void)
 	return timespec__ns(&now);
 }
 
-/* Since 1970. */
+/* Returns the nanoseconds since 1970. */
 static inline u64 clock__wall_ns(void)
 {
 	struct timespec now;

@@ -54,7 +54,7 @@ static inline const u8 *cursor__take(struct cursor *cur, u64 size)
 	return cur->pos - size;
 }
 
-/* As cursor__take(), for a count that may be absurd. */
+/* Steps over an array as cursor__take() would. @nr may be absurdly large. */
 static inline const u8 *cursor__take_array(struct cursor *cur, u64 nr, size_t item_size)
 {
 	u64 size;
@@ -100,7 +100,7 @@ static inline u64 cursor__u64(struct cursor *cur)
 	return data ? load_u64(data, cur->swap) : 0;
 }
 
-/* A NUL-terminated string, in place; "" and an overrun if no NUL is left. */
+/* Returns a NUL-terminated string in place. If no NUL is left, it returns "" and overruns. */
 const char *cursor__str(struct cursor *cur);
 u64 cursor__uleb(struct cursor *cur);
 s64 cursor__sleb(struct cursor *cur);

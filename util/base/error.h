@@ -27,7 +27,7 @@ __printf(2, 3) void error__format(struct error *err, const char *format, ...);
 		code_;                           \
 	})
 
-/* The negated errno of the call that just failed; never 0. */
+/* Returns the negated errno of the call that just failed, which is never 0. */
 static inline int error__errno(void)
 {
 	int code = -errno;
@@ -51,7 +51,7 @@ struct diag {
 void diag__init(struct diag *diag, void (*print)(struct diag *, enum diag_level, const char *));
 void diag__exit(struct diag *diag);
 
-/* @diag may be NULL. The text has no final newline. */
+/* Reports one line, given without its newline. @diag may be NULL. */
 __printf(3, 4) void diag__say(struct diag *diag, enum diag_level level, const char *format, ...);
 
 #define diag__warn(diag, ...)  diag__say(diag, DIAG_WARNING, __VA_ARGS__)

@@ -18,13 +18,13 @@ int file__write_all(int fd, const void *data, size_t size);
 /* Appends all that @fd or @path yields to @buf; -EFBIG past @limit bytes. */
 int file__read_fd(int fd, size_t limit, struct buf *buf);
 int file__read(const char *path, size_t limit, struct buf *buf);
-/* The first line of a small file such as those in /proc, to be freed; NULL on failure. */
+/* Returns the first line of a small file, as in /proc, for the caller to free; or NULL. */
 char *file__read_line(const char *path);
 int file__read_long(const char *path, long *value);
 
-/* As mkdir -p. */
+/* Creates a directory and its missing parents. */
 int file__make_dirs(const char *path, mode_t mode);
-/* An unlinked file in $TMPDIR or /tmp. */
+/* Creates an unlinked file in $TMPDIR or /tmp, and returns its descriptor. */
 int file__open_scratch(void);
 
 /* A whole file, mapped read-only. It keeps no descriptor. A zeroed one is empty. */
@@ -51,13 +51,13 @@ struct out_file {
 };
 
 int out_file__open(struct out_file *out, const char *path, mode_t mode, struct error *err);
-/* The same for a name that nobody chose: it replaces even a pipe. */
+/* Opens an output whose name the user did not choose. It replaces even a pipe of that name. */
 int out_file__open_entry(struct out_file *out, const char *path, mode_t mode, struct error *err);
-/* Either of these ends it; aborting afterwards does nothing. */
+/* Either of these closes the output. Aborting after a commit does nothing. */
 int out_file__commit(struct out_file *out, struct error *err);
 void out_file__abort(struct out_file *out);
 
-/* The three steps in one. The second is for names that nobody chose. */
+/* These open, write and commit an output, by out_file__open() and out_file__open_entry(). */
 int file__replace(const char *path, mode_t mode, struct span data, struct error *err);
 int file__replace_entry(const char *path, mode_t mode, struct span data, struct error *err);
 

@@ -23,7 +23,7 @@ static inline u64 hash_pair(u64 a, u64 b)
 
 u64 hash_bytes(const void *data, size_t size);
 
-/* Two ids as one key. */
+/* Combines two ids into one key. */
 static inline u64 id_pair(u32 high, u32 low)
 {
 	return (u64)high << 32 | low;
@@ -52,7 +52,7 @@ static inline struct u64map_slot *u64map__probe(const struct u64map *map, u64 ke
 	return &map->slots[i];
 }
 
-/* The value of @key, or NO_ID. */
+/* Returns the value of @key, or NO_ID. */
 static inline u32 u64map__get(const struct u64map *map, u64 key)
 {
 	const struct u64map_slot *slot = map->cap ? u64map__probe(map, key) : NULL;
@@ -60,7 +60,7 @@ static inline u32 u64map__get(const struct u64map *map, u64 key)
 	return slot && slot->used ? slot->value : NO_ID;
 }
 
-/* Where the value of @key is kept, NO_ID if it is new. Valid until the next call. */
+/* Returns where the value of @key is kept, until the next call. A new key has NO_ID there. */
 static inline u32 *u64map__slot(struct u64map *map, u64 key)
 {
 	struct u64map_slot *slot;

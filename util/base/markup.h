@@ -5,9 +5,9 @@
 
 #include "base/buf.h"
 
-/* With its quotes. It is also safe inside an HTML script element. */
+/* Appends @text as a quoted JSON string, which is also safe inside an HTML script element. */
 void buf__add_json(struct buf *out, const char *text);
-/* For an element's content or an attribute's value. */
+/* Appends @text, escaped for an XML element's content or an attribute's value. */
 void buf__add_xml(struct buf *out, const char *text, size_t len);
 void buf__add_base64(struct buf *out, struct span data);
 

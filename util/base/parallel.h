@@ -12,14 +12,17 @@
 
 #define MAX_WORKERS 16
 
-/* The usable cores, or $LIVEPERF_THREADS; at most MAX_WORKERS. */
+/* Returns the number of usable cores, or $LIVEPERF_THREADS, up to MAX_WORKERS. */
 unsigned int parallel__workers(void);
 
 /* Calls @fn for each item below @nr. Items start in order; @worker is below @workers. */
 void parallel__for(unsigned int workers, size_t nr,
 		   void (*fn)(void *ctx, unsigned int worker, size_t item), void *ctx);
 
-/* The same, writing what each call adds to @out to @fd in item order. Stops at a write error. */
+/*
+ * Runs as parallel__for() does, and writes what each call adds to @out to @fd in the order of the
+ * items. It stops at a write error.
+ */
 int parallel__write(unsigned int workers, size_t nr,
 		    void (*fn)(void *ctx, unsigned int worker, size_t item, struct buf *out),
 		    void *ctx, int fd);

@@ -5,7 +5,7 @@
 
 #include "base/types.h"
 
-/* The running executable. */
+/* Returns the path of the running executable. */
 char *paths__self(void);
 
 /*

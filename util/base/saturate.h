@@ -5,7 +5,7 @@
 
 #include "base/types.h"
 
-/* A cast is undefined for what does not fit, and sums of periods or times can be anything. */
+/* Converts @value to the nearest u64. A cast would be undefined where it does not fit. */
 static inline u64 saturate_u64(double value)
 {
 	return value >= 0x1p64 ? UINT64_MAX : value > 0 ? (u64)value : 0;

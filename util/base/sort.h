@@ -10,10 +10,13 @@ struct keyed {
 	u64 value;
 };
 
-/* Merges when the input is a few ascending runs, as records are; otherwise sorts by radix. */
+/*
+ * Sorts @items by key. It merges if they are a few ascending runs, as records are, and otherwise
+ * sorts by radix.
+ */
 void keyed__sort(struct keyed *items, size_t nr);
 
-/* How many of @nr ascending keys, @stride bytes apart, are at most @key. */
+/* Returns how many of @nr ascending keys, @stride bytes apart, are at most @key. */
 static inline size_t count_at_most(const u64 *keys, size_t nr, size_t stride, u64 key)
 {
 	size_t low = 0;

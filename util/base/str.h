@@ -11,7 +11,7 @@ static inline bool str__starts(const char *str, const char *prefix)
 	return !strncmp(str, prefix, strlen(prefix));
 }
 
-/* What follows the one of the NULL-terminated @prefixes that @str starts with, or NULL. */
+/* Returns what follows in @str after one of the NULL-terminated @prefixes, or NULL. */
 static inline const char *str__after_any(const char *str, const char *const *prefixes)
 {
 	for (; *prefixes; prefixes++) {
@@ -22,22 +22,22 @@ static inline const char *str__after_any(const char *str, const char *const *pre
 }
 
 bool str__ends(const char *str, const char *suffix);
-/* The length of a mapped file's path without the " (deleted)" that the kernel may add to it. */
+/* Returns the length of a mapped file's path without any " (deleted)" from the kernel. */
 size_t str__undeleted_length(const char *path);
-/* What follows the last slash. */
+/* Returns what follows the last slash. */
 const char *str__basename(const char *path);
 
-/* Decimal, or hexadecimal after 0x. */
+/* Parses a decimal number, or a hexadecimal one after 0x. */
 int str__to_u64(const char *str, u64 *value);
-/* A number of bytes, with an optional B, K, M or G. */
+/* Parses a number of bytes, with an optional B, K, M or G. */
 int str__to_size(const char *str, u64 *value);
-/* A list such as "0,2-3", appended to @list; no number may exceed @limit. */
+/* Parses a list such as "0,2-3" and appends it to @list. No number may exceed @limit. */
 int str__to_list(const char *str, u32 limit, u32_vec *list);
 
 /* Appends the non-empty pieces of @str between any of @separators, without outer blanks. */
 void str__split(const char *str, const char *separators, struct arena *arena, str_vec *pieces);
 
-/* The value of a hexadecimal digit, or -1. */
+/* Returns the value of a hexadecimal digit, or -1. */
 static inline int hex_digit(int c)
 {
 	if (c >= '0' && c <= '9')

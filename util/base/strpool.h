@@ -20,10 +20,10 @@ struct strpool {
 void strpool__exit(struct strpool *pool);
 u32 strpool__intern(struct strpool *pool, const void *str, size_t len);
 
-/* NO_ID if it was never interned. */
+/* Returns the id of a string, or NO_ID if it was never interned. */
 u32 strpool__find(const struct strpool *pool, const void *str, size_t len);
 
-/* Always NUL-terminated. */
+/* Returns the string with this @id. It always ends in a NUL. */
 static inline const char *strpool__str(const struct strpool *pool, u32 id)
 {
 	return (const char *)pool->strings.items[id].data;

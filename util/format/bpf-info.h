@@ -55,28 +55,38 @@ struct bpf_store {
 void bpf_store__init(struct bpf_store *store);
 void bpf_store__exit(struct bpf_store *store);
 
-/* If the id is there already, these free what they are given and return false. */
+/*
+ * These take over what they are given. If its id is there already, they free it and return false.
+ */
 bool bpf_store__insert_program(struct bpf_store *store, struct bpf_program_info *program);
 bool bpf_store__insert_btf(struct bpf_store *store, struct bpf_btf_blob *btf);
-/* NULL if it is absent. */
+/* These return the item with this @id, or NULL if there is none. */
 const struct bpf_program_info *bpf_store__program(struct bpf_store *store, u32 id);
 const struct bpf_btf_blob *bpf_store__btf(struct bpf_store *store, u32 id);
-/* In the order of insertion; NULL past the last. */
+/* These return the items in the order of insertion, and NULL past the last. */
 const struct bpf_program_info *bpf_store__program_at(struct bpf_store *store, size_t index);
 const struct bpf_btf_blob *bpf_store__btf_at(struct bpf_store *store, size_t index);
 
-/* Insert what a feature holds, up to any damage. The other byte order is -EOPNOTSUPP. */
+/*
+ * These insert what a feature holds, up to any damage. They return -EOPNOTSUPP if it is in the
+ * other byte order.
+ */
 int bpf_store__decode_programs(struct bpf_store *store, struct span feature, bool swap);
 int bpf_store__decode_btfs(struct bpf_store *store, struct span feature, bool swap);
-/* A feature is a u32 count and then that many of these. */
+/* These append one entry of a feature. A feature is a u32 count and that many entries. */
 void bpf_program_info__encode(const struct bpf_program_info *program, struct buf *out);
 void bpf_btf__encode(u32 id, struct span btf, struct buf *out);
 
-/* Room for the @arrays that @counts tells of, with ->info blank but for what asks for them. */
+/*
+ * Allocates a program with room for the chosen @arrays, at the sizes in @counts. Its ->info is
+ * blank but for the fields that ask the kernel for those arrays.
+ */
 struct bpf_program_info *bpf_program_info__new(const struct bpf_prog_info *counts, u64 arrays);
 /* Adds @delta to the pointer of each array that is present. */
 void bpf_program_info__rebase(struct bpf_program_info *program, u64 delta);
-/* Empty if it is absent or does not lie within the data. It may be unaligned. */
+/*
+ * Returns one array, which may be unaligned. It is empty if it is absent or lies outside the data.
+ */
 struct span bpf_program_info__array(const struct bpf_program_info *program, enum bpf_array array);
 /* One function of a program, as the kernel compiled it. */
 struct bpf_function {
@@ -92,7 +102,7 @@ struct bpf_line {
 	u32 number;
 };
 
-/* False past the last. */
+/* Finds the function of @program at @index. Returns false past the last. */
 bool bpf_store__function(struct bpf_store *store, const struct bpf_program_info *program, u32 index,
 			 struct bpf_function *function);
 /* Adds "bpf_prog_<tag>_<name>". */
@@ -103,7 +113,7 @@ bool bpf_function__line(const struct bpf_function *function, u64 offset, struct 
 struct writer;
 void bpf_store__write(struct bpf_store *store, struct writer *writer);
 
-/* The name of the type @type_id, such as a function, or NULL. @btf may be NULL. */
+/* Returns the name of the type @type_id, such as a function, or NULL. @btf may be NULL. */
 const char *bpf_btf_blob__type_name(const struct bpf_btf_blob *btf, u32 type_id);
 
 #endif

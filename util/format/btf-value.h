@@ -26,7 +26,10 @@ struct btf_table {
 void btf_table__init(struct btf_table *table, struct span btf);
 void btf_table__exit(struct btf_table *table);
 
-/* @raw is a tag, a size and a value. False, with nothing added, if the tag is unknown. */
+/*
+ * Appends the value in @raw, which holds a tag, a size and the value. If the tag is unknown, it
+ * adds nothing and returns false.
+ */
 bool btf_table__print(const struct btf_table *table, struct span raw, struct buf *out);
 
 #endif

@@ -10,11 +10,11 @@ struct btf_sections {
 	struct span strings;
 };
 
-/* Both are empty if @blob is not BTF. */
+/* Finds the types and the strings in @blob. Both are empty if it is not BTF. */
 struct btf_sections btf_sections__find(struct span blob);
-/* A struct btf_type and the words that follow it, in the order of their ids, from 1. */
+/* Takes the next struct btf_type and the words that follow it. Their ids count from 1. */
 bool btf_sections__next_type(struct btf_sections *sections, struct span *type);
-/* "" if there is none. */
+/* Returns the string at @offset, or "" if there is none. */
 const char *btf_sections__string(const struct btf_sections *sections, u32 offset);
 
 #endif

@@ -14,9 +14,9 @@ struct build_id {
 	u8 size;
 };
 
-/* Keeps the first BUILD_ID_MAX bytes. */
+/* Sets @id to @data, of which it keeps the first BUILD_ID_MAX bytes. */
 void build_id__set(struct build_id *id, const void *data, size_t size);
-/* Old recordings pad short ids with zeros, so the sizes may differ. */
+/* Compares two build-ids. Their sizes may differ, as old recordings pad short ones with zeros. */
 bool build_id__equal(const struct build_id *a, const struct build_id *b);
 const char *build_id__format(const struct build_id *id, char text[BUILD_ID_TEXT]);
 int build_id__parse(const char *text, struct build_id *id);
@@ -32,7 +32,7 @@ struct build_id_entry {
 };
 
 void build_id_entry__encode(const struct build_id_entry *entry, struct buf *out);
-/* The path points into @record. */
+/* Decodes one entry. Its path points into @record. */
 int build_id_entry__decode(struct span record, bool swap, struct build_id_entry *entry);
 
 #endif

@@ -23,7 +23,7 @@ void bundle__exit(struct bundle *bundle);
 /* Adds the members in @data, and keeps those before any damage. */
 int bundle__parse(struct bundle *bundle, struct span data, struct error *err);
 void bundle__set(struct bundle *bundle, const char *name, struct span data);
-/* @bundle may be NULL. */
+/* Finds the member called @name. @bundle may be NULL. */
 bool bundle__find(const struct bundle *bundle, const char *name, struct span *data);
 
 /* A writer emits the header once, then for each member its header, data and padding to 8. */

@@ -21,13 +21,13 @@ struct config {
 
 /* Adds the settings in @text. */
 int config__parse(struct config *config, const char *path, struct span text, struct error *err);
-/* Adds those of $PERF_CONFIG, or else of /etc/perfconfig and ~/.perfconfig. */
+/* Adds the settings in $PERF_CONFIG, or else in /etc/perfconfig and ~/.perfconfig. */
 int config__load(struct config *config, struct diag *diag, struct error *err);
 void config__exit(struct config *config);
 
-/* The last of that name, or NULL. */
+/* Returns the last setting of that name, or NULL. */
 const struct setting *config__find(const struct config *config, const char *name);
-/* 1, 0 or -EINVAL. */
+/* Returns 1 for true, 0 for false, and -EINVAL for any other value. */
 int setting__to_bool(const struct setting *setting);
 
 #endif

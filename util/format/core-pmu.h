@@ -28,13 +28,13 @@ struct event_parts {
 	const char *modifiers; /* "u" */
 };
 
-/* The strings of the result are in @arena, or are parts of @name. */
+/* Takes an event's name apart. The resulting strings are in @arena, or are parts of @name. */
 struct event_parts core_pmus__split_name(const struct core_pmus *pmus, const char *name,
 					 struct arena *arena);
-/* The same for a recorded event, whose attributes may give the PMU where its name does not. */
+/* Takes a recorded event's name apart. Its attributes may give the PMU if the name does not. */
 struct event_parts core_pmus__split_event(const struct core_pmus *pmus, const struct evsel *evsel,
 					  struct arena *arena);
-/* The name that the event has on a CPU with one kind of core, such as "cycles:u". */
+/* Returns the name that the event has on a CPU with one kind of core, such as "cycles:u". */
 const char *event_parts__plain_name(const struct event_parts *parts, struct arena *arena);
 
 #endif

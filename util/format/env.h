@@ -41,10 +41,13 @@ static inline struct cursor env__feature(const struct env *env, enum feature bit
 	return cursor__make(env->features[bit].data, env->features[bit].size, env->swap);
 }
 
-/* What to add to a record's time for the time of day. False, and no change, if it does not say. */
+/*
+ * Finds what to add to a record's time to get the time of day. If the recording does not say, it
+ * returns false and leaves *@offset alone.
+ */
 bool env__clock_offset(const struct env *env, u64 *offset);
 
-/* A string as features store it: a length, then padded text. */
+/* Reads a string as features store it: a length, then padded text. */
 const char *cursor__header_str(struct cursor *cur);
 
 #endif

@@ -87,7 +87,10 @@ struct jit_frame {
 	u32 line;
 };
 
-/* The frames at @offset in a function, innermost first, if its writer tells of inlining; or 0. */
+/*
+ * Finds the frames at @offset in a function, innermost first, and returns how many. That is 0 if
+ * the dump's writer does not tell of inlining.
+ */
 size_t jitdump__inlines(const struct jitdump *dump, const struct jit_load *load, u32 offset,
 			struct jit_frame *frames, size_t max);
 
@@ -100,11 +103,11 @@ struct jit_unwind {
 bool jitdump__unwind(const struct jitdump *dump, const struct jit_load *load,
 		     struct jit_unwind *unwind);
 
-/* The body of the record at @offset, which must be one that a load names. */
+/* Returns a cursor on the body of the record at @offset, which a load must have named. */
 struct cursor jitdump__record(const struct jitdump *dump, u64 offset);
 
 bool jitdump__is_32bit(const struct jitdump *dump);
-/* Whether a mapping of @path announces a jitdump. */
+/* Returns whether a mapping of @path announces a jitdump. */
 bool jitdump__is_marker(const char *path);
 
 #endif

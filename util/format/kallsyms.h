@@ -19,13 +19,13 @@ struct kallsyms_symbol {
 	size_t name_len, module_len;
 };
 
-/* Addresses that kptr_restrict zeroed are left out. */
+/* Indexes @text. Symbols whose addresses kptr_restrict has zeroed are left out. */
 void kallsyms__parse(struct kallsyms *kallsyms, struct span text);
 void kallsyms__exit(struct kallsyms *kallsyms);
 
-/* The symbol at or before @addr. It ends at the next, or with its page if it is the last. */
+/* Finds the symbol at or before @addr. It ends at the next one, or else with its page. */
 bool kallsyms__find(const struct kallsyms *kallsyms, u64 addr, struct kallsyms_symbol *symbol);
-/* The address of the core kernel's symbol @name; 0 if there is none. */
+/* Returns the address of the core kernel's symbol @name, or 0 if there is none. */
 u64 kallsyms__address(const struct kallsyms *kallsyms, const char *name);
 
 #endif

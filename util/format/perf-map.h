@@ -20,7 +20,7 @@ struct perf_map {
 	size_t nr_bad_lines, first_bad_line;
 };
 
-/* A last line with no newline may still be being written, so it never counts as bad. */
+/* Indexes @text. A last line with no newline may be unfinished, so it never counts as bad. */
 void perf_map__parse(struct perf_map *map, struct span text);
 void perf_map__exit(struct perf_map *map);
 

@@ -65,17 +65,20 @@ int text_poke_record__decode(const struct record *record, struct text_poke_recor
 int time_conv__decode(const struct record *record, struct time_conv *conv);
 u64 time_conv__apply(const struct time_conv *conv, u64 cycles);
 
-/* Memory with no file; and the part of that which perf names after the process's perf map. */
+/*
+ * These return whether it is memory with no file, and whether it is such memory that perf names
+ * after the process's perf map.
+ */
 bool mmap_record__is_anonymous(const struct mmap_record *mmap);
 bool mmap_record__is_nameless(const struct mmap_record *mmap);
-/* Executable anonymous memory, or a jitdump's marker. */
+/* Returns whether it is executable anonymous memory, or a jitdump's marker. */
 bool mmap_record__may_hold_jit_code(const struct mmap_record *mmap);
 
 /* Adds a whole MMAP2 with the sample_id of @id, in the byte order of @id. */
 void mmap_record__encode(const struct mmap_record *mmap, const struct evsel *evsel,
 			 const struct sample *id, struct buf *out);
 
-/* "MMAP" and so on; NULL for a type that we do not know. */
+/* Returns a name such as "MMAP", or NULL for a type that we do not know. */
 const char *record_type__name(u32 type);
 
 #endif

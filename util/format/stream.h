@@ -39,7 +39,7 @@ struct stream {
 int stream__open(struct stream *stream, int fd, int follow_after_ms);
 void stream__close(struct stream *stream);
 
-/* The time of the latest record so far. */
+/* Returns the time of the latest record so far. */
 u64 stream__peek_time(const struct stream *stream, const struct recording *recording);
 /* Waits for the next batch, which lasts until the next call. After the last, ->ended is set. */
 int stream__next(struct stream *stream, const struct recording *recording, struct span *batch);

@@ -34,12 +34,15 @@ struct buildid_cache_entry {
 
 typedef VEC(struct buildid_cache_entry) buildid_cache_entries;
 
-/* $PERF_BUILDID_DIR or ~/.debug, to be freed; NULL if there is no home, or it is /dev/null. */
+/*
+ * Returns $PERF_BUILDID_DIR or ~/.debug, for the caller to free. Returns NULL if there is no home
+ * directory, or if the cache is set to /dev/null.
+ */
 char *buildid_cache__default_dir(void);
-/* Where the @kind ("elf", "debug", "vdso") of a build would be, to be freed. */
+/* Returns the path of a build's @kind ("elf", "debug", "vdso"), for the caller to free. */
 char *buildid_cache__path(const char *dir, const struct build_id *id, const char *kind);
 
-/* A NULL @dir is the default one. Nothing is created until something is added. */
+/* Uses the cache in @dir, or the default one for NULL. Nothing is created until it is needed. */
 void buildid_cache__init(struct buildid_cache *cache, const char *dir);
 void buildid_cache__exit(struct buildid_cache *cache);
 

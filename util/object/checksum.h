@@ -11,7 +11,7 @@
 #define CHECKSUM_MEMBER_FORMAT "checksum/%s"
 
 void checksum__encode(struct span file, const struct stat *st, struct buf *out);
-/* Whether @file is what was summed, and that had been written by the wall-clock @time. */
+/* Returns whether @file matches @checksum, and the summed file existed by the wall-clock @time. */
 bool checksum__vouches(struct span checksum, struct span file, u64 time);
 
 #endif

@@ -26,7 +26,10 @@ struct debuginfod {
 void debuginfod__init(struct debuginfod *client);
 void debuginfod__exit(struct debuginfod *client);
 
-/* The path of the file, to be freed; NULL if none of the servers at @urls gave it in time. */
+/*
+ * Downloads a file and returns its path, for the caller to free. Returns NULL if none of the
+ * servers at @urls gave it in time.
+ */
 char *debuginfod__fetch(struct debuginfod *client, const char *urls, enum debuginfod_item item,
 			const struct build_id *id, struct diag *diag, struct progress *progress);
 

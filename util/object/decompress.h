@@ -13,13 +13,16 @@ enum compression {
 	COMPRESSION_XZ,
 };
 
-/* By its magic number; zlib has none. */
+/* Tells the format by its magic number. It never finds zlib, which has none. */
 enum compression compression__detect(struct span data);
 
-/* Whether @data holds exactly the @size bytes that are now at @out. */
+/* Decompresses @data into @out, and returns whether that gave exactly @size bytes. */
 bool decompress__exact(enum compression kind, struct span data, void *out, size_t size);
 
-/* For data of unknown size, up to a gigabyte. @out starts empty, and ends so on failure. */
+/*
+ * Decompresses data of unknown size, up to a gigabyte. @out starts empty, and is left so on
+ * failure.
+ */
 bool decompress__all(struct span data, struct buf *out);
 
 #endif

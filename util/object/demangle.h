@@ -8,10 +8,10 @@
 
 #include "base/arena.h"
 
-/* C++, and both Rust manglings. A final "@plt" is kept. */
+/* Demangles C++ and both of Rust's manglings. A final "@plt" is kept. */
 const char *demangle(const char *name, bool with_params, struct arena *arena);
 
-/* A JVM method: "LHot;inner(I)J" gives "Hot.inner(int)". */
+/* Demangles a JVM method: "LHot;inner(I)J" gives "Hot.inner(int)". */
 const char *demangle_java(const char *name, struct arena *arena);
 
 #endif

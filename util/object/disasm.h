@@ -29,14 +29,14 @@ struct instruction {
 
 struct disassembler;
 
-/* @machine is an EM_*. */
+/* Makes a disassembler for @machine, which is an EM_* number. */
 int disassembler__new(u16 machine, bool intel_syntax, struct disassembler **result,
 		      struct error *err);
 void disassembler__delete(struct disassembler *self);
 
-/* For the code that follows: a 32-bit program's EM_*, or 0 for the one that it was made for. */
+/* Switches to a 32-bit program's EM_*, or for 0 back to the machine that it was made for. */
 void disassembler__choose(struct disassembler *self, u16 machine);
-/* @code is not empty, and this always takes some of it. */
+/* Decodes the first instruction in @code, which is not empty. It always takes at least a byte. */
 void disassembler__decode(struct disassembler *self, struct span code, u64 address,
 			  struct instruction *instruction);
 

@@ -50,30 +50,33 @@ void locator__exit(struct locator *locator);
 int locator__open_plain(struct locator *locator, const char *member, const struct dso_id *id,
 			struct located *file);
 
-/* The same, but a file that has grown since it was copied is preferred to its copy. */
+/* Opens a file in the same way, but prefers one that has grown since to its copy in the bundle. */
 int locator__open_growing(struct locator *locator, const char *member, const struct dso_id *id,
 			  struct located *file);
 
-/* The ELF file that @id describes and no other; failing that, the reason. */
+/* Opens the very build of the ELF file that @id describes, or returns the reason why it cannot. */
 enum dso_status locator__open_elf(struct locator *locator, const struct dso_id *id,
 				  struct located *file);
 
-/* The separate debug file of @elf, which is the file that @id describes. */
+/* Opens the separate debug file of @elf, which is the file that @id describes. */
 bool locator__open_debug(struct locator *locator, const struct dso_id *id,
 			 const struct elf_file *elf, struct located *file);
-/* The file that dwz moved part of @elf's DWARF to. @elf_path may be NULL. */
+/* Opens the file that dwz moved part of @elf's DWARF to. @elf_path may be NULL. */
 bool locator__open_dwz(struct locator *locator, const struct dso_id *id, const struct elf_file *elf,
 		       const char *elf_path, struct located *file);
 
-/* The build-id cache's copy of a kernel's symbols. Returns 0 or a negative errno. */
+/* Opens the build-id cache's copy of a kernel's symbols. Returns 0 or a negative errno. */
 int locator__open_kallsyms(struct locator *locator, const struct build_id *id,
 			   struct located *file);
 
-/* The names in a bundle of a binary, and of a debug or dwz file with @build_id; to be freed. */
+/*
+ * These return the name in a bundle of a binary, and of a debug or dwz file with @build_id. The
+ * caller frees it.
+ */
 char *locator__elf_member(const struct dso_id *id);
 char *locator__debug_member(const struct dso_id *id, const struct build_id *build_id);
 
-/* A file at a path that the user chose, to which no root or symfs applies. */
+/* Opens a file at a path that the user chose, to which no root or symfs applies. */
 int located__open_own(const char *path, struct located *file);
 void located__close(struct located *file);
 

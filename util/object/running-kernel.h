@@ -6,9 +6,9 @@
 #include "base/buf.h"
 #include "format/build-id.h"
 
-/* Of the kernel proper if @module is NULL. */
+/* Reads the build-id of @module, or for NULL that of the kernel itself. */
 bool running_kernel__build_id(const char *module, struct build_id *id);
-/* To be freed; NULL if it is unknown. */
+/* Returns the id of this boot, for the caller to free, or NULL if it is unknown. */
 char *running_kernel__boot_id(void);
 
 /*

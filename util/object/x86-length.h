@@ -8,7 +8,7 @@
 
 #include "base/types.h"
 
-/* 0 if @code does not start with a whole instruction. */
+/* Returns the length of the first instruction, or 0 if @code does not start with a whole one. */
 size_t x86__instruction_length(struct span code);
 
 #endif

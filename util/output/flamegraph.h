@@ -14,12 +14,15 @@ struct flamegraph_options {
 	const struct annotation_options *listings; /* of the page */
 };
 
-/* @profile is the last that was added, for its events and the listings of its hottest functions. */
+/*
+ * Appends the HTML page. @profile is the last that was added to @flame; the page takes the events
+ * and the listings of the hottest functions from it.
+ */
 void flamegraph__add_page(const struct flame *flame, const struct profile *profile,
 			  const struct flamegraph_options *options, struct buf *out);
 void flamegraph__add_svg(const struct flame *flame, const struct profile *profile,
 			 const struct flamegraph_options *options, struct buf *out);
-/* Returns 0, or the negative errno of a failed write. */
+/* Writes folded stacks. Returns 0, or the negative errno of a failed write. */
 int flamegraph__write_folded(const struct flame *flame, const struct flamegraph_options *options,
 			     int fd);
 

@@ -5,7 +5,7 @@
 
 #include "profile/profile.h"
 
-/* Each line starts with @prefix. The profile has rows. */
+/* Appends the notes, each line starting with @prefix. The profile must have rows. */
 void notes__print(const struct profile *profile, const char *prefix, struct buf *out);
 
 #endif

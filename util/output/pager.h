@@ -9,12 +9,12 @@ struct pager {
 	pid_t pid; /* 0 when there is none */
 };
 
-/* Does nothing unless standard output is a terminal. */
+/* Starts the pager, if standard output is a terminal. */
 void pager__start(struct pager *pager);
-/* Waits until the user has left it. */
+/* Waits until the user has left the pager. */
 void pager__finish(struct pager *pager);
 
-/* Whether output to the terminal, if it is one, should have colours. */
+/* Returns whether output to the terminal, if it is one, should have colours. */
 bool terminal__has_colour(void);
 
 #endif

@@ -10,7 +10,7 @@ static inline double percent__of(u64 part, u64 whole)
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-/* A share as "%*.2f%%", in red or green if it is large and @colour is set. */
+/* Appends a share as "%*.2f%%", in red or green if it is large and @colour is set. */
 void percent__print(double percent, int width, bool colour, struct buf *out);
 
 #endif

@@ -17,7 +17,7 @@ struct jit_usage {
 	size_t nr_jits;
 };
 
-/* Looks at samples, call chains, branch records and every word of dumped stacks. */
+/* Fills @usage from the samples, call chains, branch records and every word of dumped stacks. */
 void jit_usage__find(struct jit_usage *usage, const struct session *session);
 void jit_usage__exit(struct jit_usage *usage);
 

@@ -5,7 +5,10 @@
 
 #include "rewrite/rewriter.h"
 
-/* For each of the machine's dsos, whether a sample, call chain or branch is in it; to be freed. */
+/*
+ * Returns a flag for each of the machine's dsos, which says whether a sample, call chain or branch
+ * is in it. The caller frees the array.
+ */
 bool *session__find_hits(const struct session *session);
 
 /* Gives the files that were hit, or with @all every one, a build-id and a place in the cache. */

@@ -38,7 +38,7 @@ struct rewriter {
 void rewriter__init(struct rewriter *rewriter, const struct session *session);
 void rewriter__exit(struct rewriter *rewriter);
 
-/* "-", a pipe or a device gets the pipe format. It refuses to replace the input. */
+/* Writes the copy. "-", a pipe or a device gets the pipe format. It never replaces the input. */
 int rewriter__write(struct rewriter *rewriter, const char *path, struct error *err);
 int rewriter__check_output(const struct recording *recording, const char *path, struct error *err);
 

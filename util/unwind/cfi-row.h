@@ -42,7 +42,7 @@ struct cfi_row {
 	struct rule cfa, sp, fp, ra;
 };
 
-/* Runs the entry's instructions up to @cfi->pc. */
+/* Builds the row for @cfi->pc, by running the instructions of @fde up to there. */
 void cfi_row__from_fde(struct cfi_row *row, const struct unwind_arch *arch,
 		       const struct dso_cfi *cfi, const struct fde *fde);
 
@@ -64,7 +64,7 @@ static inline enum step rule__apply(const struct rule *rule, const struct unwind
 	return STEP_DONE;
 }
 
-/* For ROW_RULES. @frame changes only if the step is done. */
+/* Turns @frame into its caller's by a row of ROW_RULES. It changes only if the step is done. */
 static inline enum step cfi_row__step(const struct cfi_row *row, struct unwind_state *frame)
 {
 	const struct unwind_arch *arch = frame->arch;

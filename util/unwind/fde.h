@@ -24,7 +24,7 @@ struct fde_finder {
 
 void fde_finder__exit(struct fde_finder *finder);
 
-/* The entry for @cfi->pc. */
+/* Finds the entry that covers @cfi->pc. */
 bool fde_finder__find(struct fde_finder *finder, const struct dso_cfi *cfi, struct fde *fde);
 
 #endif

@@ -9,7 +9,10 @@
 #include "unwind/cfi-row.h"
 #include "unwind/unwind.h"
 
-/* For execution that stopped at @place, whose row is @row. False where it cannot be known. */
+/*
+ * Returns whether the link register holds a caller that the chain lacks, for execution that stopped
+ * at @place, whose row is @row. Where that cannot be known, it returns false.
+ */
 bool link_register__has_caller(const struct cfi_row *row, const struct unwind_place *place);
 
 #endif

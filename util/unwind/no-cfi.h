@@ -14,12 +14,15 @@ enum step no_cfi__step_sigreturn(struct unwind_state *frame);
 
 void no_cfi__build_row(struct cfi_row *row, const struct unwind_arch *arch,
 		       const struct unwind_place *place);
-/* For a frame that has not been set up, or is gone; see struct cfi_row. */
+/* Steps out of a function whose frame is not set up yet, or is gone; see struct cfi_row. */
 enum step no_cfi__step_frameless(const struct cfi_row *row, struct unwind_state *frame);
-/* With a link register, the caller's stack pointer is only a lower bound. */
+/*
+ * Follows the frame pointer. On a machine with a link register, the resulting stack pointer is only
+ * a lower bound.
+ */
 enum step no_cfi__step_frame_pointer(struct unwind_state *frame);
 
-/* Whether a chain of frame pointers that ends at @place has nothing more to show. */
+/* Returns whether a chain of frame pointers that ends at @place has nothing more to show. */
 bool no_cfi__starts_thread(const struct unwind_place *place);
 
 #endif

@@ -19,7 +19,7 @@ struct unwind_arch {
 	u8 perf_regs[NR_REGS]; /* and for each register */
 };
 
-/* NULL if we cannot unwind it. */
+/* Returns the description of a machine, or NULL if we cannot unwind its stacks. */
 const struct unwind_arch *unwind_arch__find(u16 machine, bool is_32bit);
 
 struct unwind_state {

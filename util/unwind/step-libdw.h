@@ -10,7 +10,7 @@
 struct libdw_stepper *libdw_stepper__new(void);
 void libdw_stepper__delete(struct libdw_stepper *stepper);
 
-/* @fde only says which section to read; libdw finds the entry by itself. */
+/* Turns @frame into its caller's. @fde only says which section libdw is to search. */
 enum step libdw_stepper__step(struct libdw_stepper *stepper, const struct dso_cfi *cfi,
 			      const struct fde *fde, struct unwind_state *frame);
 

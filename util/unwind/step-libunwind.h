@@ -11,7 +11,7 @@ struct libunwind_stepper *libunwind_stepper__new(void);
 void libunwind_stepper__delete(struct libunwind_stepper *stepper);
 
 bool libunwind_stepper__suits(const struct unwind_state *frame);
-/* @pc is where @frame is, in @fde's addresses. */
+/* Turns @frame into its caller's. @pc is where @frame is, in the addresses that @fde uses. */
 enum step libunwind_stepper__step(struct libunwind_stepper *stepper, const struct fde *fde, u64 pc,
 				  struct unwind_state *frame);
 

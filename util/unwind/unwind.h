@@ -71,7 +71,7 @@ size_t unwinder__unwind(struct unwinder *unwinder, const struct unwind_input *in
 bool unwinder__find_leaf_caller(struct unwinder *unwinder, const struct unwind_input *input,
 				u64 leaf, u64 *caller);
 
-/* How many samples had a frame that rows could not express, and went to a library. */
+/* Returns how many samples went to a library, for a frame that rows could not express. */
 u64 unwinder__nr_redone(const struct unwinder *unwinder);
 
 #endif

@@ -80,7 +80,9 @@ struct annotator {
 	struct source_cache sources;
 };
 
-/* It fails where nothing can be disassembled. Whatever it returns, call annotator__exit(). */
+/*
+ * Prepares to annotate, and fails if nothing can be disassembled. Call annotator__exit() even then.
+ */
 int annotator__init(struct annotator *annotator, const struct profile *profile,
 		    const struct annotation_options *options, struct error *err);
 void annotator__exit(struct annotator *annotator);
@@ -93,7 +95,7 @@ void annotator__annotate(struct annotator *annotator, u32 function, u32 event,
 			 struct annotation *annotation);
 void annotation__exit(struct annotation *annotation);
 
-/* Fills the lines of a listing that has its place set; in listing.c. */
+/* Fills the lines of a listing whose address range is set. It is in listing.c. */
 void listing__fill(struct listing *listing, struct annotator *annotator,
 		   const struct annotation_hit *hits, size_t nr_hits, struct arena *arena);
 

@@ -18,7 +18,7 @@ struct call_node {
 
 typedef VEC(struct call_node) call_node_vec;
 
-/* A root with no steps. It owns a copy of the chains, which call_node__exit() frees. */
+/* Makes a root with no steps. It owns a copy of the chains, which call_node__exit() frees. */
 void call_node__init(struct call_node *root, const struct hist_entry *entry);
 void call_node__exit(struct call_node *root);
 
@@ -31,7 +31,7 @@ static inline u32 call_node__label(const struct call_node *node, u32 step)
 	return node->chains->labels[step];
 }
 
-/* Orders by name, for nodes of equal weight. */
+/* Orders two labels by name, which decides between nodes of equal weight. */
 int hists__compare_labels(const struct hists *hists, u32 a, u32 b);
 
 #endif

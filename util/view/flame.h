@@ -56,7 +56,7 @@ struct flame {
 	bool has_baseline;
 };
 
-/* Takes the profile's samples, or failing that its rows, which have no times. */
+/* Adds the profile's samples. If it kept none, it adds the rows, which have no times. */
 void flame__add(struct flame *flame, const struct profile *profile, const struct filter *filter,
 		bool is_baseline);
 void flame__finish(struct flame *flame);
@@ -68,10 +68,10 @@ static inline const char *flame__name(const struct flame *flame, u32 node)
 			    flame->functions.items[flame->nodes.items[node].function].name);
 }
 
-/* Each node's own samples of @event, or their periods. To be freed. */
+/* Returns each node's own samples of @event, or their periods. The caller frees the array. */
 u64 *flame__weights(const struct flame *flame, const char *event, bool is_baseline, bool periods);
 
-/* What stands for a function's dso in any recording: JIT code has no file that lasts. */
+/* Returns a name for a function's dso that holds in any recording. JIT code has no lasting file. */
 const char *function__lasting_dso(const struct profile *profile, const struct function *function);
 
 #endif

@@ -66,7 +66,7 @@ void hists__build(struct hists *hists, const struct profile *profile,
 		  const struct hists_options *options);
 void hists__exit(struct hists *hists);
 
-/* The first of its events. */
+/* Returns the first of its events. */
 static inline const struct view_event *hists__event(const struct hists *hists)
 {
 	return &hists->profile->events.list.items[hists->options.first_event];

@@ -62,21 +62,21 @@ struct sort_table {
 /* The everyday keys, and those for memory accesses and latencies. */
 extern const struct sort_table usual_sort_keys, access_sort_keys;
 
-/* A key by its name or the start of it; NULL if there is none. */
+/* Returns the key whose name is or starts with @name, or NULL. */
 const struct sort_key *sort_table__find(const struct sort_table *table, const char *name);
-/* The key for a tracepoint's field, as "FIELD" or "EVENT.FIELD". It borrows @name. */
+/* Returns the key for a tracepoint's field, given as "FIELD" or "EVENT.FIELD". It borrows @name. */
 struct sort_key sort_key__of_field(const char *name);
 bool sort_key__fits_event(const struct sort_key *key, const struct evsel *evsel,
 			  struct tracing_data *tracing);
 void sort_keys__list(struct buf *out);
 
-/* The letter in "[k] name". */
+/* Returns the letter in "[k] name". */
 static inline char cpumode__mark(u8 cpumode)
 {
 	return "Hk.HguHH"[cpumode];
 }
 
-/* "file.c:12", or failing that the symbol and the offset in it. */
+/* Appends "file.c:12", or without a line the symbol and the offset in it. */
 void spot__add_srcline(struct spot spot, const struct profile *profile, struct buf *out);
 
 #endif

@@ -10,7 +10,7 @@
 #include "format/sideband.h"
 #include "object/dso/dso.h"
 
-/* @kernel is given only if its memory, as it was kept, holds this code. */
+/* Makes the dso. @kernel is NULL unless the kept copy of the kernel's memory holds this code. */
 struct dso *dso_bpf__new(const struct ksymbol_record *ksymbol, struct dso *kernel,
 			 struct locator *locator);
 

@@ -22,11 +22,11 @@ struct kernel_source {
 
 struct dso *dso_kernel__new(const struct dso_id *id, const struct kernel_source *source,
 			    struct locator *locator);
-/* @name is "[name]". @kernel must outlive the module's last question. */
+/* Makes a module's dso, whose @name is in brackets. @kernel must outlive its last use. */
 struct dso *dso_module__new(const struct dso_id *id, const char *name, u64 start, u64 end,
 			    struct dso *kernel);
 
-/* The kallsyms that its names came from, or nothing; for archives. */
+/* Returns the kallsyms text that the kernel's names came from, if any, for an archive. */
 struct span dso_kernel__kallsyms(struct dso *kernel);
 /* Reads the kernel's memory as it was kept or, in the same boot, as it is. */
 bool dso_kernel__read_memory(struct dso *kernel, u64 addr, void *data, size_t size);

@@ -172,7 +172,7 @@ static inline bool dso__needs_files(const struct dso *dso)
 
 enum lang dso__lang(const struct dso *dso);
 
-/* Does now what the first question would do. */
+/* Opens and reads now what the first question would, and returns the outcome. */
 enum dso_status dso__load(struct dso *dso);
 
 bool dso__find_symbol(struct dso *dso, u64 offset, struct symbol *symbol);
@@ -197,7 +197,7 @@ u64 dso__address(struct dso *dso, u64 offset);
  * slot of the GOT it is what the slot points to, and *@address becomes that; 0 if it is imported.
  */
 bool dso__find_referent(struct dso *dso, u64 *address, struct symbol *symbol);
-/* The EM_* of its code; 0 where that goes by the kernel's. */
+/* Returns the EM_* number of its code, or 0 if it has that of the recorded kernel. */
 u16 dso__machine(struct dso *dso);
 
 /* Returns whether different names claim @offset, so that dso__find_symbol() may be wrong. */

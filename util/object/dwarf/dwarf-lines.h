@@ -31,14 +31,14 @@ struct line_table {
 	VEC(struct line_sequence) sequences;
 };
 
-/* @unit_dir may be NULL. The table points into it and into the sections. */
+/* Reads the table at @offset. It points into the sections and @unit_dir, which may be NULL. */
 void line_table__init(struct line_table *table, const struct line_sections *sections, u64 offset,
 		      const char *unit_dir);
 void line_table__exit(struct line_table *table);
 
-/* NULL if no row covers @addr. */
+/* Returns the row that covers @addr, or NULL. */
 const struct line_row *line_table__find(const struct line_table *table, u64 addr);
-/* The path of a file by its number, made in @arena on first use; NULL if there is none. */
+/* Returns the path of the file with this @number, or NULL. It is made in @arena on first use. */
 const char *line_table__file(struct line_table *table, u64 number, struct arena *arena);
 
 /* Steps over a unit's length and returns its contents. Sets the size of offsets in it: 4 or 8. */

@@ -11,7 +11,10 @@
 /* Gives the sections addresses: .text first, then the other code as the kernel loads it. */
 void elf_module__lay_out(struct elf_file *elf);
 
-/* Applies those addresses to copies of the debug sections. False if we cannot on its machine. */
+/*
+ * Applies those addresses to copies of the debug sections. Returns false if the relocations of the
+ * file's machine are not supported.
+ */
 bool elf_module__relocate_dwarf(struct elf_file *elf);
 
 #endif

@@ -13,7 +13,7 @@ struct plt_stub {
 	u64 resolver;
 };
 
-/* Whether the link-time address @addr is in a stub. @dynamic is @elf's .dynsym. */
+/* Returns whether the link-time address @addr is in a stub. @dynamic is @elf's .dynsym. */
 bool elf_plt__find(const struct elf_file *elf, const struct elf_symtab *dynamic, u64 addr,
 		   struct plt_stub *stub);
 
@@ -29,7 +29,7 @@ struct elf_got {
 	bool indexed;
 };
 
-/* NULL unless the link-time address @slot is one. */
+/* Returns what the slot at the link-time address @slot points to, or NULL if it is no slot. */
 const struct got_target *elf_got__find(struct elf_got *got, const struct elf_file *elf, u64 slot);
 void elf_got__exit(struct elf_got *got);
 

@@ -26,15 +26,15 @@ struct elf_symtab {
 	struct arena arena;
 };
 
-/* @section may be NULL. @elf must outlive the table. */
+/* Uses the symbols in @section, which may be NULL. @elf must outlive the table. */
 void elf_symtab__init(struct elf_symtab *table, const struct elf_file *elf,
 		      struct elf_section *section);
 void elf_symtab__exit(struct elf_symtab *table);
 
-/* @symbol is in link-time addresses. Among aliases it is the one that perf shows. */
+/* Finds the symbol at a link-time address. Among aliases it chooses the one that perf shows. */
 bool elf_symtab__find(struct elf_symtab *table, u64 addr, struct symbol *symbol);
 bool elf_symtab__address_of(const struct elf_symtab *table, const char *name, u64 *addr);
-/* "" if there is no such entry. */
+/* Returns the name of the symbol at @index, or "" if there is no such entry. */
 const char *elf_symtab__name_at(const struct elf_symtab *table, u64 index);
 
 #endif

@@ -42,7 +42,7 @@ struct genelf {
 	u64 unwind_end;		  /* the file offset at which .eh_frame_hdr ends */
 };
 
-/* Replaces the contents of @out. -EFBIG if the code is more than a gigabyte. */
+/* Replaces the contents of @out with the file. Returns -EFBIG for more than a gigabyte of code. */
 int genelf__write(struct genelf *elf, struct buf *out);
 
 #endif

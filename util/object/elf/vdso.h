@@ -7,7 +7,7 @@
 
 #define VDSO_NAME "[vdso]"
 
-/* A whole ELF file; empty if the kernel gave us none. */
+/* Returns the vdso as a whole ELF file. It is empty if the kernel gave us none. */
 struct span vdso__own_image(void);
 
 #endif

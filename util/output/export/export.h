@@ -8,14 +8,14 @@
 
 #include "profile/filter.h"
 
-/* Gzipped protocol buffers. The profile has rows and lines. */
+/* Writes pprof's gzipped protocol buffers. The profile must have rows and lines. */
 int export__pprof(const struct profile *profile, const struct filter *filter, int fd);
-/* The Firefox Profiler's processed format. The profile has samples. */
+/* Writes the Firefox Profiler's processed format. The profile must have kept its samples. */
 int export__firefox(const struct profile *profile, const struct filter *filter, int fd);
-/* perf's own JSON. The profile has samples. */
+/* Writes perf's own JSON. The profile must have kept its samples. */
 int export__json(const struct profile *profile, const struct filter *filter, int fd);
 
-/* The wall-clock time of a recording's first sample, or failing that a guess; in nanoseconds. */
+/* Returns the wall-clock nanosecond of the first sample, or a guess if that was not recorded. */
 u64 profile__start_time(const struct profile *profile);
 
 #endif

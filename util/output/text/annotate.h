@@ -14,7 +14,7 @@ struct annotate_options {
 	int max_functions; /* for each event; 0 for no limit */
 };
 
-/* "local-period", "global-hits" and so on. */
+/* Parses the value of --percent-type, such as "local-period" or "global-hits". */
 int annotate_options__set_percent_type(struct annotate_options *options, const char *text,
 				       struct error *err);
 
@@ -26,7 +26,7 @@ struct annotate_pick {
 
 typedef VEC(struct annotate_pick) annotate_pick_vec;
 
-/* In the order in which they are printed. */
+/* Lists the functions that the options ask for, in the order in which they are printed. */
 void annotate__pick(const struct annotator *annotator, const struct annotate_options *options,
 		    annotate_pick_vec *picks);
 
@@ -35,7 +35,7 @@ struct annotate_totals {
 	struct error first_problem;
 };
 
-/* The hottest function first, event by event. Returns 0, or the errno of a failed write. */
+/* Prints each event's listings, the hottest first. Returns 0, or the errno of a failed write. */
 int annotate__print(struct annotator *annotator, const struct annotate_options *options, int fd,
 		    struct annotate_totals *totals);
 

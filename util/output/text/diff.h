@@ -24,7 +24,7 @@ struct diff_worst {
 	struct buf name;
 };
 
-/* Both have the same keys and one event. Updates @worst. */
+/* Appends the comparison, and updates @worst. Both sides have the same keys and one event. */
 void diff__print(const struct hists *before, const struct hists *after,
 		 const struct diff_options *options, struct diff_worst *worst, struct buf *out);
 

@@ -8,7 +8,7 @@
 /* Adds "PERF_RECORD_MMAP2 ..." and a newline, as perf prints it. */
 void dump__describe(const struct record *record, struct buf *out);
 
-/* Every record in the order of the file. Returns 0 or the negative errno of a failed write. */
+/* Prints every record in file order. Returns 0, or the negative errno of a failed write. */
 int dump__records(const struct session *session, int fd);
 void dump__stats(const struct recording *recording, bool empty_too, struct buf *out);
 

@@ -5,7 +5,7 @@
 
 #include "format/recording.h"
 
-/* @full adds the long parts: topology, caches and memory. */
+/* Appends the header. @full adds the long parts: topology, caches and memory. */
 void header__print(const struct recording *recording, bool full, struct buf *out);
 
 #endif

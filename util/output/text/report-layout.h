@@ -49,13 +49,13 @@ struct report_layout {
 	bool own_fields;	/* the user named every column, and the entries go in their order */
 };
 
-/* Also says in @profile what the report needs of it. */
+/* Chooses the columns, and sets the options in @profile that the report needs. */
 int report_layout__init(struct report_layout *layout, const struct report_options *options,
 			const struct recording *recording, const struct filter *filter,
 			struct profile_options *profile, struct error *err);
 void report_layout__exit(struct report_layout *layout);
 
-/* How many events, from the one at @first on, go in one table. */
+/* Returns how many events, from the one at @first on, go in one table. */
 u32 report_layout__table_size(const struct report_layout *layout, const struct view_events *events,
 			      u32 first);
 const char *report_layout__header(const struct report_layout *layout, const struct column *column);

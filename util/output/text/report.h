@@ -28,7 +28,7 @@ void report_table__add_entry(const struct report_table *table, const struct hist
 
 /* Each returns 0, or the negative errno of a failed write. */
 int report__print(const struct report_layout *layout, const struct profile *profile, int fd);
-/* One event's table, or one group's. */
+/* Prints one event's table, or one group's. */
 int report__print_table(const struct report_layout *layout, struct hists *hists, int fd);
 
 #endif

@@ -57,13 +57,19 @@ struct script {
 	struct arena arena;
 };
 
-/* Also says in @profile what the script needs of it. Whatever it returns, call script__exit(). */
+/*
+ * Prepares to print, and sets the options in @profile that the script needs. Call script__exit()
+ * even if it fails.
+ */
 int script__init(struct script *script, const struct script_options *options,
 		 const struct session *session, const struct filter *filter,
 		 struct profile_options *profile, struct error *err);
 void script__exit(struct script *script);
 
-/* Whether a recording can be printed a batch at a time: no field needs what comes at its end. */
+/*
+ * Returns whether a recording can be printed a batch at a time: no field needs what comes at its
+ * end.
+ */
 bool script_options__suit_batches(const struct script_options *options);
 bool script__shows_names(const struct script *script);
 
@@ -75,7 +81,7 @@ int script__print_ranks(struct script *script, const struct keyed *ranks, size_t
 /* Writes a file for each event, and adds a line about it to @summary; in script-dumps.c. */
 int script__write_dumps(struct script *script, struct buf *summary, struct error *err);
 
-/* The srccode field; in script-source.c. */
+/* These implement the srccode field, in script-source.c. */
 void script__open_source(struct script *script);
 void script__close_source(struct script *script);
 void script__forget_source_lines(struct script *script);
@@ -85,7 +91,7 @@ void script__add_source_line(const struct script *script, const struct profile_s
 /* Adds the path of the kernel's or a module's file, or the name of any other dso. */
 void dso__add_kernel_path(struct dso *dso, struct buf *out);
 
-/* A dso's name as the options want it. */
+/* Appends a dso's name in the form that the options ask for. */
 static inline void script__add_dso(const struct script *script, struct dso *dso, struct buf *out)
 {
 	if (!dso)
@@ -96,7 +102,7 @@ static inline void script__add_dso(const struct script *script, struct dso *dso,
 		buf__puts(out, dso->name);
 }
 
-/* The fields that are read from the record itself; in script-record.c. */
+/* These implement the fields that are read from the record itself, in script-record.c. */
 void script__open_tracing(struct script *script);
 int script__open_code(struct script *script, struct error *err);
 void script__add_misc(const struct record *record, struct buf *out);

@@ -5,7 +5,7 @@
 
 #include "format/recording.h"
 
-/* With @mappings, each process is followed by all that it mapped, in the order of time. */
+/* Appends the tree. With @mappings, each process is followed by all that it mapped, by time. */
 void tasks__print(const struct recording *recording, bool mappings, struct buf *out);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "profile/view-events.h"
 
-/* Threads and events come in the order of their first count. */
+/* Appends the table. Threads and events come in the order of their first count. */
 void thread_counts__print(const struct view_events *events, struct buf *out);
 
 #endif

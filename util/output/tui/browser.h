@@ -17,10 +17,10 @@ struct browser_source {
 	void *ctx;
 };
 
-/* Runs until the user quits. The screen is open. */
+/* Shows the report until the user quits. The caller has opened @screen. */
 void browser__run(struct screen *screen, const struct browser_source *source);
 
-/* A function's listings; @event is the profile's event whose samples they show. */
+/* Shows a function's listings, with the samples of the profile's event @event. */
 void browser__annotate(struct screen *screen, const struct profile *profile,
 		       const struct annotation_options *options, u32 function, u32 event);
 /* Lets the user choose among @picks, if there are several. */

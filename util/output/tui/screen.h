@@ -51,14 +51,14 @@ struct scroll_list {
 	void *ctx;
 };
 
-/* Whether there is a terminal to browse on, at both ends. */
+/* Returns whether both input and output are a terminal that the browser can use. */
 bool screen__is_available(void);
 int screen__open(struct screen *screen, struct error *err);
 void screen__close(struct screen *screen);
 
-/* Draws @list and moves in it, until a key comes that is not for that. */
+/* Draws @list and scrolls it. Returns the first key that is not one for scrolling. */
 int screen__run(struct screen *screen, struct scroll_list *list);
-/* Reads a line into @text; false if the user thinks better of it. */
+/* Reads a line into @text. Returns false if the user cancels. */
 bool screen__ask(struct screen *screen, const char *prompt, struct buf *text);
 /* Shows lines until a key is pressed. */
 void screen__show(struct screen *screen, const char *title, const char *const *lines, size_t nr);
