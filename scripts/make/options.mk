@@ -31,7 +31,7 @@ $(eval $(call optional,LIBTRACEEVENT,traceevent/event-parse.h sizeof(&tep_print_
 	util/format/tracing-data.c,-ltraceevent))
 $(eval $(call optional,LIBUNWIND,libunwind.h,libunwind-dev,--unwinder libunwind))
 $(eval $(call optional,NCURSES,ncurses.h,libncurses-dev, \
-	the terminal browser,util/output/tui/screen.c,-lncursesw -ltinfo))
+	the terminal browser,util/output/tui/screen.c))
 
 PERF_CPPFLAGS += $(LEFT_OUT:%=-DNO_%)
 SOURCES := $(filter-out $(LEFT_OUT_SOURCES),$(SOURCES)) \

@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-only
-LIBS += -lncursesw -ltinfo -ldeflate
+LIBS += -ldeflate
 $(O)/util/output/page/flamegraph-page.o: $(wildcard $(addprefix util/output/page/*.,html css js))

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/tui/screen.h"
 
+/* Every call goes through a table of pointers, so none may be a macro. */
+#define NCURSES_NOMACROS
+
 #include <locale.h>
 #include <ncurses.h>
 #include <poll.h>
@@ -8,10 +11,31 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "object/dynlib.h"
 #include "output/pager.h"
 
 #define TICK_MS	   50
 #define SHIFT_STEP 8
+
+#define SONAME(major) "libncursesw.so." DYNLIB_QUOTE(major)
+
+/* clang-format off */
+#define NCURSES_FUNCTIONS(X) \
+	X(newterm) X(newwin) X(endwin) X(delscreen) X(cbreak) X(noecho) X(keypad) X(set_escdelay) \
+	X(wtimeout) X(curs_set) X(has_colors) X(start_color) X(use_default_colors) X(init_pair) \
+	X(COLOR_PAIR) X(getmaxx) X(getmaxy) X(wgetch) X(wattrset) X(mvwhline) X(mvwaddnstr) \
+	X(werase) X(wrefresh)
+/* clang-format on */
+
+struct ncurses {
+	NCURSES_FUNCTIONS(DYNLIB_POINTER)
+};
+
+struct terminal {
+	struct ncurses lib;
+	SCREEN *handle;
+	WINDOW *window; /* fills the terminal, and ncurses resizes it with the terminal */
+};
 
 static volatile sig_atomic_t stop_signal;
 static const int stop_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
@@ -21,7 +45,7 @@ static void note_signal(int signo)
 	stop_signal = signo;
 }
 
-bool screen__is_available(void)
+static bool has_terminal(void)
 {
 	const char *term = getenv("TERM");
 
@@ -29,39 +53,69 @@ bool screen__is_available(void)
 	       strcmp(term, "dumb");
 }
 
+static bool ncurses__load(struct ncurses *lib)
+{
+	return dynlib__load(SONAME(NCURSES_VERSION_MAJOR), NCURSES_FUNCTIONS, lib);
+}
+
+bool screen__is_available(void)
+{
+	struct ncurses lib;
+
+	return has_terminal() && ncurses__load(&lib);
+}
+
+/* Returns whether the terminal has colours. */
+static bool set_up_colours(const struct ncurses *lib)
+{
+	if (!terminal__has_colour() || !lib->has_colors() || lib->start_color() != OK ||
+	    lib->use_default_colors() != OK)
+		return false;
+	lib->init_pair(STYLE_HOT, COLOR_RED, -1);
+	lib->init_pair(STYLE_WARM, COLOR_GREEN, -1);
+	lib->init_pair(STYLE_SOURCE, COLOR_CYAN, -1);
+	return true;
+}
+
 int screen__open(struct screen *screen, struct error *err)
 {
-	if (!screen__is_available())
+	struct terminal terminal;
+	const struct ncurses *lib = &terminal.lib;
+
+	if (!has_terminal())
 		return error__set(err, -ENOTTY, "the browser needs a terminal; use --stdio");
+	if (!ncurses__load(&terminal.lib))
+		return error__set(err, -ENOTSUP, "the browser needs %s; install it, or use --stdio",
+				  SONAME(NCURSES_VERSION_MAJOR));
 	setlocale(LC_CTYPE, "");
 	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
 		sigaction(stop_signals[i], &(struct sigaction){ .sa_handler = note_signal }, NULL);
-	screen->terminal = newterm(NULL, stdout, stdin);
-	if (!screen->terminal)
+	terminal.handle = lib->newterm(NULL, stdout, stdin);
+	if (!terminal.handle)
 		return error__set(err, -ENOTTY,
 				  "terminal type '%s' is not known; set TERM, or use --stdio",
 				  getenv("TERM"));
-	cbreak();
-	noecho();
-	keypad(stdscr, true);
-	set_escdelay(25);
-	timeout(TICK_MS);
-	curs_set(0);
-	screen->colour = terminal__has_colour() && has_colors() && start_color() == OK &&
-			 use_default_colors() == OK;
-	if (screen->colour) {
-		init_pair(STYLE_HOT, COLOR_RED, -1);
-		init_pair(STYLE_WARM, COLOR_GREEN, -1);
-		init_pair(STYLE_SOURCE, COLOR_CYAN, -1);
-	}
+	terminal.window = lib->newwin(0, 0, 0, 0);
+	lib->cbreak();
+	lib->noecho();
+	lib->keypad(terminal.window, true);
+	lib->set_escdelay(25);
+	lib->wtimeout(terminal.window, TICK_MS);
+	lib->curs_set(0);
+	screen->colour = set_up_colours(lib);
+	screen->terminal = xmalloc(sizeof(terminal));
+	*screen->terminal = terminal;
 	return 0;
 }
 
 void screen__close(struct screen *screen)
 {
-	if (screen->terminal) {
-		endwin();
-		delscreen(screen->terminal);
+	struct terminal *terminal = screen->terminal;
+
+	if (terminal) {
+		terminal->lib.endwin();
+		terminal->lib.delscreen(terminal->handle);
+		free(terminal);
 	}
 	screen->terminal = NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
@@ -89,11 +143,12 @@ static int screen__key(struct screen *screen)
 		{ 0x7f, '\b' },
 		{ KEY_F(1), '?' },
 	};
+	const struct terminal *terminal = screen->terminal;
 
 	while (!screen->quitting) {
 		struct pollfd input = { .fd = STDIN_FILENO };
-		int news = screen->idle ? screen->idle(screen->ctx) : 0,
-		    key = news == SCREEN_QUIT ? ERR : getch();
+		int news = screen->idle ? screen->idle(screen->ctx) : 0;
+		int key = news == SCREEN_QUIT ? ERR : terminal->lib.wgetch(terminal->window);
 
 		screen->quitting = news == SCREEN_QUIT || stop_signal ||
 				   (key == ERR && poll(&input, 1, 0) > 0);
@@ -109,16 +164,21 @@ static int screen__key(struct screen *screen)
 static void screen__row(const struct screen *screen, int row, const char *text, int shift,
 			enum style style, bool chosen)
 {
+	const struct ncurses *lib = &screen->terminal->lib;
+	WINDOW *window = screen->terminal->window;
+	int column = -shift, columns = lib->getmaxx(window), attributes = A_NORMAL;
 	size_t left = strlen(text);
 	mbstate_t state = { 0 };
-	int column = -shift;
 
-	attrset((style == STYLE_HEADER	      ? A_BOLD :
-		 style == STYLE_BAR || chosen ? A_REVERSE :
-						A_NORMAL) |
-		(screen->colour && style < STYLE_HEADER ? COLOR_PAIR(style) : 0));
-	mvhline(row, 0, ' ' | getattrs(stdscr), COLS);
-	while (left && column < COLS) {
+	if (style == STYLE_HEADER)
+		attributes = A_BOLD;
+	else if (style == STYLE_BAR || chosen)
+		attributes = A_REVERSE;
+	if (screen->colour && style < STYLE_HEADER)
+		attributes |= lib->COLOR_PAIR(style);
+	lib->wattrset(window, attributes);
+	lib->mvwhline(window, row, 0, ' ' | attributes, columns);
+	while (left && column < columns) {
 		wchar_t wide = L'?';
 		size_t len = mbrtowc(&wide, text, left, &state);
 		int width = len <= left ? wcwidth(wide) : -1;
@@ -127,28 +187,43 @@ static void screen__row(const struct screen *screen, int row, const char *text, 
 			state = (mbstate_t){ 0 };
 			len = len <= left ? len : 1;
 		}
-		if (column >= 0 && column + abs(width) <= COLS)
-			mvaddnstr(row, column, width < 0 ? "?" : text, width < 0 ? 1 : (int)len);
+		if (column >= 0 && column + abs(width) <= columns)
+			lib->mvwaddnstr(window, row, column, width < 0 ? "?" : text,
+					width < 0 ? 1 : (int)len);
 		column += abs(width);
 		text += len;
 		left -= len;
 	}
 }
 
-static size_t scroll_list__rows(const struct scroll_list *list)
+static int screen__height(const struct screen *screen)
 {
-	return max(LINES - 2 - !!list->header, 1);
+	return screen->terminal->lib.getmaxy(screen->terminal->window);
+}
+
+/* Draws the last row, and then shows all that was drawn. */
+static void screen__show_status(const struct screen *screen, const char *text)
+{
+	screen__row(screen, screen__height(screen) - 1, text, 0, STYLE_BAR, false);
+	screen->terminal->lib.wrefresh(screen->terminal->window);
+}
+
+static size_t screen__list_rows(const struct screen *screen, const struct scroll_list *list)
+{
+	int rows = screen__height(screen) - 2 - !!list->header;
+
+	return max(rows, 1);
 }
 
 static void screen__draw(const struct screen *screen, struct scroll_list *list)
 {
-	size_t rows = scroll_list__rows(list);
+	size_t rows = screen__list_rows(screen, list);
 	struct buf text = { 0 };
 
 	list->cursor = min(list->cursor, list->nr ? list->nr - 1 : 0);
 	list->top = min(max(list->top, list->cursor - min(list->cursor, rows - 1)), list->cursor);
 	list->top = min(list->top, list->nr - min(list->nr, rows));
-	erase();
+	screen->terminal->lib.werase(screen->terminal->window);
 	screen__row(screen, 0, list->title, 0, STYLE_BAR, false);
 	if (list->header)
 		screen__row(screen, 1, list->header, list->shift, STYLE_HEADER, false);
@@ -160,8 +235,7 @@ static void screen__draw(const struct screen *screen, struct scroll_list *list)
 		screen__row(screen, 1 + !!list->header + (int)(i - list->top), buf__str(&text),
 			    list->shift, style, i == list->cursor);
 	}
-	screen__row(screen, LINES - 1, list->status, 0, STYLE_BAR, false);
-	refresh();
+	screen__show_status(screen, list->status);
 	buf__exit(&text);
 }
 
@@ -173,7 +247,7 @@ int screen__run(struct screen *screen, struct scroll_list *list)
 
 		screen__draw(screen, list);
 		key = screen__key(screen);
-		page = scroll_list__rows(list);
+		page = screen__list_rows(screen, list);
 		if (key == SCREEN_UP || key == SCREEN_PAGE_UP)
 			list->cursor -= min(list->cursor, key == SCREEN_UP ? 1 : page);
 		else if (key == SCREEN_DOWN || key == SCREEN_PAGE_DOWN || key == ' ')
@@ -195,8 +269,7 @@ bool screen__ask(struct screen *screen, const char *prompt, struct buf *text)
 		char *line = xasprintf("%s%s_", prompt, buf__str(text));
 		int key;
 
-		screen__row(screen, LINES - 1, line, 0, STYLE_BAR, false);
-		refresh();
+		screen__show_status(screen, line);
 		free(line);
 		key = screen__key(screen);
 		if (key == '\n' || key == SCREEN_ESCAPE || key == SCREEN_QUIT)

@@ -36,7 +36,7 @@ enum style {
 };
 
 struct screen {
-	void *terminal;
+	struct terminal *terminal;
 	/* Called while no key comes; returns 0, SCREEN_NEW_DATA or SCREEN_QUIT. May be NULL. */
 	int (*idle)(void *ctx);
 	void *ctx;
