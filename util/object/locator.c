@@ -359,10 +359,16 @@ static void search__try_debuglink(struct search *search, const struct elf_file *
 static void search__try_unstripped(struct search *search, const struct elf_file *stripped)
 {
 	struct elf_file copy = { 0 };
+	__autofree char *path = NULL;
+	struct stat st;
 
-	if (search->status == DSO_OK)
+	if (search->status == DSO_OK || !search->locator->buildid_dir || !search->build_id.size)
 		return;
-	search__try_cache(search, "elf");
+	path = buildid_cache__path(search->locator->buildid_dir, &search->build_id, "elf");
+	/* Nearly always it is the stripped file again, and the size tells so without mapping it. */
+	if (stat(path, &st) || (u64)st.st_size == stripped->bytes.size)
+		return;
+	search__try_local(search, xstrdup(path));
 	if (search->status == DSO_OK && (elf_file__init(&copy, search->file->bytes) ||
 					 !(elf_file__section(&copy, ".debug_info") ||
 					   (elf_file__section_of_type(&copy, SHT_SYMTAB) &&
