@@ -7,9 +7,9 @@
 #include "builtin/analysis.h"
 #include "builtin/builtin.h"
 #include "event/event-terms.h"
-#include "record/jit-switches.h"
 #include "record/record-events.h"
 #include "record/recorder.h"
+#include "runtime/launch.h"
 
 #define MEGABYTE       (1024.0 * 1024.0)
 #define MAX_ZSTD_LEVEL 22
@@ -18,7 +18,7 @@ struct record_command {
 	struct host host;
 	struct diag diag;
 	struct recorder rec;
-	struct jit_switches switches;
+	struct launch launch;
 	bool jit, quiet, dry_run;
 	bool mode_given, dump_size_given; /* by --call-graph */
 };
@@ -212,7 +212,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_CALLBACK('g', NULL, command, ARG_NONE, NULL, "record call graphs", parse_g),
 		OPT_CALLBACK(0, "call-graph", command, ARG_REQUIRED, "mode", "fp[,depth][,defer], dwarf[,size] or lbr", parse_call_graph),
 		OPT_BOOL(0, "jit", &command->jit, "have language runtimes name the code that they make"),
-		OPT_BOOL(0, "no-jit-guard", &command->switches.unguarded, "preload nothing to check the switches of --jit in each process"),
+		OPT_BOOL(0, "no-jit-guard", &command->launch.unguarded, "preload nothing to check the switches of --jit in each process"),
 		OPT_BOOL(0, "keep-jit-files", &o->keep_jit_files, "leave the files that --jit makes them write"),
 		OPT_BOOL(0, "unwind-now", &o->unwind_now, "with dwarf, unwind while recording and keep no dumps"),
 		OPT_BOOL(0, "kernel-callchains", &o->kernel_callchains, "keep only their kernel part"),
@@ -339,11 +339,10 @@ static int record_command__run(struct record_command *command)
 	struct record_options *options = &rec->options;
 	struct error err;
 
-	if (command->jit) {
-		options->jit = &command->switches;
-		jit_switches__apply(&command->switches, options, &command->diag,
-				    options->callchain.mode && !command->mode_given);
-	}
+	if (command->jit)
+		record_options__launch(options, &command->launch,
+				       options->callchain.mode && !command->mode_given,
+				       &command->diag);
 	if (options->unwind_now && !command->dump_size_given)
 		options->callchain.stack_size = MAX_STACK_DUMP;
 	if (options->probe_options.interval_ms <= 0 || options->probe_options.timeout_ms <= 0)
@@ -401,7 +400,7 @@ int cmd_record(int argc, const char **argv)
 	    WTERMSIG(workload.status) == SIGTERM)
 		workload.status = 0;
 	recorder__exit(rec);
-	jit_switches__exit(&command.switches);
+	launch__exit(&command.launch);
 	diag__exit(&command.diag);
 	host__exit(&command.host);
 	return status ?: pass_on_status(&workload, stop_signal);

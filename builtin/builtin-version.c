@@ -5,7 +5,7 @@
 #include "base/paths.h"
 #include "bpf/clang/module.h"
 #include "builtin/builtin.h"
-#include "record/jit-switches.h"
+#include "runtime/jvm/switches.h"
 
 /* Whether the macro @name is 1, as the build makes NO_LIBXXX for what it leaves out. */
 #define QUOTE(text)  #text

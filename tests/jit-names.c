@@ -1,48 +1,103 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "runtime/jit-name.h"
-#include "runtime/runtime.h"
+#include "runtime/detect.h"
+#include "runtime/launch.h"
 #include "tests/tests.h"
 
 static void test_names(void)
 {
 	static const struct {
+		enum runtime runtime;
 		const char *symbol, *name, *tier;
 		bool of_language;
 	} cases[] = {
-		{ "JS:o*'inner /a.js:1:2", "inner /a.js:1:2", "turbofan", true },
-		{ "Builtin:ArrayMap", "Builtin:ArrayMap", "builtin", false },
-		{ "py::A.<lambda>:/a:b.py", "A.<lambda> /a:b.py", "interpreted", true },
-		{ "[JIT] inner@/a@2.rb:1", "inner /a@2.rb:1", "yjit", true },
-		{ "zjit::-@@/a.rb:2", "-@ /a.rb:2", "zjit", true },
-		{ "zjit::ZJIT entry trampoline", "zjit::ZJIT entry trampoline", "builtin", false },
-		{ "TRACE-12-3-0$App\\Hot::inner$40", "App\\Hot::inner", "trace", true },
-		{ "JIT$inner", "inner", "function", true },
-		{ "jit$$trace_exit_0", "jit$$trace_exit_0", "builtin", false },
-		{ "julia_sum_of_2_131", "sum_of_2", "", true },
-		{ "jfptr_inner_14", "jfptr_inner_14", "builtin", false },
-		{ "instance class [System.Runtime]System.String [hot] App.Hot::Inner(int32[])[OptimizedTier1]",
-		  "App.Hot.Inner(int32[])", "OptimizedTier1", true },
-		{ "stub Allocate<FixupPrecode>", "stub Allocate<FixupPrecode>", "builtin", false },
-		{ "$hot:inner/2-CodeInfoPrologue", "hot:inner/2", "", true },
-		{ "$global::call_light_bif_shared", "global::call_light_bif_shared", "builtin",
-		  false },
-		{ "java.lang.String[] app.Hot.inner(int, long)", "app.Hot.inner(int, long)", "",
+		{ RUNTIME_NODE, "JS:o*'inner /a.js:1:2", "inner /a.js:1:2", "turbofan", true },
+		{ RUNTIME_NODE, "Builtin:ArrayMap", "Builtin:ArrayMap", "builtin", false },
+		{ RUNTIME_PYTHON, "py::A.<lambda>:/a:b.py", "A.<lambda> /a:b.py", "interpreted",
 		  true },
-		{ "Hot.inner(int, long)", "Hot.inner(int, long)", "", true },
-		{ "Interpreter", "Interpreter", "interpreted", false },
-		{ "a name of one's own", "a name of one's own", "", true },
-		{ "", "", "", true },
+		{ RUNTIME_RUBY, "[JIT] inner@/a@2.rb:1", "inner /a@2.rb:1", "yjit", true },
+		{ RUNTIME_RUBY, "zjit::-@@/a.rb:2", "-@ /a.rb:2", "zjit", true },
+		{ RUNTIME_RUBY, "zjit::ZJIT entry trampoline", "zjit::ZJIT entry trampoline",
+		  "builtin", false },
+		{ RUNTIME_PHP, "TRACE-12-3-0$App\\Hot::inner$40", "App\\Hot::inner", "trace",
+		  true },
+		{ RUNTIME_PHP, "JIT$inner", "inner", "function", true },
+		{ RUNTIME_PHP, "jit$$trace_exit_0", "jit$$trace_exit_0", "builtin", false },
+		{ RUNTIME_JULIA, "julia_sum_of_2_131", "sum_of_2", "", true },
+		{ RUNTIME_JULIA, "jfptr_inner_14", "jfptr_inner_14", "builtin", false },
+		{ RUNTIME_DOTNET,
+		  "instance class [System.Runtime]System.String [hot] App.Hot::Inner(int32[])[OptimizedTier1]",
+		  "App.Hot.Inner(int32[])", "OptimizedTier1", true },
+		{ RUNTIME_DOTNET, "stub Allocate<FixupPrecode>", "stub Allocate<FixupPrecode>",
+		  "builtin", false },
+		{ RUNTIME_ERLANG, "$hot:inner/2-CodeInfoPrologue", "hot:inner/2", "", true },
+		{ RUNTIME_ERLANG, "$global::call_light_bif_shared", "global::call_light_bif_shared",
+		  "builtin", false },
+		{ RUNTIME_JVM, "java.lang.String[] app.Hot.inner(int, long)",
+		  "app.Hot.inner(int, long)", "", true },
+		{ RUNTIME_JVM, "Interpreter", "Interpreter", "interpreted", false },
+		{ RUNTIME_NODE, "RegExp:a:b/1", "RegExp:a:b/1", "", true },
+		{ NO_RUNTIME, "Hot.inner(int, long)", "Hot.inner(int, long)", "", true },
+		{ NO_RUNTIME, "a name of one's own", "a name of one's own", "", true },
+		{ NO_RUNTIME, "", "", "", true },
 	};
 	struct arena arena = { 0 };
 	struct jit_name name;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		jit_name__parse(cases[i].symbol, &arena, &name);
+		runtime_set runtimes = runtime_set__of(cases[i].runtime);
+
+		CHECK_EQ(runtime__of_symbols(&cases[i].symbol, 1), cases[i].runtime);
+		CHECK_EQ(jit_name__parse(cases[i].symbol, runtimes, &arena, &name), !!runtimes);
 		CHECK_STR(name.name, cases[i].name);
 		CHECK_STR(name.tier ?: "", cases[i].tier);
 		CHECK_EQ(name.of_language, cases[i].of_language);
 	}
 	arena__exit(&arena);
+}
+
+static void test_only_the_detected_parser_reads(void)
+{
+	const char *const symbols[] = { "hot:inner/2", "JS:*a /a.js:1:2", "Builtin:ArrayMap" };
+	struct arena arena = { 0 };
+	struct jit_name name;
+
+	CHECK(!jit_name__parse("julia_set_2", runtime_set__of(RUNTIME_PYTHON), &arena, &name));
+	CHECK_STR(name.name, "julia_set_2");
+	CHECK_EQ(runtime__of_symbols(symbols, ARRAY_SIZE(symbols)), RUNTIME_NODE);
+	arena__exit(&arena);
+}
+
+static void test_rows_are_whole(void)
+{
+	for_each_runtime(runtime) {
+		const struct runtime_ops *ops = runtime__ops(runtime);
+
+		CHECK(ops->name && ops->programs && ops->advice);
+		CHECK(ops->nr_guard_notes <= MAX_GUARD_NOTES);
+		for (size_t note = FIRST_GUARD_NOTE; note < ops->nr_guard_notes; note++)
+			CHECK(ops->guard_notes[note].text);
+	}
+}
+
+static void test_guard_reports(void)
+{
+	struct guard_report report;
+
+	for (unsigned int i = 0; i < (NO_RUNTIME + 1) * MAX_GUARD_NOTES; i++) {
+		struct guard_report sent = { .runtime = i / MAX_GUARD_NOTES,
+					     .note = i % MAX_GUARD_NOTES };
+		char path[] = GUARD_REPORT_PATH "?? (deleted)";
+
+		guard_report__encode(sent, path + strlen(GUARD_REPORT_PATH));
+		CHECK(guard_report__decode(path, &report));
+		CHECK_EQ(report.runtime, sent.runtime);
+		CHECK_EQ(report.note, sent.note);
+	}
+	for (const char *const *path =
+		     STR_LIST("", GUARD_REPORT_PATH, GUARD_REPORT_PATH "a",
+			      GUARD_REPORT_PATH "a (deleted)", GUARD_REPORT_PATH "za");
+	     *path; path++)
+		CHECK(!guard_report__decode(*path, &report));
 }
 
 static void test_files(void)
@@ -51,8 +106,11 @@ static void test_files(void)
 	CHECK_EQ(runtime__of_file("/usr/sbin/php-fpm8.2"), RUNTIME_PHP);
 	CHECK_EQ(runtime__of_file("python3.14t"), RUNTIME_PYTHON);
 	CHECK_EQ(runtime__of_file("/opt/libpypy3.9-c.so"), RUNTIME_PYPY);
-	CHECK_EQ(runtime__of_file("/node/bin/node_exporter"), NR_RUNTIMES);
+	CHECK_EQ(runtime__of_file("/node/bin/node_exporter"), NO_RUNTIME);
 }
 
 DEFINE_SUITE("Names that runtimes give", { "functions and tiers", test_names },
-	     { "their own files", test_files });
+	     { "only the detected runtime reads a name", test_only_the_detected_parser_reads },
+	     { "their own files", test_files },
+	     { "every row of the table is whole", test_rows_are_whole },
+	     { "reports of the guard", test_guard_reports });

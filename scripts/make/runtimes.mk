@@ -8,12 +8,14 @@ $(O)/empty-libc.so:
 	$(Q)mkdir -p $(@D) $(RESOURCE_DIR)
 	$(Q)$(CC) -shared -nostdlib -Wl,-soname,libc.so.6 -x c /dev/null -o $@
 
-RUNTIME_HEADERS := $(wildcard util/format/jit-*.h) util/format/jitdump-inlines.h util/base/types.h
+RUNTIME_HEADERS := util/base/str-list.h util/base/types.h util/format/jit-marker.h \
+	util/format/jitdump-inlines.h $(wildcard util/runtime/*.h util/runtime/*/*.h util/runtime/*/inside/*.h)
+GUARD_SOURCES := $(wildcard util/runtime/guard/*.c util/runtime/*/inside/guard.c)
 link_for_any_libc = $(CC) -D_GNU_SOURCE -iquote util $(1) $(CPPFLAGS) $(PERF_CFLAGS) $(CFLAGS) \
 	-U_FORTIFY_SOURCE -shared -fPIC -fvisibility=hidden -nostdlib $(LDFLAGS) \
 	-Wl,-z,undefs,--no-as-needed -o $(UNFINISHED) $(filter %.c,$^) $(O)/empty-libc.so
 
-$(JIT_GUARD): $(wildcard util/runtime/guard/*) $(RUNTIME_HEADERS) | $(O)/empty-libc.so
+$(JIT_GUARD): $(GUARD_SOURCES) $(RUNTIME_HEADERS) | $(O)/empty-libc.so
 	$(Q)echo "  CC      util/runtime/guard"
 	$(Q)$(call link_for_any_libc)
 	$(Q)mv $(UNFINISHED) $@

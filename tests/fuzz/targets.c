@@ -73,8 +73,10 @@ static bool probe(struct dso *dso, u64 offset)
 	bool named = dso__find_symbol(dso, offset, &symbol);
 	u8 code[32];
 
-	if (named)
-		jit_name__parse(symbol.name, &arena, &name);
+	for_each_runtime(runtime) {
+		if (named && jit_name__parse(symbol.name, runtime_set__of(runtime), &arena, &name))
+			jit_name__lasting(name.name, &arena);
+	}
 	dso__find_lines(dso, offset, lines, ARRAY_SIZE(lines));
 	dso__read(dso, offset, code, sizeof(code));
 	dso__address(dso, offset);

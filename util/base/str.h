@@ -4,7 +4,10 @@
 #define LIVEPERF_BASE_STR_H
 
 #include "base/arena.h"
+#include "base/str-list.h"
 #include "base/vec.h"
+
+#define DIGITS "0123456789"
 
 static inline bool str__starts(const char *str, const char *prefix)
 {
@@ -19,6 +22,14 @@ static inline const char *str__after_any(const char *str, const char *const *pre
 			return str + strlen(*prefixes);
 	}
 	return NULL;
+}
+
+#define str__after(str, ...) str__after_any(str, STR_LIST(__VA_ARGS__))
+
+/* Returns whether @str consists of one or more decimal digits. */
+static inline bool str__is_digits(const char *str)
+{
+	return *str && !str[strspn(str, DIGITS)];
 }
 
 bool str__ends(const char *str, const char *suffix);

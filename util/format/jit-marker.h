@@ -10,8 +10,10 @@
 #ifndef LIVEPERF_FORMAT_JIT_MARKER_H
 #define LIVEPERF_FORMAT_JIT_MARKER_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -20,6 +22,38 @@
 #define STAND_IN_NAME  "liveperf-marker-"
 #define STAND_IN_PATH  "/memfd:" STAND_IN_NAME
 #define MAX_MEMFD_NAME 249
+
+/* The guard's reports (runtime/guard/protocol.h) are memfds too, and hold no code either. */
+#define GUARD_REPORT_NAME "liveperf-guard-"
+#define GUARD_REPORT_PATH "/memfd:" GUARD_REPORT_NAME
+
+/* Reads the digits at *@text, and moves past them. Returns -1 if there are none. */
+static inline int jitdump_path__number(const char **text)
+{
+	size_t digits = strspn(*text, "0123456789");
+	unsigned int number = 0;
+
+	for (size_t i = 0; i < digits; i++)
+		number = number * 10 + (*(*text)++ - '0');
+	return digits ? (int)(number & INT_MAX) : -1;
+}
+
+/*
+ * Returns the pid in the path of a jitdump, or -1 if the path is not that of one. Such a file is
+ * named jit-PID.dump. Only the first @len bytes count, so that " (deleted)" may follow.
+ */
+static inline int jitdump_path__pid(const char *path, size_t len)
+{
+	const char *slash = strrchr(path, '/'), *at = slash ? slash + 1 : path;
+	int pid;
+
+	if (strncmp(at, "jit-", strlen("jit-")))
+		return -1;
+	at += strlen("jit-");
+	pid = jitdump_path__number(&at);
+	return at + strlen(".dump") == path + len && !strncmp(at, ".dump", strlen(".dump")) ? pid :
+											      -1;
+}
 
 /* Maps a page of an empty memfd as code, which a recording hears of. MAP_FAILED if it cannot. */
 static inline void *map_memfd_as_code(const char *name)

@@ -7,6 +7,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/str.h"
+#include "format/jit-marker.h"
 
 #define JITDUMP_MAGIC	 0x4a695444
 #define FILE_HEADER_SIZE 40
@@ -36,14 +37,7 @@ void jitdump__exit(struct jitdump *dump)
 
 bool jitdump__is_marker(const char *path)
 {
-	const char *name = str__basename(path);
-	size_t digits;
-
-	if (!str__starts(name, "jit-"))
-		return false;
-	digits = strspn(name + 4, "0123456789");
-	return digits && str__starts(name + 4 + digits, ".dump") &&
-	       str__undeleted_length(name + 4 + digits) == strlen(".dump");
+	return jitdump_path__pid(path, str__undeleted_length(path)) >= 0;
 }
 
 bool jitdump__is_32bit(const struct jitdump *dump)

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/str.h"
-#include "format/jit-guard.h"
+#include "format/jit-marker.h"
 #include "format/jitdump.h"
 
 #define MISC_MMAP_BUILD_ID (1 << 14)

@@ -3,7 +3,7 @@
 
 #include "object/dso/dso-jitdump.h"
 #include "output/percent.h"
-#include "runtime/runtime.h"
+#include "runtime/detect.h"
 
 #define MAX_NAMED_DSOS 3
 
@@ -113,7 +113,7 @@ static int compare_weights(const void *left, const void *right)
 
 /* What the processes with unnamed JIT code are. */
 struct suspects {
-	bool runtimes[NR_RUNTIMES + 1];
+	runtime_set silent; /* the runtimes of those that write no names */
 	bool torn, switched_on;
 };
 
@@ -127,9 +127,8 @@ static bool space__maps_any(const struct space *space, const struct u64map *dsos
 }
 
 static void suspects__add(struct suspects *suspects, const struct machine *machine,
-			  const struct space *space)
+			  const struct space *space, runtime_set runtimes)
 {
-	enum runtime runtime = NR_RUNTIMES;
 	struct dso *perf_map = machine->dsos.items[space->perf_map];
 	struct dso_file files[DSO_MAX_FILES];
 	bool switched_on = dso__load(perf_map) == DSO_OK && dso__files(perf_map, files);
@@ -140,33 +139,28 @@ static void suspects__add(struct suspects *suspects, const struct machine *machi
 		suspects->torn |= jitdump__is_torn(dump) || !dump->loads.nr;
 		switched_on = true;
 	}
-	vec__for_each(mapping, &space->mappings) {
-		struct dso *dso = mapping->dso == NO_ID ? NULL : machine->dsos.items[mapping->dso];
-		enum runtime found = dso && dso__traits(dso)->mapped_from_file ?
-					     runtime__of_file(dso->id.path) :
-					     NR_RUNTIMES;
-
-		runtime = min(runtime, found);
-	}
 	suspects->switched_on |= switched_on;
-	suspects->runtimes[switched_on ? NR_RUNTIMES : runtime] = true;
+	if (!switched_on)
+		suspects->silent |= runtime_set__of(runtime_set__first(runtimes));
 }
 
 /* Returns false if there is nothing better to say than the general remedy. */
 static bool print_jit_remedy(const struct machine *machine, const struct u64map *dsos,
 			     struct buf *out)
 {
+	__autofree runtime_set *runtimes = runtimes__by_space(machine);
 	struct suspects suspects = { 0 };
 	size_t before = out->len;
 
 	vec__for_each(space, &machine->spaces) {
 		if (space->perf_map != NO_ID && space__maps_any(space, dsos))
-			suspects__add(&suspects, machine, space);
+			suspects__add(&suspects, machine, space,
+				      runtimes[space - machine->spaces.items]);
 	}
-	for (enum runtime runtime = 0; runtime < NR_RUNTIMES; runtime++) {
-		if (suspects.runtimes[runtime])
-			buf__printf(out, "; the runtime is %s: %s", runtime__name(runtime),
-				    runtime__remedy(runtime));
+	for_each_runtime(runtime) {
+		if (suspects.silent & runtime_set__of(runtime))
+			buf__printf(out, "; the runtime is %s: %s", runtime__ops(runtime)->name,
+				    runtime__ops(runtime)->advice);
 	}
 	if (suspects.torn)
 		buf__puts(

@@ -3,7 +3,10 @@
 #include "base/str.h"
 #include "object/demangle.h"
 #include "profile/profile.h"
-#include "runtime/jit-name.h"
+#include "runtime/detect.h"
+
+/* How many of a dso's symbols are looked at to tell a runtime by its names. */
+#define MAX_WITNESSES 32
 
 /* One dso's frames. Its function ids count from 0 until all are joined. */
 struct batch {
@@ -21,6 +24,8 @@ struct namer {
 	struct dso *dso;
 	enum lang lang;
 	bool is_jit;
+	runtime_set runtimes; /* whose names the dso has */
+	bool has_asked_names;
 
 	struct symbol symbol; /* the last that was found, and the site that it makes */
 	struct site site;
@@ -91,6 +96,39 @@ static u32 namer__add_by_name(struct namer *namer, struct function function)
 	}
 }
 
+/* Adds the runtime that most of the unknown names are of, among @unknown and some others. */
+static void namer__detect_by_names(struct namer *namer, const char *unknown)
+{
+	const struct batch *batch = namer->batch;
+	size_t step = batch->nr_frames / MAX_WITNESSES + 1, nr = 0;
+	const char *witnesses[MAX_WITNESSES + 1];
+
+	witnesses[nr++] = unknown;
+	for (size_t i = 0; i < batch->nr_frames; i += step) {
+		struct jit_name name;
+		struct symbol symbol;
+
+		if (dso__find_symbol(namer->dso, batch->frames[i].key, &symbol) &&
+		    !jit_name__parse(namer__demangled(namer, symbol.name), namer->runtimes,
+				     &namer->batch->arena, &name))
+			witnesses[nr++] = name.name;
+	}
+	namer->runtimes |= runtime_set__of(runtime__of_symbols(witnesses, nr));
+	namer->has_asked_names = true;
+}
+
+static void namer__parse(struct namer *namer, const char *symbol, struct jit_name *name)
+{
+	struct arena *arena = &namer->batch->arena;
+
+	if (jit_name__parse(symbol, namer->runtimes, arena, name) || namer->has_asked_names)
+		return;
+	/* The process's files do not show a runtime that is linked into a program of another name.
+	 */
+	namer__detect_by_names(namer, symbol);
+	jit_name__parse(symbol, namer->runtimes, arena, name);
+}
+
 static const char *namer__language_name(struct namer *namer, const struct jit_name *name)
 {
 	return namer->profile->options.lasting_names ?
@@ -111,7 +149,7 @@ static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol
 			       .end = symbol->end };
 	function.name = site->symbol;
 	if (namer->is_jit) {
-		jit_name__parse(site->symbol, &namer->batch->arena, &name);
+		namer__parse(namer, site->symbol, &name);
 		site->tier = name.tier;
 		function.of_language = name.of_language;
 		if (!namer->profile->options.raw_names) {
@@ -163,7 +201,7 @@ static void namer__add_inlined(struct namer *namer, const struct source_line *li
 		struct jit_name name;
 
 		if (namer->is_jit) {
-			jit_name__parse(function.name, &namer->batch->arena, &name);
+			namer__parse(namer, function.name, &name);
 			function.of_language = name.of_language;
 			function.name = namer->profile->options.raw_names ?
 						function.name :
@@ -222,7 +260,20 @@ struct job {
 	struct profile *profile;
 	VEC(struct batch) batches;
 	struct keyed *schedule;
+	runtime_set *runtimes_by_dso; /* NULL if no batch has JIT code */
 };
+
+static void job__detect_runtimes(struct job *job)
+{
+	vec__for_each(batch, &job->batches) {
+		const struct dso *dso = profile__dso(job->profile, batch->dso);
+
+		if (dso && dso__lang(dso) == LANG_JIT) {
+			job->runtimes_by_dso = runtimes__by_dso(&job->profile->session->machine);
+			return;
+		}
+	}
+}
 
 static void job__run_batch(void *ctx, unsigned int worker __maybe_unused, size_t index)
 {
@@ -235,6 +286,8 @@ static void job__run_batch(void *ctx, unsigned int worker __maybe_unused, size_t
 
 	namer.lang = namer.dso ? dso__lang(namer.dso) : LANG_UNKNOWN;
 	namer.is_jit = namer.lang == LANG_JIT;
+	if (namer.is_jit)
+		namer.runtimes = job->runtimes_by_dso[batch->dso];
 	for (size_t i = 0; i < batch->nr_frames; i++)
 		batch->frames[i].key = frames[batch->frames[i].value].offset -
 				       frames[batch->frames[i].value].is_return;
@@ -294,6 +347,7 @@ void profile__symbolize(struct profile *profile)
 						UINT32_MAX - job.batches.items[i].nr_frames,
 					i };
 	keyed__sort(job.schedule, job.batches.nr);
+	job__detect_runtimes(&job);
 	progress__begin(progress, "Finding names", nr);
 	parallel__for(parallel__workers(), job.batches.nr, job__run_batch, &job);
 	progress__end(progress);
@@ -305,5 +359,6 @@ void profile__symbolize(struct profile *profile)
 		profile__join_batch(profile, batch);
 	vec__exit(&job.batches);
 	free(job.schedule);
+	free(job.runtimes_by_dso);
 	free(order);
 }

@@ -3,13 +3,12 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/rooted.h"
 #include "base/str.h"
-#include "format/jit-guard.h"
+#include "format/jit-marker.h"
 
 #define MAX_OPEN_FILES 256
 /* File times are coarse, and clocks get adjusted. */
@@ -81,24 +80,11 @@ static void jit_files__adopt(struct jit_files *files, struct jit_file *file, int
 
 static void jit_process__read_arguments(struct jit_process *process)
 {
-	static const char *const switches[] = { "--perf-prof", "--perf-basic-prof", "yjit-perf",
-						"PerfMap",     "jit_debug",	    "perf_jit",
-						"-Xperf" };
-	__autofree char *path = xasprintf("/proc/%d/cmdline", process->pid);
 	struct buf text = { 0 };
 	str_vec args = { 0 };
 
-	file__read(path, 1 << 20, &text);
-	for (const char *word = buf__str(&text), *end = word + text.len; word < end;
-	     word += strlen(word) + 1) {
-		for (size_t i = 0; i < ARRAY_SIZE(switches); i++)
-			process->asked_itself |= !!strstr(word, switches[i]);
-		process->asked_itself |=
-			args.nr && !strcmp(*vec__last(&args), "-X") && !strcmp(word, "perf");
-		vec__push(&args, word);
-	}
-	vec__push(&args, NULL);
-	process->asked_for_log = node_args__ask_for_log(args.items);
+	process__arguments(process->pid, &text, &args);
+	process->wanted = wanted_files__of(args.items);
 	vec__exit(&args);
 	buf__exit(&text);
 }
@@ -191,7 +177,7 @@ void jit_files__add_dump(struct jit_files *files, const struct mmap_record *mark
 		fd = if_marked(file__open_regular(mapping, &st), &st, marker, process);
 	/* A process that is gone can no longer say who it was, but its dump does. */
 	if (fd >= 0 && process->ended) {
-		process->inner_pid = (pid_t)strtol(str__basename(path) + strlen("jit-"), NULL, 10);
+		process->inner_pid = jitdump_path__pid(path, strlen(path));
 		process->uid = st.st_uid;
 	}
 	vec__push(&process->dumps, (struct jit_file){ .path = path, .fd = -1 });
@@ -235,19 +221,15 @@ void jit_files__look_for_map(struct jit_files *files, struct jit_process *proces
 }
 
 /*
- * Whether its runtime wrote the file @name beside @file. Beside a map, that is a dump which no
- * marker told of, as on a noexec mount.
+ * Returns whether its runtime wrote the file @name beside @file. Beside a map, that is a dump which
+ * no marker told of, as on a noexec mount.
  */
 static bool jit_file__comes_with(const struct jit_file *file, const struct jit_process *process,
 				 const char *name)
 {
-	__autofree char *dump = xasprintf("jit-%d.dump", process->inner_pid);
-	__autofree char *log = xasprintf("isolate-0x*-%d-v8.log", process->inner_pid);
-	__autofree char *info = xasprintf("perfinfo-%d.map", process->inner_pid);
-
 	if (file == &process->map)
-		return !strcmp(dump, name);
-	return (!process->asked_for_log && !fnmatch(log, name, 0)) || !strcmp(info, name);
+		return jitdump_path__pid(name, strlen(name)) == process->inner_pid;
+	return leftovers__has_file(name, process->inner_pid, process->wanted);
 }
 
 /* Only a name that still leads to the very file is removed. */
@@ -272,8 +254,7 @@ static void jit_file__remove(const struct jit_file *file, const struct jit_proce
 			    st.st_uid == owner && st.st_mtime + AGE_SLACK >= process->started)
 				unlinkat(dirfd(dir), entry->d_name, 0);
 		}
-		if (str__starts(str__basename(parent), "llvm-IR-jit-") ||
-		    str__starts(parent, NODE_DUMP_DIR))
+		if (leftovers__has_dir(parent))
 			rmdir(parent);
 	}
 	closedir(dir);

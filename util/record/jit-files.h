@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "format/sideband.h"
 #include "host/processes.h"
+#include "runtime/leftovers.h"
 
 struct jit_file {
 	char *path; /* as its process knows it */
@@ -25,8 +26,7 @@ struct jit_process {
 	time_t started;
 	const char *root; /* NULL for ours */
 	bool ended, in_earlier_slice;
-	bool asked_itself;  /* its own command line has it write the files */
-	bool asked_for_log; /* or V8's log */
+	struct wanted_files wanted;
 	unsigned int looks; /* for its map, so far */
 	VEC(struct jit_file) dumps;
 	struct jit_file map;

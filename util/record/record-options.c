@@ -5,6 +5,11 @@
 #include <time.h>
 
 #include "format/attr-defer.h"
+#include "runtime/launch.h"
+
+/* A call in an interpreter takes some hundreds of bytes of the C stack. */
+#define JIT_STACK_DUMP_SIZE	 32768
+#define JIT_STACK_DUMP_FREQUENCY 999
 
 #define DEFAULT_FREQUENCY 4000
 
@@ -145,6 +150,29 @@ void record_options__exit(struct record_options *options)
 	vec__exit(&options->switch_output.triggers);
 	vec__exit(&options->probes);
 	vec__exit(&options->probe_options.compile.flags);
+}
+
+void record_options__launch(struct record_options *options, struct launch *launch,
+			    bool may_dump_stacks, struct diag *diag)
+{
+	if (options->callchain.mode == CALLCHAIN_DWARF)
+		launch->stacks = STACKS_DUMPED;
+	else if (may_dump_stacks)
+		launch->stacks = STACKS_UNDECIDED;
+	launch__prepare(launch, options->command, diag);
+	options->jit = launch;
+	if (!options->command)
+		return;
+	options->command = launch->command.items;
+	options->environment = &launch->environment;
+	if (launch->stacks != STACKS_DUMPED || options->callchain.mode == CALLCHAIN_DWARF)
+		return;
+	options->callchain = (struct callchain_options){ .mode = CALLCHAIN_DWARF,
+							 .stack_size = JIT_STACK_DUMP_SIZE };
+	if (!options->frequency && !options->period)
+		options->frequency = JIT_STACK_DUMP_FREQUENCY;
+	diag__debug(diag, "--jit: for %s, --call-graph dwarf,%d", runtime__ops(launch->named)->name,
+		    JIT_STACK_DUMP_SIZE);
 }
 
 bool record_options__have_output(const struct record_options *options)

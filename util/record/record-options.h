@@ -9,7 +9,7 @@
 
 #define FREQUENCY_MAX UINT64_MAX
 
-struct jit_switches;
+struct launch;
 
 struct switch_options {
 	bool on_signal;
@@ -59,7 +59,7 @@ struct record_options {
 	unsigned int synthesis; /* enum synthesis */
 	bool one_group;
 
-	struct jit_switches *jit; /* what --jit has switched on, or NULL without that option */
+	struct launch *jit; /* what --jit has switched on, or NULL without that option */
 	bool keep_jit_files;
 	str_vec probes; /* their paths */
 	struct probe_options probe_options;
@@ -79,6 +79,12 @@ void record_options__exit(struct record_options *options);
 /* Checks what contradicts itself, and fits the frequency to the kernel's limit. */
 int record_options__settle(struct record_options *options, const struct host *host,
 			   struct diag *diag, struct error *err);
+/*
+ * For --jit: prepares @launch, and takes the command and its environment from that. With
+ * @may_dump_stacks, call graphs come from stack dumps if the command's runtime needs that.
+ */
+void record_options__launch(struct record_options *options, struct launch *launch,
+			    bool may_dump_stacks, struct diag *diag);
 
 bool record_options__have_output(const struct record_options *options);
 bool record_options__write_to_stdout(const struct record_options *options);

@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the name that a runtime gives its code says: the function, and how it was compiled. */
+/*
+ * A runtime's name for a piece of code says which function that is, and how it was compiled.
+ * Strings in the results are in the arguments or in the arena. Safe across threads, each with its
+ * own arena.
+ */
 #ifndef LIVEPERF_RUNTIME_JIT_NAME_H
 #define LIVEPERF_RUNTIME_JIT_NAME_H
 
 #include "base/arena.h"
+#include "runtime/table.h"
 
 struct jit_name {
 	const char *name; /* as its language writes it; the same for all its compilations */
@@ -11,10 +16,24 @@ struct jit_name {
 	bool of_language; /* false for the runtime's stubs and interpreter */
 };
 
-/* Strings in the result are in @symbol or in @arena. */
-void jit_name__parse(const char *symbol, struct arena *arena, struct jit_name *name);
+/*
+ * Reads @symbol as a name that one of @runtimes gave, and returns whether it is one. If it is not,
+ * @name is the symbol as it stands.
+ */
+bool jit_name__parse(const char *symbol, runtime_set runtimes, struct arena *arena,
+		     struct jit_name *name);
 
-/* A function's name without what an edit or another checkout changes: its line and directory. */
+/*
+ * Returns a function's name without what an edit or another checkout changes, which is its line and
+ * its directory.
+ */
 const char *jit_name__lasting(const char *name, struct arena *arena);
+
+/* These two are for the parsers. The first marks @name as a stub of the runtime, and returns true.
+ */
+bool jit_name__mark_stub(struct jit_name *name);
+/* Returns "FUNCTION FILE" for a @text in which @separator parts the two, or @text if that is NULL.
+ */
+const char *jit_name__with_file(const char *text, const char *separator, struct arena *arena);
 
 #endif

@@ -1,273 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * record --jit on processes that are running. A JVM is asked to load the agent, through HotSpot's
- * attach socket, which it opens on SIGQUIT if it finds a file that says so.
- */
-#include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
-#include <sys/socket.h>
-#include <sys/un.h>
+/* record --jit on processes that are running: each is made to name its code, or advice is given. */
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/paths.h"
-#include "base/str.h"
-#include "format/jitdump.h"
-#include "host/process.h"
-#include "record/jit-switches.h"
 #include "record/stages/table.h"
-#include "runtime/runtime.h"
+#include "runtime/detect.h"
 
-#define WAIT_STEP_US  10000
-#define WAIT_STEPS    500
-#define REPLY_SECONDS 30
-#define MAX_TEXT      (256 << 20)
-
-struct jvm {
-	pid_t pid;
-	struct process_status status;
-	int tmp; /* its /tmp */
-};
-
-static void read_proc(pid_t pid, const char *name, struct buf *text)
+static bool has_perf_map(pid_t pid, pid_t inner_pid)
 {
-	__autofree char *path = xasprintf("/proc/%d/%s", pid, name);
+	__autofree char *root = process__root_path(pid);
+	__autofree char *path = xasprintf("%s/tmp/perf-%d.map", root, inner_pid);
 
-	file__read(path, MAX_TEXT, text);
-	buf__str(text);
-}
-
-static bool was_started_with(pid_t pid, const char *option)
-{
-	struct buf text = { 0 };
-	bool found;
-
-	read_proc(pid, "cmdline", &text);
-	read_proc(pid, "environ", &text);
-	found = memmem(text.data, text.len, option, strlen(option));
-	buf__exit(&text);
-	return found;
-}
-
-static int jvm__create(const struct jvm *jvm, int dir, const char *name, struct span data)
-{
-	int ret, fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	if (fd < 0)
-		return error__errno();
-	ret = file__write_all(fd, data.data, data.size);
-	if (!ret && (fchmod(fd, 0500) || (!geteuid() && fchown(fd, jvm->status.uid, -1))))
-		ret = error__errno();
-	close(fd);
-	if (ret)
-		unlinkat(dir, name, 0);
-	return ret;
-}
-
-static bool jvm__listens(const struct jvm *jvm, const char *name)
-{
-	struct stat st;
-
-	return !fstatat(jvm->tmp, name, &st, AT_SYMLINK_NOFOLLOW) && S_ISSOCK(st.st_mode) &&
-	       st.st_uid == jvm->status.uid;
-}
-
-static int jvm__wake(const struct jvm *jvm, const char *socket_name, struct error *err)
-{
-	__autofree char *trigger = xasprintf(".attach_pid%d", jvm->status.inner_pid);
-	int ret;
-
-	if (jvm__listens(jvm, socket_name))
-		return 0;
-	/* The signal would end the first kind, and have the second print its threads. */
-	if (!(jvm->status.caught_signals & BIT(SIGQUIT - 1)) ||
-	    was_started_with(jvm->pid, "+DisableAttachMechanism"))
-		return error__set(err, -ENOTSUP, "it does not take agents while it runs");
-	ret = jvm__create(jvm, jvm->tmp, trigger, (struct span){ 0 });
-	if (ret)
-		return error__set(err, ret, "cannot create /tmp/%s: %s", trigger, strerror(-ret));
-	kill(jvm->pid, SIGQUIT);
-	for (int i = 0; i < WAIT_STEPS && !jvm__listens(jvm, socket_name); i++)
-		usleep(WAIT_STEP_US);
-	unlinkat(jvm->tmp, trigger, 0);
-	return jvm__listens(jvm, socket_name) ? 0 :
-						error__set(err, -ETIMEDOUT, "it does not answer");
-}
-
-static int jvm__request_load(const struct jvm *jvm, const char *socket_name, const char *agent,
-			     struct error *err)
-{
-	const struct timeval patience = { REPLY_SECONDS, 0 };
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	int ret = 0, fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	struct buf text = { 0 };
-	struct ucred peer;
-
-	if (fd < 0)
-		return error__set(err, error__errno(), "%m");
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/%s", jvm->tmp,
-		 socket_name);
-	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-	/* The protocol's version, the command and three arguments, each ended by a NUL. */
-	buf__printf(&text, "1%cload%c%s%ctrue%c%c", 0, 0, agent, 0, 0, 0);
-	if (connect(fd, (struct sockaddr *)&address, sizeof(address)) ||
-	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }))
-		ret = error__set(err, error__errno(), "/tmp/%s: %m", socket_name);
-	else if (peer.pid != jvm->pid)
-		ret = error__set(err, -EPERM, "/tmp/%s belongs to another process", socket_name);
-	else if (send(fd, text.data, text.len, MSG_NOSIGNAL) < 0)
-		ret = error__set(err, error__errno(), "/tmp/%s: %m", socket_name);
-	text.len = 0;
-	if (!ret && (file__read_fd(fd, 4096, &text) ||
-		     (strcmp(buf__str(&text), "0\n0\n") && !strstr(text.data, "return code: 0"))))
-		ret = error__set(err, -EIO, "it answered '%s'", buf__str(&text));
-	buf__exit(&text);
-	close(fd);
-	return ret;
-}
-
-/* Its directory @path, by no symbolic link, since that could lead out of its root. Or -errno. */
-static int jvm__open_dir(const struct jvm *jvm, const char *path)
-{
-	__autofree char *root = xasprintf("/proc/%d/root", jvm->pid), *names = xstrdup(path + 1);
-	int dir = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-	if (dir < 0)
-		return error__errno();
-	for (char *rest = names, *name; dir >= 0 && (name = strsep(&rest, "/"));) {
-		int parent = dir;
-
-		dir = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-		if (dir < 0)
-			dir = error__errno();
-		close(parent);
-	}
-	return dir;
-}
-
-/* Returns -ENOEXEC, and leaves @err alone, if the directory @path cannot hold a library. */
-static int jvm__load_copy(const struct jvm *jvm, const char *socket_name, const char *path,
-			  struct span image, struct error *err)
-{
-	__autofree char *copy = xasprintf("%s/liveperf-jvmti-%d.so", path, getpid());
-	int ret = -ENOEXEC, dir = jvm__open_dir(jvm, path);
-	struct statvfs mount;
-
-	if (dir < 0)
-		return ret;
-	if (!fstatvfs(dir, &mount) && !(mount.f_flag & ST_NOEXEC) &&
-	    !jvm__create(jvm, dir, str__basename(copy), image)) {
-		ret = jvm__request_load(jvm, socket_name, copy, err);
-		unlinkat(dir, str__basename(copy), 0);
-	}
-	close(dir);
-	return ret;
-}
-
-static bool jvm__sees(const struct jvm *jvm, const char *path, const struct stat *ours)
-{
-	__autofree char *inside = xasprintf("/proc/%d/root%s", jvm->pid, path);
-	struct stat st;
-
-	return !stat(inside, &st) && st.st_dev == ours->st_dev && st.st_ino == ours->st_ino;
-}
-
-/*
- * It is given a copy of the agent, since it may be in a container or another user's. Where every
- * place for one is mounted noexec, it may still be able to read the original.
- */
-static int jvm__load_agent(const struct jvm *jvm, const char *socket_name, const char *agent,
-			   struct error *err)
-{
-	static const char *const places[] = { "/tmp", "/var/tmp", "/dev/shm" };
-	struct file_map image;
-	struct stat st;
-	int ret = file_map__open(&image, agent, &st);
-
-	if (ret)
-		return error__set(err, ret, "%s: %s", agent, strerror(-ret));
-	ret = -ENOEXEC;
-	for (size_t i = 0; ret == -ENOEXEC && i < ARRAY_SIZE(places); i++)
-		ret = jvm__load_copy(jvm, socket_name, places[i],
-				     (struct span){ image.data, image.size }, err);
-	file_map__close(&image);
-	if (ret != -ENOEXEC)
-		return ret;
-	if (jvm__sees(jvm, agent, &st) && !jvm__request_load(jvm, socket_name, agent, err))
-		return 0;
-	return error__set(
-		err, ret,
-		"its /tmp, /var/tmp and /dev/shm are noexec or not writable, and it cannot load %s",
-		agent);
-}
-
-static int jvm__attach(struct jvm *jvm, struct error *err)
-{
-	__autofree char *socket_name = xasprintf(".java_pid%d", jvm->status.inner_pid);
-	__autofree char *agent = paths__resource(JVM_AGENT);
-	int ret;
-
-	if (!agent)
-		return error__set(err, -ENOENT, "this liveperf was built without a JDK");
-	jvm->tmp = jvm__open_dir(jvm, "/tmp");
-	if (jvm->tmp < 0)
-		return error__set(err, jvm->tmp, "cannot open its /tmp: %s", strerror(-jvm->tmp));
-	ret = jvm__wake(jvm, socket_name, err);
-	if (!ret)
-		ret = jvm__load_agent(jvm, socket_name, agent, err);
-	close(jvm->tmp);
-	return ret;
-}
-
-static enum runtime find_runtime(pid_t pid, bool *has_dump)
-{
-	enum runtime runtime = NR_RUNTIMES;
-	struct buf maps = { 0 };
-	char *rest, *line;
-
-	read_proc(pid, "maps", &maps);
-	for (rest = maps.data; (line = strsep(&rest, "\n"));) {
-		const char *path = strchr(line, '/');
-		enum runtime found = path ? runtime__of_file(path) : NR_RUNTIMES;
-
-		runtime = min(runtime, found);
-		*has_dump |= path && jitdump__is_marker(path);
-	}
-	buf__exit(&maps);
-	return runtime;
+	return !access(path, F_OK);
 }
 
 static void prepare_process(pid_t pid, struct diag *diag)
 {
-	bool has_dump = false;
-	enum runtime runtime = find_runtime(pid, &has_dump);
-	__autofree char *map = NULL;
-	struct jvm jvm = { .pid = pid };
-	struct error err;
+	struct process_status status;
+	const struct runtime_ops *ops;
+	bool has_dump;
+	runtime_set runtimes = runtimes__of_process(pid, &has_dump);
 
-	if (runtime == NR_RUNTIMES || !process__status(pid, &jvm.status))
+	if (!runtimes || !process__status(pid, &status))
 		return;
-	map = xasprintf("/proc/%d/root/tmp/perf-%d.map", pid, jvm.status.inner_pid);
-	if (has_dump || (runtime != RUNTIME_JVM && !access(map, F_OK)))
-		diag__debug(diag, "--jit: process %d writes a %s already", pid,
-			    has_dump ? "jitdump" : "perf map");
-	else if (runtime != RUNTIME_JVM)
+	ops = runtime__ops(runtime_set__first(runtimes));
+	if (has_dump)
+		diag__debug(diag, "--jit: process %d writes a jitdump already", pid);
+	else if (ops->attach)
+		ops->attach(pid, diag);
+	else if (has_perf_map(pid, status.inner_pid))
+		diag__debug(diag, "--jit: process %d writes a perf map already", pid);
+	else
 		diag__warn(
 			diag,
 			"process %d is %s, and writes no jitdump or perf map; for names it has to be restarted: %s",
-			pid, runtime__name(runtime), runtime__remedy(runtime));
-	else if (jvm__attach(&jvm, &err))
-		diag__warn(
-			diag,
-			"cannot load the agent into the JVM %d: %s; restart it under 'perf record --jit -g -- COMMAND'",
-			pid, err.text);
-	else if (!was_started_with(pid, "+PreserveFramePointer"))
-		diag__note(
-			diag,
-			"the JVM %d has the agent now; for callers it has to be started with -XX:+PreserveFramePointer",
-			pid);
+			pid, ops->name, ops->advice);
 }
 
 static int jit_attach_stage__start(struct stage *stage, struct error *err __maybe_unused)

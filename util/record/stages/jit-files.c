@@ -7,10 +7,9 @@
 #include "base/str.h"
 #include "format/jitdump.h"
 #include "record/jit-files.h"
-#include "record/jit-switches.h"
 #include "record/slice.h"
 #include "record/stages/table.h"
-#include "runtime/runtime.h"
+#include "runtime/launch.h"
 
 /* A container can only be entered while it runs, so rounds come sooner after a program starts. */
 #define ALERT_NS      (300 * NSEC_PER_MSEC)
@@ -54,10 +53,10 @@ static int jit_files_stage__start(struct stage *stage, struct error *err __maybe
 
 static void jit_files_stage__note_runtime(struct jit_files_stage *self, s32 pid, u32 runtime)
 {
-	if (runtime < NR_RUNTIMES)
-		*u64map__slot(&self->runtime_by_pid, (u32)pid) = runtime;
-	/* It makes its map even if it compiles nothing. */
-	if (runtime == RUNTIME_RUBY)
+	if (runtime >= NR_RUNTIMES)
+		return;
+	*u64map__slot(&self->runtime_by_pid, (u32)pid) = runtime;
+	if (runtime__ops(runtime)->files.always_makes_map)
 		jit_files__watch(&self->files, pid);
 }
 
@@ -199,7 +198,7 @@ static void jit_files_stage__complete(struct stage *stage)
 	struct jit_files_stage *self = to_jit_files_stage(stage);
 	u64 deadline = clock__now_ns() + LINGER_MS * NSEC_PER_MSEC;
 	pid_t command = stage->ctx->command_pid;
-	u32 users_own;
+	runtime_set users_own;
 
 	if (!self->tidies || self->incomplete || !command)
 		return;
@@ -207,8 +206,8 @@ static void jit_files_stage__complete(struct stage *stage)
 	vec__for_each(process, &self->files.processes) {
 		u32 runtime = u64map__get(&self->runtime_by_pid, (u32)process->pid);
 
-		if (!(runtime == NO_ID ? users_own : users_own & BIT(runtime)) &&
-		    !process->asked_itself && (process->dumps.nr || process->map.path) &&
+		if (!(runtime == NO_ID ? users_own : users_own & runtime_set__of(runtime)) &&
+		    !process->wanted.all && (process->dumps.nr || process->map.path) &&
 		    processes__descends(stage->ctx->processes, process->pid, command) &&
 		    ends_by(process->pid, deadline))
 			jit_process__remove_files(process);

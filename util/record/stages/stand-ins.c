@@ -34,9 +34,7 @@ struct mmap2_head {
 
 static bool is_named_for(const char *path, pid_t pid)
 {
-	__autofree char *name = xasprintf("jit-%d.dump", pid);
-
-	return path[0] == '/' && !strcmp(str__basename(path), name);
+	return pid > 0 && path[0] == '/' && jitdump_path__pid(path, strlen(path)) == pid;
 }
 
 /* A link of either kind could lead from that name to any file. */

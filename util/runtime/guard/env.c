@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "guard.h"
+#include "runtime/guard/guard.h"
 
 char **env__find(char *const *env, const char *name)
 {
@@ -41,4 +41,24 @@ bool env__remove(char **env, const char *name, const char *words)
 	memmove(start, start + size, rest);
 	memset(start + rest, 0, size);
 	return true;
+}
+
+void env__prepend(const char *name, const char *options, char separator)
+{
+	const char *value = env__value(environ, name);
+	char *changed = malloc(strlen(options) + strlen(value) + 2), *end;
+
+	if (!changed)
+		return;
+	end = stpcpy(changed, options);
+	if (*value)
+		*end++ = separator;
+	stpcpy(end, value);
+	setenv(name, changed, 1);
+	free(changed);
+}
+
+bool env__has(const char *name, const char *const *parts)
+{
+	return str__contains_any(env__value(environ, name), parts);
 }

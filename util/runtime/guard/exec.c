@@ -6,18 +6,16 @@
 #include <alloca.h>
 #include <sys/syscall.h>
 
-#include "guard.h"
+#include "runtime/guard/guard.h"
 
 /* Past these an environment is passed on as it is. */
-#define MAX_SETTINGS 4096
-#define MAX_SETTING  8192
+#define MAX_SETTINGS	4096
+#define MAX_EDITED_TEXT 32768
 
 typedef int (*exec_fn)(const char *, char *const[], char *const[]);
 
-static const char *const edited[] = { "LD_PRELOAD", "ASAN_OPTIONS", "NODE_OPTIONS",
-				      "JAVA_TOOL_OPTIONS" };
-
-#define NR_EDITED (sizeof(edited) / sizeof(*edited))
+/* The guard's own variables, and one for each runtime. */
+#define MAX_EDITED (2 + NR_RUNTIMES)
 
 static exec_fn next_execve;
 static int (*next_execv)(const char *, char *const[]);
@@ -59,72 +57,88 @@ static void draft__append(struct draft *draft, const char *name, const char *ite
 		draft__set(draft, name, env__value(draft->env, name), ':', item);
 }
 
-static void draft__prepend(struct draft *draft, const char *name, const char *options)
-{
-	draft__set(draft, name, options, ' ', env__value(draft->env, name));
-}
-
 /* After a change of root, mounts or user. */
 static bool is_hidden(void)
 {
-	return access(guard.path, R_OK) || is_noexec(guard.path);
+	return access(guard_path, R_OK) || is_noexec(guard_path);
 }
 
 /* Its loader would complain of the guard. It gets what is safe here, and may not stay so. */
 static void draft__leave_for_good(struct draft *draft)
 {
-	guard__report(GUARD_HIDDEN);
-	if (!strstr(env__value(draft->env, "JAVA_TOOL_OPTIONS"), "jvmti.so"))
-		draft__prepend(draft, "JAVA_TOOL_OPTIONS", JVM_FALLBACK);
-	if (can_create_files(".") && can_create_files("/tmp") && !is_noexec("."))
-		draft__prepend(draft, "NODE_OPTIONS", NODE_SWITCHES);
-	else
-		guard__report(GUARD_HIDDEN_UNWRITABLE);
+	for_each_runtime(runtime) {
+		const struct guard_ops *ops = guard__ops(runtime);
+		const char *switches = ops->fall_back ? ops->fall_back(draft->env) : NULL;
+
+		if (switches)
+			draft__set(draft, ops->variable, switches, ' ',
+				   env__value(draft->env, ops->variable));
+	}
 }
 
-/* Only the guard gives these their switches. */
 static bool needs_guard(const char *path)
 {
 	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
 
-	return !strcmp(name, "node") || !strcmp(name, "nodejs") || !strcmp(name, "java");
+	for_each_runtime(runtime) {
+		if (guard__ops(runtime)->programs &&
+		    str__is_any(name, guard__ops(runtime)->programs))
+			return true;
+	}
+	return false;
 }
 
 static void draft__edit(struct draft *draft, const char *path)
 {
 	/* A script that preloads a library of its own keeps the guard; an empty list drops it. */
 	if (*env__value(draft->env, "LD_PRELOAD") && !is_hidden()) {
-		draft__append(draft, "LD_PRELOAD", guard.path);
+		draft__append(draft, "LD_PRELOAD", guard_path);
 		draft__append(draft, "ASAN_OPTIONS", ASAN_ALLOW_PRELOAD);
 		return;
 	}
 	if (needs_guard(path) && !is_hidden()) {
-		draft__set(draft, "LD_PRELOAD", JUST_THIS_ONCE, ':', guard.path);
+		draft__set(draft, "LD_PRELOAD", JUST_THIS_ONCE, ':', guard_path);
 		return;
 	}
 	guard__strip(draft->env);
-	if (env__remove(draft->env, "LD_PRELOAD", guard.path))
+	if (env__remove(draft->env, "LD_PRELOAD", guard_path))
 		draft__leave_for_good(draft);
+}
+
+/* Fills @names with the variables whose text may change, and returns how many there are. */
+static size_t list_edited(const char *names[MAX_EDITED])
+{
+	size_t nr = 0;
+
+	names[nr++] = "LD_PRELOAD";
+	names[nr++] = "ASAN_OPTIONS";
+	for_each_runtime(runtime) {
+		if (guard__ops(runtime)->variable)
+			names[nr++] = guard__ops(runtime)->variable;
+	}
+	return nr;
 }
 
 static int exec_edited(exec_fn exec, const char *path, char *const args[], char *const env[])
 {
-	size_t nr = 0,
-	       size = strlen(guard.path) + sizeof(ASAN_ALLOW_PRELOAD NODE_SWITCHES JVM_FALLBACK);
+	const char *edited[MAX_EDITED];
+	size_t nr = 0, nr_edited = list_edited(edited);
+	size_t size = strlen(guard_path) + nr_edited * MAX_FALLBACK;
 	struct draft draft;
 
 	while (env && env[nr])
 		nr++;
 	/* Each is copied, and then added to at most once. */
-	for (size_t i = 0; i < NR_EDITED; i++)
+	for (size_t i = 0; i < nr_edited; i++)
 		size += 2 * (strlen(edited[i]) + strlen(env__value(env, edited[i])) + sizeof("= "));
-	if (!*guard.path || !path || nr > MAX_SETTINGS || size > NR_EDITED * MAX_SETTING)
+	if (!*guard_path || !path || nr > MAX_SETTINGS || size > MAX_EDITED_TEXT)
 		return exec(path, args, env);
-	draft = (struct draft){ alloca((nr + NR_EDITED + 1) * sizeof(char *)), alloca(size) };
+	draft.env = alloca((nr + nr_edited + 1) * sizeof(*draft.env));
+	draft.room = alloca(size);
 	for (size_t i = 0; i < nr; i++)
 		draft.env[i] = env[i];
 	draft.env[nr] = NULL;
-	for (size_t i = 0; i < NR_EDITED; i++) {
+	for (size_t i = 0; i < nr_edited; i++) {
 		if (env__find(env, edited[i]))
 			draft__set(&draft, edited[i], env__value(env, edited[i]), ' ', "");
 	}
@@ -141,8 +155,8 @@ static int plain_execve(const char *path, char *const args[], char *const env[])
 /* The two that take no environment go their own way if they can, past any other preload. */
 static bool stays_guarded(void)
 {
-	return !*guard.path ||
-	       (strstr(env__value(environ, "LD_PRELOAD"), guard.path) && !is_hidden());
+	return !*guard_path ||
+	       (strstr(env__value(environ, "LD_PRELOAD"), guard_path) && !is_hidden());
 }
 
 __exported int execve(const char *path, char *const argv[], char *const envp[])

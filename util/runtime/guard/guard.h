@@ -12,11 +12,11 @@
 #define LIVEPERF_RUNTIME_GUARD_GUARD_H
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "format/jit-guard.h"
+#include "base/str-list.h"
+#include "runtime/conditions.h"
+#include "runtime/guard/protocol.h"
 
 #define __weak	   __attribute__((weak))
 #define __exported __attribute__((visibility("default")))
@@ -30,38 +30,53 @@
 /* An LD_PRELOAD of only this and the guard is removed as soon as it has done its work. */
 #define JUST_THIS_ONCE "::"
 
-#define JVM_FALLBACK JVM_FRAME_POINTER " " JVM_MAP_SWITCHES
-
-/* For a Node.js that lacks the third of NODE_SWITCHES. */
-#define OLD_NODE_SWITCHES "--perf-prof --perf-basic-prof"
-
 #define OWN_DESCRIPTORS "/proc/self/fd"
 
-/* It is there only in Node.js. */
-extern char node_module_register[] __weak;
+#define MAX_FALLBACK 256
 
-/* Set before main(), and never again. */
-struct guard {
-	char path[PATH_MAX]; /* its own, as LD_PRELOAD has it; empty if it is not there */
-	/* What it gives a JVM. The agent's option tells that from the user's own setting. */
-	char jvm_switches[PATH_MAX + 128];
-	const char *node_switches; /* what it gave this process, or NULL */
-	bool moves_node_dump, drops_node_log;
+/* A runtime's part of the guard, in its inside/guard.c. Any member may be NULL. */
+struct guard_ops {
+	/* Runs before main() in every process, and acts only if that is of this runtime. */
+	void (*start)(const char *const *args);
+	/* Takes out of @env, in place, all that the recorder or start() has added. */
+	void (*strip)(char **env);
+	/* The variable whose text strip() changes, and which gets the fallback. */
+	const char *variable;
+	/*
+	 * The next program cannot load the guard. Returns switches that are safe to leave to it, of
+	 * less than MAX_FALLBACK bytes, or NULL. This may be the child of a vfork.
+	 */
+	const char *(*fall_back)(char *const *env);
+	/* The names of the programs that get their switches from the guard alone. */
+	const char *const *programs;
 };
 
-extern struct guard guard;
+/* A runtime that needs no part in the guard leaves its symbol undefined. */
+#define GUARD_DECLARATION(NAME, folder) \
+	extern const struct guard_ops folder##_guard __attribute__((weak, visibility("hidden")));
+RUNTIME_TABLE(GUARD_DECLARATION)
 
-void guard__report(enum guard_report what);
-/* Takes out of @env, in place, all that the recorder or the guard added for Node.js and the JVM. */
+/* Never NULL. */
+const struct guard_ops *guard__ops(enum runtime runtime);
+
+/* The guard's own, as LD_PRELOAD has it, or empty if it is not there. It is set before main(). */
+extern char guard_path[PATH_MAX];
+
+/* Only glibc has it. */
+extern char gnu_get_libc_version[] __weak;
+
+void guard__report(enum runtime runtime, unsigned int note);
+/* Runs each runtime's strip(). */
 void guard__strip(char **env);
 void guard__prepare_exec(void);
-void guard__prepare_files(void);
 void guard__prepare_marker(void);
 
-/* Whether this Node.js allows @option in NODE_OPTIONS. */
-bool node__takes(const char *option);
-/* Whether the emulator that the program at the path @erlexec starts takes ERLANG_SWITCHES. */
-bool erlang__has_jit(const char *erlexec);
+/* Returns whether the loaded file around the address @inside has these @size bytes. */
+bool loaded_file__has(const void *inside, const char *bytes, size_t size);
+/* Returns whether the file at @path has @text, and false if it cannot be read. */
+bool program_file__has(const char *path, const char *text);
+/* The same for a file of options and any of @parts, but true for one that cannot be looked into. */
+bool option_file__may_have(const char *path, const char *const *parts);
 
 /* From glibc 2.38 on, its headers turn strtol() into a symbol that no earlier one has. */
 static inline unsigned long leading_number(const char *text)
@@ -83,5 +98,9 @@ const char *env__value(char *const *env, const char *name);
 void env__unset(char **env, const char *name);
 /* Removes @words and a separator, and the setting if that was all. False if they are not there. */
 bool env__remove(char **env, const char *name, const char *words);
+/* Puts @options before the user's own in this process, which therefore win. It allocates. */
+void env__prepend(const char *name, const char *options, char separator);
+/* Returns whether the variable @name of this process contains any of @parts. */
+bool env__has(const char *name, const char *const *parts);
 
 #endif

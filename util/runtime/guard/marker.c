@@ -4,10 +4,7 @@
  * stop writing it then, and Node.js aborts.
  */
 #undef _FILE_OFFSET_BITS /* which would make the pair below one function */
-#include <fnmatch.h>
-
-#include "format/jit-marker.h"
-#include "guard.h"
+#include "runtime/guard/guard.h"
 
 /* The system call is another one for 32-bit programs. */
 #ifdef __LP64__
@@ -28,7 +25,7 @@ static void *plain_mmap(void *address, size_t size, int prot, int flags, int fd,
 					   (long)fd, offset);
 }
 
-/* Whether @fd is a jitdump. It then has a stand-in, or the recorder is told that it has none. */
+/* Returns whether @fd is a jitdump. If so, it gets a stand-in, or the recorder hears why not. */
 static __attribute__((noinline)) bool stand_in_for(int fd)
 {
 	char link[sizeof(OWN_DESCRIPTORS "/2147483647")], path[PATH_MAX];
@@ -39,10 +36,10 @@ static __attribute__((noinline)) bool stand_in_for(int fd)
 	if (len <= 0)
 		return false;
 	path[len] = '\0';
-	if (fnmatch("/jit-[0-9]*.dump", strrchr(path, '/') ?: "", 0))
+	if (jitdump_path__pid(path, len) < 0)
 		return false;
 	if (!map_stand_in(fd, path))
-		guard__report(GUARD_DUMP_UNMARKED);
+		guard__report(NO_RUNTIME, 0);
 	return true;
 }
 

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* PHP's JIT writes a jitdump and a perf map when it reads the settings in ini/. */
+#include "base/paths.h"
+#include "runtime/launch.h"
+
+/* An empty element of the list stands for PHP's own directory, and an empty list for none. */
+static void php__switch_on(struct launch *launch)
+{
+	__autofree char *dir = paths__resource("util/runtime/php/ini");
+	const char *old = getenv("PHP_INI_SCAN_DIR");
+
+	if (!dir)
+		launch__leave_out(
+			launch,
+			"nothing is switched on: util/runtime/php/ini is missing from this installation");
+	else
+		launch__set(launch, "PHP_INI_SCAN_DIR",
+			    arena__printf(&launch->arena, "%s%s%s", old ?: "",
+					  old && !*old ? "" : ":", dir));
+	if (!launch__command_has(launch, "opcache.jit"))
+		launch__leave_out(
+			launch,
+			"functions have names only if its JIT is on, as with -d opcache.enable_cli=1 -d opcache.jit=tracing -d opcache.jit_buffer_size=32M");
+}
+
+/* "TRACE-1$inner$4" (a side trace is "TRACE-2-1-0$inner$5"), "JIT$inner" and "JIT$$stub" */
+static bool php__parse_name(const char *symbol, struct arena *arena, struct jit_name *name)
+{
+	const char *rest = str__after(symbol, "TRACE-"), *line = strrchr(symbol, '$');
+
+	if (str__after(symbol, "JIT$$", "jit$$"))
+		return jit_name__mark_stub(name);
+	if (str__after(symbol, "JIT$")) {
+		name->name = symbol + strlen("JIT$");
+		name->tier = "function";
+		return true;
+	}
+	rest = rest ? rest + strspn(rest, DIGITS "-") : "";
+	if (*rest++ != '$' || line <= rest || !str__is_digits(line + 1))
+		return false;
+	name->name = arena__strndup(arena, rest, line - rest);
+	name->tier = "trace";
+	return true;
+}
+
+static bool php__asks_for_files(const char *const *args)
+{
+	return str_list__contains_any(args, STR_LIST("jit_debug"));
+}
+
+const struct runtime_ops php_runtime = {
+	.name = "PHP",
+	.programs = "@(php?(-fpm|-cgi)*([0-9.])|libphp*.so|opcache.so)",
+	.advice = ADVISE_JIT_OR "php -d opcache.jit_debug=48",
+	.switch_on = php__switch_on,
+	.parse_name = php__parse_name,
+	.files = { .are_asked_for = php__asks_for_files },
+};

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* PyPy can only be recognized, so that the user is told why its code has no names. */
+#include "runtime/runtime.h"
+
+const struct runtime_ops pypy_runtime = {
+	.name = "PyPy",
+	.programs = "@(pypy*([0-9.])|libpypy*)",
+	.advice = "no switch exists that makes it write a jitdump or perf map",
+};

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From 3.12 on, CPython calls each function through a trampoline, which it can name. */
+#include "runtime/launch.h"
+#include "runtime/python/switches.h"
+
+static const struct guard_note guard_notes[] = {
+	[PYTHON_JIT] = { .text = "nothing is switched on: that would turn off the JIT that PYTHON_JIT=1 asks for" },
+	[PYTHON_ISOLATED] = { .text = "nothing is switched on: with -I or -E it ignores the environment; add -X perf" },
+	[PYTHON_NO_CODE] = { .text = "nothing is switched on: it would fail to start, since names need memory to be made executable, which is forbidden to it" },
+};
+
+/* Returns the 13 of "python3.13", or 0 if the name does not say. */
+static long python_minor(const char *program)
+{
+	const char *name = str__basename(program);
+
+	return str__starts(name, "python3.") ? strtol(name + strlen("python3."), NULL, 10) : 0;
+}
+
+static void python__switch_on(struct launch *launch)
+{
+	long minor = python_minor(launch->program);
+
+	if (minor && minor < 12) {
+		launch__leave_out(launch, "functions have names only from 3.12 on");
+		return;
+	}
+	if (launch__variable_has("PYTHON_JIT", "1")) {
+		launch__leave_out_as(launch, PYTHON_JIT);
+		return;
+	}
+	if (!can_make_code(PYTHON_CODE_PROT)) {
+		launch__leave_out_as(launch, PYTHON_NO_CODE);
+		return;
+	}
+	/* 3.15 is built with frame pointers, and 3.12 has no unwinding data for its trampolines. */
+	if (minor != 12 && minor < 15)
+		launch__want_stack_dumps(launch);
+	if (getenv("PYTHONPERFSUPPORT") || getenv("PYTHON_PERF_JIT_SUPPORT")) {
+		launch__keep_files(launch);
+		return;
+	}
+	/* It writes one file or the other. Only the dump has unwinding data; only the map survives
+	 * a kill. */
+	launch__set(launch, "PYTHONPERFSUPPORT", "1");
+	if (launch->guarded)
+		launch__set(launch, PYTHON_SWITCHES_ARE_OURS, "1");
+	if (launch->stacks == STACKS_DUMPED && !launch->loses_dumps)
+		launch__set(launch, "PYTHON_PERF_JIT_SUPPORT", "1");
+}
+
+/* "py::Class.inner:/app/hot.py" */
+static bool python__parse_name(const char *symbol, struct arena *arena, struct jit_name *name)
+{
+	const char *rest = str__after(symbol, "py::");
+
+	if (!rest)
+		return false;
+	name->name = jit_name__with_file(rest, strchr(rest, ':'), arena);
+	name->tier = "interpreted";
+	return true;
+}
+
+static bool python__asks_for_files(const char *const *args)
+{
+	for (const char *const *arg = args; arg[0] && arg[1]; arg++) {
+		if (!strcmp(arg[0], "-X") && !strcmp(arg[1], "perf"))
+			return true;
+	}
+	return str_list__contains_any(args, STR_LIST("perf_jit", "-Xperf"));
+}
+
+const struct runtime_ops python_runtime = {
+	.name = "CPython",
+	.programs = "@(python*([0-9.])?([dt])|libpython3*)",
+	.advice = ADVISE_JIT_OR "PYTHONPERFSUPPORT=1 (3.12 or later, and without PYTHON_JIT=1)",
+	.switch_on = python__switch_on,
+	.guard_notes = guard_notes,
+	.nr_guard_notes = ARRAY_SIZE(guard_notes),
+	.parse_name = python__parse_name,
+	.files = { .are_asked_for = python__asks_for_files },
+};

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Ruby's two JITs, YJIT and ZJIT, each write a perf map when they are told to. */
+#include "runtime/launch.h"
+
+static void ruby__switch_on(struct launch *launch)
+{
+	str_vec *command = &launch->command;
+
+	if (launch__variable_has("RUBYOPT", "jit-perf") ||
+	    launch__command_has(launch, "jit-perf")) {
+		launch__keep_files(launch);
+	} else if (launch__variable_has("RUBYOPT", "--zjit")) {
+		launch__prepend(launch, "RUBYOPT", "--zjit-perf", ' ');
+	} else if (runtime__of_file(command->items[0]) == RUNTIME_RUBY && command->items[1] &&
+		   str__starts(command->items[1], "--zjit")) {
+		/* The environment would turn the JIT on in its children too. */
+		vec__push(command, NULL);
+		memmove(command->items + 2, command->items + 1,
+			(command->nr - 2) * sizeof(*command->items));
+		command->items[1] = "--zjit-perf";
+		diag__debug(launch->diag, "--jit: for Ruby, the option --zjit-perf");
+	} else {
+		launch__leave_out(
+			launch,
+			"--yjit-perf is left out, since it turns YJIT on and prints a line on standard output; add it yourself to get names");
+		return;
+	}
+	launch__want_stack_dumps(launch);
+}
+
+/* "[JIT] inner@/app/hot.rb:1" and "zjit::inner@/app/hot.rb:2"; the rest are stubs. */
+static bool ruby__parse_name(const char *symbol, struct arena *arena, struct jit_name *name)
+{
+	const char *rest = str__after(symbol, "[JIT] ", "zjit::");
+
+	if (!rest)
+		return false;
+	if (!strchr(rest, '@'))
+		return jit_name__mark_stub(name);
+	/* The operators +@ and -@ have one of their own. */
+	name->name = jit_name__with_file(
+		rest, strchr(rest + (str__after(rest, "+@@", "-@@") ? 2 : 0), '@'), arena);
+	name->tier = *symbol == 'z' ? "zjit" : "yjit";
+	return true;
+}
+
+static bool ruby__asks_for_files(const char *const *args)
+{
+	return str_list__contains_any(args, STR_LIST("yjit-perf"));
+}
+
+const struct runtime_ops ruby_runtime = {
+	.name = "Ruby",
+	.programs = "@(ruby*([0-9.])|libruby*.so*)",
+	.advice =
+		"start it with 'ruby --yjit-perf', which prints a line on standard output, or 'ruby --zjit --zjit-perf'",
+	.switch_on = ruby__switch_on,
+	.parse_name = ruby__parse_name,
+	.files = { .are_asked_for = ruby__asks_for_files, .always_makes_map = true },
+};

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the runtimes that are built on V8 have in common, on the recorder's and the reader's side.
+ */
+#ifndef LIVEPERF_RUNTIME_V8_V8_H
+#define LIVEPERF_RUNTIME_V8_V8_H
+
+#include "runtime/jit-name.h"
+#include "runtime/v8/switches.h"
+
+/* These are for the members of struct runtime_ops. */
+bool v8__parse_name(const char *symbol, struct arena *arena, struct jit_name *name);
+bool v8__asks_for_files(const char *const *args);
+
+#define V8_LOG_FILE "isolate-0x*-%d-v8.log"
+
+#endif
