@@ -100,6 +100,31 @@ static void test_guard_reports(void)
 		CHECK(!guard_report__decode(*path, &report));
 }
 
+static void test_dump_names(void)
+{
+	static const struct {
+		const char *path;
+		int pid;
+	} cases[] = {
+		{ "/tmp/jit-12.dump", 12 },
+		{ "jit-12.dump (deleted)", 12 },
+		{ "/tmp/jit-13-12.dump", 12 },
+		{ "/tmp/jit-13-12-4AvoLh.dump", 12 },
+		{ "/tmp/jit-13-12-4AvoLh (deleted)", 12 },
+		{ "/tmp/jit-13-12", -1 },
+		{ "/tmp/jit-13--4AvoLh", -1 },
+		{ "/tmp/jit-13-12-4AvoLh.so", -1 },
+		{ "/tmp/jit-13-12-4Avo.dump", -1 },
+		{ "/tmp/jit-.dump", -1 },
+		{ "/tmp/jit-12.dump.old", -1 },
+		{ "/jit-12.dump/lib.so", -1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		CHECK_EQ(jitdump_path__pid(cases[i].path, str__undeleted_length(cases[i].path)),
+			 cases[i].pid);
+}
+
 static void test_files(void)
 {
 	CHECK_EQ(runtime__of_file("/usr/lib/libnode.so.108"), RUNTIME_NODE);
@@ -111,6 +136,6 @@ static void test_files(void)
 
 DEFINE_SUITE("Names that runtimes give", { "functions and tiers", test_names },
 	     { "only the detected runtime reads a name", test_only_the_detected_parser_reads },
-	     { "their own files", test_files },
+	     { "names of jitdumps", test_dump_names }, { "their own files", test_files },
 	     { "every row of the table is whole", test_rows_are_whole },
 	     { "reports of the guard", test_guard_reports });

@@ -27,6 +27,10 @@
 #define GUARD_REPORT_NAME "liveperf-guard-"
 #define GUARD_REPORT_PATH "/memfd:" GUARD_REPORT_NAME
 
+/* What mkstemp() puts in a name. */
+#define RANDOM_LENGTH	  6
+#define RANDOM_CHARACTERS "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+
 /* Reads the digits at *@text, and moves past them. Returns -1 if there are none. */
 static inline int jitdump_path__number(const char **text)
 {
@@ -39,20 +43,29 @@ static inline int jitdump_path__number(const char **text)
 }
 
 /*
- * Returns the pid in the path of a jitdump, or -1 if the path is not that of one. Such a file is
- * named jit-PID.dump. Only the first @len bytes count, so that " (deleted)" may follow.
+ * Returns the pid in the path of a jitdump, or -1 if the path is not that of one. Only the first
+ * @len bytes count, so that " (deleted)" may follow. Most runtimes name the file jit-PID.dump.
+ * JavaScriptCore names it jit-TID-PID.dump, jit-TID-PID-RANDOM.dump or jit-TID-PID-RANDOM.
  */
 static inline int jitdump_path__pid(const char *path, size_t len)
 {
-	const char *slash = strrchr(path, '/'), *at = slash ? slash + 1 : path;
+	const char *slash = strrchr(path, '/'), *at = slash ? slash + 1 : path, *end = path + len;
 	int pid;
 
 	if (strncmp(at, "jit-", strlen("jit-")))
 		return -1;
 	at += strlen("jit-");
 	pid = jitdump_path__number(&at);
-	return at + strlen(".dump") == path + len && !strncmp(at, ".dump", strlen(".dump")) ? pid :
-											      -1;
+	if (pid >= 0 && *at == '-') {
+		at++;
+		pid = jitdump_path__number(&at);
+		if (*at == '-' && strspn(at + 1, RANDOM_CHARACTERS) == RANDOM_LENGTH) {
+			at += 1 + RANDOM_LENGTH;
+			if (at == end)
+				return pid;
+		}
+	}
+	return at + strlen(".dump") == end && !strncmp(at, ".dump", strlen(".dump")) ? pid : -1;
 }
 
 /* Maps a page of an empty memfd as code, which a recording hears of. MAP_FAILED if it cannot. */

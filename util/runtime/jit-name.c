@@ -24,6 +24,9 @@ const char *jit_name__lasting(const char *name, struct arena *arena)
 
 	if (!space)
 		return name;
+	/* In the place of a file there may be a hash of the function's source. */
+	if (!path && space[1] == '#')
+		return arena__strndup(arena, name, space - name);
 	file = path ? str__basename(path) : space + 1;
 	for (int numbers = 0; numbers < 2; numbers++) {
 		const char *colon = memrchr(file, ':', end - file);
