@@ -13,6 +13,7 @@
 /* clang-format off */
 #define RUNTIME_TABLE(row)	\
 	row(NODE, node)		\
+	row(DENO, deno)		\
 	row(JVM, jvm)		\
 	row(DOTNET, dotnet)	\
 	row(ERLANG, erlang)	\

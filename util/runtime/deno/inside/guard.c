@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Gives Deno its switches as it starts, if they are safe there. */
+#include "runtime/v8/inside/guard.h"
+
+#include "runtime/deno/switches.h"
+
+/* Of the runtimes that take Node.js's add-ons, Deno alone exports nothing of V8. */
+extern char napi_create_function[] __weak;
+extern char v8_current_isolate[] __asm__("_ZN2v87Isolate10GetCurrentEv") __weak;
+
+static void deno__start(const char *const *args)
+{
+	const char *const *perf_switches = STR_LIST("--perf-prof", "--perf-basic-prof", "--perf_");
+	struct v8_setup setup = { .variable = "DENO_V8_FLAGS",
+				  .switches = DENO_SWITCHES,
+				  .separator = ',' };
+	bool users_own;
+
+	if (!napi_create_function || v8_current_isolate || v8_version)
+		return;
+	users_own = str_list__contains_any(args, perf_switches) ||
+		    env__has("DENO_V8_FLAGS", perf_switches);
+	setup.moves_dump = !users_own;
+	setup.drops_log = !users_own && !deno__asks_for_log(args) &&
+			  !deno__list_asks_for_log(env__value(environ, "DENO_V8_FLAGS"));
+	if (users_own)
+		guard__report(RUNTIME_DENO, GUARD_USERS_OWN);
+	if (!can_create_files("/tmp") || (!setup.drops_log && !can_create_files(".")))
+		guard__report(RUNTIME_DENO, DENO_UNWRITABLE);
+	else if (is_noexec(users_own ? "." : "/tmp") && access(OWN_DESCRIPTORS, R_OK))
+		guard__report(RUNTIME_DENO, DENO_NOEXEC);
+	else
+		v8__switch_on(&setup);
+}
+
+static void deno__strip(char **env)
+{
+	env__remove(env, "DENO_V8_FLAGS", DENO_SWITCHES);
+}
+
+static const char *deno__fall_back(char *const *env __attribute__((unused)))
+{
+	guard__report(RUNTIME_DENO, DENO_HIDDEN);
+	return NULL;
+}
+
+const struct guard_ops deno_guard = {
+	.start = deno__start,
+	.strip = deno__strip,
+	.variable = "DENO_V8_FLAGS",
+	.fall_back = deno__fall_back,
+	.programs = STR_LIST("deno"),
+};

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Deno writes a jitdump and a perf map when DENO_V8_FLAGS has V8's switches for them. */
+#include "runtime/deno/switches.h"
+#include "runtime/launch.h"
+#include "runtime/v8/v8.h"
+
+static const struct guard_note guard_notes[] = {
+	[DENO_UNWRITABLE] = { .text = "nothing is switched on: it would fail or log to standard output, since /tmp or its working directory is not writable" },
+	[DENO_NOEXEC] = { .text = "nothing is switched on: it would abort, since its jitdump is on a noexec mount; run 'deno run --v8-flags=--perf-basic-prof' for names" },
+	[DENO_HIDDEN] = { .text = "nothing is switched on in another root directory or for another user; set DENO_V8_FLAGS=--perf-prof there",
+			  .is_precaution = true },
+};
+
+static void deno__switch_on(struct launch *launch)
+{
+	if (launch__variable_has("DENO_V8_FLAGS", "--perf-") ||
+	    v8__asks_for_files(launch->command.items))
+		launch__keep_files(launch);
+	if (launch->guarded)
+		diag__debug(launch->diag,
+			    "--jit: for Deno, the guard adds DENO_V8_FLAGS=" DENO_SWITCHES);
+	else if (!v8__can_write_files())
+		launch__leave_out_as(launch, DENO_UNWRITABLE);
+	else if (is_noexec("."))
+		launch__leave_out_as(launch, DENO_NOEXEC);
+	else
+		launch__prepend(launch, "DENO_V8_FLAGS", DENO_SWITCHES, ',');
+}
+
+const struct runtime_ops deno_runtime = {
+	.name = "Deno",
+	.programs = "deno",
+	.advice = ADVISE_JIT_OR "DENO_V8_FLAGS=--perf-prof,--perf-basic-prof,--interpreted-frames-native-stack",
+	.switch_on = deno__switch_on,
+	.handles_noexec = true,
+	.guard_notes = guard_notes,
+	.nr_guard_notes = ARRAY_SIZE(guard_notes),
+	.parse_name = v8__parse_name,
+	.files = {
+		.are_asked_for = v8__asks_for_files,
+		.side_file = V8_LOG_FILE,
+		.side_file_is_asked_for = deno__asks_for_log,
+		.dump_dir = V8_DUMP_DIR "*",
+	},
+};
