@@ -14,6 +14,7 @@
 #define RUNTIME_TABLE(row)	\
 	row(NODE, node)		\
 	row(DENO, deno)		\
+	row(BUN, bun)		\
 	row(JVM, jvm)		\
 	row(DOTNET, dotnet)	\
 	row(ERLANG, erlang)	\

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Bun's engine, JavaScriptCore, writes a jitdump when it is given the option for that. */
+#include "base/file.h"
+#include "runtime/bun/switches.h"
+#include "runtime/launch.h"
+
+static const struct guard_note guard_notes[] = {
+	[BUN_TOO_OLD] = { .text = "nothing is switched on: this version would refuse to start with " BUN_VARIABLE
+				  "; a later one gives names" },
+	[BUN_UNWRITABLE] = { .text = "nothing is switched on: it would abort, since its temporary directory is not writable; set BUN_JSC_jitDumpDirectory to one that is" },
+	[BUN_NOEXEC] = { .text = "nothing is switched on: it would abort, since its temporary directory is mounted noexec; set BUN_JSC_jitDumpDirectory to one that is not" },
+	[BUN_HIDDEN] = { .text = "nothing is switched on in another root directory or for another user; set " BUN_VARIABLE
+				 "=1 there",
+			 .is_precaution = true },
+};
+
+static bool bun__has_option(const char *program)
+{
+	struct file_map image;
+	struct stat st;
+	bool found;
+
+	if (file_map__open(&image, program, &st))
+		return false;
+	found = image.size && memmem(image.data, image.size, BUN_OPTION, strlen(BUN_OPTION));
+	file_map__close(&image);
+	return found;
+}
+
+/* Any program may be an old Bun under another name, so only the one in the command is trusted. */
+static void bun__switch_on_unguarded(struct launch *launch)
+{
+	enum bun_note obstacle;
+
+	if (!launch__is_named(launch)) {
+		launch__leave_out(
+			launch,
+			"nothing is switched on: without the guard, the command has to name it");
+		return;
+	}
+	obstacle = bun__check_directory(getenv("BUN_JSC_jitDumpDirectory") ?: "",
+					getenv("TMPDIR") ?: "", false);
+	if (!bun__has_option(launch->program))
+		obstacle = BUN_TOO_OLD;
+	if (obstacle)
+		launch__leave_out_as(launch, obstacle);
+	else
+		launch__set(launch, BUN_VARIABLE, "1");
+}
+
+static void bun__switch_on(struct launch *launch)
+{
+	if (getenv(BUN_VARIABLE))
+		launch__keep_files(launch);
+	else if (launch->guarded)
+		diag__debug(launch->diag, "--jit: for Bun, the guard adds " BUN_VARIABLE "=1");
+	else
+		bun__switch_on_unguarded(launch);
+}
+
+/* "inner#AAwqvU". The hash is of its source, and is all that tells it from others of that name. */
+static const char *bun__function_name(const char *text, struct arena *arena)
+{
+	const char *hash = strrchr(text, '#');
+	const char *function;
+
+	if (!hash)
+		return text;
+	function = hash == text ? "(anonymous)" : arena__strndup(arena, text, hash - text);
+	return strcmp(hash, "#<no-hash>") ? arena__printf(arena, "%s %s", function, hash) :
+					    function;
+}
+
+/* "JSC-FTL: inner#AAwqvU" and "JSC-Thunk: DefaultCall". Older versions have no "JSC-". */
+static bool bun__parse_name(const char *symbol, struct arena *arena, struct jit_name *name)
+{
+	static const struct {
+		const char *kind, *tier;
+	} tiers[] = {
+		{ .kind = "Baseline: ", .tier = "baseline" },
+		{ .kind = "DFG: ", .tier = "dfg" },
+		{ .kind = "FTL: ", .tier = "ftl" },
+	};
+	const char *kind = str__after(symbol, "JSC-") ?: symbol;
+
+	for (size_t i = 0; i < ARRAY_SIZE(tiers); i++) {
+		if (str__starts(kind, tiers[i].kind)) {
+			name->name = bun__function_name(kind + strlen(tiers[i].kind), arena);
+			name->tier = tiers[i].tier;
+			return true;
+		}
+	}
+	/* Regular expressions and WebAssembly are the program's own code. */
+	if (str__after(kind, "YarrJIT: ", "WasmBBQ: ", "WasmOMG: "))
+		return true;
+	if (kind != symbol || str__after(kind, "InlineCache: ", "DFGOSR", "FTLOSR") ||
+	    strstr(kind, "Thunk: "))
+		return jit_name__mark_stub(name);
+	return false;
+}
+
+const struct runtime_ops bun_runtime = {
+	.name = "Bun",
+	.programs = "@(bun|bunx|bun.exe|bun-profile)",
+	.advice = ADVISE_JIT_OR BUN_VARIABLE "=1",
+	.switch_on = bun__switch_on,
+	.handles_noexec = true,
+	.guard_notes = guard_notes,
+	.nr_guard_notes = ARRAY_SIZE(guard_notes),
+	.parse_name = bun__parse_name,
+};
