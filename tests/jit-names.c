@@ -35,6 +35,16 @@ static void test_names(void)
 		{ RUNTIME_JVM, "java.lang.String[] app.Hot.inner(int, long)",
 		  "app.Hot.inner(int, long)", "", true },
 		{ RUNTIME_JVM, "Interpreter", "Interpreter", "interpreted", false },
+		{ RUNTIME_BUN, "JSC-FTL: inner#AAwqvU", "inner #AAwqvU", "ftl", true },
+		{ RUNTIME_BUN, "JSC-DFG: #p#CELGAG", "#p #CELGAG", "dfg", true },
+		{ RUNTIME_BUN, "JSC-Baseline: #EX3gkM", "(anonymous) #EX3gkM", "baseline", true },
+		{ RUNTIME_BUN, "DFG: inner#<no-hash>", "inner", "dfg", true },
+		{ RUNTIME_BUN, "JSC-YarrJIT: /a: #d/", "JSC-YarrJIT: /a: #d/", "", true },
+		{ RUNTIME_BUN, "LLIntThunk: program", "LLIntThunk: program", "builtin", false },
+		{ RUNTIME_PYTHON, "app::f::_3clocals_3e::g[abi:v9][abi:c8tJ]", "app.f.<locals>.g",
+		  "numba", true },
+		{ RUNTIME_PYTHON, "cpython::app::f[abi:v1][abi:c8tJ]", "cpython.app.f", "builtin",
+		  false },
 		{ RUNTIME_NODE, "RegExp:a:b/1", "RegExp:a:b/1", "", true },
 		{ NO_RUNTIME, "Hot.inner(int, long)", "Hot.inner(int, long)", "", true },
 		{ NO_RUNTIME, "a name of one's own", "a name of one's own", "", true },
@@ -64,6 +74,15 @@ static void test_only_the_detected_parser_reads(void)
 	CHECK(!jit_name__parse("julia_set_2", runtime_set__of(RUNTIME_PYTHON), &arena, &name));
 	CHECK_STR(name.name, "julia_set_2");
 	CHECK_EQ(runtime__of_symbols(symbols, ARRAY_SIZE(symbols)), RUNTIME_NODE);
+	arena__exit(&arena);
+}
+
+static void test_lasting_names(void)
+{
+	struct arena arena = { 0 };
+
+	CHECK_STR(jit_name__lasting("inner /app/hot.js:5:15", &arena), "inner hot.js");
+	CHECK_STR(jit_name__lasting("inner #AAwqvU", &arena), "inner");
 	arena__exit(&arena);
 }
 
@@ -136,6 +155,7 @@ static void test_files(void)
 
 DEFINE_SUITE("Names that runtimes give", { "functions and tiers", test_names },
 	     { "only the detected runtime reads a name", test_only_the_detected_parser_reads },
+	     { "names that outlast an edit", test_lasting_names },
 	     { "names of jitdumps", test_dump_names }, { "their own files", test_files },
 	     { "every row of the table is whole", test_rows_are_whole },
 	     { "reports of the guard", test_guard_reports });

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # What runs inside the recorded programs, and so never under a sanitizer.
 JIT_GUARD := $(RESOURCE_DIR)/libliveperf-guard.so
-BUILT_RESOURCES += $(JIT_GUARD)
+NUMBA_COLLECTOR := $(RESOURCE_DIR)/libliveperf-numba.so
+BUILT_RESOURCES += $(JIT_GUARD) $(NUMBA_COLLECTOR)
 
-# Both are linked against an empty C library, so that they need one but no version of any symbol.
+# All are linked against an empty C library, so that they need one but no version of any symbol.
 $(O)/empty-libc.so:
 	$(Q)mkdir -p $(@D) $(RESOURCE_DIR)
 	$(Q)$(CC) -shared -nostdlib -Wl,-soname,libc.so.6 -x c /dev/null -o $@
@@ -17,6 +18,11 @@ link_for_any_libc = $(CC) -D_GNU_SOURCE -iquote util $(1) $(CPPFLAGS) $(PERF_CFL
 
 $(JIT_GUARD): $(GUARD_SOURCES) $(RUNTIME_HEADERS) | $(O)/empty-libc.so
 	$(Q)echo "  CC      util/runtime/guard"
+	$(Q)$(call link_for_any_libc)
+	$(Q)mv $(UNFINISHED) $@
+
+$(NUMBA_COLLECTOR): util/runtime/python/inside/collector.c | $(O)/empty-libc.so
+	$(Q)echo "  CC      $<"
 	$(Q)$(call link_for_any_libc)
 	$(Q)mv $(UNFINISHED) $@
 

@@ -48,14 +48,16 @@ named_from_dump() {
 	flat --lang-only
 	named "\] $2" 25
 	flat --lang-only -s dso
-	named 'jit-[0-9]+\.dump' 25
+	named ' jit-[0-9]' 25
 	"$PERF" script --show-mmap-events -F pid -G | grep MMAP >mappings
-	has mappings ' r-xp /[^ :]*/jit-[0-9]+\.dump$'
+	has mappings ' r-xp /[^ :]*/jit-[0-9][^ /]*$'
 	lacks mappings liveperf-marker
 }
 
 test_node_with_noexec_tmp() { named_from_dump node '(inner|middle) '; }
 test_newest_node_with_noexec_tmp() { named_from_dump node-newest '(inner|middle) '; }
+test_deno_with_noexec_tmp() { named_from_dump deno '(inner|middle) '; }
+test_bun_with_noexec_tmp() { named_from_dump bun '(inner|middle) '; }
 test_python_with_noexec_tmp() { named_from_dump python-3.13 'inner '; }
 test_java_with_noexec_tmp() { named_from_dump java 'Hot\.'; }
 test_dotnet_with_noexec_tmp() { named_from_dump dotnet 'Hot\.Inner'; }

@@ -7,7 +7,7 @@
 . "$TESTS/shell/lib/runtimes.sh"
 
 dumps() {
-	"$PERF" script --show-mmap-events -F pid -G | matching -o '/[^ ]*/jit-[0-9]*\.dump$' | sort -u
+	"$PERF" script --show-mmap-events -F pid -G | matching -o '/[^ ]*/jit-[0-9][^ /]*$' | sort -u
 }
 
 # profile RUNTIME HOT [CALLERS [LINE]]: the hot function has its name, its callers and its line, the
@@ -61,6 +61,9 @@ profile_java() {
 
 test_node() { profile_node node; }
 test_newest_node() { profile_node node-newest; }
+test_deno() { profile deno '(inner|middle) file:///.*hot.js' 'outer [^;]*;middle [^;]*;inner ' "$(hot_line hot.js)"; }
+test_bun() { BUN_JSC_maximumInliningDepth=1 profile bun 'inner #[A-Za-z0-9]{6}' 'middle #[^;]*;inner '; }
+test_numba() { RUN_FOR=2.0 profile numba '__main__.inner *$'; }
 test_python() { profile python 'inner /.*hot.py' 'outer [^;]*;middle [^;]*;inner '; }
 test_python_without_frame_pointers() { profile python-3.13 'inner /.*hot.py' 'outer [^;]*;middle [^;]*;inner '; }
 test_java() { profile_java java; }

@@ -3,14 +3,14 @@
 # Each real runtime with its hot program, for the suites and the benchmarks.
 TOOLS=${LIVEPERF_TOOLS:-${REAL_HOME:-$HOME}/.cache/liveperf/tools}
 HOT=$WORKLOADS/hot
-export RUNTIMES="node node-newest python python-3.13 java java-newest dotnet erlang julia php php-newest ruby"
+export RUNTIMES="node node-newest deno bun python python-3.13 java java-newest dotnet erlang julia php php-newest ruby"
 
 runtime_program() {
 	case $1 in
 	node | php | luajit) command -v "$1" ;;
 	java) echo /usr/lib/jvm/default-java/bin/java ;;
 	*-newest) echo "$TOOLS/${1%-newest}/bin/${1%-newest}" ;;
-	python*) echo "$TOOLS/$1/bin/python3" ;;
+	python* | numba) echo "$TOOLS/$1/bin/python3" ;;
 	dotnet) echo "$TOOLS/dotnet/lib/dotnet/dotnet" ;;
 	node-*) echo "$TOOLS/$1/bin/node" ;;
 	erlang*) echo "$TOOLS/$1/bin/erl" ;;
@@ -34,8 +34,12 @@ prepare_hot() {
 	local program
 	program=$(runtime_program "$1") && [ -x "$program" ] || return 1
 	export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_EnableDiagnostics_IPC=0
+	export DENO_NO_UPDATE_CHECK=1 DO_NOT_TRACK=1
 	case $1 in
 	node*) hot=("$program" --no-turbo-inlining "$HOT/hot.js") ;;
+	deno) hot=("$program" run --v8-flags=--no-turbo-inlining "$HOT/hot.js") ;;
+	bun) hot=("$program" "$HOT/hot.js") ;;
+	numba) hot=("$program" "$HOT/hot_numba.py") ;;
 	python*) hot=("$program" "$HOT/hot.py") ;;
 	java*) "${program}c" -J-XX:TieredStopAtLevel=1 -d . "$HOT/Hot.java" && hot=("$program" -cp "$PWD" Hot) ;;
 	dotnet) build_dotnet "$program" && hot=("$program" "$PWD/hot.dll") ;;

@@ -27,23 +27,23 @@ static bool bun__has_option(const char *program)
 	return found;
 }
 
-/* Any program may be an old Bun under another name, so only the one in the command is trusted. */
+/*
+ * Any program may be an old Bun under another name, so only the one in the command is trusted. Some
+ * versions cannot map a dump in a directory of the user's choice, which only the guard can mend.
+ */
 static void bun__switch_on_unguarded(struct launch *launch)
 {
-	enum bun_note obstacle;
-
-	if (!launch__is_named(launch)) {
+	if (!launch__is_named(launch))
 		launch__leave_out(
 			launch,
 			"nothing is switched on: without the guard, the command has to name it");
-		return;
-	}
-	obstacle = bun__check_directory(getenv("BUN_JSC_jitDumpDirectory") ?: "",
-					getenv("TMPDIR") ?: "", false);
-	if (!bun__has_option(launch->program))
-		obstacle = BUN_TOO_OLD;
-	if (obstacle)
-		launch__leave_out_as(launch, obstacle);
+	else if (!bun__has_option(launch->program))
+		launch__leave_out_as(launch, BUN_TOO_OLD);
+	else if (getenv("BUN_JSC_jitDumpDirectory") ||
+		 bun__check_directory("", getenv("TMPDIR") ?: "", false))
+		launch__leave_out(
+			launch,
+			"nothing is switched on: without the guard it might abort, since its jitdump would not go to a temporary directory that is writable and may hold code");
 	else
 		launch__set(launch, BUN_VARIABLE, "1");
 }

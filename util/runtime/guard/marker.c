@@ -52,10 +52,15 @@ __exported void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t
 		return mapped;
 	/* The first is a mount's answer, and the second a security module's. */
 	refusal = errno;
-	if ((refusal == EPERM || refusal == EACCES) && stand_in_for(fd))
-		return plain_mmap(addr, len, prot & ~PROT_EXEC, flags, fd, offset);
-	errno = refusal;
-	return MAP_FAILED;
+	if ((refusal != EPERM && refusal != EACCES) || !stand_in_for(fd)) {
+		errno = refusal;
+		return MAP_FAILED;
+	}
+	mapped = plain_mmap(addr, len, prot & ~PROT_EXEC, flags, fd, offset);
+	if (mapped != MAP_FAILED)
+		return mapped;
+	/* A dump that is open only for writing cannot be mapped at all. Nothing reads a marker. */
+	return plain_mmap(addr, len, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
 __exported typeof(mmap64) mmap64 __attribute__((alias("mmap")));

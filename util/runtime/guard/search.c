@@ -16,19 +16,29 @@ struct search {
 	bool found;
 };
 
+static bool is_read_only(const ElfW(Phdr) * segment)
+{
+	return segment->p_type == PT_LOAD && segment->p_flags == PF_R;
+}
+
+/* Constants are in a read-only segment, or where the file has none, in that of its code. */
 static int search_segments(struct dl_phdr_info *file, size_t size __attribute__((unused)),
 			   void *ctx)
 {
 	const ElfW(Phdr) *first = file->dlpi_phdr, *end = first + file->dlpi_phnum, *segment;
 	struct search *search = ctx;
+	unsigned int flags = PF_R | PF_X;
 	bool is_the_one = false;
 
-	for (segment = first; segment < end; segment++)
+	for (segment = first; segment < end; segment++) {
 		is_the_one |=
 			segment->p_type == PT_LOAD &&
 			search->inside - file->dlpi_addr - segment->p_vaddr < segment->p_memsz;
+		if (is_read_only(segment))
+			flags = PF_R;
+	}
 	for (segment = first; is_the_one && !search->found && segment < end; segment++)
-		search->found = segment->p_type == PT_LOAD && segment->p_flags & PF_R &&
+		search->found = segment->p_type == PT_LOAD && segment->p_flags == flags &&
 				memmem((const void *)(file->dlpi_addr + segment->p_vaddr),
 				       segment->p_filesz, search->bytes, search->size);
 	return is_the_one;

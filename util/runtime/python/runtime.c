@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From 3.12 on, CPython calls each function through a trampoline, which it can name. */
 #include "runtime/launch.h"
+#include "runtime/python/numba.h"
 #include "runtime/python/switches.h"
 
 static const struct guard_note guard_notes[] = {
@@ -17,7 +18,7 @@ static long python_minor(const char *program)
 	return str__starts(name, "python3.") ? strtol(name + strlen("python3."), NULL, 10) : 0;
 }
 
-static void python__switch_on(struct launch *launch)
+static void python__switch_on_trampolines(struct launch *launch)
 {
 	long minor = python_minor(launch->program);
 
@@ -49,13 +50,19 @@ static void python__switch_on(struct launch *launch)
 		launch__set(launch, "PYTHON_PERF_JIT_SUPPORT", "1");
 }
 
+static void python__switch_on(struct launch *launch)
+{
+	python__switch_on_trampolines(launch);
+	numba__switch_on(launch);
+}
+
 /* "py::Class.inner:/app/hot.py" */
 static bool python__parse_name(const char *symbol, struct arena *arena, struct jit_name *name)
 {
 	const char *rest = str__after(symbol, "py::");
 
 	if (!rest)
-		return false;
+		return numba__parse_name(symbol, arena, name);
 	name->name = jit_name__with_file(rest, strchr(rest, ':'), arena);
 	name->tier = "interpreted";
 	return true;

@@ -1,0 +1,112 @@
+#!/bin/bash
+# What is particular to the runtimes Deno, Bun and numba
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+# shellcheck source=lib/runtimes.sh
+. "$TESTS/shell/lib/runtimes.sh"
+
+test_deno_keeps_the_users_flags_and_log() {
+	need_runtime deno
+	DENO_V8_FLAGS=--expose-gc record --jit -- "${hot[0]}" eval 'console.log(typeof gc, Deno.env.get("DENO_V8_FLAGS"))'
+	equal "$(cat out)" "function --expose-gc"
+	equal "$(echo isolate-*)" 'isolate-*'
+	record --jit -- "${hot[0]}" eval --v8-flags=--expose-gc,--log-code 'setTimeout(() => {}, 100)'
+	has isolate-*-v8.log '^code-creation'
+}
+
+test_deno_in_an_unwritable_directory() {
+	need_runtime deno
+	record --jit -- env -C /proc "${hot[@]}" 0.4
+	equal "$(cat out)" "done"
+	flat --lang-only
+	named '\] (inner|middle) ' 25
+	record --jit -- env -C /proc "${hot[0]}" eval --v8-flags=--logfile=-,--no-log 'console.log("done")'
+	equal "$(cat out)" "done"
+	has err 'for Deno in process [0-9]+, nothing is switched on.*not writable'
+}
+
+test_deno_and_bun_without_the_guard() {
+	local runtime
+	for runtime in deno bun; do
+		need_runtime $runtime
+		TMPDIR=$PWD record --jit --no-jit-guard -- "${hot[@]}" 0.4
+		flat --lang-only
+		named '\] (inner|middle) ' 25
+		equal "$(echo jit-* isolate-*)" 'jit-* isolate-*'
+	done
+}
+
+test_neither_is_taken_for_nodejs() {
+	need_runtime deno
+	record --jit -- "${hot[0]}" eval 'console.log(process.env.NODE_OPTIONS ?? "none")'
+	equal "$(cat out)" none
+	need_runtime bun
+	record --jit -- "${hot[0]}" -e 'console.log(process.env.NODE_OPTIONS ?? process.env.DENO_V8_FLAGS ?? "none")'
+	equal "$(cat out)" none
+}
+
+test_bun_under_another_name() {
+	need_runtime bun
+	"${hot[0]}" build --compile "$HOT/hot.js" --outfile app >/dev/null
+	# A Bun that is not its makers' build needs libraries from beside it.
+	LD_LIBRARY_PATH=${hot[0]%/bin/*}/lib record --jit -- ./app 0.4
+	flat --lang-only -s sym,tier
+	named '\] (inner|middle) #.* (ftl|dfg)' 25
+}
+
+test_bun_keeps_its_switch_from_its_children() {
+	need_runtime bun
+	record --jit -- "${hot[0]}" -e 'Bun.spawnSync(["env"], { stdout: "inherit", env: process.env })'
+	has out '^LD_PRELOAD='
+	lacks out 'BUN_JSC|LIVEPERF_JIT_BUN'
+}
+
+test_bun_that_would_abort_gets_advice_that_works() {
+	need_runtime bun
+	TMPDIR=/proc record --jit -- "${hot[@]}" 0.1
+	equal "$(cat out)" "done"
+	has err 'for Bun in process [0-9]+, nothing is switched on.*set BUN_JSC_jitDumpDirectory'
+	TMPDIR=/proc BUN_JSC_jitDumpDirectory=$PWD record --jit -- "${hot[@]}" 0.4
+	flat --lang-only
+	named '\] (inner|middle) ' 25
+}
+
+test_bun_keeps_the_dump_that_the_user_asked_for() {
+	need_runtime bun
+	record --jit -- env BUN_JSC_useJITDump=1 BUN_JSC_jitDumpDirectory="$PWD" "${hot[@]}" 0.2
+	has jit-* 'inner#'
+}
+
+# Like Bun 1.1, it exports these two, and fails if it is given an option that it lacks.
+test_bun_that_lacks_the_option() {
+	need gcc
+	need_events
+	gcc -rdynamic -x c - -o bun <<-'END'
+		#include <string.h>
+		extern char **environ;
+		void napi_create_function(void) {}
+		void _ZN2v87Isolate10GetCurrentEv(void) {}
+		int main(void)
+		{
+			for (char **setting = environ; *setting; setting++)
+				if (!strncmp(*setting, "BUN_JSC_", 8))
+					return 1;
+			return 0;
+		}
+	END
+	record --jit -- ./bun
+	has err 'for Bun in process [0-9]+, nothing is switched on: this version'
+	record --jit --no-jit-guard -- ./bun
+	has err 'for Bun, nothing is switched on: this version'
+}
+
+test_numba_gets_no_bounds_checks() {
+	need_runtime numba
+	record --jit -- "${hot[0]}" -c 'import numba, numpy
+past_the_end = numba.njit(lambda array: array[3])
+print(past_the_end(numpy.arange(9)[:2]))'
+	equal "$(cat out)" 3
+}
+
+run_test "$@"
