@@ -15,8 +15,11 @@
 #include "stat/counts-text.h"
 
 #define END_WAIT_MS 2000
-#define TICK_MS	    100
-#define HANDED_ON   "runs the system's perf"
+#define DEFAULT_EVENTS \
+	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
+
+#define TICK_MS	  100
+#define HANDED_ON "runs the system's perf"
 /* Of --table: a mark for each such share of the time by which a run is off the mean. */
 #define TABLE_MARK	0.05
 #define MAX_TABLE_MARKS 40
@@ -58,7 +61,8 @@ static int parse_cgroups(void *value, const char *arg, bool negated __maybe_unus
 	return evlist__set_cgroups(value, arg, err);
 }
 
-static int stat__choose_events(struct stat_command *stat, struct error *err)
+/* Adds the default events if none was named, and those of -d. */
+static int stat__add_standard_events(struct stat_command *stat, struct error *err)
 {
 	static const char *const details[] = {
 		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
@@ -66,16 +70,31 @@ static int stat__choose_events(struct stat_command *stat, struct error *err)
 		"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 	};
 	struct evlist *events = &stat->events;
-	int ret = 0;
+	int ret;
 
-	if (!events->events.nr && !stat->no_events)
-		ret = evlist__parse(events, stat->target.system_wide ? "cpu-clock" : "task-clock", err) ?:
-			      evlist__parse(
-				      events,
-				      "context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses",
-				      err);
-	for (int i = 0; i < min(stat->detail, (int)ARRAY_SIZE(details)); i++)
-		ret = ret ?: evlist__parse(events, details[i], err);
+	if (!events->events.nr && !stat->no_events) {
+		ret = evlist__parse(events,
+				    stat->target.system_wide ? "cpu-clock," DEFAULT_EVENTS :
+							       "task-clock," DEFAULT_EVENTS,
+				    err);
+		if (ret)
+			return ret;
+	}
+	for (int i = 0; i < min(stat->detail, (int)ARRAY_SIZE(details)); i++) {
+		ret = evlist__parse(events, details[i], err);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+static int stat__choose_events(struct stat_command *stat, struct error *err)
+{
+	struct evlist *events = &stat->events;
+	int ret = stat__add_standard_events(stat, err);
+
+	if (ret)
+		return ret;
 	if (stat->one_group)
 		evlist__group_from(events, 0);
 	evlist__lead_topdown(events);
@@ -84,7 +103,7 @@ static int stat__choose_events(struct stat_command *stat, struct error *err)
 					  target__is_command(&stat->target) && !stat->delay_ms);
 		event__limit_levels(event, stat->all_user, stat->all_kernel);
 	}
-	return ret;
+	return 0;
 }
 
 static bool stat__target_has_ended(const struct stat_command *stat)
@@ -148,8 +167,10 @@ static int stat__run_aside(struct stat_command *stat, const char *option, const 
 
 	if (!command)
 		return 0;
-	ret = workload__prepare(&shell, &(struct workload_options){ .argv = argv }, &stat->signals, err) ?:
-		      workload__start(&shell, err);
+	ret = workload__prepare(&shell, &(struct workload_options){ .argv = argv }, &stat->signals,
+				err);
+	if (!ret)
+		ret = workload__start(&shell, err);
 	while (!ret && !stat->stop_signal && !workload__wait(&shell, TICK_MS))
 		stat__take_signals(stat);
 	stat__take_signals(stat);
@@ -240,8 +261,8 @@ static int stat__run_once(struct stat_command *stat, struct error *err)
 		vec__push(&stat->target.threads,
 			  (struct target_thread){ workload.pid, workload.pid });
 	}
-	ret = ret   ?:
-		      evlist__open(&stat->events, &stat->target, OPEN_SKIP_UNSUPPORTED, &stat->diag,
+	if (!ret)
+		ret = evlist__open(&stat->events, &stat->target, OPEN_SKIP_UNSUPPORTED, &stat->diag,
 				   err);
 	counts__attach(&stat->counts, &stat->events);
 	vec__for_each(event, &stat->events.events) {
@@ -250,7 +271,8 @@ static int stat__run_once(struct stat_command *stat, struct error *err)
 			event__enable(*event, true);
 	}
 	start = clock__now_ns();
-	ret = ret ?: workload__start(&workload, err);
+	if (!ret)
+		ret = workload__start(&workload, err);
 	if (!ret && stat->delay_ms > 0) {
 		stat__wait(stat, &workload, start + stat->delay_ms * NSEC_PER_MSEC);
 		evlist__enable(&stat->events, true);
@@ -370,32 +392,57 @@ static int stat__repeat(struct stat_command *stat, struct error *err)
 		if (stat->sync)
 			sync();
 		ret = stat__run_once(stat, err);
-		if (!stat->stop_signal)
-			ret = ret ?: stat__run_aside(stat, "--post", stat->after, err);
+		if (!ret && !stat->stop_signal)
+			ret = stat__run_aside(stat, "--post", stat->after, err);
 	}
 	return ret;
 }
 
-static int stat__run(struct stat_command *stat, struct error *err)
+static int stat__open_output(struct stat_command *stat, struct error *err)
+{
+	int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (stat->append ? O_APPEND : O_TRUNC);
+
+	if (!str__starts(stat->output, "/dev/"))
+		flags |= O_NOFOLLOW;
+	stat->fd = open(stat->output, flags, 0666);
+	if (stat->fd < 0)
+		return error__set(err, error__errno(), "%s: cannot write: %m", stat->output);
+	return 0;
+}
+
+static int stat__prepare(struct stat_command *stat, struct error *err)
 {
 	int ret = stat__check_options(stat, err);
 
-	ret = ret ?: target__init(&stat->target, &stat->host, &stat->where, stat->argv, err);
-	ret = ret ?: stat__choose_places(stat, err);
-	if (!ret && stat->control_spec)
+	if (ret)
+		return ret;
+	ret = target__init(&stat->target, &stat->host, &stat->where, stat->argv, err);
+	if (ret)
+		return ret;
+	ret = stat__choose_places(stat, err);
+	if (ret)
+		return ret;
+	if (stat->control_spec) {
 		ret = control__open(&stat->control, stat->control_spec, err);
-	ret = ret ?: stat__choose_events(stat, err) ?: signal_watch__init(&stat->signals, err);
-	if (!ret && stat->output) {
-		stat->fd =
-			open(stat->output,
-			     O_WRONLY | O_CREAT | O_CLOEXEC | (stat->append ? O_APPEND : O_TRUNC) |
-				     (str__starts(stat->output, "/dev/") ? 0 : O_NOFOLLOW),
-			     0666);
-		if (stat->fd < 0)
-			return error__set(err, error__errno(), "%s: cannot write: %m",
-					  stat->output);
+		if (ret)
+			return ret;
 	}
-	ret = ret ?: stat__repeat(stat, err);
+	ret = stat__choose_events(stat, err);
+	if (ret)
+		return ret;
+	ret = signal_watch__init(&stat->signals, err);
+	if (ret)
+		return ret;
+	return stat->output ? stat__open_output(stat, err) : 0;
+}
+
+static int stat__run(struct stat_command *stat, struct error *err)
+{
+	int ret = stat__prepare(stat, err);
+
+	if (ret)
+		return ret;
+	ret = stat__repeat(stat, err);
 	if (ret || !stat->counts.elapsed.runs)
 		return ret;
 	stat__summarize(stat);

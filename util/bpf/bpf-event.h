@@ -12,8 +12,7 @@
 #include "format/sample.h"
 #include "host/host.h"
 
-/* Returns 0 if we can look at the programs in the kernel, or else why not, as bpf__next_program().
- */
+/* Returns 0 if we may look at the programs in the kernel, or else a negative errno. */
 int bpf_event__check_access(void);
 
 /* Captures each program that @records, which the kernel wrote, say has been loaded. */

@@ -203,8 +203,9 @@ static int compiler__build(struct compiler *compiler)
 		if (!compiler->expects_hooks)
 			compiler__start_parse(compiler, HOST_PARSE_FLAGS, &for_host);
 		whole.len = 0;
-		ret = compiler__finish_parse(compiler, &for_host, &whole) ?:
-			      compiler__build_hooks(compiler, buf__str(&whole), &bpf);
+		ret = compiler__finish_parse(compiler, &for_host, &whole);
+		if (!ret)
+			ret = compiler__build_hooks(compiler, buf__str(&whole), &bpf);
 	} else if (compiler->expects_hooks) {
 		compiler__finish_parse(compiler, &for_host, NULL);
 	}

@@ -68,8 +68,11 @@ static int event__apply_modifiers(struct event *event, const char *modifiers, st
 static int event_parser__finish(struct event_parser *parser, struct event *event,
 				const struct event_text *text)
 {
-	return event__apply_terms(event, parser->list, text->terms, parser->err) ?:
-		       event__apply_modifiers(event, text->modifiers, parser->err);
+	int ret = event__apply_terms(event, parser->list, text->terms, parser->err);
+
+	if (ret)
+		return ret;
+	return event__apply_modifiers(event, text->modifiers, parser->err);
 }
 
 /* "pmu/name,terms/modifiers", for an event that was named without its PMU. */
@@ -147,8 +150,10 @@ static int event_parser__pmu(struct event_parser *parser, const struct event_tex
 		else if (named && !exact)
 			event->evsel.name = arena__printf(&parser->list->arena, "%s/%s/%s",
 							  pmu->name, text->terms, text->modifiers);
-		ret = event__apply_terms(event, parser->list, named ? "" : text->name, parser->err) ?:
-			      event_parser__finish(parser, event, text);
+		ret = event__apply_terms(event, parser->list, named ? "" : text->name, parser->err);
+		if (ret)
+			return ret;
+		ret = event_parser__finish(parser, event, text);
 		if (ret)
 			return ret;
 	}
@@ -228,9 +233,9 @@ static int event_parser__breakpoint(struct event_parser *parser, const char *who
 				 *rest == 'w' ? HW_BREAKPOINT_W :
 						HW_BREAKPOINT_X;
 	attr->bp_type = attr->bp_type ?: HW_BREAKPOINT_RW;
-	attr->bp_len = attr->bp_len				?:
-			       attr->bp_type == HW_BREAKPOINT_X ? sizeof(long) :
-								  HW_BREAKPOINT_LEN_4;
+	if (!attr->bp_len)
+		attr->bp_len =
+			attr->bp_type == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
 	return event__apply_modifiers(event, rest + (*rest == ':'), parser->err);
 }
 

@@ -168,9 +168,9 @@ void machine__map_kernel(struct machine *machine, const struct mmap_record *mmap
 
 		machine__add_mapping(machine, kernel->space, mmap->start, mmap->size, copy);
 	} else if (mmap->path[0] == '/' || mmap->path[0] == '[') {
-		machine__map_module(machine, kernel, mmap,
-				    module_name(&machine->arena, mmap->path) ?:
-					    str__basename(mmap->path));
+		const char *name = module_name(&machine->arena, mmap->path);
+
+		machine__map_module(machine, kernel, mmap, name ?: str__basename(mmap->path));
 	}
 }
 

@@ -9,14 +9,13 @@
 /* 0 where the kernel does not say. */
 static u64 host__topology_id(struct host *host, u32 cpu, const char *file)
 {
+	const char *line =
+		host__line(host, "%s/devices/system/cpu/cpu%u/topology/%s", host->sysfs, cpu, file);
 	u64 id;
 
-	return str__to_u64(
-		       host__line(host, "%s/devices/system/cpu/cpu%u/topology/%s", host->sysfs, cpu, file) ?:
-			       "",
-		       &id) ?
-		       0 :
-		       id % BIT(PART_BITS);
+	if (!line || str__to_u64(line, &id))
+		return 0;
+	return id % BIT(PART_BITS);
 }
 
 static u64 host__node_of(struct host *host, u32 cpu)
@@ -93,11 +92,11 @@ static void count_places__add_thread(struct count_places *places, struct host *h
 				     const struct target_thread *thread)
 {
 	const char *comm =
-		host__line(host, "%s/%d/task/%d/comm", host->procfs, thread->pid, thread->tid) ?:
-												 "";
+		host__line(host, "%s/%d/task/%d/comm", host->procfs, thread->pid, thread->tid);
 	struct buf name = { 0 };
 
-	buf__add_printable(&name, comm, strlen(comm));
+	if (comm)
+		buf__add_printable(&name, comm, strlen(comm));
 	*u64map__slot(&places->by_id, thread->tid) = places->places.nr;
 	vec__push(&places->places,
 		  (struct count_place){ .name = arena__strdup(&host->arena, buf__str(&name)),

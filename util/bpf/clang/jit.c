@@ -26,8 +26,8 @@ const char *liveperf_jit_link(const void *object, size_t size, const char *const
 	LLVMInitializeNativeTarget();
 	LLVMInitializeNativeAsmPrinter();
 	error = LLVMOrcCreateLLJIT(&jit, NULL);
-	error = error ?:
-			LLVMOrcCreateDynamicLibrarySearchGeneratorForProcess(&process, 0, NULL,
+	if (!error)
+		error = LLVMOrcCreateDynamicLibrarySearchGeneratorForProcess(&process, 0, NULL,
 									     NULL);
 	if (error)
 		return LLVMGetErrorMessage(error);
