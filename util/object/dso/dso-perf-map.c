@@ -19,15 +19,6 @@ struct map_dso {
 	const char **names; /* terminated copies, made when asked for */
 };
 
-static void map_dso__clear(struct map_dso *priv)
-{
-	located__close(&priv->file);
-	perf_map__exit(&priv->map);
-	timeline__exit(&priv->timeline);
-	free(priv->names);
-	*priv = (struct map_dso){ .source = priv->source, .member = priv->member };
-}
-
 static enum dso_status map_dso__open(struct dso *dso, struct located *file)
 {
 	const struct map_dso *priv = dso->priv;
@@ -74,26 +65,17 @@ static void map_dso__load(struct dso *dso)
 {
 	struct map_dso *priv = dso->priv;
 	struct located file;
-	enum dso_status status = map_dso__open(dso, &file);
 
-	if (status != DSO_OK) {
-		dso->status = priv->names ? DSO_OK : status;
+	dso->status = map_dso__open(dso, &file);
+	if (dso->status != DSO_OK)
 		return;
-	}
-	if (priv->names && file.bytes.size == priv->file.bytes.size) {
-		located__close(&file);
-		return;
-	}
-	map_dso__clear(priv);
-	dso->status = DSO_OK;
 	priv->file = file;
 	perf_map__parse(&priv->map, file.bytes);
 	vec__for_each(entry, &priv->map.entries)
 		timeline__add(&priv->timeline, entry->start, entry->end);
 	timeline__index(&priv->timeline);
 	priv->names = xcalloc(priv->map.entries.nr, sizeof(*priv->names));
-	if (!dso->loaded)
-		map_dso__warn_of_bad_lines(dso);
+	map_dso__warn_of_bad_lines(dso);
 }
 
 static bool map_dso__find_symbol(struct dso *dso, u64 addr, struct symbol *symbol)
@@ -154,8 +136,13 @@ static size_t map_dso__files(struct dso *dso, struct dso_file files[DSO_MAX_FILE
 
 static void map_dso__release(struct dso *dso)
 {
-	map_dso__clear(dso->priv);
-	free(dso->priv);
+	struct map_dso *priv = dso->priv;
+
+	located__close(&priv->file);
+	perf_map__exit(&priv->map);
+	timeline__exit(&priv->timeline);
+	free(priv->names);
+	free(priv);
 }
 
 struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locator *locator)
@@ -181,10 +168,4 @@ struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locat
 	priv->source = *source;
 	priv->member = arena__printf(&dso->arena, "perf-map/%d", source->pid);
 	return dso;
-}
-
-void dso_perf_map__refresh(struct dso *dso)
-{
-	if (dso->loaded)
-		map_dso__load(dso);
 }

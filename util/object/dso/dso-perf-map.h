@@ -15,7 +15,4 @@ struct perf_map_source {
 
 struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locator *locator);
 
-/* For a runtime that is still writing: reads the file again. It needs the dso alone. */
-void dso_perf_map__refresh(struct dso *dso);
-
 #endif

@@ -9,8 +9,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/paths.h"
+#include "base/rooted.h"
 #include "base/str.h"
 #include "host/process.h"
 #include "runtime/jvm/switches.h"
@@ -115,23 +115,12 @@ static int jvm__request_load(const struct jvm *jvm, const char *socket_name, con
 	return ret;
 }
 
-/* Its directory @path, by no symbolic link, since that could lead out of its root. Or -errno. */
+/* Opens the directory that the JVM knows as @path. Returns a descriptor or a negative errno. */
 static int jvm__open_dir(const struct jvm *jvm, const char *path)
 {
-	__autofree char *root = xasprintf("/proc/%d/root", jvm->pid), *names = xstrdup(path + 1);
-	int dir = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	__autofree char *root = process__root_path(jvm->pid);
 
-	if (dir < 0)
-		return error__errno();
-	for (char *rest = names, *name; dir >= 0 && (name = strsep(&rest, "/"));) {
-		int parent = dir;
-
-		dir = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-		if (dir < 0)
-			dir = error__errno();
-		close(parent);
-	}
-	return dir;
+	return rooted__open_dir(root, path);
 }
 
 /* Returns -ENOEXEC, and leaves @err alone, if the directory @path cannot hold a library. */
@@ -155,7 +144,8 @@ static int jvm__load_copy(const struct jvm *jvm, const char *socket_name, const 
 
 static bool jvm__sees(const struct jvm *jvm, const char *path, const struct stat *ours)
 {
-	__autofree char *inside = xasprintf("/proc/%d/root%s", jvm->pid, path);
+	__autofree char *root = process__root_path(jvm->pid);
+	__autofree char *inside = xasprintf("%s%s", root, path);
 	struct stat st;
 
 	return !stat(inside, &st) && st.st_dev == ours->st_dev && st.st_ino == ours->st_ino;
