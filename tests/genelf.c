@@ -2,7 +2,9 @@
 #include "object/elf/genelf.h"
 
 #include <elf.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 #include "base/file.h"
 #include "object/dso/dso-elf.h"
@@ -21,13 +23,23 @@ static const u32 frames[] = { 20, 0,  0x00527a01, 0x01107801, 0x08070c1b, 0x0190
 			      16, 28, -(64 + 32), 64,	      0,	  0 };
 static const u32 frame_header[] = { 0x3b031b01, -(48 + 4), 1, -(64 + 48), -24 };
 
-static void save(struct genelf *elf)
+static void save_as(struct genelf *elf, const char *path, bool by_libelf)
 {
+	struct elf_writer writer;
 	struct buf out = { 0 };
 
-	CHECK_EQ(genelf__write(elf, &out), 0);
-	CHECK_EQ(file__replace("jitted.so", 0644, buf__span(&out), NULL), 0);
+	CHECK_EQ(genelf__build(elf, &writer, &out), 0);
+	CHECK_EQ(genelf__save(&writer, path, by_libelf, NULL), 0);
+	elf_writer__exit(&writer);
 	buf__exit(&out);
+}
+
+/* Every file is written in both ways, which must give the same bytes. */
+static void save(struct genelf *elf)
+{
+	save_as(elf, "jitted.so", true);
+	save_as(elf, "encoded.so", false);
+	test__run("cmp jitted.so encoded.so");
 }
 
 static void check_tools(u64 offset)
@@ -123,9 +135,33 @@ static void test_too_much_code(void)
 	struct genelf_function function = { .name = "f", .size = UINT64_MAX };
 	struct genelf elf = { .functions = &function, .nr_functions = 1 };
 
-	CHECK_EQ(genelf__write(&elf, &(struct buf){ 0 }), -EFBIG);
+	CHECK_EQ(genelf__build(&elf, &(struct elf_writer){ 0 }, &(struct buf){ 0 }), -EFBIG);
+}
+
+static void test_failed_write(void)
+{
+	struct genelf_function function = { .name = "f", .size = 1 << 20 };
+	struct genelf elf = { .machine = EM_386, .functions = &function, .nr_functions = 1 };
+	struct buf out = { 0 };
+
+	signal(SIGXFSZ, SIG_IGN);
+	CHECK_EQ(setrlimit(RLIMIT_FSIZE,
+			   &(struct rlimit){ .rlim_cur = 1 << 16, .rlim_max = 1 << 16 }),
+		 0);
+	for (int by_libelf = 0; by_libelf < 2; by_libelf++) {
+		struct elf_writer writer;
+		struct error err;
+
+		CHECK_EQ(genelf__build(&elf, &writer, &out), 0);
+		CHECK_EQ(genelf__save(&writer, "jitted.so", by_libelf, &err), -EFBIG);
+		CHECK(strstr(err.text, "jitted.so: cannot write"));
+		test__run("! ls jitted.so*");
+		elf_writer__exit(&writer);
+	}
+	buf__exit(&out);
 }
 
 DEFINE_SUITE("Generated ELF files", { "other tools read every target", test_every_target },
 	     { "unwinding tables follow the code", test_unwinding_layout },
-	     { "too much code is refused", test_too_much_code });
+	     { "too much code is refused", test_too_much_code },
+	     { "a failed write gives its cause and leaves nothing", test_failed_write });

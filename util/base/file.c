@@ -186,7 +186,7 @@ void file_map__release(const u8 *data, size_t size)
 		madvise((void *)(data - before), (size + before) / page * page, MADV_DONTNEED);
 }
 
-static int out_file__fail(struct out_file *out, int code, struct error *err)
+int out_file__fail(struct out_file *out, int code, struct error *err)
 {
 	error__format(err, "%s: cannot write: %s; choose another output or make room", out->path,
 		      strerror(-code));

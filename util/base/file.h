@@ -56,6 +56,8 @@ int out_file__open_entry(struct out_file *out, const char *path, mode_t mode, st
 /* Either of these closes the output. Aborting after a commit does nothing. */
 int out_file__commit(struct out_file *out, struct error *err);
 void out_file__abort(struct out_file *out);
+/* Aborts after a write failed with the negative errno @code, says so in @err, and returns @code. */
+int out_file__fail(struct out_file *out, int code, struct error *err);
 
 /* These open, write and commit an output, by out_file__open() and out_file__open_entry(). */
 int file__replace(const char *path, mode_t mode, struct span data, struct error *err);

@@ -38,6 +38,7 @@ void locator__init(struct locator *locator, struct diag *diag)
 
 	*locator = (struct locator){ .inflate_by_libelf = strstr(by_library, "inflate"),
 				     .lines_by_libdw = strstr(by_library, "lines"),
+				     .write_by_libelf = strstr(by_library, "write"),
 				     .diag = diag };
 	debuginfod__init(&locator->downloads);
 }

@@ -21,8 +21,8 @@ struct locator {
 	const char *debuginfod;	     /* server URLs; NULL unless the user asked */
 	const struct bundle *bundle; /* may be NULL */
 	bool foreign; /* recorded on another machine or kernel: our own vdso is not its vdso */
-	/* Where a library does the work in place of our faster code, to compare the two. */
-	bool inflate_by_libelf, lines_by_libdw;
+	/* Each has a library do a job in place of our faster code, to compare the two. */
+	bool inflate_by_libelf, lines_by_libdw, write_by_libelf;
 	struct diag *diag;
 	struct progress *progress;
 	struct debuginfod downloads;
@@ -39,7 +39,7 @@ struct located {
 	struct buf inflated; /* holds the bytes of a compressed ELF file */
 };
 
-/* Takes the choice of libraries from $LIVEPERF_BY_LIBRARY, which lists "inflate" or "lines". */
+/* Takes the choice of libraries from $LIVEPERF_BY_LIBRARY, a list of inflate, lines and write. */
 void locator__init(struct locator *locator, struct diag *diag);
 void locator__exit(struct locator *locator);
 

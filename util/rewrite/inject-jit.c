@@ -137,7 +137,9 @@ static int injector__write_file(struct injector *injector, const struct jit *jit
 		.functions = injector->functions.items,
 		.nr_functions = injector->functions.nr,
 	};
+	bool by_libelf = !injector->file_each || injector->session->locator.write_by_libelf;
 	struct jit_unwind unwind = { 0 };
+	struct elf_writer writer;
 	char id[BUILD_ID_TEXT];
 	const char *path;
 	int ret;
@@ -147,7 +149,7 @@ static int injector__write_file(struct injector *injector, const struct jit *jit
 		elf.eh_frame = unwind.eh_frame;
 		elf.eh_frame_hdr = unwind.eh_frame_hdr;
 	}
-	if (genelf__write(&elf, &injector->elf))
+	if (genelf__build(&elf, &writer, &injector->elf))
 		return error__set(injector->err, -EFBIG,
 				  "%s: a function is over a gigabyte long; the dump is damaged",
 				  jit->dso->id.path);
@@ -169,7 +171,8 @@ static int injector__write_file(struct injector *injector, const struct jit *jit
 		else
 			*owner = load_u32(elf.build_id.data, false) / 2;
 	}
-	ret = file__replace_entry(path, 0644, buf__span(&injector->elf), injector->err);
+	ret = genelf__save(&writer, path, by_libelf, injector->err);
+	elf_writer__exit(&writer);
 	vec__push(&injector->rewriter->build_ids,
 		  (struct build_id_entry){ .id = elf.build_id,
 					   .cpumode = PERF_RECORD_MISC_USER,

@@ -7,7 +7,7 @@ static void write_outline(const struct elf_target *target, const struct dwarf_se
 {
 	struct elf_writer writer;
 
-	elf_writer__begin(&writer, target, out);
+	elf_writer__init(&writer, target, 0, out);
 	for (size_t i = 0; i < nr; i++) {
 		if (!sections[i].data.size)
 			continue;
@@ -16,7 +16,8 @@ static void write_outline(const struct elf_target *target, const struct dwarf_se
 		buf__putc(out, 0);
 		elf_writer__end_section(&writer);
 	}
-	elf_writer__finish(&writer);
+	elf_writer__encode(&writer);
+	elf_writer__exit(&writer);
 }
 
 /* libdw asks for a section's raw data or its translated data, depending on its version. */

@@ -3,13 +3,14 @@
 #include <libdeflate.h>
 
 #include "base/cursor.h"
+#include "base/file.h"
 #include "base/hash.h"
-#include "object/elf/elf-writer.h"
 #include "object/elf/genelf-emit.h"
 
-#define MAX_CODE   (UINT64_C(1) << 30)
-#define CODE_ALIGN 16
-#define TEXT_INDEX 1
+#define MAX_CODE    (UINT64_C(1) << 30)
+#define CODE_ALIGN  16
+#define TEXT_INDEX  1
+#define NR_SEGMENTS 2
 /* perf reads this much of .eh_frame_hdr, whatever it holds. */
 #define FRAME_HEADER_SIZE 20
 
@@ -180,40 +181,47 @@ static GElf_Phdr segment_from(const struct genelf *elf, u64 start, u32 type, u32
 	};
 }
 
-/* The table comes late. After the file's header there is room for one entry before the code. */
-static void add_segments(const struct genelf *elf, struct elf_writer *writer, u64 text,
-			 u64 frame_header)
-{
-	const GElf_Phdr segments[] = {
-		segment_from(elf, text, PT_LOAD, PF_R | PF_X, elf->align ?: 8),
-		segment_from(elf, frame_header, PT_GNU_EH_FRAME, PF_R, 4),
-	};
-
-	elf_writer__add_segments(writer, segments, ARRAY_SIZE(segments));
-}
-
-int genelf__write(struct genelf *elf, struct buf *out)
+int genelf__build(struct genelf *elf, struct elf_writer *writer, struct buf *out)
 {
 	struct elf_target target = { .machine = elf->machine,
 				     .is_64bit = elf->is_64bit,
 				     .swap = elf->swap };
 	u64 code = 0, text, frame_header;
-	struct elf_writer writer;
 
 	for (size_t i = 0; i < elf->nr_functions; i++)
 		code += min(elf->functions[i].size, MAX_CODE) + CODE_ALIGN;
 	if (code > MAX_CODE)
 		return -EFBIG;
 
-	elf_writer__begin(&writer, &target, out);
+	/* A single function starts where perf puts it, which leaves room for only one segment. */
+	elf_writer__init(writer, &target, elf->nr_functions == 1 ? 1 : NR_SEGMENTS, out);
 	buf__reserve(out, code + 4096);
-	text = add_text(elf, &writer);
-	frame_header = add_unwinding(elf, &writer);
-	add_symbols(elf, &writer);
-	add_dwarf(elf, &writer);
-	add_build_id(elf, &writer);
-	add_segments(elf, &writer, text, frame_header);
-	writer.header.e_entry = text;
-	elf_writer__finish(&writer);
+	text = add_text(elf, writer);
+	frame_header = add_unwinding(elf, writer);
+	add_symbols(elf, writer);
+	add_dwarf(elf, writer);
+	add_build_id(elf, writer);
+	vec__push(&writer->segments,
+		  segment_from(elf, text, PT_LOAD, PF_R | PF_X, elf->align ?: 8));
+	vec__push(&writer->segments, segment_from(elf, frame_header, PT_GNU_EH_FRAME, PF_R, 4));
+	writer->header.e_entry = text;
 	return 0;
+}
+
+int genelf__save(struct elf_writer *writer, const char *path, bool by_libelf, struct error *err)
+{
+	struct out_file out;
+	int ret;
+
+	if (!by_libelf) {
+		elf_writer__encode(writer);
+		return file__replace_entry(path, 0644, buf__span(writer->out), err);
+	}
+	ret = out_file__open_entry(&out, path, 0644, err);
+	if (ret)
+		return ret;
+	ret = elf_writer__write(writer, out.fd);
+	if (ret)
+		return out_file__fail(&out, ret, err);
+	return out_file__commit(&out, err);
 }

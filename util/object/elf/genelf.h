@@ -6,8 +6,9 @@
 #ifndef LIVEPERF_OBJECT_ELF_GENELF_H
 #define LIVEPERF_OBJECT_ELF_GENELF_H
 
-#include "base/buf.h"
+#include "base/error.h"
 #include "format/build-id.h"
+#include "object/elf/elf-writer.h"
 
 struct genelf_line {
 	u64 offset; /* in the function; rows may come in any order, and past its end are dropped */
@@ -42,7 +43,15 @@ struct genelf {
 	u64 unwind_end;		  /* the file offset at which .eh_frame_hdr ends */
 };
 
-/* Replaces the contents of @out with the file. Returns -EFBIG for more than a gigabyte of code. */
-int genelf__write(struct genelf *elf, struct buf *out);
+/*
+ * Initializes @writer on the buffer @out and gives it the file's contents. The caller may then name
+ * the file by its build-id, and must exit the writer. For more than a gigabyte of code it returns
+ * -EFBIG and leaves @writer alone.
+ */
+int genelf__build(struct genelf *elf, struct elf_writer *writer, struct buf *out);
+
+/* Finishes the file and puts it at @path. elf-writer.h describes the choice that @by_libelf makes.
+ */
+int genelf__save(struct elf_writer *writer, const char *path, bool by_libelf, struct error *err);
 
 #endif
