@@ -8,12 +8,7 @@
 if ! have python3-dbg python3-dbg; then
 	exit 0
 fi
-"$PERF" record -q -e cpu-clock -F 999 --call-graph dwarf -o large.data -- /usr/bin/python3 -c "
-import ast, inspect, json, argparse
-source = inspect.getsource(argparse)
-for _ in range($(scaled 20)):
-    json.dumps(ast.dump(ast.parse(source)))
-    compile(source, 'argparse', 'exec')"
+record_cpython large.data
 
 for inline in --inline --no-inline; do
 	heading "script $inline on CPython"

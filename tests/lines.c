@@ -98,6 +98,45 @@ static void check_agreement(const char *path, const char *reference)
 	buf__exit(&their_text);
 }
 
+/* Our own readers of line tables and compressed sections give what libdw and libelf give. */
+static void check_libraries(const char *path)
+{
+	struct source_line ours[MAX_INLINE_DEPTH], theirs[MAX_INLINE_DEPTH];
+	struct buf our_text = { 0 }, their_text = { 0 };
+	struct locator usual, by_library;
+	struct dso *our_dso, *their_dso;
+	u64_vec offsets = { 0 };
+	size_t with_lines = 0;
+
+	locator__init(&usual, NULL);
+	setenv("LIVEPERF_BY_LIBRARY", "inflate,lines", 1);
+	locator__init(&by_library, NULL);
+	unsetenv("LIVEPERF_BY_LIBRARY");
+	CHECK(by_library.inflate_by_libelf && by_library.lines_by_libdw && !usual.lines_by_libdw);
+	our_dso = dso_elf__new(&(struct dso_id){ .path = path }, &usual);
+	their_dso = dso_elf__new(&(struct dso_id){ .path = path }, &by_library);
+	sample_code(path, &offsets);
+	vec__for_each(offset, &offsets) {
+		size_t nr = dso__find_lines(our_dso, *offset, ours, MAX_INLINE_DEPTH);
+
+		describe(ours, nr, &our_text);
+		describe(theirs, dso__find_lines(their_dso, *offset, theirs, MAX_INLINE_DEPTH),
+			 &their_text);
+		if (strcmp(buf__str(&our_text), buf__str(&their_text)))
+			printf("%s at %#" PRIx64 "\n", path, dso__address(our_dso, *offset));
+		CHECK_STR(our_text.data, their_text.data);
+		with_lines += nr && ours[0].line;
+	}
+	CHECK(with_lines > offsets.nr / 2);
+	dso__delete(our_dso);
+	dso__delete(their_dso);
+	locator__exit(&usual);
+	locator__exit(&by_library);
+	vec__exit(&offsets);
+	buf__exit(&our_text);
+	buf__exit(&their_text);
+}
+
 static void build(const char *first, const char *second)
 {
 	test__run("%s -O2 -g -c \"$WORKLOADS/scopes.cpp\" -o one.o && "
@@ -170,6 +209,19 @@ static void test_separate(void)
 	check_agreement("./s", "program");
 }
 
+static void test_libraries(void)
+{
+	test__need("clang++ objcopy");
+	build("g++ -gdwarf-5", "g++ -gdwarf-4");
+	check_libraries("./program");
+	test__run("objcopy --compress-debug-sections=zlib program z && "
+		  "objcopy --compress-debug-sections=zlib-gnu program gnu");
+	check_libraries("./z");
+	check_libraries("./gnu");
+	build("clang++ -gdwarf-5", "clang++ -gdwarf-4");
+	check_libraries("./program");
+}
+
 static void test_module(void)
 {
 	struct source_line lines[MAX_INLINE_DEPTH];
@@ -238,4 +290,5 @@ static void test_damage(void)
 DEFINE_SUITE("Source lines and inlined calls", { "gcc: DWARF 4, 5 and LTO", test_gcc },
 	     { "clang, alone and beside gcc", test_clang }, { "rustc", test_rust },
 	     { "split DWARF", test_split }, { "dwz, compression and debuglink", test_separate },
+	     { "the same answers as libdw and libelf", test_libraries },
 	     { "a kernel module", test_module }, { "damaged debug information", test_damage });

@@ -34,6 +34,16 @@ rounds_for() {
 	"$PERF" bench --time -- ./inlines 40 2 | awk -v want="$1" -v scale="$BENCH_SCALE" '{ print int(40 * want / $1 * scale / 100) + 1 }'
 }
 
+# record_cpython FILE: records stack dumps of CPython as it parses and compiles a module.
+record_cpython() {
+	"$PERF" record -q -e cpu-clock -F 999 --call-graph dwarf -o "$1" -- /usr/bin/python3 -c "
+import ast, inspect, json, argparse
+source = inspect.getsource(argparse)
+for _ in range($(scaled 20)):
+    json.dumps(ast.dump(ast.parse(source)))
+    compile(source, 'argparse', 'exec')"
+}
+
 # record_count FILE TYPE: how many records of that type a recording has
 record_count() {
 	"$PERF" report --stats -i "$1" | awk -v type="$2" '$1 == type { n = $3; exit } END { print n + 0 }'

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Libraries that are loaded when first needed, so that commands without a use for them start
- * sooner. A library is never unloaded. Safe across threads.
+ * Loads a library when it is first needed. That is for the few libraries which most commands never
+ * call and which measurably slow the start of every one; benchmarks.txt has the figures. A library
+ * is never unloaded. Safe across threads.
  *
  * List the functions in a macro, FUNCTIONS(X) X(one) X(other), declare a table with
  * struct { FUNCTIONS(DYNLIB_POINTER) }, and fill it with dynlib__load().

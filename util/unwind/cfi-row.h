@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A row says how to get from a frame to its caller's at one address. It follows only the stack
- * pointer, the frame pointer and the return address, which is enough for nearly all code.
+ * A CFI row says how to get from a frame to its caller's at one address. It follows only the stack
+ * pointer, the frame pointer and the return address, which is enough for nearly all code. A row is
+ * a plain value that owns nothing.
+ *
+ * Rows stand in for the interpreters of libdw and libunwind, because a row is built once for an
+ * address and then costs a few additions. The "libraries" benchmark shows 'report' far more than a
+ * fifth faster for it, and tests/unwind.c compares all three on every sample.
  */
 #ifndef LIVEPERF_UNWIND_CFI_ROW_H
 #define LIVEPERF_UNWIND_CFI_ROW_H

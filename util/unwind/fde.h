@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finds the entry of .eh_frame or .debug_frame that covers an address. */
+/*
+ * Finds the entry (FDE) of .eh_frame or .debug_frame that covers an address. libdw does not hand
+ * out the instructions of the entry that it finds, and both cfi-row.h and libunwind need them.
+ */
 #ifndef LIVEPERF_UNWIND_FDE_H
 #define LIVEPERF_UNWIND_FDE_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One step by libdw's reading of the CFI, following every register, for any architecture. */
+/* Steps from a frame to its caller by libdw, which follows every register of any architecture. */
 #ifndef LIVEPERF_UNWIND_STEP_LIBDW_H
 #define LIVEPERF_UNWIND_STEP_LIBDW_H
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One step by libunwind, which follows every register, for the host's architecture only. */
+/*
+ * Steps from a frame to its caller by libunwind, which follows every register but knows only the
+ * host's architecture. Few recordings have a frame that needs it, so it is loaded on first use.
+ */
 #ifndef LIVEPERF_UNWIND_STEP_LIBUNWIND_H
 #define LIVEPERF_UNWIND_STEP_LIBUNWIND_H
 

@@ -12,7 +12,10 @@
 #include "object/dso/dso.h"
 #include "object/elf/elf-file.h"
 
-/* Both files must outlive it; @dwz is empty if there is none. NULL if there is nothing to read. */
+/*
+ * Returns NULL if @elf has no DWARF to read. Both files must outlive the result; @dwz is empty if
+ * there is none. @lines_by_libdw has libdw read the line tables, in place of dwarf-lines.h.
+ */
 struct dwarf_scopes *dwarf_scopes__new(const struct elf_file *elf, const struct elf_file *dwz,
 				       bool lines_by_libdw);
 void dwarf_scopes__delete(struct dwarf_scopes *self);

@@ -63,8 +63,7 @@ static bool inflation__init(struct inflation *job, const struct elf_file *elf,
 			return false;
 		cursor__take(&cur, gelf_fsize(elf->handle, ELF_T_CHDR, 1, EV_CURRENT));
 	} else {
-		/* libelf has no call to read the header of .zdebug_: "ZLIB" and a big-endian size.
-		 */
+		/* libelf has no call for .zdebug_'s header: "ZLIB" and a big-endian size. */
 		cursor__u32(&cur);
 		header.ch_size = cursor__u64(&cur);
 	}

@@ -4,9 +4,9 @@
  * elf_file, and the same one thread at a time may ask for them.
  *
  * libelf reads a compressed section's header. libdeflate or libzstd then inflates it, in place of
- * libelf's elf_compress(), because whole commands are much faster for it (see the "libraries"
- * benchmark) and because libelf knows no zstd before 0.189. ->inflate_by_libelf chooses
- * elf_compress(), which the benchmark and the tests compare with.
+ * libelf's elf_compress(), which knows no zstd before version 0.189. The "libraries" benchmark
+ * shows 'script' over a fifth faster for it. ->inflate_by_libelf chooses elf_compress(), and
+ * tests/lines.c compares the two.
  */
 #ifndef LIVEPERF_OBJECT_ELF_ELF_CONTENTS_H
 #define LIVEPERF_OBJECT_ELF_ELF_CONTENTS_H
