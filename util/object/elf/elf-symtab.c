@@ -7,7 +7,7 @@
 #include "object/demangle.h"
 #include "object/elf/elf-contents.h"
 
-#define MIN_BUCKET_SHIFT 10
+#define MIN_BUCKET_SHIFT 12
 /* How far to look behind a symbol that ends too soon, for a larger one around it. */
 #define MAX_NESTED 8
 
