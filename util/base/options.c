@@ -8,24 +8,12 @@
 
 #define HELP_COLUMN 30
 
-typedef VEC(const struct option *) option_vec;
-
 struct parser {
-	option_vec options;
+	const struct option *options;
 	const char **next, **end;
 	struct error *err;
 	struct options_survey *survey; /* with one, no option is applied */
 };
-
-static void flatten(const struct option *options, option_vec *all)
-{
-	for (; options->type != OPTION_END; options++) {
-		if (options->type == OPTION_GROUP)
-			flatten(options->value, all);
-		else
-			vec__push(all, options);
-	}
-}
 
 static int option__store_number(const struct option *option, const char *arg)
 {
@@ -112,8 +100,8 @@ static int parser__long(struct parser *parser, const char *word)
 	bool best_negated = false;
 	int best_rank = 0;
 
-	vec__for_each(entry, &parser->options) {
-		const char *name = (*entry)->long_name;
+	for (const struct option *entry = parser->options; entry->type != OPTION_END; entry++) {
+		const char *name = entry->long_name;
 		int plain, opposite = 0, rank;
 
 		if (!name)
@@ -126,13 +114,12 @@ static int parser__long(struct parser *parser, const char *word)
 		/* A name as it is written beats the negation of another. */
 		rank = plain ? plain * 2 : opposite ? opposite * 2 - 1 : 0;
 		if (rank > best_rank) {
-			best = *entry;
+			best = entry;
 			best_rank = rank;
 			best_negated = !plain;
 			rival = NULL;
-		} else if (best && rank == best_rank && rank <= 2 &&
-			   (*entry)->value != best->value) {
-			rival = *entry;
+		} else if (best && rank == best_rank && rank <= 2 && entry->value != best->value) {
+			rival = entry;
 		}
 	}
 	if (!best)
@@ -151,9 +138,10 @@ static int parser__short(struct parser *parser, const char *word)
 		const struct option *option = NULL;
 		int ret;
 
-		vec__for_each(entry, &parser->options) {
-			if (!option && (*entry)->short_name == *word)
-				option = *entry;
+		for (const struct option *entry = parser->options; entry->type != OPTION_END;
+		     entry++) {
+			if (!option && entry->short_name == *word)
+				option = entry;
 		}
 		if (!option && *word == 'h')
 			return OPTIONS_HELP;
@@ -173,11 +161,12 @@ static int parser__short(struct parser *parser, const char *word)
 int options__parse(const struct option *options, unsigned int flags, int argc, const char **argv,
 		   struct error *err)
 {
-	struct parser parser = { .next = argv + 1, .end = argv + argc, .err = err };
+	struct parser parser = {
+		.options = options, .next = argv + 1, .end = argv + argc, .err = err
+	};
 	bool only_words = false;
 	int nr = 0, ret = 0;
 
-	flatten(options, &parser.options);
 	while (!ret && parser.next < parser.end) {
 		const char *word = *parser.next++;
 
@@ -195,16 +184,16 @@ int options__parse(const struct option *options, unsigned int flags, int argc, c
 		}
 	}
 	argv[nr] = NULL;
-	vec__exit(&parser.options);
 	return ret ?: nr;
 }
 
 struct options_survey options__survey(const struct option *options, int argc, const char **argv)
 {
 	struct options_survey survey = { 0 };
-	struct parser parser = { .next = argv + 1, .end = argv + argc, .survey = &survey };
+	struct parser parser = {
+		.options = options, .next = argv + 1, .end = argv + argc, .survey = &survey
+	};
 
-	flatten(options, &parser.options);
 	while (!survey.first_word && parser.next < parser.end && strcmp(*parser.next, "--")) {
 		const char *word = *parser.next++;
 
@@ -215,17 +204,12 @@ struct options_survey options__survey(const struct option *options, int argc, co
 		else
 			parser__short(&parser, word + 1);
 	}
-	vec__exit(&parser.options);
 	return survey;
 }
 
 void options__describe(const struct option *options, struct buf *out)
 {
-	option_vec all = { 0 };
-
-	flatten(options, &all);
-	vec__for_each(entry, &all) {
-		const struct option *option = *entry;
+	for (const struct option *option = options; option->type != OPTION_END; option++) {
 		size_t start = out->len;
 
 		buf__puts(out, "    ");
@@ -246,5 +230,4 @@ void options__describe(const struct option *options, struct buf *out)
 		buf__fill(out, ' ', HELP_COLUMN - (out->len - start));
 		buf__printf(out, "%s\n", option->help);
 	}
-	vec__exit(&all);
 }

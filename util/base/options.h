@@ -11,7 +11,6 @@
 
 enum option_type {
 	OPTION_END,
-	OPTION_GROUP,
 	OPTION_BOOL,
 	OPTION_TRISTATE,
 	OPTION_COUNT,
@@ -46,8 +45,6 @@ struct option {
 
 /* clang-format off */
 #define OPT_END()			{ .type = OPTION_END }
-/* Includes another table. */
-#define OPT_GROUP(table)		{ .type = OPTION_GROUP, .value = (void *)(table) }
 #define OPT_BOOL(s, l, v, h)		{ OPTION_BOOL, s, l, OPTION_AT(bool, v), ARG_NONE, NULL, h, NULL }
 /* Sets 1, or 0 when negated; start from -1 to tell "not given". */
 #define OPT_TRISTATE(s, l, v, h)	{ OPTION_TRISTATE, s, l, OPTION_AT(int, v), ARG_NONE, NULL, h, NULL }
