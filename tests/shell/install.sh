@@ -57,9 +57,11 @@ test_debian_package() {
 	need_checkout
 	need dpkg-deb dpkg-shlibdeps
 	make -s -C "$ROOT" deb >/dev/null
-	local package=("$ROOT"/build/liveperf_*.deb)
+	local library package=("$ROOT"/build/liveperf_*.deb)
 	dpkg-deb -f "${package[-1]}" Depends >depends
-	has depends 'libc6.*libzstd.*libdw1'
+	for library in libc6 libzstd libelf1 libdw1; do
+		has depends "(^|, )$library"
+	done
 	# Each library has the name that this release gives it.
 	dpkg-deb -f "${package[-1]}" Recommends | cat depends - | tr , '\n' | awk 'NF { print $1 }' >libraries
 	xargs dpkg-query -s <libraries >status
