@@ -17,6 +17,17 @@ const struct runtime_ops *runtime__ops(enum runtime runtime)
 	return runtimes[runtime];
 }
 
+/* Extended globs are slow, and most names differ from one before its first wildcard. */
+static bool matches_any(const char *name, const char *const *globs)
+{
+	for (; *globs; globs++) {
+		if (!strncmp(name, *globs, strcspn(*globs, "*?+@![")) &&
+		    !fnmatch(*globs, name, FNM_EXTMATCH))
+			return true;
+	}
+	return false;
+}
+
 enum runtime runtime__of_file(const char *path)
 {
 	const char *name = str__basename(path);
@@ -24,7 +35,7 @@ enum runtime runtime__of_file(const char *path)
 	if (strlen(name) > MAX_PROGRAM_NAME)
 		return NO_RUNTIME;
 	for_each_runtime(runtime) {
-		if (!fnmatch(runtimes[runtime]->programs, name, FNM_EXTMATCH))
+		if (matches_any(name, runtimes[runtime]->programs))
 			return runtime;
 	}
 	return NO_RUNTIME;

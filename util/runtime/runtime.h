@@ -8,6 +8,7 @@
 #define LIVEPERF_RUNTIME_RUNTIME_H
 
 #include "base/error.h"
+#include "base/str-list.h"
 #include "runtime/jit-name.h"
 
 struct launch;
@@ -35,8 +36,8 @@ struct runtime_files {
 /* The first three members are required. */
 struct runtime_ops {
 	const char *name; /* as a sentence has it: "Node.js", "the JVM" */
-	/* Detects it: an extended glob for the names of its programs and libraries. */
-	const char *programs;
+	/* Detects it: extended globs for the names of its programs and libraries, and NULL. */
+	const char *const *programs;
 	/* How to get names for its code, as a clause. */
 	const char *advice;
 

@@ -101,7 +101,7 @@ static bool bun__parse_name(const char *symbol, struct arena *arena, struct jit_
 
 const struct runtime_ops bun_runtime = {
 	.name = "Bun",
-	.programs = "@(bun|bunx|bun.exe|bun-profile)",
+	.programs = STR_LIST("bun", "bunx", "bun.exe", "bun-profile"),
 	.advice = ADVISE_JIT_OR BUN_VARIABLE "=1",
 	.switch_on = bun__switch_on,
 	.handles_noexec = true,

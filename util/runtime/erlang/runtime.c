@@ -54,7 +54,7 @@ static bool erlang__parse_name(const char *symbol, struct arena *arena, struct j
 
 const struct runtime_ops erlang_runtime = {
 	.name = "Erlang",
-	.programs = "@(erl|escript|elixir|beam.smp|beam.*.smp)",
+	.programs = STR_LIST("erl", "escript", "elixir", "beam.smp", "beam.*.smp"),
 	.advice = ADVISE_JIT_OR "ERL_FLAGS='+JPperf true'",
 	.switch_on = erlang__switch_on,
 	.guard_notes = guard_notes,

@@ -24,7 +24,7 @@ static bool julia__parse_name(const char *symbol, struct arena *arena, struct ji
 
 const struct runtime_ops julia_runtime = {
 	.name = "Julia",
-	.programs = "@(julia|libjulia*.so*)",
+	.programs = STR_LIST("julia", "libjulia*.so*"),
 	.advice = ADVISE_JIT_OR "ENABLE_JITPROFILING=1",
 	.switch_on = julia__switch_on,
 	.parse_name = julia__parse_name,

@@ -74,7 +74,7 @@ static bool jvm__asks_for_files(const char *const *args)
 
 const struct runtime_ops jvm_runtime = {
 	.name = "the JVM",
-	.programs = "@(java|libjvm.so)",
+	.programs = STR_LIST("java", "libjvm.so"),
 	.advice =
 		"run 'perf record --jit -g -- COMMAND', or 'perf record --jit -g -p PID' on one that is running",
 	.switch_on = jvm__switch_on,

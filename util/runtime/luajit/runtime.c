@@ -4,7 +4,7 @@
 
 const struct runtime_ops luajit_runtime = {
 	.name = "LuaJIT",
-	.programs = "@(luajit*|libluajit*)",
+	.programs = STR_LIST("luajit*", "libluajit*"),
 	.advice =
 		"no switch exists; only a LuaJIT built with -DLUAJIT_USE_PERFTOOLS writes a perf map",
 };

@@ -57,7 +57,7 @@ static void node__switch_on(struct launch *launch)
 
 const struct runtime_ops node_runtime = {
 	.name = "Node.js",
-	.programs = "@(node|nodejs|libnode.so*)",
+	.programs = STR_LIST("node", "nodejs", "libnode.so*"),
 	.advice = ADVISE_JIT_OR "NODE_OPTIONS='--perf-prof --perf-basic-prof --interpreted-frames-native-stack'",
 	.switch_on = node__switch_on,
 	.handles_noexec = true,

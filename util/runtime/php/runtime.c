@@ -50,7 +50,7 @@ static bool php__asks_for_files(const char *const *args)
 
 const struct runtime_ops php_runtime = {
 	.name = "PHP",
-	.programs = "@(php?(-fpm|-cgi)*([0-9.])|libphp*.so|opcache.so)",
+	.programs = STR_LIST("php?(-fpm|-cgi)*([0-9.])", "libphp*.so", "opcache.so"),
 	.advice = ADVISE_JIT_OR "php -d opcache.jit_debug=48",
 	.switch_on = php__switch_on,
 	.parse_name = php__parse_name,

@@ -79,7 +79,7 @@ static bool python__asks_for_files(const char *const *args)
 
 const struct runtime_ops python_runtime = {
 	.name = "CPython",
-	.programs = "@(python*([0-9.])?([dt])|libpython3*)",
+	.programs = STR_LIST("python*([0-9.])?([dt])", "libpython3*"),
 	.advice = ADVISE_JIT_OR "PYTHONPERFSUPPORT=1 (3.12 or later, and without PYTHON_JIT=1)",
 	.switch_on = python__switch_on,
 	.guard_notes = guard_notes,

@@ -51,7 +51,7 @@ static bool ruby__asks_for_files(const char *const *args)
 
 const struct runtime_ops ruby_runtime = {
 	.name = "Ruby",
-	.programs = "@(ruby*([0-9.])|libruby*.so*)",
+	.programs = STR_LIST("ruby*([0-9.])", "libruby*.so*"),
 	.advice =
 		"start it with 'ruby --yjit-perf', which prints a line on standard output, or 'ruby --zjit --zjit-perf'",
 	.switch_on = ruby__switch_on,
