@@ -359,7 +359,7 @@ static int stat__check_options(const struct stat_command *stat, struct error *er
 	return 0;
 }
 
-static int stat__choose_places(struct stat_command *stat, struct error *err)
+static int stat__choose_aggregates(struct stat_command *stat, struct error *err)
 {
 	enum aggregation chosen = AGGREGATE_ALL;
 
@@ -376,7 +376,7 @@ static int stat__choose_places(struct stat_command *stat, struct error *err)
 	if (chosen && chosen != AGGREGATE_THREAD && !stat->target.system_wide)
 		return error__set(err, -EINVAL,
 				  "-A, --per-core and the like work on whole CPUs; add -a or -C");
-	count_places__init(&stat->counts.places, chosen, &stat->host, &stat->target);
+	aggregates__init(&stat->counts.aggregates, chosen, &stat->host, &stat->target);
 	return 0;
 }
 
@@ -419,7 +419,7 @@ static int stat__prepare(struct stat_command *stat, struct error *err)
 	ret = target__init(&stat->target, &stat->host, &stat->where, stat->argv, err);
 	if (ret)
 		return ret;
-	ret = stat__choose_places(stat, err);
+	ret = stat__choose_aggregates(stat, err);
 	if (ret)
 		return ret;
 	if (stat->control_spec) {

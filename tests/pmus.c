@@ -260,7 +260,7 @@ static void check_counts(struct fake_machine *m, struct counts counts, const cha
 	m->target.any_cpu = true;
 	fake_machine__parse(m, events);
 	CHECK_EQ(evlist__open(&m->list, &m->target, OPEN_SKIP_UNSUPPORTED, NULL, NULL), 0);
-	count_places__init(&counts.places, AGGREGATE_ALL, &m->host, &m->target);
+	aggregates__init(&counts.aggregates, AGGREGATE_ALL, &m->host, &m->target);
 	counts__attach(&counts, &m->list);
 	counts__read(&counts, (u64[]){ 600, 0, 0 });
 	counts__format(&counts, &(struct counts_layout){ .separator = " " }, &text);

@@ -165,18 +165,19 @@ static void test_scaling(void)
 	CHECK_EQ(reading__scaled(&(struct reading){ 0, 1000, 0 }), 0);
 }
 
-static void check_places(struct fake_machine *m, enum aggregation aggregation, const char *expected)
+static void check_aggregates(struct fake_machine *m, enum aggregation aggregation,
+			     const char *expected)
 {
-	struct count_places places;
+	struct aggregates aggregates;
 	struct buf text = { 0 };
 
-	count_places__init(&places, aggregation, &m->host, &m->target);
-	vec__for_each(place, &places.places)
-		buf__printf(&text, "%s/%u ", place->name, place->nr_cpus);
+	aggregates__init(&aggregates, aggregation, &m->host, &m->target);
+	vec__for_each(aggregate, &aggregates.aggregates)
+		buf__printf(&text, "%s/%u ", aggregate->name, aggregate->nr_cpus);
 	for (int cpu = 0; cpu < 6; cpu++)
-		buf__udec(&text, count_places__find(&places, &(struct counter){ .cpu = cpu }), 0);
+		buf__udec(&text, aggregates__find(&aggregates, &(struct counter){ .cpu = cpu }), 0);
 	CHECK_STR(buf__str(&text), expected);
-	count_places__exit(&places);
+	aggregates__exit(&aggregates);
 	buf__exit(&text);
 }
 
@@ -196,12 +197,13 @@ static void test_topology(void)
 			  cpu < 4 ? "10\n" : "9\n");
 		fake__put(arena__printf(arena, "%s/node%d/cpulist", dir, cpu / 3), "\n");
 	}
-	check_places(&m, AGGREGATE_ALL, "/0 000000");
-	check_places(&m, AGGREGATE_CPU, "0/1 1/1 2/1 3/1 4/1 5/1 012345");
-	check_places(&m, AGGREGATE_CORE, "S0-D0-C9/1 S0-D0-C10/2 S1-D0-C9/1 S1-D0-C10/2 313120");
-	check_places(&m, AGGREGATE_DIE, "S0-D0/3 S1-D0/3 101010");
-	check_places(&m, AGGREGATE_SOCKET, "S0/3 S1/3 101010");
-	check_places(&m, AGGREGATE_NODE, "N0/3 N1/3 000111");
+	check_aggregates(&m, AGGREGATE_ALL, "/0 000000");
+	check_aggregates(&m, AGGREGATE_CPU, "0/1 1/1 2/1 3/1 4/1 5/1 012345");
+	check_aggregates(&m, AGGREGATE_CORE,
+			 "S0-D0-C9/1 S0-D0-C10/2 S1-D0-C9/1 S1-D0-C10/2 313120");
+	check_aggregates(&m, AGGREGATE_DIE, "S0-D0/3 S1-D0/3 101010");
+	check_aggregates(&m, AGGREGATE_SOCKET, "S0/3 S1/3 101010");
+	check_aggregates(&m, AGGREGATE_NODE, "N0/3 N1/3 000111");
 	fake_machine__exit(&m);
 }
 

@@ -55,17 +55,17 @@ struct grouping {
 /* The instances of one name stand together, as they did before any earlier grouping. */
 static void grouping__take(struct grouping *grouping, struct event *event)
 {
-	size_t nr = grouping->members.nr, place = nr;
+	size_t nr = grouping->members.nr, at = nr;
 	struct event **members;
 
 	vec__push(&grouping->members, event);
 	members = grouping->members.items;
 	for (size_t i = 0; i < nr; i++) {
 		if (members[i]->first_instance == event->first_instance)
-			place = i + 1;
+			at = i + 1;
 	}
-	memmove(members + place + 1, members + place, (nr - place) * sizeof(struct event *));
-	members[place] = event;
+	memmove(members + at + 1, members + at, (nr - at) * sizeof(struct event *));
+	members[at] = event;
 }
 
 /* Appends the group of the members that are tied to @pmu, with those that have no tie if wanted. */

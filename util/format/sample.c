@@ -43,7 +43,7 @@ bool sample__read_value(const struct evsel *evsel, const struct sample *sample, 
 	if (index >= (group ? cursor__u64(&cur) : 1))
 		return false;
 	cursor__take(&cur, group ? read_times_size(format) + index * read_value_size(format) : 0);
-	value->place = cur.pos;
+	value->bytes = cur.pos;
 	value->value = cursor__u64(&cur);
 	cursor__take(&cur, group ? 0 : read_times_size(format));
 	value->id = format & PERF_FORMAT_ID ? cursor__u64(&cur) : sample->id;

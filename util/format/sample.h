@@ -132,7 +132,7 @@ struct branch sample__branch(const struct sample *sample, size_t index);
 
 struct read_value {
 	u64 value, id;
-	const u8 *place; /* of the value, in the record */
+	const u8 *bytes; /* of the value, in the record */
 };
 
 /* A running total for each counter. A zeroed one is empty. */

@@ -94,7 +94,7 @@ static bool is_ours_too(int fd, const char *path)
 	       theirs.st_ino == ours.st_ino;
 }
 
-enum mapped_place mapped_file__open(const struct mapped_file *file, int *fd)
+enum mapped_whereabouts mapped_file__open(const struct mapped_file *file, int *fd)
 {
 	__autofree char *mapping = NULL;
 

@@ -15,7 +15,7 @@ struct mapped_file {
 	const char *root; /* of the process; NULL if it is ours or unknown */
 };
 
-enum mapped_place {
+enum mapped_whereabouts {
 	MAPPED_NOWHERE,
 	MAPPED_AT_PATH,	 /* as we see that */
 	MAPPED_IN_ROOT,	 /* under the process's own root directory */
@@ -25,7 +25,7 @@ enum mapped_place {
 /* False unless it is still at its path, as we see that. */
 bool mapped_file__stat(const struct mapped_file *file, struct stat *st);
 /* Tells where it was found; unless that is nowhere, *@fd is to be closed. */
-enum mapped_place mapped_file__open(const struct mapped_file *file, int *fd);
+enum mapped_whereabouts mapped_file__open(const struct mapped_file *file, int *fd);
 /* Both leave @id empty if it has none. */
 void mapped_file__build_id(const struct mapped_file *file, struct build_id *id);
 void build_id__read_fd(int fd, struct build_id *id);

@@ -45,7 +45,7 @@ void event__configure_counting(struct event *event, bool inherit, bool on_exec)
 /* Of the event whose rows start at @first. */
 static struct count *counts__row(struct counts *counts, size_t first, const struct counter *counter)
 {
-	return &counts->rows.items[first + count_places__find(&counts->places, counter)];
+	return &counts->rows.items[first + aggregates__find(&counts->aggregates, counter)];
 }
 
 /* How often the user has named it before. */
@@ -102,7 +102,7 @@ static const char *event__merged_name(const struct event *event, struct arena *a
 
 static bool counts__has_rows_for(const struct counts *counts, const struct event *event)
 {
-	for (size_t first = 0; first < counts->rows.nr; first += counts->places.places.nr) {
+	for (size_t first = 0; first < counts->rows.nr; first += counts->aggregates.aggregates.nr) {
 		if (counts__takes(counts, counts->rows.items[first].event, event))
 			return true;
 	}
@@ -111,7 +111,7 @@ static bool counts__has_rows_for(const struct counts *counts, const struct event
 
 static void counts__add_rows(struct counts *counts, struct event *head)
 {
-	const struct count_place *places = counts->places.places.items;
+	const struct aggregate *aggregates = counts->aggregates.aggregates.items;
 	struct count row = { .event = head };
 	size_t first = counts->rows.nr, nr_counters = 0;
 
@@ -123,16 +123,16 @@ static void counts__add_rows(struct counts *counts, struct event *head)
 		}
 	}
 	row.name = row.merged ? event__merged_name(head, &counts->names) : head->evsel.name;
-	for (size_t i = 0; i < counts->places.places.nr; i++)
+	for (size_t i = 0; i < counts->aggregates.aggregates.nr; i++)
 		vec__push(&counts->rows, row);
 	if (!nr_counters)
-		counts->rows.items[first].place = places;
+		counts->rows.items[first].aggregate = aggregates;
 	evlist__for_each(event, counts->list) {
 		if (!counts__takes(counts, head, event))
 			continue;
 		vec__for_each(counter, &event->counters)
-			counts__row(counts, first, counter)->place =
-				&places[count_places__find(&counts->places, counter)];
+			counts__row(counts, first, counter)->aggregate =
+				&aggregates[aggregates__find(&counts->aggregates, counter)];
 	}
 }
 
@@ -152,7 +152,7 @@ void counts__exit(struct counts *counts)
 {
 	vec__exit(&counts->rows);
 	arena__exit(&counts->names);
-	count_places__exit(&counts->places);
+	aggregates__exit(&counts->aggregates);
 }
 
 void counts__rewind(struct counts *counts)
@@ -186,7 +186,7 @@ static void counts__sum_counters(struct counts *counts)
 {
 	for (size_t i = 0; i < counts->rows.nr; i++)
 		counts->rows.items[i].sum = (struct reading){ 0 };
-	for (size_t first = 0; first < counts->rows.nr; first += counts->places.places.nr) {
+	for (size_t first = 0; first < counts->rows.nr; first += counts->aggregates.aggregates.nr) {
 		struct u64map seen = { 0 };
 
 		evlist__for_each(event, counts->list) {

@@ -4,7 +4,7 @@
 #define LIVEPERF_STAT_COUNTING_H
 
 #include "event/evlist.h"
-#include "stat/count-places.h"
+#include "stat/aggregates.h"
 
 /* The mean and spread of a figure over repeated runs. Zeroed, it has seen none. */
 struct tally {
@@ -19,21 +19,21 @@ struct reading {
 	u64 value, enabled, running;
 };
 
-/* An event in one place; or the instances of an event on several PMUs, summed. */
+/* An event in one aggregate; or the instances of an event on several PMUs, summed. */
 struct count {
 	struct event *event; /* the first of them */
 	const char *name;
 	bool merged;
-	bool supported;			 /* by any of them */
-	const struct count_place *place; /* NULL if the event does not count there */
+	bool supported;			   /* by any of them */
+	const struct aggregate *aggregate; /* NULL if the event does not count there */
 	struct reading sum, last; /* since the event was opened: now, and at the last reading */
 	struct tally value, enabled, running;
 };
 
 /* A zeroed one is empty. */
 struct counts {
-	struct count_places places;
-	VEC(struct count) rows;		    /* for each event, one in each place */
+	struct aggregates aggregates;
+	VEC(struct count) rows;		    /* for each event, one in each aggregate */
 	struct tally elapsed, user, system; /* in nanoseconds */
 	const struct evlist *list;
 	struct arena names;
@@ -43,7 +43,7 @@ struct counts {
 /* Sets up the attr for counting. */
 void event__configure_counting(struct event *event, bool inherit, bool on_exec);
 
-/* Call it whenever the events have been opened anew, with the places set up. */
+/* Call it whenever the events have been opened anew, with the aggregates set up. */
 void counts__attach(struct counts *counts, const struct evlist *list);
 void counts__exit(struct counts *counts);
 /* Makes the next reading start from when the events were opened. */

@@ -7,7 +7,7 @@
 #include "base/saturate.h"
 #include "base/sort.h"
 
-/* How each aggregation names its places: in JSON, over intervals, and as a width in text. */
+/* How each aggregation names its aggregates: in JSON, over intervals, and as a width in text. */
 static const struct {
 	const char *key, *header;
 	int width;
@@ -29,16 +29,16 @@ struct metric {
 	bool percent;
 };
 
-/* The count of another generic event in the same place, or 0. */
+/* The count of another generic event in the same aggregate, or 0. */
 static double counts__peer(const struct counts *counts, const struct count *row, u32 type,
 			   u32 config)
 {
-	size_t stride = counts->places.places.nr;
+	size_t stride = counts->aggregates.aggregates.nr;
 
 	for (size_t i = (row - counts->rows.items) % stride; i < counts->rows.nr; i += stride) {
 		const struct count *peer = &counts->rows.items[i];
 
-		if (peer->place && event__is(peer->event, type, config) &&
+		if (peer->aggregate && event__is(peer->event, type, config) &&
 		    (type == PERF_TYPE_SOFTWARE ||
 		     (peer->event->pmu == row->event->pmu && peer->merged == row->merged)))
 			return peer->value.mean;
@@ -92,7 +92,7 @@ static struct metric counts__metric(const struct counts *counts, const struct co
 struct line {
 	const struct count *row;
 	enum aggregation aggregation;
-	const char *place, *value, *unit;
+	const char *aggregate, *value, *unit;
 	double share, spread; /* in percent: of the time it ran, and of its mean */
 	bool repeated;
 	struct metric metric;
@@ -105,11 +105,12 @@ static void line__text(const struct line *line, const struct counts_layout *layo
 	if (layout->time)
 		buf__printf(out, "%16.9f ", layout->time);
 	if (line->aggregation == AGGREGATE_THREAD)
-		buf__printf(out, "%16s-%-7u ", line->row->place->name, line->row->place->id);
+		buf__printf(out, "%16s-%-7u ", line->row->aggregate->name,
+			    line->row->aggregate->id);
 	else if (line->aggregation != AGGREGATE_ALL)
-		buf__printf(out, "%*s ", labels[line->aggregation].width, line->place);
+		buf__printf(out, "%*s ", labels[line->aggregation].width, line->aggregate);
 	if (line->aggregation >= AGGREGATE_CORE)
-		buf__printf(out, "%4u ", line->row->place->nr_cpus);
+		buf__printf(out, "%4u ", line->row->aggregate->nr_cpus);
 	buf__printf(out, "%18s %-4s %-32s", line->value, line->unit, line->row->name);
 	if (line->row->event->cgroup)
 		buf__printf(out, " %s", line->row->event->cgroup);
@@ -140,15 +141,15 @@ static void line__csv(const struct line *line, const struct counts_layout *layou
 		size_t start = out->len;
 
 		/* A thread's name could hold the separator. */
-		buf__puts(out, line->place);
+		buf__puts(out, line->aggregate);
 		for (size_t i = start; line->aggregation == AGGREGATE_THREAD &&
-				       i < start + strlen(line->row->place->name);
+				       i < start + strlen(line->row->aggregate->name);
 		     i++)
 			out->data[i] = out->data[i] == *sep ? '_' : out->data[i];
 		buf__puts(out, sep);
 	}
 	if (line->aggregation >= AGGREGATE_CORE)
-		buf__printf(out, "%u%s", line->row->place->nr_cpus, sep);
+		buf__printf(out, "%u%s", line->row->aggregate->nr_cpus, sep);
 	buf__printf(out, "%s%s%s%s%s%s", line->value, sep, line->unit, sep, line->row->name, sep);
 	if (line->row->event->cgroup)
 		buf__printf(out, "%s%s", line->row->event->cgroup, sep);
@@ -174,11 +175,11 @@ static void line__json(const struct line *line, const struct counts_layout *layo
 		buf__printf(out, "\"interval\" : %.9f, ", layout->time);
 	if (line->aggregation != AGGREGATE_ALL)
 		json_member(out, labels[line->aggregation].key,
-			    line->aggregation == AGGREGATE_CPU ? line->row->place->name :
-								 line->place,
+			    line->aggregation == AGGREGATE_CPU ? line->row->aggregate->name :
+								 line->aggregate,
 			    ", ");
 	if (line->aggregation >= AGGREGATE_CORE)
-		buf__printf(out, "\"aggregate-number\" : %u, ", line->row->place->nr_cpus);
+		buf__printf(out, "\"aggregate-number\" : %u, ", line->row->aggregate->nr_cpus);
 	json_member(out, "counter-value", line->value, ", ");
 	json_member(out, "unit", line->unit, ", ");
 	json_member(out, "event", line->row->name, ", ");
@@ -192,11 +193,11 @@ static void line__json(const struct line *line, const struct counts_layout *layo
 	json_member(out, "metric-unit", line->metric.unit ?: "", "}");
 }
 
-static char *count_place__label(const struct count_place *place, enum aggregation aggregation)
+static char *aggregate__label(const struct aggregate *aggregate, enum aggregation aggregation)
 {
 	if (aggregation == AGGREGATE_THREAD)
-		return xasprintf("%s-%u", place->name, place->id);
-	return xasprintf("%s%s", aggregation == AGGREGATE_CPU ? "CPU" : "", place->name);
+		return xasprintf("%s-%u", aggregate->name, aggregate->id);
+	return xasprintf("%s%s", aggregation == AGGREGATE_CPU ? "CPU" : "", aggregate->name);
 }
 
 static void counts__add_line(const struct counts *counts, const struct count *row,
@@ -207,11 +208,12 @@ static void counts__add_line(const struct counts *counts, const struct count *ro
 	bool grouped = layout->big_numbers && !layout->json && !layout->separator;
 	__autofree char *number =
 		xasprintf(grouped ? "%'.*f" : "%.*f", decimals, row->value.mean * event->scale);
-	__autofree char *place = count_place__label(row->place, counts->places.aggregation);
+	__autofree char *aggregate =
+		aggregate__label(row->aggregate, counts->aggregates.aggregation);
 	struct line line = {
 		.row = row,
-		.aggregation = counts->places.aggregation,
-		.place = place,
+		.aggregation = counts->aggregates.aggregation,
+		.aggregate = aggregate,
 		.value = !row->supported   ? "<not supported>" :
 			 row->running.mean ? number :
 					     "<not counted>",
@@ -233,18 +235,19 @@ static void counts__add_line(const struct counts *counts, const struct count *ro
 /* The rows in the order of their lines. */
 static void counts__order(const struct counts *counts, struct keyed *order)
 {
-	size_t nr_places = counts->places.places.nr, nr_events = counts->rows.nr / nr_places;
-	enum aggregation by = counts->places.aggregation;
+	size_t nr_aggregates = counts->aggregates.aggregates.nr,
+	       nr_events = counts->rows.nr / nr_aggregates;
+	enum aggregation by = counts->aggregates.aggregation;
 
-	/* As in perf, groups of CPUs go place by place, and the rest event by event. */
+	/* As in perf, groups of CPUs go aggregate by aggregate, and the rest event by event. */
 	for (size_t i = 0; i < counts->rows.nr; i++) {
 		order[i].value =
-			by >= AGGREGATE_CORE ? i % nr_events * nr_places + i / nr_events : i;
+			by >= AGGREGATE_CORE ? i % nr_events * nr_aggregates + i / nr_events : i;
 		order[i].key = ~saturate_u64(counts->rows.items[order[i].value].value.mean);
 	}
 	/* The busiest thread comes first. */
 	for (size_t i = 0; by == AGGREGATE_THREAD && i < nr_events; i++)
-		keyed__sort(order + i * nr_places, nr_places);
+		keyed__sort(order + i * nr_aggregates, nr_aggregates);
 }
 
 void counts__format(const struct counts *counts, const struct counts_layout *layout,
@@ -256,7 +259,7 @@ void counts__format(const struct counts *counts, const struct counts_layout *lay
 	for (size_t i = 0; i < counts->rows.nr; i++) {
 		const struct count *row = &counts->rows.items[order[i].value];
 
-		if (row->place)
+		if (row->aggregate)
 			counts__add_line(counts, row, layout, out);
 	}
 }
@@ -264,5 +267,5 @@ void counts__format(const struct counts *counts, const struct counts_layout *lay
 void counts__add_header(const struct counts *counts, struct buf *out)
 {
 	buf__printf(out, "#           time %s            counts unit events\n",
-		    labels[counts->places.aggregation].header);
+		    labels[counts->aggregates.aggregation].header);
 }

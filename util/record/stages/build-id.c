@@ -121,17 +121,17 @@ static void build_id_stage__deferred_chain(struct build_id_stage *self, const st
 static void build_id_stage__identify_user(struct build_id_stage *self, struct noted_file *file,
 					  struct mapped_file mapped)
 {
-	enum mapped_place place;
+	enum mapped_whereabouts found;
 	struct stat st;
 	int fd;
 
 	mapped.root = processes__root(self->stage.ctx->processes, mapped.pid);
-	place = mapped_file__open(&mapped, &fd);
-	if (place == MAPPED_NOWHERE)
+	found = mapped_file__open(&mapped, &fd);
+	if (found == MAPPED_NOWHERE)
 		return;
 	file->attempts = MAX_ATTEMPTS;
-	file->elsewhere = place != MAPPED_AT_PATH;
-	file->root = place == MAPPED_IN_ROOT ? mapped.root : NULL;
+	file->elsewhere = found != MAPPED_AT_PATH;
+	file->root = found == MAPPED_IN_ROOT ? mapped.root : NULL;
 	if (!file->id.size)
 		build_id__read_fd(fd, &file->id);
 	file->inode = mapped.inode && !fstat(fd, &st) ? st.st_ino : 0;

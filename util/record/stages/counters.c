@@ -45,7 +45,7 @@ static struct span counters_stage__rewrite(struct stage *stage, struct span reco
 		for (size_t i = 0; sample__read_value(evsel, &sample, i, &read); i++) {
 			u64 value = rule(&self->totals, &read, evsel, &sample);
 
-			memcpy((u8 *)read.place, &value, sizeof(value));
+			memcpy((u8 *)read.bytes, &value, sizeof(value));
 		}
 	}
 	return buf__span(&self->copy);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "stat/count-places.h"
+#include "stat/aggregates.h"
 
 #include "base/buf.h"
 #include "base/sort.h"
@@ -32,8 +32,8 @@ static u64 host__node_of(struct host *host, u32 cpu)
 	return node;
 }
 
-/* What orders the CPU's place among the others. */
-static u64 place_key(enum aggregation aggregation, struct host *host, u32 cpu)
+/* What orders the CPU's aggregate among the others. */
+static u64 aggregate_key(enum aggregation aggregation, struct host *host, u32 cpu)
 {
 	u64 key;
 
@@ -49,7 +49,7 @@ static u64 place_key(enum aggregation aggregation, struct host *host, u32 cpu)
 	return key;
 }
 
-static const char *place_name(enum aggregation aggregation, u64 key, struct arena *arena)
+static const char *aggregate_name(enum aggregation aggregation, u64 key, struct arena *arena)
 {
 	u32 low = key % BIT(PART_BITS), middle = (key >> PART_BITS) % BIT(PART_BITS),
 	    high = key >> 2 * PART_BITS;
@@ -68,28 +68,29 @@ static const char *place_name(enum aggregation aggregation, u64 key, struct aren
 	}
 }
 
-static void count_places__add_cpus(struct count_places *places, struct host *host,
-				   const u32_vec *cpus)
+static void aggregates__add_cpus(struct aggregates *aggregates, struct host *host,
+				 const u32_vec *cpus)
 {
 	__autofree struct keyed *order = xcalloc(cpus->nr, sizeof(*order));
 
 	for (size_t i = 0; i < cpus->nr; i++)
-		order[i] = (struct keyed){ place_key(places->aggregation, host, cpus->items[i]),
-					   cpus->items[i] };
+		order[i] = (struct keyed){
+			aggregate_key(aggregates->aggregation, host, cpus->items[i]), cpus->items[i]
+		};
 	keyed__sort(order, cpus->nr);
 	for (size_t i = 0; i < cpus->nr; i++) {
 		if (!i || order[i].key != order[i - 1].key)
-			vec__push(&places->places,
-				  (struct count_place){ .name = place_name(places->aggregation,
-									   order[i].key,
-									   &host->arena) });
-		vec__last(&places->places)->nr_cpus++;
-		*u64map__slot(&places->by_id, order[i].value) = places->places.nr - 1;
+			vec__push(&aggregates->aggregates,
+				  (struct aggregate){
+					  .name = aggregate_name(aggregates->aggregation,
+								 order[i].key, &host->arena) });
+		vec__last(&aggregates->aggregates)->nr_cpus++;
+		*u64map__slot(&aggregates->by_id, order[i].value) = aggregates->aggregates.nr - 1;
 	}
 }
 
-static void count_places__add_thread(struct count_places *places, struct host *host,
-				     const struct target_thread *thread)
+static void aggregates__add_thread(struct aggregates *aggregates, struct host *host,
+				   const struct target_thread *thread)
 {
 	const char *comm =
 		host__line(host, "%s/%d/task/%d/comm", host->procfs, thread->pid, thread->tid);
@@ -97,38 +98,38 @@ static void count_places__add_thread(struct count_places *places, struct host *h
 
 	if (comm)
 		buf__add_printable(&name, comm, strlen(comm));
-	*u64map__slot(&places->by_id, thread->tid) = places->places.nr;
-	vec__push(&places->places,
-		  (struct count_place){ .name = arena__strdup(&host->arena, buf__str(&name)),
-					.id = thread->tid });
+	*u64map__slot(&aggregates->by_id, thread->tid) = aggregates->aggregates.nr;
+	vec__push(&aggregates->aggregates,
+		  (struct aggregate){ .name = arena__strdup(&host->arena, buf__str(&name)),
+				      .id = thread->tid });
 	buf__exit(&name);
 }
 
-void count_places__init(struct count_places *places, enum aggregation aggregation,
-			struct host *host, const struct target *target)
+void aggregates__init(struct aggregates *aggregates, enum aggregation aggregation,
+		      struct host *host, const struct target *target)
 {
-	*places = (struct count_places){ .aggregation = aggregation };
+	*aggregates = (struct aggregates){ .aggregation = aggregation };
 	if (aggregation == AGGREGATE_THREAD) {
 		vec__for_each(thread, &target->threads)
-			count_places__add_thread(places, host, thread);
+			aggregates__add_thread(aggregates, host, thread);
 	} else if (aggregation != AGGREGATE_ALL) {
-		count_places__add_cpus(places, host, &target->cpus);
+		aggregates__add_cpus(aggregates, host, &target->cpus);
 	}
-	if (!places->places.nr)
-		vec__push(&places->places, (struct count_place){ .name = "" });
+	if (!aggregates->aggregates.nr)
+		vec__push(&aggregates->aggregates, (struct aggregate){ .name = "" });
 }
 
-void count_places__exit(struct count_places *places)
+void aggregates__exit(struct aggregates *aggregates)
 {
-	vec__exit(&places->places);
-	u64map__exit(&places->by_id);
+	vec__exit(&aggregates->aggregates);
+	u64map__exit(&aggregates->by_id);
 }
 
-u32 count_places__find(const struct count_places *places, const struct counter *counter)
+u32 aggregates__find(const struct aggregates *aggregates, const struct counter *counter)
 {
 	u32 index = u64map__get(
-		&places->by_id,
-		(u32)(places->aggregation == AGGREGATE_THREAD ? counter->tid : counter->cpu));
+		&aggregates->by_id,
+		(u32)(aggregates->aggregation == AGGREGATE_THREAD ? counter->tid : counter->cpu));
 
 	return index == NO_ID ? 0 : index;
 }
