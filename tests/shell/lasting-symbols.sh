@@ -37,6 +37,15 @@ test_rebuilt_and_not_cached() {
 	lacks output '\[\.\] (first|other)'
 }
 
+test_cut_file_is_called_damaged() {
+	record_plugin -N
+	touch -r first.so time
+	truncate -s -1 first.so
+	touch -r time first.so
+	run_report
+	has output 'is damaged.*first.so'
+}
+
 # record_two_builds TOOL HOW: p.so is first.so for one run, and then other.so by that command.
 record_two_builds() {
 	rm -f p.so

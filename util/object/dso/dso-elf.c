@@ -87,7 +87,7 @@ static void dso_elf__load(struct dso *dso)
 	elf_symtab__init(&self->dynamic, elf, elf_file__section_of_type(elf, SHT_DYNSYM));
 	if (!use_symtab_of(self, &self->debug) && !use_symtab_of(self, &self->binary) &&
 	    !use_mini_debuginfo(dso))
-		dso->status = DSO_STRIPPED;
+		dso->status = elf->lost_sections ? DSO_UNREADABLE : DSO_STRIPPED;
 	self->full.labels_split = dso__traits(dso)->in_kernel;
 }
 

@@ -150,6 +150,7 @@ int elf_file__init(struct elf_file *elf, struct span bytes)
 	elf->machine = header.e_machine;
 	read_segments(elf);
 	read_sections(elf);
+	elf->lost_sections = header.e_shoff && !elf->sections.nr;
 	find_build_id(elf);
 	return 0;
 }

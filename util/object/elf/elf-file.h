@@ -38,6 +38,7 @@ struct elf_file {
 	Elf *handle;
 	struct span bytes;
 	bool is_64bit, swap;
+	bool lost_sections;	/* it should have a table of them, which is cut off or damaged */
 	bool inflate_by_libelf; /* the caller may set it; see elf-contents.h */
 	u16 type, machine;
 	struct build_id build_id;

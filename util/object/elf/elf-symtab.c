@@ -95,7 +95,8 @@ static bool is_wanted(const struct elf_symtab *table, const GElf_Sym *symbol)
 	u8 type = GELF_ST_TYPE(symbol->st_info), visibility = GELF_ST_VISIBILITY(symbol->st_other);
 	u16 machine = table->elf->machine;
 
-	if (!symbol->st_name || symbol->st_shndx >= min(table->elf->sections.nr, SHN_LORESERVE))
+	if (!symbol->st_name || table->names == SHN_UNDEF ||
+	    symbol->st_shndx >= min(table->elf->sections.nr, SHN_LORESERVE))
 		return false;
 	if (type == STT_FUNC || type == STT_OBJECT || type == STT_GNU_IFUNC)
 		return true;
