@@ -26,6 +26,45 @@ test_deno_in_an_unwritable_directory() {
 	has err 'for Deno in process [0-9]+, nothing is switched on.*not writable'
 }
 
+test_deno_may_still_start_programs() {
+	need_runtime deno
+	need node
+	echo 'new Deno.Command(Deno.args[0], { args: Deno.args.slice(1), stdout: "inherit" }).outputSync()' >start.js
+	record --jit -- "${hot[0]}" run --allow-run=node start.js node --no-turbo-inlining "$HOT/hot.js" 0.4
+	equal "$(cat out)" "done"
+	flat --lang-only
+	named '\] (inner|middle) ' 25
+}
+
+test_deno_task() {
+	need_runtime deno
+	echo '{ "tasks": { "hot": "echo flags:$'"DENO_V8_FLAGS && ${hot[*]}"' 0.4" } }' >deno.json
+	record --jit -- "${hot[0]}" task hot
+	equal "$(cat out)" $'flags:\ndone'
+	flat --lang-only
+	named '\] (inner|middle) ' 25
+}
+
+test_denos_env_file_is_not_overridden() {
+	need_runtime deno
+	local guard
+	echo DENO_V8_FLAGS=--expose-gc >.env
+	echo 'console.log(typeof gc)' >gc.js
+	mkdir below
+	for guard in --jit --no-jit-guard; do
+		record --jit $guard -- env -C below "${hot[0]}" run --env-file ../gc.js
+		equal "$(cat out)" "$(env -C below "${hot[0]}" run --env-file ../gc.js)"
+		has err 'for Deno.*nothing is switched on.*--env-file'
+	done
+}
+
+test_denos_log_stays_without_the_guard() {
+	need_runtime deno
+	DENO_V8_FLAGS=--log-code record --jit --no-jit-guard -- "${hot[0]}" eval 'console.log(Deno.pid)'
+	has isolate-*-v8.log '^code-creation'
+	rm "/tmp/perf-$(cat out).map"
+}
+
 test_deno_and_bun_without_the_guard() {
 	local runtime
 	for runtime in deno bun; do

@@ -11,6 +11,7 @@
 
 enum deno_note {
 	DENO_UNWRITABLE = FIRST_GUARD_NOTE,
+	DENO_ENV_FILE,
 	DENO_NOEXEC,
 	DENO_HIDDEN,
 };
@@ -28,6 +29,18 @@ static inline bool deno__list_asks_for_log(const char *list)
 			return true;
 	}
 	return false;
+}
+
+/* If @word is the option that loads variables from a file, returns that file's name. Or else NULL.
+ */
+static inline const char *deno__env_file(const char *word)
+{
+	if (str__is_any(word, STR_LIST("--env-file", "--env")))
+		return ".env";
+	if (!strncmp(word, "--env-file=", strlen("--env-file=")) ||
+	    !strncmp(word, "--env=", strlen("--env=")))
+		return strchr(word, '=') + 1;
+	return NULL;
 }
 
 static inline bool deno__asks_for_log(const char *const *args)

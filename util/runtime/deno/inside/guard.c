@@ -8,6 +8,43 @@
 extern char napi_create_function[] __weak;
 extern char v8_current_isolate[] __asm__("_ZN2v87Isolate10GetCurrentEv") __weak;
 
+#define MAX_PARENTS 32
+
+/* Deno looks for the file in each directory from the working one up. */
+static bool env_file_may_have_flags(const char *name)
+{
+	char path[PATH_MAX + MAX_PARENTS * sizeof("../")], *end = path;
+
+	for (int up = 0; up < MAX_PARENTS && strlen(name) < PATH_MAX; up++) {
+		stpcpy(end, name);
+		if (option_file__may_have(path, STR_LIST("DENO_V8_FLAGS")))
+			return true;
+		end = stpcpy(end, "../");
+	}
+	return false;
+}
+
+/* The variable would win over the setting in such a file. */
+static bool deno__has_flags_in_file(const char *const *args)
+{
+	for (; *args && !env__find(environ, "DENO_V8_FLAGS"); args++) {
+		const char *name = deno__env_file(*args);
+
+		if (name && env_file_may_have_flags(name))
+			return true;
+	}
+	return false;
+}
+
+/* 'deno task' is a shell, which runs no JavaScript itself. */
+static bool deno__runs_task(const char *const *args)
+{
+	const char *slash = *args ? strrchr(*args, '/') : NULL;
+
+	return *args && !strcmp(slash ? slash + 1 : *args, "deno") && args[1] &&
+	       !strcmp(args[1], "task");
+}
+
 static void deno__start(const char *const *args)
 {
 	const char *const *perf_switches = STR_LIST("--perf-prof", "--perf-basic-prof", "--perf_");
@@ -16,8 +53,10 @@ static void deno__start(const char *const *args)
 				  .separator = ',' };
 	bool users_own;
 
-	if (!napi_create_function || v8_current_isolate || v8_version)
+	if (!napi_create_function || v8_current_isolate || v8_version || deno__runs_task(args))
 		return;
+	/* A script with limited permissions may start no program while this variable is set. */
+	env__remove(environ, "LD_PRELOAD", guard_path);
 	users_own = str_list__contains_any(args, perf_switches) ||
 		    env__has("DENO_V8_FLAGS", perf_switches);
 	setup.moves_dump = !users_own;
@@ -27,6 +66,8 @@ static void deno__start(const char *const *args)
 		guard__report(RUNTIME_DENO, GUARD_USERS_OWN);
 	if (!can_create_files("/tmp") || (!setup.drops_log && !can_create_files(".")))
 		guard__report(RUNTIME_DENO, DENO_UNWRITABLE);
+	else if (deno__has_flags_in_file(args))
+		guard__report(RUNTIME_DENO, DENO_ENV_FILE);
 	else if (is_noexec(users_own ? "." : "/tmp") && access(OWN_DESCRIPTORS, R_OK))
 		guard__report(RUNTIME_DENO, DENO_NOEXEC);
 	else
