@@ -111,6 +111,18 @@ test_bun_that_would_abort_gets_advice_that_works() {
 	named '\] (inner|middle) ' 25
 }
 
+test_bun_without_room_for_its_dump() {
+	need_runtime bun
+	record --jit -- sh -c "ulimit -f 1; exec ${hot[*]} 0.1"
+	equal "$(cat out)" "done"
+	has err 'for Bun in process [0-9]+, nothing is switched on.*ulimit -f'
+	unshare -m true 2>/dev/null || skip "cannot make a mount namespace"
+	mkdir small
+	TMPDIR=$PWD/small record --jit -- unshare -m sh -c "mount -t tmpfs -o size=4k none small && exec ${hot[*]} 0.1"
+	equal "$(cat out)" "done"
+	has err 'for Bun in process [0-9]+, nothing is switched on.*nearly full'
+}
+
 test_bun_keeps_the_dump_that_the_user_asked_for() {
 	need_runtime bun
 	record --jit -- env BUN_JSC_useJITDump=1 BUN_JSC_jitDumpDirectory="$PWD" "${hot[@]}" 0.2

@@ -12,6 +12,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -40,6 +41,23 @@ static inline bool can_create_files(const char *dir)
 	if (fd >= 0)
 		close(fd);
 	return fd >= 0;
+}
+
+/* Returns whether the file system of @dir has @size bytes free, or does not say. */
+static inline bool has_room(const char *dir, unsigned long long size)
+{
+	struct statvfs mount;
+
+	return statvfs(dir, &mount) || !mount.f_blocks ||
+	       (unsigned long long)mount.f_bavail * mount.f_frsize >= size;
+}
+
+/* Returns whether 'ulimit -f' allows a file of @size bytes. */
+static inline bool may_write_file_of(unsigned long long size)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur >= size;
 }
 
 /* Returns whether @path is on a mount where no file can be mapped as code. */

@@ -7,7 +7,8 @@
 static const struct guard_note guard_notes[] = {
 	[BUN_TOO_OLD] = { .text = "nothing is switched on: this version would refuse to start with " BUN_VARIABLE
 				  "; a later one gives names" },
-	[BUN_UNWRITABLE] = { .text = "nothing is switched on: it would abort, since its temporary directory is not writable; set BUN_JSC_jitDumpDirectory to one that is" },
+	[BUN_UNWRITABLE] = { .text = "nothing is switched on: it would abort, since its temporary directory is not writable or is nearly full; set BUN_JSC_jitDumpDirectory to one with 32 MiB free" },
+	[BUN_LIMITED] = { .text = "nothing is switched on: it would abort when its jitdump outgrew the limit on a file's size; set 'ulimit -f unlimited'" },
 	[BUN_NOEXEC] = { .text = "nothing is switched on: it would abort, since its temporary directory is mounted noexec; set BUN_JSC_jitDumpDirectory to one that is not" },
 	[BUN_HIDDEN] = { .text = "nothing is switched on in another root directory or for another user; set " BUN_VARIABLE
 				 "=1 there",
@@ -28,15 +29,15 @@ static bool bun__has_option(const char *program)
 }
 
 /*
- * Any program may be an old Bun under another name, so only the one in the command is trusted. Some
+ * Any program may be an old Bun under another name, so only the command itself is trusted. Some
  * versions cannot map a dump in a directory of the user's choice, which only the guard can mend.
  */
 static void bun__switch_on_unguarded(struct launch *launch)
 {
-	if (!launch__is_named(launch))
+	if (runtime__of_file(launch->command.items[0]) != RUNTIME_BUN)
 		launch__leave_out(
 			launch,
-			"nothing is switched on: without the guard, the command has to name it");
+			"nothing is switched on: without the guard, it has to be the command itself");
 	else if (!bun__has_option(launch->program))
 		launch__leave_out_as(launch, BUN_TOO_OLD);
 	else if (getenv("BUN_JSC_jitDumpDirectory") ||
@@ -102,7 +103,7 @@ static bool bun__parse_name(const char *symbol, struct arena *arena, struct jit_
 const struct runtime_ops bun_runtime = {
 	.name = "Bun",
 	.programs = STR_LIST("bun", "bunx", "bun.exe", "bun-profile"),
-	.advice = ADVISE_JIT_OR BUN_VARIABLE "=1",
+	.advice = ADVISE_JIT_OR BUN_VARIABLE "=1 (both need Bun 1.2 or later)",
 	.switch_on = bun__switch_on,
 	.handles_noexec = true,
 	.guard_notes = guard_notes,
