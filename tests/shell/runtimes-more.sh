@@ -160,4 +160,14 @@ print(past_the_end(numpy.arange(9)[:2]))'
 	equal "$(cat out)" 3
 }
 
+test_numba_without_pythons_names_leaves_nothing() {
+	need_runtime numba
+	PYTHONPERFSUPPORT=0 record --jit -- "${hot[@]}" 0.5
+	flat
+	has flat '\] __main__.inner'
+	"$PERF" script -F pid | sort -u | while read -r pid; do
+		[ ! -e "/tmp/perf-$pid.map" ] || fail "the map of $pid is left"
+	done
+}
+
 run_test "$@"

@@ -18,6 +18,11 @@ static long python_minor(const char *program)
 	return str__starts(name, "python3.") ? strtol(name + strlen("python3."), NULL, 10) : 0;
 }
 
+static bool is_on(const char *variable)
+{
+	return strtol(getenv(variable) ?: "", NULL, 10);
+}
+
 static void python__switch_on_trampolines(struct launch *launch)
 {
 	long minor = python_minor(launch->program);
@@ -38,7 +43,8 @@ static void python__switch_on_trampolines(struct launch *launch)
 	if (minor != 12 && minor < 15)
 		launch__want_stack_dumps(launch);
 	if (getenv("PYTHONPERFSUPPORT") || getenv("PYTHON_PERF_JIT_SUPPORT")) {
-		launch__keep_files(launch);
+		if (is_on("PYTHONPERFSUPPORT") || is_on("PYTHON_PERF_JIT_SUPPORT"))
+			launch__keep_files(launch);
 		return;
 	}
 	/* It writes one file or the other. Only the dump has unwinding data; only the map survives
@@ -80,7 +86,8 @@ static bool python__asks_for_files(const char *const *args)
 const struct runtime_ops python_runtime = {
 	.name = "CPython",
 	.programs = STR_LIST("python*([0-9.])?([dt])", "libpython3*"),
-	.advice = ADVISE_JIT_OR "PYTHONPERFSUPPORT=1 (3.12 or later, and without PYTHON_JIT=1)",
+	.advice = ADVISE_JIT_OR
+	"PYTHONPERFSUPPORT=1 (3.12 or later, and without PYTHON_JIT=1); numba's functions have names only with --jit",
 	.switch_on = python__switch_on,
 	.guard_notes = guard_notes,
 	.nr_guard_notes = ARRAY_SIZE(guard_notes),
