@@ -36,13 +36,29 @@ static bool deno__has_flags_in_file(const char *const *args)
 	return false;
 }
 
-/* 'deno task' is a shell, which runs no JavaScript itself. */
-static bool deno__runs_task(const char *const *args)
+/* Under another name it is a compiled program, whose arguments are its own. */
+static bool deno__is_subcommand(const char *const *args, const char *subcommand)
 {
 	const char *slash = *args ? strrchr(*args, '/') : NULL;
 
 	return *args && !strcmp(slash ? slash + 1 : *args, "deno") && args[1] &&
-	       !strcmp(args[1], "task");
+	       !strcmp(args[1], subcommand);
+}
+
+/* Returns whether the script is certainly allowed to start any program. */
+static bool deno__may_run_anything(const char *const *args)
+{
+	if (str_list__contains_any(args, STR_LIST("--deny-run")))
+		return false;
+	if (deno__is_subcommand(args, "eval"))
+		return true;
+	if (!deno__is_subcommand(args, "run"))
+		return false;
+	for (args += 2; *args && **args == '-'; args++) {
+		if (str__is_any(*args, STR_LIST("-A", "--allow-all", "--allow-run")))
+			return true;
+	}
+	return false;
 }
 
 static void deno__start(const char *const *args)
@@ -53,10 +69,14 @@ static void deno__start(const char *const *args)
 				  .separator = ',' };
 	bool users_own;
 
-	if (!napi_create_function || v8_current_isolate || v8_version || deno__runs_task(args))
+	if (!napi_create_function || v8_current_isolate || v8_version)
+		return;
+	/* That is a shell, which runs no JavaScript itself. */
+	if (deno__is_subcommand(args, "task"))
 		return;
 	/* A script with limited permissions may start no program while this variable is set. */
-	env__remove(environ, "LD_PRELOAD", guard_path);
+	if (!deno__may_run_anything(args))
+		env__remove(environ, "LD_PRELOAD", guard_path);
 	users_own = str_list__contains_any(args, perf_switches) ||
 		    env__has("DENO_V8_FLAGS", perf_switches);
 	setup.moves_dump = !users_own;
