@@ -110,7 +110,20 @@ static void jit_dso__load(struct dso *dso)
 				"");
 }
 
-/* The load that owns @offset, or NULL. Questions come in order, so pages left behind go. */
+/* Questions mostly come in order, so the pages that one leaves behind are released. */
+static void jit_dso__move_window(struct jit_dso *jit, u64 window)
+{
+	bool is_ahead = window > jit->window;
+	u64 from = (is_ahead ? jit->window : window + 1) * RESIDENT_WINDOW;
+	u64 to = (is_ahead ? window : jit->window + 1) * RESIDENT_WINDOW;
+
+	if (window == jit->window)
+		return;
+	file_map__release(jit->file.bytes.data + from, min(to, jit->file.bytes.size) - from);
+	jit->window = window;
+}
+
+/* Returns the load that owns @offset, or NULL. */
 static const struct jit_load *jit_dso__find(struct jit_dso *jit, u64 offset, u64 *start)
 {
 	size_t index = count_at_most(jit->offsets.items, jit->offsets.nr, sizeof(u64), offset);
@@ -120,13 +133,7 @@ static const struct jit_load *jit_dso__find(struct jit_dso *jit, u64 offset, u64
 		return NULL;
 	load = &jit->dump.loads.items[index - 1];
 	*start = jit->offsets.items[index - 1];
-	if (load->record / RESIDENT_WINDOW > jit->window) {
-		u64 from = jit->window * RESIDENT_WINDOW;
-
-		jit->window = load->record / RESIDENT_WINDOW;
-		file_map__release(jit->file.bytes.data + from,
-				  jit->window * RESIDENT_WINDOW - from);
-	}
+	jit_dso__move_window(jit, load->record / RESIDENT_WINDOW);
 	return offset - *start < load->size ? load : NULL;
 }
 
