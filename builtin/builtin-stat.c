@@ -293,10 +293,11 @@ static void stat__add_table(struct stat_command *stat, double mean)
 {
 	buf__puts(&stat->out, "\n          # Table of individual measurements:\n");
 	vec__for_each(seconds, &stat->seconds) {
+		double marks = 1 + fabs(*seconds - mean) / *seconds / TABLE_MARK;
+
 		buf__printf(&stat->out, "%18.6f (%+.6f) ", *seconds, *seconds - mean);
 		buf__fill(&stat->out, '#',
-			  (ssize_t)fmin(1 + fabs(*seconds - mean) / *seconds / TABLE_MARK,
-					MAX_TABLE_MARKS));
+			  marks < MAX_TABLE_MARKS ? (ssize_t)marks : MAX_TABLE_MARKS);
 		buf__putc(&stat->out, '\n');
 	}
 	buf__puts(&stat->out, "\n          # Final result:");
