@@ -128,7 +128,8 @@ void analysis__hold_messages(struct analysis *analysis);
 int analysis__check_paths(struct analysis *analysis);
 /* Checks the options against the open session, and sets up the filter and the switch. */
 int analysis__fit_options(struct analysis *analysis);
-/* Opens the session, and does both of the above. Returns 0, or a negative errno with ->err filled.
+/*
+ * Opens the session, and does both of the above. Returns 0, or a negative errno with ->err filled.
  */
 int analysis__open(struct analysis *analysis);
 /* Builds the profile as ->profile_options say, and warns of what was lost. */

@@ -13,7 +13,9 @@
 #define DEFAULT_ENTRIES	 20
 #define HEADER_LINES	 9
 
-/* The records since the last look, for the switch, which must see even those that leave the window.
+/*
+ * The records since the last look, for the switch, which must see even those that leave the
+ * window.
  */
 struct tap {
 	struct stage stage;

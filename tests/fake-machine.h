@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A host for the tests of events: its sysfs and procfs are directories, and its kernel a function.
+/*
+ * A host for the tests of events: its sysfs and procfs are directories, and its kernel a function.
  */
 #ifndef LIVEPERF_TESTS_FAKE_MACHINE_H
 #define LIVEPERF_TESTS_FAKE_MACHINE_H

@@ -24,7 +24,8 @@ struct totals {
 	unsigned int passed, failed;
 };
 
-/* The copy has just @size bytes, so that ASan sees a read past them. @seed, if given, damages it.
+/*
+ * The copy has just @size bytes, so that ASan sees a read past them. @seed, if given, damages it.
  */
 static bool run_on_copy(const struct fuzz_target *target, const struct buf *input, size_t size,
 			u64 *seed)

@@ -40,7 +40,8 @@ struct compiler {
 	struct arena arena;
 };
 
-/* Told that it is on x86, glibc 2.41 declares a type of float that BPF lacks, and has no use for.
+/*
+ * Told that it is on x86, glibc 2.41 declares a type of float that BPF lacks, and has no use for.
  */
 #define BPF_PARSE_FLAGS	 "-target bpf -g -D__float128=double -D__TC__=__DC__"
 #define HOST_PARSE_FLAGS "-fPIC -w"

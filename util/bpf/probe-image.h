@@ -28,8 +28,10 @@ struct probe_image {
 /* Completes the cache's entry. */
 void probe_image__exit(struct probe_image *image);
 
-/* All that affects the result but included files, ending with the source. Fails if that is
- * unreadable. */
+/*
+ * All that affects the result but included files, ending with the source. Fails if that is
+ * unreadable.
+ */
 int probe_key__make(struct buf *key, const char *path, const struct compile_options *options);
 /* The included files, from a @rule for make. */
 void probe_image__add_dependencies(struct probe_image *image, const char *rule);

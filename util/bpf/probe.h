@@ -91,7 +91,8 @@ void probe__post(struct probe *probe, enum hook_kind kind, const struct hook_rec
 /* Passes the queue on, and disables a hook that crashed or hangs. With @wait, until all is done. */
 void probe__pump(struct probe *probe, bool wait);
 
-/* The child: sends a struct error, empty if all is well, then serves the queue. In probe-child.c.
+/*
+ * The child: sends a struct error, empty if all is well, then serves the queue. In probe-child.c.
  */
 _Noreturn void probe__serve(const struct probe *probe, int socket);
 

@@ -13,7 +13,8 @@
 
 /* In a recording's bundle, by the index of the event. */
 #define BTF_MEMBER_FORMAT "btf/%zu"
-/* A pipe has no bundle, so there they are among the BPF_BTF blobs, with an id beyond the kernel's.
+/*
+ * A pipe has no bundle, so there they are among the BPF_BTF blobs, with an id beyond the kernel's.
  */
 #define BTF_ID_IN_PIPE(event) (UINT32_MAX - (u32)(event))
 

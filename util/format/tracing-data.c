@@ -8,7 +8,8 @@
 #include "base/str.h"
 
 #define TRACING_MAGIC "\027\010\104tracing"
-/* The library reads fields at offsets of up to 16 bits plus a length, whatever the record's size.
+/*
+ * The library reads fields at offsets of up to 16 bits plus a length, whatever the record's size.
  */
 #define PADDED_SIZE (3 << 16)
 

@@ -7,7 +7,9 @@
 #include "object/dso/dso-jitdump.h"
 #include "profile/walker.h"
 
-/* Stack words and registers are looked up only if they point into such a granule that has JIT code.
+/*
+ * Stack words and registers are looked up only if they point into such a granule that has JIT
+ * code.
  */
 #define GRANULE_BITS   16
 #define FUNCTION_ALIGN 4

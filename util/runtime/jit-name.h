@@ -29,10 +29,12 @@ bool jit_name__parse(const char *symbol, runtime_set runtimes, struct arena *are
  */
 const char *jit_name__lasting(const char *name, struct arena *arena);
 
-/* These two are for the parsers. The first marks @name as a stub of the runtime, and returns true.
+/*
+ * These two are for the parsers. The first marks @name as a stub of the runtime, and returns true.
  */
 bool jit_name__mark_stub(struct jit_name *name);
-/* Returns "FUNCTION FILE" for a @text in which @separator parts the two, or @text if that is NULL.
+/*
+ * Returns "FUNCTION FILE" for a @text in which @separator parts the two, or @text if that is NULL.
  */
 const char *jit_name__with_file(const char *text, const char *separator, struct arena *arena);
 

@@ -84,7 +84,8 @@ void launch__want_stack_dumps(struct launch *launch)
 		launch->stacks = STACKS_DUMPED;
 }
 
-/* Returns whether @program fails, hangs or is absent. It gets no input, and its output is dropped.
+/*
+ * Returns whether @program fails, hangs or is absent. It gets no input, and its output is dropped.
  */
 static bool switch_trial__fails(const struct switch_trial *trial, const char *program,
 				const char *switches)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The lines of source files, each file read once. A zeroed cache is empty; one thread may use it.
+/*
+ * The lines of source files, each file read once. A zeroed cache is empty; one thread may use it.
  */
 #ifndef LIVEPERF_VIEW_SOURCE_TEXT_H
 #define LIVEPERF_VIEW_SOURCE_TEXT_H
@@ -12,7 +13,8 @@ struct source_file {
 	u32_vec starts; /* of each line, and the end; empty if the file was not found */
 };
 
-/* Where sources are that were built elsewhere: under ->dir, less their first ->strip directories.
+/*
+ * Where sources are that were built elsewhere: under ->dir, less their first ->strip directories.
  */
 struct source_prefix {
 	const char *dir; /* or NULL */

@@ -63,7 +63,9 @@ static bool ends_in_stub_block(const struct jitdump *dump)
 		      "StubBlock", strlen("StubBlock"));
 }
 
-/* Its end was still in the runtime's buffer when it was kept, and its perf map makes up for that.
+/*
+ * Returns whether the dump was copied while its process ran. If so, a cut last record is expected,
+ * and the process's perf map has the names that are missing.
  */
 static bool jit_dso__was_growing(const struct dso *dso)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Names the stubs of the procedure linkage table and the slots of the GOT, which have no symbols.
+/*
+ * Names the stubs of the procedure linkage table and the slots of the GOT, which have no symbols.
  */
 #ifndef LIVEPERF_OBJECT_ELF_ELF_PLT_H
 #define LIVEPERF_OBJECT_ELF_ELF_PLT_H

@@ -50,7 +50,8 @@ struct genelf {
  */
 int genelf__build(struct genelf *elf, struct elf_writer *writer, struct buf *out);
 
-/* Finishes the file and puts it at @path. elf-writer.h describes the choice that @by_libelf makes.
+/*
+ * Finishes the file and puts it at @path. elf-writer.h describes the choice that @by_libelf makes.
  */
 int genelf__save(struct elf_writer *writer, const char *path, bool by_libelf, struct error *err);
 

@@ -74,7 +74,8 @@ static void add_frame(const struct profile *profile, const struct frame *frame, 
 	buf__putc(out, '}');
 }
 
-/* Frames do not keep the addresses that they were seen at, so the stack is walked again for those.
+/*
+ * Frames do not keep the addresses that they were seen at, so the stack is walked again for those.
  */
 static void add_chain(const struct profile *profile, struct walker *walker,
 		      const struct profile_sample *item, struct buf *out)

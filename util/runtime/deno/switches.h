@@ -31,7 +31,8 @@ static inline bool deno__list_asks_for_log(const char *list)
 	return false;
 }
 
-/* If @word is the option that loads variables from a file, returns that file's name. Or else NULL.
+/*
+ * If @word is the option that loads variables from a file, returns that file's name. Or else NULL.
  */
 static inline const char *deno__env_file(const char *word)
 {

@@ -32,8 +32,10 @@ static inline bool node__is_value_of(const char *option, const char *word)
 	       strlen(option) == 2;
 }
 
-/* Returns whether @args, which start with the program, have a switch for V8's log before the
- * script. */
+/*
+ * Returns whether @args, which start with the program, have a switch for V8's log before the
+ * script.
+ */
 static inline bool node__asks_for_log(const char *const *args)
 {
 	for (; args[0] && args[1] && strcmp(args[1], "--"); args++) {

@@ -9,7 +9,8 @@
 /* The start of the name of each directory that the guard makes for a dump. */
 #define V8_DUMP_DIR "/tmp/liveperf-jit-"
 
-/* Returns whether @word has V8 write its log. An application's --log-level or --profile does not.
+/*
+ * Returns whether @word has V8 write its log. An application's --log-level or --profile does not.
  */
 static inline bool v8__is_log_switch(const char *word)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the runtimes that are built on V8 have in common, on the recorder's and the reader's side.
+/*
+ * What the runtimes that are built on V8 have in common, on the recorder's and the reader's side.
  */
 #ifndef LIVEPERF_RUNTIME_V8_V8_H
 #define LIVEPERF_RUNTIME_V8_V8_H

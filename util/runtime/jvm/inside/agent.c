@@ -221,8 +221,10 @@ static void methods__exit(struct methods *methods)
 	free(methods->items);
 }
 
-/* Each of the JVM's entries describes the code that ends at its address. Returns how many there
- * are. */
+/*
+ * Each of the JVM's entries describes the code that ends at its address. Returns how many there
+ * are.
+ */
 static u64 put_ranges(FILE *lines, FILE *ranges, struct methods *methods,
 		      const jvmtiCompiledMethodLoadInlineRecord *record, uintptr_t code)
 {

@@ -16,7 +16,8 @@ struct v8_setup {
 	bool moves_dump, drops_log;
 };
 
-/* Adds the switches to this process's environment, until V8 has read them. Call it before main().
+/*
+ * Adds the switches to this process's environment, until V8 has read them. Call it before main().
  */
 void v8__switch_on(const struct v8_setup *setup);
 
