@@ -6,6 +6,7 @@
 
 # Our code may do a library's job only where a whole command is this much faster for it.
 target=1.2
+set -o pipefail
 
 # same_output OURS THEIRS: the two commands print the same lines, but for a thousandth of them.
 same_output() {
@@ -18,10 +19,31 @@ count_lines() {
 	awk '{ count[$0]++ } END { for (line in count) print count[line], line }'
 }
 
+time_of() {
+	sh -c "${2:-:}"
+	"$PERF" bench --time -- sh -c "$1" 2>measure.err | awk '{ print $1 }'
+}
+
+median() {
+	sort -g | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
+}
+
+# alternate NAME OURS THEIRS [TARGET [PREPARE]]: the median times, and the median ratio of a pair.
+# The machine's speed drifts by more than these commands differ, so they take turns.
+alternate() {
+	local try ours theirs
+	for ((try = 0; try < 4 * BENCH_REPEAT + 1; try++)); do
+		ours=$(time_of "$2" "${5:-}")
+		theirs=$(time_of "$3" "${5:-}")
+		echo "$ours $theirs"
+	done >pairs
+	printf '    %-38s %9.3f s, against %.3f s\n' "$1" "$(cut -d' ' -f2 pairs | median)" "$(cut -d' ' -f1 pairs | median)"
+	verdict "$1 / as built" "$(awk '{ print $2 / $1 }' pairs | median)" 1 "${4:-}"
+}
+
 # compare NAME OURS THEIRS: THEIRS is the command OURS with the library NAME doing the job.
 compare() {
-	measure "$1" "$3"
-	ratio "$1" "own code" $target
+	alternate "$1" "$2" "$3" $target
 	same_output "$2" "$3"
 }
 
@@ -29,7 +51,6 @@ heading "unwinding: report --no-inline on stack dumps"
 g++ -O2 -g -fomit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
 "$PERF" record -q -e cpu-clock -F 3999 --call-graph dwarf -o dumps.data -- ./inlines "$(rounds_for 3)" 2 >/dev/null
 report="$PERF report --stdio --no-inline -i dumps.data"
-measure "own code" "$report"
 compare libdw "$report" "$report --unwinder libdw"
 compare libunwind "$report" "$report --unwinder libunwind"
 
@@ -37,7 +58,6 @@ if have python3-dbg python3-dbg; then
 	heading "line tables and inflating: script on CPython"
 	record_cpython cpython.data
 	script="$PERF script -F +srcline -i cpython.data"
-	measure "own code" "$script"
 	compare "libdw's lines" "$script" "LIVEPERF_BY_LIBRARY=lines $script"
 	compare "libelf's inflating" "$script" "LIVEPERF_BY_LIBRARY=inflate $script"
 fi
@@ -48,17 +68,14 @@ if have node node; then
 	inject="$PERF inject -j --jit-all -i jit.data -o injected.data"
 	clean="find . -name 'jitted-*' -delete"
 	contents="find . -name 'jitted-*' -exec cksum {} +"
-	measure "own code" "$inject" "$clean"
-	measure libelf "LIVEPERF_BY_LIBRARY=write $inject" "$clean"
-	ratio libelf "own code" $target
+	alternate libelf "$inject" "LIVEPERF_BY_LIBRARY=write $inject" $target "$clean"
 	same_output "$clean; $inject; $contents" "$clean; LIVEPERF_BY_LIBRARY=write $inject; $contents"
 fi
 
 # A start is too short to time alone. Preloading a library costs what linking it would.
-heading "200 starts, and the same with each library that is loaded on first use"
-starts="for i in $(seq -s ' ' 200); do $PERF version; done"
-measure "as built" "$starts"
+heading "100 starts, and the same with each library that is loaded on first use"
+starts="for i in $(seq -s ' ' 100); do $PERF version; done"
 for name in "unwind-$(uname -m)" ncursesw pfm capstone debuginfod; do
 	library=$(PATH=$PATH:/sbin ldconfig -p | awk -v name="lib$name.so." 'index($1, name) == 1 && !found++ { print $1 }')
-	[ -z "$library" ] || measure "$library" "export LD_PRELOAD=$library; $starts"
+	[ -z "$library" ] || alternate "$library" "$starts" "export LD_PRELOAD=$library; $starts"
 done
