@@ -114,7 +114,7 @@ static bool pmu__matches(const struct pmu *pmu, const char *pattern)
 	if (!str__starts(name, pattern))
 		return false;
 	name += strlen(pattern);
-	return name[0] == '_' && name[1] && !name[1 + strspn(name + 1, "0123456789")];
+	return name[0] == '_' && str__is_digits(name + 1);
 }
 
 /* On a hybrid CPU, whether the pass in hand is the one that adds an event of @pmu. */

@@ -2,6 +2,7 @@
 /* A jitdump function's line table and unwinding data, with the habits of their writers undone. */
 #include "base/cursor.h"
 #include "base/sort.h"
+#include "base/str.h"
 #include "format/jitdump-inlines.h"
 #include "format/jitdump.h"
 
@@ -28,8 +29,7 @@ static const char *script_in_name(const char *name, size_t len)
 	for (int i = 0; i < 2; i++) {
 		const char *colon = memrchr(name, ':', end - name);
 
-		if (!colon || colon + 1 == end ||
-		    colon + 1 + strspn(colon + 1, "0123456789") != end)
+		if (!colon || colon + 1 == end || colon + 1 + strspn(colon + 1, DIGITS) != end)
 			break;
 		end = colon;
 	}

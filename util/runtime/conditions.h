@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What a process is allowed to do here, which decides whether a switch is safe. Both the recorder
- * and the guard ask, so this needs only the C library.
+ * What decides whether a switch is safe: what a process may do here, and what its program takes.
+ * Both the recorder and the guard ask, so this needs only the C library.
  */
 #ifndef LIVEPERF_RUNTIME_CONDITIONS_H
 #define LIVEPERF_RUNTIME_CONDITIONS_H
@@ -11,6 +11,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
@@ -58,6 +59,26 @@ static inline bool may_write_file_of(unsigned long long size)
 	struct rlimit limit;
 
 	return getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur >= size;
+}
+
+/* Returns whether the file at @path has @text, and false if it cannot be read. */
+static inline bool program_file__has(const char *path, const char *text)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	void *contents;
+	bool found;
+	off_t size;
+
+	if (fd < 0)
+		return false;
+	size = lseek(fd, 0, SEEK_END);
+	contents = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	close(fd);
+	if (contents == MAP_FAILED)
+		return false;
+	found = memmem(contents, size, text, strlen(text));
+	munmap(contents, size);
+	return found;
 }
 
 /* Returns whether @path is on a mount where no file can be mapped as code. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Bun's engine, JavaScriptCore, writes a jitdump when it is given the option for that. */
-#include "base/file.h"
 #include "runtime/bun/switches.h"
 #include "runtime/launch.h"
 
@@ -15,19 +14,6 @@ static const struct guard_note guard_notes[] = {
 			 .is_precaution = true },
 };
 
-static bool bun__has_option(const char *program)
-{
-	struct file_map image;
-	struct stat st;
-	bool found;
-
-	if (file_map__open(&image, program, &st))
-		return false;
-	found = image.size && memmem(image.data, image.size, BUN_OPTION, strlen(BUN_OPTION));
-	file_map__close(&image);
-	return found;
-}
-
 /*
  * Any program may be an old Bun under another name, so only the command itself is trusted. Some
  * versions cannot map a dump in a directory of the user's choice, which only the guard can mend.
@@ -38,7 +24,7 @@ static void bun__switch_on_unguarded(struct launch *launch)
 		launch__leave_out(
 			launch,
 			"nothing is switched on: without the guard, it has to be the command itself");
-	else if (!bun__has_option(launch->program))
+	else if (!program_file__has(launch->program, BUN_OPTION))
 		launch__leave_out_as(launch, BUN_TOO_OLD);
 	else if (getenv("BUN_JSC_jitDumpDirectory") ||
 		 bun__check_directory("", getenv("TMPDIR") ?: "", false))

@@ -47,16 +47,12 @@ static void deno__switch_on(struct launch *launch)
 const struct runtime_ops deno_runtime = {
 	.name = "Deno",
 	.programs = STR_LIST("deno"),
-	.advice = ADVISE_JIT_OR "DENO_V8_FLAGS=--perf-prof,--perf-basic-prof,--interpreted-frames-native-stack",
+	.advice = ADVISE_JIT_OR
+	"DENO_V8_FLAGS=--perf-prof,--perf-basic-prof,--interpreted-frames-native-stack",
 	.switch_on = deno__switch_on,
 	.handles_noexec = true,
 	.guard_notes = guard_notes,
 	.nr_guard_notes = ARRAY_SIZE(guard_notes),
 	.parse_name = v8__parse_name,
-	.files = {
-		.are_asked_for = v8__asks_for_files,
-		.side_file = V8_LOG_FILE,
-		.side_file_is_asked_for = deno__asks_for_log,
-		.dump_dir = V8_DUMP_DIR "*",
-	},
+	.files = V8_FILES(deno__asks_for_log),
 };

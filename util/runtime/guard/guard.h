@@ -73,9 +73,7 @@ void guard__prepare_marker(void);
 
 /* Returns whether the loaded file around the address @inside has these @size bytes. */
 bool loaded_file__has(const void *inside, const char *bytes, size_t size);
-/* Returns whether the file at @path has @text, and false if it cannot be read. */
-bool program_file__has(const char *path, const char *text);
-/* The same for a file of options and any of @parts, but true for one that cannot be looked into. */
+/* Returns whether a file of options has any of @parts, or cannot be looked into. */
 bool option_file__may_have(const char *path, const char *const *parts);
 
 /* From glibc 2.38 on, its headers turn strtol() into a symbol that no earlier one has. */

@@ -52,25 +52,6 @@ bool loaded_file__has(const void *inside, const char *bytes, size_t size)
 	return search.found;
 }
 
-bool program_file__has(const char *path, const char *text)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	void *contents;
-	bool found;
-	off_t size;
-
-	if (fd < 0)
-		return false;
-	size = lseek(fd, 0, SEEK_END);
-	contents = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-	close(fd);
-	if (contents == MAP_FAILED)
-		return false;
-	found = memmem(contents, size, text, strlen(text));
-	munmap(contents, size);
-	return found;
-}
-
 bool option_file__may_have(const char *path, const char *const *parts)
 {
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);

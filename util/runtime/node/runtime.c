@@ -58,16 +58,12 @@ static void node__switch_on(struct launch *launch)
 const struct runtime_ops node_runtime = {
 	.name = "Node.js",
 	.programs = STR_LIST("node", "nodejs", "libnode.so*"),
-	.advice = ADVISE_JIT_OR "NODE_OPTIONS='--perf-prof --perf-basic-prof --interpreted-frames-native-stack'",
+	.advice = ADVISE_JIT_OR
+	"NODE_OPTIONS='--perf-prof --perf-basic-prof --interpreted-frames-native-stack'",
 	.switch_on = node__switch_on,
 	.handles_noexec = true,
 	.guard_notes = guard_notes,
 	.nr_guard_notes = ARRAY_SIZE(guard_notes),
 	.parse_name = v8__parse_name,
-	.files = {
-		.are_asked_for = v8__asks_for_files,
-		.side_file = V8_LOG_FILE,
-		.side_file_is_asked_for = node__asks_for_log,
-		.dump_dir = V8_DUMP_DIR "*",
-	},
+	.files = V8_FILES(node__asks_for_log),
 };

@@ -12,6 +12,14 @@
 bool v8__parse_name(const char *symbol, struct arena *arena, struct jit_name *name);
 bool v8__asks_for_files(const char *const *args);
 
-#define V8_LOG_FILE "isolate-0x*-%d-v8.log"
+/* Its struct runtime_files. The runtimes differ only in how a command line asks for the log. */
+/* clang-format off */
+#define V8_FILES(asks_for_log) {			\
+	.are_asked_for = v8__asks_for_files,		\
+	.side_file = "isolate-0x*-%d-v8.log",		\
+	.side_file_is_asked_for = (asks_for_log),	\
+	.dump_dir = V8_DUMP_DIR "*",			\
+}
+/* clang-format on */
 
 #endif

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Gives Bun its switch as it starts, if that is safe there, whatever its program is called. */
-#include "runtime/guard/guard.h"
+#include "runtime/v8/inside/guard.h"
 
 #include "runtime/bun/switches.h"
 
 /* A variable that is set if the switch is not the user's. */
 #define SWITCH_IS_OURS "LIVEPERF_JIT_BUN"
-
-/* Bun takes Node.js's add-ons, and imitates a part of V8 for them. That part has no version. */
-extern char napi_create_function[] __weak;
-extern char v8_current_isolate[] __asm__("_ZN2v87Isolate10GetCurrentEv") __weak;
-extern char v8_version[] __asm__("_ZN2v82V810GetVersionEv") __weak;
 
 static void bun__start(const char *const *args __attribute__((unused)))
 {

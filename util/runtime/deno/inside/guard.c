@@ -4,10 +4,6 @@
 
 #include "runtime/deno/switches.h"
 
-/* Of the runtimes that take Node.js's add-ons, Deno alone exports nothing of V8. */
-extern char napi_create_function[] __weak;
-extern char v8_current_isolate[] __asm__("_ZN2v87Isolate10GetCurrentEv") __weak;
-
 #define MAX_PARENTS 32
 
 /* Deno looks for the file in each directory from the working one up. */
@@ -63,12 +59,11 @@ static bool deno__may_run_anything(const char *const *args)
 
 static void deno__start(const char *const *args)
 {
-	const char *const *perf_switches = STR_LIST("--perf-prof", "--perf-basic-prof", "--perf_");
 	struct v8_setup setup = { .variable = "DENO_V8_FLAGS",
 				  .switches = DENO_SWITCHES,
 				  .separator = ',' };
-	bool users_own;
 
+	/* Of the runtimes that take Node.js's add-ons, Deno alone exports nothing of V8. */
 	if (!napi_create_function || v8_current_isolate || v8_version)
 		return;
 	/* That is a shell, which runs no JavaScript itself. */
@@ -77,18 +72,16 @@ static void deno__start(const char *const *args)
 	/* A script with limited permissions may start no program while this variable is set. */
 	if (!deno__may_run_anything(args))
 		env__remove(environ, "LD_PRELOAD", guard_path);
-	users_own = str_list__contains_any(args, perf_switches) ||
-		    env__has("DENO_V8_FLAGS", perf_switches);
-	setup.moves_dump = !users_own;
-	setup.drops_log = !users_own && !deno__asks_for_log(args) &&
+	setup.users_own = v8__is_switched_on(args, setup.variable);
+	setup.drops_log = !setup.users_own && !deno__asks_for_log(args) &&
 			  !deno__list_asks_for_log(env__value(environ, "DENO_V8_FLAGS"));
-	if (users_own)
+	if (setup.users_own)
 		guard__report(RUNTIME_DENO, GUARD_USERS_OWN);
-	if (!can_create_files("/tmp") || (!setup.drops_log && !can_create_files(".")))
+	if (!v8_setup__can_write(&setup))
 		guard__report(RUNTIME_DENO, DENO_UNWRITABLE);
 	else if (deno__has_flags_in_file(args))
 		guard__report(RUNTIME_DENO, DENO_ENV_FILE);
-	else if (is_noexec(users_own ? "." : "/tmp") && access(OWN_DESCRIPTORS, R_OK))
+	else if (!v8_setup__can_mark_dump(&setup))
 		guard__report(RUNTIME_DENO, DENO_NOEXEC);
 	else
 		v8__switch_on(&setup);

@@ -48,30 +48,27 @@ static const char *node__switches(const char *const *args)
 	return OLD_SWITCHES;
 }
 
-/* If Node.js cannot write its files, it dies or logs to standard output. */
 static void node__start(const char *const *args)
 {
 	struct v8_setup setup = { .variable = "NODE_OPTIONS", .separator = ' ' };
-	bool users_own;
 
 	if (!node_module_register || !v8_version)
 		return;
-	users_own = node__has(args, STR_LIST("--perf-prof", "--perf-basic-prof", "--perf_"));
-	setup.moves_dump = !users_own;
-	setup.drops_log = !users_own && !node__asks_for_log(args) &&
+	setup.users_own = v8__is_switched_on(args, setup.variable);
+	setup.drops_log = !setup.users_own && !node__asks_for_log(args) &&
 			  !env__has("NODE_OPTIONS", STR_LIST("--prof", "--log"));
-	if (users_own)
+	if (setup.users_own)
 		guard__report(RUNTIME_NODE, GUARD_USERS_OWN);
-	if (!can_create_files("/tmp") || (!setup.drops_log && !can_create_files("."))) {
+	if (!v8_setup__can_write(&setup)) {
 		guard__report(RUNTIME_NODE, NODE_UNWRITABLE);
 	} else if (node__has(args, STR_LIST("--jitless", "--snapshot-blob", "--build-snapshot"))) {
 		guard__report(RUNTIME_NODE, NODE_REFUSES);
 	} else if (node__has_options_in_file(args)) {
 		guard__report(RUNTIME_NODE, NODE_ENV_FILE);
-	} else if (is_noexec(users_own ? "." : "/tmp") && access(OWN_DESCRIPTORS, R_OK)) {
+	} else if (!v8_setup__can_mark_dump(&setup)) {
 		guard__report(RUNTIME_NODE, NODE_NOEXEC);
 	} else if (!node__takes("--perf-prof") || !node__takes("--perf-basic-prof")) {
-		if (!users_own)
+		if (!setup.users_own)
 			guard__report(RUNTIME_NODE, NODE_TOO_OLD);
 	} else {
 		setup.switches = node__switches(args);

@@ -28,6 +28,23 @@ __attribute__((constructor)) static void find_next_functions(void)
 	errno = saved;
 }
 
+bool v8__is_switched_on(const char *const *args, const char *variable)
+{
+	const char *const *switches = STR_LIST("--perf-prof", "--perf-basic-prof", "--perf_");
+
+	return str_list__contains_any(args, switches) || env__has(variable, switches);
+}
+
+bool v8_setup__can_write(const struct v8_setup *setup)
+{
+	return setup->drops_log ? can_create_files("/tmp") : v8__can_write_files();
+}
+
+bool v8_setup__can_mark_dump(const struct v8_setup *setup)
+{
+	return !is_noexec(setup->users_own ? "." : "/tmp") || !access(OWN_DESCRIPTORS, R_OK);
+}
+
 void v8__switch_on(const struct v8_setup *setup)
 {
 	v8 = *setup;
@@ -63,7 +80,7 @@ static int open_or_move(open_fn next, const char *path, int flags, va_list args)
 
 		/* The switches have been read, and no script has run that could see them. */
 		env__remove(environ, v8.variable, v8.switches);
-		if (v8.moves_dump && mkdtemp(moved)) {
+		if (!v8.users_own && mkdtemp(moved)) {
 			stpcpy(stpcpy(end, "/"), name);
 			path = moved;
 		}
