@@ -106,6 +106,7 @@ void jit__update(struct jit *jit, const struct recording *recording, bool live)
 		dso_jitdump__refresh(jit->dso);
 	else
 		dso__load(jit->dso);
+	jit->lags = !live && jitdump__is_torn(dump);
 	if (dump->loads.nr == known)
 		return;
 	if (!known)

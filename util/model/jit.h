@@ -24,6 +24,7 @@ struct jit {
 	u32 space;  /* the one that announced it */
 	u64 marker; /* the position of the record that did */
 	enum jit_clock clock;
+	bool lags;		  /* its runtime may have compiled code that it does not list */
 	VEC(struct keyed) births; /* a load by its time, one for each range of the timeline */
 	struct timeline timeline;
 };

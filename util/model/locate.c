@@ -106,8 +106,7 @@ static bool machine__is_superseded(const struct machine *machine, const struct s
 	u64 tear = vec__last(&place->jit->births)->key;
 	struct symbol symbol;
 
-	if (!jitdump__is_torn(dump) || machine->options.live ||
-	    place->jit->clock == JIT_CLOCK_UNKNOWN ||
+	if (!place->jit->lags || place->jit->clock == JIT_CLOCK_UNKNOWN ||
 	    (place->mapping && !place->mapping->anonymous))
 		return false;
 	if (time <= tear) {

@@ -4,14 +4,8 @@
 
 #include <sys/mman.h>
 
-#include "base/parallel.h"
 #include "base/str.h"
 #include "object/dso/dso-elf.h"
-#include "object/dso/dso-jitdump.h"
-#include "object/dso/dso-perf-map.h"
-
-/* File times are coarse, and clocks get adjusted. */
-#define MAP_AGE_SLACK 5
 
 static const char *printable(struct arena *arena, const char *text)
 {
@@ -124,33 +118,11 @@ static u32 machine__start_process(struct machine *machine, s32 pid, u32 parent)
 	return space;
 }
 
-static struct container machine__container(struct machine *machine, s32 pid)
+struct container machine__container(struct machine *machine, s32 pid)
 {
 	if (machine->options.live)
 		return machine->options.find_container(pid, &machine->arena);
 	return (struct container){ .inner_pid = pid };
-}
-
-static u32 machine__perf_map(struct machine *machine, u32 index)
-{
-	struct space *space = &machine->spaces.items[index];
-	s64 epoch = machine->options.origin.epoch;
-	struct perf_map_source source;
-	struct container container;
-
-	if (space->perf_map != NO_ID)
-		return space->perf_map;
-	container = machine__container(machine, space->pid);
-	source = (struct perf_map_source){
-		.pid = space->pid,
-		.inner_pid = container.inner_pid,
-		.root = container.root,
-		.not_before =
-			epoch ? epoch + (s64)(space->born.time / NSEC_PER_SEC) - MAP_AGE_SLACK : 0,
-		.any_owner = machine->recording->options.force,
-	};
-	space->perf_map = machine__add_dso(machine, dso_perf_map__new(&source, machine->locator));
-	return space->perf_map;
 }
 
 static void machine__apply_comm(struct machine *machine, const struct comm_record *comm)
@@ -182,28 +154,6 @@ static void machine__apply_fork(struct machine *machine, const struct task_recor
 	space = machine__start_process(machine, task->pid, from);
 	if (from != NO_ID && machine->spaces.items[from].perf_map != NO_ID)
 		machine__perf_map(machine, space);
-}
-
-static void machine__add_jit(struct machine *machine, u32 space, const struct mmap_record *mmap,
-			     u64 position)
-{
-	struct dso_id id = { .path = arena__strndup(&machine->arena, mmap->path,
-						    str__undeleted_length(mmap->path)) };
-	/* Each space has its own, and none is the plain file at that path, whose detail is 0. */
-	u32 *slot = machine__dso_slot(machine, &id, id_pair(1, space));
-	struct dso *dso;
-
-	if (*slot != NO_ID)
-		return;
-	id.root = machine__container(machine, mmap->pid).root;
-	dso = dso_jitdump__new(&id,
-			       arena__printf(&machine->arena, "jitdump/%d%s", mmap->pid, id.path),
-			       machine->locator);
-	*slot = machine__add_dso(machine, dso);
-	vec__push(&machine->spaces.items[space].jits, machine->jits.nr);
-	vec__push(&machine->jits,
-		  (struct jit){ .dso = dso, .dso_id = *slot, .space = space, .marker = position });
-	machine__perf_map(machine, space);
 }
 
 static bool dso_id__replaces(const struct dso_id *id, const struct dso_id *earlier)
@@ -343,13 +293,6 @@ int machine__apply(struct machine *machine, const struct record *record, u64 tim
 	}
 }
 
-static void machine__update_jit(void *ctx, unsigned int worker __maybe_unused, size_t index)
-{
-	struct machine *machine = ctx;
-
-	jit__update(&machine->jits.items[index], machine->recording, machine->options.live);
-}
-
 void machine__freeze(struct machine *machine)
 {
 	vec__for_each(index, &machine->changed_spaces) {
@@ -357,8 +300,7 @@ void machine__freeze(struct machine *machine)
 		machine->spaces.items[*index].changed = false;
 	}
 	machine->changed_spaces.nr = 0;
-	parallel__for(machine->options.live ? 1 : parallel__workers(), machine->jits.nr,
-		      machine__update_jit, machine);
+	machine__update_jits(machine);
 }
 
 void machine__init(struct machine *machine, const struct recording *recording,
