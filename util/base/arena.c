@@ -29,6 +29,7 @@ static char *arena__add_block(struct arena *arena, size_t size)
 
 	block->next = arena->blocks;
 	arena->blocks = block;
+	arena->size += size;
 	return (char *)block->data;
 }
 
@@ -96,5 +97,6 @@ void arena__adopt(struct arena *arena, struct arena *from)
 		block->next = arena->blocks;
 		arena->blocks = block;
 	}
+	arena->size += from->size;
 	*from = (struct arena){ 0 };
 }

@@ -12,6 +12,7 @@ struct arena {
 	struct arena_block *blocks;
 	char *next;
 	size_t left, block_size;
+	size_t size; /* of all its blocks */
 };
 
 void arena__exit(struct arena *arena);

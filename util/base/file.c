@@ -140,6 +140,21 @@ int file__open_scratch(void)
 	return fd;
 }
 
+struct file_stamp file_stamp__of(const struct stat *st)
+{
+	return (struct file_stamp){ .device = st->st_dev,
+				    .inode = st->st_ino,
+				    .size = st->st_size,
+				    .written = timespec__ns(&st->st_mtim) };
+}
+
+bool file_stamp__matches(const struct file_stamp *stamp, const struct stat *st)
+{
+	struct file_stamp now = file_stamp__of(st);
+
+	return !memcmp(stamp, &now, sizeof(now));
+}
+
 int file_map__from_fd(struct file_map *map, int fd)
 {
 	struct stat st;

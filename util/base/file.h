@@ -27,6 +27,14 @@ int file__make_dirs(const char *path, mode_t mode);
 /* Creates an unlinked file in $TMPDIR or /tmp, and returns its descriptor. */
 int file__open_scratch(void);
 
+/* What tells one version of a file from another. */
+struct file_stamp {
+	u64 device, inode, size, written;
+};
+
+struct file_stamp file_stamp__of(const struct stat *st);
+bool file_stamp__matches(const struct file_stamp *stamp, const struct stat *st);
+
 /* A whole file, mapped read-only. It keeps no descriptor. A zeroed one is empty. */
 struct file_map {
 	const u8 *data;

@@ -38,6 +38,9 @@ __allocator void *vec__grow(void *items, size_t *cap, size_t wanted, size_t item
 	(vec__reserve(v, 1), \
 	 (typeof((v)->items))memset(&(v)->items[(v)->nr++], 0, sizeof(*(v)->items)))
 
+/* The bytes that it has allocated. */
+#define vec__weight(v) ((v)->cap * sizeof(*(v)->items))
+
 #define vec__last(v) (&(v)->items[(v)->nr - 1])
 #define vec__exit(v) (free((v)->items), (v)->items = NULL, (v)->nr = (v)->cap = 0)
 #define vec__sort(v, cmp) \

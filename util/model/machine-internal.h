@@ -8,7 +8,7 @@
 u32 machine__add_space(struct machine *machine, s32 pid, u32 parent);
 void machine__add_mapping(struct machine *machine, u32 space, u64 start, u64 size,
 			  struct mapping mapping);
-/* Takes @dso over, and makes its names printable. */
+/* Takes @dso over, and makes its names printable. One from the pool may take its place. */
 u32 machine__add_dso(struct machine *machine, struct dso *dso);
 /* Where the dso with this identity is noted: NO_ID if it is new. Valid until the next call. */
 u32 *machine__dso_slot(struct machine *machine, const struct dso_id *id, u64 detail);

@@ -21,6 +21,8 @@ static const char *printable(struct arena *arena, const char *text)
 
 u32 machine__add_dso(struct machine *machine, struct dso *dso)
 {
+	if (machine->options.pool)
+		dso = dso_pool__take(machine->options.pool, dso);
 	dso->name = printable(&dso->arena, dso->name);
 	dso->short_name = printable(&dso->arena, dso->short_name);
 	vec__push(&machine->dsos, dso);
@@ -308,6 +310,7 @@ void machine__init(struct machine *machine, const struct recording *recording,
 {
 	*machine =
 		(struct machine){ .recording = recording, .locator = locator, .options = *options };
+	locator->live |= options->live;
 	for (size_t i = 0; i < recording->env.build_ids.nr; i++) {
 		const struct build_id_entry *entry = &recording->env.build_ids.items[i];
 
@@ -320,10 +323,23 @@ void machine__init(struct machine *machine, const struct recording *recording,
 			  strpool__intern(&machine->comms, "swapper", strlen("swapper")));
 }
 
+size_t machine__weight(const struct machine *machine)
+{
+	size_t weight = 0;
+
+	vec__for_each(dso, &machine->dsos)
+		weight += dso__weight(*dso);
+	return weight;
+}
+
 void machine__exit(struct machine *machine)
 {
-	vec__for_each(dso, &machine->dsos)
-		dso__delete(*dso);
+	if (machine->options.pool) {
+		dso_pool__give(machine->options.pool, machine->dsos.items, machine->dsos.nr);
+	} else {
+		vec__for_each(dso, &machine->dsos)
+			dso__delete(*dso);
+	}
 	vec__for_each(space, &machine->spaces)
 		space__exit(space);
 	vec__for_each(jit, &machine->jits)

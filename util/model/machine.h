@@ -14,6 +14,7 @@
 #include "format/recording.h"
 #include "model/jit.h"
 #include "model/space.h"
+#include "object/dso/dso-pool.h"
 #include "object/locator.h"
 
 /* How the recorded machine relates to the one that reads the recording. */
@@ -38,6 +39,8 @@ struct machine_options {
 	bool ignore_vmlinux;
 	const char *guest_kallsyms, *guest_modules, *guest_vmlinux;
 	bool live; /* the processes are running now, and their files still grow */
+	/* Where dsos are taken from and given back to; may be NULL. Its sessions' options agree. */
+	struct dso_pool *pool;
 	struct origin origin;
 	/* Asked only while ->live is set. It allocates from @arena. */
 	struct container (*find_container)(s32 pid, struct arena *arena);
@@ -87,6 +90,8 @@ struct machine {
 void machine__init(struct machine *machine, const struct recording *recording,
 		   struct locator *locator, const struct machine_options *options);
 void machine__exit(struct machine *machine);
+/* Returns roughly how many bytes its dsos hold. It takes time in proportion to their number. */
+size_t machine__weight(const struct machine *machine);
 
 /* Moves on by one moment, whatever the record is. -EINVAL if it is malformed. */
 int machine__apply(struct machine *machine, const struct record *record, u64 time, u64 position);

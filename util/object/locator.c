@@ -56,6 +56,25 @@ void located__close(struct located *file)
 	*file = (struct located){ 0 };
 }
 
+bool located__is_current(const struct located *file, const struct dso_id *id)
+{
+	struct stat st;
+	int fd;
+
+	if (!file->stamp.inode)
+		return true;
+	fd = id ? rooted__open(id->root, id->path, &st) : file__open_regular(file->path, &st);
+	if (fd < 0)
+		return false;
+	close(fd);
+	return file_stamp__matches(&file->stamp, &st);
+}
+
+size_t located__weight(const struct located *file)
+{
+	return file->map.size + file->inflated.cap;
+}
+
 /* Whether the file at @fd is certainly not the one that was mapped. */
 static bool is_another_inode(const struct dso_id *id, int fd, const struct stat *st)
 {
@@ -92,6 +111,7 @@ static int open_path(const char *root, const char *path, const struct dso_id *sa
 	file->path = xasprintf("%s%s%s", root ?: "", root && path[0] != '/' ? "/" : "", path);
 	file->mtime = st.st_mtime;
 	file->owner = st.st_uid;
+	file->stamp = file_stamp__of(&st);
 	/* A time in the future comes from another clock, and says nothing. */
 	file->written_since = same_as && same_as->mapped_at && st.st_ino == same_as->inode &&
 			      timespec__ns(&st.st_mtim) > same_as->mapped_at + CLOCK_SLACK_NS &&

@@ -21,6 +21,7 @@ struct locator {
 	const char *debuginfod;	     /* server URLs; NULL unless the user asked */
 	const struct bundle *bundle; /* may be NULL */
 	bool foreign; /* recorded on another machine or kernel: our own vdso is not its vdso */
+	bool live;    /* the recorded processes are running, and may change their files */
 	/* Each has a library do a job in place of our faster code, to compare the two. */
 	bool inflate_by_libelf, lines_by_libdw, write_by_libelf;
 	struct diag *diag;
@@ -34,9 +35,10 @@ struct located {
 	char *path; /* where it was found; NULL when it came from the recording */
 	s64 mtime;  /* in seconds; 0 when unknown */
 	uid_t owner;
-	bool written_since;  /* it was mapped */
-	struct file_map map; /* what to unmap, if anything */
-	struct buf inflated; /* holds the bytes of a compressed ELF file */
+	struct file_stamp stamp; /* zero unless it came from a path */
+	bool written_since;	 /* it was mapped */
+	struct file_map map;	 /* what to unmap, if anything */
+	struct buf inflated;	 /* holds the bytes of a compressed ELF file */
 };
 
 /* Takes the choice of libraries from $LIVEPERF_BY_LIBRARY, a list of inflate, lines and write. */
@@ -79,5 +81,10 @@ char *locator__debug_member(const struct dso_id *id, const struct build_id *buil
 /* Opens a file at a path that the user chose, to which no root or symfs applies. */
 int located__open_own(const char *path, struct located *file);
 void located__close(struct located *file);
+
+/* Returns whether @file is still what @id stands for, and has not been written since. */
+bool located__is_current(const struct located *file, const struct dso_id *id);
+/* Returns roughly how many bytes of memory it holds. */
+size_t located__weight(const struct located *file);
 
 #endif

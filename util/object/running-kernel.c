@@ -26,6 +26,23 @@ char *running_kernel__boot_id(void)
 	return file__read_line("/proc/sys/kernel/random/boot_id");
 }
 
+/* Each line is "name size users dependencies state address", of which the middle comes and goes. */
+u64 running_kernel__hash_modules(void)
+{
+	struct buf text = { 0 };
+	u64 hash = 0;
+
+	file__read("/proc/modules", MAX_KALLSYMS_SIZE, &text);
+	for (char *rest = buf__str(&text), *line; (line = strsep(&rest, "\n"));) {
+		const char *address = strstr(line, " 0x");
+
+		hash = hash_pair(hash, hash_bytes(line, strcspn(line, " ")));
+		hash = hash_pair(hash, address ? strtoull(address, NULL, 16) : 0);
+	}
+	buf__exit(&text);
+	return hash;
+}
+
 int running_kernel__kallsyms(struct buf *text)
 {
 	return file__read("/proc/kallsyms", MAX_KALLSYMS_SIZE, text);

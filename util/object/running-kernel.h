@@ -10,6 +10,8 @@
 bool running_kernel__build_id(const char *module, struct build_id *id);
 /* Returns the id of this boot, for the caller to free, or NULL if it is unknown. */
 char *running_kernel__boot_id(void);
+/* Returns a number that changes when a module is loaded or unloaded. */
+u64 running_kernel__hash_modules(void);
 
 /*
  * The text of /proc/kallsyms. The kernel takes 50 ms to write it, so a copy is kept for each

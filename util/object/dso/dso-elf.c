@@ -142,6 +142,7 @@ static bool find_in_tables(struct dso_elf *self, u64 addr, struct symbol *symbol
 static bool find_plt_stub(struct dso *dso, u64 addr, struct symbol *symbol)
 {
 	struct dso_elf *self = dso->priv;
+	__autofree char *name = NULL;
 	struct symbol resolver;
 	struct plt_stub stub;
 
@@ -149,11 +150,10 @@ static bool find_plt_stub(struct dso *dso, u64 addr, struct symbol *symbol)
 		return false;
 	if (!*stub.target && find_in_tables(self, stub.resolver, &resolver))
 		stub.target = resolver.name;
+	name = xasprintf("%.*s@plt", (int)strcspn(stub.target, "@"), stub.target);
 	*symbol = (struct symbol){ .start = stub.start,
 				   .end = stub.end,
-				   .name = arena__printf(&dso->arena, "%.*s@plt",
-							 (int)strcspn(stub.target, "@"),
-							 stub.target) };
+				   .name = dso__intern(dso, name, strlen(name)) };
 	return true;
 }
 
@@ -351,6 +351,48 @@ static size_t dso_elf__files(struct dso *dso, struct dso_file files[DSO_MAX_FILE
 	return nr;
 }
 
+static size_t elf_part__weight(const struct elf_part *part)
+{
+	/* libelf has its own account of each section. */
+	size_t weight = located__weight(&part->file) + 3 * vec__weight(&part->elf.sections);
+
+	vec__for_each(section, &part->elf.sections)
+		weight += section->copy.size;
+	return weight;
+}
+
+static size_t dso_elf__weight(struct dso *dso)
+{
+	const struct dso_elf *self = dso->priv;
+
+	return sizeof(*self) + elf_part__weight(&self->binary) + elf_part__weight(&self->debug) +
+	       elf_part__weight(&self->dwz) + elf_part__weight(&self->mini) +
+	       elf_symtab__weight(&self->full) + elf_symtab__weight(&self->dynamic) +
+	       dwarf_scopes__weight(self->scopes);
+}
+
+static bool elf_part__is_in_bundle(const struct elf_part *part)
+{
+	return part->file.bytes.size && !part->file.path;
+}
+
+static bool dso_elf__outlasts_recording(struct dso *dso)
+{
+	const struct dso_elf *self = dso->priv;
+
+	return !elf_part__is_in_bundle(&self->binary) && !elf_part__is_in_bundle(&self->debug) &&
+	       !elf_part__is_in_bundle(&self->dwz);
+}
+
+static bool dso_elf__can_stand_for(struct dso *dso, const struct dso *fresh)
+{
+	const struct dso_elf *self = dso->priv;
+
+	return located__is_current(&self->binary.file, &fresh->id) &&
+	       located__is_current(&self->debug.file, NULL) &&
+	       located__is_current(&self->dwz.file, NULL);
+}
+
 /* The three backends have the same functions, which go by the traits where they differ. */
 /* clang-format off */
 #define ELF_FUNCTIONS					\
@@ -366,6 +408,9 @@ static size_t dso_elf__files(struct dso *dso, struct dso_file files[DSO_MAX_FILE
 	.find_referent = dso_elf__find_referent,	\
 	.explain_no_code = dso__explain_missing_file,	\
 	.files = dso_elf__files,			\
+	.weight = dso_elf__weight,			\
+	.outlasts_recording = dso_elf__outlasts_recording,\
+	.can_stand_for = dso_elf__can_stand_for,	\
 	.release = dso_elf__release
 /* clang-format on */
 

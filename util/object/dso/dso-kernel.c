@@ -30,13 +30,13 @@ struct kernel_dso {
 	u64 list_shift;
 	bool list_has_modules;	  /* it is as old as the recording, or the user's own choice */
 	struct symbol_list fresh; /* the running kernel's, for modules */
+	u64 modules;		  /* their hash when it was loaded, if the locator is live */
 	bool fresh_read, kcore_opened;
 	struct kcore kcore;
 };
 
 struct module_dso {
 	struct kernel_image image;
-	struct dso *kernel;
 	const struct kallsyms *kallsyms;
 	u64 start, end;
 };
@@ -162,6 +162,8 @@ static void kernel_dso__load(struct dso *dso)
 	const struct kernel_source *source = &kernel->source;
 	bool found;
 
+	if (dso->locator->live)
+		kernel->modules = running_kernel__hash_modules();
 	if (source->kallsyms) {
 		int ret = file__read(source->kallsyms, MAX_KALLSYMS_SIZE, &kernel->list.text);
 
@@ -200,10 +202,9 @@ static bool kernel_dso__find_symbol(struct dso *dso, u64 addr, struct symbol *sy
 	if (!kallsyms__find(&kernel->list.kallsyms, addr - kernel->list_shift, &found) ||
 	    (found.module && (kernel->list_shift || !kernel->list_has_modules)))
 		return false;
-	*symbol =
-		(struct symbol){ .start = found.start + kernel->list_shift,
-				 .end = found.end + kernel->list_shift,
-				 .name = arena__strndup(&dso->arena, found.name, found.name_len) };
+	*symbol = (struct symbol){ .start = found.start + kernel->list_shift,
+				   .end = found.end + kernel->list_shift,
+				   .name = dso__intern(dso, found.name, found.name_len) };
 	return true;
 }
 
@@ -234,7 +235,7 @@ bool dso_kernel__read_memory(struct dso *kernel, u64 addr, void *data, size_t si
 static struct dso *module_dso__file(struct dso *dso)
 {
 	struct module_dso *module = dso->priv;
-	const struct kernel_dso *kernel = module->kernel->priv;
+	const struct kernel_dso *kernel = dso->parent->priv;
 
 	/* A module's path has its kernel's release in it, which in one boot is proof enough. */
 	if (!module->image.file_sought &&
@@ -280,7 +281,7 @@ static ssize_t kernel_image__read(struct dso *dso, u64 offset, void *data, size_
 	struct dso *file;
 
 	if (is_module(dso) ?
-		    dso_kernel__read_memory(module->kernel, module->start + offset, data, size) :
+		    dso_kernel__read_memory(dso->parent, module->start + offset, data, size) :
 		    kernel_dso__read_memory(dso, offset, data, size))
 		return size;
 	file = kernel_image__file(dso);
@@ -321,6 +322,46 @@ static bool kernel_dso__find_build_id(struct dso *dso, struct build_id *id)
 	return kernel->source.same_boot && running_kernel__build_id(NULL, id);
 }
 
+static size_t symbol_list__weight(const struct symbol_list *list)
+{
+	return list->text.len + located__weight(&list->file) + vec__weight(&list->kallsyms.symbols);
+}
+
+static size_t kernel_dso__weight(struct dso *dso)
+{
+	const struct kernel_dso *kernel = dso->priv;
+
+	return symbol_list__weight(&kernel->list) + symbol_list__weight(&kernel->fresh) +
+	       dso__weight(kernel->image.file);
+}
+
+static bool kernel_image__outlasts_recording(struct dso *dso)
+{
+	struct dso *file = ((const struct kernel_image *)dso->priv)->file;
+	struct span member;
+
+	return !bundle__find(dso->locator->bundle, "kallsyms", &member) &&
+	       !bundle__find(dso->locator->bundle, "kcore", &member) &&
+	       (!file || file->ops->outlasts_recording(file));
+}
+
+static bool kernel_image__is_current(const struct kernel_image *image)
+{
+	return !image->file || image->file->ops->can_stand_for(image->file, image->file);
+}
+
+/* A module that was loaded later is in none of the lists that have been read. */
+static bool kernel_dso__can_stand_for(struct dso *dso, const struct dso *fresh)
+{
+	const struct kernel_dso *kernel = dso->priv, *other = fresh->priv;
+
+	return kernel->source.ref_addr == other->source.ref_addr &&
+	       kernel->source.same_boot == other->source.same_boot &&
+	       !strcmp(kernel->source.ref_name, other->source.ref_name) &&
+	       kernel->modules == running_kernel__hash_modules() &&
+	       kernel_image__is_current(&kernel->image);
+}
+
 static void kernel_dso__release(struct dso *dso)
 {
 	struct kernel_dso *kernel = dso->priv;
@@ -347,12 +388,17 @@ struct dso *dso_kernel__new(const struct dso_id *id, const struct kernel_source 
 		.explain_no_code = kernel_image__explain_no_code,
 		.image_path = kernel_dso__image_path,
 		.files = kernel_image__files,
+		.weight = kernel_dso__weight,
+		.outlasts_recording = kernel_image__outlasts_recording,
+		.can_stand_for = kernel_dso__can_stand_for,
 		.release = kernel_dso__release,
 	};
 	struct dso *dso = dso__new(id, &ops, locator);
 	struct kernel_dso *kernel = dso->priv = xcalloc(1, sizeof(*kernel));
 
 	kernel->source = *source;
+	kernel->source.os_release = arena__strdup(&dso->arena, source->os_release);
+	kernel->source.ref_name = arena__strdup(&dso->arena, source->ref_name);
 	return dso;
 }
 
@@ -399,7 +445,7 @@ static void module_dso__load(struct dso *dso)
 {
 	struct module_dso *module = dso->priv;
 
-	module->kallsyms = kernel_dso__module_list(module->kernel);
+	module->kallsyms = kernel_dso__module_list(dso->parent);
 	if (module_dso__is_listed(dso))
 		return;
 	module->kallsyms = NULL;
@@ -416,10 +462,9 @@ static bool module_dso__find_symbol(struct dso *dso, u64 offset, struct symbol *
 		return kernel_image__find_symbol(&module->image, offset, symbol);
 	if (!module_dso__find_listed(dso, module->start + offset, &found))
 		return false;
-	*symbol =
-		(struct symbol){ .start = found.start - module->start,
-				 .end = min(found.end, module->end) - module->start,
-				 .name = arena__strndup(&dso->arena, found.name, found.name_len) };
+	*symbol = (struct symbol){ .start = found.start - module->start,
+				   .end = min(found.end, module->end) - module->start,
+				   .name = dso__intern(dso, found.name, found.name_len) };
 	return true;
 }
 
@@ -444,6 +489,19 @@ static bool module_dso__find_build_id(struct dso *dso, struct build_id *id)
 	return file && dso__find_build_id(file, id);
 }
 
+static size_t module_dso__weight(struct dso *dso)
+{
+	return dso__weight(((const struct module_dso *)dso->priv)->image.file);
+}
+
+static bool module_dso__can_stand_for(struct dso *dso, const struct dso *fresh)
+{
+	const struct module_dso *module = dso->priv, *other = fresh->priv;
+
+	return module->start == other->start && module->end == other->end &&
+	       kernel_image__is_current(&module->image);
+}
+
 static void module_dso__release(struct dso *dso)
 {
 	dso__delete(((struct module_dso *)dso->priv)->image.file);
@@ -465,12 +523,16 @@ struct dso *dso_module__new(const struct dso_id *id, const char *name, u64 start
 		.explain_no_code = kernel_image__explain_no_code,
 		.image_path = module_dso__image_path,
 		.files = kernel_image__files,
+		.weight = module_dso__weight,
+		.outlasts_recording = kernel_image__outlasts_recording,
+		.can_stand_for = module_dso__can_stand_for,
 		.release = module_dso__release,
 	};
 	struct dso *dso = dso__new(id, &ops, kernel->locator);
 	struct module_dso *module = dso->priv = xmalloc(sizeof(*module));
 
-	*module = (struct module_dso){ .kernel = kernel, .start = start, .end = end };
+	*module = (struct module_dso){ .start = start, .end = end };
+	dso->parent = kernel;
 	dso->short_name = arena__strdup(&dso->arena, name);
 	return dso;
 }

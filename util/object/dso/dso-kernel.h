@@ -9,7 +9,7 @@
 
 #include "object/dso/dso.h"
 
-/* What the user and the recording say about a kernel. Its strings must outlive the dso. */
+/* What the user and the recording say about a kernel. Its paths must outlive the dso. */
 struct kernel_source {
 	const char *kallsyms, *vmlinux; /* files that the user named, or NULL */
 	bool ignore_vmlinux;

@@ -38,6 +38,7 @@ void dso__delete(struct dso *dso)
 		dso->ops->release(dso);
 	dso_cache__exit(&dso->cache);
 	pthread_mutex_destroy(&dso->lock);
+	strpool__exit(&dso->names);
 	arena__exit(&dso->arena);
 	free(dso);
 }
@@ -162,6 +163,27 @@ bool dso__find_build_id(struct dso *dso, struct build_id *id)
 size_t dso__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
 {
 	return dso__ask(dso, files, 0, files);
+}
+
+size_t dso__weight(struct dso *dso)
+{
+	size_t weight;
+
+	if (!dso)
+		return 0;
+	pthread_mutex_lock(&dso->lock);
+	weight = sizeof(*dso) + dso->arena.size + dso->cache.pages.nr * DSO_PAGE_SIZE +
+		 dso->names.arena.size + vec__weight(&dso->names.strings) +
+		 dso->names.index.cap * sizeof(struct u64map_slot);
+	if (dso->loaded && dso->ops->weight)
+		weight += dso->ops->weight(dso);
+	pthread_mutex_unlock(&dso->lock);
+	return weight;
+}
+
+const char *dso__intern(struct dso *dso, const char *name, size_t len)
+{
+	return strpool__str(&dso->names, strpool__intern(&dso->names, name, len));
 }
 
 const char *dso__explain_missing_file(struct dso *dso, u64 offset)

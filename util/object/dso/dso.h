@@ -16,7 +16,7 @@
 
 #include <pthread.h>
 
-#include "base/arena.h"
+#include "base/strpool.h"
 #include "format/build-id.h"
 #include "object/dso/dso-cache.h"
 
@@ -124,6 +124,17 @@ struct dso_ops {
 	const char *(*explain_no_code)(struct dso *dso, u64 offset);
 	const char *(*image_path)(struct dso *dso);
 	size_t (*files)(struct dso *dso, struct dso_file files[DSO_MAX_FILES]);
+	/* Without what the dso's own arena holds. It is called only once the dso is loaded. */
+	size_t (*weight)(struct dso *dso);
+
+	/*
+	 * A backend whose dsos may go into a dso_pool has both of these. The first returns whether
+	 * a loaded dso points into nothing that its session owns. The second returns whether it
+	 * would still answer as @fresh would, which has the same id.
+	 */
+	bool (*outlasts_recording)(struct dso *dso);
+	bool (*can_stand_for)(struct dso *dso, const struct dso *fresh);
+
 	/* Frees ->priv; called whether or not it was loaded. */
 	void (*release)(struct dso *dso);
 };
@@ -136,7 +147,9 @@ struct dso {
 	const struct dso_ops *ops;
 	void *priv;
 	struct locator *locator;
+	struct dso *parent; /* which must outlive its last use; or NULL */
 	struct arena arena; /* for the backend, under the lock */
+	struct strpool names;
 	struct dso_cache cache;
 	pthread_mutex_t lock;
 	bool loaded;
@@ -215,6 +228,11 @@ bool dso__find_build_id(struct dso *dso, struct build_id *id);
 /* Fills @files with those of its files that were found, and returns how many. */
 size_t dso__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES]);
 
+/* Returns roughly how many bytes of memory it holds. It opens nothing. */
+size_t dso__weight(struct dso *dso);
+
+/* For backends: a copy of @name that lives as long as the dso. Asking again costs no memory. */
+const char *dso__intern(struct dso *dso, const char *name, size_t len);
 /* For backends that the locator finds a file for: their explain_no_code(). */
 const char *dso__explain_missing_file(struct dso *dso, u64 offset);
 

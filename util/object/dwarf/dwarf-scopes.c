@@ -12,6 +12,8 @@
 #define MAX_NESTING 512
 /* How many ranges to look behind the nearest, for a larger one around it. */
 #define MAX_OVERLAP 4
+/* A guess at what libdw keeps for a unit, which is mostly its abbreviations. */
+#define LIBDW_UNIT_WEIGHT (16 << 10)
 
 /* The largest comes first, so that the others are inflated beside it. */
 static const char *const section_names[] = {
@@ -209,6 +211,20 @@ void dwarf_scopes__delete(struct dwarf_scopes *self)
 	dwarf_image__close(&self->image);
 	dwarf_image__close(&self->dwz);
 	free(self);
+}
+
+size_t dwarf_scopes__weight(const struct dwarf_scopes *self)
+{
+	size_t weight;
+
+	if (!self)
+		return 0;
+	weight = self->arena.size + vec__weight(&self->listed) + vec__weight(&self->unlisted);
+	vec__for_each(unit, &self->units)
+		weight += LIBDW_UNIT_WEIGHT + vec__weight(&unit->lines.rows) +
+			  vec__weight(&unit->scopes) + vec__weight(&unit->functions) +
+			  vec__weight(&unit->calls);
+	return weight;
 }
 
 /* Not string_of(), which would look in a unit's .dwo file too. */

@@ -19,6 +19,8 @@
 struct dwarf_scopes *dwarf_scopes__new(const struct elf_file *elf, const struct elf_file *dwz,
 				       bool lines_by_libdw);
 void dwarf_scopes__delete(struct dwarf_scopes *self);
+/* Returns roughly how many bytes it has allocated. @self may be NULL. */
+size_t dwarf_scopes__weight(const struct dwarf_scopes *self);
 
 /* As dso__find_lines(), for a link-time address. Past @max the innermost calls are left out. */
 size_t dwarf_scopes__find(struct dwarf_scopes *self, u64 addr, struct source_line *lines,

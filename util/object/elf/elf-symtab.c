@@ -67,6 +67,12 @@ void elf_symtab__exit(struct elf_symtab *table)
 	*table = (struct elf_symtab){ 0 };
 }
 
+size_t elf_symtab__weight(const struct elf_symtab *table)
+{
+	return table->arena.size + (table->next ? table->nr * sizeof(*table->next) : 0) +
+	       table->nr_buckets * sizeof(*table->buckets);
+}
+
 const char *elf_symtab__name_at(const struct elf_symtab *table, u64 index)
 {
 	GElf_Sym symbol;
@@ -146,7 +152,8 @@ static size_t lay_out_areas(struct elf_symtab *table)
 
 static void build_index(struct elf_symtab *table)
 {
-	table->buckets = xcalloc(lay_out_areas(table) + 1, sizeof(*table->buckets));
+	table->nr_buckets = lay_out_areas(table) + 1;
+	table->buckets = xcalloc(table->nr_buckets, sizeof(*table->buckets));
 	table->next = xreallocarray(NULL, table->nr, sizeof(*table->next));
 	for (size_t i = 1; i < table->nr; i++) {
 		GElf_Sym symbol = symbol_at(table, i);

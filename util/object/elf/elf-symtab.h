@@ -22,6 +22,7 @@ struct elf_symtab {
 	/* The index, built by the first search. */
 	struct symtab_area *areas; /* by section */
 	struct symtab_bucket *buckets;
+	size_t nr_buckets;
 	u32 *next; /* by symbol: the one before it in its bucket */
 	struct arena arena;
 };
@@ -30,6 +31,8 @@ struct elf_symtab {
 void elf_symtab__init(struct elf_symtab *table, const struct elf_file *elf,
 		      struct elf_section *section);
 void elf_symtab__exit(struct elf_symtab *table);
+/* Returns roughly how many bytes its index takes. */
+size_t elf_symtab__weight(const struct elf_symtab *table);
 
 /* Finds the symbol at a link-time address. Among aliases it chooses the one that perf shows. */
 bool elf_symtab__find(struct elf_symtab *table, u64 addr, struct symbol *symbol);
