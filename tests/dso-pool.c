@@ -70,6 +70,48 @@ static void test_changed_files(void)
 	end();
 }
 
+static void test_parts_of_a_live_file(void)
+{
+	struct source_line line;
+	struct symbol symbol;
+	struct dso_cfi cfi;
+	struct dso_id id;
+	struct dso *dso;
+	u64 addr;
+
+	begin(SIZE_MAX);
+	test__run(
+		"echo 'char big[32 << 20] = { 1 }; int main(void) { }' | gcc -g -pie -fPIE -x c - -o big");
+	id = id_of("big");
+	dso = dso_elf__new(&id, &locator);
+	CHECK(dso_elf__symbol_address(dso, "main", &addr));
+	test__run("touch big");
+	CHECK(dso__find_cfi(dso, addr, &cfi));
+	CHECK(dso__weight(dso) < 256 << 10);
+	test__run(": >big");
+	CHECK(dso__find_symbol(dso, addr, &symbol));
+	CHECK_STR(symbol.name, "main");
+	dso__find_lines(dso, addr, &line, 1);
+	CHECK_EQ(dso__read(dso, 16 << 20, &addr, sizeof(addr)), 0);
+	dso__delete(dso);
+	end();
+}
+
+/* A process goes on running a program that an upgrade has replaced. */
+static void test_replaced_but_mapped(void)
+{
+	struct dso_id id;
+
+	begin(SIZE_MAX);
+	build("program", "first");
+	id = id_of("program");
+	visit(id, "first");
+	build("other", "second");
+	test__run("mv other program");
+	CHECK(visit(id, "first"));
+	end();
+}
+
 static void test_bounds(void)
 {
 	struct dso *missing;
@@ -135,5 +177,7 @@ static void test_kernel(void)
 }
 
 DEFINE_SUITE("The pool of dsos", { "files that are written over or replaced", test_changed_files },
+	     { "a live file is read in parts, and may shrink", test_parts_of_a_live_file },
+	     { "a replaced file that is still mapped", test_replaced_but_mapped },
 	     { "its limit, and idle dsos", test_bounds },
 	     { "the kernel and its modules", test_kernel });

@@ -163,6 +163,42 @@ test_a_stand_in_for_a_file_with_its_pid() {
 	END
 }
 
+test_a_stand_in_of_a_process_that_has_ended() {
+	local owner taken
+	build_forger
+	while read -r owner taken; do
+		# The recorder is held up until the process has gone.
+		# shellcheck disable=SC2016 # for the workload's shell
+		"$PERF" record -q -N -e cpu-clock:u -- bash -c 'kill -STOP $PPID; (
+			dump=$PWD/private/jit-$BASHPID.dump
+			touch "$dump"; chown $0 "$dump"
+			exec ./forger "$(stat -c %i "$dump")" "$dump" 0); kill -CONT $PPID' "$owner"
+		"$PERF" script -i perf.data --show-mmap-events >mappings
+		equal "$(count " $PWD/private/jit-" mappings)" "$taken" "the markers for a file of $owner"
+	done <<-'END'
+		0 1
+		1234 0
+	END
+}
+
+# The JVM here is a program of that name, whose /tmp is a directory that only root may write to.
+test_attaching_to_a_jvm_creates_nothing_with_our_rights() {
+	local before
+	build_forger
+	unshare -m true 2>/dev/null || skip "cannot make a mount namespace"
+	mkdir -m 755 roots
+	echo 'void quit(int s) { } int main(void) { signal(SIGQUIT, quit); for (;;) pause(); }' |
+		gcc -include signal.h -include unistd.h -x c - -o java
+	touch -d yesterday roots
+	before=$(stat -c %Y roots)
+	unshare -m sh -c 'mount --bind roots /tmp && exec setpriv --reuid 65534 --regid 65534 --clear-groups ./java' &
+	eventually grep -q '^SigCgt:.*4$' /proc/$!/status
+	"$PERF" record -N --jit -e cpu-clock:u -p $! -- true 2>said
+	kill $!
+	has said 'cannot create /tmp/.attach_pid.*Permission denied|built without a JDK'
+	equal "$(stat -c %Y roots)" "$before" "the time of the directory"
+}
+
 test_only_a_runtime_is_asked_for_its_version() {
 	local name
 	need_events

@@ -6,10 +6,13 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/str.h"
+
+#define SPARE_DESCRIPTORS 128
 
 int file__open_regular(const char *path, struct stat *st)
 {
@@ -30,6 +33,26 @@ int file__open_regular(const char *path, struct stat *st)
 		return -ENODEV;
 	}
 	return fd;
+}
+
+int file__hold(int fd)
+{
+	int held = fcntl(fd, F_DUPFD_CLOEXEC, 3);
+	struct rlimit limit;
+	rlim_t needed;
+
+	if (held < 0)
+		return error__errno();
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return held;
+	needed = held + min(limit.rlim_cur / 4, (rlim_t)SPARE_DESCRIPTORS);
+	if (needed < limit.rlim_cur)
+		return held;
+	limit.rlim_cur = limit.rlim_max;
+	if (needed < limit.rlim_cur && !setrlimit(RLIMIT_NOFILE, &limit))
+		return held;
+	close(held);
+	return -EMFILE;
 }
 
 int file__write_all(int fd, const void *data, size_t size)

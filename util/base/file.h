@@ -14,6 +14,12 @@
 /* Opens @path for reading; -ENODEV unless it is a regular file. Never opens a FIFO or device. */
 int file__open_regular(const char *path, struct stat *st);
 
+/*
+ * Returns a duplicate of @fd that may be kept for long. It raises the limit on descriptors if need
+ * be, and gives -EMFILE sooner than use up the last ones, which the outputs need.
+ */
+int file__hold(int fd);
+
 int file__write_all(int fd, const void *data, size_t size);
 /* Appends all that @fd or @path yields to @buf; -EFBIG past @limit bytes. */
 int file__read_fd(int fd, size_t limit, struct buf *buf);

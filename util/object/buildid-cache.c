@@ -18,13 +18,16 @@
 /* A hard link is free, but changes if the original is overwritten in place; so copy small files. */
 #define ALWAYS_COPY_SIZE (4 << 20)
 #define MAX_KALLSYMS	 (256 << 20)
+/* Enough for any headers, and for a compressed module, which is read whole. */
+#define MAX_READ_FOR_ID (128 << 20)
 
 /* What goes into an entry. */
 struct content {
 	const char *kind;
 	struct span data;
 	mode_t mode;
-	int fd; /* the file that may be linked instead, or -1 */
+	int fd;			 /* the file to link or copy in place of the data, or -1 */
+	struct file_stamp stamp; /* of that file */
 };
 
 char *buildid_cache__default_dir(void)
@@ -84,9 +87,30 @@ static int id_of_kernel(struct build_id *id)
 	return ret;
 }
 
+int build_id__read_fd(int fd, struct build_id *id)
+{
+	struct file_copy *copy;
+	struct elf_file elf;
+	struct span magic;
+	int ret = file_copy__new(fd, MAX_READ_FOR_ID, &copy);
+
+	*id = (struct build_id){ 0 };
+	if (ret)
+		return ret;
+	magic = (struct span){ copy->bytes.data, min(copy->bytes.size, COMPRESSION_MAGIC_SIZE) };
+	if (compression__detect(file_copy__fetch(copy, magic))) {
+		ret = id_of_bytes(file_copy__fetch(copy, copy->bytes), id);
+	} else {
+		ret = elf_file__init_from(&elf, copy);
+		*id = elf.build_id;
+		elf_file__exit(&elf);
+	}
+	file_copy__delete(copy);
+	return ret || id->size ? ret : -ENODATA;
+}
+
 int build_id__read(const char *root, const char *path, struct build_id *id)
 {
-	struct file_map map;
 	int ret, fd;
 
 	*id = (struct build_id){ 0 };
@@ -97,10 +121,7 @@ int build_id__read(const char *root, const char *path, struct build_id *id)
 	fd = rooted__open(root, path, NULL);
 	if (fd < 0)
 		return fd;
-	ret = file_map__from_fd(&map, fd);
-	if (!ret)
-		ret = id_of_bytes((struct span){ map.data, map.size }, id);
-	file_map__close(&map);
+	ret = build_id__read_fd(fd, id);
 	close(fd);
 	return ret;
 }
@@ -167,7 +188,7 @@ static int publish(int dir, const char *temp, const char *name, int ret)
 static int write_content(struct buildid_cache *cache, int dir, const char *temp,
 			 const struct content *content)
 {
-	size_t size = content->data.size;
+	u64 size = content->fd >= 0 ? content->stamp.size : content->data.size;
 	int ret, fd;
 
 	if (content->fd >= 0 && (size > ALWAYS_COPY_SIZE || size > cache->budget)) {
@@ -182,7 +203,10 @@ static int write_content(struct buildid_cache *cache, int dir, const char *temp,
 	if (fd < 0)
 		return error__errno();
 	cache->budget -= size;
-	ret = file__write_all(fd, content->data.data, size);
+	if (content->fd >= 0)
+		ret = file__copy(content->fd, &content->stamp, fd);
+	else
+		ret = file__write_all(fd, content->data.data, size);
 	close(fd);
 	return ret;
 }
@@ -250,27 +274,32 @@ static int add_kallsyms(struct buildid_cache *cache, const struct build_id *id)
 	return ret;
 }
 
-static int add_file(struct buildid_cache *cache, const char *root, const char *path,
-		    const struct build_id *id)
+static int add_fd(struct buildid_cache *cache, int fd, const char *path, const struct build_id *id)
 {
-	struct content content = { .kind = "elf" };
+	struct content content = { .kind = "elf", .fd = fd };
 	struct build_id found;
-	struct file_map map;
 	struct stat st;
 	int ret;
 
-	content.fd = rooted__open(root, path, &st);
-	if (content.fd < 0)
-		return content.fd;
-	ret = file_map__from_fd(&map, content.fd);
-	content.data = (struct span){ map.data, map.size };
+	if (fstat(fd, &st))
+		return error__errno();
+	content.stamp = file_stamp__of(&st);
 	content.mode = (st.st_mode & 0755) | 0600;
-	if (!ret)
-		ret = id_of_bytes(content.data, &found);
-	if (!ret)
-		ret = build_id__equal(id, &found) ? store(cache, path, &found, &content) : -ESTALE;
-	file_map__close(&map);
-	close(content.fd);
+	ret = build_id__read_fd(fd, &found);
+	if (ret)
+		return ret;
+	return build_id__equal(id, &found) ? store(cache, path, &found, &content) : -ESTALE;
+}
+
+static int add_file(struct buildid_cache *cache, const char *root, const char *path,
+		    const struct build_id *id)
+{
+	int ret, fd = rooted__open_guarded(root, path, NULL);
+
+	if (fd < 0)
+		return fd;
+	ret = add_fd(cache, fd, path, id);
+	close(fd);
 	return ret;
 }
 
@@ -284,6 +313,8 @@ static int explain(const struct buildid_cache *cache, const char *path, int ret,
 		reason = "it is over the size limit; raise LIVEPERF_CACHE_LIMIT";
 	else if (ret == -ESTALE)
 		reason = "it has been replaced by another build";
+	else if (ret == -EMLINK)
+		reason = "another user's link leads to it; name the file itself";
 	else if (ret == -EPERM || !cache->dir)
 		reason = "there is no cache of this user's own; set PERF_BUILDID_DIR";
 	else
@@ -322,6 +353,19 @@ int buildid_cache__add(struct buildid_cache *cache, const char *root, const char
 					       .mode = 0644,
 					       .fd = -1 });
 	return explain(cache, path, ret, err);
+}
+
+bool buildid_cache__has_file(const struct buildid_cache *cache, const struct build_id *id)
+{
+	return cache->dir && has(cache, id, "elf");
+}
+
+int buildid_cache__add_fd(struct buildid_cache *cache, int fd, const char *path,
+			  const struct build_id *id, struct error *err)
+{
+	if (buildid_cache__has_file(cache, id))
+		return 0;
+	return explain(cache, path, add_fd(cache, fd, path, id), err);
 }
 
 int buildid_cache__add_debug(struct buildid_cache *cache, const char *path,

@@ -52,6 +52,7 @@ void buildid_cache__exit(struct buildid_cache *cache);
  * file, -ENODATA if it has no id.
  */
 int build_id__read(const char *root, const char *path, struct build_id *id);
+int build_id__read_fd(int fd, struct build_id *id);
 
 /*
  * Adds such a file, the vdso or the kernel's symbols, and does nothing if @id is there already.
@@ -59,6 +60,10 @@ int build_id__read(const char *root, const char *path, struct build_id *id);
  */
 int buildid_cache__add(struct buildid_cache *cache, const char *root, const char *path,
 		       const struct build_id *id, struct error *err);
+/* The same for the file at @fd, which is listed under @path. */
+int buildid_cache__add_fd(struct buildid_cache *cache, int fd, const char *path,
+			  const struct build_id *id, struct error *err);
+bool buildid_cache__has_file(const struct buildid_cache *cache, const struct build_id *id);
 /* Puts @data beside the entry of @path, as its separate debug file. */
 int buildid_cache__add_debug(struct buildid_cache *cache, const char *path,
 			     const struct build_id *id, struct span data, struct error *err);

@@ -4,22 +4,36 @@
 #include <endian.h>
 #include <libdeflate.h>
 
-#include "base/clock.h"
 #include "base/cursor.h"
+#include "base/file-copy.h"
 
-void checksum__encode(struct span file, const struct stat *st, struct buf *out)
+static int checksum__add(void *ctx, struct span piece)
 {
-	buf__u64(out, htole64(timespec__ns(&st->st_mtim)));
-	buf__u64(out, htole64(file.size));
-	buf__u32(out, htole32(libdeflate_crc32(0, file.data, file.size)));
+	struct checksum *checksum = ctx;
+
+	checksum->crc = libdeflate_crc32(checksum->crc, piece.data, piece.size);
+	return 0;
 }
 
-bool checksum__vouches(struct span checksum, struct span file, u64 time)
+int checksum__compute(int fd, const struct file_stamp *stamp, struct checksum *checksum)
 {
-	struct cursor cur = cursor__make(checksum.data, checksum.size, HOST_BIG_ENDIAN);
-	u64 written = cursor__u64(&cur), size = cursor__u64(&cur);
-	u32 crc = cursor__u32(&cur);
+	*checksum = (struct checksum){ .written = stamp->written, .size = stamp->size };
+	return file__stream(fd, stamp, checksum__add, checksum);
+}
 
-	return !cur.overrun && written <= time && size == file.size &&
-	       crc == libdeflate_crc32(0, file.data, file.size);
+void checksum__encode(const struct checksum *checksum, struct buf *out)
+{
+	buf__u64(out, htole64(checksum->written));
+	buf__u64(out, htole64(checksum->size));
+	buf__u32(out, htole32(checksum->crc));
+}
+
+bool checksum__decode(struct span bytes, struct checksum *checksum)
+{
+	struct cursor cur = cursor__make(bytes.data, bytes.size, HOST_BIG_ENDIAN);
+
+	checksum->written = cursor__u64(&cur);
+	checksum->size = cursor__u64(&cur);
+	checksum->crc = cursor__u32(&cur);
+	return !cur.overrun;
 }

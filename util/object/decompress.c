@@ -10,7 +10,7 @@
 
 enum compression compression__detect(struct span data)
 {
-	if (data.size < 6)
+	if (data.size < COMPRESSION_MAGIC_SIZE)
 		return COMPRESSION_NONE;
 	if (!memcmp(data.data, "\x1f\x8b", 2))
 		return COMPRESSION_GZIP;

@@ -13,6 +13,8 @@ enum compression {
 	COMPRESSION_XZ,
 };
 
+#define COMPRESSION_MAGIC_SIZE ((size_t)6)
+
 /* Tells the format by its magic number. It never finds zlib, which has none. */
 enum compression compression__detect(struct span data);
 

@@ -20,6 +20,16 @@
 #define CLOCK_SLACK_NS (20 * NSEC_PER_MSEC)
 /* How much of each end of a copy is compared with the file. */
 #define COPY_CHECK_SIZE 4096
+/* How much of one file of a live process may be read into memory. */
+#define MAX_LIVE_BYTES ((size_t)2 << 30)
+
+/* Where a file is, and how it is to be opened. */
+struct opening {
+	const char *root, *path;
+	int (*open)(const char *root, const char *path, struct stat *st); /* or rooted__open() */
+	const struct dso_id *same_as;					  /* may be NULL */
+	bool by_parts; /* into a file_copy, and not mapped */
+};
 
 /* A look through several places for one ELF file. Once it is found, further tries do nothing. */
 struct search {
@@ -50,29 +60,67 @@ void locator__exit(struct locator *locator)
 
 void located__close(struct located *file)
 {
+	file_copy__delete(file->copy);
 	file_map__close(&file->map);
 	buf__exit(&file->inflated);
 	free(file->path);
 	*file = (struct located){ 0 };
 }
 
-bool located__is_current(const struct located *file, const struct dso_id *id)
+int located__parse_elf(const struct located *file, struct elf_file *elf)
+{
+	return file->copy ? elf_file__init_from(elf, file->copy) : elf_file__init(elf, file->bytes);
+}
+
+bool located__is_at(const struct located *file, const char *root, const char *path)
 {
 	struct stat st;
 	int fd;
 
 	if (!file->stamp.inode)
 		return true;
-	fd = id ? rooted__open(id->root, id->path, &st) : file__open_regular(file->path, &st);
+	fd = rooted__open(root, path, &st);
 	if (fd < 0)
 		return false;
 	close(fd);
 	return file_stamp__matches(&file->stamp, &st);
 }
 
+bool located__is_unchanged(const struct located *file)
+{
+	struct stat st;
+
+	if (!file->copy)
+		return located__is_at(file, NULL, file->path);
+	return !fstat(file->copy->fd, &st) && file_stamp__matches(&file->stamp, &st);
+}
+
 size_t located__weight(const struct located *file)
 {
-	return file->map.size + file->inflated.cap;
+	return (file->copy ? file->copy->fetched : file->map.size) + file->inflated.cap;
+}
+
+/* Returns whether the file has this CRC-32. */
+static bool located__has_crc(const struct located *file, u32 crc)
+{
+	struct checksum sum;
+
+	if (!file->copy)
+		return libdeflate_crc32(0, file->bytes.data, file->bytes.size) == crc;
+	return !checksum__compute(file->copy->fd, &file->stamp, &sum) && sum.crc == crc;
+}
+
+/* Puts the contents of a compressed file in its place. */
+static void located__inflate(struct located *file)
+{
+	struct span magic = { file->bytes.data, min(file->bytes.size, COMPRESSION_MAGIC_SIZE) };
+
+	if (!compression__detect(file_copy__fetch(file->copy, magic)) ||
+	    !decompress__all(file_copy__fetch(file->copy, file->bytes), &file->inflated))
+		return;
+	file->bytes = buf__span(&file->inflated);
+	file_copy__delete(file->copy);
+	file->copy = NULL;
 }
 
 /* Whether the file at @fd is certainly not the one that was mapped. */
@@ -90,24 +138,36 @@ static bool is_another_inode(const struct dso_id *id, int fd, const struct stat 
 	       (u32)generation != (u32)id->generation;
 }
 
-/* -ESTALE if it is not the inode that @same_as names. */
-static int open_path(const char *root, const char *path, const struct dso_id *same_as,
-		     struct located *file)
+static int located__load(struct located *file, int fd, bool by_parts)
 {
+	int ret = by_parts ? file_copy__new(fd, MAX_LIVE_BYTES, &file->copy) :
+			     file_map__from_fd(&file->map, fd);
+
+	file->bytes =
+		file->copy ? file->copy->bytes : (struct span){ file->map.data, file->map.size };
+	return ret;
+}
+
+/* Returns -ESTALE if it is not the inode that ->same_as names. */
+static int located__open(struct located *file, const struct opening *how)
+{
+	const char *root = how->root, *path = how->path;
+	const struct dso_id *same_as = how->same_as;
 	struct stat st;
-	int ret, fd = rooted__open(root, path, &st);
+	int ret, fd = (how->open ?: rooted__open)(root, path, &st);
 
 	*file = (struct located){ 0 };
 	if (fd < 0)
 		return fd;
-	ret = same_as && is_another_inode(same_as, fd, &st) ? -ESTALE :
-							      file_map__from_fd(&file->map, fd);
+	if (same_as && is_another_inode(same_as, fd, &st))
+		ret = -ESTALE;
+	else
+		ret = located__load(file, fd, how->by_parts);
 	close(fd);
 	if (ret == -ENOMEM)
 		out_of_address_space(path);
 	if (ret)
 		return ret;
-	file->bytes = (struct span){ file->map.data, file->map.size };
 	file->path = xasprintf("%s%s%s", root ?: "", root && path[0] != '/' ? "/" : "", path);
 	file->mtime = st.st_mtime;
 	file->owner = st.st_uid;
@@ -131,28 +191,56 @@ static const char *symfs_of(const struct locator *locator)
 }
 
 /* A symfs is the user's own tree, often made of links to elsewhere, so it is only a prefix. */
-static int open_recorded(struct locator *locator, const char *root, const char *path,
-			 const struct dso_id *same_as, struct located *file)
+static int open_recorded(struct locator *locator, struct opening how, struct located *file)
 {
 	__autofree char *prefixed = NULL;
+	int ret;
 
-	if (!symfs_of(locator))
-		return open_path(root, path, same_as, file);
-	prefixed = xasprintf("%s%s%s", locator->symfs, path[0] == '/' ? "" : "/", path);
-	return open_path(NULL, prefixed, NULL, file);
+	if (symfs_of(locator)) {
+		prefixed = xasprintf("%s%s%s", locator->symfs, how.path[0] == '/' ? "" : "/",
+				     how.path);
+		how = (struct opening){ .path = prefixed, .by_parts = how.by_parts };
+	}
+	ret = located__open(file, &how);
+	if (ret == -EMLINK)
+		diag__warn(
+			locator->diag,
+			"%s: a link that another user may have made leads to it, so it is ignored; if it is the right file, put a copy there",
+			how.path);
+	else if (ret == -EMFILE)
+		diag__warn(locator->diag,
+			   "too many files are open, so some code has no names; raise 'ulimit -n'");
+	return ret;
 }
 
 int locator__open_plain(struct locator *locator, const char *member, const struct dso_id *id,
 			struct located *file)
 {
+	/* What a bundle never holds is a source file, and may well have several names. */
+	const struct opening how = { .root = id->root,
+				     .path = id->path,
+				     .open = member ? rooted__open_by_name : rooted__open_guarded,
+				     .by_parts = locator->live };
+	int ret;
+
 	if (open_member(locator, member, file))
 		return 0;
-	return open_recorded(locator, id->root, id->path, NULL, file);
+	ret = open_recorded(locator, how, file);
+	if (ret || !file->copy)
+		return ret;
+	/* The file may be growing, so what counts is what can be read now. */
+	ret = file__read_fd(file->copy->fd, MAX_LIVE_BYTES, &file->inflated);
+	file->bytes = buf__span(&file->inflated);
+	file_copy__delete(file->copy);
+	file->copy = NULL;
+	if (ret)
+		located__close(file);
+	return ret;
 }
 
 int located__open_own(const char *path, struct located *file)
 {
-	return open_path(NULL, path, NULL, file);
+	return located__open(file, &(struct opening){ .path = path });
 }
 
 static bool continues(struct span file, struct span copy)
@@ -166,7 +254,10 @@ static bool continues(struct span file, struct span copy)
 int locator__open_growing(struct locator *locator, const char *member, const struct dso_id *id,
 			  struct located *file)
 {
-	int ret = open_recorded(locator, id->root, id->path, NULL, file);
+	const struct opening how = { .root = id->root,
+				     .path = id->path,
+				     .open = rooted__open_by_name };
+	int ret = open_recorded(locator, how, file);
 	struct located copy;
 
 	if (!open_member(locator, member, &copy) || (!ret && continues(file->bytes, copy.bytes)))
@@ -186,7 +277,7 @@ int locator__open_kallsyms(struct locator *locator, const struct build_id *id, s
 		return -ENOENT;
 	path = xasprintf("%s/" KALLSYMS_NAME "/%s/kallsyms", locator->buildid_dir,
 			 build_id__format(id, text));
-	return open_path(NULL, path, NULL, file);
+	return located__open_own(path, file);
 }
 
 char *locator__elf_member(const struct dso_id *id)
@@ -210,28 +301,31 @@ char *locator__debug_member(const struct dso_id *id, const struct build_id *buil
 static bool search__was_only_touched(const struct search *search)
 {
 	__autofree char *member = xasprintf(CHECKSUM_MEMBER_FORMAT, search->id->path);
-	struct span checksum;
+	struct checksum sum;
+	struct span bytes;
 
-	return bundle__find(search->locator->bundle, member, &checksum) &&
-	       checksum__vouches(checksum, search->file->bytes,
-				 search->id->mapped_at + CLOCK_SLACK_NS);
+	return bundle__find(search->locator->bundle, member, &bytes) &&
+	       checksum__decode(bytes, &sum) &&
+	       sum.written <= search->id->mapped_at + CLOCK_SLACK_NS &&
+	       sum.size == search->file->bytes.size && located__has_crc(search->file, sum.crc);
 }
 
 static enum dso_status search__check(const struct search *search)
 {
 	struct located *file = search->file;
 	struct build_id found;
+	struct elf_file elf;
 
 	if (file->written_since && !search__was_only_touched(search))
 		return DSO_MISMATCH;
-	if (compression__detect(file->bytes) && decompress__all(file->bytes, &file->inflated))
-		file->bytes = buf__span(&file->inflated);
-	if (!elf__read_build_id(file->bytes, &found))
+	located__inflate(file);
+	if (located__parse_elf(file, &elf))
 		return DSO_UNREADABLE;
+	found = elf.build_id;
+	elf_file__exit(&elf);
 	if (search->build_id.size)
 		return build_id__equal(&found, &search->build_id) ? DSO_OK : DSO_MISMATCH;
-	if (search->by_crc &&
-	    libdeflate_crc32(0, file->bytes.data, file->bytes.size) != search->crc)
+	if (search->by_crc && !located__has_crc(file, search->crc))
 		return DSO_MISMATCH;
 	return DSO_OK;
 }
@@ -263,21 +357,29 @@ static void search__try_member(struct search *search, char *member)
 
 static void search__try_local(struct search *search, char *path)
 {
+	const struct opening how = { .path = path, .by_parts = search->locator->live };
+
 	if (search->status != DSO_OK && path)
-		search__judge(search, open_path(NULL, path, NULL, search->file));
+		search__judge(search, located__open(search->file, &how));
 	free(path);
 }
 
 static void search__try_recorded(struct search *search, char *path)
 {
 	const struct dso_id *id = search->id;
+	struct opening how = { .root = id->root,
+			       .path = path,
+			       .open = rooted__open_guarded,
+			       .same_as = search->by_inode ? id : NULL,
+			       .by_parts = search->locator->live };
 
 	if (search->status != DSO_OK)
-		search__judge(search, open_recorded(search->locator, id->root, path,
-						    search->by_inode ? id : NULL, search->file));
+		search__judge(search, open_recorded(search->locator, how, search->file));
 	/* The container may be gone, and we may have the same build. */
-	if (search->build_id.size && id->root && !symfs_of(search->locator))
-		search__try_local(search, xstrdup(path));
+	how.root = NULL;
+	if (search->status != DSO_OK && search->build_id.size && id->root &&
+	    !symfs_of(search->locator))
+		search__judge(search, open_recorded(search->locator, how, search->file));
 	free(path);
 }
 
@@ -390,7 +492,7 @@ static void search__try_unstripped(struct search *search, const struct elf_file 
 	if (stat(path, &st) || (u64)st.st_size == stripped->bytes.size)
 		return;
 	search__try_local(search, xstrdup(path));
-	if (search->status == DSO_OK && (elf_file__init(&copy, search->file->bytes) ||
+	if (search->status == DSO_OK && (located__parse_elf(search->file, &copy) ||
 					 !(elf_file__section(&copy, ".debug_info") ||
 					   (elf_file__section_of_type(&copy, SHT_SYMTAB) &&
 					    !elf_file__section_of_type(stripped, SHT_SYMTAB))))) {

@@ -7,7 +7,7 @@
 #ifndef LIVEPERF_OBJECT_LOCATOR_H
 #define LIVEPERF_OBJECT_LOCATOR_H
 
-#include "base/file.h"
+#include "base/file-copy.h"
 #include "base/progress.h"
 #include "format/bundle.h"
 #include "object/debuginfod.h"
@@ -29,9 +29,11 @@ struct locator {
 	struct debuginfod downloads;
 };
 
-/* A file that was found. It keeps no descriptor. */
+/* A file that was found. It keeps no descriptor, unless it has a ->copy. */
 struct located {
 	struct span bytes;
+	/* For an ELF file that a live locator found: ->bytes are there only as they are fetched. */
+	struct file_copy *copy;
 	char *path; /* where it was found; NULL when it came from the recording */
 	s64 mtime;  /* in seconds; 0 when unknown */
 	uid_t owner;
@@ -47,7 +49,8 @@ void locator__exit(struct locator *locator);
 
 /*
  * A file with no build-id to check, such as a jitdump or perf map: the bundle's @member if there
- * is one (it may be NULL), else @id's path. Returns 0 or a negative errno.
+ * is one (it may be NULL), else @id's path. Returns 0 or a negative errno, which is -EMLINK if
+ * another user's link leads to the file.
  */
 int locator__open_plain(struct locator *locator, const char *member, const struct dso_id *id,
 			struct located *file);
@@ -82,8 +85,12 @@ char *locator__debug_member(const struct dso_id *id, const struct build_id *buil
 int located__open_own(const char *path, struct located *file);
 void located__close(struct located *file);
 
-/* Returns whether @file is still what @id stands for, and has not been written since. */
-bool located__is_current(const struct located *file, const struct dso_id *id);
+/* As elf_file__init(). @file must outlive @elf. */
+int located__parse_elf(const struct located *file, struct elf_file *elf);
+
+/* Both are true of what came from no path. The second also wants it to be unchanged. */
+bool located__is_unchanged(const struct located *file);
+bool located__is_at(const struct located *file, const char *root, const char *path);
 /* Returns roughly how many bytes of memory it holds. */
 size_t located__weight(const struct located *file);
 

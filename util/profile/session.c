@@ -37,6 +37,7 @@ static void session__init_machine(struct session *session, const struct session_
 	locator->symfs = options->symfs && *options->symfs && strcmp(options->symfs, "/") ?
 				 options->symfs :
 				 NULL;
+	locator->live = session->recording.stream.following;
 	locator->debuginfod = options->debuginfod;
 	locator->bundle = &session->recording.bundle;
 	locator->progress = options->recording.progress;

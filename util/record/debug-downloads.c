@@ -5,6 +5,29 @@
 #include "object/elf/elf-file.h"
 #include "object/locator.h"
 
+static void debug_downloads__list(struct debug_downloads *downloads, struct span key,
+				  const struct build_id *id)
+{
+	if (strpool__intern(&downloads->paths, key.data, key.size) == downloads->ids.nr)
+		vec__push(&downloads->ids, *id);
+}
+
+/* A file that is still in use is listed again by the next slice. */
+static void debug_downloads__forget_older_half(struct debug_downloads *downloads)
+{
+	struct debug_downloads all = *downloads;
+
+	*downloads = (struct debug_downloads){ .urls = all.urls, .diag = all.diag };
+	for (size_t i = all.ids.nr / 2; i < all.ids.nr; i++)
+		debug_downloads__list(downloads, all.paths.strings.items[i], &all.ids.items[i]);
+	strpool__exit(&all.paths);
+	vec__exit(&all.ids);
+	diag__note(
+		downloads->diag,
+		"--debuginfod: more than %d builds were sampled, so only the latest get their debug files; give report --debuginfod for the others",
+		MAX_DEBUG_DOWNLOADS);
+}
+
 void debug_downloads__add(struct debug_downloads *downloads, const char *urls, struct diag *diag,
 			  const char *path, const struct build_id *id)
 {
@@ -14,8 +37,10 @@ void debug_downloads__add(struct debug_downloads *downloads, const char *urls, s
 	downloads->diag = diag;
 	buf__add(&key, path, strlen(path) + 1);
 	buf__add(&key, id->data, id->size);
-	if (id->size && strpool__intern(&downloads->paths, key.data, key.len) == downloads->ids.nr)
-		vec__push(&downloads->ids, *id);
+	if (id->size)
+		debug_downloads__list(downloads, buf__span(&key), id);
+	if (downloads->ids.nr > MAX_DEBUG_DOWNLOADS)
+		debug_downloads__forget_older_half(downloads);
 	buf__exit(&key);
 }
 
@@ -43,8 +68,9 @@ static void debug_downloads__fetch(const struct debug_downloads *downloads, stru
 
 	locator->debuginfod = NULL;
 	if (locator__open_elf(locator, id, &program) == DSO_OK &&
-	    !elf_file__init(&elf, program.bytes) &&
+	    !located__parse_elf(&program, &elf) &&
 	    debug_downloads__find(downloads, locator, id, &elf, &debug) &&
+	    file_copy__fetch(debug.copy, debug.bytes).size &&
 	    buildid_cache__add_debug(cache, id->path, &id->build_id, debug.bytes, &err))
 		diag__warn(downloads->diag, "%s", err.text);
 	elf_file__exit(&elf);
@@ -60,6 +86,7 @@ void debug_downloads__finish(struct debug_downloads *downloads)
 	buildid_cache__init(&cache, NULL);
 	locator__init(&locator, downloads->diag);
 	locator.buildid_dir = cache.dir;
+	locator.live = true;
 	for (u32 i = 0; cache.dir && i < downloads->ids.nr; i++)
 		debug_downloads__fetch(downloads, &locator, &cache,
 				       &(struct dso_id){ .path = strpool__str(&downloads->paths, i),

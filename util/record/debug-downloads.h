@@ -11,6 +11,9 @@
 #include "base/strpool.h"
 #include "format/build-id.h"
 
+/* Past this many, the list forgets the older ones. */
+#define MAX_DEBUG_DOWNLOADS 4096
+
 struct debug_downloads {
 	const char *urls;
 	struct diag *diag;

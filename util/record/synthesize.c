@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 #include <time.h>
 
 #include "base/file.h"
@@ -117,12 +118,14 @@ static int synthesize_maps(struct buf *out, const struct evlist *list, pid_t pid
 					       .inode = seen.inode,
 					       .path = seen.path };
 		if (build_ids && map.prot & PROT_EXEC)
-			mapped_file__build_id(&(struct mapped_file){ .pid = pid,
-								     .start = map.start,
-								     .size = map.size,
-								     .inode = map.inode,
-								     .path = map.path },
-					      &map.id);
+			mapped_file__build_id(
+				&(struct mapped_file){ .pid = pid,
+						       .start = map.start,
+						       .size = map.size,
+						       .device = makedev(map.major, map.minor),
+						       .inode = map.inode,
+						       .path = map.path },
+				&map.id);
 		synthesize__mmap(out, list, &map);
 	}
 	if (!ret && !text.len)

@@ -39,7 +39,7 @@ static void elf_part__exit(struct elf_part *part)
 
 static void elf_part__parse(struct elf_part *part, const struct locator *locator)
 {
-	if (!elf_file__init(&part->elf, part->file.bytes) && part->elf.type == ET_REL)
+	if (!located__parse_elf(&part->file, &part->elf) && part->elf.type == ET_REL)
 		elf_module__lay_out(&part->elf);
 	part->elf.inflate_by_libelf = locator->inflate_by_libelf;
 }
@@ -64,7 +64,8 @@ static bool use_mini_debuginfo(struct dso *dso)
 	const struct elf_section *section = elf_file__section(&self->binary.elf, ".gnu_debugdata");
 	struct located *file = &self->mini.file;
 
-	if (!section || !decompress__all(section->raw, &file->inflated))
+	if (!section ||
+	    !decompress__all(elf_file__fetch(&self->binary.elf, section->raw), &file->inflated))
 		return false;
 	file->bytes = buf__span(&file->inflated);
 	elf_part__parse(&self->mini, dso->locator);
@@ -226,15 +227,17 @@ static void find_cfi_by_segment(const struct elf_file *elf, struct dso_cfi *cfi)
 	const u8 pcrel_sdata4 = 0x1b;
 
 	vec__for_each(segment, &elf->segments) {
-		struct span header = elf_file__bytes_at(elf, segment->addr);
+		struct span header;
 
-		if (segment->type != PT_GNU_EH_FRAME || header.size < 8 ||
-		    header.data[1] != pcrel_sdata4)
+		if (segment->type != PT_GNU_EH_FRAME)
+			continue;
+		header = elf_file__bytes_at(elf, segment->addr, SIZE_MAX);
+		if (header.size < 8 || header.data[1] != pcrel_sdata4)
 			continue;
 		cfi->eh_frame_hdr = header;
 		cfi->eh_frame_hdr_addr = segment->addr;
 		cfi->eh_frame_addr = segment->addr + 4 + (s32)load_u32(header.data + 4, elf->swap);
-		cfi->eh_frame = elf_file__bytes_at(elf, cfi->eh_frame_addr);
+		cfi->eh_frame = elf_file__bytes_at(elf, cfi->eh_frame_addr, SIZE_MAX);
 	}
 }
 
@@ -247,11 +250,11 @@ static void load_cfi(struct dso_elf *self)
 
 	*cfi = (struct dso_cfi){ .is_64bit = elf->is_64bit, .swap = elf->swap };
 	if (header) {
-		cfi->eh_frame_hdr = header->raw;
+		cfi->eh_frame_hdr = elf_file__fetch(elf, header->raw);
 		cfi->eh_frame_hdr_addr = header->addr;
 	}
 	if (table) {
-		cfi->eh_frame = table->raw;
+		cfi->eh_frame = elf_file__fetch(elf, table->raw);
 		cfi->eh_frame_addr = table->addr;
 	} else {
 		find_cfi_by_segment(elf, cfi);
@@ -294,14 +297,14 @@ static ssize_t dso_elf__read(struct dso *dso, u64 offset, void *data, size_t siz
 						  MODULE_TEXT_ADDR + offset - section->addr);
 		}
 	} else if (dso__traits(dso)->in_kernel) {
-		bytes = elf_file__bytes_at(elf, offset);
+		bytes = elf_file__bytes_at(elf, offset, size);
 	} else {
 		bytes = span_from(elf->bytes, offset);
 	}
-	size = min(size, bytes.size);
-	if (size)
-		memcpy(data, bytes.data, size);
-	return size;
+	bytes = elf_file__fetch(elf, (struct span){ bytes.data, min(size, bytes.size) });
+	if (bytes.size)
+		memcpy(data, bytes.data, bytes.size);
+	return bytes.size;
 }
 
 static u16 dso_elf__machine(struct dso *dso)
@@ -343,7 +346,7 @@ static size_t dso_elf__files(struct dso *dso, struct dso_file files[DSO_MAX_FILE
 			i ? locator__debug_member(&dso->id, &parts[i]->elf.build_id) :
 			    locator__elf_member(&dso->id);
 
-		if (parts[i]->elf.bytes.size)
+		if (elf_file__fetch(&parts[i]->elf, parts[i]->elf.bytes).size)
 			files[nr++] =
 				(struct dso_file){ .member = arena__strdup(&dso->arena, member),
 						   .bytes = parts[i]->elf.bytes };
@@ -388,9 +391,12 @@ static bool dso_elf__can_stand_for(struct dso *dso, const struct dso *fresh)
 {
 	const struct dso_elf *self = dso->priv;
 
-	return located__is_current(&self->binary.file, &fresh->id) &&
-	       located__is_current(&self->debug.file, NULL) &&
-	       located__is_current(&self->dwz.file, NULL);
+	/* An id with neither stands for whatever is at its path now. */
+	if (!fresh->id.inode && !fresh->id.build_id.size &&
+	    !located__is_at(&self->binary.file, fresh->id.root, fresh->id.path))
+		return false;
+	return located__is_unchanged(&self->binary.file) &&
+	       located__is_unchanged(&self->debug.file) && located__is_unchanged(&self->dwz.file);
 }
 
 /* The three backends have the same functions, which go by the traits where they differ. */

@@ -7,7 +7,8 @@
  *	dso_elf__new_vmlinux()	a link-time address
  *	dso_elf__new_module()	the distance from the start of .text; other code follows that
  *
- * Files are mapped and keep no descriptor. Safe across threads.
+ * Files are mapped and keep no descriptor, unless the locator is live. Then the parts that are
+ *asked about are read into memory, and each file keeps one. Safe across threads.
  */
 #ifndef LIVEPERF_OBJECT_DSO_DSO_ELF_H
 #define LIVEPERF_OBJECT_DSO_DSO_ELF_H

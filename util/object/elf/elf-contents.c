@@ -58,6 +58,8 @@ static bool inflation__init(struct inflation *job, const struct elf_file *elf,
 	GElf_Chdr header = { .ch_type = ELFCOMPRESS_ZLIB };
 
 	section->inflate_tried = true;
+	if (!elf_file__fetch(elf, section->raw).size)
+		return false;
 	if (section->flags & SHF_COMPRESSED) {
 		if (!gelf_getchdr(section->handle, &header))
 			return false;
@@ -142,7 +144,9 @@ struct span elf_file__data(const struct elf_file *elf, struct elf_section *secti
 		else
 			inflation__run(&job, 0, 0);
 	}
-	return section->inflate_tried || section->copy.size ? section->copy : section->raw;
+	if (section->inflate_tried || section->copy.size)
+		return section->copy;
+	return elf_file__fetch(elf, section->raw);
 }
 
 u8 *elf_file__writable_data(const struct elf_file *elf, struct elf_section *section)

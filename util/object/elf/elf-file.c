@@ -29,6 +29,46 @@ static struct span slice(struct span bytes, u64 offset, u64 size)
 	return (struct span){ bytes.data + offset, size };
 }
 
+/* Returns false only if bytes that the file had cannot be read. */
+static bool fetch_range(struct file_copy *source, u64 offset, u64 size)
+{
+	struct span part = source ? slice(source->bytes, offset, size) : (struct span){ 0 };
+
+	return file_copy__fetch(source, part).size == part.size;
+}
+
+/* libelf reads the tables of segments and sections in place, from the moment that it is opened. */
+static bool fetch_tables(struct file_copy *source)
+{
+	Elf *handle = elf_memory((char *)source->bytes.data, source->bytes.size);
+	size_t nr_segments = 0, nr_sections = 0;
+	GElf_Ehdr header;
+	bool fetched = gelf_getehdr(handle, &header);
+
+	if (fetched) {
+		elf_getphdrnum(handle, &nr_segments);
+		elf_getshdrnum(handle, &nr_sections);
+		fetched = fetch_range(source, header.e_phoff,
+				      gelf_fsize(handle, ELF_T_PHDR, nr_segments, EV_CURRENT)) &&
+			  fetch_range(source, header.e_shoff,
+				      gelf_fsize(handle, ELF_T_SHDR, nr_sections ?: 1, EV_CURRENT));
+	}
+	elf_end(handle);
+	return fetched;
+}
+
+static bool fetch_headers(struct file_copy *source)
+{
+	if (!fetch_range(source, 0, min(source->bytes.size, sizeof(Elf64_Ehdr))))
+		return false;
+	/* Counts that do not fit the file's header are in the first section's. */
+	for (int pass = 0; pass < 2; pass++) {
+		if (!fetch_tables(source))
+			return false;
+	}
+	return true;
+}
+
 static void read_segments(struct elf_file *elf)
 {
 	GElf_Phdr header;
@@ -124,7 +164,8 @@ static void find_build_id(struct elf_file *elf)
 		Elf_Data *notes;
 
 		if (segment->type != PT_NOTE ||
-		    !slice(elf->bytes, segment->offset, segment->file_size).size)
+		    !elf_file__fetch(elf, slice(elf->bytes, segment->offset, segment->file_size))
+			     .size)
 			continue;
 		notes = elf_getdata_rawchunk(elf->handle, segment->offset, segment->file_size,
 					     ELF_T_NHDR);
@@ -133,12 +174,15 @@ static void find_build_id(struct elf_file *elf)
 	}
 }
 
-int elf_file__init(struct elf_file *elf, struct span bytes)
+static int elf_file__open(struct elf_file *elf, struct span bytes, struct file_copy *source)
 {
 	GElf_Ehdr header;
 
 	libelf__init();
-	*elf = (struct elf_file){ .handle = elf_memory((char *)bytes.data, bytes.size) };
+	*elf = (struct elf_file){ .source = source };
+	if (source && !fetch_headers(source))
+		return -ENOEXEC;
+	elf->handle = elf_memory((char *)bytes.data, bytes.size);
 	if (!gelf_getehdr(elf->handle, &header)) {
 		elf_file__exit(elf);
 		return -ENOEXEC;
@@ -153,6 +197,16 @@ int elf_file__init(struct elf_file *elf, struct span bytes)
 	elf->lost_sections = header.e_shoff && !elf->sections.nr;
 	find_build_id(elf);
 	return 0;
+}
+
+int elf_file__init(struct elf_file *elf, struct span bytes)
+{
+	return elf_file__open(elf, bytes, NULL);
+}
+
+int elf_file__init_from(struct elf_file *elf, struct file_copy *source)
+{
+	return elf_file__open(elf, source->bytes, source);
 }
 
 void elf_file__exit(struct elf_file *elf)
@@ -209,7 +263,8 @@ bool elf_file__has_strings(const struct elf_file *elf, size_t index)
 	GElf_Chdr compression;
 	GElf_Shdr header;
 
-	if (!gelf_getshdr(section, &header))
+	if (!gelf_getshdr(section, &header) ||
+	    !fetch_range(elf->source, header.sh_offset, header.sh_size))
 		return false;
 	if (header.sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &compression))
 		header.sh_size = compression.ch_size;
@@ -235,13 +290,16 @@ bool elf_file__address_of(const struct elf_file *elf, u64 offset, u64 *addr)
 	return false;
 }
 
-struct span elf_file__bytes_at(const struct elf_file *elf, u64 addr)
+struct span elf_file__bytes_at(const struct elf_file *elf, u64 addr, size_t limit)
 {
 	vec__for_each(segment, &elf->segments) {
 		u64 skip = addr - segment->addr;
+		struct span rest;
 
-		if (segment->type == PT_LOAD && skip < segment->file_size)
-			return slice(elf->bytes, segment->offset + skip, segment->file_size - skip);
+		if (segment->type != PT_LOAD || skip >= segment->file_size)
+			continue;
+		rest = slice(elf->bytes, segment->offset + skip, segment->file_size - skip);
+		return elf_file__fetch(elf, (struct span){ rest.data, min(rest.size, limit) });
 	}
 	return (struct span){ 0 };
 }

@@ -5,6 +5,9 @@
  * The headers are copied into plain structs, and a section whose bytes lie outside the file has
  * none. libelf is never asked to change anything, so the bytes may be mapped read-only. A zeroed
  * elf_file has no sections. Like libelf's handles, it belongs to one thread at a time.
+ *
+ * The bytes may be those of a file_copy. Then only the headers are there at first, and any other
+ * span has to pass through elf_file__data() or elf_file__fetch() before it is read.
  */
 #ifndef LIVEPERF_OBJECT_ELF_ELF_FILE_H
 #define LIVEPERF_OBJECT_ELF_ELF_FILE_H
@@ -12,6 +15,7 @@
 #include <gelf.h>
 
 #include "base/cursor.h"
+#include "base/file-copy.h"
 #include "base/vec.h"
 #include "format/build-id.h"
 
@@ -37,6 +41,7 @@ struct elf_segment {
 struct elf_file {
 	Elf *handle;
 	struct span bytes;
+	struct file_copy *source; /* of the bytes; NULL if they are all there */
 	bool is_64bit, swap;
 	bool lost_sections;	/* it should have a table of them, which is cut off or damaged */
 	bool inflate_by_libelf; /* the caller may set it; see elf-contents.h */
@@ -51,7 +56,15 @@ void libelf__init(void);
 
 /* Returns -ENOEXEC if @bytes are no ELF file. A damaged table of sections counts as empty. */
 int elf_file__init(struct elf_file *elf, struct span bytes);
+/* The same for a file that is read as far as it is needed. @source must outlive @elf. */
+int elf_file__init_from(struct elf_file *elf, struct file_copy *source);
 void elf_file__exit(struct elf_file *elf);
+
+/* Returns @part of its bytes, ready to be read, or an empty span if it is no longer to be had. */
+static inline struct span elf_file__fetch(const struct elf_file *elf, struct span part)
+{
+	return file_copy__fetch(elf->source, part);
+}
 
 /* Returns whether @bytes are an ELF file. If it has no build-id, @id is left empty. */
 bool elf__read_build_id(struct span bytes, struct build_id *id);
@@ -66,8 +79,8 @@ bool elf_file__has_strings(const struct elf_file *elf, size_t index);
 
 /* Finds the link-time address of the byte at a file offset. */
 bool elf_file__address_of(const struct elf_file *elf, u64 offset, u64 *addr);
-/* Returns the bytes from a link-time address to the end of its segment. */
-struct span elf_file__bytes_at(const struct elf_file *elf, u64 addr);
+/* Fetches the bytes from a link-time address to the end of its segment, or the first @limit. */
+struct span elf_file__bytes_at(const struct elf_file *elf, u64 addr, size_t limit);
 
 /* For the contents of sections that libelf has no type for, such as code and debug links. */
 static inline struct cursor elf_file__cursor(const struct elf_file *elf, struct span data)

@@ -122,7 +122,8 @@ bool elf_plt__find(const struct elf_file *elf, const struct elf_symtab *dynamic,
 		if (addr - section->addr >= section->raw.size ||
 		    (!str__starts(section->name, ".plt") && strcmp(section->name, ".iplt")))
 			continue;
-		if (!find_in_section(elf, section, addr, stub, &relocation))
+		if (!elf_file__fetch(elf, section->raw).size ||
+		    !find_in_section(elf, section, addr, stub, &relocation))
 			return false;
 		stub->target = elf_symtab__name_at(dynamic, GELF_R_SYM(relocation.r_info));
 		stub->resolver = addend_of(elf, &relocation);
@@ -178,7 +179,8 @@ const struct got_target *elf_got__find(struct elf_got *got, const struct elf_fil
 	index = u64map__get(&got->by_slot, slot);
 	if (index == NO_ID) {
 		/* With no relocation, or a packed one, the slot has the address already. */
-		struct cursor cur = elf_file__cursor(elf, elf_file__bytes_at(elf, slot));
+		struct cursor cur =
+			elf_file__cursor(elf, elf_file__bytes_at(elf, slot, sizeof(u64)));
 		u64 addr = elf->is_64bit ? cursor__u64(&cur) : cursor__u32(&cur);
 
 		index = elf_got__add(got, slot, (struct got_target){ .addend = addr });

@@ -8,14 +8,16 @@
  * The header lists build-ids by path alone, but a container's paths are its own, and a program may
  * be rebuilt meanwhile. So the id of a file that is not at its path here, or is not the first that
  * was, goes into the record of each mapping, as with --buildid-mmap.
+ *
+ * A file is forgotten when a whole slice has passed without a mapping of it.
  */
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/cursor.h"
-#include "base/file.h"
 #include "base/sort.h"
 #include "base/strpool.h"
 #include "format/jitdump.h"
@@ -23,9 +25,8 @@
 #include "host/kernel-layout.h"
 #include "host/mapped-file.h"
 #include "object/buildid-cache.h"
-#include "object/checksum.h"
-#include "object/locator.h"
 #include "record/debug-downloads.h"
+#include "record/sampled-file.h"
 #include "record/slice.h"
 #include "record/stages/table.h"
 
@@ -37,7 +38,6 @@
 #define MAX_PAGES  (1 << 20)
 /* Of files that nothing else leads to. Holding one keeps its file system busy. */
 #define MAX_HELD_FILES 4096
-#define MAX_HELD_SIZE  (256 << 20)
 
 struct noted_file {
 	const char *path;
@@ -48,21 +48,26 @@ struct noted_file {
 			   caching */
 	bool elsewhere; /* we have another file at its path, or none */
 	bool rival;	/* another build had its path first */
-	u64 device, inode;
-	const char *root;      /* of the container that it is in, or NULL */
-	struct file_map image; /* if the cache cannot take it */
+	bool intact; /* it has not been written since it was mapped, or is the same build still */
+	u64 device, inode, generation; /* as its mappings give them */
+	struct sampled_file contents;
 	u32 attempts;
 	u32 next_of_path; /* in the list that ->first_by_path starts; or NO_ID */
 	kernel_ranges ranges;
 };
 
-struct build_id_stage {
-	struct stage stage;
+/* The files of one slice. */
+struct noted_files {
 	struct strpool identities; /* parallel to ->files */
 	VEC(struct noted_file) files;
 	struct u64map first_by_path;
+};
+
+struct build_id_stage {
+	struct stage stage;
+	struct noted_files now, before;
 	size_t nr_held;
-	VEC(struct file_map) lent;	  /* to the last slice, until it is complete */
+	struct mapped_inodes inodes;
 	struct debug_downloads downloads; /* for all slices, once the last is complete */
 	struct buf edited;
 	struct u64map pages;
@@ -70,6 +75,56 @@ struct build_id_stage {
 	bool all_hit;
 	struct buf key;
 };
+
+static u32 noted_files__first_of_path(const struct noted_files *noted, const char *path)
+{
+	return u64map__get(&noted->first_by_path, hash_bytes(path, strlen(path)));
+}
+
+static void noted_files__add(struct noted_files *noted, struct noted_file file)
+{
+	u32 *first = u64map__slot(&noted->first_by_path, hash_bytes(file.path, strlen(file.path)));
+
+	file.next_of_path = *first == NO_ID ? NO_ID : noted->files.items[*first].next_of_path;
+	*(*first == NO_ID ? first : &noted->files.items[*first].next_of_path) = noted->files.nr;
+	vec__push(&noted->files, file);
+}
+
+/* What was read from /proc has none. */
+static bool noted_file__has_generation(const struct noted_file *file, u64 generation)
+{
+	return file->generation == generation || !file->generation || !generation;
+}
+
+/* Returns the latest version that was found of the inode that @file names, or NULL. */
+static struct noted_file *noted_files__find_inode(const struct noted_files *noted,
+						  const struct noted_file *file)
+{
+	struct noted_file *latest = NULL, *other;
+
+	for (u32 i = noted_files__first_of_path(noted, file->path); i != NO_ID;
+	     i = other->next_of_path) {
+		other = &noted->files.items[i];
+		if (other->contents.stamp.inode && other->device == file->device &&
+		    other->inode == file->inode &&
+		    noted_file__has_generation(other, file->generation) &&
+		    (file->inode || build_id__equal(&other->id, &file->id)) &&
+		    !strcmp(other->path, file->path) && (!latest || other > latest))
+			latest = other;
+	}
+	return latest;
+}
+
+static void noted_files__exit(struct noted_files *noted)
+{
+	vec__for_each(file, &noted->files) {
+		vec__exit(&file->ranges);
+		sampled_file__exit(&file->contents);
+	}
+	vec__exit(&noted->files);
+	strpool__exit(&noted->identities);
+	u64map__exit(&noted->first_by_path);
+}
 
 static inline void build_id_stage__hit(struct build_id_stage *self, u64 address)
 {
@@ -118,26 +173,57 @@ static void build_id_stage__deferred_chain(struct build_id_stage *self, const st
 		build_id_stage__hit(self, cursor__u64(&cur));
 }
 
+/* What the slice before knew holds if the file is unchanged, or can no longer be looked at. */
+static bool noted_file__inherit(struct noted_file *file, struct noted_file *earlier,
+				const struct stat *st)
+{
+	if (!earlier || (st && !file_stamp__matches(&earlier->contents.stamp, st)))
+		return false;
+	file->id = earlier->id;
+	file->intact |= earlier->id.size > 0;
+	sampled_file__move(&file->contents, &earlier->contents);
+	return true;
+}
+
+/* A long-lived mapping is described in every slice, and its file may have been touched meanwhile.
+ */
+static void noted_file__read(struct noted_file *file, const struct noted_file *earlier, int fd,
+			     const struct stat *st)
+{
+	sampled_file__exit(&file->contents);
+	file->contents.stamp = file_stamp__of(st);
+	file->contents.is_elf = file->id.size || build_id__read_fd(fd, &file->id) != -ENOEXEC;
+	if (!earlier || file->intact)
+		return;
+	file->intact = file->id.size && build_id__equal(&file->id, &earlier->id);
+	file->contents.checksum = earlier->contents.checksum;
+}
+
 static void build_id_stage__identify_user(struct build_id_stage *self, struct noted_file *file,
 					  struct mapped_file mapped)
 {
+	struct noted_file *earlier = noted_files__find_inode(&self->before, file);
 	enum mapped_whereabouts found;
-	struct stat st;
+	struct stat st = { 0 };
 	int fd;
 
 	mapped.root = processes__root(self->stage.ctx->processes, mapped.pid);
 	found = mapped_file__open(&mapped, &fd);
-	if (found == MAPPED_NOWHERE)
+	if (found == MAPPED_NOWHERE) {
+		file->elsewhere |= noted_file__inherit(file, earlier, NULL);
 		return;
+	}
 	file->attempts = MAX_ATTEMPTS;
 	file->elsewhere = found != MAPPED_AT_PATH;
-	file->root = found == MAPPED_IN_ROOT ? mapped.root : NULL;
-	if (!file->id.size)
-		build_id__read_fd(fd, &file->id);
-	file->inode = mapped.inode && !fstat(fd, &st) ? st.st_ino : 0;
-	if (file->elsewhere && (file->id.size ? !file->root : !!file->root) &&
-	    self->nr_held < MAX_HELD_FILES && !file_map__from_fd(&file->image, fd))
-		self->nr_held++;
+	fstat(fd, &st);
+	if (!file_stamp__matches(&file->contents.stamp, &st) &&
+	    !noted_file__inherit(file, earlier, &st))
+		noted_file__read(file, earlier, fd, &st);
+	sampled_file__set_root(&file->contents, found == MAPPED_IN_ROOT ? mapped.root : NULL);
+	/* The cache takes the others, and a reader looks for a deleted file only by its id. */
+	if (found == (file->id.size ? MAPPED_UNLINKED : MAPPED_IN_ROOT) &&
+	    self->nr_held < MAX_HELD_FILES)
+		self->nr_held += sampled_file__hold(&file->contents, fd);
 	close(fd);
 }
 
@@ -190,31 +276,17 @@ static bool add_file_time(const struct mapped_file *mapped, u64 mapped_at, struc
 	return same;
 }
 
-static u32 build_id_stage__first_of_path(const struct build_id_stage *self, const char *path)
+static void build_id_stage__find_rival(struct build_id_stage *self, u32 index)
 {
-	return u64map__get(&self->first_by_path, hash_bytes(path, strlen(path)));
-}
-
-static void build_id_stage__add_file(struct build_id_stage *self, struct noted_file file)
-{
-	u32 *first = u64map__slot(&self->first_by_path, hash_bytes(file.path, strlen(file.path)));
-
-	file.next_of_path = *first == NO_ID ? NO_ID : self->files.items[*first].next_of_path;
-	*(*first == NO_ID ? first : &self->files.items[*first].next_of_path) = self->files.nr;
-	vec__push(&self->files, file);
-}
-
-static void build_id_stage__find_rival(struct build_id_stage *self, u32 index, bool intact)
-{
-	struct noted_file *file = &self->files.items[index];
-	u32 first = build_id_stage__first_of_path(self, file->path);
+	struct noted_file *file = &self->now.files.items[index];
+	u32 first = noted_files__first_of_path(&self->now, file->path);
 
 	/* What is the same build before and after a write was only touched. */
-	if (!intact &&
-	    (first == index || !build_id__equal(&file->id, &self->files.items[first].id)))
+	if (!file->intact &&
+	    (first == index || !build_id__equal(&file->id, &self->now.files.items[first].id)))
 		file->id.size = 0;
 	file->rival = first != index && file->cpumode == PERF_RECORD_MISC_USER &&
-		      !build_id__equal(&file->id, &self->files.items[first].id);
+		      !build_id__equal(&file->id, &self->now.files.items[first].id);
 }
 
 static bool noted_file__is_tagged(const struct noted_file *file)
@@ -229,7 +301,6 @@ static const struct noted_file *build_id_stage__mmap(struct build_id_stage *self
 	struct mapped_file mapped;
 	struct mmap_record mmap;
 	struct noted_file *file;
-	u64 device;
 	bool intact;
 	u32 index;
 
@@ -239,32 +310,38 @@ static const struct noted_file *build_id_stage__mmap(struct build_id_stage *self
 	mapped = (struct mapped_file){ .pid = mmap.pid,
 				       .start = mmap.start,
 				       .size = mmap.size,
+				       .device = makedev(mmap.major, mmap.minor),
 				       .inode = mmap.inode,
+				       .inodes = &self->inodes,
 				       .generation = mmap.generation,
 				       .path = str__starts(mmap.path, KALLSYMS_NAME) ?
 						       KALLSYMS_NAME :
 						       mmap.path };
-	device = id_pair(mmap.major, mmap.minor);
 
 	self->key.len = 0;
 	buf__add(&self->key, mapped.path, strlen(mapped.path) + 1);
-	buf__add(&self->key, (u64[]){ device, mmap.inode, mmap.generation }, 3 * sizeof(u64));
+	buf__add(&self->key, (u64[]){ mapped.device, mmap.inode, mmap.generation },
+		 3 * sizeof(u64));
 	buf__add(&self->key, mmap.build_id.data, mmap.build_id.size);
 	intact = add_file_time(&mapped, wall_time_of(self->stage.layout, record), &self->key);
-	index = strpool__intern(&self->identities, self->key.data, self->key.len);
-	if (index == self->files.nr)
-		build_id_stage__add_file(
-			self, (struct noted_file){ .path = strpool__str(&self->identities, index),
-						   .id = mmap.build_id,
-						   .device = device,
-						   .cpumode = mmap.cpumode });
-	file = &self->files.items[index];
+	index = strpool__intern(&self->now.identities, self->key.data, self->key.len);
+	if (index == self->now.files.nr)
+		noted_files__add(
+			&self->now,
+			(struct noted_file){ .path = strpool__str(&self->now.identities, index),
+					     .id = mmap.build_id,
+					     .device = mapped.device,
+					     .inode = mmap.inode,
+					     .generation = mmap.generation,
+					     .intact = intact,
+					     .cpumode = mmap.cpumode });
+	file = &self->now.files.items[index];
 	file->hidden = mmap.cpumode == PERF_RECORD_MISC_KERNEL && !mapped.start;
 	/* A later process may still be there to lead us to a file that the first could not. */
 	if ((!file->id.size || mmap.cpumode == PERF_RECORD_MISC_USER) &&
 	    file->attempts++ < MAX_ATTEMPTS)
 		build_id_stage__identify(self, file, &mapped);
-	build_id_stage__find_rival(self, index, intact);
+	build_id_stage__find_rival(self, index);
 	file->hit |= file->ranges.nr >= MAX_RANGES;
 	if (!file->hit)
 		vec__push(&file->ranges,
@@ -318,7 +395,7 @@ static void build_id_stage__mark_hits(struct build_id_stage *self, bool all)
 			vec__push(&pages, (struct keyed){ self->pages.slots[i].key, 0 });
 	}
 	keyed__sort(pages.items, pages.nr);
-	vec__for_each(file, &self->files) {
+	vec__for_each(file, &self->now.files) {
 		file->hit |= all;
 		vec__for_each(range, &file->ranges) {
 			size_t below =
@@ -331,51 +408,13 @@ static void build_id_stage__mark_hits(struct build_id_stage *self, bool all)
 	vec__exit(&pages);
 }
 
-/* For a file with no build-id, so that it is still known after it is touched. */
-static void noted_file__add_checksum(const struct noted_file *file, struct slice *slice)
-{
-	__autofree char *member = xasprintf(CHECKSUM_MEMBER_FORMAT, file->path);
-	struct buf checksum = { 0 };
-	struct file_map map;
-	struct stat st;
-
-	if (file->path[0] != '/' || file_map__open(&map, file->path, &st))
-		return;
-	if (st.st_ino == file->inode && map.size <= MAX_HELD_SIZE) {
-		checksum__encode((struct span){ map.data, map.size }, &st, &checksum);
-		slice__add_member(slice, member, buf__span(&checksum));
-	}
-	file_map__close(&map);
-	buf__exit(&checksum);
-}
-
-static void noted_file__keep(const struct noted_file *file, struct slice *slice, struct diag *diag,
-			     struct buildid_cache *cache)
-{
-	__autofree char *member = NULL;
-	struct error err = { "" };
-	int ret;
-
-	if (file->image.size && file->image.size <= MAX_HELD_SIZE) {
-		member = locator__elf_member(
-			&(struct dso_id){ .path = file->path, .build_id = file->id });
-		slice__borrow_member(slice, member,
-				     (struct span){ file->image.data, file->image.size });
-	} else if (file->id.size) {
-		ret = buildid_cache__add(cache, file->root, file->path, &file->id, &err);
-		if (ret)
-			diag__say(diag, ret == -EFBIG || ret == -ENOSPC ? DIAG_NOTE : DIAG_DEBUG,
-				  "%s", err.text);
-	}
-}
-
 /* Whether a reader could take what is listed under the path of @file for another file. */
 static bool build_id_stage__shares_path(const struct build_id_stage *self,
 					const struct noted_file *file)
 {
-	for (u32 i = build_id_stage__first_of_path(self, file->path); i != NO_ID;
-	     i = self->files.items[i].next_of_path) {
-		const struct noted_file *other = &self->files.items[i];
+	for (u32 i = noted_files__first_of_path(&self->now, file->path); i != NO_ID;
+	     i = self->now.files.items[i].next_of_path) {
+		const struct noted_file *other = &self->now.files.items[i];
 
 		if (other != file && (file->elsewhere || other->device == file->device) &&
 		    !noted_file__is_tagged(other) &&
@@ -386,25 +425,16 @@ static bool build_id_stage__shares_path(const struct build_id_stage *self,
 	return false;
 }
 
-static void build_id_stage__forget(struct build_id_stage *self)
+/* The slice borrows copies of files until it is complete, which is before the next one ends. */
+static void build_id_stage__turn_over(struct build_id_stage *self)
 {
-	vec__for_each(image, &self->lent)
-		file_map__close(image);
-	self->lent.nr = 0;
-	vec__for_each(file, &self->files) {
-		vec__exit(&file->ranges);
-		if (file->image.size)
-			vec__push(&self->lent, file->image);
-	}
-	vec__exit(&self->files);
-	buf__exit(&self->edited);
-	strpool__exit(&self->identities);
+	noted_files__exit(&self->before);
+	self->before = self->now;
+	self->now = (struct noted_files){ 0 };
 	u64map__exit(&self->pages);
-	u64map__exit(&self->first_by_path);
-	buf__exit(&self->key);
-	*self = (struct build_id_stage){ .stage = self->stage,
-					 .lent = self->lent,
-					 .downloads = self->downloads };
+	memset(self->recent, 0, sizeof(self->recent));
+	self->all_hit = false;
+	self->nr_held = 0;
 }
 
 static int build_id_stage__end_slice(struct stage *stage, struct slice *slice,
@@ -418,7 +448,7 @@ static int build_id_stage__end_slice(struct stage *stage, struct slice *slice,
 
 	build_id_stage__mark_hits(self, self->all_hit || options->buildid_all);
 	buildid_cache__init(&cache, NULL);
-	vec__for_each(file, &self->files) {
+	vec__for_each(file, &self->now.files) {
 		size_t before = written.strings.nr;
 		bool ambiguous;
 
@@ -436,10 +466,12 @@ static int build_id_stage__end_slice(struct stage *stage, struct slice *slice,
 		if (file->id.size && !ambiguous)
 			writer__add_feature(&slice->writer, FEATURE_BUILD_ID, buf__span(&entry));
 		if (!file->id.size && !file->elsewhere && file->inode)
-			noted_file__add_checksum(file, slice);
+			sampled_file__add_checksum(&file->contents, file->path, slice);
 		if (!file->hit || file->hidden || options->no_buildid_cache || slice->writer.error)
 			continue;
-		noted_file__keep(file, slice, stage->ctx->diag, &cache);
+		sampled_file__keep(&file->contents,
+				   &(struct dso_id){ .path = file->path, .build_id = file->id },
+				   slice, &cache, stage->ctx->diag);
 		if (options->debuginfod && file->cpumode == PERF_RECORD_MISC_USER)
 			debug_downloads__add(&self->downloads, options->debuginfod,
 					     stage->ctx->diag, file->path, &file->id);
@@ -447,7 +479,7 @@ static int build_id_stage__end_slice(struct stage *stage, struct slice *slice,
 	buildid_cache__exit(&cache);
 	strpool__exit(&written);
 	buf__exit(&entry);
-	build_id_stage__forget(self);
+	build_id_stage__turn_over(self);
 	return 0;
 }
 
@@ -455,10 +487,11 @@ static void build_id_stage__exit(struct stage *stage)
 {
 	struct build_id_stage *self = container_of(stage, struct build_id_stage, stage);
 
-	build_id_stage__forget(self);
-	vec__for_each(image, &self->lent)
-		file_map__close(image);
-	vec__exit(&self->lent);
+	noted_files__exit(&self->now);
+	noted_files__exit(&self->before);
+	u64map__exit(&self->pages);
+	buf__exit(&self->edited);
+	buf__exit(&self->key);
 	debug_downloads__finish(&self->downloads);
 }
 

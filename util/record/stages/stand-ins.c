@@ -8,7 +8,9 @@
  * it counts only for a file that is plainly the dump of that very process.
  */
 #include <time.h>
+#include <unistd.h>
 
+#include "base/rooted.h"
 #include "base/str.h"
 #include "format/jit-marker.h"
 #include "format/jitdump.h"
@@ -37,10 +39,18 @@ static bool is_named_for(const char *path, pid_t pid)
 	return pid > 0 && path[0] == '/' && jitdump_path__pid(path, strlen(path)) == pid;
 }
 
-/* A link of either kind could lead from that name to any file. */
-static bool is_only_name_of(const char *path, u64 inode, struct stat *st)
+/* A link of either kind, anywhere on the way, could lead from that name to any file. */
+static bool is_only_name_of(const char *root, const char *path, u64 inode, struct stat *st)
 {
-	return !lstat(path, st) && S_ISREG(st->st_mode) && st->st_nlink == 1 && st->st_ino == inode;
+	__autofree char *whole = xasprintf("%s%s", root ?: "", path);
+	int fd = rooted__open_guarded(root, path, st);
+	struct stat named;
+
+	if (fd < 0)
+		return false;
+	close(fd);
+	return st->st_nlink == 1 && st->st_ino == inode && !lstat(whole, &named) &&
+	       named.st_dev == st->st_dev && named.st_ino == inode;
 }
 
 /* If not, it may be that of an earlier owner of the pid. File times are coarse. */
@@ -49,19 +59,31 @@ static bool was_written_since(const struct stat *st, time_t time)
 	return st->st_mtime >= time - 1;
 }
 
+/* Nothing says any more whose process it was, unless it came from the command, which is ours. */
+static bool stand_ins_stage__trusts_ended(const struct stand_ins_stage *self, pid_t pid,
+					  const char *path, u64 inode)
+{
+	const struct stage_context *ctx = self->stage.ctx;
+	struct stat st;
+
+	if (!target__is_command(ctx->target) &&
+	    !(ctx->command_pid && processes__descends(ctx->processes, pid, ctx->command_pid)))
+		return false;
+	return is_named_for(path, pid) && is_only_name_of(NULL, path, inode, &st) &&
+	       st.st_uid == geteuid() && was_written_since(&st, self->began);
+}
+
 static bool stand_ins_stage__trusts(const struct stand_ins_stage *self, pid_t pid, const char *path,
 				    u64 inode)
 {
 	__autofree char *root = process__root_path(pid);
-	__autofree char *in_its_root = xasprintf("%s%s", root, path);
 	struct process_status status;
 	struct stat st;
 
 	if (!process__status(pid, &status))
-		return is_named_for(path, pid) && is_only_name_of(path, inode, &st) &&
-		       was_written_since(&st, self->began);
+		return stand_ins_stage__trusts_ended(self, pid, path, inode);
 	if (!is_named_for(path, status.inner_pid) ||
-	    !(is_only_name_of(in_its_root, inode, &st) || is_only_name_of(path, inode, &st)))
+	    !(is_only_name_of(root, path, inode, &st) || is_only_name_of(NULL, path, inode, &st)))
 		return false;
 	/*
 	 * A daemon may have made the file before it gave up root. But one that has left its

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/fsuid.h>
 #include <sys/socket.h>
 #include <sys/statvfs.h>
 #include <sys/un.h>
@@ -18,10 +19,12 @@
 #define WAIT_STEP_US  10000
 #define WAIT_STEPS    500
 #define REPLY_SECONDS 30
+#define NOBODY	      65534
 
 struct jvm {
 	pid_t pid;
 	struct process_status status;
+	gid_t group;
 	int tmp; /* its /tmp */
 };
 
@@ -37,27 +40,97 @@ static bool was_started_with(pid_t pid, const char *option)
 	return found;
 }
 
+/* Returns the last number in the line of its groups, by which its access to files is judged. */
+static gid_t file_group_of(pid_t pid)
+{
+	struct buf text = { 0 };
+	unsigned int group = NOBODY;
+	char *line;
+
+	process__read(pid, "status", &text);
+	line = strstr(text.data, "\nGid:");
+	for (int i = 0; line && i < 4; i++)
+		group = strtoul(i ? line : line + strlen("\nGid:"), &line, 10);
+	buf__exit(&text);
+	return group;
+}
+
+/*
+ * A process chooses what its /tmp is, by a link or a mount. So root creates and removes files there
+ * with the JVM's own rights. This concerns the calling thread alone.
+ */
+static void jvm__take_its_rights(const struct jvm *jvm)
+{
+	if (geteuid())
+		return;
+	setfsgid(jvm->group);
+	setfsuid(jvm->status.uid);
+}
+
+static void take_own_rights(void)
+{
+	setfsuid(geteuid());
+	setfsgid(getegid());
+}
+
+static void jvm__remove(const struct jvm *jvm, int dir, const char *name)
+{
+	jvm__take_its_rights(jvm);
+	unlinkat(dir, name, 0);
+	take_own_rights();
+}
+
 static int jvm__create(const struct jvm *jvm, int dir, const char *name, struct span data)
 {
-	int ret, fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	int ret, fd;
 
-	if (fd < 0)
-		return error__errno();
+	jvm__take_its_rights(jvm);
+	fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	ret = fd < 0 ? error__errno() : 0;
+	take_own_rights();
+	if (ret)
+		return ret;
 	ret = file__write_all(fd, data.data, data.size);
-	if (!ret && (fchmod(fd, 0500) || (!geteuid() && fchown(fd, jvm->status.uid, -1))))
+	if (!ret && fchmod(fd, 0500))
 		ret = error__errno();
 	close(fd);
 	if (ret)
-		unlinkat(dir, name, 0);
+		jvm__remove(jvm, dir, name);
+	return ret;
+}
+
+/* Returns an O_PATH descriptor, so that no link can take the socket's place; or -1. */
+static int jvm__find_socket(const struct jvm *jvm, const char *name)
+{
+	int fd = openat(jvm->tmp, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	struct stat st;
+
+	if (fd < 0 || (!fstat(fd, &st) && S_ISSOCK(st.st_mode) && st.st_uid == jvm->status.uid))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static int jvm__connect(const struct jvm *jvm, int fd, const char *name)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	int ret, found = jvm__find_socket(jvm, name);
+
+	if (found < 0)
+		return -ENOENT;
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", found);
+	ret = connect(fd, (struct sockaddr *)&address, sizeof(address)) ? error__errno() : 0;
+	close(found);
 	return ret;
 }
 
 static bool jvm__listens(const struct jvm *jvm, const char *name)
 {
-	struct stat st;
+	int fd = jvm__find_socket(jvm, name);
 
-	return !fstatat(jvm->tmp, name, &st, AT_SYMLINK_NOFOLLOW) && S_ISSOCK(st.st_mode) &&
-	       st.st_uid == jvm->status.uid;
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
 }
 
 static int jvm__wake(const struct jvm *jvm, const char *socket_name, struct error *err)
@@ -77,7 +150,7 @@ static int jvm__wake(const struct jvm *jvm, const char *socket_name, struct erro
 	kill(jvm->pid, SIGQUIT);
 	for (int i = 0; i < WAIT_STEPS && !jvm__listens(jvm, socket_name); i++)
 		usleep(WAIT_STEP_US);
-	unlinkat(jvm->tmp, trigger, 0);
+	jvm__remove(jvm, jvm->tmp, trigger);
 	return jvm__listens(jvm, socket_name) ? 0 :
 						error__set(err, -ETIMEDOUT, "it does not answer");
 }
@@ -86,21 +159,20 @@ static int jvm__request_load(const struct jvm *jvm, const char *socket_name, con
 			     struct error *err)
 {
 	const struct timeval patience = { REPLY_SECONDS, 0 };
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	int ret = 0, fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	int ret, fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	struct buf text = { 0 };
 	struct ucred peer;
 
 	if (fd < 0)
 		return error__set(err, error__errno(), "%m");
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/%s", jvm->tmp,
-		 socket_name);
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	/* The protocol's version, the command and three arguments, each ended by a NUL. */
 	buf__printf(&text, "1%cload%c%s%ctrue%c%c", 0, 0, agent, 0, 0, 0);
-	if (connect(fd, (struct sockaddr *)&address, sizeof(address)) ||
-	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }))
+	ret = jvm__connect(jvm, fd, socket_name);
+	if (ret)
+		error__format(err, "/tmp/%s: %s", socket_name, strerror(-ret));
+	else if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }))
 		ret = error__set(err, error__errno(), "/tmp/%s: %m", socket_name);
 	else if (peer.pid != jvm->pid)
 		ret = error__set(err, -EPERM, "/tmp/%s belongs to another process", socket_name);
@@ -136,7 +208,7 @@ static int jvm__load_copy(const struct jvm *jvm, const char *socket_name, const 
 	if (!fstatvfs(dir, &mount) && !(mount.f_flag & ST_NOEXEC) &&
 	    !jvm__create(jvm, dir, str__basename(copy), image)) {
 		ret = jvm__request_load(jvm, socket_name, copy, err);
-		unlinkat(dir, str__basename(copy), 0);
+		jvm__remove(jvm, dir, str__basename(copy));
 	}
 	close(dir);
 	return ret;
@@ -200,7 +272,7 @@ static int jvm__give_agent(struct jvm *jvm, struct error *err)
 
 void jvm__attach(pid_t pid, struct diag *diag)
 {
-	struct jvm jvm = { .pid = pid };
+	struct jvm jvm = { .pid = pid, .group = file_group_of(pid) };
 	struct error err;
 
 	if (!process__status(pid, &jvm.status))
