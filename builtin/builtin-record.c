@@ -13,6 +13,8 @@
 
 #define MEGABYTE       (1024.0 * 1024.0)
 #define MAX_ZSTD_LEVEL 22
+/* How long a command that was asked to end may still take once the file is complete. */
+#define LAST_WAIT_MS 3000
 
 struct record_command {
 	struct host host;
@@ -189,6 +191,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_BOOL('a', "all-cpus", &o->target.all_cpus, "record every task on every CPU"),
 		OPT_STRING('C', "cpu", &o->target.cpus, "list", "record on these CPUs"),
 		OPT_STRING('p', "pid", &o->target.pids, "list", "record these processes"),
+		OPT_BOOL(0, "children", &o->target.children, "with -p, also record the children that they have already"),
 		OPT_STRING('t', "tid", &o->target.tids, "list", "record these threads"),
 		OPT_STRING('u', "uid", &o->target.user, "user", "record this user's processes"),
 		OPT_CALLBACK('G', "cgroup", events, ARG_REQUIRED, "names", "limit the events so far to these cgroups", parse_cgroups),
@@ -363,7 +366,6 @@ static int record_command__run(struct record_command *command)
 /* As the command ended, or by the signal that stopped the recording, as perf does. */
 static int pass_on_status(struct workload *workload, int stop_signal)
 {
-	workload__wait(workload, -1);
 	if (WIFSIGNALED(workload->status) && !stop_signal) {
 		stop_signal = WTERMSIG(workload->status);
 		builtin__fail("%s: %s", workload->name, strsignal(stop_signal));
@@ -395,11 +397,13 @@ int cmd_record(int argc, const char **argv)
 	status = record_command__run(&command);
 	workload = rec->workload;
 	stop_signal = rec->stop_signal;
+	recorder__exit(rec);
+	if (!status)
+		workload__wait_or_leave(&workload, LAST_WAIT_MS, &command.diag);
 	/* Our own request to end is no failure of the command's. */
 	if (workload.asked_to_end && WIFSIGNALED(workload.status) &&
 	    WTERMSIG(workload.status) == SIGTERM)
 		workload.status = 0;
-	recorder__exit(rec);
 	launch__exit(&command.launch);
 	diag__exit(&command.diag);
 	host__exit(&command.host);

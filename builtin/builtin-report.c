@@ -105,7 +105,13 @@ static int report_command__print(struct report_command *command, const struct re
 
 static const char *why_no_samples(const struct analysis *analysis)
 {
-	if (!analysis->session.recording.counts[PERF_RECORD_SAMPLE])
+	const struct recording *recording = &analysis->session.recording;
+	struct span member;
+
+	if (!recording->counts[PERF_RECORD_SAMPLE] &&
+	    bundle__find(&recording->bundle, CHILDREN_LEFT_OUT_MEMBER, &member))
+		return "; -p left out the process's children, so record again with --children";
+	if (!recording->counts[PERF_RECORD_SAMPLE])
 		return "; record for longer or with a higher -F";
 	return analysis->profile_options.event_switch ? " while the switch is on" :
 							" on those CPUs or in those times";

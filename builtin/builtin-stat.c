@@ -149,12 +149,12 @@ static bool stat__wait(struct stat_command *stat, struct workload *workload, u64
 }
 
 /* Its user and system time are known only after this. */
-static void end_command(struct workload *workload)
+static void end_command(struct stat_command *stat, struct workload *workload)
 {
 	if (workload->asked_to_end)
 		return;
 	workload__stop(workload);
-	workload__wait(workload, END_WAIT_MS);
+	workload__wait_or_leave(workload, END_WAIT_MS, &stat->diag);
 }
 
 /* Runs the shell command of --pre or --post, if there is one. */
@@ -174,7 +174,7 @@ static int stat__run_aside(struct stat_command *stat, const char *option, const 
 	while (!ret && !stat->stop_signal && !workload__wait(&shell, TICK_MS))
 		stat__take_signals(stat);
 	stat__take_signals(stat);
-	end_command(&shell);
+	end_command(stat, &shell);
 	if (!ret && shell.status && !stat->stop_signal)
 		return error__set(err, -ECHILD,
 				  "%s '%s': it failed; mend it, or end it with '|| true'", option,
@@ -230,7 +230,7 @@ static void stat__measure(struct stat_command *stat, struct workload *workload, 
 		if (over)
 			evlist__enable(&stat->events, false);
 		if (over && !stat->interval_ms)
-			end_command(workload);
+			end_command(stat, workload);
 		stat__read(stat, workload, now - last);
 		last = now;
 		if (stat->interval_ms)
@@ -239,7 +239,7 @@ static void stat__measure(struct stat_command *stat, struct workload *workload, 
 	if (stat->table)
 		vec__push(&stat->seconds, (double)(last - start) / NSEC_PER_SEC);
 	if (stat->interval_ms && stat->summary) {
-		end_command(workload);
+		end_command(stat, workload);
 		counts__rewind(&stat->counts);
 		stat__read(stat, workload, last - start);
 		stat->layout.time = 0;
@@ -281,7 +281,7 @@ static int stat__run_once(struct stat_command *stat, struct error *err)
 	if (!ret)
 		stat__measure(stat, &workload, start);
 	evlist__close(&stat->events);
-	end_command(&workload);
+	end_command(stat, &workload);
 	if (WIFSIGNALED(workload.status) && !workload.asked_to_end)
 		stat->status = 128 + WTERMSIG(workload.status);
 	else
@@ -420,6 +420,9 @@ static int stat__prepare(struct stat_command *stat, struct error *err)
 	ret = target__init(&stat->target, &stat->host, &stat->where, stat->argv, err);
 	if (ret)
 		return ret;
+	/* Counts for a program to read go to the same stream. */
+	if (!stat->layout.separator && !stat->layout.json)
+		target__note_left_out(&stat->target, "--children", &stat->diag);
 	ret = stat__choose_aggregates(stat, err);
 	if (ret)
 		return ret;
@@ -470,6 +473,7 @@ int cmd_stat(int argc, const char **argv)
 		OPT_BOOL('a', "all-cpus", &stat.where.all_cpus, "count every task on every CPU"),
 		OPT_STRING('C', "cpu", &stat.where.cpus, "list", "count on these CPUs"),
 		OPT_STRING('p', "pid", &stat.where.pids, "list", "count these processes"),
+		OPT_BOOL(0, "children", &stat.where.children, "with -p, also count the children that they have already"),
 		OPT_STRING('t', "tid", &stat.where.tids, "list", "count these threads"),
 		OPT_BOOL('i', "no-inherit", &stat.no_inherit, "leave out new threads and children"),
 		OPT_BOOL('A', "no-aggr", &stat.by[AGGREGATE_CPU], "show each CPU"),

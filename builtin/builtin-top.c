@@ -270,6 +270,8 @@ int cmd_top(int argc, const char **argv)
 	struct filter_options *filter = &top.analysis.filter_options;
 	const struct option options[] = {
 		OPT_STRING('p', "pid", &record->target.pids, "list", "profile these processes"),
+		OPT_BOOL(0, "descendants", &record->target.children,
+			 "with -p, also profile the children that they have already"),
 		OPT_STRING('t', "tid", &record->target.tids, "list", "profile these threads"),
 		OPT_STRING('u', "uid", &record->target.user, "user",
 			   "profile this user's processes"),

@@ -8,6 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "base/sort.h"
+
 void procfs__list_ids(const struct host *host, const char *dir, u32_vec *ids)
 {
 	__autofree char *path = xasprintf("%s/%s", host->procfs, dir);
@@ -90,6 +93,76 @@ static int target__add_user(struct target *target, struct host *host, const char
 	return target->threads.nr ? 0 : error__set(err, -ESRCH, "user %s runs no process", user);
 }
 
+/* Returns 0 for a process that has ended. Its state and parent follow its name in brackets. */
+static u32 parent_of(const struct host *host, u32 pid)
+{
+	__autofree char *path = xasprintf("%s/%u/stat", host->procfs, pid);
+	struct buf text = { 0 };
+	const char *end = file__read(path, 1 << 16, &text) ? NULL : strrchr(buf__str(&text), ')');
+	u32 parent = end && strlen(end) > 4 && end[2] != 'Z' ? strtoul(end + 4, NULL, 10) : 0;
+
+	buf__exit(&text);
+	return parent;
+}
+
+/* Appends the descendants of the target's processes, but for those among them and for ourselves. */
+static void target__find_descendants(const struct target *target, const struct host *host,
+				     u32_vec *found)
+{
+	VEC(struct keyed) by_parent = { 0 };
+	u32_vec pids = { 0 }, family = { 0 };
+	struct u64map seen = { 0 };
+
+	procfs__list_ids(host, "", &pids);
+	vec__for_each(pid, &pids)
+		vec__push(&by_parent, (struct keyed){ parent_of(host, *pid), *pid });
+	keyed__sort(by_parent.items, by_parent.nr);
+	*u64map__slot(&seen, getpid()) = 0;
+	vec__for_each(thread, &target->threads) {
+		if (u64map__get(&seen, thread->pid) == NO_ID)
+			vec__push(&family, thread->pid);
+		*u64map__slot(&seen, thread->pid) = 0;
+	}
+	for (size_t next = 0; next < family.nr; next++) {
+		u32 parent = family.items[next];
+
+		for (size_t i = vec__count_at_most(&by_parent, key, parent - 1);
+		     i < by_parent.nr && by_parent.items[i].key == parent; i++) {
+			u32 child = by_parent.items[i].value;
+
+			if (u64map__get(&seen, child) != NO_ID)
+				continue;
+			*u64map__slot(&seen, child) = 0;
+			vec__push(&family, child);
+			vec__push(found, child);
+		}
+	}
+	u64map__exit(&seen);
+	vec__exit(&family);
+	vec__exit(&pids);
+	vec__exit(&by_parent);
+}
+
+static void target__add_descendants(struct target *target, const struct host *host, bool wanted)
+{
+	u32_vec pids = { 0 };
+
+	target__find_descendants(target, host, &pids);
+	target->nr_left_out = wanted ? 0 : pids.nr;
+	for (size_t i = 0; wanted && i < pids.nr; i++)
+		target__add_process(target, host, (pid_t)pids.items[i]);
+	vec__exit(&pids);
+}
+
+void target__note_left_out(const struct target *target, const char *option, struct diag *diag)
+{
+	if (target->nr_left_out)
+		diag__note(diag, "-p leaves out %zu child process%s running already; add %s for %s",
+			   target->nr_left_out,
+			   target->nr_left_out > 1 ? "es that are" : " that is", option,
+			   target->nr_left_out > 1 ? "them" : "it");
+}
+
 static int compare_threads(const void *left, const void *right)
 {
 	const struct target_thread *a = left, *b = right;
@@ -126,10 +199,16 @@ int target__init(struct target *target, struct host *host, const struct target_o
 	target->system_wide =
 		!target->attached && (options->all_cpus || options->cpus || !has_command);
 	target->any_cpu = options->per_thread && !target->system_wide && !options->cpus;
+	if (options->children && !options->pids)
+		return error__set(
+			err, -EINVAL,
+			"children are followed only from a running process; name one with -p");
 	host__online_cpus(host, &target->online);
 	ret = target__choose_cpus(target, options->cpus, err);
 	if (!ret && options->pids)
 		ret = target__add_ids(target, host, options->pids, true, err);
+	if (!ret && options->pids)
+		target__add_descendants(target, host, options->children);
 	if (!ret && options->tids)
 		ret = target__add_ids(target, host, options->tids, false, err);
 	if (!ret && options->user && !options->pids && !options->tids)

@@ -10,6 +10,7 @@
 struct target_options {
 	const char *pids, *tids, *user, *cpus;
 	bool all_cpus;
+	bool children;	 /* the descendants that those processes have now, too */
 	bool per_thread; /* one counter for each thread, and not one for each thread and CPU */
 };
 
@@ -23,12 +24,16 @@ struct target {
 	bool any_cpu;	  /* counters follow their thread from CPU to CPU */
 	u32_vec cpus, online;
 	VEC(struct target_thread) threads;
+	size_t nr_left_out; /* descendants of the chosen processes */
 };
 
 /* With neither a choice in @options nor a command, the target is the whole machine. */
 int target__init(struct target *target, struct host *host, const struct target_options *options,
 		 bool has_command, struct error *err);
 void target__exit(struct target *target);
+
+/* Says so if descendants are left out. @option is what the command calls for them. */
+void target__note_left_out(const struct target *target, const char *option, struct diag *diag);
 
 /* Whether it is the command that is measured, so that the caller has to add its thread. */
 static inline bool target__is_command(const struct target *target)

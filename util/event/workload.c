@@ -165,9 +165,20 @@ void workload__stop(struct workload *workload)
 	if (workload->held) {
 		close(workload->socket);
 		workload->held = false;
+		kill(workload->pid, SIGCONT);
 		workload__wait(workload, -1);
 	} else if (workload->pid && !workload__wait(workload, 0)) {
 		kill(workload->pid, SIGTERM);
+		kill(workload->pid, SIGCONT); /* a stopped process acts on no signal */
 		workload->asked_to_end = true;
 	}
+}
+
+void workload__wait_or_leave(struct workload *workload, int timeout_ms, struct diag *diag)
+{
+	if (workload->pid && !workload__wait(workload, timeout_ms))
+		diag__note(
+			diag,
+			"%s has not ended on SIGTERM, and is left running; to end it, use 'kill -KILL %d'",
+			workload->name, workload->pid);
 }

@@ -47,7 +47,9 @@ int workload__prepare(struct workload *workload, const struct workload_options *
 int workload__start(struct workload *workload, struct error *err);
 /* Whether it has ended; waits for that up to @timeout_ms, or for ever if that is negative. */
 bool workload__wait(struct workload *workload, int timeout_ms);
-/* Asks a running one to end, and dismisses one that is still held. */
+/* Asks one that runs or is stopped to end, and dismisses one that is still held. */
 void workload__stop(struct workload *workload);
+/* Waits that long for one that was asked to end. One that will not is left running, with a note. */
+void workload__wait_or_leave(struct workload *workload, int timeout_ms, struct diag *diag);
 
 #endif

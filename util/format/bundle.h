@@ -13,6 +13,9 @@
 #include "base/error.h"
 #include "base/strpool.h"
 
+/* An empty member, which says that the processes of -p had children that were not recorded. */
+#define CHILDREN_LEFT_OUT_MEMBER "children-left-out"
+
 /* A zeroed bundle is empty. It points into the bytes it was parsed from. */
 struct bundle {
 	struct strpool names;

@@ -9,6 +9,7 @@ static const struct stage_ops *const *const stages[NR_PHASES] = {
 		&forks_stage,		/* before all that ask the process table */
 		&stand_ins_stage,	/* before all that look for a jitdump's marker */
 		&jit_files_stage,
+		&children_stage,
 		&jit_attach_stage,
 		&jit_guard_stage,
 		&probes_stage,

@@ -32,5 +32,6 @@ extern const struct stage_ops bpf_event_stage, build_id_stage, cgroups_stage, co
 	counter_sums_stage, file_stage, forks_stage, jit_attach_stage, jit_files_stage,
 	jit_guard_stage, kcore_stage, kernel_stage, off_cpu_stage, overwrite_stage, probes_stage,
 	stand_ins_stage, unwind_stage;
+extern const struct stage_ops children_stage;
 
 #endif
