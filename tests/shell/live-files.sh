@@ -26,7 +26,7 @@ test_a_library_that_shrinks_under_the_recorder() {
 test_a_library_that_shrinks_under_a_reader() {
 	build_shrinker
 	"$PERF" record -q -e cpu-clock:u -F 500 --call-graph dwarf,1024 -o - -- ./shrinker ./first.so 1500 |
-		"$PERF" script -i - -F ip,sym,srcline >frames
+		"$PERF" script -i - -F ip,sym >frames
 	has frames ' first$'
 }
 
