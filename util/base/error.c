@@ -27,13 +27,28 @@ void diag__exit(struct diag *diag)
 {
 	pthread_mutex_destroy(&diag->lock);
 	u64map__exit(&diag->seen);
+	u64map__exit(&diag->seen_before);
+}
+
+/* Returns whether the text with this @hash was known already. */
+static bool diag__remember(struct diag *diag, u64 hash)
+{
+	bool known = u64map__get(&diag->seen, hash) != NO_ID ||
+		     u64map__get(&diag->seen_before, hash) != NO_ID;
+
+	*u64map__slot(&diag->seen, hash) = 0;
+	if (diag->seen.nr >= DIAG_MEMORY) {
+		u64map__exit(&diag->seen_before);
+		diag->seen_before = diag->seen;
+		diag->seen = (struct u64map){ 0 };
+	}
+	return known;
 }
 
 void diag__say(struct diag *diag, enum diag_level level, const char *format, ...)
 {
 	char text[2048];
 	va_list args;
-	u32 *seen;
 
 	if (!diag || diag->verbose < (level == DIAG_DEBUG))
 		return;
@@ -42,10 +57,7 @@ void diag__say(struct diag *diag, enum diag_level level, const char *format, ...
 	va_end(args);
 
 	pthread_mutex_lock(&diag->lock);
-	seen = u64map__slot(&diag->seen, hash_bytes(text, strlen(text)));
-	if (*seen == NO_ID) {
-		*seen = 1;
+	if (!diag__remember(diag, hash_bytes(text, strlen(text))))
 		diag->print(diag, level, text);
-	}
 	pthread_mutex_unlock(&diag->lock);
 }

@@ -4,7 +4,8 @@
  *
  * A function that fails returns a negative errno and fills the caller's struct error with one
  * line: the file, the cause and the way out. What is worth saying but stops nothing goes to a
- * struct diag, which drops repeats and is safe across threads.
+ * struct diag, which drops repeats and is safe across threads. It may forget a text once
+ * DIAG_MEMORY others have come since.
  */
 #ifndef LIVEPERF_BASE_ERROR_H
 #define LIVEPERF_BASE_ERROR_H
@@ -35,6 +36,8 @@ static inline int error__errno(void)
 	return code < 0 ? code : -EIO;
 }
 
+#define DIAG_MEMORY 4096
+
 enum diag_level {
 	DIAG_WARNING, /* the result may be wrong or partial */
 	DIAG_NOTE,    /* something was done for the user, or could be */
@@ -45,7 +48,8 @@ struct diag {
 	void (*print)(struct diag *diag, enum diag_level level, const char *text);
 	int verbose; /* below 0 shows nothing, above 0 adds DIAG_DEBUG */
 	pthread_mutex_t lock;
-	struct u64map seen;
+	struct u64map seen,
+		seen_before; /* hashes of texts; the first becomes the second when full */
 };
 
 void diag__init(struct diag *diag, void (*print)(struct diag *, enum diag_level, const char *));

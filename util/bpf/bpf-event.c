@@ -28,6 +28,43 @@ void bpf_event__capture_loads(struct bpf_store *store, struct span records)
 	}
 }
 
+static bool is_loaded(u32 id)
+{
+	u32 next = id - 1;
+
+	return !bpf__next_program(&next) && next == id;
+}
+
+static void keep_program(struct bpf_store *kept, struct bpf_store *store,
+			 const struct bpf_program_info *program)
+{
+	const struct bpf_btf_blob *btf = bpf_store__btf(store, program->info.btf_id);
+
+	bpf_store__insert_program(kept, xmemdup(program, sizeof(*program) + program->size));
+	if (btf && !bpf_store__btf(kept, btf->id))
+		bpf_store__insert_btf(kept, xmemdup(btf, sizeof(*btf) + btf->size));
+}
+
+void bpf_event__forget_unloaded(struct bpf_store *store, size_t nr_recent)
+{
+	const struct bpf_program_info *program;
+	struct bpf_store other;
+	struct bpf_index programs, btfs;
+
+	bpf_store__init(&other);
+	for (size_t i = 0; (program = bpf_store__program_at(store, i)); i++) {
+		if (i + nr_recent >= store->programs.items.nr || is_loaded(program->info.id))
+			keep_program(&other, store, program);
+	}
+	programs = other.programs;
+	btfs = other.btfs;
+	other.programs = store->programs;
+	other.btfs = store->btfs;
+	store->programs = programs;
+	store->btfs = btfs;
+	bpf_store__exit(&other);
+}
+
 static size_t begin_ksymbol(struct buf *out, u64 address, u32 size, u16 type)
 {
 	size_t start = record__begin(out, PERF_RECORD_KSYMBOL, 0);

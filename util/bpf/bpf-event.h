@@ -19,6 +19,12 @@ int bpf_event__check_access(void);
 void bpf_event__capture_loads(struct bpf_store *store, struct span records);
 
 /*
+ * Drops the programs that are no longer loaded, but for the @nr_recent that were captured last, and
+ * the BTF that only they had. Nothing else may be using @store.
+ */
+void bpf_event__forget_unloaded(struct bpf_store *store, size_t nr_recent);
+
+/*
  * Captures and describes every program that is loaded. Returns whether any is of a type that may
  * have a trampoline or a dispatcher.
  */

@@ -89,6 +89,12 @@ test_off_cpu() {
 	equal "$("$PERF" script -F ip,sym | grep -c ' nap$')" 3
 }
 
+test_off_cpu_waits_that_outlast_sweeps() {
+	record --off-cpu -e dummy -- sh -c 'sleep 100 & sleep 7'
+	"$PERF" script -F comm,period >out
+	equal "$(awk '$1 == "sleep" && $2 > 5e9' out | wc -l)" 2 "the number of long waits"
+}
+
 test_output_through_a_pipe_as_it_happens() {
 	cat >tick.c <<-'END'
 		#include <liveperf.h>

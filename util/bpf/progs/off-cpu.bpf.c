@@ -20,7 +20,8 @@ struct task_struct___old {
 	__builtin_preserve_field_info(((struct task_struct *)0)->pid, BPF_FIELD_BYTE_OFFSET)
 #include "liveperf-tasks.h"
 
-#define TASK_DEAD_OR_IDLE 0x480
+#define TASK_DEAD   0x80
+#define TASK_NOLOAD 0x400
 
 char LICENSE[] SEC("license") = "GPL";
 
@@ -51,7 +52,10 @@ static void note_blocking(void *ctx, struct task_struct *task, __u64 now)
 			     BPF_CORE_READ((struct task_struct___old *)task, state);
 	struct off_cpu_wait wait = { (__u32)bpf_get_current_pid_tgid(), now };
 
-	if (!state || state & TASK_DEAD_OR_IDLE || !wait.tid ||
+	/* The kernel may have skipped this program when the thread last woke up. */
+	if (state & TASK_DEAD)
+		bpf_map_delete_elem(&blocked, &wait.tid);
+	if (!state || state & (TASK_DEAD | TASK_NOLOAD) || !wait.tid ||
 	    bpf_perf_event_output(ctx, &liveperf_events, BPF_F_CURRENT_CPU, &wait, sizeof(wait)))
 		return;
 	if (bpf_map_update_elem(&blocked, &wait.tid, &wait.start, BPF_ANY))

@@ -16,12 +16,15 @@
 #include "record/stages/table.h"
 
 #define SIDE_RING_PAGES 16
+/* How many of the latest programs stay for certain, where unloaded ones are forgotten. */
+#define RECENT_PROGRAMS 1024
 
 struct bpf_stage {
 	struct stage stage;
 	bool initialized;
 	bool active; /* the kernel is sampled, and lets us look at its programs */
 	struct bpf_store store;
+	size_t nr_kept; /* when unloaded programs were last forgotten */
 	struct evlist side;
 	struct rings rings;
 	struct task capturer;
@@ -39,17 +42,11 @@ static void take_side_records(void *ctx, struct span records)
 	buf__add(&self->queue, records.data, records.size);
 }
 
-/* Hands the queue over to @taken, unless that is NULL. */
-static void bpf_stage__drain(struct bpf_stage *self, struct buf *taken)
+/* The caller holds the lock. */
+static void bpf_stage__drain(struct bpf_stage *self)
 {
-	pthread_mutex_lock(&self->lock);
 	vec__for_each(ring, &self->rings.all)
 		ring__drain(ring, take_side_records, self);
-	if (taken) {
-		*taken = self->queue;
-		self->queue = (struct buf){ 0 };
-	}
-	pthread_mutex_unlock(&self->lock);
 }
 
 static void capture_until_stopped(void *ctx)
@@ -63,8 +60,11 @@ static void capture_until_stopped(void *ctx)
 	vec__push(&fds, (struct pollfd){ .fd = self->stop_fd, .events = POLLIN });
 	vec__for_each(counter, &self->side.events.items[0]->counters)
 		vec__push(&fds, (struct pollfd){ .fd = counter->fd, .events = POLLIN });
-	while (poll(fds.items, fds.nr, -1) >= 0 && !fds.items[0].revents)
-		bpf_stage__drain(self, NULL);
+	while (poll(fds.items, fds.nr, -1) >= 0 && !fds.items[0].revents) {
+		pthread_mutex_lock(&self->lock);
+		bpf_stage__drain(self);
+		pthread_mutex_unlock(&self->lock);
+	}
 	vec__exit(&fds);
 }
 
@@ -165,19 +165,38 @@ static void bpf_stage__adopt(struct bpf_stage *self, const struct record *record
 	record__end(&self->out, start, evlist__first_evsel(self->stage.ctx->events), &id);
 }
 
-static int bpf_stage__end_round(struct stage *stage, struct error *err __maybe_unused)
+/* Moves all the records that there are to ->out. The caller holds the lock. */
+static void bpf_stage__take_queue(struct bpf_stage *self)
 {
-	struct bpf_stage *self = container_of(stage, struct bpf_stage, stage);
 	struct record record;
-	struct buf taken;
 
-	bpf_stage__drain(self, &taken);
+	bpf_stage__drain(self);
 	self->out.len = 0;
-	for (struct span rest = buf__span(&taken); records__next(&rest, &record);) {
+	for (struct span rest = buf__span(&self->queue); records__next(&rest, &record);) {
 		if (record.type == PERF_RECORD_KSYMBOL || record.type == PERF_RECORD_BPF_EVENT)
 			bpf_stage__adopt(self, &record);
 	}
-	buf__exit(&taken);
+	self->queue.len = 0;
+}
+
+/* A file grows with its samples anyway, and needs every program that they may be in. */
+static bool keeps_every_program(const struct record_options *options)
+{
+	return options->output && !options->overwrite && !record_options__write_to_stdout(options);
+}
+
+static int bpf_stage__end_round(struct stage *stage, struct error *err __maybe_unused)
+{
+	struct bpf_stage *self = container_of(stage, struct bpf_stage, stage);
+
+	pthread_mutex_lock(&self->lock);
+	bpf_stage__take_queue(self);
+	if (self->store.programs.items.nr >= self->nr_kept + RECENT_PROGRAMS &&
+	    !keeps_every_program(stage->ctx->options)) {
+		bpf_event__forget_unloaded(&self->store, RECENT_PROGRAMS);
+		self->nr_kept = self->store.programs.items.nr;
+	}
+	pthread_mutex_unlock(&self->lock);
 	stage__emit(stage, buf__span(&self->out));
 	return 0;
 }
@@ -187,15 +206,16 @@ static int bpf_stage__end_slice(struct stage *stage, struct slice *slice,
 {
 	struct bpf_stage *self = container_of(stage, struct bpf_stage, stage);
 
-	/* The next slice starts from what is loaded then. */
+	/* No load stays queued without its program. The next slice starts from what is loaded. */
 	pthread_mutex_lock(&self->lock);
+	bpf_stage__take_queue(self);
 	if (slice)
 		bpf_store__write(&self->store, &slice->writer);
-	if (!self->queue.len) {
-		bpf_store__exit(&self->store);
-		bpf_store__init(&self->store);
-	}
+	bpf_store__exit(&self->store);
+	bpf_store__init(&self->store);
+	self->nr_kept = 0;
 	pthread_mutex_unlock(&self->lock);
+	stage__emit(stage, buf__span(&self->out));
 	return 0;
 }
 

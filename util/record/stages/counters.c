@@ -5,16 +5,29 @@
  * counter-deltas turns totals into growth, and counter-sums, which comes after whatever drops
  * samples, adds that growth up anew for each slice.
  */
+#include <signal.h>
+
 #include "record/stages/table.h"
+
+/* The least number of new totals between two searches for those of ended threads. */
+#define SWEEP_STEP 2048
+
+/* The thread that a total is of. */
+struct total_owner {
+	pid_t tid;	/* 0 for a counter that is not inherited */
+	bool has_ended; /* as the last sweep found, and it has had no sample since */
+};
 
 struct counters_stage {
 	struct stage stage;
 	struct read_totals totals;
+	VEC(struct total_owner) owners; /* parallel to the totals of counter-deltas */
+	size_t sweep_at;
 	struct buf copy;
 };
 
 /* Returns what to write in the place of @value. */
-typedef u64 counter_rule(struct read_totals *totals, const struct read_value *value,
+typedef u64 counter_rule(struct counters_stage *self, const struct read_value *value,
 			 const struct evsel *evsel, const struct sample *sample);
 
 static struct counters_stage *to_counters_stage(struct stage *stage)
@@ -43,7 +56,7 @@ static struct span counters_stage__rewrite(struct stage *stage, struct span reco
 		if (!evsel || !evsel__has(evsel, PERF_SAMPLE_READ))
 			continue;
 		for (size_t i = 0; sample__read_value(evsel, &sample, i, &read); i++) {
-			u64 value = rule(&self->totals, &read, evsel, &sample);
+			u64 value = rule(self, &read, evsel, &sample);
 
 			memcpy((u8 *)read.bytes, &value, sizeof(value));
 		}
@@ -51,15 +64,63 @@ static struct span counters_stage__rewrite(struct stage *stage, struct span reco
 	return buf__span(&self->copy);
 }
 
-static struct span counter_deltas__process(struct stage *stage, struct span records)
+static u64 take_growth(struct counters_stage *self, const struct read_value *value,
+		       const struct evsel *evsel, const struct sample *sample)
 {
-	return counters_stage__rewrite(stage, records, read_totals__advance);
+	size_t index =
+		read_totals__find(&self->totals, value, evsel, sample) - self->totals.totals.items;
+
+	if (index == self->owners.nr)
+		vec__push(&self->owners,
+			  (struct total_owner){ .tid = evsel->attr.inherit ? sample->tid : 0 });
+	self->owners.items[index].has_ended = false;
+	return read_totals__advance(&self->totals, value, evsel, sample);
 }
 
-static u64 add_to_total(struct read_totals *totals, const struct read_value *value,
+/* A thread's last samples may still be on their way, so its total stays for one more sweep. */
+static void counter_deltas__sweep(struct counters_stage *self)
+{
+	struct read_totals old = self->totals;
+	__autofree struct total_owner *owners = self->owners.items;
+	size_t nr_running = 0;
+
+	self->totals = (struct read_totals){ 0 };
+	self->owners = (typeof(self->owners)){ 0 };
+	for (size_t i = 0; i < old.by_counter.cap; i++) {
+		const struct u64map_slot *slot = &old.by_counter.slots[i];
+		struct total_owner owner;
+
+		if (!slot->used || owners[slot->value].has_ended)
+			continue;
+		owner = owners[slot->value];
+		owner.has_ended = owner.tid > 0 && kill(owner.tid, 0) && errno == ESRCH;
+		nr_running += !owner.has_ended;
+		*u64map__slot(&self->totals.by_counter, slot->key) = self->owners.nr;
+		vec__push(&self->totals.totals, old.totals.items[slot->value]);
+		vec__push(&self->owners, owner);
+	}
+	read_totals__exit(&old);
+	self->sweep_at = self->owners.nr + nr_running;
+}
+
+static int counter_deltas__end_round(struct stage *stage, struct error *err __maybe_unused)
+{
+	struct counters_stage *self = to_counters_stage(stage);
+
+	if (self->owners.nr >= self->sweep_at + SWEEP_STEP)
+		counter_deltas__sweep(self);
+	return 0;
+}
+
+static struct span counter_deltas__process(struct stage *stage, struct span records)
+{
+	return counters_stage__rewrite(stage, records, take_growth);
+}
+
+static u64 add_to_total(struct counters_stage *self, const struct read_value *value,
 			const struct evsel *evsel, const struct sample *sample)
 {
-	u64 *total = read_totals__find(totals, value, evsel, sample);
+	u64 *total = read_totals__find(&self->totals, value, evsel, sample);
 
 	*total += value->value;
 	return *total;
@@ -80,6 +141,7 @@ static int counter_sums__begin_slice(struct stage *stage, struct slice *slice __
 static void counters_stage__exit(struct stage *stage)
 {
 	read_totals__exit(&to_counters_stage(stage)->totals);
+	vec__exit(&to_counters_stage(stage)->owners);
 	buf__exit(&to_counters_stage(stage)->copy);
 }
 
@@ -93,6 +155,7 @@ const struct stage_ops counter_deltas_stage = {
 	.size = sizeof(struct counters_stage),
 	.is_wanted = counters_stage__is_wanted,
 	.process = counter_deltas__process,
+	.end_round = counter_deltas__end_round,
 	.exit = counters_stage__exit,
 };
 

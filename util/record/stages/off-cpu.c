@@ -4,9 +4,9 @@
  * the recording asks for. It is held back here until the wait ends, and then goes out among the
  * others, with that time, and the length of the wait as its period.
  */
-#include "bpf/progs/off-cpu.h"
 #include "base/clock.h"
 #include "base/paths.h"
+#include "record/open-waits.h"
 #include "record/stages/probe-setup.h"
 #include "record/stages/table.h"
 
@@ -15,6 +15,7 @@
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
 
 #define TRACER_FRAMES 2
+#define SWEEP_NS      (2 * NSEC_PER_SEC)
 
 #ifdef __aarch64__
 #define IP_REGISTER 32
@@ -34,8 +35,9 @@ struct off_cpu_stage {
 	struct probe probe;
 	struct event *event;
 	struct ring_buffer *ring;
-	struct buf held, passed;
-	VEC(struct off_cpu_wait) ended; /* for two rounds, since its sample may be read later */
+	struct open_waits waits;
+	u64 next_sweep;
+	struct buf passed, completed;
 };
 
 static int off_cpu_stage__add_events(struct stage *stage, struct evlist *events, struct error *err)
@@ -61,44 +63,6 @@ static int off_cpu_stage__add_events(struct stage *stage, struct evlist *events,
 	self->event->evsel.attr.sample_type &= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	self->event->evsel.attr.sample_type |= SAMPLE_FIELDS;
 	return 0;
-}
-
-static int take_wait(void *ctx, void *data, size_t size __maybe_unused)
-{
-	struct off_cpu_stage *self = ctx;
-
-	memcpy(vec__add(&self->ended), data, sizeof(struct off_cpu_wait));
-	return 0;
-}
-
-static int off_cpu_stage__start(struct stage *stage, struct error *err)
-{
-	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
-	int ret = stage__load_probe(stage, &self->probe, err);
-
-	if (ret)
-		return ret;
-	ret = probe__connect_output(&self->probe, self->event, err);
-	if (ret)
-		return ret;
-	self->ring = ring_buffer__new(probe__map_fd(&self->probe, "waits"), take_wait, self, NULL);
-	if (!self->ring)
-		return error__set(err, error__errno(), "--off-cpu: cannot map its buffer: %m");
-	return probe__attach(&self->probe, err);
-}
-
-static struct span off_cpu_stage__process(struct stage *stage, struct span records)
-{
-	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
-	struct record record;
-
-	self->passed.len = 0;
-	while (records__next(&records, &record)) {
-		bool ours = stage__is_sample_of(stage, &record, self->event);
-
-		buf__add(ours ? &self->held : &self->passed, record.data, record.size);
-	}
-	return buf__span(&self->passed);
 }
 
 /* The call that blocked, which says more than the scheduler does; 0 for a kernel thread. */
@@ -151,57 +115,97 @@ static void add_sample(const struct record *record, const struct sample *sample,
 	buf__add(out, rest, record->data + record->size - rest);
 }
 
-/* If @last, threads that are still blocked count until now. */
-static void off_cpu_stage__release(struct off_cpu_stage *self, bool last)
+static void off_cpu_stage__complete(void *ctx, struct span bytes, const struct off_cpu_wait *wait)
 {
+	struct off_cpu_stage *self = ctx;
 	const struct evsel *evsel = &self->event->evsel;
-	struct buf waiting = { 0 }, out = { 0 };
-	size_t old = self->ended.nr;
-	struct u64map by_start = { 0 };
+	struct record record = record__at(bytes.data, false);
+	struct sample sample;
+
+	if (!sample__decode(evsel, &record, &sample))
+		add_sample(&record, &sample, user_address(&sample, evsel->attr.sample_regs_user),
+			   wait, &self->completed);
+}
+
+static bool off_cpu_stage__is_blocked(void *ctx, const struct off_cpu_wait *wait)
+{
+	struct off_cpu_stage *self = ctx;
+	u64 since;
+
+	return !bpf_map_lookup_elem(probe__map_fd(&self->probe, "blocked"), &wait->tid, &since) &&
+	       since == wait->start;
+}
+
+static void off_cpu_stage__hold(struct off_cpu_stage *self, const struct record *record)
+{
+	struct off_cpu_wait wait;
+	struct sample sample;
+
+	if (sample__decode(&self->event->evsel, record, &sample) || sample.raw.size < sizeof(wait))
+		return;
+	memcpy(&wait, sample.raw.data, sizeof(wait));
+	open_waits__add_sample(&self->waits, &wait, (struct span){ record->data, record->size });
+}
+
+static int take_wait(void *ctx, void *data, size_t size __maybe_unused)
+{
+	struct off_cpu_stage *self = ctx;
+
+	open_waits__add_end(&self->waits, data);
+	return 0;
+}
+
+static int off_cpu_stage__start(struct stage *stage, struct error *err)
+{
+	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
+	int ret = stage__load_probe(stage, &self->probe, err);
+
+	if (ret)
+		return ret;
+	ret = probe__connect_output(&self->probe, self->event, err);
+	if (ret)
+		return ret;
+	self->waits = (struct open_waits){ .complete = off_cpu_stage__complete,
+					   .goes_on = off_cpu_stage__is_blocked,
+					   .ctx = self };
+	self->ring = ring_buffer__new(probe__map_fd(&self->probe, "waits"), take_wait, self, NULL);
+	if (!self->ring)
+		return error__set(err, error__errno(), "--off-cpu: cannot map its buffer: %m");
+	return probe__attach(&self->probe, err);
+}
+
+static struct span off_cpu_stage__process(struct stage *stage, struct span records)
+{
+	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
 	struct record record;
 
-	ring_buffer__consume(self->ring);
-	for (size_t i = 0; i < self->ended.nr; i++)
-		*u64map__slot(&by_start,
-			      hash_pair(self->ended.items[i].start, self->ended.items[i].tid)) = i;
-	for (struct span rest = buf__span(&self->held); records__next(&rest, &record);) {
-		struct off_cpu_wait wait;
-		struct sample sample;
-		u32 index;
-		u64 since;
-
-		if (sample__decode(evsel, &record, &sample) || sample.raw.size < sizeof(wait))
-			continue;
-		memcpy(&wait, sample.raw.data, sizeof(wait));
-		index = u64map__get(&by_start, hash_pair(wait.start, wait.tid));
-		if (index != NO_ID)
-			wait = self->ended.items[index];
-		else if (last &&
-			 !bpf_map_lookup_elem(probe__map_fd(&self->probe, "blocked"), &wait.tid,
-					      &since) &&
-			 since == wait.start)
-			wait.end = clock__now_ns();
-		if (wait.end)
-			add_sample(&record, &sample,
-				   user_address(&sample, evsel->attr.sample_regs_user), &wait,
-				   &out);
+	self->passed.len = 0;
+	while (records__next(&records, &record)) {
+		if (stage__is_sample_of(stage, &record, self->event))
+			off_cpu_stage__hold(self, &record);
 		else
-			buf__add(&waiting, record.data, record.size);
+			buf__add(&self->passed, record.data, record.size);
 	}
-	self->ended.nr -= old;
-	if (old)
-		memmove(self->ended.items, self->ended.items + old,
-			self->ended.nr * sizeof(*self->ended.items));
-	buf__exit(&self->held);
-	self->held = waiting;
-	stage__emit(&self->stage, buf__span(&out));
-	u64map__exit(&by_start);
-	buf__exit(&out);
+	return buf__span(&self->passed);
+}
+
+static void off_cpu_stage__emit(struct off_cpu_stage *self)
+{
+	stage__emit(&self->stage, buf__span(&self->completed));
+	self->completed.len = 0;
 }
 
 static int off_cpu_stage__end_round(struct stage *stage, struct error *err __maybe_unused)
 {
-	off_cpu_stage__release(container_of(stage, struct off_cpu_stage, stage), false);
+	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
+	u64 now = clock__now_ns();
+
+	ring_buffer__consume(self->ring);
+	off_cpu_stage__emit(self);
+	if (now >= self->next_sweep) {
+		open_waits__sweep(&self->waits);
+		self->next_sweep = now + SWEEP_NS;
+	}
 	return 0;
 }
 
@@ -214,7 +218,9 @@ static int off_cpu_stage__end_slice(struct stage *stage, struct slice *slice __m
 	if (!stage->ctx->ending)
 		return 0;
 	probe__detach(&self->probe);
-	off_cpu_stage__release(self, true);
+	ring_buffer__consume(self->ring);
+	open_waits__cut(&self->waits, clock__now_ns());
+	off_cpu_stage__emit(self);
 	bpf_map_lookup_elem(probe__map_fd(&self->probe, ".bss"), &(u32){ 0 }, &lost);
 	if (lost)
 		diag__warn(stage->ctx->diag,
@@ -229,9 +235,9 @@ static void off_cpu_stage__exit(struct stage *stage)
 
 	ring_buffer__free(self->ring);
 	probe__exit(&self->probe);
-	buf__exit(&self->held);
+	open_waits__exit(&self->waits);
 	buf__exit(&self->passed);
-	vec__exit(&self->ended);
+	buf__exit(&self->completed);
 	free(self->path);
 }
 
