@@ -21,7 +21,7 @@ static const struct exporter {
 	[FORMAT_PPROF] = { { .lines = true }, export__pprof },
 	[FORMAT_FOLDED] = { { 0 }, NULL },
 	[FORMAT_FIREFOX] = { { .samples = true, .lines = true }, export__firefox },
-	[FORMAT_JSON] = { { .samples = true, .cpus = true, .raw_names = true }, export__json },
+	[FORMAT_JSON] = { { .iterated = true, .cpus = true, .raw_names = true }, export__json },
 };
 
 struct data_command {
@@ -89,6 +89,7 @@ static int data_command__run(struct data_command *command)
 	analysis__want_event(analysis, command->folded.event, true);
 	profile->stacks = true;
 	profile->samples = exporters[chosen].needs.samples;
+	profile->iterated = exporters[chosen].needs.iterated;
 	profile->lines = exporters[chosen].needs.lines;
 	profile->cpus = exporters[chosen].needs.cpus;
 	profile->raw_names |= exporters[chosen].needs.raw_names;

@@ -36,20 +36,27 @@ static inline u64 intern__hash(const void *key, size_t size)
 void intern__grow(struct intern_index *index, const void *items, size_t nr, size_t item_size,
 		  size_t key_size);
 
+/* The slot that has @key, or the empty one where it belongs. The index must have slots. */
+static inline __attribute__((always_inline)) u32 *intern__probe(const struct intern_index *index,
+								const void *items, size_t item_size,
+								const void *key, size_t key_size)
+{
+	size_t i = intern__hash(key, key_size) & index->mask;
+
+	while (items && index->slots[i] &&
+	       memcmp((const u8 *)items + (index->slots[i] - 1) * item_size, key, key_size))
+		i = (i + 1) & index->mask;
+	return &index->slots[i];
+}
+
 static inline __attribute__((always_inline)) u32 *intern__slot(struct intern_index *index,
 							       const void *items, size_t nr,
 							       size_t item_size, const void *key,
 							       size_t key_size)
 {
-	size_t i;
-
 	if (unlikely(nr * 2 >= index->mask))
 		intern__grow(index, items, nr, item_size, key_size);
-	i = intern__hash(key, key_size) & index->mask;
-	while (items && index->slots[i] &&
-	       memcmp((const u8 *)items + (index->slots[i] - 1) * item_size, key, key_size))
-		i = (i + 1) & index->mask;
-	return &index->slots[i];
+	return intern__probe(index, items, item_size, key, key_size);
 }
 
 /*
@@ -66,6 +73,13 @@ static inline __attribute__((always_inline)) u32 *intern__slot(struct intern_ind
 		}                                                                       \
 		*slot_ - 1;                                                             \
 	})
+
+/* The same index, but NO_ID if there is no such item. It changes nothing. */
+#define intern__find(table, item, key_size)                                                     \
+	((table)->nr ? *intern__probe(&(table)->index, (table)->items, sizeof(*(table)->items), \
+				      item, key_size) -                                         \
+			       1 :                                                              \
+		       NO_ID)
 
 /* The item itself, valid until the next is added. */
 #define intern__item(table, item, key_size)                  \

@@ -166,15 +166,9 @@ static void part__end_chunk(struct part *part, struct chunk *chunk, u64 end)
 static inline void part__take_sample(struct part *part, const struct record *record)
 {
 	const struct evsel *evsel = recording__evsel(part->recording, record);
-	u64 type = evsel ? evsel->attr.sample_type : 0, time;
-	size_t offset = RECORD_HEADER_SIZE +
-			sizeof(u64) * (!!(type & PERF_SAMPLE_IDENTIFIER) +
-				       !!(type & PERF_SAMPLE_IP) + !!(type & PERF_SAMPLE_TID));
+	u64 time = evsel ? sample__peek_time(evsel, record) : 0;
 
 	part->sampled_modes |= 1 << record__cpumode(record);
-	if (!(type & PERF_SAMPLE_TIME) || offset + sizeof(u64) > record->size)
-		return;
-	time = load_u64(record->data + offset, record->swap);
 	part->first_time = earlier(part->first_time, time);
 	part->last_time = max(part->last_time, time);
 }

@@ -95,6 +95,19 @@ struct sample {
 
 int sample__decode(const struct evsel *evsel, const struct record *record, struct sample *sample);
 
+/* A sample's time without decoding the rest; 0 if it has none. */
+static inline u64 sample__peek_time(const struct evsel *evsel, const struct record *record)
+{
+	u64 type = evsel->attr.sample_type;
+	size_t offset = RECORD_HEADER_SIZE +
+			sizeof(u64) * (!!(type & PERF_SAMPLE_IDENTIFIER) +
+				       !!(type & PERF_SAMPLE_IP) + !!(type & PERF_SAMPLE_TID));
+
+	if (!(type & PERF_SAMPLE_TIME) || offset + sizeof(u64) > record->size)
+		return 0;
+	return load_u64(record->data + offset, record->swap);
+}
+
 /* Gives a PERF_RECORD_READ's pid, tid and ->read, for sample__read_value(). */
 int read_record__decode(const struct evsel *evsel, const struct record *record,
 			struct sample *sample);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The parallel pass over the samples: decode, unwind, map and intern, a chunk at a time. */
-#include "profile/event-switch.h"
-#include "profile/profile.h"
+#include "profile/admit.h"
+#include "profile/time-merge.h"
 
 #define NR_KNOWN_CALLERS 4096
 #define ROW_KEY_SIZE	 offsetof(struct row, period)
@@ -37,21 +37,8 @@ struct collector {
 	struct profile *profile;
 	struct worker *workers[MAX_WORKERS];
 	struct chunk_result *results;
-	struct u64map cpus;
+	struct gate gate;
 };
-
-static bool collector__wants(const struct collector *collector, const struct evsel *evsel,
-			     const struct sample *sample, u64 position)
-{
-	const struct profile_options *options = &collector->profile->options;
-
-	if (collector->cpus.nr && u64map__get(&collector->cpus, (u32)sample->cpu) == NO_ID)
-		return false;
-	if (options->event_switch &&
-	    !event_switch__passes(options->event_switch, evsel->index, sample->time, position))
-		return false;
-	return time_ranges__allow(options->times, options->nr_times, sample->time);
-}
 
 /* All but the tracepoint's id is taken out of the fields that every tracepoint has. */
 static u32 worker__payload(struct worker *worker, struct span raw)
@@ -108,6 +95,8 @@ static u32 worker__walk(struct worker *worker, const struct evsel *evsel,
 	u32 id = NO_ID;
 
 	walker__walk(walker, evsel, sample);
+	if (worker->own.options.frames_only)
+		return NO_ID;
 	for (size_t i = walker->depth; i--;) {
 		const struct stack stack = { id, walker->steps[i].frame };
 
@@ -145,13 +134,16 @@ static inline u32 worker__stack(struct worker *worker, const struct evsel *evsel
 	    validity__holds(&known->valid, walker->when)) {
 		stack = (struct stack){ known->stack, frame };
 		walker->end = known->end;
+		if (worker->own.options.frames_only)
+			return NO_ID;
 		return intern__id(&worker->own.stacks, &stack, sizeof(stack));
 	}
 	id = worker__walk(worker, evsel, sample);
-	if (id != NO_ID && worker->own.stacks.items[id].frame == frame)
+	if (walker->depth && walker->steps->frame == frame)
 		*known = (struct known_callers){ { hash[0], hash[1] },
 						 walker->valid,
-						 worker->own.stacks.items[id].caller,
+						 id == NO_ID ? NO_ID :
+							       worker->own.stacks.items[id].caller,
 						 walker->end };
 	return id;
 }
@@ -161,6 +153,8 @@ static inline void worker__add(struct worker *worker, const struct row *key,
 {
 	struct row *row;
 
+	if (worker->own.options.frames_only)
+		return;
 	if (worker->next_sample) {
 		*worker->next_sample++ =
 			(struct profile_sample){ sample->time, position,	  sample->ip,
@@ -192,25 +186,17 @@ static void worker__add_branches(struct worker *worker, const struct evsel *evse
 	}
 }
 
-/* A sample that reads a group's counters stands for one sample of each that has moved. */
 static void worker__add_reads(struct worker *worker, struct row *key, const struct evsel *evsel,
 			      const struct sample *sample, u64 position)
 {
-	const struct session *session = worker->walker.session;
-	const u64 *deltas = session__deltas(session, position);
-	struct read_value read;
+	struct moved_counters counters =
+		moved_counters__of(worker->walker.session, evsel, sample, position);
+	u32 member;
+	u64 delta;
 
-	for (size_t i = 0; deltas && i < max(evsel->nr_members, session->recording.evsels.nr) &&
-			   sample__read_value(evsel, sample, i, &read);
-	     i++) {
-		u32 member = u64map__get(&session->recording.evsel_by_id, read.id);
-
-		if (member == NO_ID && !i)
-			member = evsel->index;
-		if (member == NO_ID || !deltas[i])
-			continue;
+	while (moved_counters__next(&counters, &member, &delta)) {
 		key->context = worker__context(worker, sample, member, 0);
-		worker__add(worker, key, sample, position, deltas[i]);
+		worker__add(worker, key, sample, position, delta);
 	}
 }
 
@@ -273,9 +259,7 @@ static struct worker *collector__worker(struct collector *collector, unsigned in
 		    profile->session->machine.kernels.nr == 1)
 			worker->known = xcalloc(NR_KNOWN_CALLERS, sizeof(*worker->known));
 		walker__init(&worker->walker, profile->session, &worker->own.table,
-			     profile->options.unwinder,
-			     profile->options.max_stack > 0 ? profile->options.max_stack :
-							      MAX_STACK_DEPTH);
+			     profile->options.unwinder, profile_options__depth(&profile->options));
 	}
 	return worker;
 }
@@ -290,8 +274,7 @@ static void collector__run_chunk(void *ctx, unsigned int worker_index, size_t in
 	struct chunk_result *result = &collector->results[index];
 	struct profile_sample *first =
 		profile->options.samples ? profile->samples.items + result->first : NULL;
-	bool filtered =
-		collector->cpus.nr || profile->options.nr_times || profile->options.event_switch;
+	u64 first_key = NO_ORDER_KEY;
 	struct record record;
 
 	worker->next_sample = first;
@@ -305,11 +288,14 @@ static void collector__run_chunk(void *ctx, unsigned int worker_index, size_t in
 			continue;
 		record__prefetch_following(&record);
 		evsel = recording__evsel(recording, &record);
-		if (unlikely(!evsel || sample__decode(evsel, &record, &sample)))
+		if (unlikely(!evsel || sample__decode(evsel, &record, &sample))) {
 			worker->own.nr_malformed++;
-		else if (!filtered || collector__wants(collector, evsel, &sample, position))
+		} else if (gate__admits(&collector->gate, evsel, &sample, position)) {
+			first_key = min(first_key, recording__order_key(recording, sample.time));
 			worker__take(worker, evsel, &sample, record__cpumode(&record), position);
+		}
 	}
+	profile->first_keys[index] = first_key;
 	result->nr = first ? worker->next_sample - first : 0;
 	result->worker = worker_index;
 	recording__release(recording, chunk);
@@ -451,8 +437,9 @@ void profile__collect(struct profile *profile)
 							  sizeof(struct chunk_result)) };
 	unsigned int nr_workers = parallel__workers();
 
-	for (size_t i = 0; profile->options.only_cpus && i < profile->options.only_cpus->nr; i++)
-		*u64map__slot(&collector.cpus, profile->options.only_cpus->items[i]) = 1;
+	gate__init(&collector.gate, &profile->options);
+	profile->first_keys = xreallocarray(profile->first_keys, recording->chunks.nr,
+					    sizeof(*profile->first_keys));
 	if (profile->options.samples)
 		collector__reserve_samples(&collector);
 	progress__begin(recording->options.progress, "Processing samples", recording->chunks.nr);
@@ -479,6 +466,6 @@ void profile__collect(struct profile *profile)
 		free(worker->stack_ids);
 		free(worker);
 	}
-	u64map__exit(&collector.cpus);
+	gate__exit(&collector.gate);
 	free(collector.results);
 }

@@ -17,6 +17,7 @@ void profile__exit(struct profile *profile)
 	intern__exit(&profile->contexts);
 	intern__exit(&profile->rows);
 	vec__exit(&profile->samples);
+	free(profile->first_keys);
 	vec__exit(&profile->functions);
 	vec__exit(&profile->sites);
 	intern__exit(&profile->accesses);
@@ -35,11 +36,25 @@ static void profile__weigh_parts(struct profile *profile)
 		parts[profile->contexts.items[sample->context].evsel].period += sample->period;
 }
 
+static bool recording__has_stack_dumps(const struct recording *recording)
+{
+	vec__for_each(evsel, &recording->evsels) {
+		if (evsel__has_user_stack(evsel))
+			return true;
+	}
+	return false;
+}
+
 void profile__build(struct profile *profile, const struct session *session,
 		    const struct profile_options *options)
 {
 	profile__init(profile, session, options);
 	profile->options.stacks |= options->lang_only || options->ignore_callees || options->parent;
+	/* A stack dump is slow to unwind twice, and a kept sample is small beside it. */
+	if (options->iterated) {
+		profile->options.samples = recording__has_stack_dumps(&session->recording);
+		profile->options.frames_only = !profile->options.samples;
+	}
 	profile__collect(profile);
 	profile__symbolize(profile);
 	profile__reshape(profile);

@@ -95,6 +95,12 @@ static inline bool time_ranges__allow(const struct time_range *ranges, size_t nr
 struct profile_options {
 	bool stacks;	  /* walk call chains */
 	bool samples;	  /* keep each sample, and no rows */
+	bool frames_only; /* keep frames and contexts, but no stacks, rows or samples */
+	/*
+	 * The view reads a sample_iter. That sets one of the two options above, and goes with none
+	 * that tells samples apart but ->cpus, nor with ->named_only.
+	 */
+	bool iterated;
 	bool cpus;	  /* tell samples on different CPUs apart */
 	bool cgroups;	  /* or in different cgroups */
 	bool branches;	  /* a row for each branch record, in place of its sample */
@@ -133,6 +139,8 @@ struct profile {
 	INTERN(struct context) contexts;
 	INTERN(struct row) rows;
 	VEC(struct profile_sample) samples; /* in the order of the file */
+	u64 *first_keys; /* by chunk: the least order key of the samples that count, or NO_ORDER_KEY
+			  */
 	VEC(struct function) functions;
 	VEC(struct site) sites;
 	INTERN(struct access) accesses;
@@ -150,6 +158,11 @@ static inline bool profile_options__change_stacks(const struct profile_options *
 	return options->lang_only || options->ignore_callees || options->named_only;
 }
 
+static inline size_t profile_options__depth(const struct profile_options *options)
+{
+	return options->max_stack > 0 ? options->max_stack : MAX_STACK_DEPTH;
+}
+
 void profile__init(struct profile *profile, const struct session *session,
 		   const struct profile_options *options);
 void profile__exit(struct profile *profile);
@@ -160,6 +173,8 @@ void profile__collect(struct profile *profile);
 void profile__symbolize(struct profile *profile);
 /* Changes rows and samples as the options say that go by the names on a stack. */
 void profile__reshape(struct profile *profile);
+/* By frame: whether one of its functions matches the regular expression. To be freed. */
+bool *profile__match_frames(const struct profile *profile, const char *pattern);
 
 /* All of the steps above that the options ask for. */
 void profile__build(struct profile *profile, const struct session *session,
@@ -184,6 +199,13 @@ static inline const struct function *profile__function(const struct profile *pro
 						       const struct site *site)
 {
 	return &profile->functions.items[site->function];
+}
+
+static inline const struct function *profile__outer_function(const struct profile *profile,
+							     u32 frame)
+{
+	return profile__function(profile,
+				 profile__outer_site(profile, profile__frame(profile, frame)));
 }
 
 /* What makes functions one in a report. Each process of a runtime has its own copy of JIT code. */

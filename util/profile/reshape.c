@@ -7,12 +7,6 @@
 /* Changes a sample, or all those of a row, by @by_stack. False drops it. */
 typedef bool (*reshape_fn)(struct profile *profile, const u32 *by_stack, struct row *sample);
 
-static const struct function *profile__outer_function(const struct profile *profile, u32 frame)
-{
-	return profile__function(profile,
-				 profile__outer_site(profile, profile__frame(profile, frame)));
-}
-
 /* Frees @by_stack. */
 static void profile__apply(struct profile *profile, reshape_fn reshape, u32 *by_stack)
 {
@@ -81,21 +75,33 @@ static bool *profile__match_functions(const struct profile *profile, const char 
 	return matches;
 }
 
+bool *profile__match_frames(const struct profile *profile, const char *pattern)
+{
+	__autofree bool *functions = profile__match_functions(profile, pattern);
+	bool *matches = xcalloc(profile->table.frames.nr, sizeof(*matches));
+
+	for (size_t i = 0; i < profile->table.frames.nr; i++) {
+		const struct frame *frame = profile__frame(profile, i);
+
+		for (u32 n = 0; n < frame->nr_sites; n++)
+			matches[i] |=
+				functions[profile->sites.items[frame->first_site + n].function];
+	}
+	return matches;
+}
+
 /* Each stack up to its outermost frame that matches; NO_ID where none does. */
 static u32 *profile__cut_stacks(const struct profile *profile, const char *pattern)
 {
-	__autofree bool *matches = profile__match_functions(profile, pattern);
+	__autofree bool *matches = profile__match_frames(profile, pattern);
 	u32 *cut = xcalloc(profile->stacks.nr, sizeof(*cut));
 
 	for (size_t i = 0; i < profile->stacks.nr; i++) {
 		const struct stack *stack = &profile->stacks.items[i];
-		const struct frame *frame = profile__frame(profile, stack->frame);
 
 		cut[i] = stack->caller == NO_ID ? NO_ID : cut[stack->caller];
-		for (u32 n = 0; cut[i] == NO_ID && n < frame->nr_sites; n++) {
-			if (matches[profile->sites.items[frame->first_site + n].function])
-				cut[i] = i;
-		}
+		if (cut[i] == NO_ID && matches[stack->frame])
+			cut[i] = i;
 	}
 	return cut;
 }
@@ -171,6 +177,8 @@ void profile__reshape(struct profile *profile)
 {
 	const struct profile_options *options = &profile->options;
 
+	if (options->frames_only)
+		return;
 	if (options->ignore_callees)
 		profile__apply(profile, charge_to_new_stack,
 			       profile__cut_stacks(profile, options->ignore_callees));

@@ -54,6 +54,13 @@ void resolver__fill(struct resolver *resolver, u64 tag, u64 addr, struct when wh
 				    .offset = frame.offset,
 				    .dso = frame.dso };
 
+	if (table->sealed) {
+		u32 id = intern__find(&table->frames, &frame, FRAME_KEY_SIZE);
+
+		/* A frame is missing only if the file was changed between two passes. */
+		entry->frame = id == NO_ID ? 0 : id;
+		return;
+	}
 	entry->frame = intern__id(&table->frames, &frame, FRAME_KEY_SIZE);
 	if (table->observe)
 		table->observe(table->ctx, space, entry->frame, &place);

@@ -26,6 +26,9 @@ struct frame {
 
 struct frame_table {
 	INTERN(struct frame) frames;
+	/* It has every frame already and is only read, so the resolvers of several threads may
+	 * share it. */
+	bool sealed;
 
 	/* Called whenever a lookup is not cached, and so for every distinct answer.
 	 */

@@ -11,7 +11,8 @@ bool *session__find_hits(const struct session *session)
 	struct profile profile;
 
 	profile__init(&profile, session,
-		      &(struct profile_options){ .stacks = true, .more_frames = true });
+		      &(struct profile_options){
+			      .stacks = true, .frames_only = true, .more_frames = true });
 	profile__collect(&profile);
 	vec__for_each(frame, &profile.table.frames) {
 		if (frame->dso != NO_ID)

@@ -4,6 +4,22 @@
 
 #include "base/markup.h"
 #include "output/export/export.h"
+#include "profile/sample-iter.h"
+
+#define SAMPLES_PER_BLOCK 256
+
+/* What one thread needs to write samples. */
+struct json_writer {
+	struct walker walker;
+	struct frame_table table;
+	struct buf comm;
+};
+
+struct job {
+	const struct profile *profile;
+	struct sample_iter iter;
+	struct json_writer *writers[MAX_WORKERS];
+};
 
 static void add_feature(const struct env *env, const char *key, enum feature bit, struct buf *out)
 {
@@ -78,8 +94,9 @@ static void add_frame(const struct profile *profile, const struct frame *frame, 
  * Frames do not keep the addresses that they were seen at, so the stack is walked again for those.
  */
 static void add_chain(const struct profile *profile, struct walker *walker,
-		      const struct profile_sample *item, struct buf *out)
+		      const struct window_item *from, struct buf *out)
 {
+	const struct profile_sample *item = from->sample;
 	struct record record = recording__record(&profile->session->recording, item->position);
 	struct sample sample;
 	const struct evsel *evsel =
@@ -92,9 +109,8 @@ static void add_chain(const struct profile *profile, struct walker *walker,
 	}
 	walker__begin(walker, &sample, item->position);
 	walker__walk(walker, evsel, &sample);
-	for (u32 id = item->stack; id != NO_ID; id = profile->stacks.items[id].caller, depth++) {
-		const struct frame *frame =
-			profile__frame(profile, profile->stacks.items[id].frame);
+	for (u32 id = item->stack; id != NO_ID; id = from->stacks[id].caller, depth++) {
+		const struct frame *frame = profile__frame(profile, from->stacks[id].frame);
 
 		add_frame(profile, frame,
 			  depth < walker->depth &&
@@ -105,43 +121,86 @@ static void add_chain(const struct profile *profile, struct walker *walker,
 	}
 }
 
-int export__json(const struct profile *profile, const struct filter *filter, int fd)
+static void json_writer__add_sample(struct json_writer *writer, const struct profile *profile,
+				    const struct window_item *item, struct buf *out)
 {
-	__autofree struct keyed *order = profile__order_samples(profile);
-	struct buf out = { 0 }, comm = { 0 };
-	struct frame_table table = { 0 };
-	const char *separator = "";
-	struct walker walker;
+	const struct context *context = &profile->contexts.items[item->sample->context];
+
+	buf__puts(out, "\n\t\t{\"timestamp\": ");
+	buf__udec(out, item->sample->time, 0);
+	buf__puts(out, ", \"pid\": ");
+	buf__dec(out, context->pid, 0);
+	buf__puts(out, ", \"tid\": ");
+	buf__dec(out, context->tid, 0);
+	if (context->cpu >= 0) {
+		buf__puts(out, ", \"cpu\": ");
+		buf__dec(out, context->cpu, 0);
+	}
+	writer->comm.len = 0;
+	profile__add_comm(profile, context->comm, context->tid, 0, &writer->comm);
+	buf__puts(out, ", \"comm\": ");
+	buf__add_json(out, buf__str(&writer->comm));
+	buf__puts(out, ", \"callchain\": [");
+	add_chain(profile, &writer->walker, item, out);
+	buf__puts(out, "]}");
+}
+
+static void job__write_block(void *ctx, unsigned int worker, size_t block, struct buf *out)
+{
+	struct job *job = ctx;
+	struct json_writer *writer = job->writers[worker];
+	size_t first = block * SAMPLES_PER_BLOCK;
+
+	if (!writer) {
+		writer = job->writers[worker] = xcalloc(1, sizeof(*writer));
+		walker__init(&writer->walker, job->profile->session, &writer->table,
+			     job->profile->options.unwinder, MAX_STACK_DEPTH);
+	}
+	for (size_t i = first; i < min(first + SAMPLES_PER_BLOCK, job->iter.window.nr); i++) {
+		if (sample_iter__before(&job->iter, i))
+			buf__putc(out, ',');
+		json_writer__add_sample(writer, job->profile, &job->iter.window.items[i], out);
+	}
+}
+
+static int write_samples(const struct profile *profile, const struct filter *filter, int fd)
+{
+	struct job job = { .profile = profile };
 	int ret = 0;
 
-	walker__init(&walker, profile->session, &table, profile->options.unwinder, MAX_STACK_DEPTH);
-	add_headers(&profile->session->recording, &out);
-	for (size_t i = 0; i < profile->samples.nr && !ret; i++) {
-		const struct profile_sample *sample = &profile->samples.items[order[i].value];
-		const struct context *context = &profile->contexts.items[sample->context];
+	sample_iter__init(&job.iter, profile, filter, NULL);
+	while (!ret && sample_iter__next(&job.iter))
+		ret = parallel__write(parallel__workers(),
+				      (job.iter.window.nr + SAMPLES_PER_BLOCK - 1) /
+					      SAMPLES_PER_BLOCK,
+				      job__write_block, &job, fd);
+	sample_iter__exit(&job.iter);
+	for (size_t i = 0; i < MAX_WORKERS; i++) {
+		struct json_writer *writer = job.writers[i];
 
-		if (!filter__passes(filter, profile, sample->context, sample->frame))
+		if (!writer)
 			continue;
-		buf__printf(&out, "%s\n\t\t{\"timestamp\": %" PRIu64 ", \"pid\": %d, \"tid\": %d",
-			    separator, sample->time, context->pid, context->tid);
-		if (context->cpu >= 0)
-			buf__printf(&out, ", \"cpu\": %d", context->cpu);
-		comm.len = 0;
-		profile__add_comm(profile, context->comm, context->tid, 0, &comm);
-		buf__puts(&out, ", \"comm\": ");
-		buf__add_json(&out, buf__str(&comm));
-		buf__puts(&out, ", \"callchain\": [");
-		add_chain(profile, &walker, sample, &out);
-		buf__puts(&out, "]}");
-		buf__spill(&out, fd, &ret);
-		separator = ",";
+		walker__exit(&writer->walker);
+		frame_table__exit(&writer->table);
+		buf__exit(&writer->comm);
+		free(writer);
 	}
-	buf__puts(&out, "\n\t]\n}\n");
-	if (!ret)
-		ret = buf__flush(&out, fd);
-	walker__exit(&walker);
-	frame_table__exit(&table);
-	buf__exit(&out);
-	buf__exit(&comm);
 	return ret;
+}
+
+int export__json(const struct profile *profile, const struct filter *filter, int fd)
+{
+	static const char end[] = "\n\t]\n}\n";
+	struct buf out = { 0 };
+	int ret;
+
+	add_headers(&profile->session->recording, &out);
+	ret = buf__flush(&out, fd);
+	buf__exit(&out);
+	if (ret)
+		return ret;
+	ret = write_samples(profile, filter, fd);
+	if (ret)
+		return ret;
+	return file__write_all(fd, end, strlen(end));
 }

@@ -12,7 +12,7 @@
 int export__pprof(const struct profile *profile, const struct filter *filter, int fd);
 /* Writes the Firefox Profiler's processed format. The profile must have kept its samples. */
 int export__firefox(const struct profile *profile, const struct filter *filter, int fd);
-/* Writes perf's own JSON. The profile must have kept its samples. */
+/* Writes perf's own JSON. The profile must have been built with ->iterated. */
 int export__json(const struct profile *profile, const struct filter *filter, int fd);
 
 /* Returns the wall-clock nanosecond of the first sample, or a guess if that was not recorded. */

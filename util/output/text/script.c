@@ -73,7 +73,7 @@ int script__init(struct script *script, const struct script_options *options,
 		if (find_output_types(recording, evsel, &btf))
 			btf_table__init(&format->types, btf);
 	}
-	profile->samples = profile->raw_names = true;
+	profile->iterated = profile->raw_names = true;
 	profile->inlines &= profile->stacks;
 	profile->cpus = all & FIELD(CPU);
 	profile->lines = all & (FIELD(SRCLINE) | FIELD(SRCCODE));
@@ -94,7 +94,6 @@ void script__exit(struct script *script)
 	vec__exit(&script->texts);
 	for (size_t i = 0; i < script->session->recording.evsels.nr; i++)
 		btf_table__exit(&script->formats[i].types);
-	free(script->order);
 	script__close_source(script);
 	tracing_data__delete(script->tracing);
 	disassembler__delete(script->disassembler);
@@ -255,10 +254,11 @@ static void add_unwind_end(u8 end, struct buf *out)
 		buf__printf(out, "\t%16d [truncated: %s] ([unknown])\n", 0, reasons[end]);
 }
 
-static inline __attribute__((always_inline)) void
-script__add_sample(const struct script *script, const struct profile_sample *sample, u64 origin,
-		   struct buf *out)
+static inline __attribute__((always_inline)) void script__add_sample(const struct script *script,
+								     const struct window_item *item,
+								     u64 origin, struct buf *out)
 {
+	const struct profile_sample *sample = item->sample;
 	const struct profile *profile = script->profile;
 	const struct event_format *format =
 		&script->formats[profile->contexts.items[sample->context].evsel];
@@ -288,9 +288,9 @@ script__add_sample(const struct script *script, const struct profile_sample *sam
 		/* A chain with nothing in it still has the place where the sample was taken. */
 		if (sample->stack == NO_ID)
 			buf__add(out, texts[sample->frame].data, texts[sample->frame].size);
-		for (u32 id = sample->stack; id != NO_ID; id = profile->stacks.items[id].caller)
-			buf__add(out, texts[profile->stacks.items[id].frame].data,
-				 texts[profile->stacks.items[id].frame].size);
+		for (u32 id = sample->stack; id != NO_ID; id = item->stacks[id].caller)
+			buf__add(out, texts[item->stacks[id].frame].data,
+				 texts[item->stacks[id].frame].size);
 		if (format->fields & FIELD(UNWIND))
 			add_unwind_end(sample->end, out);
 	} else if (format->fields & FIELD(IP)) {
@@ -354,86 +354,11 @@ static void script__add_sideband(const struct script *script, size_t index, stru
 	dump__describe(&record, out);
 }
 
-struct job {
-	const struct script *script;
-	const struct keyed *order;
-	size_t nr;
-	const struct keyed *ranks; /* the only samples to print, for job__print_ranks() */
-	size_t nr_ranks;
-};
-
-/* How many side-band records come before the sample that is @rank in time. */
-static size_t job__sideband_before(const struct job *job, size_t rank)
+void script__begin(struct script *script, const struct profile *profile)
 {
-	const struct script *script = job->script;
-
-	if (rank == job->nr)
-		return script->session->recording.sideband.nr;
-	return session__search_moment(
-		       script->session, job->order[rank].key,
-		       script->profile->samples.items[job->order[rank].value].position) -
-	       script->session->first_moment;
-}
-
-/* What the time of the sample that is @rank counts from. */
-static u64 job__origin(const struct job *job, size_t rank)
-{
-	const struct script_options *options = &job->script->options;
-
-	if (options->delta_time && rank)
-		return job->order[rank - 1].key;
-	return options->delta_time || options->relative_time ? options->origin ?: job->order->key :
-							       0;
-}
-
-static void job__print_block(void *ctx, unsigned int worker __maybe_unused, size_t block,
-			     struct buf *out)
-{
-	const struct job *job = ctx;
-	const struct script *script = job->script;
-	const struct profile *profile = script->profile;
-	size_t first = block * SAMPLES_PER_BLOCK, end = min(first + SAMPLES_PER_BLOCK, job->nr + 1);
-	size_t next_record =
-		first && script->options.record_types ? job__sideband_before(job, first - 1) : 0;
-	const bool with_samples = !script->options.per_event;
-
-	/* One past the last sample stands for the records that come after it. */
-	for (size_t rank = first; rank < end; rank++) {
-		const struct profile_sample *sample;
-
-		for (size_t until = script->options.record_types ? job__sideband_before(job, rank) :
-								   0;
-		     next_record < until; next_record++)
-			script__add_sideband(script, next_record, out);
-		if (rank == job->nr)
-			break;
-		sample = &profile->samples.items[job->order[rank].value];
-		if (with_samples)
-			script__add_sample(script, sample, job__origin(job, rank), out);
-	}
-}
-
-static void job__print_ranks(void *ctx, unsigned int worker __maybe_unused, size_t block,
-			     struct buf *out)
-{
-	const struct job *job = ctx;
-	const struct profile_sample *samples = job->script->profile->samples.items;
-	size_t first = block * SAMPLES_PER_BLOCK;
-
-	for (size_t i = first; i < min(first + SAMPLES_PER_BLOCK, job->nr_ranks); i++) {
-		size_t rank = job->ranks[i].value;
-
-		script__add_sample(job->script, &samples[job->order[rank].value],
-				   job__origin(job, rank), out);
-	}
-}
-
-static void script__prepare(void *ctx)
-{
-	struct script *script = ctx;
-	const struct profile *profile = script->profile;
 	struct buf text = { 0 };
 
+	script->profile = profile;
 	vec__for_each(texts, &script->texts)
 		script__render_frames(script, texts);
 	script->prefixes =
@@ -448,72 +373,150 @@ static void script__prepare(void *ctx)
 	buf__exit(&text);
 }
 
-/* Leaves in @order only what the filter and then the switch pass, and returns how many that is. */
-static size_t script__select(const struct script *script, struct keyed *order)
+static u64 script__key(const struct script *script, const struct profile_sample *sample)
 {
-	const struct profile *profile = script->profile;
-	struct event_switch *event_switch = script->options.event_switch;
-	struct u64map passes = { 0 };
-	size_t nr = 0;
-
-	if (!filter__hides_any(script->filter) && !event_switch)
-		return profile->samples.nr;
-	for (size_t i = 0; i < profile->samples.nr; i++) {
-		const struct profile_sample *sample = &profile->samples.items[order[i].value];
-		u32 *known = u64map__slot(&passes, (u64)sample->context << 32 | sample->frame);
-
-		if (*known == NO_ID)
-			*known = filter__passes(script->filter, profile, sample->context,
-						sample->frame);
-		if (*known && (!event_switch ||
-			       event_switch__step(event_switch,
-						  profile->contexts.items[sample->context].evsel)))
-			order[nr++] = order[i];
-	}
-	u64map__exit(&passes);
-	return nr;
+	return recording__order_key(&script->session->recording, sample->time);
 }
 
-void script__begin(struct script *script, const struct profile *profile)
+/* How many side-band records come before @sample, which may be NULL for none. */
+static size_t script__sideband_before(const struct script *script,
+				      const struct profile_sample *sample)
 {
-	struct task task;
+	if (!sample)
+		return 0;
+	return session__search_moment(script->session, script__key(script, sample),
+				      sample->position) -
+	       script->session->first_moment;
+}
 
-	script->profile = profile;
-	task__start(&task, script__prepare, script);
-	script->order = profile__order_samples(profile);
-	script->nr_chosen = script__select(script, script->order);
-	task__wait(&task);
+void script_pass__init(struct script_pass *pass, const struct script *script)
+{
+	*pass = (struct script_pass){ .script = script, .origin = script->options.origin };
+	sample_iter__init(&pass->iter, script->profile, script->filter,
+			  script->options.event_switch);
+}
+
+void script_pass__exit(struct script_pass *pass)
+{
+	sample_iter__exit(&pass->iter);
+}
+
+bool script_pass__next(struct script_pass *pass)
+{
+	const struct script_options *options = &pass->script->options;
+
+	if (!sample_iter__next(&pass->iter))
+		return false;
+	if (!pass->iter.nr_before && !pass->origin &&
+	    (options->delta_time || options->relative_time))
+		pass->origin = script__key(pass->script, pass->iter.window.items->sample);
+	return true;
+}
+
+/* What the time of the sample at @index in the window counts from. */
+static inline u64 script_pass__origin(const struct script_pass *pass, size_t index)
+{
+	const struct profile_sample *before =
+		pass->script->options.delta_time ? sample_iter__before(&pass->iter, index) : NULL;
+
+	return before ? script__key(pass->script, before) : pass->origin;
+}
+
+/* Some of a window's samples, or of the side-band records, to be printed a block at a time. */
+struct job {
+	const struct script *script;
+	const struct script_pass *pass;
+	const struct keyed *chosen;
+	size_t first, end;
+};
+
+static int job__run(struct job *job,
+		    void (*print_block)(void *, unsigned int, size_t, struct buf *), int fd)
+{
+	return parallel__write(job->script->serial ? 1 : parallel__workers(),
+			       (job->end - job->first + SAMPLES_PER_BLOCK - 1) / SAMPLES_PER_BLOCK,
+			       print_block, job, fd);
+}
+
+/* Prints each sample after the side-band records that lie between it and the one before. */
+static void job__print_window(void *ctx, unsigned int worker __maybe_unused, size_t block,
+			      struct buf *out)
+{
+	const struct job *job = ctx;
+	const struct script *script = job->script;
+	const struct sample_iter *iter = &job->pass->iter;
+	size_t first = block * SAMPLES_PER_BLOCK, end = min(first + SAMPLES_PER_BLOCK, job->end);
+	bool with_records = script->options.record_types;
+	size_t next_record =
+		with_records ? script__sideband_before(script, sample_iter__before(iter, first)) :
+			       0;
+
+	for (size_t i = first; i < end; i++) {
+		const struct window_item *item = &iter->window.items[i];
+		size_t until = with_records ? script__sideband_before(script, item->sample) : 0;
+
+		for (; next_record < until; next_record++)
+			script__add_sideband(script, next_record, out);
+		script__add_sample(script, item, script_pass__origin(job->pass, i), out);
+	}
+}
+
+static void job__print_chosen(void *ctx, unsigned int worker __maybe_unused, size_t block,
+			      struct buf *out)
+{
+	const struct job *job = ctx;
+	size_t first = block * SAMPLES_PER_BLOCK;
+
+	for (size_t i = first; i < min(first + SAMPLES_PER_BLOCK, job->end); i++) {
+		size_t index = job->chosen[i].value;
+
+		script__add_sample(job->script, &job->pass->iter.window.items[index],
+				   script_pass__origin(job->pass, index), out);
+	}
+}
+
+static void job__print_sideband(void *ctx, unsigned int worker __maybe_unused, size_t block,
+				struct buf *out)
+{
+	const struct job *job = ctx;
+	size_t first = job->first + block * SAMPLES_PER_BLOCK;
+
+	for (size_t i = first; i < min(first + SAMPLES_PER_BLOCK, job->end); i++)
+		script__add_sideband(job->script, i, out);
+}
+
+int script_pass__print_chosen(const struct script_pass *pass, const struct keyed *chosen, size_t nr,
+			      int fd)
+{
+	struct job job = { .script = pass->script, .pass = pass, .chosen = chosen, .end = nr };
+
+	return job__run(&job, job__print_chosen, fd);
+}
+
+/* *@nr_records becomes the number of side-band records that come before the last sample. */
+static int script__print_samples(struct script *script, int fd, size_t *nr_records)
+{
+	struct script_pass pass;
+	int ret = 0;
+
+	script_pass__init(&pass, script);
+	while (!ret && script_pass__next(&pass)) {
+		struct job job = { .script = script, .pass = &pass, .end = pass.iter.window.nr };
+
+		ret = job__run(&job, job__print_window, fd);
+	}
+	script->options.origin = script_pass__origin(&pass, 0);
+	*nr_records = script__sideband_before(script, sample_iter__before(&pass.iter, 0));
+	script_pass__exit(&pass);
+	return ret;
 }
 
 int script__print(struct script *script, int fd)
 {
-	struct job job = { .script = script, .order = script->order, .nr = script->nr_chosen };
-	int ret = parallel__write(script->serial ? 1 : parallel__workers(),
-				  job.nr / SAMPLES_PER_BLOCK + 1, job__print_block, &job, fd);
+	struct job rest = { .script = script, .end = script->session->recording.sideband.nr };
+	int ret = script->options.per_event ? 0 : script__print_samples(script, fd, &rest.first);
 
-	if (job.nr)
-		script->options.origin = job__origin(&job, job.nr);
-	return ret;
-}
-
-int script__print_ranks(struct script *script, const struct keyed *ranks, size_t nr, int fd)
-{
-	struct job job = { .script = script,
-			   .order = script->order,
-			   .nr = script->nr_chosen,
-			   .ranks = ranks,
-			   .nr_ranks = nr };
-
-	if (!nr)
-		return 0;
-	/* Time starts again with each call. */
-	script__forget_source_lines(script);
-	if (script->pokes) {
-		text_pokes__exit(script->pokes);
-		text_pokes__init(script->pokes, &script->session->machine,
-				 script->session->first_moment);
-	}
-	return parallel__write(script->serial ? 1 : parallel__workers(),
-			       (nr + SAMPLES_PER_BLOCK - 1) / SAMPLES_PER_BLOCK, job__print_ranks,
-			       &job, fd);
+	if (ret || !script->options.record_types)
+		return ret;
+	return job__run(&rest, job__print_sideband, fd);
 }

@@ -8,7 +8,7 @@
 #include "model/text-pokes.h"
 #include "object/disasm.h"
 #include "output/text/script-fields.h"
-#include "profile/event-switch.h"
+#include "profile/sample-iter.h"
 
 struct script_options {
 	struct field_choice fields;
@@ -45,9 +45,6 @@ struct script {
 	struct event_format *formats; /* by event */
 	VEC(struct frame_texts) texts;
 	struct span *prefixes; /* by context */
-	/* The samples to print, by time. A sample's rank is its index here. */
-	struct keyed *order;
-	size_t nr_chosen;
 	struct script_source *source;
 	struct tracing_data *tracing;
 	struct disassembler *disassembler;
@@ -73,11 +70,26 @@ void script__exit(struct script *script);
 bool script_options__suit_batches(const struct script_options *options);
 bool script__shows_names(const struct script *script);
 
-/* Chooses the samples of @profile that the functions below print. */
+/* Renders the frames of @profile, whose samples the functions below print. */
 void script__begin(struct script *script, const struct profile *profile);
-/* Both return 0, or the negative errno of a failed write. The values of @ranks ascend. */
+/* Returns 0, or the negative errno of a failed write. */
 int script__print(struct script *script, int fd);
-int script__print_ranks(struct script *script, const struct keyed *ranks, size_t nr, int fd);
+
+/* A pass over the samples to print. It must not be moved. */
+struct script_pass {
+	const struct script *script;
+	struct sample_iter iter;
+	u64 origin; /* what the first sample's time counts from */
+};
+
+void script_pass__init(struct script_pass *pass, const struct script *script);
+void script_pass__exit(struct script_pass *pass);
+/* Moves on to the next window of samples. Returns false after the last. */
+bool script_pass__next(struct script_pass *pass);
+/* Prints just the samples whose indexes in the window are the values of @chosen. */
+int script_pass__print_chosen(const struct script_pass *pass, const struct keyed *chosen, size_t nr,
+			      int fd);
+
 /* Writes a file for each event, and adds a line about it to @summary; in script-dumps.c. */
 int script__write_dumps(struct script *script, struct buf *summary, struct error *err);
 
