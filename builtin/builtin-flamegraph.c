@@ -81,7 +81,7 @@ static int flamegraph_command__add(struct flamegraph_command *command, struct an
 	analysis__want_event(analysis, command->options.event, false);
 	analysis->profile_options.stacks = true;
 	analysis->profile_options.lasting_names = command->baseline;
-	analysis->profile_options.samples = timed;
+	analysis->profile_options.nr_slices = timed ? FLAME_SLICES : 0;
 	analysis__build(analysis);
 	flame__add(&command->flame, &analysis->profile, &analysis->filter,
 		   analysis != &command->analysis);

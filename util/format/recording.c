@@ -12,6 +12,7 @@
 #define SECTION_SIZE	     16
 #define OLD_HEADER_SIZE	     72
 #define EVENT_TYPE_NAME_SIZE 64
+#define SWEEP_SIZE	     (8 << 20)
 
 void recording__init(struct recording *recording, const char *name,
 		     const struct recording_options *options)
@@ -515,7 +516,14 @@ int recording__set_batch(struct recording *recording, struct span records, struc
 
 void recording__release(const struct recording *recording, const struct chunk *chunk)
 {
-	if (recording->segments.items[chunk->start >> POSITION_BITS].mapped)
-		file_map__release(recording__bytes(recording, chunk->start),
-				  chunk->end - chunk->start);
+	const struct segment *segment = &recording->segments.items[chunk->start >> POSITION_BITS];
+	u64 start = chunk->start % BIT(POSITION_BITS), end = start + (chunk->end - chunk->start);
+
+	if (!segment->mapped)
+		return;
+	file_map__release(segment->bytes.data + start, end - start);
+	/* Touching a chunk maps pages of its released neighbours too, so a sweep follows behind. */
+	if (start / SWEEP_SIZE != end / SWEEP_SIZE && end / SWEEP_SIZE >= 3)
+		file_map__release(segment->bytes.data + (end / SWEEP_SIZE - 3) * SWEEP_SIZE,
+				  SWEEP_SIZE);
 }

@@ -26,6 +26,7 @@ struct worker {
 	struct profile own;
 	struct profile_sample *next_sample;
 	struct known_callers *known; /* NULL where a chain's words do not settle its stack */
+	struct slice_log slices;
 	struct buf payload;
 	u32 access;	/* of the sample in hand, as a context has it */
 	bool detailed;	/* some option needs more of a sample than its place and stack */
@@ -165,6 +166,9 @@ static inline void worker__add(struct worker *worker, const struct row *key,
 	row = intern__item(&worker->own.rows, key, ROW_KEY_SIZE);
 	row->period += period;
 	row->count++;
+	if (worker->own.options.nr_slices)
+		slice_log__add(&worker->slices, row - worker->own.rows.items, sample->time,
+			       position, period);
 }
 
 static void worker__add_branches(struct worker *worker, const struct evsel *evsel,
@@ -258,6 +262,9 @@ static struct worker *collector__worker(struct collector *collector, unsigned in
 		if (profile->options.stacks && !profile->session->deferred.nr &&
 		    profile->session->machine.kernels.nr == 1)
 			worker->known = xcalloc(NR_KNOWN_CALLERS, sizeof(*worker->known));
+		if (profile->options.nr_slices)
+			slice_log__init(&worker->slices, &profile->session->recording,
+					profile->options.nr_slices);
 		walker__init(&worker->walker, profile->session, &worker->own.table,
 			     profile->options.unwinder, profile_options__depth(&profile->options));
 	}
@@ -322,6 +329,10 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 	profile->nr_malformed += own->nr_malformed;
 	for (size_t i = 0; i < ARRAY_SIZE(own->unwind_ends); i++)
 		profile->unwind_ends[i] += own->unwind_ends[i];
+	if (profile->options.nr_slices) {
+		slice_log__finish(&worker->slices);
+		vec__push(&profile->slice_logs, worker->slices);
+	}
 	if (!profile->contexts.nr && !profile->table.frames.nr) {
 		SWAP(profile->table, own->table);
 		SWAP(profile->contexts, own->contexts);
@@ -371,6 +382,9 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 
 		row->period += from->period;
 		row->count += from->count;
+		if (profile->options.nr_slices)
+			vec__last(&profile->slice_logs)->rows.items[from - own->rows.items] =
+				row - profile->rows.items;
 	}
 }
 

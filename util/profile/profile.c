@@ -16,6 +16,9 @@ void profile__exit(struct profile *profile)
 	intern__exit(&profile->stacks);
 	intern__exit(&profile->contexts);
 	intern__exit(&profile->rows);
+	vec__for_each(log, &profile->slice_logs)
+		slice_log__exit(log);
+	vec__exit(&profile->slice_logs);
 	vec__exit(&profile->samples);
 	free(profile->first_keys);
 	vec__exit(&profile->functions);

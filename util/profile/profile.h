@@ -13,6 +13,7 @@
 #include "base/parallel.h"
 #include "format/tracing-data.h"
 #include "profile/access.h"
+#include "profile/slices.h"
 #include "profile/view-events.h"
 
 struct event_switch;
@@ -117,6 +118,7 @@ struct profile_options {
 	bool demangle_kernel, full_paths, nanoseconds;
 	u64 access_fields; /* tell samples apart by these PERF_SAMPLE_* fields of their access */
 	u64 time_quantum;  /* tell samples apart by their time, in steps of this */
+	u32 nr_slices; /* log how the samples of each row spread over this many slices of time */
 	/* Extended regular expressions for functions, or NULL. */
 	const char *ignore_callees; /* charge the outermost that matches with all below it */
 	const char *parent;	    /* tell samples apart by the innermost that matches */
@@ -138,6 +140,7 @@ struct profile {
 	INTERN(struct stack) stacks;
 	INTERN(struct context) contexts;
 	INTERN(struct row) rows;
+	VEC(struct slice_log) slice_logs;
 	VEC(struct profile_sample) samples; /* in the order of the file */
 	u64 *first_keys; /* by chunk: the least order key of the samples that count, or NO_ORDER_KEY
 			  */

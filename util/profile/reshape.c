@@ -11,6 +11,7 @@ typedef bool (*reshape_fn)(struct profile *profile, const u32 *by_stack, struct 
 static void profile__apply(struct profile *profile, reshape_fn reshape, u32 *by_stack)
 {
 	typeof(profile->rows) old = profile->rows;
+	__autofree u32 *row_ids = xcalloc(old.nr, sizeof(*row_ids));
 	size_t nr_kept = 0;
 
 	vec__for_each(sample, &profile->samples) {
@@ -32,11 +33,17 @@ static void profile__apply(struct profile *profile, reshape_fn reshape, u32 *by_
 		struct row key = { from->context, from->frame, from->stack, from->target, 0, 0 },
 			   *row;
 
+		row_ids[from - old.items] = NO_ID;
 		if (!reshape(profile, by_stack, &key))
 			continue;
 		row = intern__item(&profile->rows, &key, offsetof(struct row, period));
 		row->period += from->period;
 		row->count += from->count;
+		row_ids[from - old.items] = row - profile->rows.items;
+	}
+	vec__for_each(log, &profile->slice_logs) {
+		vec__for_each(row, &log->rows)
+			*row = *row == NO_ID ? NO_ID : row_ids[*row];
 	}
 	intern__exit(&old);
 	free(by_stack);

@@ -1,15 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "view/flame.h"
 
-#include "base/saturate.h"
 #include "profile/order.h"
 
 #define FUNCTION_KEY_SIZE offsetof(struct flame_function, original)
 #define CELL_KEY_SIZE	  offsetof(struct flame_cell, period)
+#define PILE_BITS	  8
+#define NR_PILES	  (1 << PILE_BITS)
+#define FEW_CELLS	  32
 
 /* Where a context's samples go. */
 struct route {
 	u32 series, root; /* NO_ID if the filter hides it */
+};
+
+/* Where a row's samples go. */
+struct spot {
+	u32 series, node; /* the series is NO_ID if the filter hides the row */
 };
 
 struct adder {
@@ -18,6 +25,7 @@ struct adder {
 	const struct filter *filter;
 	u32 *functions; /* the flame's id plus one, by the profile's */
 	struct route *routes;
+	struct spot *spots; /* by row, while the slices are added */
 	/* By stack: the node that it leads to from the root that last asked. */
 	struct flame_node *reached;
 	struct u64map also_reached;
@@ -125,20 +133,77 @@ static void adder__route(struct adder *adder, u32 id, bool is_baseline)
 		flame, NO_ID, intern__id(&flame->functions, &command, FUNCTION_KEY_SIZE));
 }
 
-static inline void adder__add(struct adder *adder, const struct row *row, u32 slice)
+static struct spot adder__place(struct adder *adder, const struct row *row)
 {
 	const struct route *route = &adder->routes[row->context];
-	struct flame_cell key = { .series_slice = route->series * FLAME_SLICES + slice }, *cell;
 
 	if (route->series == NO_ID ||
 	    (adder->filter &&
 	     !filter__passes(adder->filter, adder->profile, row->context, row->frame)))
+		return (struct spot){ .series = NO_ID };
+	return (struct spot){ route->series,
+			      row->stack == NO_ID ? adder__descend(adder, route->root, row->frame) :
+						    adder__node(adder, route->root, row->stack) };
+}
+
+static inline void flame__count(struct flame *flame, struct spot spot, u32 slice, u64 period,
+				u64 count)
+{
+	struct flame_cell key = { .node = spot.node,
+				  .series_slice = spot.series * FLAME_SLICES + slice },
+			  *cell;
+
+	if (spot.series == NO_ID)
 		return;
-	key.node = row->stack == NO_ID ? adder__descend(adder, route->root, row->frame) :
-					 adder__node(adder, route->root, row->stack);
-	cell = intern__item(&adder->flame->cells, &key, CELL_KEY_SIZE);
-	cell->period += row->period;
-	cell->count += row->count;
+	cell = intern__item(&flame->cells, &key, CELL_KEY_SIZE);
+	cell->period += period;
+	cell->count += count;
+}
+
+static void adder__add_sum(void *ctx, u32 row, const struct slice_sum *sum)
+{
+	struct adder *adder = ctx;
+
+	flame__count(adder->flame, adder->spots[row], sum->slice, sum->period, sum->count);
+}
+
+/* Rows go by their first sample, since their order decides the ->original of a shared name. */
+static void adder__place_rows(struct adder *adder)
+{
+	const struct profile *profile = adder->profile;
+	__autofree struct keyed *order = xcalloc(profile->rows.nr, sizeof(*order));
+
+	for (size_t i = 0; i < profile->rows.nr; i++)
+		order[i] = (struct keyed){ UINT64_MAX, i };
+	vec__for_each(log, &profile->slice_logs) {
+		for (size_t i = 0; i < log->rows.nr; i++) {
+			u32 row = log->rows.items[i];
+
+			if (row != NO_ID)
+				order[row].key = min(order[row].key, log->first_positions.items[i]);
+		}
+	}
+	keyed__sort(order, profile->rows.nr);
+	adder->spots = xcalloc(profile->rows.nr, sizeof(*adder->spots));
+	for (size_t i = 0; i < profile->rows.nr; i++)
+		adder->spots[order[i].value] =
+			adder__place(adder, &profile->rows.items[order[i].value]);
+}
+
+static void adder__add_rows(struct adder *adder)
+{
+	const struct profile *profile = adder->profile;
+
+	if (!profile->slice_logs.nr) {
+		vec__for_each(row, &profile->rows)
+			flame__count(adder->flame, adder__place(adder, row), 0, row->period,
+				     row->count);
+		return;
+	}
+	adder__place_rows(adder);
+	vec__for_each(log, &profile->slice_logs)
+		slice_log__read(log, adder__add_sum, adder);
+	free(adder->spots);
 }
 
 static void flame__list_events(struct flame *flame, const struct view_events *events)
@@ -162,8 +227,7 @@ void flame__add(struct flame *flame, const struct profile *profile, const struct
 		bool is_baseline)
 {
 	const struct recording *recording = &profile->session->recording;
-	u64 first = recording->first_time, duration = recording->last_time - first;
-	double scale = FLAME_SLICES / ((double)duration + 1);
+	bool timed = profile->slice_logs.nr && profile->rows.nr;
 	struct adder adder = {
 		.flame = flame,
 		.profile = profile,
@@ -178,23 +242,10 @@ void flame__add(struct flame *flame, const struct profile *profile, const struct
 	for (u32 i = 0; i < profile->contexts.nr; i++)
 		adder__route(&adder, i, is_baseline);
 	adder.filter = filter__hides_any(filter) ? filter : NULL;
-	vec__for_each(sample, &profile->samples) {
-		u64 slice = saturate_u64((double)(max(sample->time, first) - first) * scale);
-
-		adder__add(&adder,
-			   &(struct row){ .context = sample->context,
-					  .frame = sample->frame,
-					  .stack = sample->stack,
-					  .target = NO_ID,
-					  .period = sample->period,
-					  .count = 1 },
-			   min(slice, FLAME_SLICES - 1));
-	}
-	vec__for_each(row, &profile->rows)
-		adder__add(&adder, row, 0);
+	adder__add_rows(&adder);
 	flame->has_baseline |= is_baseline;
 	if (!is_baseline) {
-		flame->duration = profile->samples.nr ? duration : 0;
+		flame->duration = timed ? recording->last_time - recording->first_time : 0;
 		flame__list_events(flame, &profile->events);
 	}
 	free(adder.functions);
@@ -254,6 +305,53 @@ static void permute(void *items, size_t nr, size_t size, const u32 *ranks)
 	free(old);
 }
 
+static inline u64 flame_cell__key(const struct flame_cell *cell)
+{
+	return id_pair(cell->series_slice, cell->node);
+}
+
+static int compare_cells(const void *left, const void *right)
+{
+	return compare(flame_cell__key(left), flame_cell__key(right));
+}
+
+/*
+ * The cells are most of a flame's memory, so they are sorted in place: dealt into piles by the
+ * highest bits in which their keys differ, and then each pile likewise.
+ */
+static void cells__sort(struct flame_cell *cells, size_t nr)
+{
+	size_t next[NR_PILES] = { 0 }, ends[NR_PILES], total = 0;
+	u64 varying = 0;
+	int shift;
+
+	for (size_t i = 1; i < nr; i++)
+		varying |= flame_cell__key(&cells[i]) ^ flame_cell__key(cells);
+	if (!varying)
+		return;
+	if (nr < FEW_CELLS) {
+		qsort(cells, nr, sizeof(*cells), compare_cells);
+		return;
+	}
+	shift = max(64 - __builtin_clzll(varying), PILE_BITS) - PILE_BITS;
+	for (size_t i = 0; i < nr; i++)
+		next[(flame_cell__key(&cells[i]) >> shift) % NR_PILES]++;
+	for (size_t pile = 0; pile < NR_PILES; pile++) {
+		ends[pile] = total += next[pile];
+		next[pile] = total - next[pile];
+	}
+	for (size_t pile = 0, start = 0; pile < NR_PILES; start = ends[pile++]) {
+		while (next[pile] < ends[pile]) {
+			struct flame_cell cell = cells[next[pile]];
+			size_t home = (flame_cell__key(&cell) >> shift) % NR_PILES;
+
+			cells[next[pile]] = cells[next[home]];
+			cells[next[home]++] = cell;
+		}
+		cells__sort(cells + start, ends[pile] - start);
+	}
+}
+
 static u32 *flame__rank(struct flame *flame, size_t nr,
 			int (*order)(const void *, const void *, void *))
 {
@@ -268,8 +366,6 @@ void flame__finish(struct flame *flame)
 	__autofree u32 *series = flame__rank(flame, flame->series.nr, compare_series);
 	__autofree u32 *parents = xcalloc(flame->nodes.nr, sizeof(u32));
 	__autofree u32 *keys = xcalloc(flame->nodes.nr, sizeof(u32));
-	__autofree u32 *cells = xcalloc(flame->cells.nr, sizeof(u32));
-	__autofree struct keyed *order = xcalloc(flame->cells.nr, sizeof(*order));
 	__autofree u32 *nodes = NULL;
 
 	for (size_t i = 0; i < flame->nodes.nr; i++) {
@@ -287,12 +383,9 @@ void flame__finish(struct flame *flame)
 		cell->node = nodes[cell->node];
 		cell->series_slice = series[cell->series_slice / FLAME_SLICES] * FLAME_SLICES +
 				     cell->series_slice % FLAME_SLICES;
-		order[i] = (struct keyed){ id_pair(cell->series_slice, cell->node), i };
 	}
-	keyed__sort(order, flame->cells.nr);
-	for (size_t i = 0; i < flame->cells.nr; i++)
-		cells[order[i].value] = i;
-	permute(flame->cells.items, flame->cells.nr, sizeof(struct flame_cell), cells);
+	intern__drop_index(&flame->cells);
+	cells__sort(flame->cells.items, flame->cells.nr);
 	permute(flame->functions.items, flame->functions.nr, sizeof(struct flame_function),
 		functions);
 	permute(flame->series.items, flame->series.nr, sizeof(struct flame_series), series);

@@ -56,7 +56,7 @@ struct flame {
 	bool has_baseline;
 };
 
-/* Adds the profile's samples. If it kept none, it adds the rows, which have no times. */
+/* Adds the profile's rows. They have times if it was built with FLAME_SLICES as its ->nr_slices. */
 void flame__add(struct flame *flame, const struct profile *profile, const struct filter *filter,
 		bool is_baseline);
 void flame__finish(struct flame *flame);
