@@ -70,12 +70,10 @@ int annotator__init(struct annotator *annotator, const struct profile *profile,
 	vec__for_each(row, &profile->rows)
 		annotator__count(annotator, &index, row->context, row->frame,
 				 (struct weight){ row->period, row->count });
-	vec__for_each(sample, &profile->samples)
-		annotator__count(annotator, &index, sample->context, sample->frame,
-				 (struct weight){ sample->period, 1 });
 	u64map__exit(&index);
 	annotator__add_inlined(annotator);
 	vec__sort(&annotator->hits, compare_hits);
+	code_origins__init(&annotator->origins, &session->machine);
 	text_pokes__init(&annotator->pokes, &session->machine, session->first_moment);
 	return 0;
 }
@@ -84,6 +82,7 @@ void annotator__exit(struct annotator *annotator)
 {
 	disassembler__delete(annotator->disassembler);
 	vec__exit(&annotator->hits);
+	code_origins__exit(&annotator->origins);
 	text_pokes__exit(&annotator->pokes);
 	source_cache__exit(&annotator->sources);
 }

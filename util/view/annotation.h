@@ -5,8 +5,8 @@
  *
  *	annotator__init() once for a profile, then annotator__annotate() and annotation__exit().
  *
- * An annotator borrows its profile, which may have rows or samples, and belongs to one thread. An
- * annotation owns all that it points to, but for its dso and names, which are the profile's.
+ * An annotator borrows its profile, which must have rows, and belongs to one thread. An annotation
+ * owns all that it points to, but for its dso and names, which are the profile's.
  */
 #ifndef LIVEPERF_VIEW_ANNOTATION_H
 #define LIVEPERF_VIEW_ANNOTATION_H
@@ -14,6 +14,7 @@
 #include "model/text-pokes.h"
 #include "object/disasm.h"
 #include "profile/filter.h"
+#include "view/code-origins.h"
 #include "view/source-text.h"
 
 struct weight {
@@ -76,6 +77,7 @@ struct annotator {
 	struct annotation_options options;
 	struct disassembler *disassembler;
 	VEC(struct annotation_hit) hits; /* by function, then by place */
+	struct code_origins origins;
 	struct text_pokes pokes;
 	struct source_cache sources;
 };

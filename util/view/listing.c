@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The lines of one listing: instructions, what they point to, their source and their patches. */
 #include "object/demangle.h"
-#include "object/dso/dso-jitdump.h"
 #include "view/annotation.h"
 
 #define MAX_FUNCTION_SIZE (16 << 20)
@@ -52,26 +51,17 @@ static void lister__find_space(struct lister *lister)
 	const struct machine *machine = lister->machine;
 	const struct listing *listing = lister->listing;
 	const struct dso_traits *traits = dso__traits(listing->dso);
+	struct code_origins *origins = &lister->annotator->origins;
 	struct place place;
 
 	lister->made = lister->last = machine->now;
 	lister->last.time = max(machine->now.time, machine->recording->last_time);
 	lister->space = traits->mapped_from_file ? NO_ID : HOST_KERNEL_SPACE;
 	if (traits->dates_code) {
-		vec__for_each(jit, &machine->jits) {
-			if (jit->dso != listing->dso)
-				continue;
-			lister->space = jit->space;
-			vec__for_each(birth, &jit->births) {
-				if (dso_jitdump__offset(jit->dso, birth->value) == listing->start)
-					lister->made.time = birth->key;
-			}
-		}
+		code_origins__find_jit(origins, lister->dso, listing->start, &lister->space,
+				       &lister->made.time);
 	} else if (traits->unloadable) {
-		vec__for_each(mapping, &machine->spaces.items[HOST_KERNEL_SPACE].mappings) {
-			if (mapping->dso == lister->dso)
-				lister->made.moment = mapping->moment;
-		}
+		code_origins__find_loaded(origins, lister->dso, &lister->made.moment);
 		machine__locate(machine, HOST_KERNEL_SPACE, listing->address, lister->made, &place);
 		lister->last.moment = min(place.valid.last_moment, machine->now.moment);
 	}
