@@ -44,9 +44,33 @@ u32 machine__guest_space(const struct machine *machine, s32 pid)
 	return index == NO_ID ? NO_ID : machine->kernels.items[index].space;
 }
 
-static const struct space *machine__parent(const struct machine *machine, const struct space *space)
+/*
+ * The nearest ancestor of @space that may have something of this kind at @addr, or NULL. *@forked
+ * becomes the birth of its child on the way to @space.
+ */
+static const struct space *machine__ancestor(const struct machine *machine, enum heritage kind,
+					     const struct space *space, u64 addr,
+					     struct when *forked)
 {
-	return space->parent == NO_ID ? NULL : &machine->spaces.items[space->parent];
+	const struct space *spaces = machine->spaces.items;
+	const struct space *child =
+		&spaces[lineage__skip(&machine->lineage, kind, space - spaces, addr)];
+
+	*forked = child->born;
+	return child->parent == NO_ID ? NULL : &spaces[child->parent];
+}
+
+static const struct mapping *machine__find_mapping(const struct machine *machine,
+						   const struct space *space, u64 addr, u32 moment,
+						   struct validity *valid)
+{
+	const struct mapping *mapping = space__find(space, addr, moment, valid);
+	struct when forked;
+
+	while (!mapping &&
+	       (space = machine__ancestor(machine, HERITAGE_MAPPINGS, space, addr, &forked)))
+		mapping = space__find(space, addr, forked.moment, NULL);
+	return mapping;
 }
 
 static bool machine__locate_jit(const struct machine *machine, const struct space *space, u64 addr,
@@ -58,8 +82,9 @@ static bool machine__locate_jit(const struct machine *machine, const struct spac
 	const struct jit_load *load;
 	u64 newest = 0;
 
-	for (; space && !place->jit;
-	     viewer.forked = space->born.time, space = machine__parent(machine, space)) {
+	for (struct when forked = { .time = UINT64_MAX }; space && !place->jit;
+	     space = machine__ancestor(machine, HERITAGE_JITDUMPS, space, addr, &forked)) {
+		viewer.forked = forked.time;
 		vec__for_each(index, &space->jits) {
 			const struct jit *jit = &machine->jits.items[*index];
 			u32 birth = jit__find(jit, &viewer, addr, time, &place->valid);
@@ -89,7 +114,8 @@ static bool machine__locate_jit(const struct machine *machine, const struct spac
 static u32 machine__find_in_perf_maps(const struct machine *machine, const struct space *space,
 				      u64 addr, struct symbol *symbol)
 {
-	for (; space && space->perf_map != NO_ID; space = machine__parent(machine, space)) {
+	for (struct when forked; space && space->perf_map != NO_ID;
+	     space = machine__ancestor(machine, HERITAGE_PERF_MAPS, space, addr, &forked)) {
 		if (dso__find_symbol(machine->dsos.items[space->perf_map], addr, symbol))
 			return space->perf_map;
 	}
@@ -138,12 +164,8 @@ void machine__locate(const struct machine *machine, u32 index, u64 addr, struct 
 	*place = (struct place){ .dso = NO_ID, .offset = addr, .valid = ALWAYS };
 	if (!space)
 		return;
-	mapping = space__find(space, addr, when.moment, &place->valid);
-	for (const struct space *child = space; !mapping && child->parent != NO_ID;
-	     child = machine__parent(machine, child))
-		mapping = space__find(machine__parent(machine, child), addr, child->born.moment,
-				      NULL);
-	place->mapping = mapping;
+	mapping = place->mapping =
+		machine__find_mapping(machine, space, addr, when.moment, &place->valid);
 
 	if (space->perf_map != NO_ID) {
 		if (machine__locate_jit(machine, space, addr, when.time, place) &&

@@ -303,6 +303,7 @@ void machine__freeze(struct machine *machine)
 	}
 	machine->changed_spaces.nr = 0;
 	machine__update_jits(machine);
+	lineage__update(&machine->lineage, machine);
 }
 
 void machine__init(struct machine *machine, const struct recording *recording,
@@ -350,6 +351,7 @@ void machine__exit(struct machine *machine)
 	}
 	vec__exit(&machine->dsos);
 	vec__exit(&machine->spaces);
+	lineage__exit(&machine->lineage);
 	vec__exit(&machine->jits);
 	vec__exit(&machine->threads);
 	vec__exit(&machine->kernels);

@@ -13,6 +13,7 @@
 #include "base/strpool.h"
 #include "format/recording.h"
 #include "model/jit.h"
+#include "model/lineage.h"
 #include "model/space.h"
 #include "object/dso/dso-pool.h"
 #include "object/locator.h"
@@ -74,6 +75,7 @@ struct machine {
 	struct when now; /* of the last record applied */
 	VEC(struct dso *) dsos;
 	VEC(struct space) spaces;
+	struct lineage lineage;
 	VEC(struct thread) threads;
 	VEC(struct kernel) kernels; /* the host's is first */
 	VEC(struct jit) jits;
