@@ -1,0 +1,76 @@
+#!/bin/bash
+# Ten times the samples, threads, forks, JIT functions and so on, through every reading command
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/bench.sh
+. "$(dirname "$0")/lib/bench.sh"
+
+TARGET=12
+# With BENCH_AXES="forks dsos", only those axes are grown.
+BENCH_AXES=${BENCH_AXES:-}
+
+names=(report script annotate flame diff pprof folded firefox json inject archive buildid)
+declare -A commands=(
+	[report]="report --stdio --symfs ."
+	[script]="script --symfs ."
+	[annotate]="annotate --stdio --symfs ."
+	[flame]="flamegraph --symfs . -o -"
+	[diff]="diff --symfs . perf.data perf.data"
+	[pprof]="data convert --symfs . --to-pprof -"
+	[folded]="data convert --symfs . --to-folded -"
+	[firefox]="data convert --symfs . --to-firefox -"
+	[json]="data convert --symfs . --to-json -"
+	[inject]="inject -j -b --symfs . -o /dev/null"
+	[archive]="archive --symfs . -o perf.archive"
+	[buildid]="buildid-list -H"
+)
+
+# time_in DIRECTORY NAME: the microseconds that the command takes there
+time_in() {
+	local result
+	# shellcheck disable=SC2086
+	result=$(cd "$1" && "$PERF" bench --time -- "$PERF" ${commands[$2]} 2>../measure.err) || {
+		cat measure.err >&2
+		exit 1
+	}
+	result=${result% *}
+	echo $((10#${result/./}))
+}
+
+# factor NAME: the best time on the large recording over the best on the small, in tenths. The two
+# take turns, and tries stop early after three seconds.
+factor() {
+	local small=0 large=0 spent=0 time try
+	for ((try = 0; try < BENCH_REPEAT && spent < 3000000; try++)); do
+		time=$(time_in small "$1") || exit 1
+		small=$((try && small < time ? small : time))
+		time=$(time_in large "$1") || exit 1
+		large=$((try && large < time ? large : time))
+		spent=$((spent + time))
+	done
+	echo $((10 * large / small))
+}
+
+gcc -O2 "$WORKLOADS/axes.c" -o axes
+heading "how many times longer each command takes on ten times as much; a star marks over $TARGET"
+printf '    %-20s %7s' axis from
+printf ' %8s' "${names[@]}"
+echo
+worst=0
+while read -r axis usual <&3; do
+	[[ -z $BENCH_AXES || " $BENCH_AXES " == *" $axis "* ]] || continue
+	size=$(scaled "$usual")
+	mkdir small large
+	(cd small && ../axes "$axis" "$size")
+	(cd large && ../axes "$axis" $((10 * size)))
+	printf '    %-20s %7d' "$axis" "$size"
+	for name in "${names[@]}"; do
+		tenths=$(factor "$name")
+		mark=''
+		if ((tenths > 10 * TARGET)); then mark='*'; fi
+		if ((tenths > worst)); then worst=$tenths; fi
+		printf ' %8s' "$mark$((tenths / 10)).$((tenths % 10))"
+	done
+	echo
+	rm -r small large
+done 3< <(./axes)
+verdict "$TARGET / the largest factor" $((10 * TARGET)) "$worst" 1
