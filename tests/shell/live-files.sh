@@ -11,7 +11,8 @@ AS_NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 build_shrinker() {
 	need gcc
 	need_events
-	plugin first 200 "$@"
+	echo 'void last_work(void) { for (volatile int i = 0; i < 100000; i++); }' >last.c
+	plugin first 200 last.c "$@"
 	gcc -O1 "$WORKLOADS/shrinker.c" -o shrinker
 }
 

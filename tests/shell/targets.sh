@@ -54,7 +54,8 @@ test_a_stopped_command() {
 		for signal in TERM INT HUP ''; do
 			rm -f pid
 			"$PERF" $tool -e cpu-clock:u --control fifo:control -- sh -c 'echo $$ >pid; kill -STOP $$; sleep 600' 2>said &
-			eventually sh -c 'grep -q "^State:.T" /proc/$(cat pid)/status && [ -s pid ]'
+			eventually test -s pid
+			eventually grep -q '^State:.T' "/proc/$(cat pid)/status"
 			if [ -n "$signal" ]; then kill -"$signal" $!; else echo stop >control; fi
 			PATIENCE=20 eventually is_gone $!
 			is_gone "$(cat pid)" 2>/dev/null || fail "$tool left its command behind after '$signal'"
