@@ -31,6 +31,20 @@ test_a_library_that_shrinks_under_a_reader() {
 	has frames ' first$'
 }
 
+test_a_library_written_over_under_a_reader() {
+	need gcc
+	need_events
+	plugin first 200
+	plugin other 200
+	cp first.so p.so
+	# shellcheck disable=SC2016,SC2094 # for the workload's shell, which watches the output
+	"$PERF" record -q -e cpu-clock:u -F 500 -o - -- sh -c '
+		for i in $(seq 300); do ./plugins ./p.so; grep -qs " first$" frames && break; done
+		cp other.so p.so; ./plugins ./p.so' | "$PERF" script -i - -F ip,sym >frames
+	has frames ' first$'
+	has frames ' other$'
+}
+
 # start_as_nobody PROGRAM: starts it as nobody under the recorder, and returns once it has been sampled.
 start_as_nobody() {
 	"$PERF" record -q -e cpu-clock:u -o perf.data -- "${AS_NOBODY[@]}" sh -c "echo \$\$ >public/pid; exec $*" &

@@ -212,6 +212,10 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 		}
 	}
 	slot = machine__dso_slot(machine, &id, 0);
+	/* A file that is written over keeps its inode, and what is mapped now is the new one. */
+	if (*slot != NO_ID && machine->locator->live &&
+	    dso__is_outdated(machine->dsos.items[*slot]))
+		*slot = NO_ID;
 	if (*slot == NO_ID && has_file)
 		id.root = machine__container(machine, mmap->pid).root;
 	if (*slot == NO_ID)

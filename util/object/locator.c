@@ -369,7 +369,7 @@ static void search__try_recorded(struct search *search, char *path)
 	const struct dso_id *id = search->id;
 	struct opening how = { .root = id->root,
 			       .path = path,
-			       .open = rooted__open_guarded,
+			       .open = id->named_by_user ? rooted__open : rooted__open_guarded,
 			       .same_as = search->by_inode ? id : NULL,
 			       .by_parts = search->locator->live };
 

@@ -107,8 +107,11 @@ static bool kernel_dso__try_vmlinux(struct dso *dso, const char *path)
 {
 	struct kernel_dso *kernel = dso->priv;
 	const struct kernel_source *source = &kernel->source;
-	struct dso *file = dso_elf__new_vmlinux(
-		&(struct dso_id){ .path = path, .build_id = dso->id.build_id }, dso->locator);
+	struct dso *file =
+		dso_elf__new_vmlinux(&(struct dso_id){ .path = path,
+						       .build_id = dso->id.build_id,
+						       .named_by_user = path == source->vmlinux },
+				     dso->locator);
 	enum dso_status status = dso__load(file);
 	u64 ref = 0, placed = source->ref_addr;
 

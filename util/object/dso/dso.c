@@ -165,6 +165,16 @@ size_t dso__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
 	return dso__ask(dso, files, 0, files);
 }
 
+bool dso__is_outdated(struct dso *dso)
+{
+	bool outdated;
+
+	pthread_mutex_lock(&dso->lock);
+	outdated = dso->loaded && dso->ops->can_stand_for && !dso->ops->can_stand_for(dso, dso);
+	pthread_mutex_unlock(&dso->lock);
+	return outdated;
+}
+
 size_t dso__weight(struct dso *dso)
 {
 	size_t weight;

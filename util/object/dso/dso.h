@@ -47,8 +47,9 @@ struct dso_id {
 	struct build_id build_id;
 	u32 major, minor;
 	u64 inode, generation;
-	const char *root; /* where the process's root directory is, or NULL for ours */
-	u64 mapped_at;	  /* by the wall clock, in nanoseconds */
+	const char *root;   /* where the process's root directory is, or NULL for ours */
+	u64 mapped_at;	    /* by the wall clock, in nanoseconds */
+	bool named_by_user; /* and not by a recorded process, so any link in the path is followed */
 };
 
 struct symbol {
@@ -228,6 +229,8 @@ bool dso__find_build_id(struct dso *dso, struct build_id *id);
 /* Fills @files with those of its files that were found, and returns how many. */
 size_t dso__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES]);
 
+/* Returns whether a file that it has been loaded from has changed since. */
+bool dso__is_outdated(struct dso *dso);
 /* Returns roughly how many bytes of memory it holds. It opens nothing. */
 size_t dso__weight(struct dso *dso);
 
