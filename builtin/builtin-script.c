@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "builtin/analysis.h"
+#include "live/live.h"
 #include "output/text/dump.h"
 #include "output/text/script.h"
 
@@ -33,6 +34,7 @@ static const u64 shown_types[NR_SHOWN] = {
 struct script_command {
 	struct analysis analysis;
 	struct script_options options;
+	struct live live; /* zeroed unless it follows a pipe */
 	bool show[NR_SHOWN];
 	bool dump, itrace;
 	bool shows_names, reader_left;
@@ -88,8 +90,11 @@ static int script_command__samples(struct script_command *command)
 	if (event_switch__is_used(&analysis->event_switch))
 		command->options.event_switch = &analysis->event_switch;
 	ret = script_command__print(command);
-	while (!ret && stream->following && !stream->ended && !command->reader_left) {
-		ret = session__follow(&analysis->session, command->shows_names, &analysis->err);
+	if (ret || !stream->following)
+		return ret;
+	live__init(&command->live, &analysis->session);
+	while (!ret && !stream->ended && !command->reader_left) {
+		ret = live__follow_pipe(&command->live, command->shows_names, &analysis->err);
 		if (ret)
 			return ret;
 		ret = script_command__print(command);
@@ -166,6 +171,7 @@ int cmd_script(int argc, const char **argv)
 		SYMBOL_OPTIONS(&command.analysis),
 		OPT_END(),
 	};
+	int status;
 
 	analysis__init(&command.analysis);
 	if (argc > 1 && (!strcmp(argv[1], "record") || !strcmp(argv[1], "report") ||
@@ -174,5 +180,7 @@ int cmd_script(int argc, const char **argv)
 			"script %s: Perl and Python scripts are not supported; use upstream perf, or for a flame graph the flamegraph command",
 			argv[1]);
 	analysis__parse(options, "script [<options>]", argc, argv);
-	return analysis__exit(&command.analysis, script_command__run(&command));
+	status = analysis__exit(&command.analysis, script_command__run(&command));
+	live__exit(&command.live);
+	return status;
 }

@@ -8,18 +8,16 @@
 #include "builtin/analysis.h"
 #include "live/window.h"
 #include "output/tui/browser.h"
+#include "record/recorder.h"
 
 #define FIRST_REFRESH_NS (500 * NSEC_PER_MSEC)
 #define DEFAULT_ENTRIES	 20
 #define HEADER_LINES	 9
 
-/*
- * The records since the last look, for the switch, which must see even those that leave the
- * window.
- */
+/* The recorder's sink. */
 struct tap {
 	struct stage stage;
-	struct buf records;
+	struct top *top;
 };
 
 struct top {
@@ -28,8 +26,8 @@ struct top {
 	struct report_layout layout;
 	struct host host;
 	struct recorder rec;
-	struct window *window;
-	struct tap *tap; /* NULL without --switch-on or --switch-off */
+	struct live live;
+	struct window window;
 	double delay, length;
 	int entries, iterations;
 	bool stdio, tui, zero, chains, hide_kernel, hide_user;
@@ -43,44 +41,65 @@ static int parse_event(void *value, const char *arg, bool negated __maybe_unused
 	return evlist__parse(value, arg, err);
 }
 
+static struct top *tap__top(struct stage *stage)
+{
+	return container_of(stage, struct tap, stage)->top;
+}
+
+static int tap__start(struct stage *stage, struct error *err)
+{
+	struct top *top = tap__top(stage);
+	struct analysis *analysis = &top->analysis;
+	int ret = session__open_live(&analysis->session, stage->layout, &analysis->session_options,
+				     err);
+
+	analysis->opened = true;
+	if (ret)
+		return ret;
+	live__init(&top->live, &analysis->session);
+	top->window =
+		(struct window){ .live = &top->live, .length = (u64)(top->length * NSEC_PER_SEC) };
+	ret = analysis__fit_options(analysis);
+	if (ret)
+		return ret;
+	return report_layout__init(&top->layout, &top->options, &analysis->session.recording,
+				   &analysis->filter, &analysis->profile_options, err);
+}
+
 static struct span tap__process(struct stage *stage, struct span records)
 {
-	buf__add(&container_of(stage, struct tap, stage)->records, records.data, records.size);
+	struct top *top = tap__top(stage);
+	struct analysis *analysis = &top->analysis;
+	struct span rest = records;
+	struct record record;
+
+	window__add(&top->window, records);
+	/* The switch must see even the records that leave the window before the next refresh. */
+	while (event_switch__is_used(&analysis->event_switch) && records__next(&rest, &record))
+		event_switch__note(&analysis->event_switch, &analysis->session, &analysis->filter,
+				   &record, 0);
 	return records;
 }
 
-static void tap__exit(struct stage *stage)
+static int tap__end_round(struct stage *stage, struct error *err __maybe_unused)
 {
-	buf__exit(&container_of(stage, struct tap, stage)->records);
+	window__end_round(&tap__top(stage)->window);
+	return 0;
 }
 
 static const struct stage_ops tap_stage = {
 	.name = "tap",
 	.size = sizeof(struct tap),
+	.start = tap__start,
 	.process = tap__process,
-	.exit = tap__exit,
+	.end_round = tap__end_round,
 };
-
-/* Records can arrive while there is no session to decode them with, so this is a step apart. */
-static void top__note_switches(struct top *top)
-{
-	struct analysis *analysis = &top->analysis;
-	struct record record;
-
-	if (!top->tap)
-		return;
-	for (struct span rest = buf__span(&top->tap->records); records__next(&rest, &record);)
-		event_switch__note(&analysis->event_switch, &analysis->session, &analysis->filter,
-				   &record, 0);
-	top->tap->records.len = 0;
-}
 
 static void top__settle_switch(struct top *top)
 {
 	struct analysis *analysis = &top->analysis;
 	const struct recording *recording = &analysis->session.recording;
 
-	top__note_switches(top);
 	event_switch__settle(&analysis->event_switch,
 			     recording->counts[PERF_RECORD_SAMPLE] ? recording->first_time : 0);
 	analysis->profile_options.event_switch = &analysis->event_switch;
@@ -95,24 +114,14 @@ static void top__renew(void *ctx)
 
 	if (analysis->built)
 		profile__exit(&analysis->profile);
-	if (analysis->opened)
-		session__close(&analysis->session);
-	ret = window__open_session(top->window, &analysis->session_options, &analysis->session,
-				   &analysis->err);
-	if (!ret && !analysis->opened) {
-		ret = analysis__fit_options(analysis);
-		if (!ret)
-			ret = report_layout__init(&top->layout, &top->options,
-						  &analysis->session.recording, &analysis->filter,
-						  &analysis->profile_options, &analysis->err);
-	}
+	ret = window__show(&top->window, &analysis->err);
 	if (!top->ret)
 		top->ret = ret;
 	if (event_switch__is_used(&analysis->event_switch))
 		top__settle_switch(top);
 	analysis->profile_options.mangled = !analysis->demangle;
 	profile__build(&analysis->profile, &analysis->session, &analysis->profile_options);
-	analysis->opened = analysis->built = true;
+	analysis->built = true;
 }
 
 static int top__poll(struct top *top, int timeout_ms)
@@ -121,7 +130,6 @@ static int top__poll(struct top *top, int timeout_ms)
 		top->ret = recorder__poll(&top->rec, timeout_ms, &top->analysis.err);
 	if (top->ret || top->rec.done)
 		return SCREEN_QUIT;
-	top__note_switches(top);
 	return clock__now_ns() >= top->next_refresh ? SCREEN_NEW_DATA : 0;
 }
 
@@ -223,10 +231,7 @@ static int top__configure(struct top *top)
 	ret = recorder__prepare(&top->rec, err);
 	if (ret)
 		return ret;
-	top->window = window__new(&top->rec, (u64)(top->length * NSEC_PER_SEC));
-	if (top->analysis.switch_options.on || top->analysis.switch_options.off)
-		top->tap =
-			container_of(recorder__add_sink(&top->rec, &tap_stage), struct tap, stage);
+	container_of(recorder__add_sink(&top->rec, &tap_stage), struct tap, stage)->top = top;
 	return 0;
 }
 
@@ -336,5 +341,8 @@ int cmd_top(int argc, const char **argv)
 	report_layout__exit(&top.layout);
 	recorder__exit(&top.rec);
 	host__exit(&top.host);
-	return analysis__exit(&top.analysis, status);
+	window__exit(&top.window);
+	status = analysis__exit(&top.analysis, status);
+	live__exit(&top.live);
+	return status;
 }

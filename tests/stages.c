@@ -23,6 +23,7 @@ struct rig {
 	struct host host;
 	struct evlist events;
 	struct record_options options;
+	struct processes processes;
 	struct pipeline pipeline;
 	struct collector *collector;
 };
@@ -58,6 +59,7 @@ static void rig__init(struct rig *rig, u64 sample_type)
 		.options = &rig->options,
 		.events = &rig->events,
 		.host = &rig->host,
+		.processes = &rig->processes,
 		.kept_size = NR_KEPT * sizeof(struct timed_sample),
 	};
 }
@@ -153,7 +155,8 @@ static void test_table(void)
 
 			CHECK_EQ(strpool__intern(&names, ops->name, strlen(ops->name)), known);
 			CHECK(!ops->declare || phase == PHASE_TRANSFORM);
-			CHECK(!ops->describe || phase == PHASE_SOURCE);
+			CHECK(!ops->describe || phase <= PHASE_RETAIN);
+			CHECK(!ops->oldest || phase == PHASE_RETAIN);
 		}
 	}
 	strpool__exit(&names);

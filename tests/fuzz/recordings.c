@@ -6,6 +6,7 @@
 
 #include "base/str.h"
 #include "builtin/builtin.h"
+#include "live/live.h"
 #include "profile/profile.h"
 #include "tests/fuzz/targets.h"
 
@@ -79,6 +80,7 @@ bool fuzz_live_pipe(struct span input)
 						 .symfs = EMPTY_ROOT };
 	struct session session;
 	const struct stream *stream = &session.recording.stream;
+	struct live live = { 0 };
 	pthread_t closer;
 	struct error err;
 	int ends[2], ret;
@@ -87,13 +89,16 @@ bool fuzz_live_pipe(struct span input)
 	if (pipe(ends) || file__write_all(ends[1], input.data, min(input.size, PIPE_SIZE)) ||
 	    dup2(ends[0], STDIN_FILENO) < 0 || pthread_create(&closer, NULL, close_soon, &ends[1]))
 		abort();
-	for (ret = session__open(&session, "-", &options, &err); !ret;
-	     ret = session__follow(&session, input.size % 2, &err)) {
+	ret = session__open(&session, "-", &options, &err);
+	if (!ret && stream->following)
+		live__init(&live, &session);
+	for (; !ret; ret = live__follow_pipe(&live, input.size % 2, &err)) {
 		nr += count_samples(&session);
 		if (!stream->following || stream->ended)
 			break;
 	}
 	session__close(&session);
+	live__exit(&live);
 	pthread_join(closer, NULL);
 	close(ends[0]);
 	diag__exit(&diag);

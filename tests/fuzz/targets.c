@@ -104,7 +104,8 @@ static bool probe_jitdump(struct locator *locator, const char *member)
 
 static bool probe_perf_map(struct locator *locator, struct span text)
 {
-	struct dso *dso = dso_perf_map__new(&(struct perf_map_source){ .pid = 1 }, locator);
+	struct dso *dso = dso_perf_map__new(
+		&(struct perf_map_source){ .pid = 1, .member = "perf-map/1" }, locator);
 	struct perf_map map = { 0 };
 	bool named = false;
 

@@ -131,6 +131,21 @@ int file__read_long(const char *path, long *value)
 	return ok ? 0 : -EINVAL;
 }
 
+size_t file__max_descriptors(void)
+{
+	return (size_t)sysconf(_SC_OPEN_MAX);
+}
+
+void file__raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 int file__make_dirs(const char *path, mode_t mode)
 {
 	char *copy;

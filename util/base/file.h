@@ -28,6 +28,10 @@ int file__read(const char *path, size_t limit, struct buf *buf);
 char *file__read_line(const char *path);
 int file__read_long(const char *path, long *value);
 
+/* Returns how many descriptors this process may have, and raises that as far as anybody may. */
+size_t file__max_descriptors(void);
+void file__raise_descriptor_limit(void);
+
 /* Creates a directory and its missing parents. */
 int file__make_dirs(const char *path, mode_t mode);
 /* Creates an unlinked file in $TMPDIR or /tmp, and returns its descriptor. */

@@ -36,3 +36,22 @@ void u64map__grow(struct u64map *map)
 	}
 	free(old.slots);
 }
+
+void u64map__remove(struct u64map *map, u64 key)
+{
+	struct u64map_slot *found = map->cap ? u64map__probe(map, key) : NULL;
+	size_t mask = map->cap - 1, gap;
+
+	if (!found || !found->used)
+		return;
+	/* Each later key moves back into the gap, unless a search for it would start after that. */
+	gap = found - map->slots;
+	for (size_t i = (gap + 1) & mask; map->slots[i].used; i = (i + 1) & mask) {
+		if (((i - hash_u64(map->slots[i].key)) & mask) >= ((i - gap) & mask)) {
+			map->slots[gap] = map->slots[i];
+			gap = i;
+		}
+	}
+	map->slots[gap].used = false;
+	map->nr--;
+}

@@ -75,4 +75,22 @@ static inline u32 *u64map__slot(struct u64map *map, u64 key)
 	return &slot->value;
 }
 
+/* For a map that is used as a set. Returns whether @key is new. */
+static inline bool u64map__add(struct u64map *map, u64 key)
+{
+	u32 *value = u64map__slot(map, key);
+	bool is_new = *value == NO_ID;
+
+	*value = 0;
+	return is_new;
+}
+
+void u64map__remove(struct u64map *map, u64 key);
+
+/* Declares @slot as a pointer to each used slot in turn, in no particular order. */
+#define u64map__for_each(slot, map)                                                             \
+	for (struct u64map_slot *slot = (map)->slots; slot && slot < (map)->slots + (map)->cap; \
+	     slot++)                                                                            \
+		if (slot->used)
+
 #endif

@@ -26,9 +26,10 @@ static void *task__main(void *arg)
 	return NULL;
 }
 
-void task__start(struct task *task, void (*fn)(void *ctx), void *ctx)
+int task__start_thread(struct task *task, void (*fn)(void *ctx), void *ctx)
 {
 	sigset_t blocked, old;
+	int ret;
 
 	*task = (struct task){ .fn = fn, .ctx = ctx };
 	sigfillset(&blocked);
@@ -36,9 +37,15 @@ void task__start(struct task *task, void (*fn)(void *ctx), void *ctx)
 	sigdelset(&blocked, SIGSEGV);
 	sigdelset(&blocked, SIGPIPE);
 	pthread_sigmask(SIG_BLOCK, &blocked, &old);
-	task->running = !pthread_create(&task->thread, NULL, task__main, task);
+	ret = pthread_create(&task->thread, NULL, task__main, task);
+	task->running = !ret;
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (!task->running)
+	return -ret;
+}
+
+void task__start(struct task *task, void (*fn)(void *ctx), void *ctx)
+{
+	if (task__start_thread(task, fn, ctx))
 		fn(ctx);
 }
 

@@ -36,6 +36,8 @@ struct task {
 };
 
 void task__start(struct task *task, void (*fn)(void *ctx), void *ctx);
+/* For a function that the caller cannot run in its place. Returns 0 or a negative errno. */
+int task__start_thread(struct task *task, void (*fn)(void *ctx), void *ctx);
 void task__wait(struct task *task);
 
 #endif

@@ -120,3 +120,32 @@ u32 timeline__find(const struct timeline *timeline, u64 addr, u32 limit, u32 *ne
 	}
 	return after_found - 1;
 }
+
+/* Returns the first leaf from @leaf on that nothing covers, and shortens the way there. */
+static u32 next_bare_leaf(u32 *skip_to, u32 leaf)
+{
+	while (skip_to[leaf] != leaf)
+		leaf = skip_to[leaf] = skip_to[skip_to[leaf]];
+	return leaf;
+}
+
+bool *timeline__find_uncovered(struct timeline *timeline)
+{
+	bool *uncovered = xcalloc(timeline->ranges.nr, sizeof(*uncovered));
+	__autofree u32 *leaves = NULL, *skip_to = NULL;
+
+	timeline__drop_index(timeline);
+	leaves = timeline__find_bounds(timeline);
+	skip_to = xcalloc(timeline->bounds.nr, sizeof(*skip_to));
+	for (size_t leaf = 0; leaf < timeline->bounds.nr; leaf++)
+		skip_to[leaf] = leaf;
+	for (size_t i = timeline->ranges.nr; i--;) {
+		for (u32 leaf = leaves[2 * i];
+		     (leaf = next_bare_leaf(skip_to, leaf)) < leaves[2 * i + 1];) {
+			uncovered[i] = true;
+			skip_to[leaf] = leaf + 1;
+		}
+	}
+	timeline__drop_index(timeline);
+	return uncovered;
+}

@@ -38,4 +38,7 @@ void timeline__index(struct timeline *timeline);
  */
 u32 timeline__find(const struct timeline *timeline, u64 addr, u32 limit, u32 *next);
 
+/* Returns for each range whether some of it is covered by no later one. The caller frees that. */
+bool *timeline__find_uncovered(struct timeline *timeline);
+
 #endif

@@ -16,10 +16,18 @@
 /* An empty member, which says that the processes of -p had children that were not recorded. */
 #define CHILDREN_LEFT_OUT_MEMBER "children-left-out"
 
+/* The names of a process's JIT files: by its pid and path, and of marks on such a member. */
+#define JITDUMP_MEMBER_FORMAT  "jitdump/%d%s"
+#define PERF_MAP_MEMBER_FORMAT "perf-map/%d"
+#define GROWING_MEMBER_FORMAT  "growing/%s"
+/* Any of those, with the time of the process's fork or exec, where its pid is not enough. */
+#define DATED_MEMBER_FORMAT "%s@%" PRIu64
+
 /* A zeroed bundle is empty. It points into the bytes it was parsed from. */
 struct bundle {
 	struct strpool names;
 	VEC(struct span) members; /* by the id of their name */
+	bool is_on_heap;	  /* and not in a mapped file, whose pages could be released */
 };
 
 void bundle__exit(struct bundle *bundle);

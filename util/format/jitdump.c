@@ -11,7 +11,6 @@
 
 #define JITDUMP_MAGIC	 0x4a695444
 #define FILE_HEADER_SIZE 40
-#define PREFIX_SIZE	 16
 #define LOAD_FIXED_SIZE	 40
 #define V8_PAD		 0xdeadbeef
 #define RELEASE_STEP	 (2 << 20)
@@ -19,20 +18,26 @@
 #define MAX_NAME_SIZE	 (1 << 20)
 #define MAX_RECORD_TYPE	 0xffff
 
-enum {
-	JIT_CODE_LOAD,
-	JIT_CODE_MOVE,
-	JIT_CODE_DEBUG_INFO,
-	JIT_CODE_CLOSE,
-	JIT_CODE_UNWINDING_INFO,
-};
+/* A line table whose function has not come after this many others never will. */
+#define MAX_PENDING_IN_WINDOWS (1 << 18)
+
+static void jitdump__forget_pending(struct jitdump *dump)
+{
+	vec__exit(&dump->pending_debug);
+	u64map__exit(&dump->pending_by_addr);
+}
+
+void jitdump__forget_records(struct jitdump *dump)
+{
+	jitdump__forget_pending(dump);
+	vec__exit(&dump->loads);
+	u64map__exit(&dump->load_by_index);
+	dump->nr_indexed = dump->pending_unwind = dump->shared_unwind = 0;
+}
 
 void jitdump__exit(struct jitdump *dump)
 {
-	vec__exit(&dump->loads);
-	vec__exit(&dump->pending_debug);
-	u64map__exit(&dump->load_by_index);
-	u64map__exit(&dump->pending_by_addr);
+	jitdump__forget_records(dump);
 }
 
 bool jitdump__is_marker(const char *path)
@@ -50,10 +55,21 @@ struct cursor jitdump__record(const struct jitdump *dump, u64 offset)
 	struct cursor file = cursor__make(dump->bytes.data, dump->bytes.size, dump->swap);
 	u32 size;
 
-	cursor__take(&file, offset + sizeof(u32));
+	cursor__take(&file, offset - dump->base);
+	cursor__u32(&file);
 	size = cursor__u32(&file);
 	cursor__u64(&file);
-	return cursor__sub(&file, (u64)size - PREFIX_SIZE);
+	return cursor__sub(&file, (u64)size - JITDUMP_PREFIX_SIZE);
+}
+
+u32 jitdump__record_size(const struct jitdump *dump, struct span prefix, u32 type)
+{
+	struct cursor cur = cursor__make(prefix.data, prefix.size, dump->swap);
+	u32 found = cursor__u32(&cur), size = cursor__u32(&cur);
+
+	return size >= JITDUMP_PREFIX_SIZE && (found == type || type == (u32)ANY_JIT_RECORD) ?
+		       size :
+		       0;
 }
 
 static int jitdump__parse_header(struct jitdump *dump, struct error *err)
@@ -78,7 +94,7 @@ static int jitdump__parse_header(struct jitdump *dump, struct error *err)
 	dump->flags = cursor__u64(&cur);
 	if (size < FILE_HEADER_SIZE || size > dump->bytes.size)
 		return error__set(err, -EINVAL, "its header's total_size is %u", size);
-	dump->parsed = size;
+	dump->parsed = dump->header_size = size;
 	return 0;
 }
 
@@ -90,10 +106,10 @@ static u32 jitdump__check_record(const struct jitdump *dump, u64 offset, bool st
 	u32 type = cursor__u32(&cur), size = cursor__u32(&cur);
 	u64 code_size, name_size;
 
-	if (size < PREFIX_SIZE || size > dump->bytes.size - offset)
+	if (size < JITDUMP_PREFIX_SIZE || size > dump->bytes.size - offset)
 		return 0;
 	cursor__u64(&cur);
-	cur = cursor__sub(&cur, size - PREFIX_SIZE);
+	cur = cursor__sub(&cur, size - JITDUMP_PREFIX_SIZE);
 	switch (type) {
 	case JIT_CODE_LOAD:
 		cursor__take(&cur, 24);
@@ -137,7 +153,7 @@ static u32 jitdump__check_record(const struct jitdump *dump, u64 offset, bool st
  */
 static u64 jitdump__find_record(const struct jitdump *dump, u64 offset)
 {
-	while (++offset + PREFIX_SIZE <= dump->bytes.size) {
+	while (++offset + JITDUMP_PREFIX_SIZE <= dump->bytes.size) {
 		u64 next = offset;
 
 		for (int i = 0; i < 3; i++) {
@@ -156,29 +172,27 @@ static u64 jitdump__find_record(const struct jitdump *dump, u64 offset)
 /* A batch sends all its line tables before its loads, so they pair by address. */
 static u64 jitdump__claim_debug(struct jitdump *dump, u64 addr)
 {
-	u64_vec *pending = &dump->pending_debug;
+	typeof(dump->pending_debug) *pending = &dump->pending_debug;
 	u32 index = u64map__get(&dump->pending_by_addr, addr);
 	u64 offset;
 
-	if (pending->nr) {
-		struct cursor last = jitdump__record(dump, *vec__last(pending));
-
-		if (!last.overrun && cursor__u64(&last) == addr &&
-		    (index == NO_ID || index != pending->nr - 1))
-			return pending->items[--pending->nr];
-	}
+	if (pending->nr && vec__last(pending)->key == addr && vec__last(pending)->value &&
+	    index != pending->nr - 1)
+		return pending->items[--pending->nr].value;
 	if (index == NO_ID)
 		return 0;
-	offset = pending->items[index];
-	*u64map__slot(&dump->pending_by_addr, addr) = NO_ID;
-	pending->items[index] = dump->bytes.size + UINT32_MAX;
+	offset = pending->items[index].value;
+	pending->items[index].value = 0;
+	u64map__remove(&dump->pending_by_addr, addr);
+	while (pending->nr && !vec__last(pending)->value)
+		pending->nr--;
 	return offset;
 }
 
 static void jitdump__add_debug(struct jitdump *dump, u64 offset, struct cursor *body)
 {
 	u64 addr = cursor__u64(body), nr = cursor__u64(body), first = cursor__u64(body);
-	u64_vec *pending = &dump->pending_debug;
+	typeof(dump->pending_debug) *pending = &dump->pending_debug;
 
 	if (!nr)
 		return;
@@ -187,13 +201,9 @@ static void jitdump__add_debug(struct jitdump *dump, u64 offset, struct cursor *
 	else
 		dump->lines_on_time = true;
 	/* Nearly always its load comes next, so only one that is passed over gets indexed. */
-	if (pending->nr) {
-		struct cursor last = jitdump__record(dump, *vec__last(pending));
-
-		if (!last.overrun)
-			*u64map__slot(&dump->pending_by_addr, cursor__u64(&last)) = pending->nr - 1;
-	}
-	vec__push(pending, offset);
+	if (pending->nr)
+		*u64map__slot(&dump->pending_by_addr, vec__last(pending)->key) = pending->nr - 1;
+	vec__push(pending, (struct keyed){ addr, offset });
 }
 
 static void jitdump__add_load(struct jitdump *dump, u64 offset, u64 time, struct cursor *body)
@@ -209,6 +219,8 @@ static void jitdump__add_load(struct jitdump *dump, u64 offset, u64 time, struct
 	dump->pending_unwind = 0;
 	if (load.size && load.addr + load.size > load.addr) {
 		dump->zero_times |= !time;
+		dump->owner = dump->has_owner ? dump->owner : load.pid;
+		dump->has_owner = true;
 		vec__push(&dump->loads, load);
 	}
 }
@@ -219,14 +231,21 @@ static void jitdump__add_move(struct jitdump *dump, u64 time, struct cursor *bod
 	u64 addr, size;
 	u32 index;
 
+	cursor__take(body, 24);
+	addr = cursor__u64(body);
+	size = cursor__u64(body);
+	if (dump->is_window) {
+		vec__push(&dump->loads, (struct jit_load){ .addr = addr,
+							   .time = time,
+							   .debug = cursor__u64(body),
+							   .size = min(size, UINT32_MAX) });
+		return;
+	}
 	/* Few dumps move code, so loads are indexed only when one does. */
 	for (; dump->nr_indexed < dump->loads.nr; dump->nr_indexed++)
 		*u64map__slot(&dump->load_by_index,
 			      jitdump__function(dump, &dump->loads.items[dump->nr_indexed]).index) =
 			dump->nr_indexed;
-	cursor__take(body, 24);
-	addr = cursor__u64(body);
-	size = cursor__u64(body);
 	index = u64map__get(&dump->load_by_index, cursor__u64(body));
 	if (index == NO_ID)
 		return;
@@ -251,12 +270,30 @@ static void jitdump__add_unwind(struct jitdump *dump, u64 offset)
 				      0;
 }
 
-static void jitdump__add_record(struct jitdump *dump, u64 offset)
+static void jitdump__add_status(struct jitdump *dump, u64 time, struct cursor *body)
 {
-	struct cursor body = jitdump__record(dump, offset);
-	u64 time = load_u64(dump->bytes.data + offset + 8, dump->swap);
+	u64 size = cursor__u64(body);
+	u32 owner = cursor__u32(body), flags = cursor__u32(body);
 
-	switch (load_u32(dump->bytes.data + offset, dump->swap)) {
+	if (body->overrun || dump->is_window)
+		return;
+	dump->status = (struct jitdump_status){ time, size, flags & STATUS_LAGS };
+	dump->owner = owner;
+	dump->has_owner = true;
+	dump->lines_on_time |= !!(flags & STATUS_LINES_ON_TIME);
+	dump->lines_late |= !!(flags & STATUS_LINES_LATE);
+}
+
+/* The record is at @place in ->bytes. */
+static void jitdump__add_record(struct jitdump *dump, u64 place)
+{
+	u64 offset = dump->base + place, time = load_u64(dump->bytes.data + place + 8, dump->swap);
+	struct cursor body = jitdump__record(dump, offset);
+
+	switch (load_u32(dump->bytes.data + place, dump->swap)) {
+	case JIT_EXCERPT_STATUS:
+		jitdump__add_status(dump, time, &body);
+		break;
 	case JIT_CODE_LOAD:
 		jitdump__add_load(dump, offset, time, &body);
 		break;
@@ -283,7 +320,8 @@ static bool jitdump__skip_junk(struct jitdump *dump, u64 last)
 		next = jitdump__find_record(dump, next);
 	if (!next)
 		return false;
-	if (next < dump->parsed && dump->loads.nr && vec__last(&dump->loads)->record == last &&
+	if (next < dump->parsed && dump->loads.nr &&
+	    vec__last(&dump->loads)->record == dump->base + last &&
 	    dump->nr_indexed < dump->loads.nr)
 		dump->loads.nr--;
 	if (!dump->skipped)
@@ -294,16 +332,20 @@ static bool jitdump__skip_junk(struct jitdump *dump, u64 last)
 	return true;
 }
 
-int jitdump__parse(struct jitdump *dump, struct span bytes, bool mapped, struct error *err)
+/* Returns the size of what is to be skipped at ->parsed, if that goes on past the window. */
+static u32 jitdump__skip_past_window(const struct jitdump *dump)
+{
+	struct span rest = { dump->bytes.data + dump->parsed, dump->bytes.size - dump->parsed };
+
+	return dump->is_window ? jitdump__record_size(dump, rest, JIT_SKIPPED) : 0;
+}
+
+static void jitdump__walk(struct jitdump *dump, bool mapped)
 {
 	u64 released = dump->parsed, fetched = 0, last = 0;
-	int ret;
+	struct span bytes = dump->bytes;
 
-	if (bytes.size < dump->parsed)
-		return error__set(err, -EINVAL, "it has shrunk");
-	dump->bytes = bytes;
-	ret = dump->parsed ? 0 : jitdump__parse_header(dump, err);
-	while (!ret && dump->parsed < bytes.size) {
+	while (dump->parsed < bytes.size) {
 		u32 size = jitdump__check_record(dump, dump->parsed, false);
 
 		if (size) {
@@ -315,6 +357,8 @@ int jitdump__parse(struct jitdump *dump, struct span bytes, bool mapped, struct 
 			last = dump->parsed;
 			jitdump__add_record(dump, last);
 			dump->parsed += size;
+		} else if (jitdump__skip_past_window(dump)) {
+			dump->parsed += jitdump__skip_past_window(dump);
 		} else if (jitdump__skip_junk(dump, last)) {
 			last = 0;
 		} else {
@@ -325,7 +369,38 @@ int jitdump__parse(struct jitdump *dump, struct span bytes, bool mapped, struct 
 			released = dump->parsed;
 		}
 	}
+}
+
+int jitdump__parse(struct jitdump *dump, struct span bytes, bool mapped, struct error *err)
+{
+	int ret;
+
+	if (bytes.size < dump->parsed)
+		return error__set(err, -EINVAL, "it has shrunk");
+	dump->bytes = bytes;
+	ret = dump->parsed ? 0 : jitdump__parse_header(dump, err);
+	if (!ret)
+		jitdump__walk(dump, mapped);
 	return ret;
+}
+
+int jitdump__parse_window(struct jitdump *dump, struct span bytes, u64 offset)
+{
+	dump->is_window = true;
+	dump->bytes = bytes;
+	dump->base = offset;
+	dump->parsed = 0;
+	if (dump->pending_debug.nr > MAX_PENDING_IN_WINDOWS)
+		jitdump__forget_pending(dump);
+	/* A dump that was emptied goes on without a header, if its writer appends. */
+	if (!offset && (!dump->header_size || !jitdump__check_record(dump, 0, false))) {
+		int ret = jitdump__parse_header(dump, NULL);
+
+		if (ret)
+			return ret;
+	}
+	jitdump__walk(dump, false);
+	return 0;
 }
 
 struct jit_function jitdump__function(const struct jitdump *dump, const struct jit_load *load)
@@ -334,6 +409,8 @@ struct jit_function jitdump__function(const struct jitdump *dump, const struct j
 	struct jit_function function = { 0 };
 	u64 size;
 
+	if (!cur.overrun)
+		function.time = load_u64(cur.pos - sizeof(u64), dump->swap);
 	cursor__u32(&cur);
 	function.tid = cursor__u32(&cur);
 	cursor__u64(&cur);

@@ -8,11 +8,40 @@
 #define LIVEPERF_FORMAT_JITDUMP_H
 
 #include "base/arena.h"
+#include "base/buf.h"
 #include "base/error.h"
+#include "base/sort.h"
 #include "base/vec.h"
 
 #define JITDUMP_VERSION	 1
 #define JITDUMP_FLAG_TSC 1
+/* Each record starts with its type, its size and a time. */
+#define JITDUMP_PREFIX_SIZE 16
+
+enum {
+	JIT_CODE_LOAD,
+	JIT_CODE_MOVE,
+	JIT_CODE_DEBUG_INFO,
+	JIT_CODE_CLOSE,
+	JIT_CODE_UNWINDING_INFO,
+	/* Our own, which other readers skip. Documentation/file-format.txt has their layout. */
+	JIT_EXCERPT_STATUS = 0x4c50,
+	JIT_SKIPPED,
+	ANY_JIT_RECORD = -1,
+};
+
+enum {
+	STATUS_LAGS = 1,
+	STATUS_LINES_ON_TIME = 2,
+	STATUS_LINES_LATE = 4,
+};
+
+/* What an excerpt says about the dump that it was taken from. */
+struct jitdump_status {
+	u64 time;  /* of its last load */
+	u64 size;  /* 0 if this is no excerpt */
+	bool lags; /* its runtime may have compiled code that it does not list */
+};
 
 /* Code at an address from a time on. A move is another load of the same records. */
 struct jit_load {
@@ -25,13 +54,18 @@ struct jit_load {
 /* A zeroed jitdump has no loads. */
 struct jitdump {
 	struct span bytes;
+	u64 base; /* their offset in the file, which is 0 unless they are a window */
+	bool is_window;
 	bool swap;
-	u32 version, machine, pid;
+	u32 header_size, version, machine, pid;
+	u32 owner; /* the pid in its first load; the header's may be from another namespace */
+	bool has_owner;
 	u64 flags;
 	bool is_v8;
+	struct jitdump_status status;
 	VEC(struct jit_load) loads; /* in the order of the file */
 
-	u64 parsed;		    /* where the whole records end */
+	u64 parsed;		    /* where the whole records end, in ->bytes */
 	u64 skipped, first_skipped; /* bytes that were no record, with good records after them */
 	bool zero_times;
 	/* Whether some line table starts at its function, and whether some start late. */
@@ -39,7 +73,7 @@ struct jitdump {
 
 	/* What later records refer back to. */
 	struct u64map load_by_index, pending_by_addr;
-	u64_vec pending_debug;
+	VEC(struct keyed) pending_debug; /* a line table, or 0 once it is claimed, by its address */
 	size_t nr_indexed;
 	u64 pending_unwind, shared_unwind;
 };
@@ -49,6 +83,14 @@ struct jitdump {
  * pages may be released. It fails only if the header is no jitdump's.
  */
 int jitdump__parse(struct jitdump *dump, struct span bytes, bool mapped, struct error *err);
+/*
+ * Indexes a file a part at a time: @bytes are at @offset in it, and the next part starts ->parsed
+ * bytes later. The caller may take the loads away after each. A move is then left for the caller to
+ * resolve: it is a load with no ->record, whose ->debug is the function's number.
+ */
+int jitdump__parse_window(struct jitdump *dump, struct span bytes, u64 offset);
+/* Leaves only what the header said. */
+void jitdump__forget_records(struct jitdump *dump);
 void jitdump__exit(struct jitdump *dump);
 
 static inline bool jitdump__is_torn(const struct jitdump *dump)
@@ -60,6 +102,7 @@ struct jit_function {
 	const char *name;
 	struct span code; /* empty if the writer left it out */
 	u64 addr;	  /* where it was first loaded */
+	u64 time;	  /* and when */
 	u64 index;
 	u32 tid;
 };
@@ -105,6 +148,16 @@ bool jitdump__unwind(const struct jitdump *dump, const struct jit_load *load,
 
 /* Returns a cursor on the body of the record at @offset, which a load must have named. */
 struct cursor jitdump__record(const struct jitdump *dump, u64 offset);
+
+/* Returns the size of the record that has @prefix, or 0 unless it is of @type. */
+u32 jitdump__record_size(const struct jitdump *dump, struct span prefix, u32 type);
+
+/* Each appends a record. Of one that covers @size bytes to be skipped, that is just the prefix. */
+void jitdump__encode_move(const struct jitdump *dump, const struct jit_function *function,
+			  const struct jit_load *to, struct buf *out);
+void jitdump__encode_status(const struct jitdump *dump, const struct jitdump_status *status,
+			    struct buf *out);
+void jitdump__encode_skip(const struct jitdump *dump, u32 size, struct buf *out);
 
 bool jitdump__is_32bit(const struct jitdump *dump);
 /* Returns whether a mapping of @path announces a jitdump. */

@@ -79,6 +79,7 @@ void perf_map__parse(struct perf_map *map, struct span text)
 					  (struct perf_map_entry){
 						  .start = start,
 						  .end = start + size,
+						  .line = line,
 						  .name = pos,
 						  .name_len = min(end - pos, MAX_NAME_LEN) });
 		} else if (newline && !perf_map__continue_name(map, line, end) &&

@@ -10,7 +10,7 @@
 
 struct perf_map_entry {
 	u64 start, end;
-	const char *name; /* in the text, not terminated */
+	const char *line, *name; /* in the text, not terminated */
 	u32 name_len;
 };
 

@@ -43,6 +43,7 @@ static int recording__take_user_record(struct recording *recording, const struct
 				       struct error *err)
 {
 	struct cursor cur = record__body(record);
+	struct piece piece;
 	u64 word;
 	u32 index;
 
@@ -72,6 +73,8 @@ static int recording__take_user_record(struct recording *recording, const struct
 					 (struct span){ cur.pos, cursor__left(&cur) });
 		break;
 	case RECORD_EVENT_UPDATE:
+		if (piece__decode(record, &piece))
+			pieces__add(&recording->pieces, &piece, &recording->bundle);
 		word = cursor__u64(&cur);
 		index = u64map__get(&recording->evsel_by_id, cursor__u64(&cur));
 		if (word == EVENT_UPDATE_NAME && index != NO_ID)

@@ -22,6 +22,13 @@ void recording__init(struct recording *recording, const char *name,
 	env__init(&recording->env, false);
 }
 
+void recording__drop_pieces(struct recording *recording)
+{
+	bundle__exit(&recording->bundle);
+	recording->bundle = (struct bundle){ 0 };
+	pieces__exit(&recording->pieces);
+}
+
 void recording__close(struct recording *recording)
 {
 	vec__for_each(evsel, &recording->evsels)
@@ -35,7 +42,7 @@ void recording__close(struct recording *recording)
 	vec__exit(&recording->chunks);
 	vec__exit(&recording->sideband);
 	u64map__exit(&recording->evsel_by_id);
-	bundle__exit(&recording->bundle);
+	recording__drop_pieces(recording);
 	env__exit(&recording->env);
 	arena__exit(&recording->arena);
 }

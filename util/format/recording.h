@@ -9,11 +9,14 @@
 #ifndef LIVEPERF_FORMAT_RECORDING_H
 #define LIVEPERF_FORMAT_RECORDING_H
 
+#include <time.h>
+
 #include "base/file.h"
 #include "base/progress.h"
 #include "base/sort.h"
 #include "format/bundle.h"
 #include "format/env.h"
+#include "format/pieces.h"
 #include "format/sideband.h"
 #include "format/stream.h"
 
@@ -55,6 +58,7 @@ struct recording {
 	u64 data_offset, data_size;
 	struct env env;
 	struct bundle bundle;
+	struct pieces pieces; /* those of its members that came among the records */
 	struct time_conv time_conv;
 
 	VEC(struct evsel) evsels;
@@ -90,6 +94,17 @@ int recording__add_event(struct recording *recording, struct span attr, struct s
 int recording__add_evsel(struct recording *recording, const struct evsel *evsel, struct error *err);
 /* Replaces all records with @records, which the caller keeps until the next call. */
 int recording__set_batch(struct recording *recording, struct span records, struct error *err);
+/* Empties the bundle of a recording that has no file. */
+void recording__drop_pieces(struct recording *recording);
+
+/* Returns whether its records have the times that jitdumps have. */
+static inline bool recording__is_monotonic(const struct recording *recording)
+{
+	const struct perf_event_attr *attr =
+		recording->timed ? &recording->evsels.items->attr : NULL;
+
+	return attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
+}
 
 /* The event that @record belongs to; NULL if its id is unknown or there is no event. */
 const struct evsel *recording__find_evsel(const struct recording *recording,

@@ -10,6 +10,8 @@
 
 #define MISC_MMAP_BUILD_ID (1 << 14)
 #define MMAP2_FIXED_SIZE   72
+#define COMM_FIXED_SIZE	   16
+#define TASK_SIZE	   32
 
 static int cursor__status(const struct cursor *cur)
 {
@@ -46,17 +48,47 @@ int mmap_record__decode(const struct record *record, struct mmap_record *mmap)
 	return cursor__status(&cur);
 }
 
+static void encode_header(u32 type, u16 misc, u16 size, bool swap, struct buf *out)
+{
+	buf__u32(out, load_u32(&type, swap));
+	buf__u16(out, load_u16(&misc, swap));
+	buf__u16(out, load_u16(&size, swap));
+}
+
+void comm_record__encode(const struct comm_record *comm, const struct evsel *evsel,
+			 const struct sample *id, struct buf *out)
+{
+	size_t len = strnlen(comm->comm, PATH_MAX), padded = round_up(len + 1, 8);
+
+	encode_header(PERF_RECORD_COMM, comm->exec ? PERF_RECORD_MISC_COMM_EXEC : 0,
+		      COMM_FIXED_SIZE + padded + sample_id__size(evsel), id->swap, out);
+	buf__u32(out, load_u32(&comm->pid, id->swap));
+	buf__u32(out, load_u32(&comm->tid, id->swap));
+	buf__add(out, comm->comm, len);
+	buf__fill(out, 0, padded - len);
+	sample_id__encode(evsel, id, out);
+}
+
+void task_record__encode(u32 type, u16 misc, const struct task_record *task,
+			 const struct evsel *evsel, const struct sample *id, struct buf *out)
+{
+	encode_header(type, misc, TASK_SIZE + sample_id__size(evsel), id->swap, out);
+	buf__u32(out, load_u32(&task->pid, id->swap));
+	buf__u32(out, load_u32(&task->ppid, id->swap));
+	buf__u32(out, load_u32(&task->tid, id->swap));
+	buf__u32(out, load_u32(&task->ptid, id->swap));
+	buf__u64(out, load_u64(&task->time, id->swap));
+	sample_id__encode(evsel, id, out);
+}
+
 void mmap_record__encode(const struct mmap_record *mmap, const struct evsel *evsel,
 			 const struct sample *id, struct buf *out)
 {
 	size_t len = strnlen(mmap->path, PATH_MAX), padded = round_up(len + 1, 8);
-	const u32 type = PERF_RECORD_MMAP2;
-	const u16 halves[] = { mmap->cpumode, MMAP2_FIXED_SIZE + padded + sample_id__size(evsel) };
 	bool swap = id->swap;
 
-	buf__u32(out, load_u32(&type, swap));
-	buf__u16(out, load_u16(&halves[0], swap));
-	buf__u16(out, load_u16(&halves[1], swap));
+	encode_header(PERF_RECORD_MMAP2, mmap->cpumode,
+		      MMAP2_FIXED_SIZE + padded + sample_id__size(evsel), swap, out);
 	buf__u32(out, load_u32(&mmap->pid, swap));
 	buf__u32(out, load_u32(&mmap->tid, swap));
 	buf__u64(out, load_u64(&mmap->start, swap));
@@ -118,6 +150,17 @@ int task_record__decode(const struct record *record, struct task_record *task)
 	task->ptid = cursor__u32(&cur);
 	task->time = cursor__u64(&cur);
 	return cursor__status(&cur);
+}
+
+struct words deferred_record__chain(const struct record *record)
+{
+	struct cursor cur = record__body(record);
+	struct words chain;
+
+	cursor__u64(&cur); /* the cookie */
+	chain.nr = cursor__u64(&cur);
+	chain.data = cursor__take_array(&cur, chain.nr, sizeof(u64));
+	return chain.data ? chain : (struct words){ 0 };
 }
 
 int ksymbol_record__decode(const struct record *record, struct ksymbol_record *ksymbol)

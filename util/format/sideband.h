@@ -62,6 +62,8 @@ int task_record__decode(const struct record *record, struct task_record *task);
 int ksymbol_record__decode(const struct record *record, struct ksymbol_record *ksymbol);
 int bpf_record__decode(const struct record *record, struct bpf_record *bpf);
 int text_poke_record__decode(const struct record *record, struct text_poke_record *poke);
+/* Returns the call chain of a RECORD_CALLCHAIN_DEFERRED, which is empty if that is malformed. */
+struct words deferred_record__chain(const struct record *record);
 int time_conv__decode(const struct record *record, struct time_conv *conv);
 u64 time_conv__apply(const struct time_conv *conv, u64 cycles);
 
@@ -77,6 +79,37 @@ bool mmap_record__may_hold_jit_code(const struct mmap_record *mmap);
 /* Adds a whole MMAP2 with the sample_id of @id, in the byte order of @id. */
 void mmap_record__encode(const struct mmap_record *mmap, const struct evsel *evsel,
 			 const struct sample *id, struct buf *out);
+
+/* The same for a COMM, and for a FORK or EXIT, as @type says. */
+void comm_record__encode(const struct comm_record *comm, const struct evsel *evsel,
+			 const struct sample *id, struct buf *out);
+void task_record__encode(u32 type, u16 misc, const struct task_record *task,
+			 const struct evsel *evsel, const struct sample *id, struct buf *out);
+
+/* Returns whether such a record is a sample or tells of some, and so changes nothing. */
+static inline bool record_type__tells_of_samples(u32 type)
+{
+	return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_LOST ||
+	       type == PERF_RECORD_LOST_SAMPLES || type == PERF_RECORD_THROTTLE ||
+	       type == PERF_RECORD_UNTHROTTLE || type == PERF_RECORD_SWITCH ||
+	       type == PERF_RECORD_SWITCH_CPU_WIDE || type == RECORD_CALLCHAIN_DEFERRED;
+}
+
+/* Returns whether @record tells of a thread, or of a mapping in user space. */
+static inline bool record__tells_of_task(const struct record *record)
+{
+	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
+		return record__cpumode(record) != PERF_RECORD_MISC_KERNEL &&
+		       record__cpumode(record) != PERF_RECORD_MISC_GUEST_KERNEL;
+	return record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_FORK ||
+	       record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_NAMESPACES;
+}
+
+/* Returns whether a FORK describes a thread that was there already, which inherits nothing. */
+static inline bool fork_record__is_description(const struct record *record)
+{
+	return record->misc & PERF_RECORD_MISC_FORK_EXEC;
+}
 
 /* Returns a name such as "MMAP", or NULL for a type that we do not know. */
 const char *record_type__name(u32 type);

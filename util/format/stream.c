@@ -62,6 +62,7 @@ static bool stream__find_header(struct stream *stream)
 {
 	struct cursor cur = cursor__make(stream->map.data, stream->map.size, false);
 	struct record record;
+	struct piece piece;
 
 	cur.swap = cursor__u64(&cur) != PERF_MAGIC;
 	if (cursor__u64(&cur) != PERF_PIPE_HEADER_SIZE)
@@ -71,8 +72,8 @@ static bool stream__find_header(struct stream *stream)
 		if (record__is_compressed(&record))
 			return false;
 		if (record.type < RECORD_USER_TYPE_START && !stream->header_size)
-			stream->header_size = stream->taken = stream->round_end = stream->walked =
-				at;
+			stream->header_size = stream->taken = stream->walked = at;
+		stream->has_pieces |= piece__decode(&record, &piece);
 		if (record.type == PERF_RECORD_SAMPLE)
 			return true;
 	}
@@ -108,13 +109,13 @@ void stream__close(struct stream *stream)
 		close(stream->spool);
 	file_map__close(&stream->map);
 	buf__exit(&stream->batch);
-	buf__exit(&stream->unsettled);
+	rounds__exit(&stream->rounds);
 	stream->open = false;
 }
 
 u64 stream__peek_time(const struct stream *stream, const struct recording *recording)
 {
-	u64 latest = stream->latest;
+	u64 latest = stream->rounds.latest;
 	struct record record;
 
 	for (u64 at = stream->walked; stream__record(stream, at, recording->swap, &record);
@@ -131,12 +132,33 @@ static bool record__must_last(const struct record *record)
 	       record__is_compressed(record);
 }
 
-static bool record__maps_jit_code(const struct record *record)
+static bool stream__must_wait_for_names(const struct stream *stream, const struct record *record)
 {
 	struct mmap_record mmap;
+	struct piece piece;
 
-	return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
+	if (stream->patience == WAIT_FOR_LATE_NAMES)
+		return piece__decode(record, &piece) && piece.kind == PIECE_LATE;
+	return stream->patience == WAIT_FOR_ALL_NAMES &&
+	       (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
 	       !mmap_record__decode(record, &mmap) && mmap_record__may_hold_jit_code(&mmap);
+}
+
+static void add_records(void *buf, struct span records)
+{
+	buf__add(buf, records.data, records.size);
+}
+
+/* No record to come is older than the latest of the round before the one that has just ended. */
+static void stream__take_round(struct stream *stream, const struct recording *recording)
+{
+	rounds__add(
+		&stream->rounds, recording,
+		(struct span){ stream->map.data + stream->taken, stream->walked - stream->taken });
+	rounds__release(&stream->rounds, recording, stream->latest_of_round, add_records,
+			&stream->batch);
+	stream->latest_of_round = stream->rounds.latest;
+	stream->taken = stream->walked;
 }
 
 static void stream__walk(struct stream *stream, const struct recording *recording)
@@ -144,43 +166,12 @@ static void stream__walk(struct stream *stream, const struct recording *recordin
 	struct record record;
 
 	while (!stream->held && stream__record(stream, stream->walked, recording->swap, &record)) {
-		stream->held_by_jit = stream->minds_jit && record__maps_jit_code(&record);
+		stream->held_by_jit = stream__must_wait_for_names(stream, &record);
 		stream->held = stream->held_by_jit || record__must_last(&record);
-		stream->latest = max(stream->latest, recording__key_of(recording, &record));
 		stream->walked += record__extent(&record);
-		if (record.type == RECORD_FINISHED_ROUND) {
-			stream->settled = stream->latest_of_round;
-			stream->latest_of_round = stream->latest;
-			stream->round_end = stream->walked;
-		}
+		if (record.type == RECORD_FINISHED_ROUND)
+			stream__take_round(stream, recording);
 	}
-}
-
-static void stream__sort_out(struct stream *stream, const struct recording *recording,
-			     struct span records)
-{
-	for (size_t at = 0, size; at < records.size; at += size) {
-		struct record record = record__at(records.data + at, recording->swap);
-
-		size = record__extent(&record);
-		buf__add(recording__key_of(recording, &record) <= stream->settled ?
-				 &stream->batch :
-				 &stream->unsettled,
-			 record.data, size);
-	}
-}
-
-static void stream__take_rounds(struct stream *stream, const struct recording *recording)
-{
-	struct buf earlier = stream->unsettled;
-
-	stream->unsettled = (struct buf){ 0 };
-	stream__sort_out(stream, recording, buf__span(&earlier));
-	stream__sort_out(stream, recording,
-			 (struct span){ stream->map.data + stream->taken,
-					stream->round_end - stream->taken });
-	buf__exit(&earlier);
-	stream->taken = stream->round_end;
 	fallocate(stream->spool, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
 		  (off_t)stream->header_size, (off_t)(stream->taken - stream->header_size));
 }
@@ -188,7 +179,8 @@ static void stream__take_rounds(struct stream *stream, const struct recording *r
 /* What is unsettled came out of the file, so it fits back in before the rest. */
 static int stream__take_rest(struct stream *stream, struct span *batch)
 {
-	u64 start = stream->taken - stream->unsettled.len;
+	const struct buf *unsettled = &stream->rounds.held;
+	u64 start = stream->taken - unsettled->len;
 	int ret = stream__read(stream, -1);
 
 	stream->batch_offset = start;
@@ -196,7 +188,7 @@ static int stream__take_rest(struct stream *stream, struct span *batch)
 		return ret;
 	if (lseek(stream->spool, (off_t)start, SEEK_SET) < 0)
 		return error__errno();
-	ret = file__write_all(stream->spool, stream->unsettled.data, stream->unsettled.len);
+	ret = file__write_all(stream->spool, unsettled->data, unsettled->len);
 	if (ret)
 		return ret;
 	ret = stream__read(stream, -1);
@@ -206,6 +198,18 @@ static int stream__take_rest(struct stream *stream, struct span *batch)
 	return 0;
 }
 
+void stream__hold_for_names(struct stream *stream)
+{
+	struct buf unsettled = stream->rounds.held;
+
+	buf__add(&stream->batch, unsettled.data, unsettled.len);
+	stream->rounds.held = stream->batch;
+	stream->rounds.runs.nr = 0;
+	buf__exit(&unsettled);
+	stream->batch = unsettled;
+	stream->held = stream->held_by_jit = true;
+}
+
 int stream__next(struct stream *stream, const struct recording *recording, struct span *batch)
 {
 	stream->batch.len = 0;
@@ -213,8 +217,8 @@ int stream__next(struct stream *stream, const struct recording *recording, struc
 		int ret;
 
 		stream__walk(stream, recording);
-		if (stream->round_end > stream->taken)
-			stream__take_rounds(stream, recording);
+		if (stream->held_by_jit)
+			stream__hold_for_names(stream);
 		*batch = buf__span(&stream->batch);
 		if (batch->size || stream->held)
 			return 0;

@@ -8,27 +8,36 @@
 #define LIVEPERF_FORMAT_STREAM_H
 
 #include "base/file.h"
+#include "format/rounds.h"
 
 /* What is still open after this long is no file being copied. */
 #define STREAM_LIVE_AFTER_MS 1000
 
 struct recording;
 
+/* What makes a stream hold back the rest of its records, for the sake of their JIT names. */
+enum stream_patience {
+	WAIT_FOR_NO_NAMES,
+	WAIT_FOR_LATE_NAMES, /* a piece that says that they will be late */
+	WAIT_FOR_ALL_NAMES,  /* any sign of JIT code */
+};
+
 /* A zeroed one is closed. */
 struct stream {
 	bool open, ended;
 	bool following;
 	bool held;	  /* all that is left comes as one batch, at the end */
-	bool held_by_jit; /* because there is JIT code, which runtimes describe late */
-	bool minds_jit;
+	bool held_by_jit; /* because the names of some JIT code come late */
+	enum stream_patience patience;
+	bool has_pieces; /* its recorder sends the names of JIT code along */
 	int in, spool;
 	struct file_map map;
 
 	/* Offsets, in ascending order. */
-	u64 header_size, taken, round_end, walked, size;
-	/* No record to come is older than the latest of the round before the last. */
-	u64 latest, latest_of_round, settled;
-	struct buf batch, unsettled;
+	u64 header_size, taken, walked, size;
+	struct rounds rounds;
+	u64 latest_of_round; /* the time of the latest record at the end of the last round */
+	struct buf batch;
 	u64 batch_offset; /* of the last batch, which is the only one that can be damaged */
 };
 
@@ -43,5 +52,7 @@ void stream__close(struct stream *stream);
 u64 stream__peek_time(const struct stream *stream, const struct recording *recording);
 /* Waits for the next batch, which lasts until the next call. After the last, ->ended is set. */
 int stream__next(struct stream *stream, const struct recording *recording, struct span *batch);
+/* Takes the last batch back, so that it comes again with all the rest, for its JIT names. */
+void stream__hold_for_names(struct stream *stream);
 
 #endif

@@ -64,19 +64,43 @@ bool process__status(pid_t pid, struct process_status *status)
 	return running;
 }
 
-/* The 22nd field of its stat file counts ticks from the boot. */
-time_t process__start_time(pid_t pid, time_t otherwise)
+/* The fields of /proc/PID/stat, counted from 1. */
+enum stat_field {
+	STAT_PARENT = 4,
+	STAT_START_TICKS = 22, /* from the boot */
+	STAT_STACK_START = 28,
+};
+
+/* Returns 0 if it cannot be read. */
+static u64 process__stat_field(pid_t pid, enum stat_field number)
 {
 	__autofree char *path = xasprintf("/proc/%d/stat", pid);
 	__autofree char *line = file__read_line(path);
 	const char *field = line ? strrchr(line, ')') : NULL;
+
+	for (unsigned int i = 2; field && i < number; i++)
+		field = strchr(field + 1, ' ');
+	return field ? strtoull(field, NULL, 10) : 0;
+}
+
+time_t process__start_time(pid_t pid, time_t otherwise)
+{
+	u64 ticks = process__stat_field(pid, STAT_START_TICKS);
 	struct timespec uptime;
 
-	for (int i = 2; field && i < 22; i++)
-		field = strchr(field + 1, ' ');
-	if (!field || clock_gettime(CLOCK_BOOTTIME, &uptime))
+	if (!ticks || clock_gettime(CLOCK_BOOTTIME, &uptime))
 		return otherwise;
-	return time(NULL) - uptime.tv_sec + strtol(field, NULL, 10) / sysconf(_SC_CLK_TCK);
+	return time(NULL) - uptime.tv_sec + (time_t)(ticks / sysconf(_SC_CLK_TCK));
+}
+
+/* An exec puts the stack somewhere else, and an orphan's parent never had the same. */
+pid_t process__forker(pid_t pid)
+{
+	pid_t parent = (pid_t)process__stat_field(pid, STAT_PARENT);
+	u64 stack = process__stat_field(pid, STAT_STACK_START);
+
+	return parent && stack && stack == process__stat_field(parent, STAT_STACK_START) ? parent :
+											   0;
 }
 
 char *process__root_path(pid_t pid)

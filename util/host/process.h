@@ -25,6 +25,8 @@ struct process_status {
 bool process__status(pid_t pid, struct process_status *status);
 /* Returns when it started by the wall clock, to within a second or two, or @otherwise. */
 time_t process__start_time(pid_t pid, time_t otherwise);
+/* Returns its parent if it is a fork of that one which has executed nothing since, or else 0. */
+pid_t process__forker(pid_t pid);
 
 /* Returns false if the process has ended or may not be looked at. A @pid of 0 is this process. */
 bool process__root_id(pid_t pid, struct root_id *id);

@@ -1,25 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The last few seconds of a recording, kept in memory with all that is needed to name them. Its
- * size is bounded however long the recording runs. It is a sink of the recorder, which owns it, and
- * is used on the recorder's thread.
+ * The last few seconds of a recording, which a live session can be shown at any time. Its size is
+ * bounded however long the recording runs. One thread at a time may use it.
  */
 #ifndef LIVEPERF_LIVE_WINDOW_H
 #define LIVEPERF_LIVE_WINDOW_H
 
-#include "profile/session.h"
-#include "record/recorder.h"
+#include "live/live.h"
 
-struct window;
+/* Zero it, and fill in the first two. */
+struct window {
+	struct live *live;
+	u64 length; /* in nanoseconds */
 
-/* Adds a window to a recorder that is prepared and has not started. */
-struct window *window__new(struct recorder *rec, u64 length_ns);
+	struct buf current;
+	VEC(struct pane) panes; /* one for each round, the oldest first */
+	size_t size;		/* of their records */
+	u64 oldest;		/* no record in the window is older */
+	struct buf shown;
+};
 
-/*
- * Opens @session on what the window holds now. Whatever this returns, the session is to be closed
- * before the next call, and before the recorder's exit.
- */
-int window__open_session(struct window *window, const struct session_options *options,
-			 struct session *session, struct error *err);
+void window__exit(struct window *window);
+/* Records have to come in the order of format/rounds.h. */
+void window__add(struct window *window, struct span records);
+void window__end_round(struct window *window);
+/* Shows the session what the window holds now. Nothing changes for it until the next call. */
+int window__show(struct window *window, struct error *err);
 
 #endif

@@ -8,21 +8,53 @@
 
 /* File times are coarse, and clocks get adjusted. */
 #define MAP_AGE_SLACK 5
+/* How far up a process looks for the dump that it has an excerpt of. */
+#define MAX_GENERATIONS 256
+
+static bool machine__has_member(const struct machine *machine, const char *name)
+{
+	struct span unused;
+
+	return bundle__find(&machine->recording->bundle, name, &unused);
+}
+
+/*
+ * Returns the name of the member that is @space's own, to be freed, and takes over its @plain name.
+ * A live machine's members are still to come, and all have dates.
+ */
+static char *machine__choose_member(const struct machine *machine, const struct space *space,
+				    char *plain)
+{
+	char *dated = xasprintf(DATED_MEMBER_FORMAT, plain, space->born.time);
+	bool is_dated = machine->options.live || machine__has_member(machine, dated);
+
+	free(is_dated ? plain : dated);
+	return is_dated ? dated : plain;
+}
+
+static char *machine__jitdump_member(const struct machine *machine, u32 index, const char *path)
+{
+	const struct space *space = &machine->spaces.items[index];
+
+	return machine__choose_member(machine, space,
+				      xasprintf(JITDUMP_MEMBER_FORMAT, space->pid, path));
+}
 
 u32 machine__perf_map(struct machine *machine, u32 index)
 {
 	struct space *space = &machine->spaces.items[index];
 	s64 epoch = machine->options.origin.epoch;
+	__autofree char *member = NULL;
 	struct perf_map_source source;
-	struct container container;
 
 	if (space->perf_map != NO_ID)
 		return space->perf_map;
-	container = machine__container(machine, space->pid);
+	member = machine__choose_member(machine, space,
+					xasprintf(PERF_MAP_MEMBER_FORMAT, space->pid));
 	source = (struct perf_map_source){
 		.pid = space->pid,
-		.inner_pid = container.inner_pid,
-		.root = container.root,
+		.member = member,
+		.is_live = machine->options.live,
 		.not_before =
 			epoch ? epoch + (s64)(space->born.time / NSEC_PER_SEC) - MAP_AGE_SLACK : 0,
 		.any_owner = machine->recording->options.force,
@@ -31,26 +63,73 @@ u32 machine__perf_map(struct machine *machine, u32 index)
 	return space->perf_map;
 }
 
-void machine__add_jit(struct machine *machine, u32 space, const struct mmap_record *mmap,
-		      u64 position)
+static void machine__add_jitdump(struct machine *machine, u32 space, const char *path, u64 marker)
 {
-	struct dso_id id = { .path = arena__strndup(&machine->arena, mmap->path,
-						    str__undeleted_length(mmap->path)) };
+	const struct dso_id id = { .path = path };
 	/* Each space has its own, and none is the plain file at that path, whose detail is 0. */
 	u32 *slot = machine__dso_slot(machine, &id, id_pair(1, space));
+	__autofree char *member = NULL;
 	struct dso *dso;
 
 	if (*slot != NO_ID)
 		return;
-	id.root = machine__container(machine, mmap->pid).root;
-	dso = dso_jitdump__new(&id,
-			       arena__printf(&machine->arena, "jitdump/%d%s", mmap->pid, id.path),
-			       machine->locator);
+	member = machine__jitdump_member(machine, space, path);
+	dso = dso_jitdump__new(&id, member, machine->locator);
 	*slot = machine__add_dso(machine, dso);
 	vec__push(&machine->spaces.items[space].jits, machine->jits.nr);
 	vec__push(&machine->jits,
-		  (struct jit){ .dso = dso, .dso_id = *slot, .space = space, .marker = position });
+		  (struct jit){ .dso = dso, .dso_id = *slot, .space = space, .marker = marker });
 	machine__perf_map(machine, space);
+}
+
+void machine__add_jit(struct machine *machine, u32 space, const struct mmap_record *mmap,
+		      u64 position)
+{
+	__autofree char *path = xstrndup(mmap->path, str__undeleted_length(mmap->path));
+
+	machine__add_jitdump(machine, space, path, position);
+}
+
+/* Gives @space the excerpts that it has of the dumps of its @ancestor. */
+static void machine__add_excerpts(struct machine *machine, u32 space, u32 ancestor)
+{
+	for (size_t i = 0; i < machine->spaces.items[ancestor].jits.nr; i++) {
+		struct jit jit = machine->jits.items[machine->spaces.items[ancestor].jits.items[i]];
+		__autofree char *member = machine__jitdump_member(machine, space, jit.dso->id.path);
+
+		if (machine->options.live || machine__has_member(machine, member))
+			machine__add_jitdump(machine, space, jit.dso->id.path, jit.marker);
+	}
+}
+
+void machine__inherit_jit(struct machine *machine, u32 space)
+{
+	u32 parent = machine->spaces.items[space].parent;
+	bool has_members = u64map__get(&machine->pids_with_jitdumps,
+				       (u32)machine->spaces.items[space].pid) != NO_ID;
+
+	if (parent == NO_ID || machine->spaces.items[parent].perf_map == NO_ID)
+		return;
+	machine__perf_map(machine, space);
+	if (machine->options.live)
+		machine__add_excerpts(machine, space, parent);
+	for (int i = 0; has_members && parent != NO_ID && i < MAX_GENERATIONS; i++) {
+		machine__add_excerpts(machine, space, parent);
+		parent = machine->spaces.items[parent].parent;
+	}
+}
+
+void machine__init_jits(struct machine *machine)
+{
+	const struct bundle *bundle = &machine->recording->bundle;
+
+	for (u32 i = 0; !machine->options.live && i < bundle->members.nr; i++) {
+		const char *name = strpool__str(&bundle->names, i);
+
+		if (str__starts(name, "jitdump/"))
+			u64map__add(&machine->pids_with_jitdumps,
+				    (u32)strtol(name + strlen("jitdump/"), NULL, 10));
+	}
 }
 
 static void machine__update_jit(void *ctx, unsigned int worker __maybe_unused, size_t index)
@@ -64,4 +143,9 @@ void machine__update_jits(struct machine *machine)
 {
 	parallel__for(machine->options.live ? 1 : parallel__workers(), machine->jits.nr,
 		      machine__update_jit, machine);
+	for (size_t i = 0; machine->options.live && i < machine->spaces.nr; i++) {
+		if (machine->spaces.items[i].perf_map != NO_ID)
+			dso_perf_map__refresh(
+				machine->dsos.items[machine->spaces.items[i].perf_map]);
+	}
 }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/jit.h"
 
-#include <time.h>
-
 #include "object/dso/dso-jitdump.h"
 
 /* How far from the recording a dump's stamps may lie and still be on its clock. */
@@ -13,13 +11,6 @@ void jit__exit(struct jit *jit)
 {
 	vec__exit(&jit->births);
 	timeline__exit(&jit->timeline);
-}
-
-static bool recording__is_monotonic(const struct recording *recording)
-{
-	const struct perf_event_attr *attr = &recording->evsels.items->attr;
-
-	return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 }
 
 /* Whether two functions of different names ever shared an address. */
@@ -50,10 +41,11 @@ static enum jit_clock jit__choose_clock(const struct jit *jit, const struct reco
 					bool live)
 {
 	const struct jitdump *dump = dso_jitdump__dump(jit->dso);
-	u64 first = dump->loads.items->time, last = vec__last(&dump->loads)->time;
+	u64 first = dump->loads.items->time;
+	u64 last = max(vec__last(&dump->loads)->time, dump->status.time);
 	u64 end = max(recording->last_time,
 		      recording->sideband.nr ? vec__last(&recording->sideband)->key : 0);
-	bool monotonic = recording->timed && recording__is_monotonic(recording);
+	bool monotonic = recording__is_monotonic(recording);
 	bool in_time = live || !end || first <= end + CLOCK_SLACK;
 	struct diag *diag = recording->options.diag;
 	const char *path = jit->dso->id.path, *why;
@@ -96,36 +88,58 @@ u64 jit__time(const struct jit *jit, const struct recording *recording, const st
 	return jit->clock == JIT_CLOCK_SAME ? load->time : 0;
 }
 
-void jit__update(struct jit *jit, const struct recording *recording, bool live)
+/* Dates the loads from the one at @first on. Those before it are all older. */
+static void jit__add_births(struct jit *jit, const struct recording *recording, size_t first)
 {
 	const struct jitdump *dump = dso_jitdump__dump(jit->dso);
-	size_t known = jit->births.nr;
-	u64 floor = known ? vec__last(&jit->births)->key : 0;
 
-	if (live)
-		dso_jitdump__refresh(jit->dso);
-	else
-		dso__load(jit->dso);
-	jit->lags = !live && jitdump__is_torn(dump);
-	if (dump->loads.nr == known)
-		return;
-	if (!known)
-		jit->clock = jit__choose_clock(jit, recording, live);
-
-	vec__reserve(&jit->births, dump->loads.nr - known);
-	for (size_t i = known; i < dump->loads.nr; i++) {
-		u64 time = jit__time(jit, recording, &dump->loads.items[i]);
-
-		vec__push(&jit->births, (struct keyed){ max(time, floor), i });
-	}
-	keyed__sort(jit->births.items + known, jit->births.nr - known);
-	vec__reserve(&jit->timeline.ranges, jit->births.nr - known);
-	for (size_t i = known; i < jit->births.nr; i++) {
+	vec__reserve(&jit->births, dump->loads.nr - first);
+	for (size_t i = first; i < dump->loads.nr; i++)
+		vec__push(&jit->births,
+			  (struct keyed){ jit__time(jit, recording, &dump->loads.items[i]), i });
+	keyed__sort(jit->births.items + first, jit->births.nr - first);
+	vec__reserve(&jit->timeline.ranges, jit->births.nr - first);
+	for (size_t i = first; i < jit->births.nr; i++) {
 		const struct jit_load *load = &dump->loads.items[jit->births.items[i].value];
 
 		timeline__add(&jit->timeline, load->addr, load->addr + load->size);
 	}
 	timeline__index(&jit->timeline);
+}
+
+/* An excerpt gets a function when a sample first needs it, which may be long after its load. */
+static bool jit__has_got_older_loads(const struct jit *jit, const struct recording *recording)
+{
+	const struct jitdump *dump = dso_jitdump__dump(jit->dso);
+
+	for (size_t i = jit->births.nr; jit->births.nr && i < dump->loads.nr; i++) {
+		if (jit__time(jit, recording, &dump->loads.items[i]) < vec__last(&jit->births)->key)
+			return true;
+	}
+	return false;
+}
+
+void jit__update(struct jit *jit, const struct recording *recording, bool live)
+{
+	const struct jitdump *dump = dso_jitdump__dump(jit->dso);
+
+	if (live)
+		dso_jitdump__refresh(jit->dso);
+	else
+		dso__load(jit->dso);
+	if (!dump->loads.nr)
+		return;
+	if (!jit->births.nr)
+		jit->clock = jit__choose_clock(jit, recording, live);
+	if (dump->loads.nr < jit->births.nr || jit__has_got_older_loads(jit, recording))
+		jit__exit(jit);
+	if (dump->loads.nr > jit->births.nr)
+		jit__add_births(jit, recording, jit->births.nr);
+
+	jit->lags = dump->status.size ? dump->status.lags : jitdump__is_torn(dump);
+	jit->tear = dump->status.size ? jit__time(jit, recording,
+						  &(struct jit_load){ .time = dump->status.time }) :
+					vec__last(&jit->births)->key;
 }
 
 static bool jit__is_visible(const struct jit *jit, const struct jit_viewer *viewer, u32 index)
@@ -136,8 +150,7 @@ static bool jit__is_visible(const struct jit *jit, const struct jit_viewer *view
 
 	if (viewer->shared || (pid == (u32)viewer->pid && pid != dump->pid))
 		return true;
-	/* The owner's pid is the first load's; the header's may be from another namespace. */
-	return birth->key <= viewer->forked && (pid == dump->loads.items->pid || pid == dump->pid);
+	return birth->key <= viewer->forked && (pid == dump->owner || pid == dump->pid);
 }
 
 u32 jit__find(const struct jit *jit, const struct jit_viewer *viewer, u64 addr, u64 time,

@@ -25,6 +25,7 @@ struct jit {
 	u64 marker; /* the position of the record that did */
 	enum jit_clock clock;
 	bool lags;		  /* its runtime may have compiled code that it does not list */
+	u64 tear;		  /* but only after this time */
 	VEC(struct keyed) births; /* a load by its time, one for each range of the timeline */
 	struct timeline timeline;
 };

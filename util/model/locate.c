@@ -122,14 +122,17 @@ static u32 machine__find_in_perf_maps(const struct machine *machine, const struc
 	return NO_ID;
 }
 
-/* After the tear in a dump, code that only the map lists may have replaced the dump's. */
+/*
+ * After the tear in a dump, code that only the map lists may have replaced the dump's. V8 often
+ * replaces code with as much again, and is known to spell a name alike in both files.
+ */
 static bool machine__is_superseded(const struct machine *machine, const struct space *space,
 				   u64 addr, u64 time, struct place *place)
 {
 	const struct jitdump *dump = dso_jitdump__dump(place->jit->dso);
 	const struct jit_load *load =
 		&dump->loads.items[place->jit->births.items[place->birth].value];
-	u64 tear = vec__last(&place->jit->births)->key;
+	u64 tear = place->jit->tear;
 	struct symbol symbol;
 
 	if (!place->jit->lags || place->jit->clock == JIT_CLOCK_UNKNOWN ||
@@ -141,7 +144,8 @@ static bool machine__is_superseded(const struct machine *machine, const struct s
 	}
 	place->valid.first_time = max(place->valid.first_time, tear + 1);
 	return machine__find_in_perf_maps(machine, space, addr, &symbol) != NO_ID &&
-	       (symbol.start != load->addr || symbol.end != load->addr + load->size);
+	       (symbol.start != load->addr || symbol.end != load->addr + load->size ||
+		(dump->is_v8 && strcmp(symbol.name, jitdump__function(dump, load).name)));
 }
 
 static void machine__locate_past_text(const struct machine *machine, u64 addr, struct place *place)

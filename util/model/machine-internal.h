@@ -16,12 +16,13 @@ u32 *machine__dso_slot(struct machine *machine, const struct dso_id *id, u64 det
 const struct build_id_entry *machine__find_build_id(const struct machine *machine, const char *path,
 						    bool guest);
 
-struct container machine__container(struct machine *machine, s32 pid);
-
+void machine__init_jits(struct machine *machine);
 /* Returns the dso of the perf map of the space at @index, which is made if need be. */
 u32 machine__perf_map(struct machine *machine, u32 index);
 void machine__add_jit(struct machine *machine, u32 space, const struct mmap_record *mmap,
 		      u64 position);
+/* For a space that has just been forked. */
+void machine__inherit_jit(struct machine *machine, u32 space);
 void machine__update_jits(struct machine *machine);
 
 void machine__init_kernels(struct machine *machine);

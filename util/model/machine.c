@@ -120,11 +120,12 @@ static u32 machine__start_process(struct machine *machine, s32 pid, u32 parent)
 	return space;
 }
 
-struct container machine__container(struct machine *machine, s32 pid)
+/* Returns the root directory of a process that is running here, or NULL. */
+static const char *machine__root(struct machine *machine, s32 pid)
 {
-	if (machine->options.live)
-		return machine->options.find_container(pid, &machine->arena);
-	return (struct container){ .inner_pid = pid };
+	if (!machine->options.live || !machine->options.origin.same_boot)
+		return NULL;
+	return machine->options.find_root(pid, &machine->arena);
 }
 
 static void machine__apply_comm(struct machine *machine, const struct comm_record *comm)
@@ -154,8 +155,7 @@ static void machine__apply_fork(struct machine *machine, const struct task_recor
 	if (task->pid == task->ppid || task->pid != task->tid)
 		return;
 	space = machine__start_process(machine, task->pid, from);
-	if (from != NO_ID && machine->spaces.items[from].perf_map != NO_ID)
-		machine__perf_map(machine, space);
+	machine__inherit_jit(machine, space);
 }
 
 static bool dso_id__replaces(const struct dso_id *id, const struct dso_id *earlier)
@@ -217,7 +217,7 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 	    dso__is_outdated(machine->dsos.items[*slot]))
 		*slot = NO_ID;
 	if (*slot == NO_ID && has_file)
-		id.root = machine__container(machine, mmap->pid).root;
+		id.root = machine__root(machine, mmap->pid);
 	if (*slot == NO_ID)
 		*slot = machine__add_dso(machine,
 					 has_file ? dso_elf__new(&id, machine->locator) :
@@ -284,7 +284,7 @@ int machine__apply(struct machine *machine, const struct record *record, u64 tim
 	case PERF_RECORD_FORK:
 		if (task_record__decode(record, &task))
 			return -EINVAL;
-		machine__apply_fork(machine, &task, !(record->misc & PERF_RECORD_MISC_FORK_EXEC));
+		machine__apply_fork(machine, &task, !fork_record__is_description(record));
 		return 0;
 	case PERF_RECORD_KSYMBOL:
 		if (ksymbol_record__decode(record, &ksymbol))
@@ -324,6 +324,7 @@ void machine__init(struct machine *machine, const struct recording *recording,
 				      build_id_entry__is_guest(entry)) = i;
 	}
 	machine__init_kernels(machine);
+	machine__init_jits(machine);
 	machine__set_comm(machine, 0, 0,
 			  strpool__intern(&machine->comms, "swapper", strlen("swapper")));
 }
@@ -363,6 +364,7 @@ void machine__exit(struct machine *machine)
 	vec__exit(&machine->changed_spaces);
 	u64map__exit(&machine->thread_by_tid);
 	u64map__exit(&machine->kernel_by_pid);
+	u64map__exit(&machine->pids_with_jitdumps);
 	u64map__exit(&machine->ksymbol_by_address);
 	u64map__exit(&machine->build_id_by_path);
 	u64map__exit(&machine->listed_dso_by_path);

@@ -25,12 +25,6 @@ struct origin {
 	u64 exact_epoch; /* the same in nanoseconds, where the recording says */
 };
 
-/* Where a running process keeps its files. */
-struct container {
-	const char *root; /* a path to its root directory, or NULL if that is ours */
-	s32 inner_pid;	  /* the pid that it names its files after */
-};
-
 /*
  * The model knows only what the recording says, so all that concerns the machine that it runs on
  * comes through here. Strings must outlive the machine.
@@ -39,12 +33,12 @@ struct machine_options {
 	const char *kallsyms, *vmlinux;
 	bool ignore_vmlinux;
 	const char *guest_kallsyms, *guest_modules, *guest_vmlinux;
-	bool live; /* the processes are running now, and their files still grow */
+	bool live; /* the processes are running now, and JIT code comes in pieces, batch by batch */
 	/* Where dsos are taken from and given back to; may be NULL. Its sessions' options agree. */
 	struct dso_pool *pool;
 	struct origin origin;
-	/* Asked only while ->live is set. It allocates from @arena. */
-	struct container (*find_container)(s32 pid, struct arena *arena);
+	/* Returns a path in @arena to the root of a process that is live here, or NULL for ours. */
+	const char *(*find_root)(s32 pid, struct arena *arena);
 };
 
 /* A value by the first moment that sees it, ascending. */
@@ -83,6 +77,7 @@ struct machine {
 
 	struct u64map thread_by_tid, kernel_by_pid, build_id_by_path, ksymbol_by_address;
 	struct u64map listed_dso_by_path; /* the last that got its build-id from the header */
+	struct u64map pids_with_jitdumps; /* in the bundle, as keys */
 	struct strpool dso_keys;
 	u32_vec dso_by_key, changed_spaces;
 	struct arena arena;

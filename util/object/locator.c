@@ -171,6 +171,7 @@ static int located__open(struct located *file, const struct opening *how)
 	file->path = xasprintf("%s%s%s", root ?: "", root && path[0] != '/' ? "/" : "", path);
 	file->mtime = st.st_mtime;
 	file->owner = st.st_uid;
+	file->is_sparse = st.st_blocks * S_BLKSIZE < st.st_size;
 	file->stamp = file_stamp__of(&st);
 	/* A time in the future comes from another clock, and says nothing. */
 	file->written_since = same_as && same_as->mapped_at && st.st_ino == same_as->inode &&
@@ -179,7 +180,7 @@ static int located__open(struct located *file, const struct opening *how)
 	return 0;
 }
 
-static bool open_member(struct locator *locator, const char *member, struct located *file)
+bool locator__open_member(struct locator *locator, const char *member, struct located *file)
 {
 	*file = (struct located){ .owner = geteuid() };
 	return member && bundle__find(locator->bundle, member, &file->bytes);
@@ -223,7 +224,7 @@ int locator__open_plain(struct locator *locator, const char *member, const struc
 				     .by_parts = locator->live };
 	int ret;
 
-	if (open_member(locator, member, file))
+	if (locator__open_member(locator, member, file))
 		return 0;
 	ret = open_recorded(locator, how, file);
 	if (ret || !file->copy)
@@ -260,7 +261,8 @@ int locator__open_growing(struct locator *locator, const char *member, const str
 	int ret = open_recorded(locator, how, file);
 	struct located copy;
 
-	if (!open_member(locator, member, &copy) || (!ret && continues(file->bytes, copy.bytes)))
+	if (!locator__open_member(locator, member, &copy) ||
+	    (!ret && continues(file->bytes, copy.bytes)))
 		return ret;
 	located__close(file);
 	*file = copy;
@@ -350,7 +352,7 @@ static void search__judge(struct search *search, int ret)
 /* The next three take over the string that they are given. */
 static void search__try_member(struct search *search, char *member)
 {
-	if (search->status != DSO_OK && open_member(search->locator, member, search->file))
+	if (search->status != DSO_OK && locator__open_member(search->locator, member, search->file))
 		search__judge(search, 0);
 	free(member);
 }

@@ -39,6 +39,7 @@ struct located {
 	uid_t owner;
 	struct file_stamp stamp; /* zero unless it came from a path */
 	bool written_since;	 /* it was mapped */
+	bool is_sparse;		 /* it may have holes */
 	struct file_map map;	 /* what to unmap, if anything */
 	struct buf inflated;	 /* holds the bytes of a compressed ELF file */
 };
@@ -54,6 +55,9 @@ void locator__exit(struct locator *locator);
  */
 int locator__open_plain(struct locator *locator, const char *member, const struct dso_id *id,
 			struct located *file);
+
+/* Opens just the member, and returns false if there is none. */
+bool locator__open_member(struct locator *locator, const char *member, struct located *file);
 
 /* Opens a file in the same way, but prefers one that has grown since to its copy in the bundle. */
 int locator__open_growing(struct locator *locator, const char *member, const struct dso_id *id,

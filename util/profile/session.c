@@ -7,17 +7,11 @@
 #include "object/buildid-cache.h"
 #include "profile/origin.h"
 
-static struct container find_container(s32 pid, struct arena *arena)
+static const char *find_root(s32 pid, struct arena *arena)
 {
-	struct process_status status = { .inner_pid = pid };
-	__autofree char *root = NULL;
+	__autofree char *root = process__is_contained(pid) ? process__root_path(pid) : NULL;
 
-	if (!process__is_contained(pid))
-		return (struct container){ .inner_pid = pid };
-	root = process__root_path(pid);
-	process__status(pid, &status);
-	return (struct container){ .root = arena__strdup(arena, root),
-				   .inner_pid = status.inner_pid };
+	return root ? arena__strdup(arena, root) : NULL;
 }
 
 static void session__init_machine(struct session *session, const struct session_options *options)
@@ -42,7 +36,7 @@ static void session__init_machine(struct session *session, const struct session_
 	locator->bundle = &session->recording.bundle;
 	locator->progress = options->recording.progress;
 	machine.origin = recording__find_origin(&session->recording, machine.live);
-	machine.find_container = find_container;
+	machine.find_root = find_root;
 	machine__init(&session->machine, &session->recording, locator, &machine);
 	locator->foreign = !machine.origin.same_boot &&
 			   (uname(&host) || strcmp(host.release, env->os_release) ||
@@ -227,7 +221,8 @@ int session__open(struct session *session, const char *path, const struct sessio
 	return 0;
 }
 
-void session__open_live(struct session *session, const struct session_options *options)
+int session__open_live(struct session *session, const struct recording *layout,
+		       const struct session_options *options, struct error *err)
 {
 	struct session_options live = *options;
 
@@ -236,43 +231,43 @@ void session__open_live(struct session *session, const struct session_options *o
 	locator__init(&session->locator, options->recording.diag);
 	recording__init(&session->recording, "the recording", &options->recording);
 	session__init_machine(session, &live);
+	vec__for_each(evsel, &layout->evsels) {
+		int ret = recording__add_evsel(&session->recording, evsel, err);
+
+		if (ret)
+			return ret;
+	}
+	return 0;
 }
 
-int session__feed(struct session *session, struct span records, struct error *err)
+void session__apply_batch(struct session *session)
 {
-	int ret = recording__set_batch(&session->recording, records, err);
-
 	u64map__exit(&session->deferred);
 	u64map__exit(&session->deltas_by_position);
 	session->deltas.nr = 0;
-	if (!ret)
-		session__apply_sideband(session, false);
-	return ret;
+	session__apply_sideband(session, false);
 }
 
-int session__follow(struct session *session, bool wants_names, struct error *err)
+void session__renew_machine(struct session *session, const struct machine_options *options)
+{
+	struct machine_options copy = *options;
+
+	task__wait(&session->kernel_loader);
+	machine__exit(&session->machine);
+	machine__init(&session->machine, &session->recording, &session->locator, &copy);
+	u64map__exit(&session->cgroup_by_id);
+	strpool__exit(&session->cgroups);
+	session->cgroups = (struct strpool){ 0 };
+}
+
+void session__reset_totals(struct session *session)
 {
 	struct recording *recording = &session->recording;
-	struct stream *stream = &recording->stream;
-	struct span batch;
-	int ret;
 
-	if (stream->held_by_jit)
-		diag__note(
-			recording->options.diag,
-			"%s: JIT code gets its names late, so the rest is printed when the recording ends",
-			recording->path);
-	/* A deferred call chain can come any time after its sample. */
-	vec__for_each(evsel, &recording->evsels)
-		stream->held |= wants_names && evsel__defers_callchains(evsel);
-	stream->minds_jit = wants_names;
-	/* Then a jitdump that is still growing is no cause for a warning. */
-	session->machine.options.live = !wants_names;
-	ret = stream__next(stream, recording, &batch);
-	if (ret)
-		return error__set(err, ret, "%s: cannot read it: %s; a pipe needs room in $TMPDIR",
-				  recording->path, strerror(-ret));
-	return session__feed(session, batch, err);
+	memset(recording->counts, 0, sizeof(recording->counts));
+	recording->first_time = recording->last_time = 0;
+	session->lost_samples = session->lost_records = session->lost_chunks = 0;
+	read_totals__exit(&session->counters);
 }
 
 void session__close(struct session *session)
@@ -311,19 +306,13 @@ u32 session__search_moment(const struct session *session, u64 key, u64 position)
 struct words session__deferred_chain(const struct session *session, s32 tid, u64 cookie)
 {
 	u32 index = u64map__get(&session->deferred, hash_pair(cookie, (u32)tid));
-	struct words chain = { 0 };
 	struct record record;
-	struct cursor cur;
 
 	if (index == NO_ID)
-		return chain;
+		return (struct words){ 0 };
 	record = recording__record(&session->recording,
 				   session->recording.sideband.items[index].value);
-	cur = record__body(&record);
-	cursor__u64(&cur);
-	chain.nr = cursor__u64(&cur);
-	chain.data = cursor__take_array(&cur, chain.nr, sizeof(u64));
-	return chain.data ? chain : (struct words){ 0 };
+	return deferred_record__chain(&record);
 }
 
 const u64 *session__deltas(const struct session *session, u64 position)

@@ -41,14 +41,17 @@ struct session {
 /* Whatever these return, the session is to be closed. */
 int session__open(struct session *session, const char *path, const struct session_options *options,
 		  struct error *err);
-/*
- * A session that is given its records as they are recorded. Add the events to its recording,
- * then feed it batches: each replaces the last, and the machine goes on from where it was.
- */
-void session__open_live(struct session *session, const struct session_options *options);
-int session__feed(struct session *session, struct span records, struct error *err);
-/* Feeds a session whose pipe is being followed its next batch, once there is one. */
-int session__follow(struct session *session, bool wants_names, struct error *err);
+/* A session with no file, for records that are being made, with the events of @layout. */
+int session__open_live(struct session *session, const struct recording *layout,
+		       const struct session_options *options, struct error *err);
+
+/* The next three are for live/live.h. This takes the machine on through the recording's batch. */
+void session__apply_batch(struct session *session);
+/* Replaces the machine with one that knows nothing yet. */
+void session__renew_machine(struct session *session, const struct machine_options *options);
+/* Forgets how many records there have been, and what their counters have read. */
+void session__reset_totals(struct session *session);
+
 /* Adds a cgroup's path as printable text, or "unknown". */
 void session__add_cgroup(const struct session *session, u64 id, struct buf *out);
 void session__close(struct session *session);

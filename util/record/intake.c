@@ -55,10 +55,7 @@ int intake__init(struct intake *intake, struct pipeline *pipeline, struct error 
 	size_t pages = chosen ?: usual;
 	int ret;
 
-	*intake = (struct intake){
-		.pipeline = pipeline,
-		.lists_forks = options->timestamp_filename && !ctx->target->system_wide,
-	};
+	*intake = (struct intake){ .pipeline = pipeline };
 	ret = rings__map(&intake->rings, ctx->events, pages, err);
 	if (ret)
 		return ret;
@@ -73,13 +70,18 @@ int intake__init(struct intake *intake, struct pipeline *pipeline, struct error 
 			ctx->diag,
 			"buffers shrunk to %zu KiB to fit in locked memory; raise ulimit -l or kernel.perf_event_mlock_kb",
 			ring_size >> 10);
+	ret = drainer__start(&intake->drainer, &intake->rings, ctx->events, options->priority);
+	if (ret)
+		return error__set(err, ret, "cannot wait for events: %s; raise ulimit -%c",
+				  strerror(-ret), ret == -EAGAIN ? 'u' : 'n');
 	return 0;
 }
 
 void intake__exit(struct intake *intake)
 {
+	drainer__stop(&intake->drainer);
+	rounds__exit(&intake->rounds);
 	rings__exit(&intake->rings);
-	vec__exit(&intake->forked);
 }
 
 static bool pipeline__is_trigger(const struct pipeline *pipeline, const struct record *sample)
@@ -92,7 +94,6 @@ static bool pipeline__is_trigger(const struct pipeline *pipeline, const struct r
 static void intake__count(struct intake *intake, const struct record *record)
 {
 	struct cursor body = record__body(record);
-	struct task_record task;
 
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
@@ -102,6 +103,7 @@ static void intake__count(struct intake *intake, const struct record *record)
 		break;
 	case PERF_RECORD_LOST:
 		intake->overflowed = true;
+		intake->pipeline->ctx.losses++;
 		cursor__u64(&body); /* the id */
 		intake->lost += cursor__u64(&body);
 		break;
@@ -111,17 +113,12 @@ static void intake__count(struct intake *intake, const struct record *record)
 	case PERF_RECORD_THROTTLE:
 		intake->throttles++;
 		break;
-	case PERF_RECORD_FORK:
-		if (intake->lists_forks && !task_record__decode(record, &task) &&
-		    task.pid == task.tid)
-			vec__push(&intake->forked, task.pid);
-		break;
 	default:
 		break;
 	}
 }
 
-static void take_from_ring(void *ctx, struct span records)
+static void intake__take(void *ctx, struct span records)
 {
 	struct intake *intake = ctx;
 	struct record record;
@@ -131,25 +128,32 @@ static void take_from_ring(void *ctx, struct span records)
 	pipeline__feed(intake->pipeline, records);
 }
 
-static u64 ring__used(const struct ring *ring)
+static void intake__take_haul(struct intake *intake, const struct haul *haul)
 {
-	return ring->page->data_head - ring->page->data_tail;
+	const struct recording *layout = pipeline__input_layout(intake->pipeline);
+	struct stage_context *ctx = &intake->pipeline->ctx;
+	u64 start = 0;
+
+	ctx->now = max(ctx->now, max(intake->rounds.latest, haul->time));
+	for (size_t i = 0; i < haul->ends.nr; start = haul->ends.items[i++]) {
+		rounds__add(&intake->rounds, layout,
+			    (struct span){ (const u8 *)haul->records.data + start,
+					   haul->ends.items[i] - start });
+		if (i < haul->nr_first)
+			ctx->now = max(ctx->now, intake->rounds.latest);
+	}
+	intake->overflowed |= haul->overflowing;
+	rounds__release(&intake->rounds, layout, ctx->now, intake__take, intake);
 }
 
-void intake__drain(struct intake *intake)
+void intake__drain(struct intake *intake, bool last)
 {
-	vec__for_each(ring, &intake->rings.all) {
-		intake->overflowed |= ring__used(ring) + RECORD_MAX_SIZE > ring->size;
-		ring__drain(ring, take_from_ring, intake);
-	}
-}
-
-void intake__relieve(struct intake *intake)
-{
-	vec__for_each(ring, &intake->rings.all) {
-		if (ring__used(ring) > ring->size / 2)
-			ring__drain(ring, take_from_ring, intake);
-	}
+	for (struct haul *haul = drainer__take(&intake->drainer); haul;
+	     haul = drainer__finish_haul(&intake->drainer, haul))
+		intake__take_haul(intake, haul);
+	if (last)
+		rounds__release(&intake->rounds, pipeline__input_layout(intake->pipeline),
+				UINT64_MAX, intake__take, intake);
 }
 
 /* With PERF_FORMAT_LOST, the last value that a counter reads is its loss. */

@@ -142,6 +142,13 @@ void pipeline__describe(struct pipeline *pipeline)
 
 int pipeline__end_round(struct pipeline *pipeline, struct error *err)
 {
+	u64 oldest = pipeline->ctx.now;
+
+	pipeline__for_each(stage, pipeline) {
+		if (stage->ops->oldest)
+			oldest = min(oldest, stage->ops->oldest(stage));
+	}
+	pipeline->ctx.horizon = oldest - min(oldest, STRAGGLER_NS);
 	pipeline__for_each(stage, pipeline) {
 		int ret = stage->ops->end_round ? stage->ops->end_round(stage, err) : 0;
 

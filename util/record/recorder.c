@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "record/jit-keeper.h"
 #include "record/record-events.h"
-#include "record/running-tasks.h"
 
 #define TICK_MS 100
 /* Stack dumps fill a ring in a fraction of a second, so most of it is kept free for a stall. */
@@ -36,6 +36,7 @@ void recorder__exit(struct recorder *rec)
 		workload__stop(&rec->workload);
 	slice__close(&rec->slice);
 	pipeline__exit(&rec->pipeline);
+	jit_keeper__delete(rec->pipeline.ctx.jit);
 	if (rec->poll_fd >= 0)
 		close(rec->poll_fd);
 	intake__exit(&rec->intake);
@@ -77,25 +78,19 @@ static int recorder__open_slice(struct recorder *rec, struct error *err)
 			   &rec->intake.rings, err);
 }
 
-void recorder__describe(struct recorder *rec)
-{
-	pipeline__describe(&rec->pipeline);
-	running_tasks__describe(&rec->intake, rec->workload.held ? rec->workload.pid : 0);
-}
-
 /* Puts into the slice, which has just been opened, all that it needs to be read by itself. */
 static int recorder__begin_slice(struct recorder *rec, struct error *err)
 {
 	int ret;
 
 	if (!rec->slice.is_open) {
-		recorder__describe(rec);
+		pipeline__describe(&rec->pipeline);
 		return 0;
 	}
 	ret = pipeline__begin_slice(&rec->pipeline, &rec->slice, err);
 	if (ret)
 		return ret;
-	recorder__describe(rec);
+	pipeline__describe(&rec->pipeline);
 	slice__end_description(&rec->slice);
 	return slice__check(&rec->slice, err);
 }
@@ -171,14 +166,8 @@ static int recorder__watch_all(struct recorder *rec, struct error *err)
 	ret = rec->poll_fd < 0 ? error__errno() : recorder__watch(rec, rec->signals.fd);
 	if (!ret && rec->control.open)
 		ret = recorder__watch(rec, rec->control.fd);
-	evlist__for_each(event, &rec->events) {
-		vec__for_each(counter, &event->counters) {
-			if (ret || counter->fd < 0)
-				continue;
-			ret = recorder__watch(rec, counter->fd);
-			rec->live_counters += counter->tid >= 0;
-		}
-	}
+	if (!ret)
+		ret = recorder__watch(rec, rec->intake.drainer.ready_fd);
 	return ret ? error__set(err, ret, "cannot wait for events: %s", strerror(-ret)) : 0;
 }
 
@@ -251,6 +240,8 @@ static int recorder__open(struct recorder *rec, struct error *err)
 
 	if (ret)
 		return ret;
+	/* The command is forked, and keeps its own limit. Each JIT process takes descriptors. */
+	file__raise_descriptor_limit();
 	ret = evlist__open(&rec->events, &rec->target, flags, recorder__diag(rec), err);
 	if (ret)
 		return ret;
@@ -262,6 +253,8 @@ static int recorder__open(struct recorder *rec, struct error *err)
 		return ret;
 	rec->pipeline.ctx.command_pid = rec->workload.pid;
 	rec->pipeline.ctx.kept_size = rec->intake.kept_size;
+	if (rec->options.output)
+		rec->pipeline.ctx.jit = jit_keeper__new(&rec->pipeline.ctx);
 	ret = pipeline__start(&rec->pipeline, err);
 	if (ret)
 		return ret;
@@ -334,10 +327,8 @@ static void recorder__handle(struct recorder *rec, const struct epoll_event *eve
 		rec->done |= flags & CONTROL_STOP;
 		if (flags & CONTROL_HANGUP)
 			epoll_ctl(rec->poll_fd, EPOLL_CTL_DEL, fd, NULL);
-	} else if (event->events & (EPOLLHUP | EPOLLERR)) {
-		/* Its thread has ended, and so have all that inherited from it. */
-		epoll_ctl(rec->poll_fd, EPOLL_CTL_DEL, fd, NULL);
-		rec->done |= rec->target.attached && !--rec->live_counters;
+	} else if (rec->target.attached && !rec->intake.drainer.live_counters) {
+		rec->done = true;
 	}
 }
 
@@ -361,7 +352,7 @@ static void recorder__wait(struct recorder *rec, int timeout_ms)
 {
 	int tick_ms =
 		evlist__samples(&rec->events, PERF_SAMPLE_STACK_USER) ? STACK_TICK_MS : TICK_MS;
-	struct epoll_event events[256];
+	struct epoll_event events[4];
 	int ready;
 
 	tick_ms = min(tick_ms, pipeline__patience(&rec->pipeline));
@@ -376,7 +367,7 @@ static void recorder__wait(struct recorder *rec, int timeout_ms)
 static int recorder__do_round(struct recorder *rec, struct error *err)
 {
 	rec->pipeline.ctx.ending = rec->done;
-	intake__drain(&rec->intake);
+	intake__drain(&rec->intake, rec->done);
 	return pipeline__end_round(&rec->pipeline, err);
 }
 

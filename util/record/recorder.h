@@ -6,7 +6,7 @@
  *	recorder__init(); set ->options and parse into ->events; recorder__prepare();
  *	recorder__start(); recorder__poll() until ->done; recorder__finish(); recorder__exit().
  *
- * It must not move. All of it, the stages included, runs on the thread that starts it. Other
+ * It must not move. All of it but record/drainer.h runs on the thread that starts it. Other
  * threads have to block signals, as those of base/parallel.h do.
  */
 #ifndef LIVEPERF_RECORD_RECORDER_H
@@ -39,7 +39,6 @@ struct recorder {
 	struct signal_watch signals;
 	struct control control;
 	int poll_fd;
-	size_t live_counters;	  /* those of threads that have not ended */
 	u64 enable_at, switch_at; /* by the monotonic clock; 0 for never */
 	u64 samples_before_slice;
 	bool switch_wanted, failed;
@@ -58,8 +57,6 @@ struct stage *recorder__add_sink(struct recorder *rec, const struct stage_ops *o
 int recorder__start(struct recorder *rec, struct error *err);
 /* Waits until a round is due, or at most @timeout_ms unless that is negative. Then does one. */
 int recorder__poll(struct recorder *rec, int timeout_ms, struct error *err);
-/* Sends the stages records for the kernel, the tasks and the mappings as they are now. */
-void recorder__describe(struct recorder *rec);
 /* Asks the command to end if it still runs, and completes the output. */
 int recorder__finish(struct recorder *rec, struct error *err);
 

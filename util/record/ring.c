@@ -25,7 +25,7 @@ void ring__unmap(struct ring *ring)
 	ring->page = NULL;
 }
 
-void ring__drain(struct ring *ring, ring_reader *reader, void *ctx)
+void ring__drain(struct ring *ring, records_reader *reader, void *ctx)
 {
 	u64 head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 	u64 tail = ring->page->data_tail;

@@ -5,6 +5,7 @@
 
 #include "base/buf.h"
 #include "event/evlist.h"
+#include "format/rounds.h"
 
 struct ring {
 	struct perf_event_mmap_page *page;
@@ -12,12 +13,15 @@ struct ring {
 	size_t size; /* a power of two */
 };
 
-typedef void ring_reader(void *ctx, struct span records);
-
 int ring__map(struct ring *ring, int fd, size_t pages);
 void ring__unmap(struct ring *ring);
+static inline u64 ring__used(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_RELAXED) - ring->page->data_tail;
+}
+
 /* Gives @reader what has arrived, as runs of whole records in place, and frees their room. */
-void ring__drain(struct ring *ring, ring_reader *reader, void *ctx);
+void ring__drain(struct ring *ring, records_reader *reader, void *ctx);
 
 /* One ring for each CPU, or for each thread where counters follow threads. Zeroed, it is empty. */
 struct rings {

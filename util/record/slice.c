@@ -97,21 +97,31 @@ int slice__check(const struct slice *slice, struct error *err)
 			  slice->file.path, strerror(-code));
 }
 
-void slice__borrow_member(struct slice *slice, const char *name, struct span data)
+void slice__borrow_member_parts(struct slice *slice, const char *name, const struct span *parts,
+				size_t nr)
 {
 	static const u8 padding[8];
 	struct writer *writer = &slice->writer;
 	struct buf head = { 0 };
+	u64 size = 0;
 
 	if (slice->file.pipe)
 		return;
+	for (size_t i = 0; i < nr; i++)
+		size += parts[i].size;
 	if (!writer->features[FEATURE_BUNDLE].present)
 		bundle__encode_header(&head);
-	bundle__encode_member_header(&head, name, data.size);
+	bundle__encode_member_header(&head, name, size);
 	writer__add_feature(writer, FEATURE_BUNDLE, buf__span(&head));
-	writer__borrow_feature(writer, FEATURE_BUNDLE, data);
-	writer__borrow_feature(writer, FEATURE_BUNDLE, (struct span){ padding, -data.size % 8 });
+	for (size_t i = 0; i < nr; i++)
+		writer__borrow_feature(writer, FEATURE_BUNDLE, parts[i]);
+	writer__borrow_feature(writer, FEATURE_BUNDLE, (struct span){ padding, -size % 8 });
 	buf__exit(&head);
+}
+
+void slice__borrow_member(struct slice *slice, const char *name, struct span data)
+{
+	slice__borrow_member_parts(slice, name, &data, 1);
 }
 
 void slice__add_member(struct slice *slice, const char *name, struct span data)

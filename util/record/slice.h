@@ -46,5 +46,8 @@ int slice__check(const struct slice *slice, struct error *err);
  */
 void slice__add_member(struct slice *slice, const char *name, struct span data);
 void slice__borrow_member(struct slice *slice, const char *name, struct span data);
+/* Borrows a file that is made of @nr @parts. */
+void slice__borrow_member_parts(struct slice *slice, const char *name, const struct span *parts,
+				size_t nr);
 
 #endif

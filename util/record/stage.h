@@ -4,7 +4,8 @@
  * a file in stages/ and a row in stages/table.c, which alone decides their order.
  *
  * A stage sees the recording through its context and the arguments of its operations, and never
- * sees the recorder. Every operation runs on the recorder's thread.
+ * sees the recorder. Every operation runs on the recorder's thread, and no ring waits for it. The
+ * kernel's records come in the order of format/rounds.h.
  */
 #ifndef LIVEPERF_RECORD_STAGE_H
 #define LIVEPERF_RECORD_STAGE_H
@@ -13,6 +14,10 @@
 #include "host/processes.h"
 #include "record/record-options.h"
 
+/* A stage may add a sample that is this much older than the records around it, or a little less. */
+#define STRAGGLER_NS NSEC_PER_SEC
+
+struct jit_keeper;
 struct slice;
 struct stage;
 
@@ -26,9 +31,15 @@ struct stage_context {
 	struct diag *diag;
 
 	/* These are known from the start operation on. */
-	pid_t command_pid; /* 0 if there is no command */
-	size_t kept_size;  /* how many bytes of samples --overwrite keeps */
-	bool ending;	   /* the recording is over, and its last records are on their way */
+	pid_t command_pid;	/* 0 if there is no command */
+	size_t kept_size;	/* how many bytes of samples --overwrite keeps */
+	struct jit_keeper *jit; /* NULL in a recording without an output */
+
+	/* These change from round to round. Times are on the events' clock. */
+	u64 now;     /* every record up to this time has gone into the pipeline */
+	u64 horizon; /* no sample up to this time is still to reach the output */
+	u64 losses;  /* how many times the kernel has said that it lost records */
+	bool ending; /* the recording is over, and its last records are on their way */
 };
 
 /*
@@ -62,6 +73,8 @@ struct stage_ops {
 	 * goes on to the next stage, which has to stay valid until this one is called again.
 	 */
 	struct span (*process)(struct stage *stage, struct span records);
+	/* Returns the time of the oldest sample that it holds back for longer than STRAGGLER_NS. */
+	u64 (*oldest)(struct stage *stage);
 	/* Every ring has been drained. It may emit. */
 	int (*end_round)(struct stage *stage, struct error *err);
 	/* Returns how many milliseconds may pass until the next round, or INT_MAX for any. */

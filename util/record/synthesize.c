@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "format/sideband.h"
 #include "host/mapped-file.h"
 #include "host/maps-line.h"
 
@@ -52,12 +53,16 @@ void synthesize__mmap(struct buf *out, const struct evlist *list, const struct s
 void synthesize__comm(struct buf *out, const struct evlist *list, pid_t pid, pid_t tid,
 		      const char *name)
 {
-	size_t start = record__begin(out, PERF_RECORD_COMM, 0);
+	comm_record__encode(&(struct comm_record){ .pid = pid, .tid = tid, .comm = name },
+			    evlist__first_evsel(list), &(struct sample){ 0 }, out);
+}
 
-	buf__u32(out, pid);
-	buf__u32(out, tid);
-	add_string(out, name);
-	record__end(out, start, evlist__first_evsel(list), NULL);
+void synthesize__exit(struct buf *out, const struct evlist *list, pid_t pid, pid_t tid, u64 time)
+{
+	task_record__encode(PERF_RECORD_EXIT, 0,
+			    &(struct task_record){ .pid = pid, .tid = tid, .time = time },
+			    evlist__first_evsel(list),
+			    &(struct sample){ .pid = pid, .tid = tid, .time = time }, out);
 }
 
 /* A FORK and a COMM, from the thread's stat file: "tid (name) state ppid ...". */
@@ -71,15 +76,11 @@ static bool synthesize_thread(struct buf *out, const struct evlist *list, pid_t 
 
 	if (found) {
 		pid_t parent = pid == tid ? (pid_t)strtol(end + 4, NULL, 10) : pid;
-		/* The flag tells readers not to copy the parent's mappings. */
-		size_t start = record__begin(out, PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC);
 
-		buf__u32(out, pid);
-		buf__u32(out, parent);
-		buf__u32(out, tid);
-		buf__u32(out, parent);
-		buf__u64(out, 0);
-		record__end(out, start, evlist__first_evsel(list), NULL);
+		/* The flag tells readers not to copy the parent's mappings. */
+		task_record__encode(PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC,
+				    &(struct task_record){ pid, parent, tid, parent, 0 },
+				    evlist__first_evsel(list), &(struct sample){ 0 }, out);
 		*end = '\0';
 		synthesize__comm(out, list, pid, tid, name + 1);
 	}

@@ -25,6 +25,7 @@ struct synthetic_mmap {
 void synthesize__mmap(struct buf *out, const struct evlist *list, const struct synthetic_mmap *map);
 void synthesize__comm(struct buf *out, const struct evlist *list, pid_t pid, pid_t tid,
 		      const char *name);
+void synthesize__exit(struct buf *out, const struct evlist *list, pid_t pid, pid_t tid, u64 time);
 /* The threads of a running process, and its mappings if wanted; false if it is gone. */
 bool synthesize__process(struct buf *out, const struct evlist *list, pid_t pid, bool mappings,
 			 struct diag *diag);

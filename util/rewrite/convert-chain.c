@@ -12,10 +12,6 @@ struct chain_converter {
 	struct frame_table table;
 	struct walker walker;
 	u64 unwound, cut;
-
-	struct session *live;
-	struct buf held, batch, rest;
-	u64 latest, settled; /* the latest time seen, and what that was a round ago */
 };
 
 void attr__drop_user_stack(struct perf_event_attr *attr)
@@ -55,28 +51,11 @@ struct chain_converter *chain_converter__new(const struct session *session, int 
 	return converter;
 }
 
-struct chain_converter *chain_converter__new_live(struct diag *diag)
-{
-	struct session *session = xmalloc(sizeof(*session));
-	struct chain_converter *converter;
-
-	session__open_live(session, &(struct session_options){ .recording.diag = diag });
-	converter = chain_converter__new(session, UNWIND_ROWS);
-	converter->live = session;
-	return converter;
-}
-
 void chain_converter__delete(struct chain_converter *converter)
 {
 	if (!converter)
 		return;
 	chain_converter__end(converter);
-	if (converter->live)
-		session__close(converter->live);
-	free(converter->live);
-	buf__exit(&converter->held);
-	buf__exit(&converter->batch);
-	buf__exit(&converter->rest);
 	free(converter);
 }
 
@@ -161,88 +140,17 @@ bool chain_converter__convert(void *ctx, const struct record *record, u64 positi
 	return true;
 }
 
-int chain_converter__add_event(struct chain_converter *converter, const struct evsel *evsel,
-			       struct error *err)
+void chain_converter__catch_up(struct chain_converter *converter, bool is_new)
 {
-	return recording__add_evsel(&converter->live->recording, evsel, err);
-}
+	const struct session *session = converter->session;
+	enum unwind_method method = converter->walker.method;
 
-void chain_converter__hold(struct chain_converter *converter, struct span records)
-{
-	struct buf *held = &converter->held;
-	struct record record;
-
-	for (size_t offset = 0; offset < records.size; offset += record.size) {
-		size_t start = held->len, used;
-		struct sample sample;
-
-		record = record__at(records.data + offset, false);
-		if (record.type != PERF_RECORD_SAMPLE ||
-		    !recording__decode(&converter->live->recording, &record, &sample) ||
-		    !sample.stack.size) {
-			buf__add(held, record.data, record.size);
-			continue;
-		}
-		used = round_up(sample.stack.size, sizeof(u64));
-		buf__add(held, record.data, sample.stack.data - sizeof(u64) - record.data);
-		buf__u64(held, used);
-		buf__add(held, sample.stack.data, used);
-		buf__u64(held, sample.stack.size);
-		buf__add(held, sample.user_dump_end,
-			 record.data + record.size - sample.user_dump_end);
-		set_size(held, start);
-	}
-}
-
-/* A mapping can be read from one ring a round after a sample that needs it is read from another. */
-static void chain_converter__take_settled(struct chain_converter *converter, bool all)
-{
-	const struct recording *recording = &converter->live->recording;
-	struct buf rest = converter->rest;
-	struct record record;
-
-	converter->batch.len = rest.len = 0;
-	for (size_t offset = 0; offset < converter->held.len; offset += record.size) {
-		struct sample sample;
-		u64 time = 0;
-
-		record = record__at((const u8 *)converter->held.data + offset, false);
-		if (record.type < RECORD_USER_TYPE_START &&
-		    recording__decode(recording, &record, &sample))
-			time = recording__order_key(recording, sample.time);
-		converter->latest = max(converter->latest, time);
-		buf__add(all || time <= converter->settled ? &converter->batch : &rest, record.data,
-			 record.size);
-	}
-	converter->settled = converter->latest;
-	converter->rest = converter->held;
-	converter->held = rest;
-}
-
-int chain_converter__release(struct chain_converter *converter, bool all, struct buf *out,
-			     struct error *err)
-{
-	const struct recording *recording = &converter->live->recording;
-	struct record record;
-	int ret;
-
-	chain_converter__take_settled(converter, all);
-	if (!converter->batch.len)
-		return 0;
-	ret = session__feed(converter->live, buf__span(&converter->batch), err);
-	if (converter->table.frames.nr > MAX_FRAMES) {
+	if (is_new || converter->table.frames.nr > MAX_FRAMES) {
 		chain_converter__end(converter);
-		chain_converter__begin(converter, UNWIND_ROWS);
-	} else if (recording->sideband.nr || converter->live->machine.jits.nr) {
+		chain_converter__begin(converter, method);
+	} else if (session->recording.sideband.nr || session->machine.jits.nr) {
 		resolver__forget(&converter->walker.resolver);
 	}
-	for (u64 position = 0; !ret && position < converter->batch.len; position += record.size) {
-		record = recording__record(recording, position);
-		if (record.type != PERF_RECORD_SAMPLE ||
-		    !chain_converter__convert(converter, &record, position, out))
-			buf__add(out, record.data, record.size);
-	}
-	return ret;
 }
 
 void chain_converter__totals(const struct chain_converter *converter, u64 *unwound, u64 *cut)

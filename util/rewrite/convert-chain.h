@@ -28,18 +28,8 @@ void chain_converter__delete(struct chain_converter *converter);
 bool chain_converter__convert(void *converter, const struct record *record, u64 position,
 			      struct buf *out);
 
-/* For a recording that is being made, the converter has a session of its own. */
-struct chain_converter *chain_converter__new_live(struct diag *diag);
-int chain_converter__add_event(struct chain_converter *converter, const struct evsel *evsel,
-			       struct error *err);
-/* Keeps a copy of whole records, less the unused part of their dumps. */
-void chain_converter__hold(struct chain_converter *converter, struct span records);
-/*
- * To be called when every ring has been drained. Adds to @out the records that nothing still to
- * come can be older than, or with @all every one, converted.
- */
-int chain_converter__release(struct chain_converter *converter, bool all, struct buf *out,
-			     struct error *err);
+/* For a live session: its machine has moved on, or with @is_new has been replaced. */
+void chain_converter__catch_up(struct chain_converter *converter, bool is_new);
 /* How many stacks were unwound, and how many of them ended early. */
 void chain_converter__totals(const struct chain_converter *converter, u64 *unwound, u64 *cut);
 

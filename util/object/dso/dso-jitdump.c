@@ -15,6 +15,7 @@ struct jit_dso {
 	u64_vec offsets; /* of each load */
 	u64 end;
 	u32 line_bias;
+	bool is_mapped;
 	u64 window; /* the part of the file that was last read */
 
 	u32 lines_load; /* whose rows are in ->lines */
@@ -24,26 +25,24 @@ struct jit_dso {
 	VEC(struct span) cfi_copies;
 };
 
-static bool jit_dso__update(struct dso *dso, struct error *err)
+/* Pages of the heap must not be released, and a pipe's members are there. */
+static bool jit_dso__is_mapped(const struct dso *dso)
+{
+	const struct jit_dso *jit = dso->priv;
+
+	return jit->file.path || !dso->locator->bundle->is_on_heap;
+}
+
+/* Takes over @file, which continues the one that it has read so far. */
+static bool jit_dso__read_on(struct dso *dso, const struct located *file, struct error *err)
 {
 	struct jit_dso *jit = dso->priv;
-	struct located file;
-	int ret = locator__open_growing(dso->locator, jit->member, &dso->id, &file);
+	int ret;
 
-	if (ret) {
-		error__format(err, "%s", ret == -ENODEV ? "not a regular file" : strerror(-ret));
-		dso->status = jit->offsets.nr ? DSO_OK :
-			      ret == -ENOENT  ? DSO_MISSING :
-						DSO_UNREADABLE;
-		return false;
-	}
-	if (jit->file.bytes.size && file.bytes.size <= jit->file.bytes.size) {
-		located__close(&file);
-		return true;
-	}
 	located__close(&jit->file);
-	jit->file = file;
-	ret = jitdump__parse(&jit->dump, file.bytes, true, err);
+	jit->file = *file;
+	jit->is_mapped = jit_dso__is_mapped(dso);
+	ret = jitdump__parse(&jit->dump, file->bytes, jit->is_mapped, err);
 	dso->status = ret ? DSO_UNREADABLE : DSO_OK;
 	jit->line_bias = jitdump__line_bias(&jit->dump, dso->id.path);
 	vec__reserve(&jit->offsets, jit->dump.loads.nr - jit->offsets.nr);
@@ -70,10 +69,56 @@ static bool ends_in_stub_block(const struct jitdump *dump)
 static bool jit_dso__was_growing(const struct dso *dso)
 {
 	__autofree char *mark =
-		xasprintf("growing/%s", ((const struct jit_dso *)dso->priv)->member ?: "");
+		xasprintf(GROWING_MEMBER_FORMAT, ((const struct jit_dso *)dso->priv)->member ?: "");
 	struct span unused;
 
 	return bundle__find(dso->locator->bundle, mark, &unused);
+}
+
+/*
+ * An excerpt lacks what its runtime was still holding back. If no perf map makes up for that, the
+ * dump itself is better, provided that it is still there and has grown since.
+ */
+static void jit_dso__prefer_original(struct dso *dso)
+{
+	struct jit_dso *jit = dso->priv;
+	const struct jitdump *excerpt = &jit->dump;
+	struct located file;
+
+	if (!excerpt->status.lags || jit_dso__was_growing(dso) ||
+	    locator__open_plain(dso->locator, NULL, &dso->id, &file))
+		return;
+	if (file.bytes.size <= max(excerpt->status.size, excerpt->header_size) ||
+	    memcmp(file.bytes.data, excerpt->bytes.data, excerpt->header_size) || file.is_sparse) {
+		located__close(&file);
+		return;
+	}
+	jitdump__exit(&jit->dump);
+	jit->dump = (struct jitdump){ 0 };
+	jit->offsets.nr = jit->end = 0;
+	jit_dso__read_on(dso, &file, NULL);
+}
+
+static bool jit_dso__open(struct dso *dso, struct error *err)
+{
+	const struct jit_dso *jit = dso->priv;
+	struct located file;
+	int ret = locator__open_growing(dso->locator, jit->member, &dso->id, &file);
+
+	if (ret) {
+		error__format(err, "%s", ret == -ENODEV ? "not a regular file" : strerror(-ret));
+		dso->status = ret == -ENOENT ? DSO_MISSING : DSO_UNREADABLE;
+		return false;
+	}
+	/* Its runtime had written nothing yet. */
+	if (!file.bytes.size && jit_dso__was_growing(dso)) {
+		located__close(&file);
+		return true;
+	}
+	if (!jit_dso__read_on(dso, &file, err))
+		return false;
+	jit_dso__prefer_original(dso);
+	return true;
 }
 
 static void jit_dso__load(struct dso *dso)
@@ -84,12 +129,12 @@ static void jit_dso__load(struct dso *dso)
 	const char *path = dso->id.path;
 	struct error err;
 
-	if (!jit_dso__update(dso, &err)) {
+	if (!jit_dso__open(dso, &err)) {
 		diag__warn(diag, "%s: %s; its code is named only where a perf map lists it", path,
 			   err.text);
 		return;
 	}
-	if (dump->version != JITDUMP_VERSION)
+	if (dump->header_size && dump->version != JITDUMP_VERSION)
 		diag__warn(diag, "%s: its version is %u, and is read as version 1", path,
 			   dump->version);
 	if (dump->flags & ~(u64)JITDUMP_FLAG_TSC)
@@ -119,7 +164,7 @@ static void jit_dso__move_window(struct jit_dso *jit, u64 window)
 	u64 from = (is_ahead ? jit->window : window + 1) * RESIDENT_WINDOW;
 	u64 to = (is_ahead ? window : jit->window + 1) * RESIDENT_WINDOW;
 
-	if (window == jit->window)
+	if (window == jit->window || !jit->is_mapped)
 		return;
 	file_map__release(jit->file.bytes.data + from, min(to, jit->file.bytes.size) - from);
 	jit->window = window;
@@ -346,9 +391,13 @@ u64 dso_jitdump__offset(const struct dso *dso, u32 load)
 
 void dso_jitdump__refresh(struct dso *dso)
 {
-	/* A dump that is being written is empty or torn for a while, which is worth no warning. */
+	const struct jit_dso *jit = dso->priv;
+	struct located file;
+
 	dso->loaded = true;
-	jit_dso__update(dso, NULL);
+	if (locator__open_member(dso->locator, jit->member, &file) &&
+	    file.bytes.size > jit->file.bytes.size)
+		jit_dso__read_on(dso, &file, NULL);
 }
 
 const char *dso_jitdump__found_at(const struct dso *dso)

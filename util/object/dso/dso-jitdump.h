@@ -22,7 +22,7 @@ const char *dso_jitdump__found_at(const struct dso *dso);
 u32 dso_jitdump__line_bias(const struct dso *dso);
 u64 dso_jitdump__offset(const struct dso *dso, u32 load);
 
-/* For a runtime that is still writing: takes in what it has added. */
+/* In place of loading it: takes in what has been added to its member, and looks for no file. */
 void dso_jitdump__refresh(struct dso *dso);
 
 #endif

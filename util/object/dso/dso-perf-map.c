@@ -12,11 +12,11 @@
 
 struct map_dso {
 	struct perf_map_source source;
-	const char *member;
 	struct located file;
 	struct perf_map map;
 	struct timeline timeline;
 	const char **names; /* terminated copies, made when asked for */
+	struct arena name_arena;
 };
 
 static enum dso_status map_dso__open(struct dso *dso, struct located *file)
@@ -24,8 +24,12 @@ static enum dso_status map_dso__open(struct dso *dso, struct located *file)
 	const struct map_dso *priv = dso->priv;
 	const struct perf_map_source *source = &priv->source;
 	struct diag *diag = dso->locator->diag;
-	int ret = locator__open_plain(dso->locator, priv->member, &dso->id, file);
+	int ret;
 
+	if (source->is_live)
+		return locator__open_member(dso->locator, source->member, file) ? DSO_OK :
+										  DSO_MISSING;
+	ret = locator__open_plain(dso->locator, source->member, &dso->id, file);
 	if (ret)
 		return ret == -ENOENT ? DSO_MISSING : DSO_UNREADABLE;
 	if (file->path && !source->any_owner && file->owner && file->owner != geteuid())
@@ -88,7 +92,8 @@ static bool map_dso__find_symbol(struct dso *dso, u64 addr, struct symbol *symbo
 		return false;
 	entry = &priv->map.entries.items[index];
 	if (!priv->names[index])
-		priv->names[index] = arena__strndup(&dso->arena, entry->name, entry->name_len);
+		priv->names[index] =
+			arena__strndup(&priv->name_arena, entry->name, entry->name_len);
 	*symbol = (struct symbol){ entry->start, entry->end, priv->names[index] };
 	return true;
 }
@@ -130,19 +135,36 @@ static size_t map_dso__files(struct dso *dso, struct dso_file files[DSO_MAX_FILE
 {
 	const struct map_dso *priv = dso->priv;
 
-	files[0] = (struct dso_file){ .member = priv->member, .bytes = priv->file.bytes };
+	files[0] = (struct dso_file){ .member = priv->source.member, .bytes = priv->file.bytes };
 	return priv->file.bytes.size ? 1 : 0;
 }
 
-static void map_dso__release(struct dso *dso)
+static void map_dso__unload(struct map_dso *priv)
 {
-	struct map_dso *priv = dso->priv;
-
 	located__close(&priv->file);
 	perf_map__exit(&priv->map);
 	timeline__exit(&priv->timeline);
 	free(priv->names);
-	free(priv);
+	arena__exit(&priv->name_arena);
+	*priv = (struct map_dso){ .source = priv->source };
+}
+
+static void map_dso__release(struct dso *dso)
+{
+	map_dso__unload(dso->priv);
+	free(dso->priv);
+}
+
+void dso_perf_map__refresh(struct dso *dso)
+{
+	struct map_dso *priv = dso->priv;
+	struct span bytes;
+
+	if (!dso->loaded || !bundle__find(dso->locator->bundle, priv->source.member, &bytes) ||
+	    (dso->status == DSO_OK && bytes.size == priv->file.bytes.size))
+		return;
+	map_dso__unload(priv);
+	dso->loaded = false;
 }
 
 struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locator *locator)
@@ -161,11 +183,11 @@ struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locat
 	char path[40];
 	struct dso *dso;
 
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", source->inner_pid);
-	dso = dso__new(&(struct dso_id){ .path = path, .root = source->root }, &ops, locator);
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", source->pid);
+	dso = dso__new(&(struct dso_id){ .path = path }, &ops, locator);
 	dso->short_name = arena__printf(&dso->arena, "[JIT] tid %d", source->pid);
 	dso->priv = priv;
 	priv->source = *source;
-	priv->member = arena__printf(&dso->arena, "perf-map/%d", source->pid);
+	priv->source.member = source->member ? arena__strdup(&dso->arena, source->member) : NULL;
 	return dso;
 }

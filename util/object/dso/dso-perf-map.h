@@ -7,12 +7,14 @@
 
 struct perf_map_source {
 	s32 pid;
-	s32 inner_pid;	  /* in the name of the file */
-	const char *root; /* as in struct dso_id */
-	s64 not_before;	  /* a file last written before this second is another process's */
+	const char *member; /* that the recording may hold; it is copied, and may be NULL */
+	bool is_live;	    /* that member is growing, and no file is looked for */
+	s64 not_before;	    /* a file last written before this second is another process's */
 	bool any_owner;
 };
 
 struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locator *locator);
+/* Takes in what has been added to its member. It needs the dso alone, and ends its names. */
+void dso_perf_map__refresh(struct dso *dso);
 
 #endif

@@ -6,7 +6,7 @@
 /* clang-format off */
 static const struct stage_ops *const *const stages[NR_PHASES] = {
 	[PHASE_SOURCE] = STAGES(
-		&forks_stage,		/* before all that ask the process table */
+		&processes_stage,	/* before all that ask the process table */
 		&stand_ins_stage,	/* before all that look for a jitdump's marker */
 		&jit_files_stage,
 		&children_stage,
@@ -23,10 +23,12 @@ static const struct stage_ops *const *const stages[NR_PHASES] = {
 		&unwind_stage,
 		&counter_deltas_stage),
 	[PHASE_RETAIN] = STAGES(
+		&census_stage,
 		&overwrite_stage,
 		&counter_sums_stage),	/* after all that drop samples */
 	[PHASE_OBSERVE] = STAGES(
-		&build_id_stage),
+		&build_id_stage,
+		&jit_excerpts_stage),
 	[PHASE_SINK] = STAGES(
 		&file_stage),
 };

@@ -18,7 +18,8 @@ enum phase {
 	PHASE_TRANSFORM,
 	/* Decides which records stay, and makes those stand without the ones that are gone. */
 	PHASE_RETAIN,
-	/* Sees just the records that are written. It may amend one, but not add or drop any. */
+	/* Sees just the records that are written. It may amend one, and adds none of the kernel's.
+	 */
 	PHASE_OBSERVE,
 	/* Puts the records somewhere, and passes them on unchanged. */
 	PHASE_SINK,
@@ -28,10 +29,10 @@ enum phase {
 /* Returns the stages of @phase in their order, followed by NULL. */
 const struct stage_ops *const *phase__stages(enum phase phase);
 
-extern const struct stage_ops bpf_event_stage, build_id_stage, cgroups_stage, counter_deltas_stage,
-	counter_sums_stage, file_stage, forks_stage, jit_attach_stage, jit_files_stage,
-	jit_guard_stage, kcore_stage, kernel_stage, off_cpu_stage, overwrite_stage, probes_stage,
-	stand_ins_stage, unwind_stage;
-extern const struct stage_ops children_stage;
+extern const struct stage_ops bpf_event_stage, build_id_stage, census_stage, children_stage,
+	cgroups_stage, counter_deltas_stage, counter_sums_stage, file_stage, jit_attach_stage,
+	jit_excerpts_stage, jit_files_stage, jit_guard_stage, kcore_stage, kernel_stage,
+	off_cpu_stage, overwrite_stage, probes_stage, processes_stage, stand_ins_stage,
+	unwind_stage;
 
 #endif

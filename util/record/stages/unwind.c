@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* record --unwind-now: stacks are unwound as they arrive, and only call chains go on. */
+#include "unwind/unwind.h"
+#include "live/live.h"
 #include "record/stages/table.h"
 #include "rewrite/convert-chain.h"
 
 struct unwind_stage {
 	struct stage stage;
-	struct chain_converter *converter;
-	struct buf out;
+	struct session session;
+	struct live live;
+	struct chain_converter *converter; /* NULL until the session is open */
+	struct buf batch, out;
 };
 
 static struct unwind_stage *to_unwind_stage(struct stage *stage)
@@ -37,44 +41,82 @@ static void unwind_stage__declare(struct perf_event_attr *attr)
 static int unwind_stage__start(struct stage *stage, struct error *err)
 {
 	struct unwind_stage *self = to_unwind_stage(stage);
+	int ret = session__open_live(
+		&self->session, stage->layout,
+		&(struct session_options){ .recording.diag = stage->ctx->diag }, err);
 
-	self->converter = chain_converter__new_live(stage->ctx->diag);
-	vec__for_each(evsel, &stage->layout->evsels) {
-		int ret = chain_converter__add_event(self->converter, evsel, err);
-
-		if (ret)
-			return ret;
-	}
-	return 0;
+	live__init(&self->live, &self->session);
+	self->converter = chain_converter__new(&self->session, UNWIND_ROWS);
+	return ret;
 }
 
-static struct span unwind_stage__process(struct stage *stage, struct span records)
+/* Appends a sample to @out without the unused part of its stack dump, which is often most of it. */
+static void add_trimmed(const struct record *record, const struct sample *sample, struct buf *out)
 {
-	chain_converter__hold(to_unwind_stage(stage)->converter, records);
-	return (struct span){ 0 };
+	size_t start = out->len, used = round_up(sample->stack.size, sizeof(u64));
+
+	buf__add(out, record->data, sample->stack.data - sizeof(u64) - record->data);
+	buf__u64(out, used);
+	buf__add(out, sample->stack.data, used);
+	buf__u64(out, sample->stack.size);
+	buf__add(out, sample->user_dump_end, record->data + record->size - sample->user_dump_end);
+	record__end(out, start, NULL, NULL);
 }
 
-/* Emits the records that nothing still to come can be older than, or with @all every one. */
-static int unwind_stage__release(struct unwind_stage *self, bool all, struct error *err)
+static int unwind_stage__release(struct unwind_stage *self, struct error *err)
 {
+	u64 nr_machines = self->live.nr_machines;
+	struct record record;
 	int ret;
 
+	if (!self->batch.len)
+		return 0;
+	ret = live__feed(&self->live, buf__span(&self->batch), err);
+	chain_converter__catch_up(self->converter, self->live.nr_machines != nr_machines);
 	self->out.len = 0;
-	ret = chain_converter__release(self->converter, all, &self->out, err);
+	for (u64 position = 0; !ret && position < self->batch.len; position += record.size) {
+		record = recording__record(&self->session.recording, position);
+		if (record.type != PERF_RECORD_SAMPLE ||
+		    !chain_converter__convert(self->converter, &record, position, &self->out))
+			buf__add(&self->out, record.data, record.size);
+	}
+	self->batch.len = 0;
 	stage__emit(&self->stage, buf__span(&self->out));
 	return ret;
 }
 
+static struct span unwind_stage__process(struct stage *stage, struct span records)
+{
+	struct unwind_stage *self = to_unwind_stage(stage);
+	struct record record;
+	struct sample sample;
+
+	while (records__next(&records, &record)) {
+		if (record.type == PERF_RECORD_SAMPLE &&
+		    recording__decode(stage->layout, &record, &sample) && sample.stack.size)
+			add_trimmed(&record, &sample, &self->batch);
+		else
+			buf__add(&self->batch, record.data, record.size);
+	}
+	return (struct span){ 0 };
+}
+
+/* The stages that follow take what comes before their own turn for the description. */
+static void unwind_stage__describe(struct stage *stage)
+{
+	unwind_stage__release(to_unwind_stage(stage), NULL);
+}
+
 static int unwind_stage__end_round(struct stage *stage, struct error *err)
 {
-	return unwind_stage__release(to_unwind_stage(stage), false, err);
+	return unwind_stage__release(to_unwind_stage(stage), err);
 }
 
 static int unwind_stage__end_slice(struct stage *stage, struct slice *slice __maybe_unused,
 				   struct error *err)
 {
 	struct unwind_stage *self = to_unwind_stage(stage);
-	int ret = unwind_stage__release(self, true, err);
+	int ret = unwind_stage__release(self, err);
 	u64 unwound, cut;
 
 	chain_converter__totals(self->converter, &unwound, &cut);
@@ -86,8 +128,15 @@ static int unwind_stage__end_slice(struct stage *stage, struct slice *slice __ma
 
 static void unwind_stage__exit(struct stage *stage)
 {
-	chain_converter__delete(to_unwind_stage(stage)->converter);
-	buf__exit(&to_unwind_stage(stage)->out);
+	struct unwind_stage *self = to_unwind_stage(stage);
+
+	if (!self->converter)
+		return;
+	chain_converter__delete(self->converter);
+	session__close(&self->session);
+	live__exit(&self->live);
+	buf__exit(&self->batch);
+	buf__exit(&self->out);
 }
 
 static bool unwind_stage__is_wanted(const struct record_options *options)
@@ -102,6 +151,7 @@ const struct stage_ops unwind_stage = {
 	.configure = unwind_stage__configure,
 	.declare = unwind_stage__declare,
 	.start = unwind_stage__start,
+	.describe = unwind_stage__describe,
 	.process = unwind_stage__process,
 	.end_round = unwind_stage__end_round,
 	.end_slice = unwind_stage__end_slice,

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The few records that we write into a jitdump, or an excerpt of one, in that dump's byte order. */
+#include "base/cursor.h"
+#include "format/jitdump.h"
+
+#define MOVE_SIZE   64
+#define STATUS_SIZE 32
+
+static void add_u32(const struct jitdump *dump, u32 value, struct buf *out)
+{
+	buf__u32(out, load_u32(&value, dump->swap));
+}
+
+static void add_u64(const struct jitdump *dump, u64 value, struct buf *out)
+{
+	buf__u64(out, load_u64(&value, dump->swap));
+}
+
+static void add_prefix(const struct jitdump *dump, u32 type, u32 size, u64 time, struct buf *out)
+{
+	add_u32(dump, type, out);
+	add_u32(dump, size, out);
+	add_u64(dump, time, out);
+}
+
+void jitdump__encode_move(const struct jitdump *dump, const struct jit_function *function,
+			  const struct jit_load *to, struct buf *out)
+{
+	add_prefix(dump, JIT_CODE_MOVE, MOVE_SIZE, to->time, out);
+	add_u32(dump, to->pid, out);
+	add_u32(dump, function->tid, out);
+	add_u64(dump, to->addr, out);
+	add_u64(dump, function->addr, out);
+	add_u64(dump, to->addr, out);
+	add_u64(dump, to->size, out);
+	add_u64(dump, function->index, out);
+}
+
+void jitdump__encode_status(const struct jitdump *dump, const struct jitdump_status *status,
+			    struct buf *out)
+{
+	add_prefix(dump, JIT_EXCERPT_STATUS, STATUS_SIZE, status->time, out);
+	add_u64(dump, status->size, out);
+	add_u32(dump, dump->owner, out);
+	add_u32(dump,
+		(status->lags ? STATUS_LAGS : 0) |
+			(dump->lines_on_time ? STATUS_LINES_ON_TIME : 0) |
+			(dump->lines_late ? STATUS_LINES_LATE : 0),
+		out);
+}
+
+void jitdump__encode_skip(const struct jitdump *dump, u32 size, struct buf *out)
+{
+	add_prefix(dump, JIT_SKIPPED, size, 0, out);
+}

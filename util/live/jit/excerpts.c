@@ -1,0 +1,415 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "live/jit/excerpts.h"
+
+#include "base/clock.h"
+#include "live/jit/find-files.h"
+
+#define UPKEEP_PERIOD_NS NSEC_PER_SEC
+#define MARK_PERIOD_NS	 (15 * NSEC_PER_SEC)
+#define LATE_AFTER_NS	 (250 * NSEC_PER_MSEC)
+#define SETTLE_RATIO	 64
+#define MAX_PIECE_SIZE	 (256 << 10)
+/* An excerpt may have a function twice, so what it has need not be remembered for ever. */
+#define MAX_REMEMBERED (1 << 16)
+
+/* One process's look for some of its needs in the sources that it can see. */
+struct search {
+	struct jit_excerpts *excerpts;
+	struct jit_process *process;
+	VEC(struct keyed) open;	  /* the indexes of needs, by their address */
+	struct finding *findings; /* by those indexes */
+	bool is_complete;	  /* after it, no need has missed anything that a source has */
+	u64 dumps_progress;	  /* as far as readers know, every dump has got to this time */
+
+	struct jit_source *source; /* the one in hand */
+	u64 forked;		   /* when the process parted from its owner */
+	bool is_inheritable;
+	VEC(struct keyed) chosen; /* pointers to code, by its place in the file */
+};
+
+/* What is known about a need. */
+struct finding {
+	bool is_found;	/* in the source in hand */
+	bool is_named;	/* by any so far */
+	bool is_final;	/* no other source needs to be asked */
+	bool is_passed; /* what has named it has got past its last sample */
+};
+
+void jit_excerpts__init(struct jit_excerpts *excerpts, struct processes *table,
+			const struct recording *layout, struct diag *diag,
+			const struct jit_excerpts_ops *ops, void *ctx)
+{
+	*excerpts = (struct jit_excerpts){ .ops = ops, .ctx = ctx };
+	jit_processes__init(&excerpts->processes, table, layout, diag);
+}
+
+/* A process with needs gets excerpts, even empty ones, which keep a reader from the files. */
+static void jit_process__begin_needs(struct jit_process *process)
+{
+	if (!process->needs && process->is_watched)
+		process->needs = xcalloc(1, sizeof(*process->needs));
+}
+
+void jit_excerpts__start_over(struct jit_excerpts *excerpts)
+{
+	vec__for_each(process, &excerpts->processes.all) {
+		jit_needs__delete((*process)->needs);
+		(*process)->needs = NULL;
+		jit_process__begin_needs(*process);
+	}
+}
+
+void jit_excerpts__mark_when_due(struct jit_excerpts *excerpts, struct buf *out)
+{
+	u64 now = clock__now_ns();
+
+	if (now < excerpts->next_mark)
+		return;
+	excerpts->next_mark = now + MARK_PERIOD_NS;
+	vec__for_each(process, &excerpts->processes.all) {
+		if ((*process)->needs)
+			jit_needs__drop_excerpts((*process)->needs);
+	}
+	piece__encode(&(struct piece){ .kind = PIECE_MARK },
+		      excerpts->processes.layout->evsels.items, out);
+}
+
+void jit_excerpts__exit(struct jit_excerpts *excerpts)
+{
+	vec__for_each(process, &excerpts->processes.all)
+		jit_needs__delete((*process)->needs);
+	jit_processes__exit(&excerpts->processes);
+	buf__exit(&excerpts->piece);
+}
+
+char *jit_process__member(const struct jit_process *process, const struct jit_source *source)
+{
+	if (source && source->is_dump)
+		return xasprintf(JITDUMP_MEMBER_FORMAT, process->pid, source->file.path);
+	return xasprintf(PERF_MAP_MEMBER_FORMAT, process->pid);
+}
+
+void jit_piece__encode(const struct jit_piece *piece, const struct recording *layout,
+		       struct buf *out)
+{
+	__autofree char *member = jit_process__member(piece->process, piece->source);
+	__autofree char *dated = xasprintf(DATED_MEMBER_FORMAT, member, piece->process->born);
+
+	piece__encode(&(struct piece){ .kind = piece->is_head ? PIECE_HEAD : PIECE_MORE,
+				       .member = dated,
+				       .bytes = piece->bytes },
+		      layout->evsels.items, out);
+}
+
+static struct excerpt *jit_needs__excerpt(struct jit_needs *needs, const struct jit_source *source)
+{
+	struct excerpt *found = NULL;
+
+	vec__for_each(excerpt, &needs->excerpts) {
+		if (excerpt->source == source->id)
+			found = excerpt;
+	}
+	found = found ?: vec__add(&needs->excerpts);
+	found->source = source->id;
+	if (found->nr_rewrites != source->nr_rewrites || found->functions.nr > MAX_REMEMBERED)
+		u64map__exit(&found->functions);
+	found->nr_rewrites = source->nr_rewrites;
+	return found;
+}
+
+/* A forked child has the code that was there at the fork, its own, and what is in shared memory. */
+static bool search__can_see(const struct search *search, const struct code *code, bool is_dated)
+{
+	const struct jitdump *dump = &search->source->dump;
+	bool is_owners = code->pid == dump->owner || code->pid == dump->pid;
+
+	if (is_owners ? !is_dated || code->time <= search->forked :
+			code->pid == (u32)search->process->pid ||
+				code->pid == (u32)search->process->inner_pid)
+		return true;
+	return range_set__has(&search->process->shared, code->start);
+}
+
+static void search__found(void *ctx, const struct code *code, u64 index)
+{
+	struct search *search = ctx;
+	const struct need *need = &search->process->needs->all.items[index];
+	struct finding *finding = &search->findings[index];
+	bool is_later = code->time > need->last;
+
+	if (search->source->is_dump) {
+		bool is_dated =
+			jit_source__is_dated(search->source, &search->excerpts->processes.clock);
+
+		if ((is_dated && is_later) || !search__can_see(search, code, is_dated))
+			return;
+	} else if (is_later && finding->is_found) {
+		/* A map may be written late, so a later line counts where no earlier one does. */
+		return;
+	}
+	finding->is_found = true;
+	vec__push(&search->chosen, (struct keyed){ code->record, (uintptr_t)code });
+}
+
+static void search__give(struct search *search, bool is_head, struct span bytes)
+{
+	const struct jit_piece piece = { .process = search->process,
+					 .source = search->source,
+					 .is_head = is_head,
+					 .is_inheritable = search->is_inheritable,
+					 .bytes = bytes };
+
+	if (bytes.size || is_head)
+		search->excerpts->ops->take_piece(search->excerpts->ctx, &piece);
+}
+
+/* V8 holds megabytes back, and may have stopped at the end of a record. */
+static struct jitdump_status jit_source__status(const struct jit_source *source, bool is_running)
+{
+	u64 size = source->file.st.st_size;
+
+	return (struct jitdump_status){
+		.time = source->progress,
+		.size = size,
+		.lags = source->indexed < size || (is_running && source->dump.is_v8),
+	};
+}
+
+/* Gives out the chosen functions that the reader does not have yet. */
+static void search__give_chosen(struct search *search, struct excerpt *excerpt)
+{
+	struct jit_source *source = search->source;
+	struct jitdump_status status = jit_source__status(source, !search->process->has_ended);
+	struct buf *out = &search->excerpts->piece;
+
+	if (!excerpt->has_head)
+		search__give(search, true, buf__span(&source->header));
+	excerpt->has_head = source->header.len || !source->is_dump;
+	keyed__sort(search->chosen.items, search->chosen.nr);
+	out->len = 0;
+	vec__for_each(item, &search->chosen) {
+		const struct code *code = (const struct code *)(uintptr_t)item->value;
+		u64 key = hash_pair(code->record, code->time);
+
+		if (u64map__get(&excerpt->functions, key) == NO_ID &&
+		    jit_source__copy(source, code, out))
+			u64map__add(&excerpt->functions, key);
+		if (out->len > MAX_PIECE_SIZE) {
+			search__give(search, false, buf__span(out));
+			out->len = 0;
+		}
+	}
+	/* Up to the time in this record, readers take it that the excerpt lacks nothing. */
+	if (search->is_complete && source->header.len && !source->is_damaged &&
+	    (status.size != excerpt->status.size || status.lags != excerpt->status.lags)) {
+		jitdump__encode_status(&source->dump, &status, out);
+		excerpt->status = status;
+	}
+	search__give(search, false, buf__span(out));
+	followed_file__rest(&source->file);
+}
+
+static void search__in_source(struct search *search, struct jit_source *source)
+{
+	struct jit_needs *needs = search->process->needs;
+	struct excerpt *excerpt = jit_needs__excerpt(needs, source);
+	size_t kept = 0;
+	u64 progress;
+
+	search->source = source;
+	search->chosen.nr = 0;
+	code_index__find(&source->index, search->open.items, search->open.nr, search__found,
+			 search);
+	search__give_chosen(search, excerpt);
+	if (search->is_complete)
+		excerpt->nr_updates = source->nr_updates;
+	progress = source->is_dump ? excerpt->status.time : source->progress;
+	if (source->is_dump)
+		search->dumps_progress = min(search->dumps_progress, progress);
+	vec__for_each(item, &search->open) {
+		struct finding *finding = &search->findings[item->value];
+		bool is_passed = needs->all.items[item->value].last <= progress;
+
+		if (finding->is_found) {
+			finding->is_passed =
+				is_passed && (!finding->is_named || finding->is_passed);
+			finding->is_named = true;
+			finding->is_final = !source->is_dump;
+		}
+		finding->is_found = false;
+		if (!finding->is_final)
+			search->open.items[kept++] = *item;
+	}
+	search->open.nr = kept;
+}
+
+/* Asks the dumps, or else the maps, of the process and of those whose memory it has a copy of. */
+static void search__in_sources(struct search *search, bool dumps)
+{
+	search->forked = UINT64_MAX;
+	search->is_inheritable = true;
+	for (struct jit_process *owner = search->process; owner; owner = owner->parent) {
+		jit_process__for_each_source(source, owner) {
+			if (source->is_dump == dumps)
+				search__in_source(search, source);
+		}
+		search->forked = owner->forked;
+		search->is_inheritable &= owner->forked != UINT64_MAX;
+	}
+}
+
+/* A map is for what no dump lists, and for samples that are later than all that a dump lists. */
+static void search__run(struct search *search)
+{
+	size_t kept = 0;
+
+	keyed__sort(search->open.items, search->open.nr);
+	search__in_sources(search, true);
+	vec__for_each(item, &search->open) {
+		if (!search->findings[item->value].is_passed)
+			search->open.items[kept++] = *item;
+	}
+	search->open.nr = kept;
+	search__in_sources(search, false);
+}
+
+/* Reads what the sources of @process have added. Returns whether some need has not seen that. */
+static bool jit_excerpts__update_sources(struct jit_excerpts *excerpts, struct jit_process *process)
+{
+	bool has_news = false;
+
+	for (struct jit_process *owner = process; owner; owner = owner->parent) {
+		jit_process__for_each_source(source, owner) {
+			jit_process__update_source(owner, source, &excerpts->processes.clock);
+			has_news |= jit_needs__excerpt(process->needs, source)->nr_updates !=
+				    source->nr_updates;
+		}
+	}
+	return has_news;
+}
+
+static bool jit_needs__have_new_excerpt(const struct jit_needs *needs)
+{
+	vec__for_each(excerpt, &needs->excerpts) {
+		if (!excerpt->has_head)
+			return true;
+	}
+	return false;
+}
+
+/* Looks up the fresh needs of @process, or with @thorough all that a source may have news for. */
+static void jit_excerpts__serve(struct jit_excerpts *excerpts, struct jit_process *process,
+				bool thorough)
+{
+	struct search search = { .excerpts = excerpts,
+				 .process = process,
+				 .dumps_progress = UINT64_MAX };
+	struct jit_needs *needs = process->needs;
+	bool has_news, all;
+
+	if (!needs || !(thorough || needs->fresh.nr))
+		return;
+	has_news = jit_excerpts__update_sources(excerpts, process);
+	all = has_news && (thorough || jit_needs__have_new_excerpt(needs));
+	search.is_complete = all || !has_news;
+	for (size_t i = 0; i < (all ? needs->all.nr : needs->fresh.nr); i++) {
+		u32 index = all ? i : needs->fresh.items[i];
+
+		needs->all.items[index].is_fresh = false;
+		vec__push(&search.open, (struct keyed){ needs->all.items[index].address, index });
+	}
+	needs->fresh.nr = 0;
+	search.findings = xcalloc(needs->all.nr, sizeof(*search.findings));
+	search__run(&search);
+	for (size_t i = 0; all && i < needs->all.nr; i++)
+		needs->all.items[i].is_met = search.findings[i].is_passed &&
+					     needs->all.items[i].last <= search.dumps_progress;
+	if (all)
+		jit_needs__drop_met(needs);
+	free(search.findings);
+	vec__exit(&search.open);
+	vec__exit(&search.chosen);
+}
+
+/* Returns whether the runtime of @process buffers its dump, and has no map to make up for that. */
+static bool jit_process__names_code_late(const struct jit_process *process, u64 now)
+{
+	if (process->has_ended || process->map || !process->needs || !process->needs->all.nr)
+		return false;
+	vec__for_each(item, &process->dumps) {
+		const struct jit_source *dump = *item;
+		bool looks_buffered = !dump->header.len || jit_source__status(dump, true).lags;
+
+		if (looks_buffered && !dump->is_damaged && dump->looked_at == now &&
+		    (now > dump->grew_at + LATE_AFTER_NS ||
+		     (dump->dump.is_v8 && process->looks > 1)))
+			return true;
+	}
+	return false;
+}
+
+static void jit_excerpts__farewell(void *ctx, struct jit_process *process)
+{
+	struct jit_excerpts *excerpts = ctx;
+
+	if (excerpts->ops->farewell)
+		excerpts->ops->farewell(excerpts->ctx, process);
+	jit_needs__delete(process->needs);
+}
+
+/* A dump has to keep the code that a child got at its fork, even after its owner has replaced it.
+ */
+static void jit_excerpts__settle(struct jit_excerpts *excerpts, u64 horizon)
+{
+	struct jit_processes *processes = &excerpts->processes;
+
+	vec__for_each(process, &processes->all)
+		(*process)->first_fork = UINT64_MAX;
+	vec__for_each(item, &processes->all) {
+		struct jit_process *parent = (*item)->parent;
+
+		if (parent)
+			parent->first_fork = min(parent->first_fork, (*item)->forked);
+	}
+	vec__for_each(item, &processes->all) {
+		jit_process__for_each_source(source, *item) {
+			jit_process__update_source(*item, source, &processes->clock);
+			code_index__settle(&source->index, min(horizon, (*item)->first_fork),
+					   SETTLE_RATIO);
+			if (excerpts->ops->source_settled)
+				excerpts->ops->source_settled(excerpts->ctx, *item, source);
+		}
+	}
+}
+
+void jit_excerpts__do_round(struct jit_excerpts *excerpts, enum jit_round kind, u64 now,
+			    u64 horizon)
+{
+	struct jit_processes *processes = &excerpts->processes;
+	bool is_upkeep_due = clock__now_ns() >= excerpts->next_upkeep;
+	bool thorough = is_upkeep_due || kind != JIT_ROUND_USUAL;
+
+	if (!processes->clock.began)
+		processes->clock.began = horizon;
+	jit_processes__begin_round(processes, now, kind == JIT_ROUND_LAST);
+	vec__for_each(item, &processes->all) {
+		struct jit_process *process = *item;
+		/* Its files may be the next process's at any moment. */
+		bool has_just_ended = process->has_ended && !process->was_served_last;
+
+		if (thorough && process->is_watched && !process->has_ended)
+			jit_processes__look_for_map(processes, process);
+		if (kind >= JIT_ROUND_CLOSING || process->dumps.nr)
+			jit_process__begin_needs(process);
+		jit_excerpts__serve(excerpts, process, thorough || has_just_ended);
+		excerpts->names_are_late |= jit_process__names_code_late(process, now);
+		process->was_served_last = process->has_ended;
+	}
+	if (!thorough || kind == JIT_ROUND_LAST)
+		return;
+	jit_processes__forget(processes, horizon, jit_excerpts__farewell, excerpts);
+	if (!is_upkeep_due)
+		return;
+	jit_excerpts__settle(excerpts, horizon);
+	excerpts->next_upkeep = clock__now_ns() + UPKEEP_PERIOD_NS;
+}

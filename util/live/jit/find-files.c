@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "live/jit/find-files.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/str.h"
+#include "format/jit-marker.h"
+
+/* A runtime writes one. A process that announces more than this many is after our descriptors. */
+#define MAX_DUMPS 64
+
+static void jit_processes__find_root(struct jit_processes *processes, struct jit_process *process)
+{
+	struct held_root *root = processes__pin_root(processes->table, process->pid);
+
+	held_root__unpin(process->root);
+	process->root = root;
+}
+
+void jit_processes__identify(struct jit_processes *processes, struct jit_process *process)
+{
+	const struct jit_process *parent = process->parent;
+	struct process_status status = { .inner_pid = process->pid,
+					 .uid = parent ? parent->uid : geteuid() };
+	struct buf text = { 0 };
+	str_vec args = { 0 };
+
+	process->is_watched = true;
+	processes->nr_watched++;
+	process->knows_owner = process__status(process->pid, &status);
+	process->inner_pid = status.inner_pid;
+	process->uid = status.uid;
+	process->started = process__start_time(process->pid, processes->began);
+	jit_processes__find_root(processes, process);
+	process__arguments(process->pid, &text, &args);
+	process->wanted = parent && !text.len ? parent->wanted : wanted_files__of(args.items);
+	vec__exit(&args);
+	buf__exit(&text);
+}
+
+static void jit_processes__warn(struct jit_processes *processes, int code)
+{
+	if (code == -EMFILE || code == -ENFILE)
+		diag__warn(
+			processes->diag,
+			"too many open files to read every jitdump and perf map; raise ulimit -n");
+}
+
+/* Returns @fd if it is the file that @marker maps, and otherwise closes it. */
+static int if_marked(int fd, const struct stat *st, const struct mmap_record *marker,
+		     const struct jit_process *process)
+{
+	/* An overlay file system may show a mapping another inode than it shows stat(). */
+	if (fd < 0 || st->st_ino == marker->inode ||
+	    (process->knows_owner && st->st_uid == process->uid))
+		return fd;
+	close(fd);
+	return -ESTALE;
+}
+
+/* A worker has its parent's marker too, and shares that one's source. */
+static bool jit_process__has_dump(const struct jit_process *process, const char *path,
+				  const struct stat *st)
+{
+	for (; process; process = process->parent) {
+		vec__for_each(dump, &process->dumps) {
+			if (stat__same_file(&(*dump)->file.st, st) &&
+			    !strcmp((*dump)->file.path, path))
+				return true;
+		}
+	}
+	return false;
+}
+
+void jit_processes__open_dump(struct jit_processes *processes, struct jit_process *process,
+			      const struct mmap_record *marker)
+{
+	__autofree char *path = xstrndup(marker->path, str__undeleted_length(marker->path));
+	__autofree char *mapping = process__mapping_path(marker->pid, marker->start, marker->size);
+	bool deleted = marker->path[strlen(path)];
+	struct followed_file file;
+	struct stat st;
+	int fd;
+
+	jit_processes__find_root(processes, process);
+	fd = deleted ?
+		     -ENOENT :
+		     if_marked(followed_file__find(process->root, path, &st), &st, marker, process);
+	if (fd < 0)
+		fd = if_marked(file__open_regular(mapping, &st), &st, marker, process);
+	jit_processes__warn(processes, fd);
+	if (fd < 0)
+		return;
+	if (process->dumps.nr == MAX_DUMPS || jit_process__has_dump(process, path, &st)) {
+		close(fd);
+		return;
+	}
+	/* A process that is gone can no longer say who it was, but its dump does. */
+	if (!process->knows_owner) {
+		process->inner_pid = jitdump_path__pid(path, strlen(path));
+		process->uid = st.st_uid;
+	}
+	followed_file__init(&file, fd, &st, process->root, path);
+	vec__push(&process->dumps, jit_source__new(++processes->nr_sources, true, &file));
+}
+
+/*
+ * A daemon may have made its map before it gave up root. But a hard link puts any file of root's
+ * under that name, and a worker may have become another user since we asked.
+ */
+static bool jit_process__could_write(struct jit_process *process, const struct stat *st)
+{
+	struct process_status status;
+
+	if (st->st_mtime + FILE_AGE_SLACK < process->started || st->st_nlink != 1 ||
+	    timespec__ns(&st->st_mtim) > process->owns_files_until)
+		return false;
+	if (st->st_uid != process->uid && !process->has_ended &&
+	    process__status(process->pid, &status))
+		process->uid = status.uid;
+	return !st->st_uid || st->st_uid == process->uid || st->st_uid == geteuid();
+}
+
+/* Returns whether the process's map is in the directory of which @dir_len is the length. */
+static bool jit_processes__try_map(struct jit_processes *processes, struct jit_process *process,
+				   const char *dir, int dir_len)
+{
+	__autofree char *path = xasprintf("%.*sperf-%d.map", dir_len, dir, process->inner_pid);
+	struct followed_file file;
+	struct stat st;
+	int fd = followed_file__find(process->root, path, &st);
+	bool is_known = fd >= 0 && process->map && stat__same_file(&st, &process->map->file.st);
+
+	jit_processes__warn(processes, fd);
+	if (fd < 0)
+		return false;
+	if (is_known || !jit_process__could_write(process, &st)) {
+		close(fd);
+		return is_known;
+	}
+	followed_file__init(&file, fd, &st, process->root, path);
+	if (process->map)
+		jit_source__replace_file(process->map, &file);
+	else
+		process->map = jit_source__new(++processes->nr_sources, false, &file);
+	return true;
+}
+
+void jit_processes__look_for_map(struct jit_processes *processes, struct jit_process *process)
+{
+	const char *dump = process->dumps.nr ? process->dumps.items[0]->file.path : NULL;
+
+	process->looks++;
+	if (!process->has_ended && !process->map)
+		jit_processes__find_root(processes, process);
+	/* .NET and Erlang put the map wherever they were told to put the dump. */
+	if (!jit_processes__try_map(processes, process, "/tmp/", strlen("/tmp/")) && dump)
+		jit_processes__try_map(processes, process, dump, (int)(str__basename(dump) - dump));
+}

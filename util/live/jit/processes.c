@@ -1,0 +1,347 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The lives of processes. Finding their files is in find-files.c. */
+#include "live/jit/processes.h"
+
+#include <sys/mman.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "live/jit/find-files.h"
+
+/* A map may appear later than the code. After these, it is looked for once a second. */
+#define EARLY_LOOKS 100
+/* Executable memory is noted in steps of this, so that neighbours merge. */
+#define GRANULE (1 << 20)
+/* A file's time can be a tick of the kernel's early. */
+#define FILE_TIME_SLACK_NS (10 * NSEC_PER_MSEC)
+
+bool range_set__has(const range_set *set, u64 address)
+{
+	size_t after = vec__count_at_most(set, start, address);
+
+	return after && address < set->items[after - 1].end;
+}
+
+static void range_set__add(range_set *set, struct range range)
+{
+	size_t first = vec__count_at_most(set, start, range.start);
+	size_t end = vec__count_at_most(set, start, range.end);
+
+	if (range.end <= range.start)
+		return;
+	if (first && set->items[first - 1].end >= range.start)
+		range.start = set->items[--first].start;
+	if (end > first)
+		range.end = max(range.end, set->items[end - 1].end);
+	vec__reserve(set, 1);
+	memmove(set->items + first + 1, set->items + end, (set->nr - end) * sizeof(range));
+	set->items[first] = range;
+	set->nr = set->nr + 1 - (end - first);
+}
+
+static void range_set__copy(range_set *set, const range_set *from)
+{
+	vec__for_each(range, from)
+		vec__push(set, *range);
+}
+
+void jit_processes__init(struct jit_processes *processes, struct processes *table,
+			 const struct recording *layout, struct diag *diag)
+{
+	*processes = (struct jit_processes){
+		.table = table,
+		.layout = layout,
+		.diag = diag,
+		.began = time(NULL),
+		.clock = { .is_monotonic = recording__is_monotonic(layout), .round = 1 },
+	};
+}
+
+struct jit_source *jit_process__next_source(const struct jit_process *process,
+					    const struct jit_source *source)
+{
+	if (source && !source->is_dump)
+		return NULL;
+	vec__for_each(dump, &process->dumps) {
+		if (!source || (*dump)->id > source->id)
+			return *dump;
+	}
+	return process->map;
+}
+
+static void jit_process__delete(struct jit_process *process)
+{
+	vec__for_each(dump, &process->dumps)
+		jit_source__delete(*dump);
+	jit_source__delete(process->map);
+	vec__exit(&process->dumps);
+	vec__exit(&process->executable);
+	vec__exit(&process->shared);
+	held_root__unpin(process->root);
+	free(process);
+}
+
+void jit_processes__exit(struct jit_processes *processes)
+{
+	vec__for_each(process, &processes->all)
+		jit_process__delete(*process);
+	vec__exit(&processes->all);
+	u64map__exit(&processes->by_pid);
+}
+
+struct jit_process *jit_processes__find(const struct jit_processes *processes, pid_t pid, u64 time)
+{
+	u32 index = u64map__get(&processes->by_pid, (u32)pid);
+	struct jit_process *process = index == NO_ID ? NULL : processes->all.items[index];
+
+	while (process && process->born > time && process->earlier)
+		process = process->earlier;
+	return process;
+}
+
+/* Returns a record's @time in nanoseconds since 1970, or a later time if its clock is unknown. */
+static u64 jit_processes__wall_time(const struct jit_processes *processes, u64 time)
+{
+	u64 now = clock__now_ns();
+
+	return clock__wall_ns() -
+	       (processes->clock.is_monotonic && time ? now - min(now, time) : 0);
+}
+
+static void jit_processes__end(struct jit_processes *processes, struct jit_process *process,
+			       u64 time)
+{
+	if (process->has_ended)
+		return;
+	process->has_ended = true;
+	process->end = time;
+	process->looks = 0;
+	/* In a namespace, its files' names may be those of a process that we see under another pid.
+	 */
+	if (process->is_watched && process->inner_pid != process->pid)
+		process->owns_files_until = jit_processes__wall_time(processes, time);
+}
+
+static struct jit_process *jit_processes__add(struct jit_processes *processes, pid_t pid, u64 time)
+{
+	struct jit_process *earlier = jit_processes__find(processes, pid, UINT64_MAX);
+	struct jit_process *process = xmalloc(sizeof(*process));
+
+	*process = (struct jit_process){ .pid = pid,
+					 .born = time,
+					 .earlier = earlier,
+					 .forked = UINT64_MAX,
+					 .is_of_command = pid && pid == processes->command,
+					 .runtime = NO_RUNTIME,
+					 .owns_files_until = UINT64_MAX };
+	if (earlier) {
+		jit_processes__end(processes, earlier, time);
+		earlier->owns_files_until =
+			min(earlier->owns_files_until,
+			    jit_processes__wall_time(processes, time) - FILE_TIME_SLACK_NS);
+	}
+	*u64map__slot(&processes->by_pid, (u32)pid) = processes->all.nr;
+	vec__push(&processes->all, process);
+	return process;
+}
+
+static struct jit_process *jit_processes__get(struct jit_processes *processes, pid_t pid, u64 time)
+{
+	return jit_processes__find(processes, pid, UINT64_MAX) ?:
+		       jit_processes__add(processes, pid, time);
+}
+
+static void jit_process__set_parent(struct jit_process *process, struct jit_process *parent)
+{
+	if (process->parent)
+		process->parent->nr_children--;
+	process->parent = parent;
+	if (parent)
+		parent->nr_children++;
+}
+
+static bool jit_process__descends(const struct jit_process *process, const struct jit_process *from)
+{
+	while (process && process != from)
+		process = process->parent;
+	return process;
+}
+
+/* A worker that was forked before the recording runs code that only its parent's map lists. */
+static void jit_processes__watch(struct jit_processes *processes, struct jit_process *process)
+{
+	while (process && !process->is_watched) {
+		struct jit_process *parent = NULL;
+		pid_t forker;
+
+		jit_processes__identify(processes, process);
+		forker = process->parent || process->born ? 0 : process__forker(process->pid);
+		if (forker) {
+			parent = jit_processes__get(processes, forker, 0);
+			if (!jit_process__descends(parent, process))
+				jit_process__set_parent(process, parent);
+		}
+		process = parent;
+	}
+}
+
+static void jit_processes__note_fork(struct jit_processes *processes,
+				     const struct task_record *task, u64 time)
+{
+	struct jit_process *parent = jit_processes__find(processes, task->ppid, UINT64_MAX);
+	struct jit_process *child = jit_processes__add(processes, task->pid, time);
+
+	if (!parent)
+		return;
+	child->is_of_command = parent->is_of_command;
+	child->runtime = parent->runtime;
+	range_set__copy(&child->executable, &parent->executable);
+	range_set__copy(&child->shared, &parent->shared);
+	if (!parent->is_watched)
+		return;
+	jit_process__set_parent(child, parent);
+	child->forked = time;
+	jit_processes__watch(processes, child);
+}
+
+static void jit_processes__note_task(struct jit_processes *processes, const struct record *record,
+				     const struct task_record *task, u64 time)
+{
+	struct jit_process *process = jit_processes__find(processes, task->pid, UINT64_MAX);
+
+	if (record->type == PERF_RECORD_EXIT) {
+		if (process && processes__has_ended(processes->table, task->pid))
+			jit_processes__end(processes, process, time);
+	} else if (task->pid != task->tid || task->pid == task->ppid) {
+		return;
+	} else if (!fork_record__is_description(record)) {
+		jit_processes__note_fork(processes, task, time);
+	} else if (!process || process->has_ended) {
+		jit_processes__add(processes, task->pid, time);
+	}
+}
+
+static void jit_processes__note_exec(struct jit_processes *processes, pid_t pid, u64 time)
+{
+	struct jit_process *process = jit_processes__add(processes, pid, time);
+
+	if (process->earlier)
+		process->is_of_command |= process->earlier->is_of_command;
+}
+
+static void jit_processes__note_mmap(struct jit_processes *processes,
+				     const struct mmap_record *mmap, u64 time)
+{
+	struct jit_process *process = jit_processes__get(processes, mmap->pid, time);
+	u64 end = mmap->start + mmap->size;
+	enum runtime runtime;
+
+	if (mmap->prot & PROT_EXEC)
+		range_set__add(
+			&process->executable,
+			(struct range){ mmap->start / GRANULE * GRANULE, round_up(end, GRANULE) });
+	if (mmap_record__may_hold_jit_code(mmap)) {
+		jit_processes__watch(processes, process);
+		if (jitdump__is_marker(mmap->path))
+			jit_processes__open_dump(processes, process, mmap);
+		else if (mmap->flags & MAP_SHARED)
+			range_set__add(&process->shared, (struct range){ mmap->start, end });
+		return;
+	}
+	runtime = processes->knows_runtimes ? runtime__of_file(mmap->path) : NO_RUNTIME;
+	if (runtime == NO_RUNTIME)
+		return;
+	process->runtime = runtime;
+	if (runtime__ops(runtime)->files.always_makes_map)
+		jit_processes__watch(processes, process);
+}
+
+void jit_processes__note(struct jit_processes *processes, const struct record *record)
+{
+	struct task_record task;
+	struct comm_record comm;
+	struct mmap_record mmap;
+	u64 time;
+
+	if (!record__tells_of_task(record))
+		return;
+	time = recording__key_of(processes->layout, record);
+	if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT) {
+		if (!task_record__decode(record, &task))
+			jit_processes__note_task(processes, record, &task, time);
+	} else if (record->type == PERF_RECORD_COMM) {
+		if (!comm_record__decode(record, &comm) && comm.exec)
+			jit_processes__note_exec(processes, comm.pid, time);
+	} else if (record->type != PERF_RECORD_NAMESPACES && !mmap_record__decode(record, &mmap) &&
+		   mmap.cpumode == PERF_RECORD_MISC_USER) {
+		jit_processes__note_mmap(processes, &mmap, time);
+	}
+}
+
+void jit_processes__begin_round(struct jit_processes *processes, u64 now, bool is_last)
+{
+	struct jit_clock_state *clock = &processes->clock;
+
+	clock->round++;
+	clock->now = now;
+	clock->is_last = is_last;
+	vec__for_each(item, &processes->all) {
+		struct jit_process *process = *item;
+
+		if (process->is_watched &&
+		    (process->has_ended ? !process->looks :
+					  !process->map && process->looks < EARLY_LOOKS))
+			jit_processes__look_for_map(processes, process);
+	}
+}
+
+static bool jit_process__has_files(const struct jit_process *process)
+{
+	return jit_process__next_source(process, NULL);
+}
+
+/* So a chain of forks, in which each parent ends, holds on to nothing. */
+static void jit_process__skip_idle_ancestors(struct jit_process *process, u64 horizon)
+{
+	for (struct jit_process *parent; (parent = process->parent) && parent->has_ended &&
+					 parent->end <= horizon &&
+					 !jit_process__has_files(parent);) {
+		if (process->forked != UINT64_MAX)
+			process->forked = parent->forked;
+		jit_process__set_parent(process, parent->parent);
+	}
+}
+
+void jit_processes__forget(struct jit_processes *processes, u64 horizon,
+			   void (*farewell)(void *ctx, struct jit_process *process), void *ctx)
+{
+	size_t nr = processes->all.nr;
+
+	vec__for_each(process, &processes->all)
+		jit_process__skip_idle_ancestors(*process, horizon);
+	for (size_t i = nr; i--;) {
+		struct jit_process *process = processes->all.items[i];
+
+		/* A parent that was not recorded has no EXIT, and is here only for its children. */
+		bool is_over = process->has_ended ? process->end <= horizon :
+						    !process->executable.nr && process->is_watched;
+
+		if (!is_over || process->nr_children)
+			continue;
+		farewell(ctx, process);
+		jit_process__set_parent(process, NULL);
+		jit_process__delete(process);
+		processes->all.items[i] = NULL;
+	}
+	u64map__exit(&processes->by_pid);
+	processes->all.nr = 0;
+	for (size_t i = 0; i < nr; i++) {
+		struct jit_process *process = processes->all.items[i];
+
+		if (!process)
+			continue;
+		process->earlier = jit_processes__find(processes, process->pid, UINT64_MAX);
+		*u64map__slot(&processes->by_pid, (u32)process->pid) = processes->all.nr;
+		processes->all.items[processes->all.nr++] = process;
+	}
+}

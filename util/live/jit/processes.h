@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The recorded processes as far as JIT code goes: which jitdumps and perf maps each one writes or
+ * has inherited. A file is opened as soon as it is known of. As in the model, an exec begins a new
+ * process, and a pid can have had several. One thread at a time may use the table.
+ */
+#ifndef LIVEPERF_LIVE_JIT_PROCESSES_H
+#define LIVEPERF_LIVE_JIT_PROCESSES_H
+
+#include "base/timeline.h"
+#include "format/recording.h"
+#include "live/jit/source.h"
+#include "runtime/leftovers.h"
+
+/* Ascending, and apart from each other. */
+typedef VEC(struct range) range_set;
+
+bool range_set__has(const range_set *set, u64 address);
+
+struct jit_process {
+	pid_t pid;
+	u64 born, end; /* the first as the model dates its space; the second is 0 while it runs */
+	bool has_ended;
+	struct jit_process *earlier; /* with the same pid */
+	struct jit_process *parent;  /* whose memory it has a copy of; or NULL */
+	u64 forked;	    /* when it got that; UINT64_MAX if the recording does not say */
+	size_t nr_children; /* in the table */
+	range_set executable, shared; /* generously */
+
+	bool is_of_command;
+	enum runtime runtime;
+
+	/* The rest is known once there is a sign that it has JIT code. */
+	bool is_watched;
+	pid_t inner_pid;
+	uid_t uid;
+	bool knows_owner; /* the last two are no guesses */
+	time_t started;
+	struct held_root *root;
+	struct wanted_files wanted;
+	VEC(struct jit_source *) dumps;
+	struct jit_source *map; /* or NULL */
+	unsigned int looks;	/* for its map, so far */
+	u64 owns_files_until;	/* as jit_source__update() takes it */
+
+	/* These are for live/jit/excerpts.h. */
+	struct jit_needs *needs;
+	bool was_served_last; /* after its end */
+	u64 first_fork;	      /* of its children */
+};
+
+struct jit_processes {
+	VEC(struct jit_process *) all; /* the oldest first */
+	struct u64map by_pid;	       /* the latest */
+	struct processes *table;       /* borrowed */
+	const struct recording *layout;
+	struct diag *diag;
+	pid_t command;	     /* 0 if there is none; the caller sets it */
+	bool knows_runtimes; /* the caller sets it too, to have ->runtime filled in */
+	time_t began;
+	u64 nr_sources, nr_watched; /* so far */
+	struct jit_clock_state clock;
+};
+
+void jit_processes__init(struct jit_processes *processes, struct processes *table,
+			 const struct recording *layout, struct diag *diag);
+void jit_processes__exit(struct jit_processes *processes);
+
+/* Takes in any record, after the process table has. */
+void jit_processes__note(struct jit_processes *processes, const struct record *record);
+/* Begins a round at the time @now, and looks for the maps that are due. */
+void jit_processes__begin_round(struct jit_processes *processes, u64 now, bool is_last);
+/* Returns the process that had @pid at @time, or NULL. */
+struct jit_process *jit_processes__find(const struct jit_processes *processes, pid_t pid, u64 time);
+
+/*
+ * Forgets the processes that had ended by @horizon, unless a child may run code that their files
+ * list. @farewell is called for each one first.
+ */
+void jit_processes__forget(struct jit_processes *processes, u64 horizon,
+			   void (*farewell)(void *ctx, struct jit_process *process), void *ctx);
+
+/* Returns the source that follows @source, or with NULL the first. The map follows the dumps. */
+struct jit_source *jit_process__next_source(const struct jit_process *process,
+					    const struct jit_source *source);
+
+#define jit_process__for_each_source(source, process)                                     \
+	for (struct jit_source *source = jit_process__next_source(process, NULL); source; \
+	     source = jit_process__next_source(process, source))
+
+static inline void jit_process__update_source(const struct jit_process *process,
+					      struct jit_source *source,
+					      const struct jit_clock_state *clock)
+{
+	jit_source__update(source, clock, process->owns_files_until,
+			   process->has_ended || clock->is_last);
+}
+
+#endif

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "live/live.h"
+
+#include "base/clock.h"
+
+#define POOL_SIZE (256 << 20)
+/* A machine is replaced when it has taken in as many records again as it began with, and these. */
+#define MOMENTS_SLACK 20000
+/* And at this age, since it holds the dsos of processes that have ended. */
+#define MAX_AGE_NS (30 * NSEC_PER_SEC)
+/* A sample may come this long after the EXIT of its thread, or after newer records. */
+#define STRAGGLER_GRACE_NS NSEC_PER_SEC
+/* The samples that came before a mark in a pipe have all been shown this many batches later. */
+#define BATCHES_PER_MARK  2
+#define MAX_PIPE_DELAY_NS (5 * NSEC_PER_SEC)
+
+static struct recording *live__recording(const struct live *live)
+{
+	return &live->session->recording;
+}
+
+static void live__take_piece(void *ctx, const struct jit_piece *piece)
+{
+	struct live *live = ctx;
+
+	jit_piece__encode(piece, live__recording(live), &live->pieces);
+}
+
+/* A pipe that does not carry the names of JIT code may be of processes that run here and now. */
+static bool session__can_read_files(const struct session *session)
+{
+	const struct recording *recording = &session->recording;
+
+	if (!recording->stream.following)
+		return true;
+	return !recording->stream.has_pieces && !session->locator.symfs && !recording->swap &&
+	       session->machine.options.origin.same_boot &&
+	       recording->last_time + MAX_PIPE_DELAY_NS > clock__now_ns();
+}
+
+void live__init(struct live *live, struct session *session)
+{
+	static const struct jit_excerpts_ops ops = { .take_piece = live__take_piece };
+	struct machine_options options = session->machine.options;
+
+	*live = (struct live){ .session = session,
+			       .reads_files = session__can_read_files(session),
+			       .renewed_at = clock__now_ns() };
+	dso_pool__init(&live->pool, POOL_SIZE);
+	jit_excerpts__init(&live->excerpts, &live->processes, &session->recording,
+			   session->recording.options.diag, &ops, live);
+	options.pool = &live->pool;
+	options.live = live->reads_files || session->recording.stream.has_pieces;
+	session__renew_machine(session, &options);
+}
+
+void live__exit(struct live *live)
+{
+	jit_excerpts__exit(&live->excerpts);
+	processes__exit(&live->processes);
+	census__exit(&live->census);
+	dso_pool__exit(&live->pool);
+	buf__exit(&live->pieces);
+}
+
+static void live__note_record(struct live *live, const struct record *record, u64 time)
+{
+	live->now = max(live->now, time);
+	if (!live->reads_files)
+		return;
+	processes__note(&live->processes, record, time);
+	jit_processes__note(&live->excerpts.processes, record);
+}
+
+static void live__note_needs(struct live *live)
+{
+	const struct recording *recording = live__recording(live);
+	struct record record;
+
+	vec__for_each(chunk, &recording->chunks) {
+		for (u64 position = chunk->start; position < chunk->end;
+		     position += record__extent(&record)) {
+			record = recording__record(recording, position);
+			jit_processes__note_needs(&live->excerpts.processes, recording, &record);
+		}
+	}
+}
+
+/* Gives the session the excerpts that the records which it has now need. */
+static void live__name_jit_code(struct live *live, enum jit_round kind)
+{
+	struct recording *recording = live__recording(live);
+	struct record record;
+	struct piece piece;
+
+	if (!live->reads_files)
+		return;
+	live__note_needs(live);
+	jit_excerpts__do_round(&live->excerpts, kind, live->now, live->horizon);
+	jit_excerpts__mark_when_due(&live->excerpts, &live->pieces);
+	for (struct span rest = buf__span(&live->pieces); records__next(&rest, &record);) {
+		if (piece__decode(&record, &piece))
+			pieces__add(&recording->pieces, &piece, &recording->bundle);
+	}
+	buf__exit(&live->pieces);
+}
+
+static void live__forget(struct live *live, u64 oldest)
+{
+	live->horizon = oldest - min(oldest, STRAGGLER_GRACE_NS);
+	census__forget(&live->census, live->horizon);
+	processes__forget(&live->processes, live->horizon);
+	processes__release_roots(&live->processes);
+}
+
+/* Replaces the machine with one that knows just what the census does. */
+static int live__renew(struct live *live, struct error *err)
+{
+	struct buf description = { 0 };
+	int ret;
+
+	census__describe(&live->census, live__recording(live), &description);
+	session__renew_machine(live->session, &live->session->machine.options);
+	ret = recording__set_batch(live__recording(live), buf__span(&description), err);
+	if (!ret)
+		session__apply_batch(live->session);
+	recording__set_batch(live__recording(live), (struct span){ 0 }, NULL);
+	buf__exit(&description);
+	live->fresh_moment = live->session->machine.now.moment;
+	live->renewed_at = clock__now_ns();
+	live->nr_machines++;
+	return ret;
+}
+
+/* Returns whether it has dropped the excerpts from before the last mark. */
+static bool live__drop_old_pieces(struct live *live)
+{
+	struct recording *recording = live__recording(live);
+
+	if (live->nr_marks != recording->pieces.nr_marks)
+		live->batches_since_mark = 0;
+	live->nr_marks = recording->pieces.nr_marks;
+	if (++live->batches_since_mark != BATCHES_PER_MARK || live->nr_marks < 2)
+		return false;
+	pieces__drop_old(&recording->pieces, &recording->bundle);
+	return true;
+}
+
+static bool live__is_outgrown(const struct live *live)
+{
+	return live->session->machine.now.moment > 2 * live->fresh_moment + MOMENTS_SLACK ||
+	       clock__now_ns() > live->renewed_at + MAX_AGE_NS;
+}
+
+/* Gives the recording its next batch, and all that names the JIT code in it. */
+static int live__take_batch(struct live *live, struct span records, struct error *err)
+{
+	struct recording *recording = live__recording(live);
+	int ret =
+		live__drop_old_pieces(live) || live__is_outgrown(live) ? live__renew(live, err) : 0;
+
+	if (!ret)
+		ret = recording__set_batch(recording, records, err);
+	if (ret)
+		return ret;
+	live__forget(live, live->now);
+	vec__for_each(item, &recording->sideband) {
+		struct record record = recording__record(recording, item->value);
+
+		live__note_record(live, &record, item->key);
+	}
+	live->now = max(live->now, recording->last_time);
+	live__name_jit_code(live, recording->stream.ended ? JIT_ROUND_LAST : JIT_ROUND_USUAL);
+	return 0;
+}
+
+static void live__apply_batch(struct live *live)
+{
+	const struct recording *recording = live__recording(live);
+
+	vec__for_each(item, &recording->sideband) {
+		struct record record = recording__record(recording, item->value);
+
+		census__note(&live->census, recording, &record);
+	}
+	session__apply_batch(live->session);
+}
+
+int live__feed(struct live *live, struct span records, struct error *err)
+{
+	int ret = live__take_batch(live, records, err);
+
+	if (!ret)
+		live__apply_batch(live);
+	return ret;
+}
+
+/* The rest of the pipe is read when it has ended, and the files as they are then. */
+static int live__leave_names_to_the_end(struct live *live, struct error *err)
+{
+	stream__hold_for_names(&live__recording(live)->stream);
+	recording__drop_pieces(live__recording(live));
+	live->reads_files = live->session->machine.options.live = false;
+	return live__renew(live, err);
+}
+
+int live__follow_pipe(struct live *live, bool wants_names, struct error *err)
+{
+	struct recording *recording = live__recording(live);
+	struct stream *stream = &recording->stream;
+	struct span batch;
+	int ret;
+
+	if (stream->held_by_jit)
+		diag__note(
+			recording->options.diag,
+			"%s: JIT code gets its names late, so the rest is printed when the recording ends; record with liveperf's --jit to see it at once",
+			recording->path);
+	/* A deferred call chain can come any time after its sample. */
+	vec__for_each(evsel, &recording->evsels)
+		stream->held |= wants_names && evsel__defers_callchains(evsel);
+	if (wants_names)
+		stream->patience = live->session->machine.options.live ? WAIT_FOR_LATE_NAMES :
+									 WAIT_FOR_ALL_NAMES;
+	ret = stream__next(stream, recording, &batch);
+	if (ret)
+		return error__set(err, ret, "%s: cannot read it: %s; a pipe needs room in $TMPDIR",
+				  recording->path, strerror(-ret));
+	ret = live__take_batch(live, batch, err);
+	if (ret)
+		return ret;
+	if (wants_names && live->reads_files && live->excerpts.names_are_late && !stream->ended)
+		return live__leave_names_to_the_end(live, err);
+	live__apply_batch(live);
+	return 0;
+}
+
+void live__note(struct live *live, struct span records)
+{
+	struct record record;
+
+	while (records__next(&records, &record))
+		live__note_record(live, &record, recording__key_of(live__recording(live), &record));
+}
+
+void live__retire(struct live *live, struct span records)
+{
+	struct record record;
+
+	while (records__next(&records, &record))
+		census__note(&live->census, live__recording(live), &record);
+}
+
+void live__tend(struct live *live, u64 oldest)
+{
+	live__forget(live, oldest);
+	jit_excerpts__do_round(&live->excerpts, JIT_ROUND_USUAL, live->now, live->horizon);
+	buf__exit(&live->pieces);
+}
+
+int live__look_back(struct live *live, struct span records, struct error *err)
+{
+	struct recording *recording = live__recording(live);
+	int ret;
+
+	recording__drop_pieces(recording);
+	session__reset_totals(live->session);
+	ret = live__renew(live, err);
+	if (!ret)
+		ret = recording__set_batch(recording, records, err);
+	if (ret)
+		return ret;
+	jit_excerpts__start_over(&live->excerpts);
+	live__name_jit_code(live, JIT_ROUND_THOROUGH);
+	jit_excerpts__start_over(&live->excerpts);
+	session__apply_batch(live->session);
+	return 0;
+}
