@@ -56,6 +56,7 @@ static struct known_process *processes__add_thread(struct processes *table, pid_
 		*u64map__slot(&table->by_pid, (u32)pid) = table->all.nr;
 		process = vec__add(&table->all);
 		process->pid = pid;
+		process->is_of_command = pid && pid == table->command;
 	}
 	*u64map__slot(&process->threads, (u32)tid) = 0;
 	return process;
@@ -71,8 +72,10 @@ static void processes__note_fork(struct processes *table, const struct task_reco
 		*earlier = (struct known_process){ .pid = task->pid };
 	}
 	process = processes__add_thread(table, task->pid, task->tid);
-	if (task->pid == task->tid)
-		process->parent = task->ppid;
+	if (task->pid != task->tid)
+		return;
+	process->parent = task->ppid;
+	process->is_of_command |= processes__is_of_command(table, task->ppid);
 }
 
 void processes__note(struct processes *table, const struct record *record, u64 time)
@@ -105,6 +108,13 @@ bool processes__has_ended(const struct processes *table, pid_t pid)
 	const struct known_process *process = processes__find(table, pid);
 
 	return !process || !process->threads.nr;
+}
+
+bool processes__is_of_command(const struct processes *table, pid_t pid)
+{
+	const struct known_process *process = processes__find(table, pid);
+
+	return process && process->is_of_command;
 }
 
 void processes__forget(struct processes *table, u64 horizon)

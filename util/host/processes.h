@@ -25,11 +25,13 @@ struct known_process {
 	pid_t pid, parent;
 	struct u64map threads; /* those that have not ended, as keys */
 	u64 end;	       /* when the last of them did */
+	bool is_of_command;
 	bool root_is_known;
 	struct held_root *root; /* where it was last seen; NULL for our own root */
 };
 
 struct processes {
+	pid_t command; /* the caller sets it before that executes; 0 if there is none */
 	VEC(struct known_process) all;
 	struct u64map by_pid;
 	VEC(struct held_root *) roots;
@@ -43,6 +45,8 @@ void processes__exit(struct processes *table);
 void processes__note(struct processes *table, const struct record *record, u64 time);
 /* Returns true as well for a process that is not known. */
 bool processes__has_ended(const struct processes *table, pid_t pid);
+/* Returns whether @pid is the command, or descends from it. */
+bool processes__is_of_command(const struct processes *table, pid_t pid);
 /* Forgets the processes that had ended by the time @horizon. */
 void processes__forget(struct processes *table, u64 horizon);
 

@@ -178,7 +178,6 @@ void jit_keeper__start(struct jit_keeper *keeper, const struct recording *layout
 	const struct stage_context *ctx = keeper->ctx;
 
 	jit_excerpts__init(&keeper->excerpts, ctx->processes, layout, ctx->diag, &ops, keeper);
-	keeper->excerpts.processes.command = ctx->command_pid;
 	keeper->excerpts.processes.knows_runtimes = jit_keeper__tidies(keeper);
 }
 

@@ -251,7 +251,7 @@ static int recorder__open(struct recorder *rec, struct error *err)
 	ret = recorder__watch_all(rec, err);
 	if (ret)
 		return ret;
-	rec->pipeline.ctx.command_pid = rec->workload.pid;
+	rec->pipeline.ctx.command_pid = rec->processes.command = rec->workload.pid;
 	rec->pipeline.ctx.kept_size = rec->intake.kept_size;
 	if (rec->options.output)
 		rec->pipeline.ctx.jit = jit_keeper__new(&rec->pipeline.ctx);

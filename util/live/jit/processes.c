@@ -131,7 +131,8 @@ static struct jit_process *jit_processes__add(struct jit_processes *processes, p
 					 .born = time,
 					 .earlier = earlier,
 					 .forked = UINT64_MAX,
-					 .is_of_command = pid && pid == processes->command,
+					 .is_of_command =
+						 processes__is_of_command(processes->table, pid),
 					 .runtime = NO_RUNTIME,
 					 .owns_files_until = UINT64_MAX };
 	if (earlier) {
@@ -193,7 +194,6 @@ static void jit_processes__note_fork(struct jit_processes *processes,
 
 	if (!parent)
 		return;
-	child->is_of_command = parent->is_of_command;
 	child->runtime = parent->runtime;
 	range_set__copy(&child->executable, &parent->executable);
 	range_set__copy(&child->shared, &parent->shared);
@@ -219,14 +219,6 @@ static void jit_processes__note_task(struct jit_processes *processes, const stru
 	} else if (!process || process->has_ended) {
 		jit_processes__add(processes, task->pid, time);
 	}
-}
-
-static void jit_processes__note_exec(struct jit_processes *processes, pid_t pid, u64 time)
-{
-	struct jit_process *process = jit_processes__add(processes, pid, time);
-
-	if (process->earlier)
-		process->is_of_command |= process->earlier->is_of_command;
 }
 
 static void jit_processes__note_mmap(struct jit_processes *processes,
@@ -271,7 +263,7 @@ void jit_processes__note(struct jit_processes *processes, const struct record *r
 			jit_processes__note_task(processes, record, &task, time);
 	} else if (record->type == PERF_RECORD_COMM) {
 		if (!comm_record__decode(record, &comm) && comm.exec)
-			jit_processes__note_exec(processes, comm.pid, time);
+			jit_processes__add(processes, comm.pid, time);
 	} else if (record->type != PERF_RECORD_NAMESPACES && !mmap_record__decode(record, &mmap) &&
 		   mmap.cpumode == PERF_RECORD_MISC_USER) {
 		jit_processes__note_mmap(processes, &mmap, time);

@@ -55,8 +55,7 @@ struct jit_processes {
 	struct processes *table;       /* borrowed */
 	const struct recording *layout;
 	struct diag *diag;
-	pid_t command;	     /* 0 if there is none; the caller sets it */
-	bool knows_runtimes; /* the caller sets it too, to have ->runtime filled in */
+	bool knows_runtimes; /* the caller sets it, to have ->runtime filled in */
 	time_t began;
 	u64 nr_sources, nr_watched; /* so far */
 	struct jit_clock_state clock;

@@ -66,8 +66,7 @@ static bool stand_ins_stage__trusts_ended(const struct stand_ins_stage *self, pi
 	const struct stage_context *ctx = self->stage.ctx;
 	struct stat st;
 
-	if (!target__is_command(ctx->target) &&
-	    !(ctx->command_pid && processes__descends(ctx->processes, pid, ctx->command_pid)))
+	if (!target__is_command(ctx->target) && !processes__is_of_command(ctx->processes, pid))
 		return false;
 	return is_named_for(path, pid) && is_only_name_of(NULL, path, inode, &st) &&
 	       st.st_uid == geteuid() && was_written_since(&st, self->began);
