@@ -53,7 +53,7 @@ test_more_processes_than_descriptors() {
 	need_events
 	[ "$(uname -m)" = x86_64 ] || skip "the test's JIT is for x86-64"
 	gcc -O2 -fno-stack-protector "$WORKLOADS/manyloads.c" -o manyloads
-	ulimit -n 400
+	ulimit -n 100
 	record --jit -- sh -c 'seq 450 | xargs -I{} ./manyloads 200'
 	equal "$("$PERF" report --header-only -I | grep -c 'jitdump/')" 450 "the number of dumps that were kept"
 	equal "$(echo jit-*)" 'jit-*'

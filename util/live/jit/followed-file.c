@@ -76,7 +76,7 @@ static int followed_file__fd(struct followed_file *file)
 
 	if (file->fd >= 0)
 		return file->fd;
-	file->fd = max(followed_file__find(file->root, file->path, &st), -1);
+	file->fd = followed_file__find(file->root, file->path, &st);
 	if (file->fd >= 0 && (!stat__same_file(&st, &file->st) || st.st_uid != file->st.st_uid))
 		followed_file__rest(file);
 	return file->fd;

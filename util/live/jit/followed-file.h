@@ -22,7 +22,7 @@ struct file_end {
 struct followed_file {
 	char *path; /* as its process knows it */
 	struct held_root *root;
-	int fd;		/* -1 while it is parked */
+	int fd;		/* negative while it is parked */
 	bool is_parked; /* descriptors are short, so it is closed between uses */
 	struct stat st; /* at the last look */
 	struct file_end head, tail;
