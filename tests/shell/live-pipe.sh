@@ -3,6 +3,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
+# shellcheck source=lib/stepjit.sh
+. "$TESTS/shell/lib/stepjit.sh"
 
 build_calls() {
 	need gcc
@@ -46,7 +48,57 @@ test_a_last_sample_is_not_held_back() {
 	[ -e seen ] || fail "the samples were not printed while recording"
 }
 
-test_jit_names_wait_for_the_end() {
+# follow_jit RECORDER: the workload goes on until its function has been printed, and then replaces it.
+follow_jit() {
+	"$1" record -q -e cpu-clock:u -F 2000 -m 8 -k mono -o - -- ./stepjit dump load:hot until:seen cycle:1000 |
+		tee whole.data | "$PERF" script -i - -G --ns -F time,ip,sym,dso >live 2>said &
+	eventually has live ' hot '
+	touch seen
+	wait $!
+	empty "$(matching -v 'buffers were full' said)" "what script said"
+	matching -v ' hot ' live >cycled
+	names_are_those_that_ran cycled
+}
+
+test_jit_names_come_as_they_appear() {
+	need_stepjit
+	follow_jit "$PERF"
+	rm jit-*.dump
+	"$PERF" script -i whole.data -G --ns -F time,ip,sym,dso >afterwards
+	same_files live afterwards
+}
+
+test_jit_names_as_they_appear_from_upstream() {
+	need_stepjit
+	need_upstream
+	follow_jit "$UPSTREAM"
+}
+
+test_upstream_reads_past_the_names() {
+	need_stepjit
+	need_upstream
+	"$PERF" record -q -e cpu-clock:u -o - -- ./stepjit dump load:hot run:200 >whole.data
+	"$UPSTREAM" script -i - -F time <whole.data >theirs 2>said
+	"$PERF" script -i - -F time <whole.data >ours
+	empty "$(cat said)" "what perf said"
+	equal "$(wc -l <theirs)" "$(wc -l <ours)" "the number of samples"
+	"$UPSTREAM" inject -i - <whole.data >passed.data
+	rm jit-*.dump
+	mostly hot passed.data
+}
+
+test_node_streams_with_jit() {
+	need node
+	need_events
+	"$PERF" record -q -e cpu-clock --jit -o - -- node "$WORKLOADS/forever.js" 600 2>said |
+		"$PERF" script -i - >live 2>>said &
+	eventually has live 'work[0-9]+'
+	lacks said 'when the recording ends'
+	pkill -g 0 -x node
+	wait || [ $? = 143 ]
+}
+
+test_buffered_jit_names_wait_for_the_end() {
 	need node
 	need_events
 	"$PERF" record -q -e cpu-clock -g -o - -- node --perf-prof --no-turbo-inlining "$WORKLOADS/hot.js" 1800 |
