@@ -24,30 +24,32 @@ declare -A commands=(
 	[buildid]="buildid-list -H"
 )
 
-# time_in DIRECTORY NAME: the microseconds that the command takes there
+# time_in DIRECTORY NAME: the milliseconds of CPU time that the command takes there. A small
+# recording keeps fewer cores busy than a large one, so the time that passes would flatter.
 time_in() {
-	local result
+	local TIMEFORMAT='%3U %3S' user system
+	cd "$1"
 	# shellcheck disable=SC2086
-	result=$(cd "$1" && "$PERF" bench --time -- "$PERF" ${commands[$2]} 2>../measure.err) || {
-		cat measure.err >&2
+	{ time "$PERF" ${commands[$2]} >/dev/null 2>../measure.err; } 2>../measure.time || {
+		cat ../measure.err >&2
 		exit 1
 	}
-	result=${result% *}
-	echo $((10#${result/./}))
+	read -r user system <../measure.time
+	echo $((10#${user/./} + 10#${system/./}))
 }
 
 # factor NAME: the best time on the large recording over the best on the small, in tenths. The two
 # take turns, and tries stop early after three seconds.
 factor() {
 	local small=0 large=0 spent=0 time try
-	for ((try = 0; try < BENCH_REPEAT && spent < 3000000; try++)); do
+	for ((try = 0; try < BENCH_REPEAT && spent < 3000; try++)); do
 		time=$(time_in small "$1") || exit 1
 		small=$((try && small < time ? small : time))
 		time=$(time_in large "$1") || exit 1
 		large=$((try && large < time ? large : time))
 		spent=$((spent + time))
 	done
-	echo $((10 * large / small))
+	echo $((10 * large / (small ? small : 1)))
 }
 
 gcc -O2 "$WORKLOADS/axes.c" -o axes
@@ -64,6 +66,11 @@ while read -r axis usual <&3; do
 	(cd large && ../axes "$axis" $((10 * size)))
 	printf '    %-20s %7d' "$axis" "$size"
 	for name in "${names[@]}"; do
+		# Each of pprof's samples has a value for every event, so its size is the square.
+		if [ "$axis $name" = "events pprof" ]; then
+			printf ' %8s' -
+			continue
+		fi
 		tenths=$(factor "$name")
 		mark=''
 		if ((tenths > 10 * TARGET)); then mark='*'; fi

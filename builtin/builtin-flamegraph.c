@@ -9,6 +9,8 @@
 #include "output/flamegraph.h"
 
 #define MIN_WIDTH 100
+/* With fewer samples, trimming the heap takes more time than it is worth. */
+#define MANY_SAMPLES (4 << 20)
 
 struct flamegraph_command {
 	struct analysis analysis;
@@ -83,8 +85,13 @@ static int flamegraph_command__add(struct flamegraph_command *command, struct an
 	analysis->profile_options.lasting_names = command->baseline;
 	analysis->profile_options.nr_slices = timed ? FLAME_SLICES : 0;
 	analysis__build(analysis);
+	if (analysis->profile.nr_samples > MANY_SAMPLES)
+		heap__trim();
 	flame__add(&command->flame, &analysis->profile, &analysis->filter,
 		   analysis != &command->analysis);
+	profile__drop_slices(&analysis->profile);
+	if (analysis->profile.nr_samples > MANY_SAMPLES)
+		heap__trim();
 	return 0;
 }
 

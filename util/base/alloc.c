@@ -96,6 +96,11 @@ void heap__expect_growth(unsigned int nr_threads)
 	free(block);
 }
 
+void heap__trim(void)
+{
+	malloc_trim(0);
+}
+
 void *xmemdup(const void *data, size_t size)
 {
 	void *copy = xmalloc(size);

@@ -29,6 +29,8 @@ __allocator __printf(1, 2) char *xasprintf(const char *format, ...);
  * short report.
  */
 void heap__expect_growth(unsigned int nr_threads);
+/* Gives the holes in the heap back to the kernel. Large blocks are mapped, and never fill them. */
+void heap__trim(void);
 
 static inline void free_indirect(void *ptr)
 {

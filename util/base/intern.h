@@ -88,10 +88,7 @@ static inline __attribute__((always_inline)) u32 *intern__slot(struct intern_ind
 		&(table)->items[id_];                        \
 	})
 
-/* Makes it a plain vector, whose items may be changed and moved. */
-#define intern__drop_index(table) \
-	(free((table)->index.slots), (table)->index = (struct intern_index){ 0 })
-
-#define intern__exit(table) (vec__exit(table), intern__drop_index(table))
+#define intern__exit(table) \
+	(vec__exit(table), free((table)->index.slots), (table)->index = (struct intern_index){ 0 })
 
 #endif

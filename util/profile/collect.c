@@ -4,6 +4,7 @@
 #include "profile/time-merge.h"
 
 #define NR_KNOWN_CALLERS 4096
+#define OPEN_SUM_BITS	 14
 #define ROW_KEY_SIZE	 offsetof(struct row, period)
 
 /* Where one chunk's samples went. */
@@ -20,6 +21,13 @@ struct known_callers {
 	u8 end;
 };
 
+/* Samples of one row and slice, which are counted here until another needs the place. */
+struct open_sum {
+	u32 context, frame, stack;
+	u16 slice, count;
+	u64 period, position;
+};
+
 /* A worker has tables of its own, which are merged at the end. */
 struct worker {
 	struct walker walker;
@@ -27,6 +35,7 @@ struct worker {
 	struct profile_sample *next_sample;
 	struct known_callers *known; /* NULL where a chain's words do not settle its stack */
 	struct slice_log slices;
+	struct open_sum *open_sums; /* NULL unless there are slices */
 	struct buf payload;
 	u32 access;	/* of the sample in hand, as a context has it */
 	bool detailed;	/* some option needs more of a sample than its place and stack */
@@ -149,6 +158,42 @@ static inline u32 worker__stack(struct worker *worker, const struct evsel *evsel
 	return id;
 }
 
+static void worker__close_sum(struct worker *worker, const struct open_sum *sum)
+{
+	const struct row key = { sum->context, sum->frame, sum->stack, NO_ID, 0, 0 };
+	struct row *row;
+
+	if (!sum->count)
+		return;
+	row = intern__item(&worker->own.rows, &key, ROW_KEY_SIZE);
+	row->period += sum->period;
+	row->count += sum->count;
+	slice_log__add(&worker->slices, sum->slice,
+		       (struct slice_sum){ row - worker->own.rows.items, sum->period, sum->count },
+		       sum->position);
+}
+
+static inline void worker__add_to_slice(struct worker *worker, const struct row *key, u64 time,
+					u64 position, u64 period)
+{
+	u64 hash = (id_pair(key->context, key->stack) + key->frame * UINT64_C(0x9e3779b1)) *
+		   UINT64_C(0x9e3779b97f4a7c15);
+	struct open_sum *sum = &worker->open_sums[hash >> (64 - OPEN_SUM_BITS)];
+	u32 slice = slice_log__slice_of(&worker->slices, time);
+
+	if (sum->stack != key->stack || sum->context != key->context || sum->frame != key->frame ||
+	    sum->slice != slice || !sum->count || sum->count == UINT16_MAX) {
+		worker__close_sum(worker, sum);
+		*sum = (struct open_sum){ .context = key->context,
+					  .frame = key->frame,
+					  .stack = key->stack,
+					  .slice = slice,
+					  .position = position };
+	}
+	sum->period += period;
+	sum->count++;
+}
+
 static inline void worker__add(struct worker *worker, const struct row *key,
 			       const struct sample *sample, u64 position, u64 period)
 {
@@ -163,12 +208,13 @@ static inline void worker__add(struct worker *worker, const struct row *key,
 						 key->stack,   worker->walker.end };
 		return;
 	}
+	if (worker->open_sums) {
+		worker__add_to_slice(worker, key, sample->time, position, period);
+		return;
+	}
 	row = intern__item(&worker->own.rows, key, ROW_KEY_SIZE);
 	row->period += period;
 	row->count++;
-	if (worker->own.options.nr_slices)
-		slice_log__add(&worker->slices, row - worker->own.rows.items, sample->time,
-			       position, period);
 }
 
 static void worker__add_branches(struct worker *worker, const struct evsel *evsel,
@@ -262,9 +308,11 @@ static struct worker *collector__worker(struct collector *collector, unsigned in
 		if (profile->options.stacks && !profile->session->deferred.nr &&
 		    profile->session->machine.kernels.nr == 1)
 			worker->known = xcalloc(NR_KNOWN_CALLERS, sizeof(*worker->known));
-		if (profile->options.nr_slices)
+		if (profile->options.nr_slices) {
 			slice_log__init(&worker->slices, &profile->session->recording,
 					profile->options.nr_slices);
+			worker->open_sums = xcalloc(BIT(OPEN_SUM_BITS), sizeof(*worker->open_sums));
+		}
 		walker__init(&worker->walker, profile->session, &worker->own.table,
 			     profile->options.unwinder, profile_options__depth(&profile->options));
 	}
@@ -330,7 +378,8 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 	for (size_t i = 0; i < ARRAY_SIZE(own->unwind_ends); i++)
 		profile->unwind_ends[i] += own->unwind_ends[i];
 	if (profile->options.nr_slices) {
-		slice_log__finish(&worker->slices);
+		for (size_t i = 0; i < BIT(OPEN_SUM_BITS); i++)
+			worker__close_sum(worker, &worker->open_sums[i]);
 		vec__push(&profile->slice_logs, worker->slices);
 	}
 	if (!profile->contexts.nr && !profile->table.frames.nr) {
@@ -475,6 +524,7 @@ void profile__collect(struct profile *profile)
 		profile__exit(&worker->own);
 		buf__exit(&worker->payload);
 		free(worker->known);
+		free(worker->open_sums);
 		free(worker->frame_ids);
 		free(worker->context_ids);
 		free(worker->stack_ids);

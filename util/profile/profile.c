@@ -9,6 +9,13 @@ void profile__init(struct profile *profile, const struct session *session,
 	*profile = (struct profile){ .session = session, .options = *options };
 }
 
+void profile__drop_slices(struct profile *profile)
+{
+	vec__for_each(log, &profile->slice_logs)
+		slice_log__exit(log);
+	vec__exit(&profile->slice_logs);
+}
+
 void profile__exit(struct profile *profile)
 {
 	view_events__exit(&profile->events);
@@ -16,9 +23,8 @@ void profile__exit(struct profile *profile)
 	intern__exit(&profile->stacks);
 	intern__exit(&profile->contexts);
 	intern__exit(&profile->rows);
-	vec__for_each(log, &profile->slice_logs)
-		slice_log__exit(log);
-	vec__exit(&profile->slice_logs);
+	profile__drop_slices(profile);
+	vec__exit(&profile->rows_by_event);
 	vec__exit(&profile->samples);
 	free(profile->first_keys);
 	vec__exit(&profile->functions);
@@ -37,6 +43,17 @@ static void profile__weigh_parts(struct profile *profile)
 		parts[profile->contexts.items[row->context].evsel].period += row->period;
 	vec__for_each(sample, &profile->samples)
 		parts[profile->contexts.items[sample->context].evsel].period += sample->period;
+}
+
+static void profile__sort_rows(struct profile *profile)
+{
+	vec__for_each(row, &profile->rows)
+		vec__push(&profile->rows_by_event,
+			  (struct keyed){
+				  profile__event(profile, &profile->contexts.items[row->context])
+					  ->index,
+				  row - profile->rows.items });
+	keyed__sort(profile->rows_by_event.items, profile->rows_by_event.nr);
 }
 
 static bool recording__has_stack_dumps(const struct recording *recording)
@@ -64,6 +81,8 @@ void profile__build(struct profile *profile, const struct session *session,
 	view_events__init(&profile->events, &session->recording, options->split_pmus);
 	if (view_events__merge_any(&profile->events))
 		profile__weigh_parts(profile);
+	if (profile->events.list.nr > 1)
+		profile__sort_rows(profile);
 	if (options->payloads)
 		profile->tracing = tracepoints__open(&session->recording, &session->machine);
 }

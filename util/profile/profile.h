@@ -118,7 +118,7 @@ struct profile_options {
 	bool demangle_kernel, full_paths, nanoseconds;
 	u64 access_fields; /* tell samples apart by these PERF_SAMPLE_* fields of their access */
 	u64 time_quantum;  /* tell samples apart by their time, in steps of this */
-	u32 nr_slices; /* log how the samples of each row spread over this many slices of time */
+	u16 nr_slices; /* log how the samples of each row spread over this many slices of time */
 	/* Extended regular expressions for functions, or NULL. */
 	const char *ignore_callees; /* charge the outermost that matches with all below it */
 	const char *parent;	    /* tell samples apart by the innermost that matches */
@@ -140,6 +140,7 @@ struct profile {
 	INTERN(struct stack) stacks;
 	INTERN(struct context) contexts;
 	INTERN(struct row) rows;
+	VEC(struct keyed) rows_by_event; /* their ids, if there are several events */
 	VEC(struct slice_log) slice_logs;
 	VEC(struct profile_sample) samples; /* in the order of the file */
 	u64 *first_keys; /* by chunk: the least order key of the samples that count, or NO_ORDER_KEY
@@ -169,6 +170,8 @@ static inline size_t profile_options__depth(const struct profile_options *option
 void profile__init(struct profile *profile, const struct session *session,
 		   const struct profile_options *options);
 void profile__exit(struct profile *profile);
+/* Frees ->slice_logs early, once a view has read them. */
+void profile__drop_slices(struct profile *profile);
 
 /* Adds the samples that the session has now. */
 void profile__collect(struct profile *profile);

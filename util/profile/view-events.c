@@ -185,6 +185,11 @@ void view_events__init(struct view_events *events, const struct recording *recor
 	matcher__list_events(&matcher, nr);
 	matcher__add_later_parts(&matcher, nr);
 	matcher__form_groups(&matcher, nr);
+	for (size_t i = events->list.nr; i--;) {
+		const char *name = events->list.items[i].name;
+
+		*u64map__slot(&events->first_by_name, hash_bytes(name, strlen(name))) = i;
+	}
 
 	free(matcher.firsts);
 	free(matcher.joined);
@@ -199,6 +204,7 @@ void view_events__init(struct view_events *events, const struct recording *recor
 void view_events__exit(struct view_events *events)
 {
 	vec__exit(&events->list);
+	u64map__exit(&events->first_by_name);
 	core_pmus__exit(&events->pmus);
 	arena__exit(&events->arena);
 }
@@ -274,7 +280,11 @@ const struct view_event *view_events__find_alike(const struct view_events *event
 						 const struct view_event *wanted)
 {
 	const struct view_event *same_attributes = NULL, *on_other_cores = NULL;
+	u32 named =
+		u64map__get(&events->first_by_name, hash_bytes(wanted->name, strlen(wanted->name)));
 
+	if (named != NO_ID && !strcmp(events->list.items[named].name, wanted->name))
+		return &events->list.items[named];
 	vec__for_each(event, &events->list) {
 		if (!strcmp(event->name, wanted->name))
 			return event;

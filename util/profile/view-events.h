@@ -34,6 +34,7 @@ struct view_events {
 	const struct recording *recording;
 	struct core_pmus pmus;
 	bool split;
+	struct u64map first_by_name; /* an index in the list, by the hash of a name */
 	struct arena arena;
 };
 

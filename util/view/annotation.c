@@ -73,6 +73,10 @@ int annotator__init(struct annotator *annotator, const struct profile *profile,
 	u64map__exit(&index);
 	annotator__add_inlined(annotator);
 	vec__sort(&annotator->hits, compare_hits);
+	vec__for_each(hit, &annotator->hits)
+		vec__push(&annotator->by_event, (struct keyed){ id_pair(hit->event, hit->function),
+								hit - annotator->hits.items });
+	keyed__sort(annotator->by_event.items, annotator->by_event.nr);
 	code_origins__init(&annotator->origins, &session->machine);
 	text_pokes__init(&annotator->pokes, &session->machine, session->first_moment);
 	return 0;
@@ -82,6 +86,7 @@ void annotator__exit(struct annotator *annotator)
 {
 	disassembler__delete(annotator->disassembler);
 	vec__exit(&annotator->hits);
+	vec__exit(&annotator->by_event);
 	code_origins__exit(&annotator->origins);
 	text_pokes__exit(&annotator->pokes);
 	source_cache__exit(&annotator->sources);
@@ -116,10 +121,15 @@ void annotator__annotate(struct annotator *annotator, u32 function, u32 event,
 	VEC(struct annotation_hit) hits = { 0 };
 
 	*annotation = (struct annotation){ 0 };
-	for (size_t i = annotator__first_hit(annotator, function);
-	     i < annotator->hits.nr && annotator->hits.items[i].function == function; i++) {
-		if (event == NO_ID || annotator->hits.items[i].event == event)
+	if (event == NO_ID) {
+		for (size_t i = annotator__first_hit(annotator, function);
+		     i < annotator->hits.nr && annotator->hits.items[i].function == function; i++)
 			vec__push(&hits, annotator->hits.items[i]);
+	} else {
+		size_t end = annotator__count_before(annotator, event, function + 1);
+
+		for (size_t i = annotator__count_before(annotator, event, function); i < end; i++)
+			vec__push(&hits, annotator->hits.items[annotator->by_event.items[i].value]);
 	}
 	for (size_t first = 0, end; first < hits.nr; first = end) {
 		const struct site *site = hits.items[first].site;

@@ -77,6 +77,8 @@ struct annotator {
 	struct annotation_options options;
 	struct disassembler *disassembler;
 	VEC(struct annotation_hit) hits; /* by function, then by place */
+	VEC(struct keyed)
+	by_event; /* indexes in ->hits, by their event and function as an id_pair() */
 	struct code_origins origins;
 	struct text_pokes pokes;
 	struct source_cache sources;
@@ -88,6 +90,15 @@ struct annotator {
 int annotator__init(struct annotator *annotator, const struct profile *profile,
 		    const struct annotation_options *options, struct error *err);
 void annotator__exit(struct annotator *annotator);
+
+/* How many entries of ->by_event come before those of this @event and @function. */
+static inline size_t annotator__count_before(const struct annotator *annotator, u32 event,
+					     u32 function)
+{
+	u64 pair = id_pair(event, function);
+
+	return pair ? vec__count_at_most(&annotator->by_event, key, pair - 1) : 0;
+}
 
 /*
  * A listing for each compilation of @function that has samples of @event, or of any event for

@@ -4,7 +4,6 @@
 #include "profile/order.h"
 
 #define FUNCTION_KEY_SIZE offsetof(struct flame_function, original)
-#define CELL_KEY_SIZE	  offsetof(struct flame_cell, period)
 #define PILE_BITS	  8
 #define NR_PILES	  (1 << PILE_BITS)
 #define FEW_CELLS	  32
@@ -14,9 +13,10 @@ struct route {
 	u32 series, root; /* NO_ID if the filter hides it */
 };
 
-/* Where a row's samples go. */
-struct spot {
-	u32 series, node; /* the series is NO_ID if the filter hides the row */
+/* The rows of one series that lead to one node. */
+struct column {
+	u32 series, node; /* its key */
+	size_t last_cell; /* an index in the flame's, plus one */
 };
 
 struct adder {
@@ -25,7 +25,10 @@ struct adder {
 	const struct filter *filter;
 	u32 *functions; /* the flame's id plus one, by the profile's */
 	struct route *routes;
-	struct spot *spots; /* by row, while the slices are added */
+	INTERN(struct column) columns;
+	u32 *column_by_row; /* NO_ID if the filter hides it */
+	u32 slice;	    /* the one in hand */
+	size_t nr_earlier_cells;
 	/* By stack: the node that it leads to from the root that last asked. */
 	struct flame_node *reached;
 	struct u64map also_reached;
@@ -133,38 +136,44 @@ static void adder__route(struct adder *adder, u32 id, bool is_baseline)
 		flame, NO_ID, intern__id(&flame->functions, &command, FUNCTION_KEY_SIZE));
 }
 
-static struct spot adder__place(struct adder *adder, const struct row *row)
+static void adder__place_row(struct adder *adder, u32 id)
 {
+	const struct row *row = &adder->profile->rows.items[id];
 	const struct route *route = &adder->routes[row->context];
+	struct column key = { .series = route->series };
 
+	adder->column_by_row[id] = NO_ID;
 	if (route->series == NO_ID ||
 	    (adder->filter &&
 	     !filter__passes(adder->filter, adder->profile, row->context, row->frame)))
-		return (struct spot){ .series = NO_ID };
-	return (struct spot){ route->series,
-			      row->stack == NO_ID ? adder__descend(adder, route->root, row->frame) :
-						    adder__node(adder, route->root, row->stack) };
-}
-
-static inline void flame__count(struct flame *flame, struct spot spot, u32 slice, u64 period,
-				u64 count)
-{
-	struct flame_cell key = { .node = spot.node,
-				  .series_slice = spot.series * FLAME_SLICES + slice },
-			  *cell;
-
-	if (spot.series == NO_ID)
 		return;
-	cell = intern__item(&flame->cells, &key, CELL_KEY_SIZE);
-	cell->period += period;
-	cell->count += count;
+	key.node = row->stack == NO_ID ? adder__descend(adder, route->root, row->frame) :
+					 adder__node(adder, route->root, row->stack);
+	adder->column_by_row[id] =
+		intern__id(&adder->columns, &key, offsetof(struct column, last_cell));
 }
 
-static void adder__add_sum(void *ctx, u32 row, const struct slice_sum *sum)
+/* Slices come one after the other, so a column's cell for this one is its last, or is new. */
+static void adder__add_sum(void *ctx, struct slice_sum sum)
 {
 	struct adder *adder = ctx;
+	struct flame *flame = adder->flame;
+	struct flame_cell *cell;
+	struct column *column;
 
-	flame__count(adder->flame, adder->spots[row], sum->slice, sum->period, sum->count);
+	if (adder->column_by_row[sum.row] == NO_ID)
+		return;
+	column = &adder->columns.items[adder->column_by_row[sum.row]];
+	if (column->last_cell <= adder->nr_earlier_cells) {
+		vec__push(&flame->cells,
+			  (struct flame_cell){ .node = column->node,
+					       .series_slice = column->series * FLAME_SLICES +
+							       adder->slice });
+		column->last_cell = flame->cells.nr;
+	}
+	cell = &flame->cells.items[column->last_cell - 1];
+	cell->period += sum.period;
+	cell->count += sum.count;
 }
 
 /* Rows go by their first sample, since their order decides the ->original of a shared name. */
@@ -184,26 +193,23 @@ static void adder__place_rows(struct adder *adder)
 		}
 	}
 	keyed__sort(order, profile->rows.nr);
-	adder->spots = xcalloc(profile->rows.nr, sizeof(*adder->spots));
 	for (size_t i = 0; i < profile->rows.nr; i++)
-		adder->spots[order[i].value] =
-			adder__place(adder, &profile->rows.items[order[i].value]);
+		adder__place_row(adder, order[i].value);
 }
 
 static void adder__add_rows(struct adder *adder)
 {
 	const struct profile *profile = adder->profile;
 
-	if (!profile->slice_logs.nr) {
-		vec__for_each(row, &profile->rows)
-			flame__count(adder->flame, adder__place(adder, row), 0, row->period,
-				     row->count);
-		return;
-	}
 	adder__place_rows(adder);
-	vec__for_each(log, &profile->slice_logs)
-		slice_log__read(log, adder__add_sum, adder);
-	free(adder->spots);
+	for (u32 i = 0; !profile->slice_logs.nr && i < profile->rows.nr; i++)
+		adder__add_sum(adder, (struct slice_sum){ i, profile->rows.items[i].period,
+							  profile->rows.items[i].count });
+	for (; adder->slice < profile->options.nr_slices; adder->slice++) {
+		adder->nr_earlier_cells = adder->flame->cells.nr;
+		vec__for_each(log, &profile->slice_logs)
+			slice_log__read(log, adder->slice, adder__add_sum, adder);
+	}
 }
 
 static void flame__list_events(struct flame *flame, const struct view_events *events)
@@ -234,6 +240,7 @@ void flame__add(struct flame *flame, const struct profile *profile, const struct
 		.filter = filter,
 		.functions = xcalloc(profile->functions.nr, sizeof(u32)),
 		.routes = xcalloc(profile->contexts.nr, sizeof(struct route)),
+		.column_by_row = xcalloc(profile->rows.nr, sizeof(u32)),
 		.reached = xcalloc(profile->stacks.nr, sizeof(struct flame_node)),
 	};
 
@@ -251,6 +258,8 @@ void flame__add(struct flame *flame, const struct profile *profile, const struct
 	free(adder.functions);
 	free(adder.routes);
 	free(adder.reached);
+	free(adder.column_by_row);
+	intern__exit(&adder.columns);
 	u64map__exit(&adder.also_reached);
 	vec__exit(&adder.pending);
 	buf__exit(&adder.scratch);
@@ -384,7 +393,6 @@ void flame__finish(struct flame *flame)
 		cell->series_slice = series[cell->series_slice / FLAME_SLICES] * FLAME_SLICES +
 				     cell->series_slice % FLAME_SLICES;
 	}
-	intern__drop_index(&flame->cells);
 	cells__sort(flame->cells.items, flame->cells.nr);
 	permute(flame->functions.items, flame->functions.nr, sizeof(struct flame_function),
 		functions);
@@ -416,6 +424,6 @@ void flame__exit(struct flame *flame)
 	intern__exit(&flame->functions);
 	intern__exit(&flame->nodes);
 	intern__exit(&flame->series);
-	intern__exit(&flame->cells);
+	vec__exit(&flame->cells);
 	vec__exit(&flame->events);
 }

@@ -50,7 +50,7 @@ struct flame {
 	INTERN(struct flame_function) functions;
 	INTERN(struct flame_node) nodes;
 	INTERN(struct flame_series) series;
-	INTERN(struct flame_cell) cells;
+	VEC(struct flame_cell) cells;
 	str_vec events; /* in the recording's order */
 	u64 duration;
 	bool has_baseline;

@@ -41,7 +41,9 @@ struct builder {
 	bool filtered;
 	bool by_function; /* no key tells two sites of one function apart */
 	u32 *function_classes;
+	/* These two have an id plus two, so that 1 is NO_ID and 0 is not known yet. */
 	u32 *context_classes, *stack_paths;
+	u32_vec pending; /* stacks whose paths are being found */
 	struct site_info *sites;
 	INTERN(struct path) paths;
 	INTERN(struct sum) sums;
@@ -123,33 +125,60 @@ static const struct site_info *builder__site(struct builder *builder, struct spo
 	return info;
 }
 
-static void builder__find_paths(struct builder *builder)
+/* The path that leads on from @id through the functions of a frame. */
+static u32 builder__descend(struct builder *builder, u32 id, const struct frame *frame)
+{
+	for (u32 n = frame->nr_sites; n--;) {
+		const struct spot spot = {
+			.frame = frame,
+			.site = &builder->profile->sites.items[frame->first_site + n]
+		};
+		const struct site_info *info = builder__site(builder, spot);
+		u32 depth = id < builder->paths.nr ? builder->paths.items[id].depth : 0;
+		const struct path path = { .caller = id,
+					   .site_class = info->site_class,
+					   .label = info->label,
+					   .shown = info->shown,
+					   .depth = depth + 1,
+					   .spot = spot };
+
+		id = intern__id(&builder->paths, &path, offsetof(struct path, depth));
+	}
+	return id;
+}
+
+static u32 builder__path(struct builder *builder, u32 stack)
+{
+	const struct stack *stacks = builder->profile->stacks.items;
+	u32 id;
+
+	for (; stack != NO_ID && !builder->stack_paths[stack]; stack = stacks[stack].caller)
+		vec__push(&builder->pending, stack);
+	id = stack == NO_ID ? NO_ID : builder->stack_paths[stack] - 2;
+	while (builder->pending.nr) {
+		stack = builder->pending.items[--builder->pending.nr];
+		id = builder__descend(builder, id,
+				      profile__frame(builder->profile, stacks[stack].frame));
+		builder->stack_paths[stack] = id + 2;
+	}
+	return id;
+}
+
+/* NO_ID if the filter hides the context. */
+static u32 builder__context_class(struct builder *builder, u32 id)
 {
 	const struct profile *profile = builder->profile;
 
-	builder->stack_paths = xcalloc(profile->stacks.nr, sizeof(u32));
-	for (size_t i = 0; i < profile->stacks.nr; i++) {
-		const struct stack *stack = &profile->stacks.items[i];
-		const struct frame *frame = profile__frame(profile, stack->frame);
-		u32 id = stack->caller == NO_ID ? NO_ID : builder->stack_paths[stack->caller];
+	if (unlikely(!builder->context_classes[id])) {
+		const struct sort_input input = { .profile = profile,
+						  .context = &profile->contexts.items[id] };
+		bool passes = filter__passes_context(builder->hists->options.filter, profile,
+						     input.context);
 
-		for (u32 n = frame->nr_sites; n--;) {
-			const struct spot spot = {
-				.frame = frame, .site = &profile->sites.items[frame->first_site + n]
-			};
-			const struct site_info *info = builder__site(builder, spot);
-			u32 depth = id < builder->paths.nr ? builder->paths.items[id].depth : 0;
-			const struct path path = { .caller = id,
-						   .site_class = info->site_class,
-						   .label = info->label,
-						   .shown = info->shown,
-						   .depth = depth + 1,
-						   .spot = spot };
-
-			id = intern__id(&builder->paths, &path, offsetof(struct path, depth));
-		}
-		builder->stack_paths[i] = id;
+		builder->context_classes[id] =
+			2 + (passes ? builder__classify(builder, SCOPE_CONTEXT, &input) : NO_ID);
 	}
+	return builder->context_classes[id] - 2;
 }
 
 static void hist_stat__add(struct hist_stat *stat, u64 period, u64 count, bool in_kernel)
@@ -191,7 +220,7 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 		return;
 
 	info = builder__site(builder, key.example.spot);
-	key.context_class = builder->context_classes[row->context];
+	key.context_class = builder__context_class(builder, row->context);
 	key.site_class = info->shown ? info->site_class : NO_ID;
 	/* The sample is the outer function's, but its line is that of the instruction itself. */
 	if (info->shown && !builder->by_function && key.example.spot.frame->nr_sites > 1) {
@@ -213,11 +242,36 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 			builder, SCOPE_TARGET,
 			&(struct sort_input){ .profile = profile, .spot = key.example.target });
 	}
-	key.path = row->stack == NO_ID || !builder->stack_paths ? NO_ID :
-								  builder->stack_paths[row->stack];
+	key.path = builder->stack_paths ? builder__path(builder, row->stack) : NO_ID;
 	sum = intern__item(&builder->sums, &key, offsetof(struct sum, period));
 	sum->period += row->period;
 	sum->count += row->count;
+}
+
+/* A table with few of the rows looks at nothing but those, since there may be many such tables. */
+static void builder__add_rows(struct builder *builder)
+{
+	const struct profile *profile = builder->profile;
+	const struct hists_options *options = &builder->hists->options;
+	size_t first = options->first_event ? vec__count_at_most(&profile->rows_by_event, key,
+								 options->first_event - 1) :
+					      0;
+	size_t end = vec__count_at_most(&profile->rows_by_event, key,
+					options->first_event + options->nr_events - 1);
+
+	if (end - first < profile->rows_by_event.nr / 4) {
+		for (size_t i = first; i < end; i++)
+			builder__add_row(
+				builder,
+				&profile->rows.items[profile->rows_by_event.items[i].value]);
+		return;
+	}
+	for (size_t i = 0; builder->stack_paths && i < profile->stacks.nr; i++)
+		builder__path(builder, i);
+	for (size_t i = 0; i < profile->rows.nr; i++) {
+		builder__prefetch(builder, i);
+		builder__add_row(builder, &profile->rows.items[i]);
+	}
 }
 
 /* Notes that an entry has a share in sum @index; NULL if that is known already. */
@@ -438,21 +492,9 @@ void hists__build(struct hists *hists, const struct profile *profile,
 	builder.function_classes = xcalloc(profile->functions.nr, sizeof(u32));
 	builder.sites = xcalloc(profile->sites.nr, sizeof(*builder.sites));
 	builder.context_classes = xcalloc(profile->contexts.nr, sizeof(u32));
-	for (size_t i = 0; i < profile->contexts.nr; i++) {
-		const struct sort_input input = { .profile = profile,
-						  .context = &profile->contexts.items[i] };
-
-		builder.context_classes[i] =
-			filter__passes_context(options->filter, profile, input.context) ?
-				builder__classify(&builder, SCOPE_CONTEXT, &input) :
-				NO_ID;
-	}
 	if (options->children || options->chains)
-		builder__find_paths(&builder);
-	for (size_t i = 0; i < profile->rows.nr; i++) {
-		builder__prefetch(&builder, i);
-		builder__add_row(&builder, &profile->rows.items[i]);
-	}
+		builder.stack_paths = xcalloc(profile->stacks.nr, sizeof(u32));
+	builder__add_rows(&builder);
 	/* Without children there is at most one for each sum, and they are large to move. */
 	vec__reserve(&hists->entries,
 		     options->children ? 0 : min(builder.sums.nr, profile->functions.nr));
@@ -472,6 +514,7 @@ void hists__build(struct hists *hists, const struct profile *profile,
 	intern__exit(&builder.sums);
 	vec__exit(&builder.visits);
 	vec__exit(&builder.steps);
+	vec__exit(&builder.pending);
 	free(builder.context_classes);
 	free(builder.stack_paths);
 	free(builder.function_classes);

@@ -265,13 +265,17 @@ static void printer__rank(struct printer *printer, const struct annotator *annot
 			  ranked_vec *ranks)
 {
 	const char *wanted = printer->options->symbol;
+	size_t end = annotator__count_before(annotator, printer->event->index + 1, 0);
 
 	printer->total = (struct weight){ 0 };
-	vec__for_each(hit, &annotator->hits) {
+	for (size_t i = annotator__count_before(annotator, printer->event->index, 0); i < end;
+	     i++) {
+		const struct annotation_hit *hit =
+			&annotator->hits.items[annotator->by_event.items[i].value];
 		const struct function *function =
 			&annotator->profile->functions.items[hit->function];
 
-		if (hit->event != printer->event->index || function->inlined)
+		if (function->inlined)
 			continue;
 		weight__add(&printer->total, hit->weight);
 		if (!function->name ||
