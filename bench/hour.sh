@@ -14,6 +14,9 @@ measure_floor hour.data
 measure report "$PERF report --stdio -i hour.data"
 measure script "$PERF script -i hour.data"
 measure flamegraph "$PERF flamegraph -q -i hour.data"
+verdict "100 MB / peak memory of script" $((100 * 1024)) "${kilobytes[script]}" 1
+verdict "100 MB / peak memory of flamegraph" $((100 * 1024)) "${kilobytes[flamegraph]}" 1
+measure json "$PERF data convert -f --to-json - -i hour.data"
 measure pprof "$PERF data convert -f --to-pprof hour.pb.gz -i hour.data"
 "$PERF" report -q --no-children -g none -F sample,comm -i hour.data | awk '{ n += $1 } END { print n, "samples" }' >reported.count
 agree "recorded and reported samples" recorded.count reported.count 0
