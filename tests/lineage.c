@@ -55,9 +55,10 @@ static void write_family(u64 seed)
 		synth__fork(&synth, pid, time + 1, parent);
 		if (deed < 3)
 			synth__mmap(&synth, actor, time + 2,
-				    (struct synth_mapping){ .start = random_slot(&seed),
-							    .size = (deed + 1) * SLOT_SIZE,
-							    .path = deed || !may_compile ? "/file" : "//anon" });
+				    (struct synth_mapping){
+					    .start = random_slot(&seed),
+					    .size = (deed + 1) * SLOT_SIZE,
+					    .path = deed || !may_compile ? "/file" : "//anon" });
 		else if (deed < 5 && may_compile)
 			add_jitdump(&synth, actor, time + 2, &seed);
 		if (test__random(&seed, 2))
@@ -104,8 +105,9 @@ static void test_random_families(void)
 			const struct when born = plain.spaces.items[space].born;
 
 			for (u64 slot = 0; slot < NR_SLOTS; slot++)
-				check_same_place(&session.machine, &plain, space, BASE + slot * SLOT_SIZE,
-						 (struct when){ born.moment + slot % 9, born.time + slot });
+				check_same_place(
+					&session.machine, &plain, space, BASE + slot * SLOT_SIZE,
+					(struct when){ born.moment + slot % 9, born.time + slot });
 		}
 		session__close(&session);
 	}

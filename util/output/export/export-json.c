@@ -17,6 +17,8 @@ struct json_writer {
 
 struct job {
 	const struct profile *profile;
+	struct span *frame_ends; /* by frame: the text that follows its address */
+	struct arena arena;
 	struct sample_iter iter;
 	struct json_writer *writers[MAX_WORKERS];
 };
@@ -73,29 +75,46 @@ static void add_headers(const struct recording *recording, struct buf *out)
 	buf__puts(out, "]\n\t},\n\t\"samples\": [");
 }
 
-static void add_frame(const struct profile *profile, const struct frame *frame, u64 addr,
-		      bool first, struct buf *out)
+static void job__render_frames(struct job *job)
 {
-	const char *symbol = profile__outer_site(profile, frame)->symbol;
+	const struct profile *profile = job->profile;
+	struct buf text = { 0 };
 
+	job->frame_ends =
+		arena__alloc(&job->arena, profile->table.frames.nr * sizeof(*job->frame_ends));
+	for (size_t i = 0; i < profile->table.frames.nr; i++) {
+		const struct frame *frame = profile__frame(profile, i);
+		const char *symbol = profile__outer_site(profile, frame)->symbol;
+
+		text.len = 0;
+		buf__putc(&text, '"');
+		if (symbol) {
+			buf__puts(&text, ", \"symbol\": ");
+			buf__add_json(&text, symbol);
+			buf__puts(&text, ", \"dso\": ");
+			buf__add_json(&text, profile__dso(profile, frame->dso)->short_name);
+		}
+		buf__putc(&text, '}');
+		job->frame_ends[i] =
+			(struct span){ arena__memdup(&job->arena, text.data, text.len), text.len };
+	}
+	buf__exit(&text);
+}
+
+static void job__add_frame(const struct job *job, u32 frame, u64 addr, bool first, struct buf *out)
+{
 	buf__puts(out, first ? "{\"ip\": \"0x" : ", {\"ip\": \"0x");
 	buf__hex(out, addr, 0);
-	buf__putc(out, '"');
-	if (symbol) {
-		buf__puts(out, ", \"symbol\": ");
-		buf__add_json(out, symbol);
-		buf__puts(out, ", \"dso\": ");
-		buf__add_json(out, profile__dso(profile, frame->dso)->short_name);
-	}
-	buf__putc(out, '}');
+	buf__add(out, job->frame_ends[frame].data, job->frame_ends[frame].size);
 }
 
 /*
  * Frames do not keep the addresses that they were seen at, so the stack is walked again for those.
  */
-static void add_chain(const struct profile *profile, struct walker *walker,
-		      const struct window_item *from, struct buf *out)
+static void job__add_chain(const struct job *job, struct walker *walker,
+			   const struct window_item *from, struct buf *out)
 {
+	const struct profile *profile = job->profile;
 	const struct profile_sample *item = from->sample;
 	struct record record = recording__record(&profile->session->recording, item->position);
 	struct sample sample;
@@ -104,26 +123,27 @@ static void add_chain(const struct profile *profile, struct walker *walker,
 	size_t depth = 0;
 
 	if (item->stack == NO_ID) {
-		add_frame(profile, profile__frame(profile, item->frame), item->ip, true, out);
+		job__add_frame(job, item->frame, item->ip, true, out);
 		return;
 	}
 	walker__begin(walker, &sample, item->position);
 	walker__walk(walker, evsel, &sample);
 	for (u32 id = item->stack; id != NO_ID; id = from->stacks[id].caller, depth++) {
-		const struct frame *frame = profile__frame(profile, from->stacks[id].frame);
+		u32 frame = from->stacks[id].frame;
+		bool as_walked =
+			depth < walker->depth && !profile_options__change_stacks(&profile->options);
 
-		add_frame(profile, frame,
-			  depth < walker->depth &&
-					  !profile_options__change_stacks(&profile->options) ?
-				  walker->steps[depth].addr :
-				  frame->address,
-			  !depth, out);
+		job__add_frame(job, frame,
+			       as_walked ? walker->steps[depth].addr :
+					   profile__frame(profile, frame)->address,
+			       !depth, out);
 	}
 }
 
-static void json_writer__add_sample(struct json_writer *writer, const struct profile *profile,
+static void json_writer__add_sample(struct json_writer *writer, const struct job *job,
 				    const struct window_item *item, struct buf *out)
 {
+	const struct profile *profile = job->profile;
 	const struct context *context = &profile->contexts.items[item->sample->context];
 
 	buf__puts(out, "\n\t\t{\"timestamp\": ");
@@ -141,7 +161,7 @@ static void json_writer__add_sample(struct json_writer *writer, const struct pro
 	buf__puts(out, ", \"comm\": ");
 	buf__add_json(out, buf__str(&writer->comm));
 	buf__puts(out, ", \"callchain\": [");
-	add_chain(profile, &writer->walker, item, out);
+	job__add_chain(job, &writer->walker, item, out);
 	buf__puts(out, "]}");
 }
 
@@ -159,7 +179,7 @@ static void job__write_block(void *ctx, unsigned int worker, size_t block, struc
 	for (size_t i = first; i < min(first + SAMPLES_PER_BLOCK, job->iter.window.nr); i++) {
 		if (sample_iter__before(&job->iter, i))
 			buf__putc(out, ',');
-		json_writer__add_sample(writer, job->profile, &job->iter.window.items[i], out);
+		json_writer__add_sample(writer, job, &job->iter.window.items[i], out);
 	}
 }
 
@@ -168,6 +188,7 @@ static int write_samples(const struct profile *profile, const struct filter *fil
 	struct job job = { .profile = profile };
 	int ret = 0;
 
+	job__render_frames(&job);
 	sample_iter__init(&job.iter, profile, filter, NULL);
 	while (!ret && sample_iter__next(&job.iter))
 		ret = parallel__write(parallel__workers(),
@@ -175,6 +196,7 @@ static int write_samples(const struct profile *profile, const struct filter *fil
 					      SAMPLES_PER_BLOCK,
 				      job__write_block, &job, fd);
 	sample_iter__exit(&job.iter);
+	arena__exit(&job.arena);
 	for (size_t i = 0; i < MAX_WORKERS; i++) {
 		struct json_writer *writer = job.writers[i];
 

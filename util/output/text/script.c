@@ -7,6 +7,7 @@
 #include "output/text/dump.h"
 
 #define SAMPLES_PER_BLOCK 256
+#define SAMPLES_AHEAD	  4
 #define TEXT_FIELDS	  (FIELD(SYM) | FIELD(SYMOFF) | FIELD(DSO) | FIELD(DSOFF) | FIELD(SRCLINE))
 #define PROFILE_FIELDS                                                                   \
 	(TEXT_FIELDS | FIELD(COMM) | FIELD(PID) | FIELD(TID) | FIELD(CPU) | FIELD(TOD) | \
@@ -438,6 +439,17 @@ static int job__run(struct job *job,
 			       print_block, job, fd);
 }
 
+/* Another core may have decoded the samples, and a stack is known only once its sample is here. */
+static inline void prefetch_samples(const struct window_item *items, size_t nr)
+{
+	if (nr <= 2 * SAMPLES_AHEAD)
+		return;
+	__builtin_prefetch(items[2 * SAMPLES_AHEAD].sample);
+	if (items[SAMPLES_AHEAD].sample->stack != NO_ID)
+		__builtin_prefetch(
+			&items[SAMPLES_AHEAD].stacks[items[SAMPLES_AHEAD].sample->stack]);
+}
+
 /* Prints each sample after the side-band records that lie between it and the one before. */
 static void job__print_window(void *ctx, unsigned int worker __maybe_unused, size_t block,
 			      struct buf *out)
@@ -455,6 +467,7 @@ static void job__print_window(void *ctx, unsigned int worker __maybe_unused, siz
 		const struct window_item *item = &iter->window.items[i];
 		size_t until = with_records ? script__sideband_before(script, item->sample) : 0;
 
+		prefetch_samples(item, job->end - i);
 		for (; next_record < until; next_record++)
 			script__add_sideband(script, next_record, out);
 		script__add_sample(script, item, script_pass__origin(job->pass, i), out);
