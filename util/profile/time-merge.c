@@ -18,6 +18,7 @@ struct merge_source {
 	struct keyed *held; /* positions by their keys, ascending; NULL if it must be read */
 	u32 next, nr;
 	u32 quota;
+	bool scattered;	   /* its samples are in no order, so each window may need all its pages */
 	u32 last_window;   /* the last that has it among its chunks */
 	struct keyed rest; /* the first sample after those that are held */
 };
@@ -67,12 +68,14 @@ void time_merge__exit(struct time_merge *merge)
 	vec__exit(&merge->scratch);
 }
 
-/* Fills ->scratch with the samples of @chunk from @first on, sorted. */
-static void time_merge__sort_chunk(struct time_merge *merge, const struct chunk *chunk,
-				   struct keyed first)
+/* Fills ->scratch with the samples of @chunk from @first on. Returns how often time goes back. */
+static size_t time_merge__list_chunk(struct time_merge *merge, const struct chunk *chunk,
+				     struct keyed first)
 {
 	const struct recording *recording = merge->recording;
+	size_t nr_descents = 0;
 	struct record record;
+	u64 last = 0;
 
 	merge->scratch.nr = 0;
 	for (u64 position = chunk->start; position < chunk->end;
@@ -88,10 +91,12 @@ static void time_merge__sort_chunk(struct time_merge *merge, const struct chunk 
 		record__prefetch_following(&record);
 		sample.key = recording__order_key(recording, sample__peek_time(evsel, &record));
 		sample.value = position;
+		nr_descents += sample.key < last;
+		last = sample.key;
 		if (!keyed__precedes(sample, first))
 			vec__push(&merge->scratch, sample);
 	}
-	keyed__sort(merge->scratch.items, merge->scratch.nr);
+	return nr_descents;
 }
 
 static void time_merge__read(struct time_merge *merge, struct merge_source *source,
@@ -99,7 +104,9 @@ static void time_merge__read(struct time_merge *merge, struct merge_source *sour
 {
 	size_t nr, nr_untimed;
 
-	time_merge__sort_chunk(merge, chunk, source->rest);
+	source->scattered =
+		time_merge__list_chunk(merge, chunk, source->rest) > chunk->nr_samples / 8;
+	keyed__sort(merge->scratch.items, merge->scratch.nr);
 	/* Samples without a time are all due at the start, and the others are not. */
 	nr_untimed = vec__count_at_most(&merge->scratch, key, 0);
 	nr = nr_untimed ?: merge->scratch.nr;
@@ -136,7 +143,7 @@ static void time_merge__take(struct time_merge *merge, size_t nr, struct merge_w
 	u64 *positions = window->positions.items;
 	size_t taken = window->positions.nr, next;
 
-	if (source->last_window != merge->nr_windows)
+	if (source->last_window != merge->nr_windows && !source->scattered)
 		vec__push(&window->chunks, first->value);
 	source->last_window = merge->nr_windows;
 	if (!source->held) {
@@ -160,8 +167,11 @@ static void time_merge__take(struct time_merge *merge, size_t nr, struct merge_w
 		free(source->held);
 		source->held = NULL;
 	}
-	if (first->key == NO_ORDER_KEY)
+	if (first->key == NO_ORDER_KEY) {
+		if (source->scattered)
+			vec__push(&window->chunks, first->value);
 		*first = merge->heap.items[--merge->heap.nr];
+	}
 	time_merge__sift_down(merge, 0);
 }
 

@@ -18,7 +18,7 @@
 
 struct merge_window {
 	u64_vec positions;
-	u32_vec chunks; /* the indexes of those that the positions lie in */
+	u32_vec chunks; /* the indexes of those to release once the positions have been read */
 };
 
 struct time_merge {

@@ -7,7 +7,7 @@
 #include "output/text/dump.h"
 
 #define SAMPLES_PER_BLOCK 256
-#define SAMPLES_AHEAD	  4
+#define SAMPLES_AHEAD	  2
 #define TEXT_FIELDS	  (FIELD(SYM) | FIELD(SYMOFF) | FIELD(DSO) | FIELD(DSOFF) | FIELD(SRCLINE))
 #define PROFILE_FIELDS                                                                   \
 	(TEXT_FIELDS | FIELD(COMM) | FIELD(PID) | FIELD(TID) | FIELD(CPU) | FIELD(TOD) | \
@@ -439,15 +439,25 @@ static int job__run(struct job *job,
 			       print_block, job, fd);
 }
 
-/* Another core may have decoded the samples, and a stack is known only once its sample is here. */
-static inline void prefetch_samples(const struct window_item *items, size_t nr)
+/* Each step finds what to fetch in what the one before has fetched: a sample, its stack, its text.
+ */
+static inline void script__prefetch(const struct script *script, const struct window_item *items,
+				    size_t nr)
 {
-	if (nr <= 2 * SAMPLES_AHEAD)
+	const struct span *texts = script->texts.items->texts;
+	const struct window_item *item;
+
+	if (nr <= 3 * SAMPLES_AHEAD)
 		return;
-	__builtin_prefetch(items[2 * SAMPLES_AHEAD].sample);
-	if (items[SAMPLES_AHEAD].sample->stack != NO_ID)
+	__builtin_prefetch(items[3 * SAMPLES_AHEAD].sample);
+	item = &items[2 * SAMPLES_AHEAD];
+	__builtin_prefetch(&texts[item->sample->frame]);
+	if (item->sample->stack != NO_ID) {
+		__builtin_prefetch(&item->stacks[item->sample->stack]);
 		__builtin_prefetch(
-			&items[SAMPLES_AHEAD].stacks[items[SAMPLES_AHEAD].sample->stack]);
+			&item->stacks[item->sample->stack - min(item->sample->stack, 8)]);
+	}
+	__builtin_prefetch(texts[items[SAMPLES_AHEAD].sample->frame].data);
 }
 
 /* Prints each sample after the side-band records that lie between it and the one before. */
@@ -467,7 +477,7 @@ static void job__print_window(void *ctx, unsigned int worker __maybe_unused, siz
 		const struct window_item *item = &iter->window.items[i];
 		size_t until = with_records ? script__sideband_before(script, item->sample) : 0;
 
-		prefetch_samples(item, job->end - i);
+		script__prefetch(script, item, job->end - i);
 		for (; next_record < until; next_record++)
 			script__add_sideband(script, next_record, out);
 		script__add_sample(script, item, script_pass__origin(job->pass, i), out);
