@@ -129,3 +129,8 @@ char *xasprintf(const char *format, ...)
 	va_end(args);
 	return checked(len < 0 ? NULL : str);
 }
+
+void heap__give_back(void)
+{
+	malloc_trim(0);
+}

@@ -148,7 +148,9 @@ static int recorder__switch_slice(struct recorder *rec, struct error *err)
 	ret = recorder__open_slice(rec, err);
 	if (ret)
 		return ret;
-	return recorder__begin_slice(rec, err);
+	ret = recorder__begin_slice(rec, err);
+	heap__give_back();
+	return ret;
 }
 
 static int recorder__watch(struct recorder *rec, int fd)
