@@ -90,12 +90,15 @@ test_upstream_reads_past_the_names() {
 test_node_streams_with_jit() {
 	need node
 	need_events
-	"$PERF" record -q -e cpu-clock --jit -o - -- node "$WORKLOADS/forever.js" 600 2>said |
+	# shellcheck disable=SC2016 # for the workload's shell
+	"$PERF" record -q -e cpu-clock --jit -o - -- sh -c 'echo $$ >pid; exec node "$0" 600' "$WORKLOADS/forever.js" 2>said |
 		"$PERF" script -i - >live 2>>said &
 	eventually has live 'work[0-9]+'
 	lacks said 'when the recording ends'
-	pkill -g 0 -x node
-	wait || [ $? = 143 ]
+	kill "$(cat pid)"
+	wait
+	# A pipe's files stay, for a reader that needs them.
+	rm -r "/tmp/perf-$(cat pid).map" "$(dirname /tmp/liveperf-jit-*/"jit-$(cat pid).dump")"
 }
 
 test_buffered_jit_names_wait_for_the_end() {
