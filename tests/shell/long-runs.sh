@@ -212,6 +212,36 @@ test_more_processes_at_once_than_descriptors() {
 	at_least "$(awk '$3 == "late" { print $1 }' samples | sort -u | wc -l)" 290 "the number of processes with the late function"
 }
 
+# The workload writes four times what the ring and the pipe hold, while nothing reads the pipe.
+test_one_of_two_threads_drains_while_the_other_is_stuck() {
+	need_stepjit
+	"$PERF" record -e cpu-clock:u -F 1000 --call-graph dwarf,4096 -m 256 -o - -- \
+		./stepjit dump load:hot run:1200 touch:ran 2>said | { eventually test -e ran && cat; } >pipe.data
+	lacks said 'full buffers'
+	"$PERF" script -i pipe.data -G -F ip,sym >samples
+	at_least "$(count ' hot$' samples)" 600 "the number of samples"
+}
+
+test_a_loss_is_told_by_its_own_slice_alone() {
+	need_stepjit
+	start -m 1 -- ./stepjit map load:hot touch:ready wait:go run:300 touch:ran until:stop
+	eventually test -e ready
+	kill -STOP "$recorder"
+	touch go
+	eventually test -e ran
+	kill -CONT "$recorder"
+	cut
+	rm "/tmp/perf-$(pgrep -P "$recorder").map"
+	cut
+	finish
+	"$PERF" script -i "$(slices | first)" --show-lost-events >records 2>said
+	has records PERF_RECORD_LOST
+	"$PERF" script -D -i "$(slices | sed -n '$p')" >records
+	lacks records PERF_RECORD_LOST_SAMPLES
+	"$PERF" script -i "$(slices | sed -n 2p)" -G -F comm,ip,sym >samples 2>said
+	has samples 'stepjit .* hot'
+}
+
 test_a_flight_recording_forgets_ended_processes() {
 	need_stepjit
 	"$PERF" record -q -e cpu-clock:u -F 4000 --jit --overwrite -m 2 -- \

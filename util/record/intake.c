@@ -191,8 +191,9 @@ void intake__account_losses(struct intake *intake)
 	}
 	/* The ring tells of a loss only once it has room again, which it may never have had. */
 	intake->lost = max(intake->lost, total);
-	/* These are totals of the whole run, of which a flight recorder keeps only the end. */
-	if (!ctx->options->overwrite)
+	/* These are totals of the whole run, of which a last slice or a flight recording is the
+	 * end. */
+	if (!ctx->options->overwrite && !switch_options__any(&ctx->options->switch_output))
 		pipeline__feed(intake->pipeline, buf__span(&out));
 	buf__exit(&out);
 }
