@@ -112,7 +112,7 @@ static struct excerpt *jit_needs__excerpt(struct jit_needs *needs, const struct 
 	found = found ?: vec__add(&needs->excerpts);
 	found->source = source->id;
 	if (found->nr_rewrites != source->nr_rewrites || found->functions.nr > MAX_REMEMBERED)
-		u64map__exit(&found->functions);
+		excerpt__forget_functions(found);
 	found->nr_rewrites = source->nr_rewrites;
 	return found;
 }
@@ -175,6 +175,70 @@ static struct jitdump_status jit_source__status(const struct jit_source *source,
 	};
 }
 
+/* Adds a function to the piece in hand. Returns false if the file no longer has it. */
+static bool search__copy(struct search *search, const struct code *code)
+{
+	struct buf *out = &search->excerpts->piece;
+
+	if (out->len > MAX_PIECE_SIZE) {
+		search__give(search, false, buf__span(out));
+		out->len = 0;
+	}
+	return jit_source__copy(search->source, code, out);
+}
+
+static bool search__copy_if_new(struct search *search, struct excerpt *excerpt,
+				const struct code *code)
+{
+	u64 key = hash_pair(code->record, code->time);
+
+	return u64map__get(&excerpt->functions, key) == NO_ID && search__copy(search, code) &&
+	       u64map__add(&excerpt->functions, key);
+}
+
+static const struct code *chosen_code(const struct keyed *item)
+{
+	return (const struct code *)(uintptr_t)item->value;
+}
+
+static struct range code__function_range(const struct code *code)
+{
+	return (struct range){ code__function_start(code),
+			       code__function_start(code) + code->size };
+}
+
+/*
+ * Where the lines of a map overlap, readers believe the last. So when a line is given after one
+ * that follows it in the file and overlaps it, that one has to be given again.
+ */
+static void search__copy_lines(struct search *search, struct excerpt *excerpt)
+{
+	const code_vec *given = &excerpt->lines;
+	range_set copied = { 0 };
+	code_vec merged = { 0 };
+	size_t old = 0, next = 0;
+
+	while (old < given->nr || next < search->chosen.nr) {
+		bool is_old = old < given->nr &&
+			      (next == search->chosen.nr ||
+			       given->items[old].record <= search->chosen.items[next].key);
+		const struct code *line =
+			is_old ? &given->items[old++] : chosen_code(&search->chosen.items[next++]);
+		struct range range = code__function_range(line);
+		bool is_copied =
+			is_old ? range_set__overlaps(&copied, range) && search__copy(search, line) :
+				 search__copy_if_new(search, excerpt, line);
+
+		if (is_copied && old < given->nr)
+			range_set__add(&copied, range);
+		if (is_copied || is_old)
+			vec__push(&merged, *line);
+	}
+	vec__exit(&excerpt->lines);
+	excerpt->lines = merged;
+	vec__exit(&copied);
+}
+
 /* Gives out the chosen functions that the reader does not have yet. */
 static void search__give_chosen(struct search *search, struct excerpt *excerpt)
 {
@@ -187,17 +251,11 @@ static void search__give_chosen(struct search *search, struct excerpt *excerpt)
 	excerpt->has_head = source->header.len || !source->is_dump;
 	keyed__sort(search->chosen.items, search->chosen.nr);
 	out->len = 0;
-	vec__for_each(item, &search->chosen) {
-		const struct code *code = (const struct code *)(uintptr_t)item->value;
-		u64 key = hash_pair(code->record, code->time);
-
-		if (u64map__get(&excerpt->functions, key) == NO_ID &&
-		    jit_source__copy(source, code, out))
-			u64map__add(&excerpt->functions, key);
-		if (out->len > MAX_PIECE_SIZE) {
-			search__give(search, false, buf__span(out));
-			out->len = 0;
-		}
+	if (source->is_dump) {
+		vec__for_each(item, &search->chosen)
+			search__copy_if_new(search, excerpt, chosen_code(item));
+	} else if (search->chosen.nr) {
+		search__copy_lines(search, excerpt);
 	}
 	/* Up to the time in this record, readers take it that the excerpt lacks nothing. */
 	if (search->is_complete && source->header.len && !source->is_damaged &&

@@ -5,10 +5,16 @@
 /* A chain without frame pointers is full of junk. Past this many, only known memory counts. */
 #define MAX_UNCHECKED (1 << 15)
 
+void excerpt__forget_functions(struct excerpt *excerpt)
+{
+	u64map__exit(&excerpt->functions);
+	vec__exit(&excerpt->lines);
+}
+
 void jit_needs__drop_excerpts(struct jit_needs *needs)
 {
 	vec__for_each(excerpt, &needs->excerpts)
-		u64map__exit(&excerpt->functions);
+		excerpt__forget_functions(excerpt);
 	vec__exit(&needs->excerpts);
 }
 

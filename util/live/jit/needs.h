@@ -24,7 +24,10 @@ struct excerpt {
 	bool has_head;
 	struct jitdump_status status;
 	struct u64map functions; /* as keys */
+	code_vec lines;		 /* the same functions if it is a map, in the order of the file */
 };
+
+void excerpt__forget_functions(struct excerpt *excerpt);
 
 struct jit_needs {
 	VEC(struct need) all;

@@ -22,7 +22,14 @@ bool range_set__has(const range_set *set, u64 address)
 	return after && address < set->items[after - 1].end;
 }
 
-static void range_set__add(range_set *set, struct range range)
+bool range_set__overlaps(const range_set *set, struct range range)
+{
+	size_t after = vec__count_at_most(set, start, range.end - 1);
+
+	return after && range.start < set->items[after - 1].end;
+}
+
+void range_set__add(range_set *set, struct range range)
 {
 	size_t first = vec__count_at_most(set, start, range.start);
 	size_t end = vec__count_at_most(set, start, range.end);

@@ -16,6 +16,8 @@
 typedef VEC(struct range) range_set;
 
 bool range_set__has(const range_set *set, u64 address);
+bool range_set__overlaps(const range_set *set, struct range range);
+void range_set__add(range_set *set, struct range range);
 
 struct jit_process {
 	pid_t pid;
