@@ -387,7 +387,31 @@ static void test_older_line_comes_later(void)
 	game__exit(&game);
 }
 
+static void test_emptied_dump(void)
+{
+	struct game game;
+
+	game__init(&game, true, false);
+	game__load(&game, (struct function){ CODE, 100, 1 });
+	game__flush(&game, 0);
+	game__sample(&game, CODE, 1);
+	game__end_round(&game, false);
+	CHECK(!ftruncate(game.fd, 0));
+	game__load(&game, (struct function){ CODE, 100, 2 });
+	game__flush(&game, 0);
+	/* A rewrite is accepted only after two rounds. */
+	for (int i = 0; i < 2; i++) {
+		game.live.excerpts.next_upkeep = 0;
+		game__end_round(&game, false);
+	}
+	game__sample(&game, CODE, 2);
+	game__end_round(&game, false);
+	CHECK(!game__source(&game)->index.keeps_all);
+	game__exit(&game);
+}
+
 DEFINE_SUITE("Following JIT files", { "the code index finds what a search does", test_code_index },
 	     { "a dump that grows at random", test_growing_dump },
 	     { "a map that grows at random", test_growing_map },
-	     { "an older line is needed after a newer one", test_older_line_comes_later });
+	     { "an older line is needed after a newer one", test_older_line_comes_later },
+	     { "a dump that is emptied and appended to", test_emptied_dump });

@@ -237,6 +237,7 @@ static void jitdump__add_move(struct jitdump *dump, u64 time, struct cursor *bod
 	if (dump->is_window) {
 		vec__push(&dump->loads, (struct jit_load){ .addr = addr,
 							   .time = time,
+							   .record = JIT_UNRESOLVED_MOVE,
 							   .debug = cursor__u64(body),
 							   .size = min(size, UINT32_MAX) });
 		return;

@@ -51,6 +51,8 @@ struct jit_load {
 	u32 pid;
 };
 
+#define JIT_UNRESOLVED_MOVE UINT64_MAX
+
 /* A zeroed jitdump has no loads. */
 struct jitdump {
 	struct span bytes;
@@ -86,7 +88,7 @@ int jitdump__parse(struct jitdump *dump, struct span bytes, bool mapped, struct 
 /*
  * Indexes a file a part at a time: @bytes are at @offset in it, and the next part starts ->parsed
  * bytes later. The caller may take the loads away after each. A move is then left for the caller to
- * resolve: it is a load with no ->record, whose ->debug is the function's number.
+ * resolve: its ->record is JIT_UNRESOLVED_MOVE, and its ->debug is the function's number.
  */
 int jitdump__parse_window(struct jitdump *dump, struct span bytes, u64 offset);
 /* Leaves only what the header said. */

@@ -141,7 +141,7 @@ static u64 jit_source__index_records(struct jit_source *source, struct span wind
 	vec__for_each(load, &dump->loads) {
 		source->progress = max(source->progress, load->time);
 		source->is_ahead |= clock->now && load->time > clock->now + CLOCK_SLACK;
-		if (load->record)
+		if (load->record != JIT_UNRESOLVED_MOVE)
 			jit_source__index_load(source, load, clock);
 		else
 			jit_source__index_move(source, load);
