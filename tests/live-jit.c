@@ -410,8 +410,33 @@ static void test_emptied_dump(void)
 	game__exit(&game);
 }
 
+static void test_trim_spares_the_head(void)
+{
+	struct game game;
+
+	game__init(&game, false, false);
+	game__load(&game, (struct function){ CODE, 100, 0 });
+	for (u64 number = 1; number < 200000; number++) {
+		game__load(&game, (struct function){ CODE + 100, 100, number });
+		if (number == 1000)
+			game__load(&game, (struct function){ CODE + 200, 100, 0 });
+	}
+	for (int round = 0; round < 4; round++) {
+		game__load(&game, (struct function){ CODE + 300, 100, round });
+		game__flush(&game, 0);
+		game.time += NSEC_PER_SEC;
+		game__sample(&game, CODE, 0);
+		game.live.excerpts.next_upkeep = 0;
+		game__end_round(&game, false);
+		jit_source__trim(game__source(&game));
+		CHECK(!game__source(&game)->rewritten_round);
+	}
+	game__exit(&game);
+}
+
 DEFINE_SUITE("Following JIT files", { "the code index finds what a search does", test_code_index },
 	     { "a dump that grows at random", test_growing_dump },
 	     { "a map that grows at random", test_growing_map },
 	     { "an older line is needed after a newer one", test_older_line_comes_later },
-	     { "a dump that is emptied and appended to", test_emptied_dump });
+	     { "a dump that is emptied and appended to", test_emptied_dump },
+	     { "trimming spares the head of a map", test_trim_spares_the_head });

@@ -28,7 +28,8 @@ static void keepers__add_code(keepers *list, const struct jit_source *source, co
 	}
 }
 
-/* Followers know the file by its first bytes, so the record or the line that has them stays. */
+/* Followers know the file by its first bytes, so all up to the end of their record or line stays.
+ */
 static void keepers__add_head(keepers *list, struct jit_source *source)
 {
 	struct buf text = { 0 };
@@ -41,7 +42,7 @@ static void keepers__add_head(keepers *list, struct jit_source *source)
 	followed_file__read(&source->file, FOLLOWED_END_SIZE, MIN_STRETCH, &text);
 	newline = memchr(text.data, '\n', text.len);
 	if (newline)
-		vec__push(list, (struct keyed){ 0, FOLLOWED_END_SIZE + (newline - text.data) });
+		vec__push(list, (struct keyed){ FOLLOWED_END_SIZE + (newline - text.data) - 1, 1 });
 	buf__exit(&text);
 }
 
@@ -97,7 +98,8 @@ static int jit_source__skip_stretches(struct jit_source *source, int fd, const k
 			continue;
 		size = before->value ?:
 				       jit_source__record_size(source, before->key, ANY_JIT_RECORD);
-		if (!size || before->key + size + MIN_STRETCH > end)
+		if (!size || before->key + size < FOLLOWED_END_SIZE ||
+		    before->key + size + MIN_STRETCH > end)
 			continue;
 		source->is_intact = false;
 		ret = jit_source__skip_stretch(source, fd, before->key + size, end);
