@@ -434,9 +434,48 @@ static void test_trim_spares_the_head(void)
 	game__exit(&game);
 }
 
+static u64 count_bytes_read(void)
+{
+	struct buf text = { 0 };
+	u64 nr;
+
+	if (file__read("/proc/self/io", 1 << 12, &text))
+		test__skip("the kernel does not count what is read");
+	nr = strtoull(buf__str(&text) + strlen("rchar:"), NULL, 10);
+	buf__exit(&text);
+	return nr;
+}
+
+static void test_holes(void)
+{
+	for (int is_dump = 0; is_dump < 2; is_dump++) {
+		struct game game;
+		u64 before;
+
+		game__init(&game, is_dump, false);
+		game__load(&game, (struct function){ CODE, 100, 1 });
+		game__flush(&game, 0);
+		for (off_t i = 1; i <= 200; i++) {
+			if (ftruncate(game.fd, i * (48 << 20)))
+				test__skip("the file system has no room for a sparse file");
+			CHECK(!file__write_all(game.fd, "\n", 1));
+		}
+		game__load(&game, (struct function){ CODE + 100, 100, 2 });
+		game__flush(&game, 0);
+		game__sample(&game, CODE, 1);
+		game__sample(&game, CODE + 100, 2);
+		before = count_bytes_read();
+		game__end_round(&game, false);
+		CHECK(count_bytes_read() - before <
+		      game__source(&game)->file.st.st_blocks * S_BLKSIZE * 3 + (UINT64_C(1) << 20));
+		game__exit(&game);
+	}
+}
+
 DEFINE_SUITE("Following JIT files", { "the code index finds what a search does", test_code_index },
 	     { "a dump that grows at random", test_growing_dump },
 	     { "a map that grows at random", test_growing_map },
 	     { "an older line is needed after a newer one", test_older_line_comes_later },
 	     { "a dump that is emptied and appended to", test_emptied_dump },
-	     { "trimming spares the head of a map", test_trim_spares_the_head });
+	     { "trimming spares the head of a map", test_trim_spares_the_head },
+	     { "holes are not read", test_holes });

@@ -139,6 +139,13 @@ size_t followed_file__read(struct followed_file *file, u64 offset, size_t size, 
 	return max(got, 0);
 }
 
+u64 followed_file__find_hole(struct followed_file *file, u64 offset)
+{
+	off_t hole = lseek(followed_file__fd(file), (off_t)offset, SEEK_HOLE);
+
+	return hole < 0 ? file->st.st_size : min(hole, file->st.st_size);
+}
+
 u64 followed_file__skip_hole(struct followed_file *file, u64 offset)
 {
 	off_t data = lseek(followed_file__fd(file), (off_t)offset, SEEK_DATA);

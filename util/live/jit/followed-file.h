@@ -47,6 +47,8 @@ enum file_change followed_file__look(struct followed_file *file, struct stat *no
 void followed_file__accept_rewrite(struct followed_file *file);
 /* Appends up to @size bytes from @offset to @out, and returns how many. */
 size_t followed_file__read(struct followed_file *file, u64 offset, size_t size, struct buf *out);
+/* Returns where the first hole from @offset on starts, or else the size at the last look. */
+u64 followed_file__find_hole(struct followed_file *file, u64 offset);
 /* Returns the first offset from @offset on that is in no hole. */
 u64 followed_file__skip_hole(struct followed_file *file, u64 offset);
 /* Returns a descriptor to write with, which the caller closes, or a negative errno. */

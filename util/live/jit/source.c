@@ -150,32 +150,46 @@ static u64 jit_source__index_records(struct jit_source *source, struct span wind
 	return ret ? 0 : dump->parsed;
 }
 
+/* Indexes the @size bytes at ->indexed, and returns how far from there the next window starts. */
+static u64 jit_source__index_window(struct jit_source *source, size_t size, bool is_last,
+				    const struct jit_clock_state *clock, struct buf *window)
+{
+	window->len = 0;
+	if (!size || !followed_file__read(&source->file, source->indexed, size, window))
+		return 0;
+	return source->is_dump ? jit_source__index_records(source, buf__span(window), clock) :
+				 jit_source__index_lines(source, buf__span(window), is_last);
+}
+
+/* No record or line has a hole in it. Holes are never read, since they cost their maker nothing. */
 static void jit_source__index(struct jit_source *source, const struct jit_clock_state *clock,
 			      bool is_finished)
 {
-	u64 size = source->file.st.st_size;
+	u64 size = source->file.st.st_size, hole = 0;
 	size_t wanted = MIN_WINDOW;
 	struct buf window = { 0 };
 
 	while (source->indexed < size && !source->is_damaged) {
-		bool reaches_end = size - source->indexed <= wanted;
-		u64 used;
+		u64 length, end, used;
 
-		window.len = 0;
-		if (!followed_file__read(&source->file, source->indexed,
-					 min(size - source->indexed, wanted), &window))
+		if (source->indexed >= hole)
+			hole = followed_file__find_hole(&source->file, source->indexed);
+		length = min(hole - source->indexed, wanted);
+		end = source->indexed + length;
+		used = jit_source__index_window(source, length, is_finished && end == size, clock,
+						&window);
+		if (!used && window.len < length)
 			break;
-		used = source->is_dump ?
-			       jit_source__index_records(source, buf__span(&window), clock) :
-			       jit_source__index_lines(source, buf__span(&window),
-						       reaches_end && is_finished);
-		if (!used && reaches_end)
-			break;
-		/* What is no record even in the largest window is junk, and often a hole. */
-		if (!used && wanted == MAX_WINDOW)
-			used = followed_file__skip_hole(&source->file,
-							source->indexed + wanted / 2) -
-			       source->indexed;
+		if (!used && end == hole) {
+			u64 data = followed_file__skip_hole(&source->file, hole);
+
+			if (data >= size || data == hole)
+				break;
+			used = data - source->indexed;
+		} else if (!used && wanted == MAX_WINDOW) {
+			/* What is no record even in the largest window is junk. */
+			used = wanted / 2;
+		}
 		source->indexed += used;
 		wanted = used ? MIN_WINDOW : wanted * 4;
 		code_index__settle(&source->index, clock->began, 2);
