@@ -38,6 +38,12 @@ static int recording__take_attr(struct recording *recording, struct cursor *cur,
 				    (struct span){ cur->pos, cursor__left(cur) }, err);
 }
 
+/* A piece moves its member in memory, which a reader of batches has to expect from the start. */
+static bool recording__takes_pieces(const struct recording *recording)
+{
+	return !recording->stream.following || recording->stream.has_pieces;
+}
+
 /* The records that stand in for the header, above all in a pipe. */
 static int recording__take_user_record(struct recording *recording, const struct record *record,
 				       struct error *err)
@@ -73,7 +79,7 @@ static int recording__take_user_record(struct recording *recording, const struct
 					 (struct span){ cur.pos, cursor__left(&cur) });
 		break;
 	case RECORD_EVENT_UPDATE:
-		if (piece__decode(record, &piece))
+		if (recording__takes_pieces(recording) && piece__decode(record, &piece))
 			pieces__add(&recording->pieces, &piece, &recording->bundle);
 		word = cursor__u64(&cur);
 		index = u64map__get(&recording->evsel_by_id, cursor__u64(&cur));
