@@ -163,12 +163,12 @@ static bool probe_as(const char *member, struct span input)
 	return probe_members(&bundle);
 }
 
-static bool fuzz_jitdump(struct span input)
+bool fuzz_jitdump(struct span input)
 {
 	return probe_as("jitdump/1/jit-1.dump", input);
 }
 
-static bool fuzz_perf_map(struct span input)
+bool fuzz_perf_map(struct span input)
 {
 	return probe_as("perf-map/1", input);
 }
@@ -305,6 +305,8 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "elf", .run = fuzz_elf },
 	{ .name = "event-name", .run = fuzz_event_name },
 	{ .name = "events", .run = fuzz_events },
+	{ .name = "followed-dump", .run = fuzz_followed_dump },
+	{ .name = "followed-map", .run = fuzz_followed_map },
 	{ .name = "jitdump", .run = fuzz_jitdump },
 	{ .name = "live-pipe", .run = fuzz_live_pipe },
 	{ .name = "maps-line", .run = fuzz_maps_line },

@@ -23,6 +23,14 @@ extern const struct fuzz_target fuzz_targets[];
 /* Returns NULL if no target has that name. */
 const struct fuzz_target *fuzz_target__find(const char *name);
 
+/* In targets.c. */
+bool fuzz_jitdump(struct span input);
+bool fuzz_perf_map(struct span input);
+
+/* In followers.c. */
+bool fuzz_followed_dump(struct span input);
+bool fuzz_followed_map(struct span input);
+
 /* In recordings.c. */
 bool fuzz_perf_data(struct span input);
 bool fuzz_live_pipe(struct span input);
