@@ -108,6 +108,7 @@ struct game {
 	struct live live;
 	struct synth records, file; /* what the session and the file have yet to get */
 	bool is_dump;
+	pid_t pid; /* that is sampled */
 	int fd;
 	u64 seed, time, nr_functions;
 	VEC(struct function) alive;
@@ -122,7 +123,9 @@ static void game__init(struct game *game, bool is_dump, bool swap)
 	__autofree char *map = xasprintf("perf-%d.map", getpid());
 	struct recording layout;
 
-	*game = (struct game){ .diag.verbose = -1, .is_dump = is_dump, .time = NSEC_PER_SEC };
+	*game = (struct game){
+		.diag.verbose = -1, .is_dump = is_dump, .pid = getpid(), .time = NSEC_PER_SEC
+	};
 	close(creat(dump, 0600));
 	game->fd = open(is_dump ? dump : map, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0600);
 	if (is_dump)
@@ -223,7 +226,7 @@ static void game__move(struct game *game, struct function function, u64 to)
 
 static void game__sample(struct game *game, u64 address, u64 number)
 {
-	synth__sample(&game->records, getpid(), ++game->time, address);
+	synth__sample(&game->records, game->pid, ++game->time, address);
 	vec__push(&game->expected, (struct expectation){ game->time, address, number });
 }
 
@@ -238,7 +241,7 @@ static void game__check(const struct game *game, const struct expectation *expec
 	struct place place;
 	struct dso *dso;
 
-	machine__locate(machine, machine__find_space(machine, getpid(), when.moment, &valid),
+	machine__locate(machine, machine__find_space(machine, game->pid, when.moment, &valid),
 			expected->address, when, &place);
 	dso = machine->dsos.items[place.dso];
 	CHECK_STR(dso__find_symbol(dso, place.offset, &symbol) ? symbol.name : NULL, name);
@@ -387,6 +390,46 @@ static void test_older_line_comes_later(void)
 	game__exit(&game);
 }
 
+/* From now on a child is sampled, whose own map has @text. */
+static void game__fork(struct game *game, const char *text)
+{
+	const pid_t child = getpid() + (1 << 22); /* above any real pid */
+	__autofree char *map = xasprintf("/tmp/perf-%d.map", child);
+	int fd = open(map, O_WRONLY | O_CREAT | O_EXCL, 0600);
+
+	CHECK(!file__write_all(fd, text, strlen(text)));
+	close(fd);
+	synth__fork(&game->records, child, ++game->time, game->pid);
+	game->pid = child;
+	game__sample(game, CODE, 1);
+	game__end_round(game, false);
+	unlink(map);
+}
+
+static void test_lines_after_a_fork(void)
+{
+	struct game game;
+
+	game__init(&game, false, false);
+	game__load(&game, (struct function){ CODE, 0x100, 1 });
+	game__flush(&game, 0);
+	game__end_round(&game, false);
+	game__fork(&game, "100100 80 f2\n");
+	game__sample(&game, CODE + 0x100, 2);
+	game__end_round(&game, false);
+
+	game__load(&game, (struct function){ CODE + 0x100, 0x100, 3 });
+	game__load(&game, (struct function){ CODE, 0x100, 4 });
+	game__flush(&game, 0);
+	/* A junk address, just past the child's function, is in the parent's. */
+	synth__sample(&game.records, game.pid, game.time, CODE + 0x180);
+	game__sample(&game, CODE + 0x100, 2);
+	game__end_round(&game, false);
+	game__sample(&game, CODE, 1);
+	game__end_round(&game, false);
+	game__exit(&game);
+}
+
 static void test_emptied_dump(void)
 {
 	struct game game;
@@ -476,6 +519,7 @@ DEFINE_SUITE("Following JIT files", { "the code index finds what a search does",
 	     { "a dump that grows at random", test_growing_dump },
 	     { "a map that grows at random", test_growing_map },
 	     { "an older line is needed after a newer one", test_older_line_comes_later },
+	     { "what a parent lists after a fork", test_lines_after_a_fork },
 	     { "a dump that is emptied and appended to", test_emptied_dump },
 	     { "trimming spares the head of a map", test_trim_spares_the_head },
 	     { "holes are not read", test_holes });

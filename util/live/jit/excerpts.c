@@ -12,6 +12,16 @@
 /* An excerpt may have a function twice, so what it has need not be remembered for ever. */
 #define MAX_REMEMBERED (1 << 16)
 
+/* Pointers to code, by its place in the file. */
+typedef VEC(struct keyed) chosen_codes;
+
+/* What was chosen from a map, and has yet to be given out. */
+struct map_choice {
+	struct jit_source *source;
+	bool is_inheritable;
+	chosen_codes chosen;
+};
+
 /* One process's look for some of its needs in the sources that it can see. */
 struct search {
 	struct jit_excerpts *excerpts;
@@ -24,7 +34,10 @@ struct search {
 	struct jit_source *source; /* the one in hand */
 	u64 forked;		   /* when the process parted from its owner */
 	bool is_inheritable;
-	VEC(struct keyed) chosen; /* pointers to code, by its place in the file */
+	chosen_codes chosen;
+
+	VEC(struct map_choice) maps; /* the process's own first, and then its ancestors' */
+	range_set copied;	     /* what the lines that this search has given out cover */
 };
 
 /* What is known about a need. */
@@ -136,6 +149,8 @@ static void search__found(void *ctx, const struct code *code, u64 index)
 	const struct need *need = &search->process->needs->all.items[index];
 	struct finding *finding = &search->findings[index];
 	bool is_later = code->time > need->last;
+	bool is_after_fork = code->time > search->forked &&
+			     !range_set__has(&search->process->shared, code->start);
 
 	if (search->source->is_dump) {
 		bool is_dated =
@@ -143,7 +158,7 @@ static void search__found(void *ctx, const struct code *code, u64 index)
 
 		if ((is_dated && is_later) || !search__can_see(search, code, is_dated))
 			return;
-	} else if (is_later && finding->is_found) {
+	} else if ((is_later || is_after_fork) && finding->is_found) {
 		/* A map may be written late, so a later line counts where no earlier one does. */
 		return;
 	}
@@ -209,12 +224,12 @@ static struct range code__function_range(const struct code *code)
 
 /*
  * Where the lines of a map overlap, readers believe the last. So when a line is given after one
- * that follows it in the file and overlaps it, that one has to be given again.
+ * that overlaps it and should win, that one has to be given again. A line wins over those before it
+ * in its file, and over those of an ancestor's map.
  */
 static void search__copy_lines(struct search *search, struct excerpt *excerpt)
 {
 	const code_vec *given = &excerpt->lines;
-	range_set copied = { 0 };
 	code_vec merged = { 0 };
 	size_t old = 0, next = 0;
 
@@ -225,18 +240,17 @@ static void search__copy_lines(struct search *search, struct excerpt *excerpt)
 		const struct code *line =
 			is_old ? &given->items[old++] : chosen_code(&search->chosen.items[next++]);
 		struct range range = code__function_range(line);
-		bool is_copied =
-			is_old ? range_set__overlaps(&copied, range) && search__copy(search, line) :
-				 search__copy_if_new(search, excerpt, line);
+		bool is_copied = is_old ? range_set__overlaps(&search->copied, range) &&
+						  search__copy(search, line) :
+					  search__copy_if_new(search, excerpt, line);
 
-		if (is_copied && old < given->nr)
-			range_set__add(&copied, range);
+		if (is_copied && (old < given->nr || search->maps.nr))
+			range_set__add(&search->copied, range);
 		if (is_copied || is_old)
 			vec__push(&merged, *line);
 	}
 	vec__exit(&excerpt->lines);
 	excerpt->lines = merged;
-	vec__exit(&copied);
 }
 
 /* Gives out the chosen functions that the reader does not have yet. */
@@ -254,7 +268,7 @@ static void search__give_chosen(struct search *search, struct excerpt *excerpt)
 	if (source->is_dump) {
 		vec__for_each(item, &search->chosen)
 			search__copy_if_new(search, excerpt, chosen_code(item));
-	} else if (search->chosen.nr) {
+	} else if (search->chosen.nr || search->copied.nr) {
 		search__copy_lines(search, excerpt);
 	}
 	/* Up to the time in this record, readers take it that the excerpt lacks nothing. */
@@ -278,7 +292,13 @@ static void search__in_source(struct search *search, struct jit_source *source)
 	search->chosen.nr = 0;
 	code_index__find(&source->index, search->open.items, search->open.nr, search__found,
 			 search);
-	search__give_chosen(search, excerpt);
+	if (source->is_dump) {
+		search__give_chosen(search, excerpt);
+	} else {
+		vec__push(&search->maps,
+			  (struct map_choice){ source, search->is_inheritable, search->chosen });
+		search->chosen = (chosen_codes){ 0 };
+	}
 	if (search->is_complete)
 		excerpt->nr_updates = source->nr_updates;
 	progress = source->is_dump ? excerpt->status.time : source->progress;
@@ -316,6 +336,23 @@ static void search__in_sources(struct search *search, bool dumps)
 	}
 }
 
+/* All the maps make one excerpt, so the lines of the remotest ancestor go first. */
+static void search__give_maps(struct search *search)
+{
+	while (search->maps.nr) {
+		const struct map_choice *choice = &search->maps.items[--search->maps.nr];
+
+		vec__exit(&search->chosen);
+		search->source = choice->source;
+		search->is_inheritable = choice->is_inheritable;
+		search->chosen = choice->chosen;
+		search__give_chosen(search,
+				    jit_needs__excerpt(search->process->needs, choice->source));
+	}
+	vec__exit(&search->maps);
+	vec__exit(&search->copied);
+}
+
 /* A map is for what no dump lists, and for samples that are later than all that a dump lists. */
 static void search__run(struct search *search)
 {
@@ -329,6 +366,7 @@ static void search__run(struct search *search)
 	}
 	search->open.nr = kept;
 	search__in_sources(search, false);
+	search__give_maps(search);
 }
 
 /* Reads what the sources of @process have added. Returns whether some need has not seen that. */
