@@ -31,6 +31,8 @@ struct runtime_files {
 	const char *dump_dir;
 	/* It creates its perf map even if it compiles nothing. */
 	bool always_makes_map;
+	/* A switch with which it writes its perf map only when it exits. */
+	const char *map_at_exit;
 };
 
 /* The first three members are required. */
@@ -69,5 +71,7 @@ RUNTIME_TABLE(RUNTIME_DECLARATION)
 const struct runtime_ops *runtime__ops(enum runtime runtime);
 /* Returns the runtime whose program or library is at @path, or NO_RUNTIME. */
 enum runtime runtime__of_file(const char *path);
+/* Returns whether @text, a command line or an environment, has any runtime's ->map_at_exit. */
+bool runtime__asks_for_map_at_exit(struct span text);
 
 #endif

@@ -427,11 +427,14 @@ static void jit_excerpts__serve(struct jit_excerpts *excerpts, struct jit_proces
 	vec__exit(&search.chosen);
 }
 
-/* Returns whether the runtime of @process buffers its dump, and has no map to make up for that. */
+/* Returns whether @process has no map yet, and either buffers its dump or has only a map to come.
+ */
 static bool jit_process__names_code_late(const struct jit_process *process, u64 now)
 {
 	if (process->has_ended || process->map || !process->needs || !process->needs->all.nr)
 		return false;
+	if (!process->dumps.nr)
+		return process->maps_at_exit && now > process->born + LATE_AFTER_NS;
 	vec__for_each(item, &process->dumps) {
 		const struct jit_source *dump = *item;
 		bool looks_buffered = !dump->header.len || jit_source__status(dump, true).lags;

@@ -35,6 +35,10 @@ void jit_processes__identify(struct jit_processes *processes, struct jit_process
 	jit_processes__find_root(processes, process);
 	process__arguments(process->pid, &text, &args);
 	process->wanted = parent && !text.len ? parent->wanted : wanted_files__of(args.items);
+	process->maps_at_exit = runtime__asks_for_map_at_exit(buf__span(&text));
+	text.len = 0;
+	process__read(process->pid, "environ", &text);
+	process->maps_at_exit |= runtime__asks_for_map_at_exit(buf__span(&text));
 	vec__exit(&args);
 	buf__exit(&text);
 }

@@ -40,6 +40,7 @@ struct jit_process {
 	time_t started;
 	struct held_root *root;
 	struct wanted_files wanted;
+	bool maps_at_exit; /* it was told to write its map only then */
 	VEC(struct jit_source *) dumps;
 	struct jit_source *map; /* or NULL */
 	unsigned int looks;	/* for its map, so far */

@@ -83,5 +83,5 @@ const struct runtime_ops jvm_runtime = {
 	.nr_guard_notes = ARRAY_SIZE(guard_notes),
 	.attach = jvm__attach,
 	.parse_name = jvm__parse_name,
-	.files = { .are_asked_for = jvm__asks_for_files },
+	.files = { .are_asked_for = jvm__asks_for_files, .map_at_exit = "+DumpPerfMapAtExit" },
 };
