@@ -16,4 +16,20 @@ test_a_pipe_waits_for_a_map_that_is_written_at_exit() {
 	at_least "$(count ' Hot\.' live)" $(($(wc -l <live) / 2)) "the number of named samples"
 }
 
+# The recorder is root, and the command only maps a dump that it could neither change nor remove.
+test_the_dump_of_another_user_stays() {
+	need gcc setpriv
+	need_events
+	[ "$(id -u)" = 0 ] || skip "only root can record another user"
+	gcc -x c - -o mapper <<-'END'
+		#include <sys/mman.h>
+		#include <unistd.h>
+		int main(void) { return mmap(0, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, 0, 0) == MAP_FAILED || usleep(200000); }
+	END
+	echo precious >jit-4200042.dump
+	"$PERF" record -q -e cpu-clock:u --jit -- setpriv --reuid 65534 --regid 65534 --clear-groups \
+		/proc/self/fd/9 <jit-4200042.dump 9<mapper
+	has jit-4200042.dump precious
+}
+
 run_test "$@"

@@ -104,7 +104,7 @@ static void jit_keeper__trim(void *ctx, const struct jit_process *process,
 	int ret;
 
 	if (st->st_size < (keeper->is_long_run ? MIN_TRIMMED_SIZE : MAX_WHOLE_SIZE) ||
-	    st->st_nlink > 1 || !jit_keeper__owns_files(keeper, process))
+	    st->st_nlink > 1 || source->is_foreign || !jit_keeper__owns_files(keeper, process))
 		return;
 	ret = jit_source__trim(source);
 	if (ret)

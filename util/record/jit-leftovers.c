@@ -31,6 +31,8 @@ void jit_leftovers__exit(struct jit_leftovers *leftovers)
 void jit_leftovers__add(struct jit_leftovers *leftovers, const struct jit_process *process)
 {
 	jit_process__for_each_source(source, process) {
+		if (source->is_foreign)
+			continue;
 		vec__push(&leftovers->files, (struct leftover){
 						     .path = xstrdup(source->file.path),
 						     .st = source->file.st,

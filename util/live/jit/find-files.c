@@ -82,7 +82,7 @@ void jit_processes__open_dump(struct jit_processes *processes, struct jit_proces
 {
 	__autofree char *path = xstrndup(marker->path, str__undeleted_length(marker->path));
 	__autofree char *mapping = process__mapping_path(marker->pid, marker->start, marker->size);
-	bool deleted = marker->path[strlen(path)];
+	bool deleted = marker->path[strlen(path)], is_foreign;
 	struct followed_file file;
 	struct stat st;
 	int fd;
@@ -100,6 +100,8 @@ void jit_processes__open_dump(struct jit_processes *processes, struct jit_proces
 		close(fd);
 		return;
 	}
+	is_foreign = jitdump_path__pid(path, strlen(path)) != process->pid &&
+		     !(process->knows_owner && st.st_uid == process->uid);
 	/* A process that is gone can no longer say who it was, but its dump does. */
 	if (!process->knows_owner) {
 		process->inner_pid = jitdump_path__pid(path, strlen(path));
@@ -107,6 +109,7 @@ void jit_processes__open_dump(struct jit_processes *processes, struct jit_proces
 	}
 	followed_file__init(&file, fd, &st, process->root, path);
 	vec__push(&process->dumps, jit_source__new(++processes->nr_sources, true, &file));
+	(*vec__last(&process->dumps))->is_foreign = is_foreign;
 }
 
 /*
