@@ -59,7 +59,7 @@ while [ ! -e stop ]; do
 	for mode in slices unwound; do
 		find $mode -name 's.2*' -newermt '-3 seconds' -printf "$now $mode slice,kB %k\n"
 	done
-	echo "$now slices files,kB $(du -ck "$(dirname "$dump")" jit-*.dump /tmp/perf-*.map | awk 'END { print $1 }')"
+	echo "$now slices files,kB $(du -ck "$dump" jit-*.dump /tmp/perf-*.map | awk 'END { print $1 }')"
 	sleep 1.3
 done >figures 2>/dev/null || true
 wait
@@ -91,7 +91,7 @@ frames() {
 
 # Without its trailer a slice is named from the files, of which the dump is whole again.
 mkdir -p "$(dirname "$dump")"
-trap 'rm -rf "$scratch" "$(dirname "$dump")"' EXIT
+trap 'rm -rf "$scratch" "$dump"; rmdir "$(dirname "$dump")" 2>/dev/null || true' EXIT
 mv whole.dump "$dump"
 for mode in slices unwound; do
 	slices=("$mode"/s.2*)

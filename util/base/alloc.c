@@ -129,8 +129,3 @@ char *xasprintf(const char *format, ...)
 	va_end(args);
 	return checked(len < 0 ? NULL : str);
 }
-
-void heap__give_back(void)
-{
-	malloc_trim(0);
-}

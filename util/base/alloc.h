@@ -32,9 +32,6 @@ void heap__expect_growth(unsigned int nr_threads);
 /* Gives the holes in the heap back to the kernel. Large blocks are mapped, and never fill them. */
 void heap__trim(void);
 
-/* For a process that runs for long, after it has freed much: gives the kernel the unused pages. */
-void heap__give_back(void);
-
 static inline void free_indirect(void *ptr)
 {
 	free(*(void **)ptr);

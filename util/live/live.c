@@ -126,7 +126,7 @@ static int live__renew(struct live *live, struct error *err)
 		session__apply_batch(live->session);
 	recording__set_batch(live__recording(live), (struct span){ 0 }, NULL);
 	buf__exit(&description);
-	heap__give_back();
+	heap__trim();
 	live->fresh_moment = live->session->machine.now.moment;
 	live->renewed_at = clock__now_ns();
 	live->nr_machines++;

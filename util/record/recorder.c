@@ -149,7 +149,7 @@ static int recorder__switch_slice(struct recorder *rec, struct error *err)
 	if (ret)
 		return ret;
 	ret = recorder__begin_slice(rec, err);
-	heap__give_back();
+	heap__trim();
 	return ret;
 }
 
