@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "format/bpf-info.h"
+#include "format/bpf/bpf-info.h"
 
 #include "base/parallel.h"
 #include "tests/tests.h"

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "event/evlist.h"
-#include "format/bpf-info.h"
-#include "format/btf-value.h"
+#include "format/bpf/bpf-info.h"
+#include "format/bpf/btf-value.h"
 #include "format/config.h"
 #include "format/core-pmu.h"
 #include "format/perf-map.h"

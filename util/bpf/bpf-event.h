@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * BPF programs as a recording tells of them: KSYMBOL and BPF_EVENT records for those that are
- * loaded already, and the code and source lines of each, which go into a store (format/bpf-info.h).
- * Records are appended to @out, with the sample_id of @evsel. It keeps no state, and is safe on any
- * thread.
+ * loaded already, and the code and source lines of each, which go into a store
+ * (format/bpf/bpf-info.h). Records are appended to @out, with the sample_id of @evsel. It keeps no
+ * state, and is safe on any thread.
  */
 #ifndef LIVEPERF_BPF_BPF_EVENT_H
 #define LIVEPERF_BPF_BPF_EVENT_H
 
-#include "format/bpf-info.h"
+#include "format/bpf/bpf-info.h"
 #include "format/sample.h"
 #include "host/host.h"
 

@@ -3,7 +3,7 @@
 #ifndef LIVEPERF_BPF_BPF_QUERY_H
 #define LIVEPERF_BPF_BPF_QUERY_H
 
-#include "format/bpf-info.h"
+#include "format/bpf/bpf-info.h"
 
 /*
  * Steps *@id to that of the next program. Returns -ENOENT after the last, -EPERM without the

@@ -10,7 +10,7 @@
 #include "base/arena.h"
 #include "base/cursor.h"
 #include "base/vec.h"
-#include "format/bpf-info.h"
+#include "format/bpf/bpf-info.h"
 #include "format/build-id.h"
 #include "format/perf-data.h"
 

@@ -6,7 +6,7 @@
 #ifndef LIVEPERF_OBJECT_DSO_DSO_BPF_H
 #define LIVEPERF_OBJECT_DSO_DSO_BPF_H
 
-#include "format/bpf-info.h"
+#include "format/bpf/bpf-info.h"
 #include "format/sideband.h"
 #include "object/dso/dso.h"
 

@@ -3,7 +3,7 @@
 #ifndef LIVEPERF_OUTPUT_TEXT_SCRIPT_H
 #define LIVEPERF_OUTPUT_TEXT_SCRIPT_H
 
-#include "format/btf-value.h"
+#include "format/bpf/btf-value.h"
 #include "format/tracing-data.h"
 #include "model/text-pokes.h"
 #include "object/disasm.h"

@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/str.h"
-#include "format/bpf-info.h"
-#include "format/btf-value.h"
+#include "format/bpf/bpf-info.h"
+#include "format/bpf/btf-value.h"
 #include "record/slice.h"
 #include "record/stages/probe-setup.h"
 #include "record/stages/table.h"

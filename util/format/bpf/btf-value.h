@@ -3,13 +3,13 @@
  * What a probe emitted, as text, by the types in its BTF. Both are untrusted. A table points into
  * the BTF, and once it is made it is safe across threads.
  */
-#ifndef LIVEPERF_FORMAT_BTF_VALUE_H
-#define LIVEPERF_FORMAT_BTF_VALUE_H
+#ifndef LIVEPERF_FORMAT_BPF_BTF_VALUE_H
+#define LIVEPERF_FORMAT_BPF_BTF_VALUE_H
 
 #include "base/buf.h"
 #include "base/hash.h"
 #include "base/vec.h"
-#include "format/btf.h"
+#include "format/bpf/btf.h"
 
 /* In a recording's bundle, by the index of the event. */
 #define BTF_MEMBER_FORMAT "btf/%zu"

@@ -6,8 +6,8 @@
  * The store owns all that is inserted, which then never moves or changes. Any number of threads
  * may insert and look up at once.
  */
-#ifndef LIVEPERF_FORMAT_BPF_INFO_H
-#define LIVEPERF_FORMAT_BPF_INFO_H
+#ifndef LIVEPERF_FORMAT_BPF_BPF_INFO_H
+#define LIVEPERF_FORMAT_BPF_BPF_INFO_H
 
 #include <linux/bpf.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The layout of a blob of BTF, which is untrusted. All results point into the blob. */
-#ifndef LIVEPERF_FORMAT_BTF_H
-#define LIVEPERF_FORMAT_BTF_H
+#ifndef LIVEPERF_FORMAT_BPF_BTF_H
+#define LIVEPERF_FORMAT_BPF_BTF_H
 
 #include "base/cursor.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "format/btf-value.h"
+#include "format/bpf/btf-value.h"
 
 #include "base/cursor.h"
 #include "base/str.h"

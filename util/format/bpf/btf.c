@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "format/btf.h"
+#include "format/bpf/btf.h"
 
 #include "format/kernel-abi.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "format/bpf-info.h"
+#include "format/bpf/bpf-info.h"
 
 #include "base/cursor.h"
-#include "format/btf.h"
+#include "format/bpf/btf.h"
 #include "format/writer.h"
 
 #define FIELD(name) offsetof(struct bpf_prog_info, name)
