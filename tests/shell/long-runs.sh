@@ -91,6 +91,21 @@ test_a_trimmed_dump_is_still_valid() {
 	mostly hot pipe.data
 }
 
+test_what_a_map_lists_outside_code_is_forgotten() {
+	need_stepjit
+	"$PERF" record -v -e cpu-clock:u -F 200 --jit --switch-output=1s -o s.data -- \
+		./stepjit map load:hot data:20000 serve:stop 2>said &
+	recorder=$!
+	eventually has said '\.map: [0-9]{1,4} functions are indexed, of [0-9]{6} bytes'
+	eventually has_slices $(($(slices | wc -l) + 1))
+	finish
+	for slice in $(slices); do
+		"$PERF" script -i "$slice" -G -F ip,sym,dso 2>/dev/null
+	done >samples
+	has samples ' hot '
+	lacks samples '\[unknown\] \(/tmp/perf-'
+}
+
 test_workers_keep_their_parents_names_in_later_slices() {
 	need_stepjit
 	local file

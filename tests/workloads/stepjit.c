@@ -8,8 +8,9 @@
  *	cycle:N		N that replace each other, each called f<number> and run for a millisecond;
  *			./ran gets a line for each, with its name and the times that it ran between
  *	touch:FILE	create it			until:FILE	run the last until it exists
- *	wait:FILE	sleep until it exists		serve:FILE	the same, but run now and then
- *	truncate	empty the dump			fork:N		go on in N children
+ *	wait:FILE	sleep until it exists		serve:FILE	the same, but run now and
+ *then data:N		list N things that are in no executable memory truncate	empty the dump
+ *fork:N		go on in N children
  */
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -114,6 +115,15 @@ static void junk(const char *count)
 		list("a_function_that_was_compiled_long_ago_and_never_runs", unused);
 }
 
+static void data(const char *count)
+{
+	char *things = calloc(strtoul(count, NULL, 10), CODE_SIZE);
+
+	for (long n = strtol(count, NULL, 10); n--;)
+		list("bytecode", things + n * CODE_SIZE);
+	free(things);
+}
+
 static void run(const char *milliseconds)
 {
 	uint64_t end = now(CLOCK_THREAD_CPUTIME_ID) + strtoull(milliseconds, NULL, 10) * 1000000;
@@ -187,11 +197,11 @@ static const struct {
 	const char *name;
 	void (*take)(const char *value);
 } steps[] = {
-	{ "dump", open_dump }, { "map", open_map },	   { "load", load },
-	{ "replace", replace }, { "junk", junk },	   { "run", run },
-	{ "cycle", cycle },    { "touch", touch },	   { "until", until },
-	{ "wait", wait_for },  { "serve", serve },	   { "truncate", empty_dump },
-	{ "fork", fork_children },
+	{ "dump", open_dump },	   { "map", open_map }, { "load", load },
+	{ "replace", replace },	   { "junk", junk },	{ "run", run },
+	{ "cycle", cycle },	   { "touch", touch },	{ "until", until },
+	{ "wait", wait_for },	   { "serve", serve },	{ "truncate", empty_dump },
+	{ "fork", fork_children }, { "data", data },
 };
 
 int main(int argc, char **argv)

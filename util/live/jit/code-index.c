@@ -76,22 +76,23 @@ static code_vec flatten(const struct code *codes, size_t nr)
 	return overlay(flatten(codes, nr / 2), flatten(codes + nr / 2, nr - nr / 2));
 }
 
-void code_index__settle(struct code_index *index, u64 horizon, size_t ratio)
+bool code_index__settle(struct code_index *index, u64 horizon, size_t ratio)
 {
 	code_vec *recent = &index->recent, rest = { 0 };
 	size_t least = max(index->settled.nr / ratio, FEW_FUNCTIONS), nr = 0;
 
 	if (index->keeps_all || recent->nr < least || recent->items[least - 1].time > horizon)
-		return;
+		return false;
 	while (nr < recent->nr && recent->items[nr].time <= horizon)
 		nr++;
 	if (!nr)
-		return;
+		return false;
 	index->settled = overlay(index->settled, flatten(recent->items, nr));
 	for (; nr < recent->nr; nr++)
 		vec__push(&rest, recent->items[nr]);
 	vec__exit(recent);
 	*recent = rest;
+	return true;
 }
 
 void code_index__find(const struct code_index *index, const struct keyed *addresses, size_t nr,

@@ -48,9 +48,9 @@ void code_index__keep_all(struct code_index *index);
 
 /*
  * Forgets what was replaced by the time @horizon. That takes time in proportion to the whole index,
- * so it waits until the recent functions are one in @ratio.
+ * so it waits until the recent functions are one in @ratio. Returns whether it has done it.
  */
-void code_index__settle(struct code_index *index, u64 horizon, size_t ratio);
+bool code_index__settle(struct code_index *index, u64 horizon, size_t ratio);
 
 /*
  * Calls @found for each function that was ever at one of @nr addresses, which are ascending keys,

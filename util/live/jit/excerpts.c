@@ -473,8 +473,10 @@ static void jit_excerpts__settle(struct jit_excerpts *excerpts, u64 horizon)
 	vec__for_each(item, &processes->all) {
 		jit_process__for_each_source(source, *item) {
 			jit_process__update_source(*item, source, &processes->clock);
-			code_index__settle(&source->index, min(horizon, (*item)->first_fork),
-					   SETTLE_RATIO);
+			if (code_index__settle(&source->index, min(horizon, (*item)->first_fork),
+					       SETTLE_RATIO) &&
+			    !source->is_dump)
+				jit_process__forget_bytecode(*item);
 			if (excerpts->ops->source_settled)
 				excerpts->ops->source_settled(excerpts->ctx, *item, source);
 		}

@@ -6,12 +6,14 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "host/maps-line.h"
 #include "live/jit/find-files.h"
 
 /* A map may appear later than the code. After these, it is looked for once a second. */
 #define EARLY_LOOKS 100
 /* Executable memory is noted in steps of this, so that neighbours merge. */
-#define GRANULE (1 << 20)
+#define GRANULE	      (1 << 20)
+#define MUCH_BYTECODE 1024
 /* A file's time can be a tick of the kernel's early. */
 #define FILE_TIME_SLACK_NS (10 * NSEC_PER_MSEC)
 
@@ -50,6 +52,55 @@ static void range_set__copy(range_set *set, const range_set *from)
 {
 	vec__for_each(range, from)
 		vec__push(set, *range);
+}
+
+static void jit_process__add_executable(struct jit_process *process, u64 start, u64 end)
+{
+	range_set__add(&process->executable,
+		       (struct range){ start / GRANULE * GRANULE, round_up(end, GRANULE) });
+}
+
+/* The record of a mapping may have been lost. Returns false if the process cannot be asked. */
+static bool jit_process__read_executable(struct jit_process *process)
+{
+	struct buf text = { 0 };
+	struct maps_line map;
+	bool any = false;
+
+	process__read(process->pid, "maps", &text);
+	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
+		if (!maps_line__parse(line, &map) || !(map.prot & PROT_EXEC))
+			continue;
+		jit_process__add_executable(process, map.start, map.start + map.size);
+		any = true;
+	}
+	buf__exit(&text);
+	return any;
+}
+
+static bool jit_process__can_run(const struct jit_process *process, const struct code *code)
+{
+	size_t after =
+		vec__count_at_most(&process->executable, start, code->start + code->length - 1);
+
+	return after && code->start < process->executable.items[after - 1].end;
+}
+
+void jit_process__forget_bytecode(struct jit_process *process)
+{
+	code_vec *settled = &process->map->index.settled;
+	size_t nr = 0;
+
+	vec__for_each(code, settled)
+		nr += !jit_process__can_run(process, code);
+	if (nr < MUCH_BYTECODE || process->has_ended || !jit_process__read_executable(process))
+		return;
+	nr = 0;
+	vec__for_each(code, settled) {
+		if (jit_process__can_run(process, code))
+			settled->items[nr++] = *code;
+	}
+	settled->nr = nr;
 }
 
 void jit_processes__init(struct jit_processes *processes, struct processes *table,
@@ -236,9 +287,7 @@ static void jit_processes__note_mmap(struct jit_processes *processes,
 	enum runtime runtime;
 
 	if (mmap->prot & PROT_EXEC)
-		range_set__add(
-			&process->executable,
-			(struct range){ mmap->start / GRANULE * GRANULE, round_up(end, GRANULE) });
+		jit_process__add_executable(process, mmap->start, end);
 	if (mmap_record__may_hold_jit_code(mmap)) {
 		jit_processes__watch(processes, process);
 		if (jitdump__is_marker(mmap->path))

@@ -82,6 +82,12 @@ struct jit_process *jit_processes__find(const struct jit_processes *processes, p
 void jit_processes__forget(struct jit_processes *processes, u64 horizon,
 			   void (*farewell)(void *ctx, struct jit_process *process), void *ctx);
 
+/*
+ * Takes out of the index of its map what is in no executable memory, if that is much. V8 lists its
+ * bytecode too, all over its heap, where no sample can be and no later line replaces it.
+ */
+void jit_process__forget_bytecode(struct jit_process *process);
+
 /* Returns the source that follows @source, or with NULL the first. The map follows the dumps. */
 struct jit_source *jit_process__next_source(const struct jit_process *process,
 					    const struct jit_source *source);
