@@ -29,8 +29,7 @@ struct counted_thread {
 struct counted_process {
 	s32 pid, parent;
 	bool has_space;
-	u64 born; /* as the model dates that: at its fork or its last exec, or else its first
-		     mapping */
+	u64 born; /* at its fork or last exec, or else its first mapping */
 	VEC(struct counted_thread) threads;
 	struct u64map thread_by_tid;
 	struct kept_records mappings;

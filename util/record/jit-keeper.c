@@ -252,7 +252,9 @@ struct span jit_keeper__end_slice(struct jit_keeper *keeper, struct slice *slice
 	return buf__span(&keeper->records);
 }
 
-/* A pipe's reader may be a perf that needs the files, so there they stay as long as they are few.
+/*
+ * A pipe's reader may be a perf that needs the files. So with a pipe they stay, except those that
+ * jit_keeper__end_round() has removed because there were too many.
  */
 void jit_keeper__complete(struct jit_keeper *keeper)
 {

@@ -14,8 +14,7 @@ struct leftover {
 	char *path;
 	struct stat st;
 	bool is_dump;
-	bool is_lone_map; /* no marker told of a dump, as on a noexec mount; there may still be one
-			   */
+	bool is_lone_map; /* there may be a dump that had no marker, as on a noexec mount */
 	pid_t pid, inner_pid;
 	time_t started;
 	struct wanted_files wanted;

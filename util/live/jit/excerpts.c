@@ -427,8 +427,7 @@ static void jit_excerpts__serve(struct jit_excerpts *excerpts, struct jit_proces
 	vec__exit(&search.chosen);
 }
 
-/* Returns whether @process has no map yet, and either buffers its dump or has only a map to come.
- */
+/* Returns whether @process has no map yet, and buffers its dump or will write only a map. */
 static bool jit_process__names_code_late(const struct jit_process *process, u64 now)
 {
 	if (process->has_ended || process->map || !process->needs || !process->needs->all.nr)
@@ -456,8 +455,7 @@ static void jit_excerpts__farewell(void *ctx, struct jit_process *process)
 	jit_needs__delete(process->needs);
 }
 
-/* A dump has to keep the code that a child got at its fork, even after its owner has replaced it.
- */
+/* An index keeps the code that a child got at its fork, even once the parent has replaced it. */
 static void jit_excerpts__settle(struct jit_excerpts *excerpts, u64 horizon)
 {
 	struct jit_processes *processes = &excerpts->processes;

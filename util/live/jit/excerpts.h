@@ -18,7 +18,9 @@ struct jit_piece {
 	const struct jit_process *process; /* that needs it */
 	const struct jit_source *source;
 	bool is_head;
-	/* A reader that has the whole source as its owner's, and saw the forks, can do without it.
+	/*
+	 * A reader can do without it if it has the whole source, under the name of the process
+	 * that writes that, and has seen the forks that lead from there to this process.
 	 */
 	bool is_inheritable;
 	struct span bytes;
@@ -26,10 +28,10 @@ struct jit_piece {
 
 struct jit_excerpts_ops {
 	void (*take_piece)(void *ctx, const struct jit_piece *piece);
-	/* Both may be NULL. The second comes after the last piece of a process that is forgotten.
-	 */
+	/* May be NULL. It is called for each source, after its index has forgotten old code. */
 	void (*source_settled)(void *ctx, const struct jit_process *process,
 			       struct jit_source *source);
+	/* May be NULL. It is called after the last piece of a process that is forgotten. */
 	void (*farewell)(void *ctx, struct jit_process *process);
 };
 
@@ -68,10 +70,12 @@ void jit_excerpts__start_over(struct jit_excerpts *excerpts);
  */
 void jit_excerpts__mark_when_due(struct jit_excerpts *excerpts, struct buf *out);
 
-/* Returns the name in a bundle of the excerpt or copy that @process has of @source, or of a map; to
- * be freed. */
+/*
+ * Returns the name in a bundle of the excerpt or copy that @process has of @source, to be freed.
+ * All the maps that it reads share one name, for which @source may be NULL.
+ */
 char *jit_process__member(const struct jit_process *process, const struct jit_source *source);
-/* Appends @piece to @out as records, under the name that is the process's alone. */
+/* Appends @piece to @out as records. The member's name has the time of the process's birth. */
 void jit_piece__encode(const struct jit_piece *piece, const struct recording *layout,
 		       struct buf *out);
 

@@ -129,7 +129,7 @@ static bool jit_process__could_write(struct jit_process *process, const struct s
 	return !st->st_uid || st->st_uid == process->uid || st->st_uid == geteuid();
 }
 
-/* Returns whether the process's map is in the directory of which @dir_len is the length. */
+/* Returns whether the map of @process is in the directory that is @dir_len bytes of @dir. */
 static bool jit_processes__try_map(struct jit_processes *processes, struct jit_process *process,
 				   const char *dir, int dir_len)
 {

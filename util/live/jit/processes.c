@@ -174,7 +174,9 @@ static void jit_processes__end(struct jit_processes *processes, struct jit_proce
 	process->has_ended = true;
 	process->end = time;
 	process->looks = 0;
-	/* In a namespace, its files' names may be those of a process that we see under another pid.
+	/*
+	 * Its files are named by its pid inside a namespace. The next process with that pid has
+	 * another one out here, so we could not tell when the files become that process's.
 	 */
 	if (process->is_watched && process->inner_pid != process->pid)
 		process->owns_files_until = jit_processes__wall_time(processes, time);

@@ -27,7 +27,7 @@ struct jit_process {
 	struct jit_process *parent;  /* whose memory it has a copy of; or NULL */
 	u64 forked;	    /* when it got that; UINT64_MAX if the recording does not say */
 	size_t nr_children; /* in the table */
-	range_set executable, shared; /* generously */
+	range_set executable, shared; /* the first is rounded outwards */
 
 	bool is_of_command;
 	enum runtime runtime;
@@ -36,7 +36,7 @@ struct jit_process {
 	bool is_watched;
 	pid_t inner_pid;
 	uid_t uid;
-	bool knows_owner; /* the last two are no guesses */
+	bool knows_owner; /* ->inner_pid and ->uid are no guesses */
 	time_t started;
 	struct held_root *root;
 	struct wanted_files wanted;

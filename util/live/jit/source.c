@@ -111,7 +111,9 @@ static void jit_source__index_load(struct jit_source *source, const struct jit_l
 {
 	const struct jitdump *dump = &source->dump;
 
-	/* Without times, or with the code of several processes, later code may not have replaced.
+	/*
+	 * Later code is known to replace earlier code only if the dump has usable times, and both
+	 * are of one process.
 	 */
 	if (!jit_source__is_dated(source, clock) || load->pid != dump->owner)
 		code_index__keep_all(&source->index);

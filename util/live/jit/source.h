@@ -30,8 +30,7 @@ struct jit_source {
 	u64 progress;	 /* it lists all code that had come to be by this time */
 	u32 nr_rewrites; /* each begins the index anew */
 	u64 nr_updates;	 /* that found something new */
-	bool is_intact;	 /* the file still has all that its process wrote, and nothing of another's
-			  */
+	bool is_intact;	 /* it has all that its process wrote, and nothing else */
 	bool is_lost;	 /* it has become another process's */
 
 	/* Of a dump. Its loads are passed on to the index, so it has none. */
@@ -42,8 +41,8 @@ struct jit_source {
 	struct u64map recent_by_number;
 	size_t nr_numbered;
 
-	u64 looked_round, looked_at; /* as in struct jit_clock_state */
-	u64 grew_at;		     /* the same, of the first look that found it at its size */
+	u64 looked_round, looked_at; /* the clock's ->round and ->now at the last look */
+	u64 grew_at;		     /* ->now of the first look that found it at its size */
 	u64 rewritten_round;	     /* in which a rewrite was first seen; or 0 */
 	u64 trimmed;		     /* ->indexed at the last trim */
 };

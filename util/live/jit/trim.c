@@ -28,8 +28,7 @@ static void keepers__add_code(keepers *list, const struct jit_source *source, co
 	}
 }
 
-/* Followers know the file by its first bytes, so all up to the end of their record or line stays.
- */
+/* Followers know the file by its first bytes, so the record or the line that has them stays. */
 static void keepers__add_head(keepers *list, struct jit_source *source)
 {
 	struct buf text = { 0 };
@@ -73,7 +72,7 @@ static int jit_source__skip_stretch(const struct jit_source *source, int fd, u64
 	struct buf cover = { 0 };
 	int ret = 0;
 
-	/* The line before has no newline yet, and the one at the end stays. */
+	/* The stretch begins at the newline of the line that stays, and ends with another. */
 	if (!source->is_dump)
 		return hollow_out(fd, start, end - 1, (struct span){ (const u8 *)"\n#", 2 });
 	for (u64 size; !ret && start < end; start += size) {

@@ -101,7 +101,7 @@ static struct span unwind_stage__process(struct stage *stage, struct span record
 	return (struct span){ 0 };
 }
 
-/* The stages that follow take what comes before their own turn for the description. */
+/* Later stages know the description by its coming before their own turn, so it cannot wait. */
 static void unwind_stage__describe(struct stage *stage)
 {
 	unwind_stage__release(to_unwind_stage(stage), NULL);
