@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Following jitdumps and perf maps as they grow. Each case plays the runtime itself. */
 #include <fcntl.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "live/jit/trim.h"
 #include "live/live.h"
+#include "record/jit-leftovers.h"
 #include "tests/synth.h"
 
 #define CODE	  0x100000
@@ -515,6 +517,36 @@ static void test_holes(void)
 	}
 }
 
+static void add_leftover(struct jit_leftovers *leftovers, pid_t pid)
+{
+	__autofree char *side_file = xasprintf("many/isolate-0x7f00-%d-v8.log", pid);
+	__autofree char *path = xasprintf("many/jit-%d.dump", pid);
+	struct jit_source dump = { .is_dump = true, .file.path = path }, *dumps = &dump;
+
+	close(creat(side_file, 0600));
+	close(creat(path, 0600));
+	CHECK(!stat(path, &dump.file.st));
+	jit_leftovers__add(
+		leftovers,
+		&(struct jit_process){ .pid = pid, .inner_pid = pid, .dumps = { &dumps, 1, 1 } });
+}
+
+/* The time that it takes to make the files is the yardstick. */
+static void test_many_leftovers(void)
+{
+	struct jit_leftovers leftovers = { 0 };
+	clock_t start = clock(), made;
+
+	CHECK(!mkdir("many", 0700));
+	for (pid_t pid = 1 << 22; pid < (1 << 22) + 4000; pid++)
+		add_leftover(&leftovers, pid);
+	made = clock();
+	jit_leftovers__remove(&leftovers, NULL, 0);
+	CHECK(clock() - made < 5 * (made - start) + CLOCKS_PER_SEC / 2);
+	CHECK(!rmdir("many"));
+	jit_leftovers__exit(&leftovers);
+}
+
 DEFINE_SUITE("Following JIT files", { "the code index finds what a search does", test_code_index },
 	     { "a dump that grows at random", test_growing_dump },
 	     { "a map that grows at random", test_growing_map },
@@ -522,4 +554,5 @@ DEFINE_SUITE("Following JIT files", { "the code index finds what a search does",
 	     { "what a parent lists after a fork", test_lines_after_a_fork },
 	     { "a dump that is emptied and appended to", test_emptied_dump },
 	     { "trimming spares the head of a map", test_trim_spares_the_head },
-	     { "holes are not read", test_holes });
+	     { "holes are not read", test_holes },
+	     { "many leftovers go in linear time", test_many_leftovers });

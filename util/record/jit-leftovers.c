@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/str.h"
+#include "base/strpool.h"
 #include "format/jit-marker.h"
 #include "live/jit/find-files.h"
 
@@ -55,31 +56,90 @@ static bool leftover__comes_with(const struct leftover *file, const char *name)
 	return jitdump_path__pid(name, strlen(name)) == file->inner_pid;
 }
 
-/* Only a name that still leads to the very file is removed. */
-static void leftover__remove(const struct leftover *file)
+static char *leftover__dir(const struct leftover *file)
 {
+	return xstrndup(file->path, max(str__basename(file->path) - file->path - 1, 1));
+}
+
+/* Only a name that still leads to the very file is removed. Returns whether it was. */
+static bool leftover__remove(const struct leftover *file)
+{
+	__autofree char *parent = leftover__dir(file);
 	const char *name = str__basename(file->path);
-	__autofree char *parent = xstrndup(file->path, max(name - file->path - 1, 1));
-	DIR *dir = opendir(parent);
+	int dir = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	bool is_removed;
+	struct stat st;
+
+	if (dir < 0)
+		return false;
+	is_removed = !fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) &&
+		     stat__same_file(&st, &file->st) && !unlinkat(dir, name, 0);
+	close(dir);
+	return is_removed;
+}
+
+/* Removed files that may have others beside them, so that each directory is listed only once. */
+struct removed_files {
+	VEC(struct leftover) files;
+	struct strpool dirs;
+	struct u64map by_dir_and_pid;
+};
+
+/* Takes over @file. */
+static void removed_files__add(struct removed_files *removed, const struct leftover *file)
+{
+	__autofree char *parent = leftover__dir(file);
+	u32 dir = strpool__intern(&removed->dirs, parent, strlen(parent));
+
+	*u64map__slot(&removed->by_dir_and_pid, id_pair(dir, file->inner_pid)) = removed->files.nr;
+	vec__push(&removed->files, *file);
+}
+
+/* Returns the file that @name came with, whose pid is one of the numbers in it; or NULL. */
+static const struct leftover *removed_files__find(const struct removed_files *removed, u32 dir,
+						  const char *name)
+{
+	for (char *rest = (char *)name; (rest = strpbrk(rest, "0123456789"));) {
+		u32 index = u64map__get(&removed->by_dir_and_pid,
+					id_pair(dir, strtoul(rest, &rest, 10)));
+
+		if (index != NO_ID && leftover__comes_with(&removed->files.items[index], name))
+			return &removed->files.items[index];
+	}
+	return NULL;
+}
+
+static void removed_files__tidy_dir(const struct removed_files *removed, u32 id)
+{
+	const char *path = strpool__str(&removed->dirs, id);
+	DIR *dir = opendir(path);
 	const struct dirent *entry;
 	struct stat st;
 
 	if (!dir)
 		return;
-	if (!fstatat(dirfd(dir), name, &st, AT_SYMLINK_NOFOLLOW) &&
-	    stat__same_file(&st, &file->st) && !unlinkat(dirfd(dir), name, 0) &&
-	    (file->is_dump || file->is_lone_map)) {
-		while ((entry = readdir(dir))) {
-			if (leftover__comes_with(file, entry->d_name) &&
-			    !fstatat(dirfd(dir), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) &&
-			    st.st_uid == file->st.st_uid &&
-			    st.st_mtime + FILE_AGE_SLACK >= file->started)
-				unlinkat(dirfd(dir), entry->d_name, 0);
-		}
-		if (leftovers__has_dir(parent))
-			rmdir(parent);
+	while ((entry = readdir(dir))) {
+		const struct leftover *file = removed_files__find(removed, id, entry->d_name);
+
+		if (file && !fstatat(dirfd(dir), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) &&
+		    st.st_uid == file->st.st_uid && st.st_mtime + FILE_AGE_SLACK >= file->started)
+			unlinkat(dirfd(dir), entry->d_name, 0);
 	}
+	if (leftovers__has_dir(path))
+		rmdir(path);
 	closedir(dir);
+}
+
+/* Removes what came with the files, and frees @removed. */
+static void removed_files__finish(struct removed_files *removed)
+{
+	for (u32 id = 0; id < removed->dirs.strings.nr; id++)
+		removed_files__tidy_dir(removed, id);
+	vec__for_each(file, &removed->files)
+		free(file->path);
+	vec__exit(&removed->files);
+	strpool__exit(&removed->dirs);
+	u64map__exit(&removed->by_dir_and_pid);
 }
 
 static bool ends_by(pid_t pid, u64 deadline)
@@ -102,6 +162,7 @@ static u64 file_key(const struct stat *st)
 void jit_leftovers__remove(struct jit_leftovers *leftovers, const struct jit_processes *followed,
 			   u64 deadline)
 {
+	struct removed_files removed = { 0 };
 	struct u64map in_use = { 0 };
 	size_t kept = 0;
 
@@ -115,9 +176,12 @@ void jit_leftovers__remove(struct jit_leftovers *leftovers, const struct jit_pro
 			leftovers->files.items[kept++] = *file;
 			continue;
 		}
-		leftover__remove(file);
-		free(file->path);
+		if (leftover__remove(file) && (file->is_dump || file->is_lone_map))
+			removed_files__add(&removed, file);
+		else
+			free(file->path);
 	}
+	removed_files__finish(&removed);
 	leftovers->files.nr = kept;
 	leftovers->nr_new = leftovers->size = 0;
 	u64map__exit(&in_use);
