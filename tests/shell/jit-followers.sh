@@ -5,6 +5,8 @@
 . "$(dirname "$0")/lib/common.sh"
 # shellcheck source=lib/runtimes.sh
 . "$TESTS/shell/lib/runtimes.sh"
+# shellcheck source=lib/stepjit.sh
+. "$TESTS/shell/lib/stepjit.sh"
 
 test_a_pipe_waits_for_a_map_that_is_written_at_exit() {
 	need_runtime java
@@ -14,6 +16,15 @@ test_a_pipe_waits_for_a_map_that_is_written_at_exit() {
 	rm -f "/tmp/perf-$(awk 'END { print $1 }' live).map"
 	has said 'printed when the recording ends'
 	at_least "$(count ' Hot\.' live)" $(($(wc -l <live) / 2)) "the number of named samples"
+}
+
+# --jit puts that switch into the environment of every process.
+test_a_pipe_does_not_wait_for_a_worker() {
+	need_stepjit
+	"$PERF" record -q -e cpu-clock:u -F 500 --jit -o - -- ./stepjit dump load:hot fork:1 run:1500 |
+		"$PERF" script -i - >live 2>said
+	lacks said 'printed when the recording ends'
+	has live ' hot\+'
 }
 
 # The recorder is root, and the command only maps a dump that it could neither change nor remove.

@@ -49,6 +49,7 @@ void live__init(struct live *live, struct session *session)
 	dso_pool__init(&live->pool, POOL_SIZE);
 	jit_excerpts__init(&live->excerpts, &live->processes, &session->recording,
 			   session->recording.options.diag, &ops, live);
+	live->excerpts.processes.knows_runtimes = session->recording.stream.following;
 	options.pool = &live->pool;
 	options.live = live->reads_files || session->recording.stream.has_pieces;
 	session__renew_machine(session, &options);

@@ -204,6 +204,7 @@ static void jit_keeper__remove_leftovers(struct jit_keeper *keeper)
 void jit_keeper__begin_slice(struct jit_keeper *keeper, struct slice *slice)
 {
 	keeper->is_pipe = slice->file.pipe;
+	keeper->excerpts.processes.knows_runtimes |= keeper->is_pipe;
 	jit_keeper__remove_leftovers(keeper);
 	member_spool__exit(&keeper->spool);
 	jit_excerpts__start_over(&keeper->excerpts);

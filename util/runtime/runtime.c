@@ -40,14 +40,3 @@ enum runtime runtime__of_file(const char *path)
 	}
 	return NO_RUNTIME;
 }
-
-bool runtime__asks_for_map_at_exit(struct span text)
-{
-	for_each_runtime(runtime) {
-		const char *word = runtimes[runtime]->files.map_at_exit;
-
-		if (word && text.size && memmem(text.data, text.size, word, strlen(word)))
-			return true;
-	}
-	return false;
-}

@@ -71,7 +71,5 @@ RUNTIME_TABLE(RUNTIME_DECLARATION)
 const struct runtime_ops *runtime__ops(enum runtime runtime);
 /* Returns the runtime whose program or library is at @path, or NO_RUNTIME. */
 enum runtime runtime__of_file(const char *path);
-/* Returns whether @text, a command line or an environment, has any runtime's ->map_at_exit. */
-bool runtime__asks_for_map_at_exit(struct span text);
 
 #endif

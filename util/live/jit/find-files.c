@@ -18,6 +18,23 @@ static void jit_processes__find_root(struct jit_processes *processes, struct jit
 	process->root = root;
 }
 
+static bool jit_process__maps_at_exit(const struct jit_process *process)
+{
+	const char *word = process->runtime == NO_RUNTIME ?
+				   NULL :
+				   runtime__ops(process->runtime)->files.map_at_exit;
+	bool is_found = false;
+
+	for (const char *const *name = STR_LIST("cmdline", "environ"); word && *name; name++) {
+		struct buf text = { 0 };
+
+		process__read(process->pid, *name, &text);
+		is_found |= !!memmem(text.data, text.len, word, strlen(word));
+		buf__exit(&text);
+	}
+	return is_found;
+}
+
 void jit_processes__identify(struct jit_processes *processes, struct jit_process *process)
 {
 	const struct jit_process *parent = process->parent;
@@ -35,10 +52,7 @@ void jit_processes__identify(struct jit_processes *processes, struct jit_process
 	jit_processes__find_root(processes, process);
 	process__arguments(process->pid, &text, &args);
 	process->wanted = parent && !text.len ? parent->wanted : wanted_files__of(args.items);
-	process->maps_at_exit = runtime__asks_for_map_at_exit(buf__span(&text));
-	text.len = 0;
-	process__read(process->pid, "environ", &text);
-	process->maps_at_exit |= runtime__asks_for_map_at_exit(buf__span(&text));
+	process->maps_at_exit = !parent && jit_process__maps_at_exit(process);
 	vec__exit(&args);
 	buf__exit(&text);
 }
