@@ -43,4 +43,21 @@ test_the_dump_of_another_user_stays() {
 	has jit-4200042.dump precious
 }
 
+test_a_chosen_pid_gets_no_secret_map() {
+	need_stepjit
+	need setpriv
+	[ "$(id -u)" = 0 ] || skip "only root can record another user"
+	unshare -pf --mount-proc sh -c 'echo 500 >/proc/sys/kernel/ns_last_pid' 2>/dev/null ||
+		skip "cannot choose a pid in a namespace"
+	[ ! -e /tmp/perf-30701.map ] || fail "/tmp/perf-30701.map is in the way"
+	at_exit rm -f /tmp/perf-30701.map
+	(umask 077 && echo '0 7fffffffffff the_secret' >/tmp/perf-30701.map)
+	# The setting is the new namespace's own.
+	"$PERF" record -q -e cpu-clock:u -- unshare -pf --mount-proc sh -c 'echo 30700 >/proc/sys/kernel/ns_last_pid
+		setpriv --reuid 65534 --regid 65534 --clear-groups /proc/self/fd/9 load:hot run:300; true' 9<stepjit
+	"$PERF" script -F comm >names 2>said
+	has names '^ *9'
+	lacks perf.data the_secret
+}
+
 run_test "$@"

@@ -140,7 +140,12 @@ static bool jit_process__could_write(struct jit_process *process, const struct s
 	if (st->st_uid != process->uid && !process->has_ended &&
 	    process__status(process->pid, &status))
 		process->uid = status.uid;
-	return !st->st_uid || st->st_uid == process->uid || st->st_uid == geteuid();
+	if (st->st_uid == process->uid)
+		return true;
+	/* In a namespace of its own it picks its pid, and may pick that in the name of root's map.
+	 */
+	return (!st->st_uid || st->st_uid == geteuid()) &&
+	       (process->inner_pid == process->pid || st->st_mode & S_IROTH);
 }
 
 /* Returns whether the map of @process is in the directory that is @dir_len bytes of @dir. */

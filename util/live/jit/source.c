@@ -43,6 +43,9 @@ void jit_source__delete(struct jit_source *source)
 static void jit_source__start_over(struct jit_source *source)
 {
 	jit_source__drop_index(source);
+	if (source->is_damaged)
+		source->header.len = 0;
+	source->is_damaged = false;
 	source->is_intact = !source->is_dump;
 	source->rewritten_round = source->looked_round = 0;
 	source->nr_rewrites++;
