@@ -17,8 +17,8 @@ slices() {
 	"$PERF" bench --time -- "$1" record -e cpu-clock:u -c 250000 --call-graph dwarf,1400 -m 32 -k mono \
 		--switch-output=1s -o "$2.data" -p $workload -- sleep 10 2>"$2.log" >"$2.time"
 	for slice in "$2".data.2*; do
-		"$PERF" report --stdio -q -g none -i "$slice" -s pid 2>&1 | sed -n 's/.*lost \([0-9]*\) records.*/\1/p'
-	done | awk '{ lost += $1 } END { print lost + 0 }' >"$2.lost"
+		"$PERF" script -G -F time --show-lost-events -i "$slice" 2>/dev/null
+	done | awk '/PERF_RECORD_LOST lost/ { lost += $NF } END { print lost + 0 }' >"$2.lost"
 	printf '    %-24s %6d samples lost %6d MB of memory %6d kB a slice\n' "$2" "$(cat "$2.lost")" \
 		$(($(cut -d ' ' -f 2 "$2.time") >> 10)) "$(find . -name "$2.data.2*" -printf '%k\n' | sort -n | tail -n 1)"
 }
