@@ -182,7 +182,7 @@ test_two_processes_with_one_pid() {
 				done' $file >pipe
 			rm -f jit-30501.dump /tmp/perf-30501.map
 			"$PERF" script -i $output -G -F pid,ip,sym | awk '$3 ~ /^(first|second)$/ { print $1, $3 }' | uniq >names
-			equal "$(echo $(<names))" "30501 first 30501 second" "the names in a $output, from a $file"
+			equal "$(paste -s -d ' ' names)" "30501 first 30501 second" "the names in a $output, from a $file"
 		done
 	done
 }

@@ -80,7 +80,9 @@ void pieces__add(struct pieces *pieces, const struct piece *piece, struct bundle
 
 static struct span pieced_member__part(const struct pieced_member *member, size_t start, size_t end)
 {
-	return (struct span){ end ? (const u8 *)member->bytes.data + start : NULL, end - start };
+	if (start >= end)
+		return (struct span){ 0 };
+	return (struct span){ (const u8 *)member->bytes.data + start, end - start };
 }
 
 void pieces__drop_old(struct pieces *pieces, struct bundle *bundle)

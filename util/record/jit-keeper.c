@@ -150,7 +150,8 @@ static void jit_keeper__close_members(struct jit_keeper *keeper, const struct ji
 		__autofree char *mark = xasprintf(GROWING_MEMBER_FORMAT, name);
 
 		jit_process__update_source(process, source, &keeper->excerpts.processes.clock);
-		diag__debug(keeper->ctx->diag, "%s: %zu functions are indexed, of %" PRIu64 " bytes",
+		diag__debug(keeper->ctx->diag,
+			    "%s: %zu functions are indexed, of %" PRIu64 " bytes",
 			    source->file.path, source->index.settled.nr + source->index.recent.nr,
 			    source->indexed);
 		jit_keeper__copy_whole(keeper, process, source);
