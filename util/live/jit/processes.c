@@ -17,43 +17,6 @@
 /* A file's time can be a tick of the kernel's early. */
 #define FILE_TIME_SLACK_NS (10 * NSEC_PER_MSEC)
 
-bool range_set__has(const range_set *set, u64 address)
-{
-	size_t after = vec__count_at_most(set, start, address);
-
-	return after && address < set->items[after - 1].end;
-}
-
-bool range_set__overlaps(const range_set *set, struct range range)
-{
-	size_t after = vec__count_at_most(set, start, range.end - 1);
-
-	return after && range.start < set->items[after - 1].end;
-}
-
-void range_set__add(range_set *set, struct range range)
-{
-	size_t first = vec__count_at_most(set, start, range.start);
-	size_t end = vec__count_at_most(set, start, range.end);
-
-	if (range.end <= range.start)
-		return;
-	if (first && set->items[first - 1].end >= range.start)
-		range.start = set->items[--first].start;
-	if (end > first)
-		range.end = max(range.end, set->items[end - 1].end);
-	vec__reserve(set, 1);
-	memmove(set->items + first + 1, set->items + end, (set->nr - end) * sizeof(range));
-	set->items[first] = range;
-	set->nr = set->nr + 1 - (end - first);
-}
-
-static void range_set__copy(range_set *set, const range_set *from)
-{
-	vec__for_each(range, from)
-		vec__push(set, *range);
-}
-
 static void jit_process__add_executable(struct jit_process *process, u64 start, u64 end)
 {
 	range_set__add(&process->executable,
@@ -80,10 +43,8 @@ static bool jit_process__read_executable(struct jit_process *process)
 
 static bool jit_process__can_run(const struct jit_process *process, const struct code *code)
 {
-	size_t after =
-		vec__count_at_most(&process->executable, start, code->start + code->length - 1);
-
-	return after && code->start < process->executable.items[after - 1].end;
+	return range_set__overlaps(&process->executable,
+				   (struct range){ code->start, code->start + code->length });
 }
 
 void jit_process__forget_bytecode(struct jit_process *process)

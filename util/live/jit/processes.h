@@ -7,17 +7,10 @@
 #ifndef LIVEPERF_LIVE_JIT_PROCESSES_H
 #define LIVEPERF_LIVE_JIT_PROCESSES_H
 
-#include "base/timeline.h"
+#include "base/range-set.h"
 #include "format/recording.h"
 #include "live/jit/source.h"
 #include "runtime/leftovers.h"
-
-/* Ascending, and apart from each other. */
-typedef VEC(struct range) range_set;
-
-bool range_set__has(const range_set *set, u64 address);
-bool range_set__overlaps(const range_set *set, struct range range);
-void range_set__add(range_set *set, struct range range);
 
 struct jit_process {
 	pid_t pid;

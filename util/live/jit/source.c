@@ -333,3 +333,15 @@ bool jit_source__copy(struct jit_source *source, const struct code *code, struct
 	out->len = start;
 	return false;
 }
+
+/* V8 holds megabytes back, and may have stopped at the end of a record. */
+struct jitdump_status jit_source__status(const struct jit_source *source, bool is_running)
+{
+	u64 size = source->file.st.st_size;
+
+	return (struct jitdump_status){
+		.time = source->progress,
+		.size = size,
+		.lags = source->indexed < size || (is_running && source->dump.is_v8),
+	};
+}

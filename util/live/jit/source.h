@@ -62,6 +62,8 @@ void jit_source__update(struct jit_source *source, const struct jit_clock_state 
 			u64 owned_until, bool is_finished);
 /* Appends the records or the line of a function to @out, unless the file no longer has them. */
 bool jit_source__copy(struct jit_source *source, const struct code *code, struct buf *out);
+/* Returns what an excerpt of a dump has to say about it. */
+struct jitdump_status jit_source__status(const struct jit_source *source, bool is_running);
 /* Returns the size of the dump's record at @offset, or 0 unless it is of @type. */
 u64 jit_source__record_size(struct jit_source *source, u64 offset, u32 type);
 
