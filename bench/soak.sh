@@ -10,7 +10,7 @@ length=$(scaled 1200)
 # Growth is from the tenth of the run that begins here to the last tenth.
 settled=$((length / 10))
 
-# Node.js that never stops compiling, a pre-fork server, and 84 short processes a second, of which
+# Node.js that never stops compiling, a pre-fork server, and 85 short processes a second, of which
 # 4 have JIT code.
 cat >workload <<-END
 	echo \$\$ >workload.pid
@@ -20,7 +20,7 @@ cat >workload <<-END
 	echo \$! >node.pid
 	for second in \$(seq $length); do
 		sleep 1 &
-		for i in \$(seq 79); do /bin/true; done
+		for i in \$(seq 81); do /bin/true; done
 		for i in 1 2 3 4; do ./stepjit dump map load:brief run:2; done
 		wait \$!
 		echo \$second >second
@@ -64,7 +64,7 @@ while [ ! -e stop ]; do
 done >figures 2>/dev/null || true
 wait
 
-heading "$length s, $(awk '{ print $2 }' node.log) functions, $(($(cat second) * 84)) short processes, a dump of $(($(stat -c %s whole.dump) >> 20)) MB"
+heading "$length s, $(awk '{ print $2 }' node.log) functions, $(($(cat second) * 85)) short processes, a dump of $(($(stat -c %s whole.dump) >> 20)) MB"
 sort -s -k 2,3 figures | awk -v from=$settled -v span=$settled -v end="$length" '
 	function report() {
 		if (!early_n || !late_n)

@@ -280,4 +280,27 @@ test_top_names_code_at_every_refresh() {
 	lacks shown '^ *[0-9.]*%.* 0x[0-9a-f]*$'
 }
 
+# As another recorder does that frees the space of replaced code.
+test_top_keeps_the_names_that_their_file_has_lost() {
+	need_stepjit
+	./stepjit dump load:early touch:ready until:go truncate touch:emptied wait:stop &
+	eventually test -e ready
+	"$PERF" top -e cpu-clock:u -p $! --window 600 -d 0.1 -E 1 >shown &
+	eventually has shown early
+	touch go
+	eventually test -e emptied
+	local refreshes
+	refreshes=$(count PerfTop shown)
+	eventually has_refreshes $((refreshes + 4))
+	kill $!
+	touch stop
+	wait
+	matching '^ *[0-9.]*%' shown | sed -n '$p' >last
+	has last early
+}
+
+has_refreshes() {
+	[ "$(count PerfTop shown)" -ge "$1" ]
+}
+
 run_test "$@"

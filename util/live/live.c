@@ -14,6 +14,12 @@
 #define BATCHES_PER_MARK  2
 #define MAX_PIPE_DELAY_NS (5 * NSEC_PER_SEC)
 
+/* The pieces between two marks, which the samples up to the time ->end need. */
+struct old_pieces {
+	struct buf records;
+	u64 end;
+};
+
 static struct recording *live__recording(const struct live *live)
 {
 	return &live->session->recording;
@@ -62,6 +68,9 @@ void live__exit(struct live *live)
 	census__exit(&live->census);
 	dso_pool__exit(&live->pool);
 	buf__exit(&live->pieces);
+	vec__for_each(old, &live->old_pieces)
+		buf__exit(&old->records);
+	vec__exit(&live->old_pieces);
 }
 
 static void live__note_record(struct live *live, const struct record *record, u64 time)
@@ -87,29 +96,39 @@ static void live__note_needs(struct live *live)
 	}
 }
 
-/* Gives the session the excerpts that the records which it has now need. */
-static void live__name_jit_code(struct live *live, enum jit_round kind)
+static void live__hand_over(struct live *live, const struct buf *pieces)
 {
 	struct recording *recording = live__recording(live);
 	struct record record;
 	struct piece piece;
 
+	for (struct span rest = buf__span(pieces); records__next(&rest, &record);) {
+		if (piece__decode(&record, &piece))
+			pieces__add(&recording->pieces, &piece, &recording->bundle);
+	}
+}
+
+static u64 horizon_before(u64 time)
+{
+	return time - min(time, STRAGGLER_GRACE_NS);
+}
+
+/* Gives the session the excerpts that the records which it has now need. */
+static void live__name_jit_code(struct live *live, enum jit_round kind)
+{
 	if (!live->reads_files)
 		return;
 	live__note_needs(live);
 	jit_excerpts__do_round(&live->excerpts, kind, live->now, live->horizon);
 	jit_excerpts__mark_when_due(&live->excerpts, &live->pieces);
-	for (struct span rest = buf__span(&live->pieces); records__next(&rest, &record);) {
-		if (piece__decode(&record, &piece))
-			pieces__add(&recording->pieces, &piece, &recording->bundle);
-	}
+	live__hand_over(live, &live->pieces);
 	buf__exit(&live->pieces);
 }
 
 static void live__forget(struct live *live, u64 oldest)
 {
-	live->horizon = oldest - min(oldest, STRAGGLER_GRACE_NS);
-	census__forget(&live->census, live->horizon);
+	live->horizon = horizon_before(live->now);
+	census__forget(&live->census, horizon_before(oldest));
 	processes__forget(&live->processes, live->horizon);
 	processes__release_roots(&live->processes);
 }
@@ -239,10 +258,13 @@ int live__follow_pipe(struct live *live, bool wants_names, struct error *err)
 
 void live__note(struct live *live, struct span records)
 {
+	const struct recording *recording = live__recording(live);
 	struct record record;
 
-	while (records__next(&records, &record))
-		live__note_record(live, &record, recording__key_of(live__recording(live), &record));
+	while (records__next(&records, &record)) {
+		live__note_record(live, &record, recording__key_of(recording, &record));
+		jit_processes__note_needs(&live->excerpts.processes, recording, &record);
+	}
 }
 
 void live__retire(struct live *live, struct span records)
@@ -253,11 +275,25 @@ void live__retire(struct live *live, struct span records)
 		census__note(&live->census, live__recording(live), &record);
 }
 
+/* Functions are read as soon as they are sampled, since their file may not have them for long. */
 void live__tend(struct live *live, u64 oldest)
 {
+	struct old_pieces *old;
+	size_t size;
+
 	live__forget(live, oldest);
 	jit_excerpts__do_round(&live->excerpts, JIT_ROUND_USUAL, live->now, live->horizon);
-	buf__exit(&live->pieces);
+	size = live->pieces.len;
+	jit_excerpts__mark_when_due(&live->excerpts, &live->pieces);
+	if (live->pieces.len > size) {
+		vec__push(&live->old_pieces, (struct old_pieces){ live->pieces, live->now });
+		live->pieces = (struct buf){ 0 };
+	}
+	old = live->old_pieces.items;
+	if (live->old_pieces.nr && old->end <= oldest) {
+		buf__exit(&old->records);
+		memmove(old, old + 1, --live->old_pieces.nr * sizeof(*old));
+	}
 }
 
 int live__look_back(struct live *live, struct span records, struct error *err)
@@ -272,9 +308,10 @@ int live__look_back(struct live *live, struct span records, struct error *err)
 		ret = recording__set_batch(recording, records, err);
 	if (ret)
 		return ret;
-	jit_excerpts__start_over(&live->excerpts);
-	live__name_jit_code(live, JIT_ROUND_THOROUGH);
-	jit_excerpts__start_over(&live->excerpts);
+	jit_excerpts__do_round(&live->excerpts, JIT_ROUND_THOROUGH, live->now, live->horizon);
+	vec__for_each(old, &live->old_pieces)
+		live__hand_over(live, &old->records);
+	live__hand_over(live, &live->pieces);
 	session__apply_batch(live->session);
 	return 0;
 }

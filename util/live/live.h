@@ -27,10 +27,11 @@ struct live {
 	bool reads_files; /* it makes the excerpts, with the next two */
 	struct processes processes;
 	struct jit_excerpts excerpts;
-	struct buf pieces; /* from those, on their way to the session */
+	struct buf pieces;		   /* from those, on their way to the session */
+	VEC(struct old_pieces) old_pieces; /* for samples that it will be shown again */
 
 	u64 now;	  /* the time of the latest record */
-	u64 horizon;	  /* no record up to this time will be shown */
+	u64 horizon;	  /* no record up to this time is still to come */
 	u64 fresh_moment; /* of the machine, when it had just been told the census */
 	u64 nr_machines;  /* that have been replaced */
 	u64 renewed_at;	  /* by the monotonic clock */
