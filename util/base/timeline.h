@@ -14,6 +14,12 @@ struct range {
 	u64 start, end;
 };
 
+/* One that would wrap around ends at the last address. */
+static inline struct range range__from(u64 start, u64 size)
+{
+	return (struct range){ start, start + size < start ? UINT64_MAX : start + size };
+}
+
 struct timeline {
 	VEC(struct range) ranges;
 	/* A segment tree over the first ->nr_indexed ranges; the rest are searched one by one. */

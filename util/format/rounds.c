@@ -11,6 +11,11 @@ struct release {
 	u32_vec begun; /* the runs whose time has come and that have records left, ascending */
 };
 
+void records__append(void *buf, struct span records)
+{
+	buf__add(buf, records.data, records.size);
+}
+
 void rounds__exit(struct rounds *rounds)
 {
 	vec__exit(&rounds->runs);

@@ -34,6 +34,9 @@ struct rounds {
 
 typedef void records_reader(void *ctx, struct span records);
 
+/* A reader whose context is the struct buf to append to. */
+void records__append(void *buf, struct span records);
+
 void rounds__exit(struct rounds *rounds);
 /* Borrows whole records, which @layout decodes, until the next release. */
 void rounds__add(struct rounds *rounds, const struct recording *layout, struct span records);

@@ -144,18 +144,13 @@ static bool stream__must_wait_for_names(const struct stream *stream, const struc
 	       !mmap_record__decode(record, &mmap) && mmap_record__may_hold_jit_code(&mmap);
 }
 
-static void add_records(void *buf, struct span records)
-{
-	buf__add(buf, records.data, records.size);
-}
-
 /* No record to come is older than the latest of the round before the one that has just ended. */
 static void stream__take_round(struct stream *stream, const struct recording *recording)
 {
 	rounds__add(
 		&stream->rounds, recording,
 		(struct span){ stream->map.data + stream->taken, stream->walked - stream->taken });
-	rounds__release(&stream->rounds, recording, stream->latest_of_round, add_records,
+	rounds__release(&stream->rounds, recording, stream->latest_of_round, records__append,
 			&stream->batch);
 	stream->latest_of_round = stream->rounds.latest;
 	stream->taken = stream->walked;

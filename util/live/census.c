@@ -210,15 +210,10 @@ static void census__note_comm(struct census *census, const struct comm_record *c
 	memcpy(thread->comm, comm->comm, strnlen(comm->comm, COMM_SIZE - 1));
 }
 
-static struct range range_from(u64 start, u64 size)
-{
-	return (struct range){ start, start + size < start ? UINT64_MAX : start + size };
-}
-
 static void census__note_mmap(struct census *census, const struct record *record,
 			      const struct mmap_record *mmap, u64 time)
 {
-	struct kept_record about = { .covers = range_from(mmap->start, mmap->size), .time = time };
+	struct kept_record about = { .covers = range__from(mmap->start, mmap->size), .time = time };
 	struct counted_process *process;
 
 	if (!record__tells_of_task(record)) {

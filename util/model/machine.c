@@ -79,7 +79,7 @@ void machine__add_mapping(struct machine *machine, u32 index, u64 start, u64 siz
 
 	mapping.moment = machine->now.moment;
 	mapping.time = machine->now.time;
-	space__add(space, start, start + size < start ? UINT64_MAX : start + size, &mapping);
+	space__add(space, start, range__from(start, size).end, &mapping);
 	if (!space->changed)
 		vec__push(&machine->changed_spaces, index);
 	space->changed = true;
@@ -327,15 +327,6 @@ void machine__init(struct machine *machine, const struct recording *recording,
 	machine__init_jits(machine);
 	machine__set_comm(machine, 0, 0,
 			  strpool__intern(&machine->comms, "swapper", strlen("swapper")));
-}
-
-size_t machine__weight(const struct machine *machine)
-{
-	size_t weight = 0;
-
-	vec__for_each(dso, &machine->dsos)
-		weight += dso__weight(*dso);
-	return weight;
 }
 
 void machine__exit(struct machine *machine)

@@ -87,8 +87,6 @@ struct machine {
 void machine__init(struct machine *machine, const struct recording *recording,
 		   struct locator *locator, const struct machine_options *options);
 void machine__exit(struct machine *machine);
-/* Returns roughly how many bytes its dsos hold. It takes time in proportion to their number. */
-size_t machine__weight(const struct machine *machine);
 
 /* Moves on by one moment, whatever the record is. -EINVAL if it is malformed. */
 int machine__apply(struct machine *machine, const struct record *record, u64 time, u64 position);

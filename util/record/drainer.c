@@ -28,11 +28,6 @@ static size_t haul__size(const struct haul *haul)
 	return sizeof(*haul) + haul->records.cap;
 }
 
-static void add_records(void *buf, struct span records)
-{
-	buf__add(buf, records.data, records.size);
-}
-
 static void haul__add_pass(struct haul *haul, struct rings *rings)
 {
 	vec__for_each(ring, &rings->all) {
@@ -41,7 +36,7 @@ static void haul__add_pass(struct haul *haul, struct rings *rings)
 		if (!used)
 			continue;
 		haul->overflowing |= used + RECORD_MAX_SIZE > ring->size;
-		ring__drain(ring, add_records, &haul->records);
+		ring__drain(ring, records__append, &haul->records);
 		vec__push(&haul->ends, haul->records.len);
 	}
 }

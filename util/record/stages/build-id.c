@@ -166,11 +166,10 @@ static void build_id_stage__sample(struct build_id_stage *self, const struct rec
 
 static void build_id_stage__deferred_chain(struct build_id_stage *self, const struct record *record)
 {
-	struct cursor cur = cursor__make(record->data, record->size, false);
+	struct words chain = deferred_record__chain(record);
 
-	cursor__take(&cur, RECORD_HEADER_SIZE + sizeof(u64)); /* and the cookie */
-	for (u64 nr = cursor__u64(&cur); nr-- && !cur.overrun;)
-		build_id_stage__hit(self, cursor__u64(&cur));
+	for (size_t i = 0; i < chain.nr; i++)
+		build_id_stage__hit(self, words__get(chain, i, false));
 }
 
 /* What the slice before knew holds if the file is unchanged, or can no longer be looked at. */
