@@ -11,6 +11,7 @@
 #include "base/str-list.h"
 #include "runtime/jit-name.h"
 
+struct interpreter_ops;
 struct launch;
 
 /* What the guard has to tell about a runtime (runtime/guard/protocol.h). */
@@ -58,6 +59,10 @@ struct runtime_ops {
 	 * the unchanged symbol. New strings go in @arena. The symbol is untrusted.
 	 */
 	bool (*parse_name)(const char *symbol, struct arena *arena, struct jit_name *name);
+
+	/* Reads its frames from outside (runtime/walk/interpreter.h). NULL if that cannot be done.
+	 */
+	const struct interpreter_ops *interpreter;
 
 	struct runtime_files files;
 };
