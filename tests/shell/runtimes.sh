@@ -115,7 +115,6 @@ test_jit_that_is_off_stays_off() {
 	local program='echo json_encode([extension_loaded("Zend OPcache"), opcache_get_status()]);'
 	record --jit -- php -r "$program"
 	equal "$(cat out)" "$(php -r "$program")"
-	has err 'only if its JIT is on'
 }
 
 attach_to() {

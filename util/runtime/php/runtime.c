@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* PHP's JIT writes a jitdump and a perf map when it reads the settings in ini/. */
+/*
+ * PHP's frames are read from outside. Its JIT also writes a jitdump and a perf map when it reads
+ * the settings in ini/.
+ */
 #include "base/paths.h"
 #include "runtime/launch.h"
+#include "runtime/php/interpreter.h"
 
 /* An empty element of the list stands for PHP's own directory, and an empty list for none. */
 static void php__switch_on(struct launch *launch)
@@ -12,22 +16,34 @@ static void php__switch_on(struct launch *launch)
 	if (!dir)
 		launch__leave_out(
 			launch,
-			"nothing is switched on: util/runtime/php/ini is missing from this installation");
+			"its JIT writes no names: util/runtime/php/ini is missing from this installation");
 	else
 		launch__set(launch, "PHP_INI_SCAN_DIR",
 			    arena__printf(&launch->arena, "%s%s%s", old ?: "",
 					  old && !*old ? "" : ":", dir));
-	if (!launch__command_has(launch, "opcache.jit"))
-		launch__leave_out(
-			launch,
-			"functions have names only if its JIT is on, as with -d opcache.enable_cli=1 -d opcache.jit=tracing -d opcache.jit_buffer_size=32M");
 }
 
-/* "TRACE-1$inner$4" (a side trace is "TRACE-2-1-0$inner$5"), "JIT$inner" and "JIT$$stub" */
+/* Returns the colon before the file in "Cart::total:/cart.php", or NULL. */
+static const char *php__file_separator(const char *text)
+{
+	const char *colon = strchr(text, ':');
+
+	while (colon && colon[1] == ':')
+		colon = strchr(colon + 2, ':');
+	return colon;
+}
+
+/* The JIT's are "TRACE-1$inner$4" or "TRACE-2-1-0$inner$5", "JIT$inner" and "JIT$$stub". */
 static bool php__parse_name(const char *symbol, struct arena *arena, struct jit_name *name)
 {
 	const char *rest = str__after(symbol, "TRACE-"), *line = strrchr(symbol, '$');
+	const char *frame = str__after(symbol, PHP_SYMBOL_PREFIX);
 
+	if (frame) {
+		name->name = jit_name__with_file(frame, php__file_separator(frame), arena);
+		name->tier = "interpreted";
+		return true;
+	}
 	if (str__after(symbol, "JIT$$", "jit$$"))
 		return jit_name__mark_stub(name);
 	if (str__after(symbol, "JIT$")) {
@@ -51,8 +67,10 @@ static bool php__asks_for_files(const char *const *args)
 const struct runtime_ops php_runtime = {
 	.name = "PHP",
 	.programs = STR_LIST("php?(-fpm|-cgi)*([0-9.])", "libphp*.so", "opcache.so"),
-	.advice = ADVISE_JIT_OR "php -d opcache.jit_debug=48",
+	.advice =
+		"record it with 'perf record --jit -g', or start it with php -d opcache.jit_debug=48",
 	.switch_on = php__switch_on,
 	.parse_name = php__parse_name,
+	.interpreter = &php_interpreter,
 	.files = { .are_asked_for = php__asks_for_files },
 };
