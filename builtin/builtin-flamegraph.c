@@ -15,7 +15,8 @@
 struct flamegraph_command {
 	struct analysis analysis;
 	struct flamegraph_options options;
-	const char *output, *baseline, *frequency, *call_graph;
+	const char *output, *baseline, *frequency, *call_graph, *pids;
+	bool all_cpus, descendants;
 	struct flame flame;
 	int workload_status;
 };
@@ -40,6 +41,14 @@ static int flamegraph_command__record(struct flamegraph_command *command, const 
 		vec__push(&args, "--call-graph");
 		vec__push(&args, command->call_graph);
 	}
+	if (command->pids) {
+		vec__push(&args, "-p");
+		vec__push(&args, command->pids);
+	}
+	if (command->descendants)
+		vec__push(&args, "--children");
+	if (command->all_cpus)
+		vec__push(&args, "-a");
 	if (command->analysis.quiet)
 		vec__push(&args, "-q");
 	vec__push(&args, "--");
@@ -99,18 +108,19 @@ static int flamegraph_command__run(struct flamegraph_command *command, const cha
 {
 	struct analysis *analysis = &command->analysis;
 	bool still = str__ends(command->output, ".svg");
+	bool records = *workload || command->pids || command->all_cpus;
 	struct buf out = { 0 };
 	int ret = 0;
 
 	if (command->options.width < MIN_WIDTH)
 		return error__set(&analysis->err, -EINVAL, "--width takes at least %d pixels",
 				  MIN_WIDTH);
-	if (!*workload && (command->frequency || command->call_graph))
+	if (!records && (command->frequency || command->call_graph || command->descendants))
 		return error__set(
 			&analysis->err, -EINVAL,
-			"--freq and --call-graph are for recording; give a command after --");
+			"--freq, --call-graph and --descendants are for recording; give -p, or a command after --");
 	analysis->session_options.wants_names = true;
-	if (*workload)
+	if (records)
 		ret = flamegraph_command__record(command, workload);
 	if (!ret && command->baseline) {
 		struct analysis baseline;
@@ -133,7 +143,9 @@ static int flamegraph_command__run(struct flamegraph_command *command, const cha
 
 	flame__finish(&command->flame);
 	command->options.listings = &analysis->listing_options;
-	command->options.title = command->options.title ?: *workload ?: analysis->input;
+	if (!command->options.title)
+		command->options.title =
+			(command->pids || command->all_cpus ? NULL : *workload) ?: analysis->input;
 	if (still)
 		flamegraph__add_svg(&command->flame, &analysis->profile, &command->options, &out);
 	else
@@ -158,9 +170,14 @@ int cmd_flamegraph(int argc, const char **argv)
 		OPT_STRING('e', "event", &command.options.event, "name", "the event to show first"),
 		OPT_BOOL('G', "inverted", &command.options.inverted, "start stacks at the callee"),
 		OPT_INT(0, "width", &command.options.width, "pixels", "of a still picture"),
-		OPT_STRING('F', "freq", &command.frequency, "hz", "with a command, as for record"),
+		OPT_STRING('p', NULL, &command.pids, "pids",
+			   "record these processes, while the command runs or until Ctrl-C"),
+		OPT_BOOL(0, "descendants", &command.descendants,
+			 "with -p, also record the children that they have already"),
+		OPT_BOOL('a', "all-cpus", &command.all_cpus, "record the whole machine"),
+		OPT_STRING('F', "freq", &command.frequency, "hz", "when it records, as for record"),
 		OPT_STRING(0, "call-graph", &command.call_graph, "mode",
-			   "with a command, as for record"),
+			   "when it records, as for record"),
 		OPT_BOOL('q', "quiet", &command.analysis.quiet, "print nothing but errors"),
 		HYBRID_OPTIONS(&command.analysis),
 		FILTER_OPTIONS(&command.analysis, 'd'),

@@ -21,7 +21,7 @@ struct record_command {
 	struct diag diag;
 	struct recorder rec;
 	struct launch launch;
-	bool jit, quiet, dry_run;
+	bool jit, native_only, quiet, dry_run;
 	bool mode_given, dump_size_given; /* by --call-graph */
 };
 
@@ -215,6 +215,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_CALLBACK('g', NULL, command, ARG_NONE, NULL, "record call graphs", parse_g),
 		OPT_CALLBACK(0, "call-graph", command, ARG_REQUIRED, "mode", "fp[,depth][,defer], dwarf[,size] or lbr", parse_call_graph),
 		OPT_BOOL(0, "jit", &command->jit, "have language runtimes name the code that they make"),
+		OPT_BOOL(0, "native-only", &command->native_only, "with --jit, do not read the frames of interpreters"),
 		OPT_BOOL(0, "no-jit-guard", &command->launch.unguarded, "preload nothing to check the switches of --jit in each process"),
 		OPT_BOOL(0, "keep-jit-files", &o->keep_jit_files, "leave the files that --jit makes runtimes write"),
 		OPT_BOOL(0, "unwind-now", &o->unwind_now, "with dwarf, unwind while recording and keep no dumps"),
@@ -336,17 +337,38 @@ static int record(struct recorder *rec, struct error *err)
 	return recorder__finish(rec, err);
 }
 
+/* Returns whether some samples come from the kernel's tracing, which waits for no reader. */
+static bool recorder__traces(const struct recorder *rec)
+{
+	evlist__for_each(event, &rec->events) {
+		if (event->tracepoint)
+			return true;
+	}
+	return rec->options.off_cpu || rec->options.probes.nr;
+}
+
+static void record_command__prepare_jit(struct record_command *command)
+{
+	struct record_options *options = &command->rec.options;
+	bool may_dump_stacks = options->callchain.mode && !command->mode_given;
+
+	command->launch.reads_frames = !command->native_only && !recorder__traces(&command->rec);
+	record_options__launch(options, &command->launch, may_dump_stacks, &command->diag);
+	if (!command->native_only)
+		record_options__read_interpreters(options, &command->host, may_dump_stacks,
+						  &command->diag);
+}
+
 static int record_command__run(struct record_command *command)
 {
 	struct recorder *rec = &command->rec;
 	struct record_options *options = &rec->options;
+	bool asks_to_unwind = options->unwind_now;
 	struct error err;
 
 	if (command->jit)
-		record_options__launch(options, &command->launch,
-				       options->callchain.mode && !command->mode_given,
-				       &command->diag);
-	if (options->unwind_now && !command->dump_size_given)
+		record_command__prepare_jit(command);
+	if (asks_to_unwind && !command->dump_size_given)
 		options->callchain.stack_size = MAX_STACK_DUMP;
 	if (options->probe_options.interval_ms <= 0 || options->probe_options.timeout_ms <= 0)
 		return builtin__fail(

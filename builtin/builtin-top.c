@@ -30,7 +30,7 @@ struct top {
 	struct window window;
 	double delay, length;
 	int entries, iterations;
-	bool stdio, tui, zero, chains, hide_kernel, hide_user;
+	bool stdio, tui, zero, chains, hide_kernel, hide_user, native_only;
 	const char *call_graph;
 	u64 next_refresh;
 	int ret;
@@ -227,6 +227,11 @@ static int top__configure(struct top *top)
 	options->all_user = top->hide_kernel;
 	options->all_kernel = top->hide_user;
 	options->sample_cpu = true;
+	if (!top->native_only)
+		record_options__read_interpreters(options, &top->host,
+						  !top->call_graph &&
+							  options->callchain.mode == CALLCHAIN_FP,
+						  &top->analysis.diag);
 	options->unwind_now = options->callchain.mode == CALLCHAIN_DWARF;
 	ret = recorder__prepare(&top->rec, err);
 	if (ret)
@@ -292,6 +297,8 @@ int cmd_top(int argc, const char **argv)
 		OPT_BOOL(0, "no-bpf-event", &record->no_bpf_event, "do not name BPF programs"),
 		OPT_BOOL('g', NULL, &top.chains, "show call graphs"),
 		OPT_STRING(0, "call-graph", &top.call_graph, "mode", "fp, dwarf[,size] or lbr"),
+		OPT_BOOL(0, "native-only", &top.native_only,
+			 "do not read the frames of interpreters"),
 		OPT_BOOL('K', "hide_kernel_symbols", &top.hide_kernel, "sample user space only"),
 		OPT_BOOL('U', "hide_user_symbols", &top.hide_user, "sample the kernel only"),
 		OPT_DOUBLE('d', "delay", &top.delay, "seconds", "between refreshes; 2 by default"),

@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <stdatomic.h>
 
+#include "base/clock.h"
+
 #define SPINS_BEFORE_SLEEP 200
 
 unsigned int parallel__workers(void)
@@ -141,4 +143,17 @@ int parallel__write(unsigned int workers, size_t nr,
 	for (size_t i = 0; i < MAX_WORKERS; i++)
 		buf__exit(&ordered.workers[i].out);
 	return ordered.ret;
+}
+
+bool task__wait_at_most(struct task *task, u64 ns)
+{
+	u64 end = clock__wall_ns() + ns;
+	const struct timespec deadline = { (time_t)(end / NSEC_PER_SEC),
+					   (long)(end % NSEC_PER_SEC) };
+	bool has_ended = !task->running || !pthread_timedjoin_np(task->thread, NULL, &deadline);
+
+	if (!has_ended)
+		pthread_detach(task->thread);
+	task->running = false;
+	return has_ended;
 }

@@ -39,5 +39,7 @@ void task__start(struct task *task, void (*fn)(void *ctx), void *ctx);
 /* For a function that the caller cannot run in its place. Returns 0 or a negative errno. */
 int task__start_thread(struct task *task, void (*fn)(void *ctx), void *ctx);
 void task__wait(struct task *task);
+/* Returns false if it still runs after @ns, and then leaves it to itself. */
+bool task__wait_at_most(struct task *task, u64 ns);
 
 #endif

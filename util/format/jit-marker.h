@@ -27,6 +27,14 @@
 #define GUARD_REPORT_NAME "liveperf-guard-"
 #define GUARD_REPORT_PATH "/memfd:" GUARD_REPORT_NAME
 
+/*
+ * The recorder's own dumps (record/interpreted/frame-dump.h) are memfds with this name. Their
+ * markers have a path that leads nowhere, in a form that upstream's inject does not try to open.
+ */
+#define FRAME_DUMP_NAME	  "liveperf-frames"
+#define FRAME_DUMP_DIR	  "/[interpreted]/"
+#define FRAME_DUMP_FORMAT FRAME_DUMP_DIR "jit-%u-%d-frames"
+
 /* What mkstemp() puts in a name. */
 #define RANDOM_LENGTH	  6
 #define RANDOM_CHARACTERS "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"

@@ -53,3 +53,64 @@ void jitdump__encode_skip(const struct jitdump *dump, u32 size, struct buf *out)
 {
 	add_prefix(dump, JIT_SKIPPED, size, 0, out);
 }
+
+void jitdump__encode_header(u32 machine, u32 pid, u64 time, struct buf *out)
+{
+	buf__u32(out, JITDUMP_MAGIC);
+	buf__u32(out, JITDUMP_VERSION);
+	buf__u32(out, JITDUMP_HEADER_SIZE);
+	buf__u32(out, machine);
+	buf__u32(out, 0);
+	buf__u32(out, pid);
+	buf__u64(out, time);
+	buf__u64(out, 0); /* the flags */
+}
+
+static size_t begin_record(u32 type, u64 time, struct buf *out)
+{
+	size_t start = out->len;
+
+	add_prefix(&(struct jitdump){ 0 }, type, 0, time, out);
+	return start;
+}
+
+static void end_record(size_t start, struct buf *out)
+{
+	memcpy(out->data + start + sizeof(u32), &(u32){ out->len - start }, sizeof(u32));
+}
+
+static void add_lines(const struct jit_load *load, const jit_line_vec *lines, struct buf *out)
+{
+	size_t start = begin_record(JIT_CODE_DEBUG_INFO, load->time, out);
+
+	buf__u64(out, load->addr);
+	buf__u64(out, lines->nr);
+	vec__for_each(line, lines) {
+		bool is_same = line > lines->items && line->file == line[-1].file;
+		const char *file = is_same ? JITDUMP_SAME_FILE : line->file;
+
+		buf__u64(out, load->addr + line->offset);
+		buf__u32(out, line->line);
+		buf__u32(out, line->discriminator);
+		buf__add(out, file, strlen(file) + 1);
+	}
+	end_record(start, out);
+}
+
+void jitdump__encode_function(const struct jit_load *load, u64 index, const char *name,
+			      const jit_line_vec *lines, struct buf *out)
+{
+	size_t start;
+
+	if (lines->nr)
+		add_lines(load, lines, out);
+	start = begin_record(JIT_CODE_LOAD, load->time, out);
+	buf__u32(out, load->pid);
+	buf__u32(out, load->pid); /* as the tid */
+	buf__u64(out, load->addr);
+	buf__u64(out, load->addr);
+	buf__u64(out, load->size);
+	buf__u64(out, index);
+	buf__add(out, name, strlen(name) + 1);
+	end_record(start, out);
+}

@@ -8,7 +8,6 @@
 
 #define ENTRY_FIXED_SIZE 16
 #define JUNK_SIZE	 32
-#define SAME_FILE	 "\xff"
 #define DW_EH_PE_udata8	 0x04
 #define DW_EH_PE_sdata8	 0x0c
 
@@ -161,7 +160,7 @@ void jitdump__lines(const struct jitdump *dump, const struct jit_load *load, u32
 					    arena);
 		else
 			name = cursor__str(&cur);
-		if (name && strcmp(name, SAME_FILE) && strcmp(name, file))
+		if (name && strcmp(name, JITDUMP_SAME_FILE) && strcmp(name, file))
 			file = arena__strdup(arena, name);
 		line.file = file;
 		if (cur.overrun || line.offset >= load->size)

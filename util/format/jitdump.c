@@ -9,14 +9,12 @@
 #include "base/str.h"
 #include "format/jit-marker.h"
 
-#define JITDUMP_MAGIC	 0x4a695444
-#define FILE_HEADER_SIZE 40
-#define LOAD_FIXED_SIZE	 40
-#define V8_PAD		 0xdeadbeef
-#define RELEASE_STEP	 (2 << 20)
-#define PREFETCH_BYTES	 2048
-#define MAX_NAME_SIZE	 (1 << 20)
-#define MAX_RECORD_TYPE	 0xffff
+#define LOAD_FIXED_SIZE 40
+#define V8_PAD		0xdeadbeef
+#define RELEASE_STEP	(2 << 20)
+#define PREFETCH_BYTES	2048
+#define MAX_NAME_SIZE	(1 << 20)
+#define MAX_RECORD_TYPE 0xffff
 
 /* A line table whose function has not come after this many others never will. */
 #define MAX_PENDING_IN_WINDOWS (1 << 18)
@@ -79,7 +77,7 @@ static int jitdump__parse_header(struct jitdump *dump, struct error *err)
 
 	if (!dump->bytes.size)
 		return error__set(err, -ENODATA, "it is empty");
-	if (dump->bytes.size < FILE_HEADER_SIZE)
+	if (dump->bytes.size < JITDUMP_HEADER_SIZE)
 		return error__set(err, -ENODATA, "it ends inside its header, after %zu bytes",
 				  dump->bytes.size);
 	if (magic != JITDUMP_MAGIC && magic != __builtin_bswap32(JITDUMP_MAGIC))
@@ -92,7 +90,7 @@ static int jitdump__parse_header(struct jitdump *dump, struct error *err)
 	dump->pid = cursor__u32(&cur);
 	cursor__u64(&cur);
 	dump->flags = cursor__u64(&cur);
-	if (size < FILE_HEADER_SIZE || size > dump->bytes.size)
+	if (size < JITDUMP_HEADER_SIZE || size > dump->bytes.size)
 		return error__set(err, -EINVAL, "its header's total_size is %u", size);
 	dump->parsed = dump->header_size = size;
 	return 0;

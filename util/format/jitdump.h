@@ -13,8 +13,12 @@
 #include "base/sort.h"
 #include "base/vec.h"
 
-#define JITDUMP_VERSION	 1
-#define JITDUMP_FLAG_TSC 1
+#define JITDUMP_MAGIC	    0x4a695444
+#define JITDUMP_HEADER_SIZE 40
+/* In a line table, this name stands for the file of the entry before. */
+#define JITDUMP_SAME_FILE "\xff"
+#define JITDUMP_VERSION	  1
+#define JITDUMP_FLAG_TSC  1
 /* Each record starts with its type, its size and a time. */
 #define JITDUMP_PREFIX_SIZE 16
 
@@ -160,6 +164,11 @@ void jitdump__encode_move(const struct jitdump *dump, const struct jit_function 
 void jitdump__encode_status(const struct jitdump *dump, const struct jitdump_status *status,
 			    struct buf *out);
 void jitdump__encode_skip(const struct jitdump *dump, u32 size, struct buf *out);
+
+/* These write a dump of our own, in our byte order. A function has its lines, and no code. */
+void jitdump__encode_header(u32 machine, u32 pid, u64 time, struct buf *out);
+void jitdump__encode_function(const struct jit_load *load, u64 index, const char *name,
+			      const jit_line_vec *lines, struct buf *out);
 
 bool jitdump__is_32bit(const struct jitdump *dump);
 /* Returns whether a mapping of @path announces a jitdump. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/process.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -12,7 +13,7 @@
 
 static bool process__stat(pid_t pid, const char *name, struct stat *st)
 {
-	char path[48];
+	char path[80];
 
 	if (pid)
 		snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
@@ -46,6 +47,11 @@ static u64 last_number(const char *text, const char *field, int base, u64 otherw
 	const char *tab = line ? memrchr(line, '\t', strchrnul(line + 1, '\n') - line) : NULL;
 
 	return tab ? strtoull(tab + 1, NULL, base) : otherwise;
+}
+
+bool process__exists(pid_t pid)
+{
+	return !kill(pid, 0) || errno != ESRCH;
 }
 
 bool process__status(pid_t pid, struct process_status *status)
@@ -101,6 +107,36 @@ pid_t process__forker(pid_t pid)
 
 	return parent && stack && stack == process__stat_field(parent, STAT_STACK_START) ? parent :
 											   0;
+}
+
+bool process__has_perf_map(pid_t pid)
+{
+	struct process_status status;
+	char name[48];
+	struct stat st;
+
+	if (!process__status(pid, &status))
+		return false;
+	snprintf(name, sizeof(name), "root/tmp/perf-%d.map", status.inner_pid);
+	return process__stat(pid, name, &st) && st.st_size;
+}
+
+const char *process__explain_unreadable(pid_t pid)
+{
+	__autofree char *yama = file__read_line("/proc/sys/kernel/yama/ptrace_scope");
+	struct process_status status = { .uid = geteuid() };
+	struct stat st;
+
+	process__status(pid, &status);
+	if (yama && *yama == '3')
+		return "kernel.yama.ptrace_scope is 3, which forbids reading any process until the next boot; boot with a lower value";
+	if (!geteuid())
+		return "reading its memory is forbidden here, as it is in a container without CAP_SYS_PTRACE; add that capability, or record from outside";
+	if (status.uid != geteuid())
+		return "it belongs to another user, so its memory may not be read; record as root";
+	if (yama && *yama != '0' && process__stat(pid, "root", &st))
+		return "Yama forbids reading its memory; record as root, or set kernel.yama.ptrace_scope to 0";
+	return "it is not dumpable, or a security policy forbids reading its memory; record as root";
 }
 
 char *process__root_path(pid_t pid)

@@ -21,6 +21,7 @@ struct process_status {
 	u64 caught_signals;
 };
 
+bool process__exists(pid_t pid);
 /* Returns false if the process has ended. */
 bool process__status(pid_t pid, struct process_status *status);
 /* Returns when it started by the wall clock, to within a second or two, or @otherwise. */
@@ -32,6 +33,10 @@ pid_t process__forker(pid_t pid);
 bool process__root_id(pid_t pid, struct root_id *id);
 /* Returns whether it runs, and in another mount namespace or root directory than ours. */
 bool process__is_contained(pid_t pid);
+/* Returns whether it has written something to its perf map. */
+bool process__has_perf_map(pid_t pid);
+/* For a process whose memory we may not read: the obstacle and the way past it, as a clause. */
+const char *process__explain_unreadable(pid_t pid);
 /* Both return a path, to be freed: to its root directory, or to the file behind a mapping. */
 char *process__root_path(pid_t pid);
 char *process__mapping_path(pid_t pid, u64 start, u64 size);

@@ -159,10 +159,16 @@ static bool remote__read_blocks(struct remote *remote, u64 address, u8 *to, size
 	return true;
 }
 
+bool remote__read_now(struct remote *remote, u64 address, void *to, size_t size)
+{
+	struct iovec part = remote_part(address, size);
+
+	return remote__fetch(remote, &part, 1, to, size) == size;
+}
+
 bool remote__read(struct remote *remote, u64 address, void *to, size_t size)
 {
 	bool has_room = remote->nr_blocks + MAX_CACHED_READ / BLOCK_SIZE < MAX_BLOCKS;
-	struct iovec part = remote_part(address, size);
 	bool is_read;
 
 	/* No process has memory next to a null pointer, so that needs no system call. */
@@ -171,7 +177,7 @@ bool remote__read(struct remote *remote, u64 address, void *to, size_t size)
 	else if (size <= MAX_CACHED_READ && has_room)
 		is_read = remote__read_blocks(remote, address, to, size);
 	else
-		is_read = remote__fetch(remote, &part, 1, to, size) == size;
+		is_read = remote__read_now(remote, address, to, size);
 	if (!is_read)
 		memset(to, 0, size);
 	return is_read;

@@ -166,6 +166,7 @@ static void walker__unwind(struct walker *walker, const struct evsel *evsel,
 	size_t nr = unwinder__unwind(walker->unwinder, &input, walker->unwound,
 				     walker->max_depth - walker->depth, &walker->end);
 
+	walker->nr_unwound = nr;
 	for (size_t i = 0; i < nr; i++)
 		walker->steps[walker->depth++] =
 			(struct step){ walker->unwound[i].addr, walker->unwound[i].id,
@@ -203,7 +204,7 @@ void walker__walk(struct walker *walker, const struct evsel *evsel, const struct
 	bool has_calls = sample->branches.nr && evsel__has_lbr_stack(evsel);
 	struct words user = { 0 };
 
-	walker->depth = 0;
+	walker->depth = walker->nr_unwound = 0;
 	walker->valid = ALWAYS;
 	walker->end = UNWIND_NOT_TRIED;
 	walker__follow(walker, sample, has_dump || has_calls ? &user : NULL);

@@ -30,7 +30,6 @@ struct walker {
 	enum unwind_method method;
 	size_t max_depth;
 	struct unwinder *unwinder; /* made when it is first needed */
-	struct unwind_frame *unwound;
 
 	/* The sample in hand. */
 	struct task_state *task;
@@ -38,6 +37,8 @@ struct walker {
 	struct step *steps; /* innermost first */
 	size_t depth;
 	enum unwind_end end;
+	struct unwind_frame *unwound; /* the last ->nr_unwound of the steps */
+	size_t nr_unwound;
 	struct validity valid; /* of the callers, unless they were unwound */
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/drainer.h"
 
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -45,13 +46,14 @@ static void haul__add_pass(struct haul *haul, struct rings *rings)
 static void drainer__drain(struct drainer *drainer)
 {
 	struct haul *haul = drainer->spare ?: xcalloc(1, sizeof(*haul));
+	const struct perf_event_attr *attr = &evlist__first_evsel(drainer->events)->attr;
 	struct timespec now;
 
 	drainer->spare = haul->next;
 	drainer->nr_spare -= !!drainer->nr_spare;
 	haul->records.len = haul->ends.nr = 0;
 	*haul = (struct haul){ .records = haul->records, .ends = haul->ends };
-	if (drainer->attr->use_clockid && !clock_gettime(drainer->attr->clockid, &now))
+	if (attr->use_clockid && !clock_gettime(attr->clockid, &now))
 		haul->time = timespec__ns(&now);
 	haul__add_pass(haul, drainer->rings);
 	haul->nr_first = haul->ends.nr;
@@ -84,13 +86,15 @@ static void drainer__run(void *ctx)
 	for (;;) {
 		struct epoll_event events[256];
 		int ready = epoll_wait(drainer->poll_fd, events, ARRAY_SIZE(events), -1);
+		eventfd_t wakes;
 
 		for (int i = 0; i < ready; i++) {
+			if (events[i].data.fd == drainer->wake_fd)
+				eventfd_read(drainer->wake_fd, &wakes);
 			/* Its thread has ended, and so have all that inherited from it. */
-			if (events[i].events & (EPOLLHUP | EPOLLERR)) {
-				epoll_ctl(drainer->poll_fd, EPOLL_CTL_DEL, events[i].data.fd, NULL);
+			if (events[i].events & (EPOLLHUP | EPOLLERR) &&
+			    !epoll_ctl(drainer->poll_fd, EPOLL_CTL_DEL, events[i].data.fd, NULL))
 				drainer->live_counters--;
-			}
 		}
 		if (!drainer__drain_when_there_is_room(drainer))
 			return;
@@ -113,16 +117,16 @@ int drainer__start(struct drainer *drainer, struct rings *rings, const struct ev
 	*drainer = (struct drainer){
 		.ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.rings = rings,
-		.attr = &evlist__first_evsel(events)->attr,
+		.events = events,
 		.poll_fd = epoll_create1(EPOLL_CLOEXEC),
-		.stop_fd = eventfd(0, EFD_CLOEXEC),
+		.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_room = PTHREAD_COND_INITIALIZER,
 		.limit = max(rings->all.nr * rings->pages * getpagesize(), MIN_QUEUE_SIZE),
 	};
-	if (drainer->ready_fd < 0 || drainer->poll_fd < 0 || drainer->stop_fd < 0)
+	if (drainer->ready_fd < 0 || drainer->poll_fd < 0 || drainer->wake_fd < 0)
 		return error__errno();
-	ret = drainer__watch(drainer, drainer->stop_fd);
+	ret = drainer__watch(drainer, drainer->wake_fd);
 	evlist__for_each(event, events) {
 		vec__for_each(counter, &event->counters) {
 			if (ret || counter->fd < 0)
@@ -141,7 +145,7 @@ int drainer__start(struct drainer *drainer, struct rings *rings, const struct ev
 
 void drainer__stop(struct drainer *drainer)
 {
-	const int fds[] = { drainer->ready_fd, drainer->poll_fd, drainer->stop_fd };
+	const int fds[] = { drainer->ready_fd, drainer->poll_fd, drainer->wake_fd };
 
 	if (!drainer->rings)
 		return;
@@ -149,7 +153,7 @@ void drainer__stop(struct drainer *drainer)
 	drainer->stopping = true;
 	pthread_cond_signal(&drainer->has_room);
 	pthread_mutex_unlock(&drainer->lock);
-	eventfd_write(drainer->stop_fd, 1);
+	drainer__wake(drainer);
 	task__wait(&drainer->task);
 
 	hauls__delete(drainer->first);
@@ -161,12 +165,48 @@ void drainer__stop(struct drainer *drainer)
 	drainer->rings = NULL;
 }
 
+void drainer__stop_listening(struct drainer *drainer)
+{
+	drainer->is_deaf = true;
+	evlist__for_each(event, drainer->events) {
+		vec__for_each(counter, &event->counters)
+			epoll_ctl(drainer->poll_fd, EPOLL_CTL_DEL, counter->fd, NULL);
+	}
+}
+
+void drainer__wake(struct drainer *drainer)
+{
+	eventfd_write(drainer->wake_fd, 1);
+}
+
+/* Asks only the first counter that had not ended, since it matters only whether all have. */
+static void drainer__look_for_ends(struct drainer *drainer)
+{
+	for (; drainer->next_event < drainer->events->events.nr; drainer->next_event++) {
+		const struct event *event = drainer->events->events.items[drainer->next_event];
+
+		for (; drainer->next_counter < event->counters.nr; drainer->next_counter++) {
+			const struct counter *counter =
+				&event->counters.items[drainer->next_counter];
+
+			if (counter->fd >= 0 && counter->tid >= 0 &&
+			    poll(&(struct pollfd){ .fd = counter->fd }, 1, 0) <= 0)
+				return;
+		}
+		drainer->next_counter = 0;
+	}
+	if (atomic_exchange(&drainer->live_counters, 0))
+		eventfd_write(drainer->ready_fd, 1);
+}
+
 struct haul *drainer__take(struct drainer *drainer)
 {
 	struct haul *hauls;
 	eventfd_t news;
 
 	eventfd_read(drainer->ready_fd, &news);
+	if (drainer->is_deaf)
+		drainer__look_for_ends(drainer);
 	pthread_mutex_lock(&drainer->lock);
 	drainer__drain(drainer);
 	hauls = drainer->first;

@@ -26,13 +26,15 @@ struct haul {
 
 /* A zeroed drainer has not started. */
 struct drainer {
+	struct rings *rings;
 	int ready_fd;		     /* readable when there is news */
 	atomic_size_t live_counters; /* those of threads that have not ended */
 
 	/* The rest is the drainer's own. */
-	struct rings *rings;
-	const struct perf_event_attr *attr;
-	int poll_fd, stop_fd;
+	int poll_fd, wake_fd;
+	const struct evlist *events;
+	bool is_deaf;
+	size_t next_event, next_counter; /* while it is, the first that may not have ended */
 	struct task task;
 	pthread_mutex_t lock; /* for the rings and all below */
 	pthread_cond_t has_room;
@@ -46,6 +48,11 @@ struct drainer {
 int drainer__start(struct drainer *drainer, struct rings *rings, const struct evlist *events,
 		   int priority);
 void drainer__stop(struct drainer *drainer);
+
+/* From now on the kernel does not wake it. Somebody else has to, when a ring is filling. */
+void drainer__stop_listening(struct drainer *drainer);
+/* Any thread may call this one. */
+void drainer__wake(struct drainer *drainer);
 
 /* Drains the rings now, and takes the whole queue: a list, oldest first, that is never empty. */
 struct haul *drainer__take(struct drainer *drainer);

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "format/attr-defer.h"
+#include "record/expect-interpreter.h"
 #include "runtime/launch.h"
 
 /* A call in an interpreter takes some hundreds of bytes of the C stack. */
@@ -148,8 +149,19 @@ void record_options__init(struct record_options *options)
 void record_options__exit(struct record_options *options)
 {
 	vec__exit(&options->switch_output.triggers);
+	interpreter_search__delete(options->interpreters);
 	vec__exit(&options->probes);
 	vec__exit(&options->probe_options.compile.flags);
+}
+
+static void record_options__dump_stacks(struct record_options *options, const char *for_what,
+					struct diag *diag)
+{
+	options->callchain = (struct callchain_options){ .mode = CALLCHAIN_DWARF,
+							 .stack_size = JIT_STACK_DUMP_SIZE };
+	if (!options->frequency && !options->period)
+		options->frequency = JIT_STACK_DUMP_FREQUENCY;
+	diag__debug(diag, "--jit: for %s, --call-graph dwarf,%d", for_what, JIT_STACK_DUMP_SIZE);
 }
 
 void record_options__launch(struct record_options *options, struct launch *launch,
@@ -165,14 +177,35 @@ void record_options__launch(struct record_options *options, struct launch *launc
 		return;
 	options->command = launch->command.items;
 	options->environment = &launch->environment;
-	if (launch->stacks != STACKS_DUMPED || options->callchain.mode == CALLCHAIN_DWARF)
+	if (launch->stacks == STACKS_DUMPED && options->callchain.mode != CALLCHAIN_DWARF)
+		record_options__dump_stacks(options, runtime__ops(launch->named)->name, diag);
+}
+
+void record_options__read_interpreters(struct record_options *options, struct host *host,
+				       bool may_dump_stacks, struct diag *diag)
+{
+	const struct target_options *target = &options->target;
+	bool is_running = target->pids || target->tids || target->user;
+
+	options->interpreters = interpreter_search__new();
+	options->expects_interpreter =
+		(options->jit && !is_running && options->jit->starts_interpreter) ||
+		target_options__have_interpreter(target, options->command, host,
+						 options->interpreters);
+	if (!options->expects_interpreter)
 		return;
-	options->callchain = (struct callchain_options){ .mode = CALLCHAIN_DWARF,
-							 .stack_size = JIT_STACK_DUMP_SIZE };
-	if (!options->frequency && !options->period)
+	if (may_dump_stacks) {
+		record_options__dump_stacks(options, "an interpreter", diag);
+		options->unwind_now = true;
+	}
+	/* Each sample costs the interpreter's CPU a walk as well. */
+	if (!options->frequency && !options->period && (is_running || options->command))
 		options->frequency = JIT_STACK_DUMP_FREQUENCY;
-	diag__debug(diag, "--jit: for %s, --call-graph dwarf,%d", runtime__ops(launch->named)->name,
-		    JIT_STACK_DUMP_SIZE);
+}
+
+bool record_options__want_lang_frames(const struct record_options *options)
+{
+	return options->interpreters;
 }
 
 bool record_options__have_output(const struct record_options *options)

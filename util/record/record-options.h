@@ -9,6 +9,7 @@
 
 #define FREQUENCY_MAX UINT64_MAX
 
+struct interpreter_search;
 struct launch;
 
 struct switch_options {
@@ -61,7 +62,10 @@ struct record_options {
 
 	struct launch *jit; /* what --jit has switched on, or NULL without that option */
 	bool keep_jit_files;
-	str_vec probes; /* their paths */
+	/* Owned. NULL unless the frames of interpreters are wanted. */
+	struct interpreter_search *interpreters;
+	bool expects_interpreter; /* the command names one, or a recorded process has one */
+	str_vec probes;		  /* their paths */
 	struct probe_options probe_options;
 	bool off_cpu, unwind_now;
 
@@ -85,7 +89,11 @@ int record_options__settle(struct record_options *options, const struct host *ho
  */
 void record_options__launch(struct record_options *options, struct launch *launch,
 			    bool may_dump_stacks, struct diag *diag);
+/* Asks for the frames of interpreters, and suits the options to one that is known to come. */
+void record_options__read_interpreters(struct record_options *options, struct host *host,
+				       bool may_dump_stacks, struct diag *diag);
 
+bool record_options__want_lang_frames(const struct record_options *options);
 bool record_options__have_output(const struct record_options *options);
 bool record_options__write_to_stdout(const struct record_options *options);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "record/interpreted/capture.h"
 #include "record/jit-keeper.h"
 #include "record/record-events.h"
 
@@ -35,6 +36,7 @@ void recorder__exit(struct recorder *rec)
 	if (rec->workload.held)
 		workload__stop(&rec->workload);
 	slice__close(&rec->slice);
+	capture__delete(rec->pipeline.ctx.capture);
 	pipeline__exit(&rec->pipeline);
 	jit_keeper__delete(rec->pipeline.ctx.jit);
 	if (rec->poll_fd >= 0)
@@ -257,6 +259,9 @@ static int recorder__open(struct recorder *rec, struct error *err)
 	rec->pipeline.ctx.kept_size = rec->intake.kept_size;
 	if (rec->options.output)
 		rec->pipeline.ctx.jit = jit_keeper__new(&rec->pipeline.ctx);
+	rec->pipeline.ctx.drainer = &rec->intake.drainer;
+	if (record_options__want_lang_frames(&rec->options))
+		rec->pipeline.ctx.capture = capture__new(&rec->pipeline.ctx);
 	ret = pipeline__start(&rec->pipeline, err);
 	if (ret)
 		return ret;

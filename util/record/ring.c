@@ -27,8 +27,7 @@ void ring__unmap(struct ring *ring)
 
 void ring__drain(struct ring *ring, records_reader *reader, void *ctx)
 {
-	u64 head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-	u64 tail = ring->page->data_tail;
+	u64 head = ring__head(ring), tail = ring__tail(ring);
 
 	while (tail != head) {
 		size_t offset = tail & (ring->size - 1), to_end = ring->size - offset;
@@ -58,6 +57,24 @@ void ring__drain(struct ring *ring, records_reader *reader, void *ctx)
 		tail += size;
 		__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
 	}
+}
+
+bool ring__peek(const struct ring *ring, u64 position, struct buf *joined, struct record *record)
+{
+	size_t offset = position & (ring->size - 1), to_end = ring->size - offset;
+	u64 ahead = ring__head(ring) - position;
+
+	*record = record__at(ring->data + offset, false);
+	if ((position < ring__tail(ring) && ahead > ring->size / 2) ||
+	    record->size < RECORD_HEADER_SIZE || record->size > ahead)
+		return false;
+	if (record->size > to_end) {
+		joined->len = 0;
+		buf__add(joined, record->data, to_end);
+		buf__add(joined, ring->data, record->size - to_end);
+		record->data = (const u8 *)joined->data;
+	}
+	return true;
 }
 
 static u64 place_of(const struct counter *counter)

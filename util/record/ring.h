@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The buffers that the kernel writes records to. Each has one reader. */
+/* The buffers that the kernel writes records to. Each is drained by one thread at a time. */
 #ifndef LIVEPERF_RECORD_RING_H
 #define LIVEPERF_RECORD_RING_H
 
 #include "base/buf.h"
 #include "event/evlist.h"
 #include "format/rounds.h"
+#include "format/sample.h"
 
 struct ring {
 	struct perf_event_mmap_page *page;
@@ -15,10 +16,31 @@ struct ring {
 
 int ring__map(struct ring *ring, int fd, size_t pages);
 void ring__unmap(struct ring *ring);
+
+/* Positions count the bytes that have ever been written. The tail is the first that is not drained.
+ */
+static inline u64 ring__head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+static inline u64 ring__tail(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_tail, __ATOMIC_ACQUIRE);
+}
+
 static inline u64 ring__used(const struct ring *ring)
 {
-	return __atomic_load_n(&ring->page->data_head, __ATOMIC_RELAXED) - ring->page->data_tail;
+	u64 tail = ring__tail(ring);
+
+	return ring__head(ring) - tail;
 }
+
+/*
+ * For any thread: finds the record at @position, which is before the head, drained or not. One that
+ * wraps around is put together in @joined. Returns false if the kernel may be writing over it.
+ */
+bool ring__peek(const struct ring *ring, u64 position, struct buf *joined, struct record *record);
 
 /* Gives @reader what has arrived, as runs of whole records in place, and frees their room. */
 void ring__drain(struct ring *ring, records_reader *reader, void *ctx);

@@ -17,6 +17,8 @@
 /* A stage may add a sample that is this much older than the records around it, or a little less. */
 #define STRAGGLER_NS NSEC_PER_SEC
 
+struct capture;
+struct drainer;
 struct jit_keeper;
 struct slice;
 struct stage;
@@ -31,9 +33,11 @@ struct stage_context {
 	struct diag *diag;
 
 	/* These are known from the start operation on. */
-	pid_t command_pid;	/* 0 if there is no command */
-	size_t kept_size;	/* how many bytes of samples --overwrite keeps */
-	struct jit_keeper *jit; /* NULL in a recording without an output */
+	pid_t command_pid;	 /* 0 if there is no command */
+	size_t kept_size;	 /* how many bytes of samples --overwrite keeps */
+	struct jit_keeper *jit;	 /* NULL in a recording without an output */
+	struct capture *capture; /* NULL unless the frames of interpreters are wanted */
+	struct drainer *drainer; /* only for the capture */
 
 	/* These change from round to round. Times are on the events' clock. */
 	u64 now;     /* every record up to this time has gone into the pipeline */

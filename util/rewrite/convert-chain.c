@@ -12,6 +12,7 @@ struct chain_converter {
 	struct frame_table table;
 	struct walker walker;
 	u64 unwound, cut;
+	bool keeps_layout;
 };
 
 void attr__drop_user_stack(struct perf_event_attr *attr)
@@ -114,7 +115,7 @@ bool chain_converter__convert(void *ctx, const struct record *record, u64 positi
 	struct chain_converter *converter = ctx;
 	const struct evsel *evsel = recording__evsel(&converter->session->recording, record);
 	const u8 *after_chain, *end = record->data + record->size;
-	size_t start = out->len, kept;
+	size_t start = out->len, kept, empty_dump = converter->keeps_layout ? 2 * sizeof(u64) : 0;
 	struct sample sample;
 
 	if (!evsel || !evsel__has_chain_to_convert(evsel))
@@ -133,11 +134,23 @@ bool chain_converter__convert(void *ctx, const struct record *record, u64 positi
 	kept = record->size - (after_chain - sample.callchain_field) -
 	       (sample.user_dump_end - sample.user_dump);
 	buf__add(out, record->data, sample.callchain_field - record->data);
-	chain_converter__add_chain(converter, RECORD_MAX_SIZE - kept, out);
+	chain_converter__add_chain(converter, RECORD_MAX_SIZE - kept - empty_dump, out);
 	buf__add(out, after_chain, sample.user_dump - after_chain);
+	buf__fill(out, 0, (ssize_t)empty_dump);
 	buf__add(out, sample.user_dump_end, end - sample.user_dump_end);
 	set_size(out, start);
 	return true;
+}
+
+void chain_converter__keep_layout(struct chain_converter *converter)
+{
+	converter->keeps_layout = true;
+}
+
+void chain_converter__stack_pointers(const struct chain_converter *converter, u64_vec *pointers)
+{
+	for (size_t i = 0; i < converter->walker.nr_unwound; i++)
+		vec__push(pointers, converter->walker.unwound[i].sp);
 }
 
 void chain_converter__catch_up(struct chain_converter *converter, bool is_new)

@@ -9,6 +9,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/vec.h"
 #include "format/perf-data.h"
 
 struct chain_converter;
@@ -27,6 +28,11 @@ void chain_converter__delete(struct chain_converter *converter);
 /* Adds the new sample to @out; false if the old one needs no change. Fits a rewriter. */
 bool chain_converter__convert(void *converter, const struct record *record, u64 position,
 			      struct buf *out);
+
+/* From now on a new sample keeps the layout of the old, with no registers and an empty dump. */
+void chain_converter__keep_layout(struct chain_converter *converter);
+/* Appends the stack pointer of each frame that the last sample's dump was unwound to. */
+void chain_converter__stack_pointers(const struct chain_converter *converter, u64_vec *pointers);
 
 /* For a live session: its machine has moved on, or with @is_new has been replaced. */
 void chain_converter__catch_up(struct chain_converter *converter, bool is_new);

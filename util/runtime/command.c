@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/str.h"
 
-static const char *find_program(const char *name, struct arena *arena)
+const char *command__find_program(const char *name, struct arena *arena)
 {
 	__autofree char *real = NULL;
 	const char *path = name;
@@ -24,7 +24,7 @@ static const char *find_program(const char *name, struct arena *arena)
 /* If @word is a program, appends it to @names, and with it the words of its "#!" line. */
 static void add_program_names(const char *word, struct arena *arena, str_vec *names)
 {
-	const char *program = find_program(word, arena);
+	const char *program = command__find_program(word, arena);
 	char line[256] = "";
 	struct stat st;
 	int fd;
@@ -51,7 +51,7 @@ static enum runtime runtime_of_word(const char *word, struct arena *arena, const
 	for (size_t i = 0; i < names.nr && runtime == NO_RUNTIME; i++) {
 		runtime = runtime__of_file(names.items[i]);
 		if (runtime != NO_RUNTIME)
-			*program = find_program(names.items[i], arena);
+			*program = command__find_program(names.items[i], arena);
 	}
 	vec__exit(&names);
 	return runtime;

@@ -13,4 +13,7 @@
 enum runtime command__find_runtime(const char *const *command, struct arena *arena,
 				   const char **program);
 
+/* Returns the file that @name stands for as a command, with links resolved; or else @name. */
+const char *command__find_program(const char *name, struct arena *arena);
+
 #endif

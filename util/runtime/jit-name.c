@@ -8,6 +8,10 @@ bool jit_name__parse(const char *symbol, runtime_set runtimes, struct arena *are
 		     struct jit_name *name)
 {
 	*name = (struct jit_name){ .name = symbol, .of_language = true };
+	if (!strcmp(symbol, GAP_NAME) || !strcmp(symbol, UNMATCHED_NAME)) {
+		name->of_language = false;
+		return true;
+	}
 	for (; runtimes; runtimes &= runtimes - 1) {
 		const struct runtime_ops *ops = runtime__ops(runtime_set__first(runtimes));
 

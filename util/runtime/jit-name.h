@@ -10,6 +10,11 @@
 #include "base/arena.h"
 #include "runtime/table.h"
 
+/* The marks in the stack of an interpreter (record/interpreted/splice.h). */
+#define GAP_NAME       "[gap]"
+#define UNMATCHED_NAME "[unmatched]"
+#define UNNAMED_NAME   "[unnamed]"
+
 struct jit_name {
 	const char *name; /* as its language writes it; the same for all its compilations */
 	const char *tier; /* NULL if the name does not say */

@@ -22,13 +22,16 @@ enum launch_stacks {
 /* A zeroed launch is empty. */
 struct launch {
 	/* The caller sets these. */
-	bool unguarded;		   /* preload nothing */
+	bool unguarded; /* preload nothing */
+	/* The recorder reads the frames of interpreters, for every sample that it takes. */
+	bool reads_frames;
 	enum launch_stacks stacks; /* launch__prepare() may turn undecided into dumped */
 
 	/* These are the results. */
-	str_vec command;     /* it ends with NULL */
-	str_vec environment; /* settings to add */
-	enum runtime named;  /* the one that the command names, or NO_RUNTIME */
+	str_vec command;	 /* it ends with NULL */
+	str_vec environment;	 /* settings to add */
+	enum runtime named;	 /* the one that the command names, or NO_RUNTIME */
+	bool starts_interpreter; /* one whose frames can be read, as far as the command tells */
 	/* The user has switched these on too, so their files are to stay. */
 	runtime_set users_own;
 

@@ -196,9 +196,11 @@ static bool locate_signed(struct walk *walk, u64 addr)
 
 static inline void emit(struct walk *walk)
 {
-	walk->frames[walk->nr++] = (struct unwind_frame){ .addr = walk->frame.pc,
-							  .id = walk->place.id,
-							  .is_return = walk->is_return };
+	walk->frames[walk->nr++] =
+		(struct unwind_frame){ .addr = walk->frame.pc,
+				       .sp = walk->frame.regs[walk->frame.arch->sp],
+				       .id = walk->place.id,
+				       .is_return = walk->is_return };
 }
 
 /* Adds the frame at @addr, unless nothing is mapped there. */
@@ -258,7 +260,7 @@ static void name_trampoline(struct walk *walk)
 	struct unwind_place place;
 
 	walk->input->resolve(walk->input->ctx, frame->addr, false, &place);
-	*frame = (struct unwind_frame){ .addr = frame->addr, .id = place.id };
+	*frame = (struct unwind_frame){ .addr = frame->addr, .sp = frame->sp, .id = place.id };
 }
 
 /* A call through a null pointer has left nothing but its return address. */
@@ -353,6 +355,7 @@ static enum unwind_end follow_chain(struct walk *walk)
 			return UNWIND_TOO_DEEP;
 		if (!arrive(walk, chain_entry(input, i)))
 			break;
+		walk->frames[walk->nr - 1].sp = 0;
 		last = walk->place;
 	}
 	if (!last.dso)

@@ -51,6 +51,7 @@ struct unwind_input {
 
 struct unwind_frame {
 	u64 addr;
+	u64 sp;		/* its stack pointer; 0 for a frame that is past the dump */
 	u32 id;		/* what resolve() said for (addr, is_return) */
 	bool is_return; /* false for the first frame, and for one that a signal interrupted */
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "live/jit/find-files.h"
 
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -91,6 +92,34 @@ static bool jit_process__has_dump(const struct jit_process *process, const char 
 	return false;
 }
 
+/* The marker of a dump that this very program writes has our descriptor as its offset. */
+static void jit_processes__open_frame_dump(struct jit_processes *processes,
+					   struct jit_process *process,
+					   const struct mmap_record *marker)
+{
+	__autofree char *link = xasprintf("/proc/self/fd/%" PRIu64, marker->pgoff);
+	struct followed_file file;
+	char target[64] = "";
+	struct stat st;
+	int fd;
+
+	if (readlink(link, target, sizeof(target) - 1) < 0 ||
+	    !str__starts(target, "/memfd:" FRAME_DUMP_NAME))
+		return;
+	fd = file__open_regular(link, &st);
+	jit_processes__warn(processes, fd);
+	if (fd < 0)
+		return;
+	if (st.st_ino != marker->inode || st.st_dev != makedev(marker->major, marker->minor) ||
+	    jit_process__has_dump(process, marker->path, &st)) {
+		close(fd);
+		return;
+	}
+	followed_file__init_pathless(&file, fd, &st, marker->path);
+	vec__push(&process->dumps, jit_source__new(++processes->nr_sources, true, &file));
+	(*vec__last(&process->dumps))->is_foreign = true;
+}
+
 void jit_processes__open_dump(struct jit_processes *processes, struct jit_process *process,
 			      const struct mmap_record *marker)
 {
@@ -101,6 +130,10 @@ void jit_processes__open_dump(struct jit_processes *processes, struct jit_proces
 	struct stat st;
 	int fd;
 
+	if (str__starts(path, FRAME_DUMP_DIR)) {
+		jit_processes__open_frame_dump(processes, process, marker);
+		return;
+	}
 	jit_processes__find_root(processes, process);
 	fd = deleted ?
 		     -ENOENT :

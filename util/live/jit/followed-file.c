@@ -39,18 +39,20 @@ int followed_file__find(const struct held_root *root, const char *path, struct s
 	return ret;
 }
 
+void followed_file__init_pathless(struct followed_file *file, int fd, const struct stat *st,
+				  const char *name)
+{
+	*file = (struct followed_file){ .path = xstrdup(name), .fd = fd, .st = *st };
+	file->st.st_size = 0;
+}
+
 void followed_file__init(struct followed_file *file, int fd, const struct stat *st,
 			 struct held_root *root, const char *path)
 {
-	*file = (struct followed_file){
-		.path = xstrdup(path),
-		.root = held_root__pin(root),
-		.fd = fd,
-		/* Descriptors are given out from the lowest up. */
-		.is_parked = (size_t)fd > file__max_descriptors() / 4 * 3,
-		.st = *st,
-	};
-	file->st.st_size = 0;
+	followed_file__init_pathless(file, fd, st, path);
+	file->root = held_root__pin(root);
+	/* Descriptors are given out from the lowest up. */
+	file->is_parked = (size_t)fd > file__max_descriptors() / 4 * 3;
 	followed_file__rest(file);
 }
 

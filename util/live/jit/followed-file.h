@@ -33,6 +33,9 @@ int followed_file__find(const struct held_root *root, const char *path, struct s
 /* Takes over @fd, which @st describes, and pins @root. */
 void followed_file__init(struct followed_file *file, int fd, const struct stat *st,
 			 struct held_root *root, const char *path);
+/* The same for a file that cannot be opened again. Its @name is no path. */
+void followed_file__init_pathless(struct followed_file *file, int fd, const struct stat *st,
+				  const char *name);
 void followed_file__exit(struct followed_file *file);
 
 enum file_change {

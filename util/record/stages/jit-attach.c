@@ -1,33 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* record --jit on processes that are running: each is made to name its code, or advice is given. */
-#include <unistd.h>
-
 #include "record/stages/table.h"
 #include "runtime/detect.h"
 
-static bool has_perf_map(pid_t pid, pid_t inner_pid)
+static void prepare_process(pid_t pid, const struct stage_context *ctx)
 {
-	__autofree char *root = process__root_path(pid);
-	__autofree char *path = xasprintf("%s/tmp/perf-%d.map", root, inner_pid);
-
-	return !access(path, F_OK);
-}
-
-static void prepare_process(pid_t pid, struct diag *diag)
-{
-	struct process_status status;
+	struct diag *diag = ctx->diag;
 	const struct runtime_ops *ops;
 	bool has_dump;
 	runtime_set runtimes = runtimes__of_process(pid, &has_dump);
 
-	if (!runtimes || !process__status(pid, &status))
+	if (!runtimes || !process__exists(pid))
 		return;
 	ops = runtime__ops(runtime_set__first(runtimes));
+	if (ops->interpreter && record_options__want_lang_frames(ctx->options))
+		return;
 	if (has_dump)
 		diag__debug(diag, "--jit: process %d writes a jitdump already", pid);
 	else if (ops->attach)
 		ops->attach(pid, diag);
-	else if (has_perf_map(pid, status.inner_pid))
+	else if (process__has_perf_map(pid))
 		diag__debug(diag, "--jit: process %d writes a perf map already", pid);
 	else
 		diag__warn(
@@ -46,7 +38,7 @@ static int jit_attach_stage__start(struct stage *stage, struct error *err __mayb
 		u32 *slot = u64map__slot(&seen, (u32)pid);
 
 		if (*slot == NO_ID)
-			prepare_process(pid, stage->ctx->diag);
+			prepare_process(pid, stage->ctx);
 		*slot = 0;
 	}
 	u64map__exit(&seen);

@@ -8,6 +8,7 @@ static const struct stage_ops *const *const stages[NR_PHASES] = {
 	[PHASE_SOURCE] = STAGES(
 		&processes_stage,	/* before all that ask the process table */
 		&stand_ins_stage,	/* before all that look for a jitdump's marker */
+		&interpreters_stage,	/* likewise */
 		&jit_files_stage,
 		&children_stage,
 		&jit_attach_stage,
@@ -21,6 +22,8 @@ static const struct stage_ops *const *const stages[NR_PHASES] = {
 		&off_cpu_stage),
 	[PHASE_TRANSFORM] = STAGES(
 		&unwind_stage,
+		&unwind_interpreted_stage,
+		&lang_frames_stage,
 		&counter_deltas_stage),
 	[PHASE_RETAIN] = STAGES(
 		&census_stage,

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* record --unwind-now: stacks are unwound as they arrive, and only call chains go on. */
+/*
+ * record --unwind-now: stacks are unwound as they arrive, and only call chains go on. Without that
+ * option, the same is done for just the samples that are to get an interpreter's frames.
+ */
 #include "unwind/unwind.h"
 #include "live/live.h"
+#include "record/interpreted/capture.h"
 #include "record/stages/table.h"
 #include "rewrite/convert-chain.h"
 
@@ -47,6 +51,8 @@ static int unwind_stage__start(struct stage *stage, struct error *err)
 
 	live__init(&self->live, &self->session);
 	self->converter = chain_converter__new(&self->session, UNWIND_ROWS);
+	if (!stage->ctx->options->unwind_now)
+		chain_converter__keep_layout(self->converter);
 	return ret;
 }
 
@@ -63,6 +69,34 @@ static void add_trimmed(const struct record *record, const struct sample *sample
 	record__end(out, start, NULL, NULL);
 }
 
+/* Returns NULL unless @record is a sample with a stack dump and a reading. */
+static struct reading *unwind_stage__find_reading(const struct unwind_stage *self,
+						  const struct record *record)
+{
+	struct capture *capture = self->stage.ctx->capture;
+	struct sample sample;
+
+	if (!capture || !capture__is_on(capture) || record->type != PERF_RECORD_SAMPLE ||
+	    !recording__decode(self->stage.layout, record, &sample) || !sample.stack.size)
+		return NULL;
+	return readings__find(capture__readings(capture), &sample);
+}
+
+/* Returns false if @record goes on as it is. */
+static bool unwind_stage__convert(struct unwind_stage *self, const struct record *record,
+				  u64 position)
+{
+	struct reading *reading = unwind_stage__find_reading(self, record);
+
+	if (record->type != PERF_RECORD_SAMPLE ||
+	    (!reading && !self->stage.ctx->options->unwind_now) ||
+	    !chain_converter__convert(self->converter, record, position, &self->out))
+		return false;
+	if (reading && !reading->stack_pointers.nr)
+		chain_converter__stack_pointers(self->converter, &reading->stack_pointers);
+	return true;
+}
+
 static int unwind_stage__release(struct unwind_stage *self, struct error *err)
 {
 	u64 nr_machines = self->live.nr_machines;
@@ -76,8 +110,7 @@ static int unwind_stage__release(struct unwind_stage *self, struct error *err)
 	self->out.len = 0;
 	for (u64 position = 0; !ret && position < self->batch.len; position += record.size) {
 		record = recording__record(&self->session.recording, position);
-		if (record.type != PERF_RECORD_SAMPLE ||
-		    !chain_converter__convert(self->converter, &record, position, &self->out))
+		if (!unwind_stage__convert(self, &record, position))
 			buf__add(&self->out, record.data, record.size);
 	}
 	self->batch.len = 0;
@@ -92,7 +125,7 @@ static struct span unwind_stage__process(struct stage *stage, struct span record
 	struct sample sample;
 
 	while (records__next(&records, &record)) {
-		if (record.type == PERF_RECORD_SAMPLE &&
+		if (record.type == PERF_RECORD_SAMPLE && stage->ctx->options->unwind_now &&
 		    recording__decode(stage->layout, &record, &sample) && sample.stack.size)
 			add_trimmed(&record, &sample, &self->batch);
 		else
@@ -120,7 +153,8 @@ static int unwind_stage__end_slice(struct stage *stage, struct slice *slice __ma
 	u64 unwound, cut;
 
 	chain_converter__totals(self->converter, &unwound, &cut);
-	if (stage->ctx->ending && cut * 100 > unwound)
+	/* In the stack of an interpreter, a mark takes the place of what is lost. */
+	if (stage->ctx->ending && cut * 100 > unwound && !stage->ctx->options->expects_interpreter)
 		diag__note(stage->ctx->diag, "%.2f%% of stacks ended early; report says why",
 			   100.0 * (double)cut / (double)unwound);
 	return ret;
@@ -150,6 +184,24 @@ const struct stage_ops unwind_stage = {
 	.is_wanted = unwind_stage__is_wanted,
 	.configure = unwind_stage__configure,
 	.declare = unwind_stage__declare,
+	.start = unwind_stage__start,
+	.describe = unwind_stage__describe,
+	.process = unwind_stage__process,
+	.end_round = unwind_stage__end_round,
+	.end_slice = unwind_stage__end_slice,
+	.exit = unwind_stage__exit,
+};
+
+static bool unwind_interpreted_stage__is_wanted(const struct record_options *options)
+{
+	return !options->unwind_now && options->callchain.mode == CALLCHAIN_DWARF &&
+	       record_options__want_lang_frames(options);
+}
+
+const struct stage_ops unwind_interpreted_stage = {
+	.name = "unwind-interpreted",
+	.size = sizeof(struct unwind_stage),
+	.is_wanted = unwind_interpreted_stage__is_wanted,
 	.start = unwind_stage__start,
 	.describe = unwind_stage__describe,
 	.process = unwind_stage__process,

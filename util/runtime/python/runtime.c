@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From 3.12 on, CPython calls each function through a trampoline, which it can name. */
+/*
+ * CPython's frames are read from outside. Where that is not enough, it can call each function
+ * through a trampoline that it names, from 3.12 on. That makes calls twice as slow.
+ */
 #include "runtime/launch.h"
+#include "runtime/python/interpreter.h"
 #include "runtime/python/numba.h"
 #include "runtime/python/switches.h"
 
@@ -58,7 +62,15 @@ static void python__switch_on_trampolines(struct launch *launch)
 
 static void python__switch_on(struct launch *launch)
 {
-	python__switch_on_trampolines(launch);
+	long minor = python_minor(launch->program);
+	bool is_unknown = launch__is_named(launch) && minor && !python__is_known(minor);
+
+	if (is_unknown)
+		launch->starts_interpreter = false;
+	if (is_unknown || !launch->reads_frames)
+		python__switch_on_trampolines(launch);
+	else if (is_on("PYTHONPERFSUPPORT") || is_on("PYTHON_PERF_JIT_SUPPORT"))
+		launch__keep_files(launch);
 	numba__switch_on(launch);
 }
 
@@ -92,5 +104,6 @@ const struct runtime_ops python_runtime = {
 	.guard_notes = guard_notes,
 	.nr_guard_notes = ARRAY_SIZE(guard_notes),
 	.parse_name = python__parse_name,
+	.interpreter = &python_interpreter,
 	.files = { .are_asked_for = python__asks_for_files },
 };

@@ -49,8 +49,9 @@ struct line_row {
 
 /* A function of the language. The strings are untrusted, and are in the caller's arena. */
 struct lang_function {
-	const char *symbol; /* in the form that the runtime's parse_name() reads */
-	const char *file;   /* NULL for a function without source */
+	/* In the form that the runtime's parse_name() reads. NULL leaves its frames out. */
+	const char *symbol;
+	const char *file; /* NULL for a function without source */
 	u32 first_line, last_line;
 	/* Ascending. Without any rows, the offset in a frame is its line. */
 	VEC(struct line_row) lines;

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/interpreted/capture.h"
+
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+#include "base/clock.h"
+#include "record/interpreted/watchers.h"
+
+#define SWEEP_PERIOD_NS NSEC_PER_SEC
+/* A sample that has not come this long after its reading was lost. */
+#define READING_LIFE_NS (10 * NSEC_PER_SEC)
+
+struct capture {
+	const struct stage_context *ctx;
+	const struct recording *layout;
+	struct interpreted_table table;
+	struct readings readings;
+	struct generated_code generated;
+
+	bool is_on;
+	struct watchers *watchers;
+	struct u64map just_executed; /* the pids whose next mapping is their program, as keys */
+	u64 next_sweep;
+};
+
+struct capture *capture__new(const struct stage_context *ctx)
+{
+	struct capture *capture = xcalloc(1, sizeof(*capture));
+
+	capture->ctx = ctx;
+	interpreted_table__init(&capture->table, ctx->options->interpreters, ctx->diag);
+	return capture;
+}
+
+void capture__delete(struct capture *capture)
+{
+	if (!capture || !watchers__stop(capture->watchers))
+		return;
+	readings__exit(&capture->readings);
+	interpreted_table__exit(&capture->table);
+	generated_code__exit(&capture->generated);
+	u64map__exit(&capture->just_executed);
+	free(capture);
+}
+
+static void capture__turn_on(struct capture *capture)
+{
+	const struct watchers_setup setup = { .events = capture->ctx->events,
+					      .layout = capture->layout,
+					      .drainer = capture->ctx->drainer,
+					      .table = &capture->table,
+					      .readings = &capture->readings };
+	int ret;
+
+	if (capture->is_on)
+		return;
+	capture->is_on = true;
+	ret = watchers__start(&setup, &capture->watchers);
+	if (ret)
+		diag__warn(
+			capture->ctx->diag,
+			"cannot start the threads that read interpreters' frames: %s; raise ulimit -u",
+			strerror(-ret));
+}
+
+void capture__start(struct capture *capture, const struct recording *layout)
+{
+	capture->layout = layout;
+	if (capture->ctx->options->expects_interpreter)
+		capture__turn_on(capture);
+}
+
+/* A program of any name can have an interpreter linked into it. */
+static bool capture__is_interpreter(struct capture *capture, const struct mmap_record *mmap)
+{
+	const struct mapped_file file = { .pid = mmap->pid,
+					  .start = mmap->start,
+					  .size = mmap->size,
+					  .device = makedev(mmap->major, mmap->minor),
+					  .inode = mmap->inode,
+					  .path = mmap->path };
+
+	if (path__names_interpreter(mmap->path))
+		return true;
+	if (u64map__get(&capture->just_executed, (u32)mmap->pid) == NO_ID)
+		return false;
+	u64map__remove(&capture->just_executed, (u32)mmap->pid);
+	return interpreter_search__in_mapping(capture->table.common.search, &file);
+}
+
+static void capture__note_mmap(struct capture *capture, const struct mmap_record *mmap)
+{
+	generated_code__note_mmap(&capture->generated, mmap);
+	if (!(mmap->prot & PROT_EXEC) || mmap_record__is_anonymous(mmap) ||
+	    !capture__is_interpreter(capture, mmap))
+		return;
+	interpreted_table__note_interpreter(&capture->table, mmap->pid);
+	capture__turn_on(capture);
+}
+
+static void capture__note_birth(struct capture *capture, const struct record *record, pid_t pid,
+				pid_t parent)
+{
+	interpreted_table__note_birth(&capture->table, pid,
+				      recording__key_of(capture->layout, record));
+	generated_code__note_birth(&capture->generated, pid, parent);
+	if (!parent && !capture->is_on)
+		u64map__add(&capture->just_executed, (u32)pid);
+}
+
+void capture__note(struct capture *capture, const struct record *record)
+{
+	struct task_record task;
+	struct comm_record comm;
+	struct mmap_record mmap;
+
+	switch (record->type) {
+	case PERF_RECORD_FORK:
+		if (!task_record__decode(record, &task) && task.pid != task.ppid &&
+		    !fork_record__is_description(record))
+			capture__note_birth(capture, record, task.pid, task.ppid);
+		break;
+	case PERF_RECORD_COMM:
+		if (!comm_record__decode(record, &comm) && comm.exec)
+			capture__note_birth(capture, record, comm.pid, 0);
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		if (!mmap_record__decode(record, &mmap))
+			capture__note_mmap(capture, &mmap);
+		break;
+	default:
+		break;
+	}
+}
+
+void capture__catch_up(struct capture *capture)
+{
+	if (capture->watchers)
+		watchers__catch_up(capture->watchers);
+}
+
+void capture__end_round(struct capture *capture)
+{
+	u64 now = clock__now_ns();
+
+	if (now < capture->next_sweep)
+		return;
+	capture->next_sweep = now + SWEEP_PERIOD_NS;
+	readings__expire(&capture->readings, now - min(now, READING_LIFE_NS));
+	generated_code__sweep(&capture->generated);
+	interpreted_table__sweep(&capture->table);
+}
+
+bool capture__is_on(const struct capture *capture)
+{
+	return capture->is_on;
+}
+
+struct readings *capture__readings(struct capture *capture)
+{
+	return &capture->readings;
+}
+
+struct generated_code *capture__generated_code(struct capture *capture)
+{
+	return &capture->generated;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Gets a reading for each sample of an interpreter, in whichever way this machine allows. It costs
+ * nothing while no recorded process has an interpreter. The functions are for the recorder's
+ * thread.
+ */
+#ifndef LIVEPERF_RECORD_INTERPRETED_CAPTURE_H
+#define LIVEPERF_RECORD_INTERPRETED_CAPTURE_H
+
+#include "record/interpreted/generated-code.h"
+#include "record/interpreted/readings.h"
+#include "record/stage.h"
+
+struct capture;
+
+struct capture *capture__new(const struct stage_context *ctx);
+/* Takes NULL too. The rings have to be there still. */
+void capture__delete(struct capture *capture);
+
+/* The events are open and still off. @layout decodes the kernel's records, and outlives it. */
+void capture__start(struct capture *capture, const struct recording *layout);
+/* Takes in a record that tells of a task. They have to come in order. */
+void capture__note(struct capture *capture, const struct record *record);
+/* Makes sure that the readings of all samples that have been drained are there. */
+void capture__catch_up(struct capture *capture);
+void capture__end_round(struct capture *capture);
+
+/* Returns false if no sample can have a reading now. */
+bool capture__is_on(const struct capture *capture);
+struct readings *capture__readings(struct capture *capture);
+struct generated_code *capture__generated_code(struct capture *capture);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finds CPython in a file and in a process, and its threads. */
+#ifndef LIVEPERF_RUNTIME_PYTHON_INTERPRETER_H
+#define LIVEPERF_RUNTIME_PYTHON_INTERPRETER_H
+
+#include "runtime/walk/interpreter.h"
+
+extern const struct interpreter_ops python_interpreter;
+
+/* Returns whether the frames of version 3.@minor can be read. */
+bool python__is_known(long minor);
+
+#endif
