@@ -86,6 +86,7 @@ static int annotate_command__run(struct annotate_command *command)
 		return ret;
 	command->options.quiet = analysis->quiet;
 	analysis->profile_options.inlines = false;
+	analysis->profile_options.stacks = machine__has_frame_dumps(&analysis->session.machine);
 	analysis__build(analysis);
 	ret = annotator__init(&annotator, &analysis->profile, &analysis->listing_options,
 			      &analysis->err);

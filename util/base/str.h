@@ -57,4 +57,9 @@ static inline int hex_digit(int c)
 	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
 }
 
+static inline struct span str__span(const char *text)
+{
+	return (struct span){ (const u8 *)text, strlen(text) };
+}
+
 #endif

@@ -32,7 +32,8 @@
  * markers have a path that leads nowhere, in a form that upstream's inject does not try to open.
  */
 #define FRAME_DUMP_NAME	  "liveperf-frames"
-#define FRAME_DUMP_DIR	  "/[interpreted]/"
+#define FRAME_DUMP_DSO	  "[interpreted]"
+#define FRAME_DUMP_DIR	  "/" FRAME_DUMP_DSO "/"
 #define FRAME_DUMP_FORMAT FRAME_DUMP_DIR "jit-%u-%d-frames"
 
 /* What mkstemp() puts in a name. */
@@ -74,6 +75,11 @@ static inline int jitdump_path__pid(const char *path, size_t len)
 		}
 	}
 	return at + strlen(".dump") == end && !strncmp(at, ".dump", strlen(".dump")) ? pid : -1;
+}
+
+static inline bool jitdump_path__is_frame_dump(const char *path)
+{
+	return !strncmp(path, FRAME_DUMP_DIR, strlen(FRAME_DUMP_DIR));
 }
 
 /* Maps a page of an empty memfd as code, which a recording hears of. MAP_FAILED if it cannot. */

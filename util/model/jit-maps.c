@@ -2,6 +2,7 @@
 /* The jitdumps and perf maps of the machine's address spaces. */
 #include "base/parallel.h"
 #include "base/str.h"
+#include "format/jit-marker.h"
 #include "model/machine-internal.h"
 #include "object/dso/dso-jitdump.h"
 #include "object/dso/dso-perf-map.h"
@@ -148,4 +149,13 @@ void machine__update_jits(struct machine *machine)
 			dso_perf_map__refresh(
 				machine->dsos.items[machine->spaces.items[i].perf_map]);
 	}
+}
+
+bool machine__has_frame_dumps(const struct machine *machine)
+{
+	vec__for_each(jit, &machine->jits) {
+		if (jitdump_path__is_frame_dump(jit->dso->id.path))
+			return true;
+	}
+	return false;
 }

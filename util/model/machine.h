@@ -113,4 +113,7 @@ struct place {
 void machine__locate(const struct machine *machine, u32 space, u64 addr, struct when when,
 		     struct place *place);
 
+/* Returns whether the recorder has put the frames of an interpreter into some samples. */
+bool machine__has_frame_dumps(const struct machine *machine);
+
 #endif

@@ -25,7 +25,8 @@ struct function {
 	u32 dso;
 	u8 lang;
 	bool inlined;
-	bool of_language; /* the user wrote it, in a language that a runtime runs */
+	bool of_language;    /* the user wrote it, in a language that a runtime runs */
+	bool is_interpreted; /* it has lines of source, and no machine code */
 };
 
 /* Where a frame is in one of its functions. */

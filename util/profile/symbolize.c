@@ -152,6 +152,10 @@ static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol
 		namer__parse(namer, site->symbol, &name);
 		site->tier = name.tier;
 		function.of_language = name.of_language;
+		/* A trampoline has such a name too, but no lines. */
+		function.is_interpreted =
+			name.tier && !strcmp(name.tier, INTERPRETED_TIER) &&
+			dso__find_lines(namer->dso, symbol->start, &(struct source_line){ 0 }, 1);
 		if (!namer->profile->options.raw_names) {
 			function.name = namer__language_name(namer, &name);
 			site->function = namer__add_by_name(namer, function);

@@ -15,6 +15,8 @@
 #define UNMATCHED_NAME "[unmatched]"
 #define UNNAMED_NAME   "[unnamed]"
 
+#define INTERPRETED_TIER "interpreted"
+
 struct jit_name {
 	const char *name; /* as its language writes it; the same for all its compilations */
 	const char *tier; /* NULL if the name does not say */

@@ -2,29 +2,95 @@
 /* Which samples belong to which listing. */
 #include "view/annotation.h"
 
-static void annotator__count(struct annotator *annotator, struct u64map *index, u32 context,
-			     u32 frame, struct weight weight)
+static void annotator__count(struct annotator *annotator, struct u64map *index,
+			     const struct row *row, u32 frame)
 {
 	const struct profile *profile = annotator->profile;
 	const struct filter *filter = annotator->options.filter;
-	u32 event = profile__event(profile, &profile->contexts.items[context])->index, *slot;
+	u32 event = profile__event(profile, &profile->contexts.items[row->context])->index, *slot;
+	bool is_in_callee = frame != row->frame;
 
 	if (frame == NO_ID || (filter && filter__hides_any(filter) &&
-			       !filter__passes(filter, profile, context, frame)))
+			       !filter__passes(filter, profile, row->context, frame)))
 		return;
-	slot = u64map__slot(index, id_pair(event, frame));
+	slot = u64map__slot(index, id_pair(2 * event + is_in_callee, frame));
 	if (*slot == NO_ID) {
 		const struct site *site =
 			profile__outer_site(profile, profile__frame(profile, frame));
+		struct annotation_hit hit = { .function = annotator->stands_for[site->function],
+					      .event = event,
+					      .frame = frame,
+					      .site = site,
+					      .body = site->start,
+					      .is_in_callee = is_in_callee };
 
+		if (profile__function(profile, site)->is_interpreted)
+			hit.body = annotation_hit__first_line(&hit, profile);
 		*slot = annotator->hits.nr;
-		vec__push(&annotator->hits, (struct annotation_hit){ .function = site->function,
-								     .event = event,
-								     .frame = frame,
-								     .site = site,
-								     .weight = { 0 } });
+		vec__push(&annotator->hits, hit);
 	}
-	weight__add(&annotator->hits.items[*slot].weight, weight);
+	weight__add(&annotator->hits.items[*slot].weight,
+		    (struct weight){ row->period, row->count });
+}
+
+/* Each process has its own copy of an interpreted function, and one of them stands for all. */
+static bool annotator__join_interpreted(struct annotator *annotator)
+{
+	const struct profile *profile = annotator->profile;
+	struct strpool names = { 0 };
+	u32_vec firsts = { 0 };
+	bool any;
+
+	annotator->stands_for = xcalloc(profile->functions.nr, sizeof(*annotator->stands_for));
+	for (u32 i = 0; i < profile->functions.nr; i++) {
+		const struct function *function = &profile->functions.items[i];
+		u32 name;
+
+		annotator->stands_for[i] = i;
+		if (!function->is_interpreted)
+			continue;
+		name = strpool__intern(&names, function->name, strlen(function->name));
+		if (name == firsts.nr)
+			vec__push(&firsts, i);
+		annotator->stands_for[i] = firsts.items[name];
+	}
+	any = firsts.nr;
+	vec__exit(&firsts);
+	strpool__exit(&names);
+	return any;
+}
+
+/* Returns the innermost frame of an interpreted function in each stack, or NO_ID; to be freed. */
+static u32 *profile__find_interpreted_frames(const struct profile *profile)
+{
+	u32 *frames = xcalloc(profile->stacks.nr, sizeof(*frames));
+
+	for (size_t i = 0; i < profile->stacks.nr; i++) {
+		const struct stack *stack = &profile->stacks.items[i];
+
+		if (profile__outer_function(profile, stack->frame)->is_interpreted)
+			frames[i] = stack->frame;
+		else
+			frames[i] = stack->caller == NO_ID ? NO_ID : frames[stack->caller];
+	}
+	return frames;
+}
+
+static void annotator__count_rows(struct annotator *annotator)
+{
+	const struct profile *profile = annotator->profile;
+	__autofree u32 *callers = annotator__join_interpreted(annotator) ?
+					  profile__find_interpreted_frames(profile) :
+					  NULL;
+	struct u64map index = { 0 };
+
+	vec__for_each(row, &profile->rows) {
+		annotator__count(annotator, &index, row, row->frame);
+		if (callers && row->stack != NO_ID && row->frame != NO_ID &&
+		    !profile__outer_function(profile, row->frame)->is_interpreted)
+			annotator__count(annotator, &index, row, callers[row->stack]);
+	}
+	u64map__exit(&index);
 }
 
 static void annotator__add_inlined(struct annotator *annotator)
@@ -50,14 +116,13 @@ static int compare_hits(const void *left, const void *right)
 {
 	const struct annotation_hit *a = left, *b = right;
 
-	return compare(a->function, b->function) ?: compare(a->site->start, b->site->start);
+	return compare(a->function, b->function) ?: compare(a->body, b->body);
 }
 
 int annotator__init(struct annotator *annotator, const struct profile *profile,
 		    const struct annotation_options *options, struct error *err)
 {
 	const struct session *session = profile->session;
-	struct u64map index = { 0 };
 	int ret;
 
 	*annotator = (struct annotator){ .profile = profile,
@@ -67,10 +132,7 @@ int annotator__init(struct annotator *annotator, const struct profile *profile,
 				&annotator->disassembler, err);
 	if (ret)
 		return ret;
-	vec__for_each(row, &profile->rows)
-		annotator__count(annotator, &index, row->context, row->frame,
-				 (struct weight){ row->period, row->count });
-	u64map__exit(&index);
+	annotator__count_rows(annotator);
 	annotator__add_inlined(annotator);
 	vec__sort(&annotator->hits, compare_hits);
 	vec__for_each(hit, &annotator->hits)
@@ -87,6 +149,7 @@ void annotator__exit(struct annotator *annotator)
 	disassembler__delete(annotator->disassembler);
 	vec__exit(&annotator->hits);
 	vec__exit(&annotator->by_event);
+	free(annotator->stands_for);
 	code_origins__exit(&annotator->origins);
 	text_pokes__exit(&annotator->pokes);
 	source_cache__exit(&annotator->sources);
@@ -121,6 +184,7 @@ void annotator__annotate(struct annotator *annotator, u32 function, u32 event,
 	VEC(struct annotation_hit) hits = { 0 };
 
 	*annotation = (struct annotation){ 0 };
+	function = annotator->stands_for[function];
 	if (event == NO_ID) {
 		for (size_t i = annotator__first_hit(annotator, function);
 		     i < annotator->hits.nr && annotator->hits.items[i].function == function; i++)
@@ -140,11 +204,15 @@ void annotator__annotate(struct annotator *annotator, u32 function, u32 event,
 			.end = site->end,
 		};
 
-		for (end = first; end < hits.nr && hits.items[end].site->start == site->start;
+		for (end = first; end < hits.nr && hits.items[end].body == hits.items[first].body;
 		     end++)
 			weight__add(&listing.weight, hits.items[end].weight);
-		listing__fill(&listing, annotator, hits.items + first, end - first,
-			      &annotation->arena);
+		if (profile__function(profile, site)->is_interpreted)
+			listing__fill_with_source(&listing, annotator, hits.items + first,
+						  end - first, &annotation->arena);
+		else
+			listing__fill(&listing, annotator, hits.items + first, end - first,
+				      &annotation->arena);
 		vec__push(&annotation->listings, listing);
 	}
 	vec__sort(&annotation->listings, compare_listings);

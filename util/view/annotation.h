@@ -3,6 +3,9 @@
  * A function's code as lines of source and instructions, each with its share of the samples. Any
  * view can show them: all text in them is printable.
  *
+ * If the profile has stacks, a line of an interpreted function also gets the samples in the native
+ * code that it called.
+ *
  *	annotator__init() once for a profile, then annotator__annotate() and annotation__exit().
  *
  * An annotator borrows its profile, which must have rows, and belongs to one thread. An annotation
@@ -25,6 +28,7 @@ enum line_kind {
 	LINE_SOURCE,	  /* ->text is that of ->file and ->line; "" if the file is missing */
 	LINE_INSTRUCTION, /* as it was when the recording began */
 	LINE_PATCH,	  /* the instruction before it was changed: "old form -> new form" */
+	LINE_STATEMENT,	  /* a line of source in an interpreted function, which has no other kind */
 };
 
 struct listing_line {
@@ -43,12 +47,19 @@ struct listing_line {
 	const char *target_name; /* "name+0x10" for what it calls, jumps or refers to; or NULL */
 };
 
-/* One compilation of a function. */
+/* Returns whether samples fall on the line itself. */
+static inline bool listing_line__has_share(const struct listing_line *line)
+{
+	return line->kind == LINE_INSTRUCTION || line->kind == LINE_STATEMENT;
+}
+
+/* One compilation of a function, or an interpreted function in all processes. */
 struct listing {
 	const char *name; /* with the marks of its tier */
 	struct dso *dso;  /* or NULL */
 	u64 start, end;	  /* offsets in it */
 	u64 address;
+	bool has_only_source;
 	struct weight weight;
 	VEC(struct listing_line) lines; /* empty if there is no code */
 	const char *note;		/* why there is no code, or no source; or NULL */
@@ -69,6 +80,8 @@ struct annotation_options {
 struct annotation_hit {
 	u32 function, event, frame;
 	const struct site *site; /* the outermost */
+	u64 body; /* the same for the hits of one listing: its start, or else its first line */
+	bool is_in_callee; /* these samples are hits of the native code that it called, too */
 	struct weight weight;
 };
 
@@ -78,7 +91,8 @@ struct annotator {
 	struct disassembler *disassembler;
 	VEC(struct annotation_hit) hits; /* by function, then by place */
 	VEC(struct keyed)
-	by_event; /* indexes in ->hits, by their event and function as an id_pair() */
+	by_event;	 /* indexes in ->hits, by their event and function as an id_pair() */
+	u32 *stands_for; /* by function: the one that has its hits */
 	struct code_origins origins;
 	struct text_pokes pokes;
 	struct source_cache sources;
@@ -111,6 +125,11 @@ void annotation__exit(struct annotation *annotation);
 /* Fills the lines of a listing whose address range is set. It is in listing.c. */
 void listing__fill(struct listing *listing, struct annotator *annotator,
 		   const struct annotation_hit *hits, size_t nr_hits, struct arena *arena);
+/* These are for an interpreted function, and are in source-listing.c. */
+void listing__fill_with_source(struct listing *listing, struct annotator *annotator,
+			       const struct annotation_hit *hits, size_t nr_hits,
+			       struct arena *arena);
+u32 annotation_hit__first_line(const struct annotation_hit *hit, const struct profile *profile);
 
 static inline void weight__add(struct weight *weight, struct weight more)
 {

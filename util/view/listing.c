@@ -4,9 +4,7 @@
 #include "view/annotation.h"
 
 #define MAX_FUNCTION_SIZE (16 << 20)
-#define MAX_SOURCE_WIDTH  400
 #define USUAL_BYTES	  8 /* the width of the column of --asm-raw */
-#define TAB_WIDTH	  8
 
 struct lister {
 	struct listing *listing;
@@ -147,22 +145,6 @@ static struct listing_line lister__decode(struct lister *lister, u32 offset, siz
 	return line;
 }
 
-static const char *lister__source_text(struct lister *lister, struct span text)
-{
-	const char *start = (const char *)text.data,
-		   *end = start + min(text.size, MAX_SOURCE_WIDTH);
-
-	while (start < end) {
-		const char *tab = memchr(start, '\t', end - start) ?: end;
-
-		buf__add_printable(&lister->text, start, tab - start);
-		if (tab < end)
-			buf__fill(&lister->text, ' ', TAB_WIDTH - lister->text.len % TAB_WIDTH);
-		start = tab + (tab < end);
-	}
-	return lister__keep(lister);
-}
-
 /* Gives @line its file and number, and puts the source before it where that changes. */
 static void lister__find_source(struct lister *lister, struct listing_line *line)
 {
@@ -195,11 +177,12 @@ static void lister__find_source(struct lister *lister, struct listing_line *line
 		lister->missing_file = lister->missing_file ?: line->file;
 	lister->has_source = true;
 	lister->source_line = listing->lines.nr;
-	vec__push(&listing->lines, (struct listing_line){ .kind = LINE_SOURCE,
-							  .text = lister__source_text(lister, text),
-							  .file = line->file,
-							  .line = line->line,
-							  .target_line = NO_ID });
+	vec__push(&listing->lines,
+		  (struct listing_line){ .kind = LINE_SOURCE,
+					 .text = source_text__printable(text, lister->arena),
+					 .file = line->file,
+					 .line = line->line,
+					 .target_line = NO_ID });
 }
 
 static const char *lister__form(struct lister *lister, u32 offset)
@@ -287,17 +270,6 @@ static void lister__add_lines(struct lister *lister, const struct annotation_hit
 	}
 }
 
-static const char *lister__say_missing(struct lister *lister)
-{
-	__autofree char *path =
-		source_prefix__apply(&lister->annotator->options.prefix, lister->missing_file);
-
-	return arena__printf(
-		lister->arena,
-		"no source: %s is missing or has changed; give --prefix and --prefix-strip",
-		lister__printable(lister, path));
-}
-
 void listing__fill(struct listing *listing, struct annotator *annotator,
 		   const struct annotation_hit *hits, size_t nr_hits, struct arena *arena)
 {
@@ -333,7 +305,8 @@ void listing__fill(struct listing *listing, struct annotator *annotator,
 		listing->note =
 			arena__printf(arena, "only its first %zu bytes are shown", lister.size);
 	else if (lister.missing_file)
-		listing->note = lister__say_missing(&lister);
+		listing->note = source_prefix__say_missing(&annotator->options.prefix,
+							   lister.missing_file, arena);
 	else if (!lister.has_source && annotator->options.source)
 		listing->note = arena__printf(arena, "no source: %s has no line information for it",
 					      listing->dso->short_name);

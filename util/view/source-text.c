@@ -3,7 +3,9 @@
 
 #include "base/str.h"
 
-#define MAX_SOURCE_SIZE (256 << 20)
+#define MAX_SOURCE_SIZE	 (256 << 20)
+#define MAX_SOURCE_WIDTH 400
+#define TAB_WIDTH	 8
 
 void source_cache__exit(struct source_cache *cache)
 {
@@ -15,7 +17,7 @@ void source_cache__exit(struct source_cache *cache)
 	strpool__exit(&cache->paths);
 }
 
-char *source_prefix__apply(const struct source_prefix *prefix, const char *path)
+static char *source_prefix__apply(const struct source_prefix *prefix, const char *path)
 {
 	path += str__starts(path, "file://") ? strlen("file://") : 0;
 	if (!prefix->dir)
@@ -69,4 +71,34 @@ bool source_cache__line(struct source_cache *cache, const struct dso *dso, const
 	if (text->size && text->data[text->size - 1] == '\r')
 		text->size--;
 	return true;
+}
+
+const char *source_text__printable(struct span text, struct arena *arena)
+{
+	const char *start = (const char *)text.data,
+		   *end = start + min(text.size, MAX_SOURCE_WIDTH);
+	struct buf shown = { 0 };
+	const char *kept;
+
+	while (start < end) {
+		const char *tab = memchr(start, '\t', end - start) ?: end;
+
+		buf__add_printable(&shown, start, tab - start);
+		if (tab < end)
+			buf__fill(&shown, ' ', TAB_WIDTH - shown.len % TAB_WIDTH);
+		start = tab + (tab < end);
+	}
+	kept = arena__strdup(arena, buf__str(&shown));
+	buf__exit(&shown);
+	return kept;
+}
+
+const char *source_prefix__say_missing(const struct source_prefix *prefix, const char *path,
+				       struct arena *arena)
+{
+	__autofree char *moved = source_prefix__apply(prefix, path);
+
+	return arena__printf(
+		arena, "no source: %s is missing or has changed; give --prefix and --prefix-strip",
+		source_text__printable(str__span(moved), arena));
 }

@@ -29,8 +29,11 @@ struct source_cache {
 
 void source_cache__exit(struct source_cache *cache);
 
-/* Where the file that a dso names as @path is looked for. The caller frees it. */
-char *source_prefix__apply(const struct source_prefix *prefix, const char *path);
+/* Returns a note which says where the file that a dso names as @path was looked for in vain. */
+const char *source_prefix__say_missing(const struct source_prefix *prefix, const char *path,
+				       struct arena *arena);
+/* Returns a line as a listing shows it: printable, without tabs, and not too long. */
+const char *source_text__printable(struct span text, struct arena *arena);
 
 /* Line @number of a file that @dso names, without its end. It lives as long as the cache. */
 bool source_cache__line(struct source_cache *cache, const struct dso *dso, const char *path,

@@ -130,7 +130,7 @@ void jit_processes__open_dump(struct jit_processes *processes, struct jit_proces
 	struct stat st;
 	int fd;
 
-	if (str__starts(path, FRAME_DUMP_DIR)) {
+	if (jitdump_path__is_frame_dump(path)) {
 		jit_processes__open_frame_dump(processes, process, marker);
 		return;
 	}

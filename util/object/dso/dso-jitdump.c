@@ -3,6 +3,7 @@
 
 #include "base/sort.h"
 #include "base/strpool.h"
+#include "format/jit-marker.h"
 #include "object/locator.h"
 
 #define FUNCTION_ALIGN	16
@@ -282,7 +283,7 @@ static ssize_t jit_dso__read(struct dso *dso, u64 offset, void *data, size_t siz
 	struct jit_dso *jit = dso->priv;
 	size_t index = count_at_most(jit->offsets.items, jit->offsets.nr, sizeof(u64), offset);
 
-	if (offset >= jit->end)
+	if (offset >= jit->end || jitdump_path__is_frame_dump(dso->id.path))
 		return 0;
 	size = min(size, jit->end - offset);
 	memset(data, 0, size);
@@ -297,6 +298,13 @@ static ssize_t jit_dso__read(struct dso *dso, u64 offset, void *data, size_t siz
 			memcpy((u8 *)data + (from - offset), code.data + (from - start), to - from);
 	}
 	return size;
+}
+
+static const char *jit_dso__explain_no_code(struct dso *dso, u64 offset)
+{
+	if (dso->status == DSO_OK && jitdump_path__is_frame_dump(dso->id.path))
+		return "no code: the language has no source for it; annotate its caller, or the C function that it stands for";
+	return dso__explain_missing_file(dso, offset);
 }
 
 static u64 jit_dso__address(struct dso *dso, u64 offset)
@@ -362,7 +370,7 @@ struct dso *dso_jitdump__new(const struct dso_id *id, const char *member, struct
 		.address = jit_dso__address,
 		.machine = jit_dso__machine,
 		.omits_inlines = jit_dso__omits_inlines,
-		.explain_no_code = dso__explain_missing_file,
+		.explain_no_code = jit_dso__explain_no_code,
 		.files = jit_dso__files,
 		.release = jit_dso__release,
 	};
@@ -371,6 +379,9 @@ struct dso *dso_jitdump__new(const struct dso_id *id, const char *member, struct
 
 	jit->member = arena__strdup(&dso->arena, member);
 	jit->lines_load = NO_ID;
+	/* So the workers of a server share their rows. */
+	if (jitdump_path__is_frame_dump(id->path))
+		dso->short_name = FRAME_DUMP_DSO;
 	return dso;
 }
 

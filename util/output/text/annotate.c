@@ -124,7 +124,7 @@ static void printer__add_summary(struct printer *printer)
 	size_t nr = 0;
 
 	vec__for_each(line, &printer->listing->lines) {
-		if (line->kind == LINE_INSTRUCTION && line->weight.count && line->file)
+		if (listing_line__has_share(line) && line->weight.count && line->file)
 			vec__push(&lines, (struct ranked){ .weight = line->weight,
 							   .name = line->file,
 							   .dso_name = "",
@@ -163,8 +163,9 @@ static void printer__add_heading(struct printer *printer)
 	if (options->compact)
 		buf__printf(out, "Samples: %" PRIu64 " of event '", listing->weight.count);
 	else
-		buf__printf(out, "%*s |\tSource code & Disassembly of %s for ",
-			    printer__width(printer), printer__column(printer),
+		buf__printf(out, "%*s |\tSource code %sof %s for ", printer__width(printer),
+			    printer__column(printer),
+			    listing->has_only_source ? "" : "& Disassembly ",
 			    listing->dso->short_name);
 	buf__add_printable(out, printer->event->name, strlen(printer->event->name));
 	if (options->compact) {
@@ -180,7 +181,7 @@ static void printer__add_heading(struct printer *printer)
 		buf__putc(out, '\n');
 	}
 	printer__add_margin(printer);
-	if (listing->address || listing->lines.nr)
+	if (!listing->has_only_source && (listing->address || listing->lines.nr))
 		buf__printf(out, "%016" PRIx64 " ", listing->address);
 	buf__printf(out, "<%s>:\n", listing->name);
 	if (listing->note && (!options->quiet || !listing->lines.nr)) {
@@ -245,6 +246,10 @@ static void printer__add_listing(struct printer *printer, const struct listing *
 	vec__for_each(line, &listing->lines) {
 		if (line->kind == LINE_INSTRUCTION) {
 			printer__add_instruction(printer, line);
+		} else if (line->kind == LINE_STATEMENT) {
+			printer__add_weight(printer, line->weight);
+			buf__printf(out, "%s%-5u %s", printer->options->compact ? "   " : " : ",
+				    line->line, line->text);
 		} else if (line->kind == LINE_PATCH) {
 			printer__add_margin(printer);
 			buf__printf(out, "      patched: %s", line->text);
@@ -277,7 +282,8 @@ static void printer__rank(struct printer *printer, const struct annotator *annot
 
 		if (function->inlined)
 			continue;
-		weight__add(&printer->total, hit->weight);
+		if (!hit->is_in_callee)
+			weight__add(&printer->total, hit->weight);
 		if (!function->name ||
 		    (wanted && strcmp(function->name, wanted) &&
 		     strcmp(hit->site->symbol, wanted) &&

@@ -8,6 +8,8 @@ void listing_line__add_text(const struct listing_line *line, struct buf *out)
 	if (line->kind == LINE_SOURCE) {
 		buf__printf(out, "%s:%u  %s", line->file ? str__basename(line->file) : "",
 			    line->line, line->text + strspn(line->text, " "));
+	} else if (line->kind == LINE_STATEMENT) {
+		buf__printf(out, "%5u  %s", line->line, line->text);
 	} else if (line->kind == LINE_PATCH) {
 		buf__printf(out, "    patched: %s", line->text);
 	} else {

@@ -24,12 +24,12 @@ static enum style viewer__describe(void *ctx, size_t index, struct buf *out)
 	const struct listing_line *line = viewer__line(viewer, index);
 	double percent = percent__of(line->weight.period, viewer->listing->weight.period);
 
-	if (line->kind == LINE_INSTRUCTION && line->weight.count)
+	if (listing_line__has_share(line) && line->weight.count)
 		buf__printf(out, "%7.2f  ", percent);
 	else
 		buf__fill(out, ' ', 9);
 	listing_line__add_text(line, out);
-	return line->kind == LINE_INSTRUCTION ? style__of_share(percent) : STYLE_SOURCE;
+	return listing_line__has_share(line) ? style__of_share(percent) : STYLE_SOURCE;
 }
 
 static void viewer__go_to(struct viewer *viewer, size_t index)
@@ -46,7 +46,7 @@ static void viewer__go_to_hot(struct viewer *viewer, bool next)
 	    most = 0, most_below = 0;
 
 	for (size_t i = 0; i < viewer->shown.nr; i++) {
-		u64 period = viewer__line(viewer, i)->kind == LINE_INSTRUCTION ?
+		u64 period = listing_line__has_share(viewer__line(viewer, i)) ?
 				     viewer__line(viewer, i)->weight.period :
 				     0;
 

@@ -82,7 +82,7 @@ static bool python__parse_name(const char *symbol, struct arena *arena, struct j
 	if (!rest)
 		return numba__parse_name(symbol, arena, name);
 	name->name = jit_name__with_file(rest, strchr(rest, ':'), arena);
-	name->tier = "interpreted";
+	name->tier = INTERPRETED_TIER;
 	return true;
 }
 
