@@ -13,7 +13,7 @@
 /* The marks in the stack of an interpreter (record/interpreted/splice.h). */
 #define GAP_NAME       "[gap]"
 #define UNMATCHED_NAME "[unmatched]"
-#define UNNAMED_NAME   "[unnamed]"
+#define UNREAD_NAME    "[unread]"
 
 #define INTERPRETED_TIER "interpreted"
 

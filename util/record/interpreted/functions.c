@@ -29,8 +29,8 @@ int lang_functions__init(struct lang_functions *functions, struct frame_space *s
 		return ret;
 	functions->marks.gap = lang_functions__add_mark(functions, GAP_NAME);
 	functions->marks.unmatched = lang_functions__add_mark(functions, UNMATCHED_NAME);
-	functions->marks.unnamed = lang_functions__add_mark(functions, UNNAMED_NAME);
-	return functions->marks.unnamed ? 0 : -ENOSPC;
+	functions->marks.unread = lang_functions__add_mark(functions, UNREAD_NAME);
+	return functions->marks.unread ? 0 : -ENOSPC;
 }
 
 static void lang_functions__forget(struct lang_functions *functions)
@@ -104,14 +104,14 @@ u64 lang_functions__address(struct lang_functions *functions, const struct inter
 	struct known_function *known = index == NO_ID ? NULL : &functions->known.items[index];
 
 	if (!frame->check)
-		return functions->marks.unnamed;
+		return functions->marks.unread;
 	if (!known || known->code != frame->code || known->detail != frame->detail ||
 	    known->check != frame->check)
 		known = lang_functions__learn(functions, interpreter, walk, frame, key);
 	if (!known)
-		return functions->marks.unnamed;
+		return functions->marks.unread;
 	if (!known->function.symbol)
 		return 0;
 	return frame_dump__address(&functions->dump, &known->function, lang_function__line(&known->function, frame->offset), &known->window) ?:
-		       functions->marks.unnamed;
+		       functions->marks.unread;
 }

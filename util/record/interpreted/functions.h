@@ -11,7 +11,7 @@
 
 /* Frames that stand for what is not known. Their names are in runtime/jit-name.h. */
 struct frame_marks {
-	u64 gap, unmatched, unnamed;
+	u64 gap, unmatched, unread;
 };
 
 /* Zeroed, it may be exited. */

@@ -16,7 +16,7 @@ struct reading *reading__new(struct interpreted_process *process, struct walk *w
 
 	interpreted_process__name(process, walk, addresses);
 	for (u32 i = 0; i < walk->nr; i++)
-		has_name |= addresses[i] && addresses[i] != process->functions.marks.unnamed;
+		has_name |= addresses[i] && addresses[i] != process->functions.marks.unread;
 	if (!has_name)
 		return NULL;
 	reading = xcalloc(1, sizeof(*reading) + walk->nr * sizeof(*reading->frames));

@@ -11,7 +11,8 @@
 /* How far the sample's native frames are known to be those of the same instant. */
 enum reading_match {
 	MATCH_NONE,
-	MATCH_ABOVE, /* the C stack was still as in the sample, from ->unchanged_from up */
+	MATCH_ABOVE,	  /* the C stack was still as in the sample, from ->unchanged_from up */
+	MATCH_ABOVE_LOOP, /* the same, but the loop was moving on, and so was in no call */
 	MATCH_ALL,
 };
 

@@ -66,15 +66,15 @@ static void sample_editor__splice(struct sample_editor *editor, const struct sam
 					     .nr = editor->native.nr,
 					     .is_unwound = edit->reading->stack_pointers.nr,
 					     .is_cut = cut_mark };
-	enum splice_outcome outcome;
+	struct splice_result result;
 
 	editor->user.nr = 0;
-	outcome = native_stack__splice(&native, edit->reading, marks, &editor->user);
-	if (outcome == SPLICE_JOINED_CUT)
+	result = native_stack__splice(&native, edit->reading, marks, &editor->user);
+	if (result.is_cut)
 		vec__push(&editor->user, cut_mark);
-	if (outcome == SPLICE_UNMATCHED) {
-		editor->kernel.nr = 0;
+	if (!result.is_matched) {
 		editor->nr_unmatched++;
+		editor->kernel.nr = 0;
 	} else if (!native.is_unwound && editor->user.nr > 1 &&
 		   editor->user.items[1] == marks->gap) {
 		editor->nr_without_callers++;

@@ -93,24 +93,30 @@ static void splicer__replace_call(struct splicer *splicer, size_t index)
 	splicer->next_native = native_stack__call_end(splicer->native, index);
 }
 
+/* The functions from here on complete the stack, and return what a splice_result has in ->is_cut.
+ */
+
 /* Adds the rest of the language's frames, where the native ones between and above them are lost. */
-static enum splice_outcome splicer__add_rest(struct splicer *splicer)
+static bool splicer__add_rest(struct splicer *splicer)
 {
 	splicer__add_frames(splicer, splicer->reading->nr);
-	splicer__add_gap(splicer);
-	return SPLICE_JOINED;
+	if (splicer->reading->is_whole)
+		splicer__add_gap(splicer);
+	else
+		vec__push(splicer->out, splicer->marks->unread);
+	return false;
 }
 
 /* Every run has been placed. */
-static enum splice_outcome splicer__finish(struct splicer *splicer)
+static bool splicer__finish(struct splicer *splicer)
 {
 	if (!splicer->reading->is_whole)
 		return splicer__add_rest(splicer);
 	splicer__add_native(splicer, splicer->native->nr);
-	return splicer->native->is_cut ? SPLICE_JOINED_CUT : SPLICE_JOINED;
+	return splicer->native->is_cut;
 }
 
-static enum splice_outcome splicer__join_by_anchors(struct splicer *splicer)
+static bool splicer__join_by_anchors(struct splicer *splicer)
 {
 	const struct native_stack *native = splicer->native;
 	const struct reading *reading = splicer->reading;
@@ -160,7 +166,7 @@ static size_t reading__count_runs(const struct reading *reading)
 }
 
 /* Without anchors, the calls of the loop take the runs in turn, provided that they are as many. */
-static enum splice_outcome splicer__join_in_order(struct splicer *splicer)
+static bool splicer__join_in_order(struct splicer *splicer)
 {
 	const struct native_stack *native = splicer->native;
 	size_t nr_calls = native_stack__count_calls(native);
@@ -186,30 +192,49 @@ static enum splice_outcome splicer__join_in_order(struct splicer *splicer)
 	return splicer__add_rest(splicer);
 }
 
-/* Only the innermost function may have written to the C stack since the sample. */
-static bool reading__matches(const struct reading *reading, const struct native_stack *native)
+/* Returns whether the native frames outside the one at @index were still there at the reading. */
+static bool reading__matches_outside(const struct reading *reading,
+				     const struct native_stack *native, size_t index)
 {
-	if (reading->match != MATCH_ABOVE)
+	if (reading->match == MATCH_NONE || reading->match == MATCH_ALL)
 		return reading->match == MATCH_ALL;
-	return native->nr > 1 && !native->frames[0].is_loop && native->frames[1].stack_pointer &&
-	       reading->unchanged_from <= native->frames[1].stack_pointer - sizeof(u64);
+	if (reading->match == MATCH_ABOVE_LOOP && index < native_stack__find_loop(native, 0))
+		return false;
+	/* The return address is the last word of the frame, and the first that must not differ. */
+	return index + 1 < native->nr && native->frames[index + 1].stack_pointer &&
+	       reading->unchanged_from <= native->frames[index + 1].stack_pointer - sizeof(u64);
 }
 
-enum splice_outcome native_stack__splice(const struct native_stack *native,
-					 const struct reading *reading,
-					 const struct frame_marks *marks, u64_vec *out)
+static bool splicer__join(struct splicer *splicer)
+{
+	const struct reading *reading = splicer->reading;
+
+	if (splicer->native->is_unwound &&
+	    reading->frames[reading__run_end(reading, 0) - 1].anchor > ANCHOR_UNKNOWN)
+		return splicer__join_by_anchors(splicer);
+	return splicer__join_in_order(splicer);
+}
+
+struct splice_result native_stack__splice(const struct native_stack *native,
+					  const struct reading *reading,
+					  const struct frame_marks *marks, u64_vec *out)
 {
 	struct splicer splicer = {
 		.native = native, .reading = reading, .marks = marks, .out = out
 	};
+	size_t loop = native_stack__find_loop(native, 0);
+	struct native_stack outer = *native;
 
-	if (!reading__matches(reading, native)) {
+	if (reading__matches_outside(reading, native, 0))
+		return (struct splice_result){ .is_matched = true,
+					       .is_cut = splicer__join(&splicer) };
+	/* The loop has called something else by now, but may itself be in the same call. */
+	if (loop || !native->nr)
 		vec__push(out, marks->unmatched);
-		splicer__add_rest(&splicer);
-		return SPLICE_UNMATCHED;
-	}
-	if (native->is_unwound &&
-	    reading->frames[reading__run_end(reading, 0) - 1].anchor > ANCHOR_UNKNOWN)
-		return splicer__join_by_anchors(&splicer);
-	return splicer__join_in_order(&splicer);
+	if (!reading__matches_outside(reading, native, loop))
+		return (struct splice_result){ .is_cut = splicer__add_rest(&splicer) };
+	outer.frames += loop;
+	outer.nr -= loop;
+	splicer.native = &outer;
+	return (struct splice_result){ .is_cut = splicer__join(&splicer) };
 }

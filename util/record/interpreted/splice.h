@@ -25,16 +25,16 @@ struct native_stack {
 	bool is_cut;	 /* it is known to lack its outer frames */
 };
 
-enum splice_outcome {
-	SPLICE_UNMATCHED, /* the stack has only the language's frames, and perhaps a mark */
-	SPLICE_JOINED,
-	SPLICE_JOINED_CUT, /* and it ends where the native stack was cut */
+struct splice_result {
+	bool is_matched; /* the innermost native frames are in it, so the kernel's belong there too
+			  */
+	bool is_cut;	 /* it ends where the native stack was cut */
 };
 
 /* Appends the addresses of the one stack to @out, innermost first. */
-enum splice_outcome native_stack__splice(const struct native_stack *native,
-					 const struct reading *reading,
-					 const struct frame_marks *marks, u64_vec *out);
+struct splice_result native_stack__splice(const struct native_stack *native,
+					  const struct reading *reading,
+					  const struct frame_marks *marks, u64_vec *out);
 
 /* Returns the address of its innermost frame. */
 u64 reading__innermost(const struct reading *reading);

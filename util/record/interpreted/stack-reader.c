@@ -7,13 +7,19 @@
 #define SP_REGISTER 7
 #endif
 
-#define NR_HINTS 8
+#define NR_HINTS	  8
+#define MAX_LATE_WALKS	  8
+#define NR_MATCHING_LOOKS 4
 /* The frame of an interpreter's loop ends within this many bytes of its anchor. */
 #define LOOP_FRAME_SIZE 1024
+/* Where there is no anchor, this much of the C stack shows whether a thread has run. */
+#define MAX_COMPARED 4096
 
 struct stack_reader {
 	struct walk walk;
-	struct walk_frame first_try[WALK_MAX_DEPTH];
+	struct walk_frame before[WALK_MAX_DEPTH];
+	u32 nr_before;
+	struct remote_hints frame_hints;
 	struct buf stack;
 	/* By the process, since its threads mostly run the same functions. */
 	struct {
@@ -59,24 +65,14 @@ static int stack_reader__walk_thread(struct stack_reader *reader,
 	return status;
 }
 
-/*
- * Compares the C stack with the sample's dump, as far as the innermost run's native frame. Returns
- * the address from which on they are the same.
- */
+/* Returns the address from which on the first @size bytes of the sample's dump are still true. */
 static u64 stack_reader__compare_stack(struct stack_reader *reader,
-				       const struct stack_request *request)
+				       const struct stack_request *request, size_t size)
 {
-	const struct walk *walk = &reader->walk;
-	u64 start = request->registers[SP_REGISTER], anchor = 0;
-	size_t size = request->stack.size;
-	u8 *now;
+	u8 *now = (u8 *)buf__reserve(&reader->stack, size);
+	u64 start = request->registers[SP_REGISTER];
 
-	for (u32 i = 0; i < walk->nr && !anchor; i++)
-		anchor = walk->frames[i].anchor;
-	if (anchor >= start && anchor - start < size)
-		size = min(size, anchor - start + LOOP_FRAME_SIZE);
-	now = (u8 *)buf__reserve(&reader->stack, size);
-	if (!remote__read_now(walk->remote, start, now, size))
+	if (!remote__read_now(reader->walk.remote, start, now, size))
 		return UINT64_MAX;
 	if (!memcmp(now, request->stack.data, size))
 		return start;
@@ -85,43 +81,123 @@ static u64 stack_reader__compare_stack(struct stack_reader *reader,
 	return start + size;
 }
 
-static bool walk_frame__is_same_call(const struct walk_frame *a, const struct walk_frame *b)
+/* A thread that had run would have written to the loop's native frame, or below it. */
+static bool stack_reader__has_stood_still(struct stack_reader *reader,
+					  const struct stack_request *request)
 {
-	return a->code == b->code && a->detail == b->detail && a->anchor == b->anchor;
+	const struct walk *walk = &reader->walk;
+	u64 start = request->registers[SP_REGISTER], anchor = 0;
+	size_t size = min(request->stack.size, MAX_COMPARED);
+
+	for (u32 i = 0; i < walk->nr && !anchor; i++)
+		anchor = walk->frames[i].anchor;
+	if (anchor >= start && anchor - start < request->stack.size)
+		size = min(request->stack.size, anchor - start + LOOP_FRAME_SIZE);
+	return !size || stack_reader__compare_stack(reader, request, size) == start;
+}
+
+/* Returns how many of the outermost frames the walk has in common with the one before. */
+static u32 stack_reader__count_common(const struct stack_reader *reader)
+{
+	const struct walk *walk = &reader->walk;
+	u32 nr = 0, nr_before = reader->nr_before;
+
+	while (nr < min(nr_before, walk->nr)) {
+		const struct walk_frame *before = &reader->before[nr_before - 1 - nr];
+		const struct walk_frame *now = &walk->frames[walk->nr - 1 - nr];
+
+		if (before->code != now->code || before->detail != now->detail)
+			break;
+		nr++;
+		if (before->position != now->position)
+			break;
+	}
+	return nr;
+}
+
+/* Walks once more, and keeps the last walk in ->before. Returns an enum walk_status. */
+static int stack_reader__walk_again(struct stack_reader *reader,
+				    const struct interpreter *interpreter)
+{
+	struct walk *walk = &reader->walk;
+
+	reader->nr_before = walk->nr;
+	memcpy(reader->before, walk->frames, walk->nr * sizeof(*walk->frames));
+	remote__take_hints(walk->remote, &reader->frame_hints);
+	remote__look_again(walk->remote);
+	remote__prefetch(walk->remote, &reader->frame_hints);
+	return interpreter__walk(interpreter, walk);
+}
+
+static bool stack_reader__walks_are_equal(const struct stack_reader *reader)
+{
+	const struct walk *walk = &reader->walk;
+
+	return walk->nr == reader->nr_before &&
+	       !memcmp(walk->frames, reader->before, walk->nr * sizeof(*walk->frames));
 }
 
 /*
- * Frames that were read from a running thread may never have been on its stack together. So they
- * are read again, and only what both walks have is kept. Returns an enum walk_status.
+ * A program that alternates quickly has the sample's C stack at one look, and other frames at the
+ * next. So the two count as one instant only if neither changes over several looks at both.
  */
-static int stack_reader__walk_again(struct stack_reader *reader,
-				    const struct interpreter *interpreter,
-				    const struct remote_hints *hints)
+static void stack_reader__match_late(struct stack_reader *reader,
+				     const struct interpreter *interpreter,
+				     const struct stack_request *request, struct reading *reading)
 {
 	struct walk *walk = &reader->walk;
-	u32 nr_first = walk->nr, kept = 0;
-	int status;
 
-	memcpy(reader->first_try, walk->frames, nr_first * sizeof(*walk->frames));
-	/* The registers are those of another instant. */
-	memset(walk->registers, 0, sizeof(walk->registers));
-	remote__look_again(walk->remote);
-	remote__prefetch(walk->remote, hints);
-	status = interpreter__walk(interpreter, walk);
-	while (kept < min(nr_first, walk->nr)) {
-		const struct walk_frame *first = &reader->first_try[nr_first - 1 - kept];
-		const struct walk_frame *second = &walk->frames[walk->nr - 1 - kept];
+	reading->match = MATCH_ABOVE;
+	for (int i = 0; i < NR_MATCHING_LOOKS && reading->match == MATCH_ABOVE; i++) {
+		u64 from = stack_reader__compare_stack(reader, request, request->stack.size);
 
-		if (!walk_frame__is_same_call(first, second))
-			break;
-		kept++;
-		if (first->position != second->position)
-			break;
+		reading->unchanged_from = max(reading->unchanged_from, from);
+		for (u32 n = 0; n < walk->nr; n++)
+			walk->frames[n].offset = walk->frames[n].check = 0;
+		stack_reader__walk_again(reader, interpreter);
+		if (!stack_reader__walks_are_equal(reader))
+			reading->match = MATCH_ABOVE_LOOP;
 	}
-	memmove(walk->frames, walk->frames + walk->nr - kept, kept * sizeof(*walk->frames));
-	walk->nr = kept;
+}
+
+/*
+ * Frames that are read from a running thread may never have been on its stack together. So they are
+ * read twice in quick succession. If the inner ones differ, the innermost function is kept, since
+ * it did run; but a frame that is none stands for its callers, up to one that cannot be in doubt.
+ */
+static struct reading *stack_reader__read_late(struct stack_reader *reader,
+					       struct interpreted_process *process,
+					       const struct stack_request *request)
+{
+	const struct interpreter *interpreter = &process->found.interpreter;
+	struct walk *walk = &reader->walk;
+	struct reading *reading;
+	int status = WALK_BROKEN;
+	u32 kept = 0;
+	bool is_torn;
+
+	/* The sample's registers are those of another instant. */
+	memset(walk->registers, 0, sizeof(walk->registers));
+	remote__look_at(walk->remote, process->pid);
+	if (stack_reader__walk_thread(reader, process, request->tid) == WALK_STALE)
+		return NULL;
+	for (int i = 0; i < MAX_LATE_WALKS && (!kept || status == WALK_BROKEN); i++) {
+		status = stack_reader__walk_again(reader, interpreter);
+		kept = i ? stack_reader__count_common(reader) : 0;
+	}
+	is_torn = kept < walk->nr;
+	if (is_torn) {
+		kept = min(kept - (kept > 1), WALK_MAX_DEPTH - 2);
+		memmove(walk->frames + 2, walk->frames + walk->nr - kept,
+			kept * sizeof(*walk->frames));
+		walk->frames[1] = (struct walk_frame){ 0 };
+		walk->nr = kept + 2;
+	}
 	interpreter__check(interpreter, walk);
-	return status;
+	reading = reading__new(process, walk, status);
+	if (reading && !is_torn && request->stack.size)
+		stack_reader__match_late(reader, interpreter, request, reading);
+	return reading;
 }
 
 static struct remote_hints *stack_reader__hints(struct stack_reader *reader, pid_t pid)
@@ -134,46 +210,42 @@ static struct remote_hints *stack_reader__hints(struct stack_reader *reader, pid
 	return &recent->hints;
 }
 
-struct reading *stack_reader__read(struct stack_reader *reader, struct interpreted_process *process,
-				   const struct stack_request *request)
+/* Returns false if the thread turns out to have run on. */
+static bool stack_reader__read_promptly(struct stack_reader *reader,
+					struct interpreted_process *process,
+					const struct stack_request *request,
+					struct reading **reading)
 {
-	const struct interpreter *interpreter = &process->found.interpreter;
-	enum reading_match match = request->is_prompt ? MATCH_ALL : MATCH_NONE;
+	struct remote_hints *hints = stack_reader__hints(reader, process->pid);
 	struct walk *walk = &reader->walk;
-	struct remote_hints *hints;
-	struct reading *reading;
-	u64 unchanged_from = 0;
 	int status;
-	u32 nr;
 
-	if (!interpreted_process__prepare(process, walk->remote))
-		return NULL;
-	hints = stack_reader__hints(reader, process->pid);
 	remote__look_at(walk->remote, process->pid);
 	remote__prefetch(walk->remote, hints);
 	memcpy(walk->registers, request->registers, sizeof(walk->registers));
 	status = stack_reader__walk_thread(reader, process, request->tid);
 	if (!walk->nr)
-		return NULL;
-	interpreter__check(interpreter, walk);
+		return true;
+	interpreter__check(&process->found.interpreter, walk);
 	remote__take_hints(walk->remote, hints);
+	if (!stack_reader__has_stood_still(reader, request))
+		return false;
+	*reading = reading__new(process, walk, status);
+	if (*reading)
+		(*reading)->match = MATCH_ALL;
+	return true;
+}
 
-	if (request->stack.size) {
-		unchanged_from = stack_reader__compare_stack(reader, request);
-		match = unchanged_from == request->registers[SP_REGISTER] ? MATCH_ALL : MATCH_ABOVE;
-	}
-	/* An interpreter's loop can run for a while without writing to the C stack. */
-	if (match != MATCH_ALL || !request->is_prompt) {
-		nr = walk->nr;
-		status = stack_reader__walk_again(reader, interpreter, hints);
-		if (walk->nr != nr)
-			match = MATCH_NONE;
-	}
-	reading = reading__new(process, walk, status);
-	if (!reading)
+struct reading *stack_reader__read(struct stack_reader *reader, struct interpreted_process *process,
+				   const struct stack_request *request)
+{
+	struct reading *reading = NULL;
+
+	if (!interpreted_process__prepare(process, reader->walk.remote))
 		return NULL;
-	reading->tid = request->tid;
-	reading->match = match;
-	reading->unchanged_from = unchanged_from;
+	if (!request->is_prompt || !stack_reader__read_promptly(reader, process, request, &reading))
+		reading = stack_reader__read_late(reader, process, request);
+	if (reading)
+		reading->tid = request->tid;
 	return reading;
 }

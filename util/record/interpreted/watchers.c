@@ -18,6 +18,7 @@
 /* A stack says nothing about a sample that is older than this. */
 #define TOO_LATE_NS (50 * NSEC_PER_MSEC)
 #define CATCH_UP_NS (50 * NSEC_PER_MSEC)
+#define MAX_CPUS    8192
 #define STOP_NS	    NSEC_PER_SEC
 /* The shortest slice of time that can be asked for. It lets a thread go first when it wakes. */
 #define SLICE_NS (100 * NSEC_PER_USEC)
@@ -139,16 +140,18 @@ static void watcher__go_through_ring(struct watcher *watcher)
 	}
 }
 
-/* Both requests may fail, in a container for example. Its readings are then late. */
+/* It stays off a CPU that the recorder was told to stay off. Its readings are then late. */
 static void watcher__settle_on_cpu(struct watcher *watcher)
 {
 	struct schedule schedule = { .size = sizeof(schedule),
 				     .nice = getpriority(PRIO_PROCESS, 0),
 				     .runtime = SLICE_NS };
-	size_t size = CPU_ALLOC_SIZE(watcher->cpu + 1);
+	size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
 	__autofree cpu_set_t *cpus = xcalloc(1, size);
 
-	if (watcher->cpu >= 0) {
+	if (watcher->cpu >= 0 && !sched_getaffinity(0, size, cpus) &&
+	    CPU_ISSET_S(watcher->cpu, size, cpus)) {
+		CPU_ZERO_S(size, cpus);
 		CPU_SET_S(watcher->cpu, size, cpus);
 		watcher->is_tied = !sched_setaffinity(0, size, cpus);
 	}
