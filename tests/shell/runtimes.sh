@@ -74,7 +74,7 @@ test_erlang() { RUN_FOR=2.0 profile erlang 'hot:inner/2' 'hot:outer/1;hot:middle
 test_julia() { RUN_FOR=2.0 profile julia 'inner *$' 'outer;middle;inner' 'int.jl:[0-9]+'; }
 test_php() { profile php 'inner *$'; }
 test_newest_php() { profile php-newest 'inner *$'; }
-test_ruby() { profile ruby 'inner /.*hot.rb' 'middle [^;]*;inner '; }
+test_ruby() { profile ruby 'Object#inner /.*hot.rb' 'Object#middle [^;]*;Object#inner '; }
 
 test_users_settings_are_added_to_and_their_files_stay() {
 	need_runtime node

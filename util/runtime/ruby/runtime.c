@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Ruby's two JITs, YJIT and ZJIT, each write a perf map when they are told to. */
+/*
+ * Ruby's frames are read from outside. Where that cannot be done, there are still its two JITs,
+ * YJIT and ZJIT, which each write a perf map when they are told to.
+ */
 #include "runtime/launch.h"
+#include "runtime/ruby/interpreter.h"
 
 static void ruby__switch_on(struct launch *launch)
 {
@@ -20,27 +24,43 @@ static void ruby__switch_on(struct launch *launch)
 		command->items[1] = "--zjit-perf";
 		diag__debug(launch->diag, "--jit: for Ruby, the option --zjit-perf");
 	} else {
-		launch__leave_out(
-			launch,
-			"--yjit-perf is left out, since it turns YJIT on and prints a line on standard output; add it yourself to get names");
+		if (!launch->reads_frames)
+			launch__leave_out(
+				launch,
+				"--yjit-perf is left out, since it turns YJIT on and prints a line on standard output; add it yourself to get names");
 		return;
 	}
 	launch__want_stack_dumps(launch);
 }
 
-/* "[JIT] inner@/app/hot.rb:1" and "zjit::inner@/app/hot.rb:2"; the rest are stubs. */
+/* Returns the '@' between a function and its file, or NULL. The operators +@ and -@ have their own.
+ */
+static const char *find_separator(const char *text)
+{
+	const char *at = strchr(text, '@');
+
+	if (at && at > text && strchr("+-", at[-1]) && (at[1] == '@' || !at[1]))
+		return strchr(at + 1, '@');
+	return at;
+}
+
+/*
+ * "rb::Hot#inner@/app/hot.rb:1" and "rb::Array#each" are ours. "[JIT] inner@/app/hot.rb:1" and
+ * "zjit::inner@/app/hot.rb:2" are the JITs', whose other names are of stubs.
+ */
 static bool ruby__parse_name(const char *symbol, struct arena *arena, struct jit_name *name)
 {
-	const char *rest = str__after(symbol, "[JIT] ", "zjit::");
+	const char *rest = str__after(symbol, RUBY_SYMBOL_PREFIX, "[JIT] ", "zjit::");
 
 	if (!rest)
 		return false;
-	if (!strchr(rest, '@'))
+	if (str__starts(symbol, RUBY_SYMBOL_PREFIX))
+		name->tier = INTERPRETED_TIER;
+	else if (strchr(rest, '@'))
+		name->tier = *symbol == 'z' ? "zjit" : "yjit";
+	else
 		return jit_name__mark_stub(name);
-	/* The operators +@ and -@ have one of their own. */
-	name->name = jit_name__with_file(
-		rest, strchr(rest + (str__after(rest, "+@@", "-@@") ? 2 : 0), '@'), arena);
-	name->tier = *symbol == 'z' ? "zjit" : "yjit";
+	name->name = jit_name__with_file(rest, find_separator(rest), arena);
 	return true;
 }
 
@@ -53,8 +73,9 @@ const struct runtime_ops ruby_runtime = {
 	.name = "Ruby",
 	.programs = STR_LIST("ruby*([0-9.])", "libruby*.so*"),
 	.advice =
-		"start it with 'ruby --yjit-perf', which prints a line on standard output, or 'ruby --zjit --zjit-perf'",
+		"run 'perf record --jit -g'; a version whose frames cannot be read names its compiled code with 'ruby --yjit-perf', which prints a line on standard output, or 'ruby --zjit --zjit-perf'",
 	.switch_on = ruby__switch_on,
 	.parse_name = ruby__parse_name,
+	.interpreter = &ruby_interpreter,
 	.files = { .are_asked_for = ruby__asks_for_files, .always_makes_map = true },
 };
