@@ -313,6 +313,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "perf-data", .run = fuzz_perf_data },
 	{ .name = "perf-map", .run = fuzz_perf_map },
 	{ .name = "php-memory", .run = fuzz_php_memory },
+	{ .name = "ruby-memory", .run = fuzz_ruby_memory },
 	{ 0 },
 };
 

@@ -34,6 +34,9 @@ bool fuzz_followed_map(struct span input);
 /* In php.c. */
 bool fuzz_php_memory(struct span input);
 
+/* In ruby.c. */
+bool fuzz_ruby_memory(struct span input);
+
 /* In recordings.c. */
 bool fuzz_perf_data(struct span input);
 bool fuzz_live_pipe(struct span input);

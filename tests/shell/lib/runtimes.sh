@@ -12,6 +12,8 @@ runtime_program() {
 	*-newest) echo "$TOOLS/${1%-newest}/bin/${1%-newest}" ;;
 	python* | numba) echo "$TOOLS/$1/bin/python3" ;;
 	dotnet) echo "$TOOLS/dotnet/lib/dotnet/dotnet" ;;
+	ruby-system) command -v ruby ;;
+	ruby-*) echo "$TOOLS/$1/bin/ruby" ;;
 	node-*) echo "$TOOLS/$1/bin/node" ;;
 	erlang*) echo "$TOOLS/$1/bin/erl" ;;
 	*) echo "$TOOLS/$1/bin/$1" ;;
@@ -47,6 +49,7 @@ prepare_hot() {
 	julia) hot=("$program" --startup-file=no "$HOT/hot.jl") ;;
 	php*) hot=("$program" -d opcache.enable_cli=1 -d opcache.jit=tracing -d opcache.jit_buffer_size=32M "$HOT/hot.php") ;;
 	ruby) hot=("$program" --zjit "$HOT/hot.rb") ;;
+	ruby-*) hot=("$program" "$HOT/hot.rb") ;;
 	luajit) hot=("$program" "$HOT/hot.lua") ;;
 	esac
 }
