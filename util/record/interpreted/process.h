@@ -39,6 +39,9 @@ struct interpreted_process {
 	u64 end;	   /* the time from which its pid means another process; 0 so far */
 	bool is_announced; /* the marker of its dump is in the recording */
 
+	/* These are for the thread that takes reports from BPF; 0 until it has had one. */
+	u64 identity, code_pages;
+
 	/* The rest is the process's own. */
 	struct interpreted_common *common;
 	_Atomic u32 users;

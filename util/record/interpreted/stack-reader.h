@@ -9,6 +9,9 @@
 
 #include "record/interpreted/readings.h"
 
+/* A stack says nothing about a sample that is older than this. */
+#define READING_TOO_LATE_NS (50 * NSEC_PER_MSEC)
+
 struct stack_reader;
 
 /* What is known of the sample. */

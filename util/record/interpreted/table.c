@@ -45,7 +45,36 @@ struct interpreted_process *interpreted_table__get(struct interpreted_table *tab
 	return process;
 }
 
-/* Only the recorder's thread takes a process out, so it may use the result without the lock. */
+/* Does nothing if @process has been taken out already. */
+static void interpreted_table__retire(struct interpreted_table *table,
+				      struct interpreted_process *process)
+{
+	struct interpreted_process *last;
+	u32 index;
+
+	pthread_mutex_lock(&table->lock);
+	index = u64map__get(&table->by_pid, (u32)process->pid);
+	if (index != NO_ID && table->all.items[index] == process) {
+		last = table->all.items[--table->all.nr];
+		table->all.items[index] = last;
+		*u64map__slot(&table->by_pid, (u32)last->pid) = index;
+		u64map__remove(&table->by_pid, (u32)process->pid);
+		vec__push(&table->retired, process);
+	}
+	pthread_mutex_unlock(&table->lock);
+}
+
+struct interpreted_process *interpreted_table__renew(struct interpreted_table *table,
+						     struct interpreted_process *process, u64 time)
+{
+	pid_t pid = process->pid;
+
+	interpreted_table__retire(table, process);
+	interpreted_process__put(process);
+	return interpreted_table__get(table, pid, time);
+}
+
+/* Only the recorder's thread lets a process go, so it may use the result without the lock. */
 static struct interpreted_process *interpreted_table__find(struct interpreted_table *table,
 							   pid_t pid)
 {
@@ -58,22 +87,6 @@ static struct interpreted_process *interpreted_table__find(struct interpreted_ta
 		process = table->all.items[index];
 	pthread_mutex_unlock(&table->lock);
 	return process;
-}
-
-static void interpreted_table__retire(struct interpreted_table *table,
-				      struct interpreted_process *process)
-{
-	struct interpreted_process *last;
-	u32 index;
-
-	pthread_mutex_lock(&table->lock);
-	index = u64map__get(&table->by_pid, (u32)process->pid);
-	last = table->all.items[--table->all.nr];
-	table->all.items[index] = last;
-	*u64map__slot(&table->by_pid, (u32)last->pid) = index;
-	u64map__remove(&table->by_pid, (u32)process->pid);
-	pthread_mutex_unlock(&table->lock);
-	vec__push(&table->retired, process);
 }
 
 void interpreted_table__note_birth(struct interpreted_table *table, pid_t pid, u64 time)
@@ -115,6 +128,8 @@ void interpreted_table__sweep(struct interpreted_table *table)
 			interpreted_table__retire(table, *process);
 	}
 	vec__exit(&all);
+	pthread_mutex_lock(&table->lock);
 	table->retired_before = table->retired;
 	table->retired = (interpreted_process_vec){ 0 };
+	pthread_mutex_unlock(&table->lock);
 }

@@ -27,6 +27,9 @@ void interpreted_table__exit(struct interpreted_table *table);
 /* Returns the process that has a sample at @time, to be put. */
 struct interpreted_process *interpreted_table__get(struct interpreted_table *table, pid_t pid,
 						   u64 time);
+/* For a reader that knows @process to be outdated. Puts that, and returns what takes its place. */
+struct interpreted_process *interpreted_table__renew(struct interpreted_table *table,
+						     struct interpreted_process *process, u64 time);
 
 /* The rest is for the recorder's thread. From @time on, @pid is another process. */
 void interpreted_table__note_birth(struct interpreted_table *table, pid_t pid, u64 time);

@@ -14,9 +14,7 @@
 
 /* A watcher that does not get its CPU at once gets it at a tick, which is mostly later than this.
  */
-#define PROMPT_NS (200 * NSEC_PER_USEC)
-/* A stack says nothing about a sample that is older than this. */
-#define TOO_LATE_NS (50 * NSEC_PER_MSEC)
+#define PROMPT_NS   (200 * NSEC_PER_USEC)
 #define CATCH_UP_NS (50 * NSEC_PER_MSEC)
 #define MAX_CPUS    8192
 #define STOP_NS	    NSEC_PER_SEC
@@ -99,7 +97,7 @@ static void watcher__read(struct watcher *watcher, const struct record *record, 
 	const struct evsel *evsel = recording__decode(setup->layout, record, &sample);
 	u64 age = evsel ? sample__age(&sample, evsel) : 0;
 
-	if (!evsel || sample.pid <= 0 || age > TOO_LATE_NS ||
+	if (!evsel || sample.pid <= 0 || age > READING_TOO_LATE_NS ||
 	    !event__takes_lang_frames(setup->events->events.items[evsel->index]))
 		return;
 	process = interpreted_table__get(setup->table, sample.pid, sample.time);

@@ -59,6 +59,19 @@ void interpreter_search__delete(struct interpreter_search *search)
 	free(search);
 }
 
+runtime_set interpreter_search__runtimes(struct interpreter_search *search)
+{
+	runtime_set runtimes = 0;
+
+	pthread_mutex_lock(&search->lock);
+	vec__for_each(inspection, &search->files) {
+		if (*inspection && !(*inspection)->status)
+			runtimes |= runtime_set__of((*inspection)->found.runtime);
+	}
+	pthread_mutex_unlock(&search->lock);
+	return runtimes;
+}
+
 bool path__names_interpreter(const char *path)
 {
 	__autofree char *name = xstrndup(path, str__undeleted_length(path));

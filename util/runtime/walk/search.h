@@ -29,6 +29,9 @@ struct found_interpreter {
 int interpreter_search__in_process(struct interpreter_search *search, pid_t pid,
 				   struct found_interpreter *found, struct error *err);
 
+/* Returns the runtimes of known versions that it has come across. */
+runtime_set interpreter_search__runtimes(struct interpreter_search *search);
+
 /* Both return whether the file holds an interpreter, even one of an unknown version. */
 bool interpreter_search__in_mapping(struct interpreter_search *search,
 				    const struct mapped_file *file);
