@@ -104,7 +104,7 @@ function evaluated(): void
 
 function deep(int $depth = 1000): int
 {
-    return $depth ? deep($depth - 1) + 1 : spin(200000);
+    return $depth ? deep($depth - 1) + 1 : spin(100000);
 }
 
 function cpu_time(): float

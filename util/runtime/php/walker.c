@@ -242,11 +242,13 @@ static inline bool php_walk__settle(struct walk *walk, struct walk_frame *frame)
 		return true;
 
 	walk__read(walk, frame->code + layout->function_source, &source, sizeof(source));
+	if (!source.file)
+		return false;
 	frame->code = source.file;
 	frame->detail = (function.name ? PHP_DETAIL_CLOSURE : PHP_DETAIL_FILE) |
 			(__u64)(source.last_line & PHP_DETAIL_LINE_MASK) << PHP_DETAIL_LINE_BITS |
 			(source.first_line & PHP_DETAIL_LINE_MASK);
-	return source.file;
+	return true;
 }
 
 void php__walk_check(struct walk *walk, struct walk_frame *frame)
