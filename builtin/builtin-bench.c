@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/str.h"
+#include "bpf/walk-trial.h"
 #include "builtin/builtin.h"
 
 /* Returns whether it succeeded. */
@@ -38,6 +39,18 @@ static int time_command(const char **argv)
 	if (!argv[0] || !run(argv, true, &usage))
 		return builtin__fail("%s: it failed, so it has no time", argv[0] ?: "--time");
 	printf("%.6f %ld\n", (double)(clock__now_ns() - start) / NSEC_PER_SEC, usage.ru_maxrss);
+	return 0;
+}
+
+static int time_walk(pid_t pid)
+{
+	struct walk_timing timing;
+	struct error err;
+
+	if (walk_trial__run(pid, &timing, &err))
+		return builtin__fail("process %d cannot be walked in BPF: %s", pid, err.text);
+	printf("%u %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", timing.nr_frames, timing.sample_ns,
+	       timing.passed_over_ns, timing.load_ns);
 	return 0;
 }
 
@@ -103,11 +116,14 @@ int cmd_bench(int argc, const char **argv)
 {
 	const char *scale = NULL, *repeat = NULL;
 	bool stopwatch = false, list;
+	int walked = 0;
 	const struct option options[] = {
 		OPT_STRING('r', "repeat", &repeat, "n", "take the best of n runs; 5 by default"),
 		OPT_STRING('s', "scale", &scale, "percent", "shrink the workloads to this size"),
 		OPT_BOOL(0, "time", &stopwatch,
 			 "run the command after -- and print its seconds and peak KiB"),
+		OPT_INT(0, "walk", &walked, "pid",
+			"time BPF on a sleeping interpreter: frames, and ns to walk, pass over and load"),
 		OPT_FOREIGN('f', "format", ARG_REQUIRED, "style",
 			    "for the benchmarks of the system's perf"),
 		OPT_END(),
@@ -123,6 +139,8 @@ int cmd_bench(int argc, const char **argv)
 				      argc, argv);
 	if (stopwatch)
 		return time_command(argv);
+	if (walked)
+		return time_walk(walked);
 	if ((scale && (str__to_u64(scale, &number) || !number)) ||
 	    (repeat && (str__to_u64(repeat, &number) || !number)))
 		return builtin__fail("--scale and --repeat take a whole number above 0");

@@ -15,7 +15,8 @@ endef
 # Any libbpf can ask the kernel about its programs, but probes need a recent one.
 $(eval $(call optional,LIBBPF,bpf/bpf.h,libbpf-dev,the code of BPF programs,util/bpf/bpf-query.c,-lbpf))
 NO_PROBES ?= $(NO_LIBBPF)
-PROBE_SOURCES := tests/probe.c $(wildcard util/bpf/probe*.c) util/bpf/kernel-types.c \
+PROBE_SOURCES := tests/probe.c tests/bpf-walkers.c $(wildcard util/bpf/probe*.c) \
+	util/bpf/kernel-types.c util/bpf/walkers.c \
 	$(addprefix util/record/stages/,off-cpu.c probes.c probe-setup.c)
 $(eval $(call optional,PROBES,bpf/libbpf_version.h LIBBPF_MAJOR_VERSION*100+LIBBPF_MINOR_VERSION>=101, \
 	libbpf-dev 1.1 or later,probes and record --off-cpu,$(PROBE_SOURCES)))

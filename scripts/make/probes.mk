@@ -1,10 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Probes: the object behind record --off-cpu, and the optional compiler module. Each is built only
-# where its tools are.
+# Probes: the objects behind record --off-cpu and the walkers, and the optional compiler module. Each
+# is built only where its tools are.
 LIBS += -lbpf
 
 BPF_CLANG ?= $(firstword $(shell command -v clang || ls -rv /usr/lib/llvm-*/bin/clang 2>/dev/null))
 OFF_CPU_OBJECT := $(RESOURCE_DIR)/off-cpu.bpf.o
+WALK_OBJECT := $(RESOURCE_DIR)/walk.bpf.o
+WALKER_OBJECTS := $(patsubst util/runtime/%/walker.c,$(RESOURCE_DIR)/walker-%.bpf.o,$(wildcard util/runtime/*/walker.c))
+WALK_USE := reading interpreters with BPF
+BPF_OBJECTS := $(OFF_CPU_OBJECT) $(WALK_OBJECT) $(WALKER_OBJECTS)
 CLANG_MODULE := $(RESOURCE_DIR)/liveperf-clang.so
 CLANG_MODULE_USE := compiling probes within the process
 
@@ -16,12 +20,13 @@ USABLE_LLVM_CONFIG := $(if $(NO_LIBCLANG),,$(shell for config in $(LLVM_CONFIG);
 	done 2>/dev/null))
 
 ifneq ($(filter PROBES,$(LEFT_OUT)),)
-STALE_FILES += $(OFF_CPU_OBJECT) $(CLANG_MODULE)
+STALE_FILES += $(BPF_OBJECTS) $(CLANG_MODULE)
 else
 ifneq ($(if $(NO_BPF_SKEL),,$(shell command -v '$(BPF_CLANG)')),)
 $(call optional_file,$(OFF_CPU_OBJECT),record --off-cpu)
+$(foreach object,$(WALK_OBJECT) $(WALKER_OBJECTS),$(call optional_file,$(object),$(WALK_USE)))
 else
-$(call leave_out,BPF_SKEL,record --off-cpu,clang,$(OFF_CPU_OBJECT))
+$(call leave_out,BPF_SKEL,record --off-cpu and $(WALK_USE),clang,$(BPF_OBJECTS))
 endif
 ifneq ($(and $(USABLE_LLVM_CONFIG),$(shell command -v $(firstword $(CXX)))),)
 $(call optional_file,$(CLANG_MODULE),$(CLANG_MODULE_USE))
@@ -33,12 +38,26 @@ endif
 # The kernel's and libbpf's headers are those that CC sees, which may be another machine's.
 CC_INCLUDE_DIRS = $(shell $(CC) $(CPPFLAGS) -E -v -x c /dev/null 2>&1 | sed -n 's|^ \(/[^ ]*\)$$|\1|p')
 
+# compile_bpf FLAGS: a recipe
+define compile_bpf
+$(Q)echo "  CLANG   $@"
+$(Q)mkdir -p $(@D)
+$(Q)$(call attempt,$(BPF_CLANG) -target bpf -O2 -g -Wall -iquote util $(1) \
+	-nostdlibinc $(CC_INCLUDE_DIRS:%=-idirafter %) -c -o $(UNFINISHED) $<)
+endef
+
 $(OFF_CPU_OBJECT): util/bpf/progs/off-cpu.bpf.c util/bpf/progs/off-cpu.h \
 		scripts/probes/include/liveperf-tasks.h
-	$(Q)echo "  CLANG   $<"
-	$(Q)mkdir -p $(@D)
-	$(Q)$(call attempt,$(BPF_CLANG) -target bpf -O2 -g -Wall -iquote util -Iscripts/probes/include \
-		-nostdlibinc $(CC_INCLUDE_DIRS:%=-idirafter %) -c -o $(UNFINISHED) $<)
+	$(call compile_bpf,-Iscripts/probes/include)
+
+WALK_HEADERS := $(wildcard util/bpf/progs/walk-*.h) util/runtime/walk/walk.h util/runtime/table.h
+
+$(WALK_OBJECT): util/bpf/progs/walk.bpf.c $(WALK_HEADERS)
+	$(call compile_bpf,-Wno-undefined-internal -DTARGET_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
+
+$(RESOURCE_DIR)/walker-%.bpf.o: util/bpf/progs/walker.bpf.c util/runtime/%/walker.c \
+		util/runtime/%/layout.h $(WALK_HEADERS)
+	$(call compile_bpf,-mcpu=v3 -DWALKER=$* -DWALKER_SOURCE='"runtime/$*/walker.c"')
 
 llvm = $(shell $(USABLE_LLVM_CONFIG) $(1) 2>/dev/null)
 LLVM_LIBDIR = $(call llvm,--libdir)

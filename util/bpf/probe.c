@@ -6,10 +6,10 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "bpf/policy.h"
 
-#define LOG_SIZE	   (16 << 20)
-#define LOG_LINES	   8
-#define FIRST_PID_NS_INODE 0xeffffffc
+#define LOG_SIZE  (16 << 20)
+#define LOG_LINES 8
 
 #define probe__for_each_program(program, probe)  \
 	for (struct bpf_program *program = NULL; \
@@ -24,6 +24,11 @@ static __printf(2, 0) int print_libbpf(enum libbpf_print_level level, const char
 				       va_list args)
 {
 	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, args);
+}
+
+void libbpf__be_verbose(bool is_verbose)
+{
+	libbpf_set_print(is_verbose ? print_libbpf : NULL);
 }
 
 static int probe__read_image(struct probe *probe, struct error *err)
@@ -55,7 +60,7 @@ int probe__open(struct probe *probe, const char *path, const struct probe_option
 				 .options = options,
 				 .diag = diag,
 				 .messages = &probe->image.parts[PART_MESSAGES] };
-	libbpf_set_print(diag->verbose > 0 ? print_libbpf : NULL);
+	libbpf__be_verbose(diag->verbose > 0);
 	ret = probe__read_image(probe, err);
 	if (ret)
 		return ret;
@@ -245,9 +250,7 @@ bool probe__watches_scheduler(const struct probe *probe)
 
 int probe__check_attaching(const struct probe *probe, struct error *err)
 {
-	const char *setting = getenv("LIVEPERF_NO_BPF");
-
-	if (!setting || !*setting || !strcmp(setting, "0"))
+	if (!bpf__check_attaching(NULL))
 		return 0;
 	return error__set(
 		err, -EPERM,

@@ -13,6 +13,8 @@
 #include "bpf/probe-compile.h"
 #include "event/evlist.h"
 
+#define FIRST_PID_NS_INODE 0xeffffffc
+
 enum hook_kind {
 	HOOK_RECORD_START,
 	HOOK_RECORD_END,
@@ -60,6 +62,9 @@ struct probe {
 	struct buf queue;
 	u64 dropped;
 };
+
+/* Says whether libbpf may print, in the whole process. */
+void libbpf__be_verbose(bool is_verbose);
 
 /* Compiles or reads it. Whatever it returns, call probe__exit(). The arguments are borrowed. */
 int probe__open(struct probe *probe, const char *path, const struct probe_options *options,

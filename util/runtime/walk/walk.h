@@ -78,11 +78,8 @@ struct walk {
 #ifdef __bpf__
 #include <bpf/bpf_helpers.h>
 
-static inline bool walk__read(struct walk *walk, __u64 address, void *to, __u32 size)
-{
-	(void)walk;
-	return !bpf_probe_read_user(to, size, (const void *)address);
-}
+/* The program that includes a walker defines it. */
+static inline bool walk__read(struct walk *walk, __u64 address, void *to, __u32 size);
 #else
 #include "host/remote.h"
 
