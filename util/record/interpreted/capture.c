@@ -5,7 +5,9 @@
 #include <sys/sysmacros.h>
 
 #include "base/clock.h"
+#include "record/interpreted/bpf-reader.h"
 #include "record/interpreted/watchers.h"
+#include "runtime/launch.h"
 
 #define SWEEP_PERIOD_NS NSEC_PER_SEC
 /* A sample that has not come this long after its reading was lost. */
@@ -19,6 +21,8 @@ struct capture {
 	struct generated_code generated;
 
 	bool is_on;
+	struct bpf_reader *bpf;
+	struct error why_no_bpf; /* empty while it is in use, or has not been tried */
 	struct watchers *watchers;
 	struct u64map just_executed; /* the pids whose next mapping is their program, as keys */
 	u64 next_sweep;
@@ -35,7 +39,7 @@ struct capture *capture__new(const struct stage_context *ctx)
 
 void capture__delete(struct capture *capture)
 {
-	if (!capture || !watchers__stop(capture->watchers))
+	if (!capture || !watchers__stop(capture->watchers) || !bpf_reader__stop(capture->bpf))
 		return;
 	readings__exit(&capture->readings);
 	interpreted_table__exit(&capture->table);
@@ -44,7 +48,7 @@ void capture__delete(struct capture *capture)
 	free(capture);
 }
 
-static void capture__turn_on(struct capture *capture)
+static void capture__start_watchers(struct capture *capture)
 {
 	const struct watchers_setup setup = { .events = capture->ctx->events,
 					      .layout = capture->layout,
@@ -53,9 +57,8 @@ static void capture__turn_on(struct capture *capture)
 					      .readings = &capture->readings };
 	int ret;
 
-	if (capture->is_on)
-		return;
-	capture->is_on = true;
+	diag__debug(capture->ctx->diag, "the frames of interpreters are read without BPF: %s",
+		    capture->why_no_bpf.text);
 	ret = watchers__start(&setup, &capture->watchers);
 	if (ret)
 		diag__warn(
@@ -64,10 +67,49 @@ static void capture__turn_on(struct capture *capture)
 			strerror(-ret));
 }
 
+static void capture__try_bpf(struct capture *capture)
+{
+	if (!capture->bpf && !*capture->why_no_bpf.text)
+		bpf_reader__start(capture->ctx, &capture->table, &capture->readings, &capture->bpf,
+				  &capture->why_no_bpf);
+}
+
+static void capture__turn_on(struct capture *capture)
+{
+	if (capture->is_on)
+		return;
+	capture->is_on = true;
+	/* The events of a CPU can take a program at any time. */
+	if (capture->ctx->target->system_wide)
+		capture__try_bpf(capture);
+	if (capture->bpf) {
+		diag__debug(capture->ctx->diag, "the frames of interpreters are read with BPF");
+		return;
+	}
+	if (!*capture->why_no_bpf.text)
+		error__format(
+			&capture->why_no_bpf,
+			"no interpreter was expected when recording began; record it with -p");
+	capture__start_watchers(capture);
+}
+
+/* A script or a tool may start an interpreter, which has to inherit the program from it. */
+static bool stage_context__may_start_interpreter(const struct stage_context *ctx)
+{
+	const struct launch *launch = ctx->options->jit;
+
+	return !ctx->target->system_wide && !ctx->target->attached &&
+	       (!launch || launch->named == NO_RUNTIME);
+}
+
 void capture__start(struct capture *capture, const struct recording *layout)
 {
+	const struct stage_context *ctx = capture->ctx;
+
 	capture->layout = layout;
-	if (capture->ctx->options->expects_interpreter)
+	if (ctx->options->expects_interpreter || stage_context__may_start_interpreter(ctx))
+		capture__try_bpf(capture);
+	if (ctx->options->expects_interpreter)
 		capture__turn_on(capture);
 }
 
@@ -139,15 +181,30 @@ void capture__catch_up(struct capture *capture)
 {
 	if (capture->watchers)
 		watchers__catch_up(capture->watchers);
+	else if (capture->bpf && capture->is_on)
+		bpf_reader__catch_up(capture->bpf);
+}
+
+static void capture__take_over_from_bpf(struct capture *capture)
+{
+	const char *failure = capture->bpf ? bpf_reader__failure(capture->bpf) : NULL;
+
+	if (!failure || capture->watchers || !capture->is_on)
+		return;
+	error__format(&capture->why_no_bpf, "%s", failure);
+	capture__start_watchers(capture);
 }
 
 void capture__end_round(struct capture *capture)
 {
 	u64 now = clock__now_ns();
 
+	capture__take_over_from_bpf(capture);
 	if (now < capture->next_sweep)
 		return;
 	capture->next_sweep = now + SWEEP_PERIOD_NS;
+	/* A report that could wait needs its process, which may have ended by now. */
+	capture__catch_up(capture);
 	readings__expire(&capture->readings, now - min(now, READING_LIFE_NS));
 	generated_code__sweep(&capture->generated);
 	interpreted_table__sweep(&capture->table);
@@ -156,6 +213,16 @@ void capture__end_round(struct capture *capture)
 bool capture__is_on(const struct capture *capture)
 {
 	return capture->is_on;
+}
+
+const char *capture__why_no_bpf(const struct capture *capture)
+{
+	return *capture->why_no_bpf.text ? capture->why_no_bpf.text : NULL;
+}
+
+u64 capture__losses(const struct capture *capture)
+{
+	return capture->bpf ? bpf_reader__losses(capture->bpf) : 0;
 }
 
 struct readings *capture__readings(struct capture *capture)

@@ -27,6 +27,11 @@ void capture__end_round(struct capture *capture);
 
 /* Returns false if no sample can have a reading now. */
 bool capture__is_on(const struct capture *capture);
+/* Returns a clause that says why BPF is not in use, or NULL if it is. It needs a capture that is
+ * on. */
+const char *capture__why_no_bpf(const struct capture *capture);
+/* Returns how many readings were lost to a full buffer. */
+u64 capture__losses(const struct capture *capture);
 struct readings *capture__readings(struct capture *capture);
 struct generated_code *capture__generated_code(struct capture *capture);
 

@@ -130,16 +130,25 @@ static void lang_frames_stage__complete(struct stage *stage)
 {
 	const struct sample_editor *editor =
 		&container_of(stage, struct lang_frames_stage, stage)->editor;
+	const char *why_no_bpf = capture__why_no_bpf(stage->ctx->capture);
+	u64 losses = capture__losses(stage->ctx->capture);
 	struct diag *diag = stage->ctx->diag;
 
+	if (losses)
+		diag__warn(
+			diag,
+			"%" PRIu64
+			" samples lack an interpreter's frames, since a buffer was full; lower -F",
+			losses);
 	if (!editor->nr_edited)
 		return;
 	diag__debug(diag, "%" PRIu64 " samples have an interpreter's frames", editor->nr_edited);
-	if (editor->nr_unmatched * 20 > editor->nr_edited)
+	if (why_no_bpf && editor->nr_unmatched * 20 > editor->nr_edited)
 		diag__note(
 			diag,
-			"%.0f%% of the interpreters' stacks were read too late to keep their native frames; let the recorder run on every CPU, or record as root, which uses BPF",
-			100.0 * (double)editor->nr_unmatched / (double)editor->nr_edited);
+			"%.0f%% of the interpreters' stacks were read too late to keep their native frames; BPF would be in time, but %s",
+			100.0 * (double)editor->nr_unmatched / (double)editor->nr_edited,
+			why_no_bpf);
 	if (editor->nr_without_callers * 20 > editor->nr_edited &&
 	    !evlist__samples(stage->ctx->events, PERF_SAMPLE_STACK_USER))
 		diag__note(
