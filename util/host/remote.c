@@ -6,11 +6,16 @@
 #include "base/error.h"
 
 /* It divides the size of a page, so a block can be read whole or not at all. */
-#define BLOCK_SIZE 256
-#define MAX_BLOCKS 2048
-#define NR_SLOTS   (2 * MAX_BLOCKS)
+#define BLOCK_SIZE    256
+#define MIN_PAGE_SIZE 4096
+#define PAGE_BLOCKS   (MIN_PAGE_SIZE / BLOCK_SIZE)
+#define MAX_BLOCKS    2048
+#define NR_SLOTS      (2 * MAX_BLOCKS)
 /* A read of more than this goes straight to its buffer. */
 #define MAX_CACHED_READ (4 * (size_t)BLOCK_SIZE)
+
+/* Fetching a block for nothing costs about this many times less than a system call for it does. */
+#define MAX_IDLE_LOOKS 6
 
 struct slot {
 	u64 block; /* its address */
@@ -27,7 +32,7 @@ struct remote {
 	u32 look, nr_blocks;
 	struct slot slots[NR_SLOTS];
 	u64 addresses[MAX_BLOCKS];
-	bool is_used[MAX_BLOCKS];
+	u8 idle[MAX_BLOCKS]; /* for how many looks each has been fetched and not used */
 	u8 blocks[MAX_BLOCKS][BLOCK_SIZE];
 };
 
@@ -119,12 +124,12 @@ static struct slot *remote__slot(struct remote *remote, u64 block)
 }
 
 /* The next free place has been filled with @block. */
-static void remote__keep(struct remote *remote, u64 block)
+static void remote__keep(struct remote *remote, u64 block, u8 idle)
 {
 	u32 index = remote->nr_blocks++;
 
 	remote->addresses[index] = block;
-	remote->is_used[index] = false;
+	remote->idle[index] = idle;
 	*remote__slot(remote, block) = (struct slot){ block, remote->look, index };
 }
 
@@ -137,9 +142,9 @@ static const u8 *remote__block(struct remote *remote, u64 block)
 		if (remote__fetch(remote, &part, 1, remote->blocks[remote->nr_blocks],
 				  BLOCK_SIZE) != BLOCK_SIZE)
 			return NULL;
-		remote__keep(remote, block);
+		remote__keep(remote, block, 0);
 	}
-	remote->is_used[slot->index] = true;
+	remote->idle[slot->index] = 0;
 	return remote->blocks[slot->index];
 }
 
@@ -172,7 +177,7 @@ bool remote__read(struct remote *remote, u64 address, void *to, size_t size)
 	bool is_read;
 
 	/* No process has memory next to a null pointer, so that needs no system call. */
-	if (address < 4096 || address + size < address)
+	if (address < MIN_PAGE_SIZE || address + size < address)
 		is_read = false;
 	else if (size <= MAX_CACHED_READ && has_room)
 		is_read = remote__read_blocks(remote, address, to, size);
@@ -206,36 +211,54 @@ char *remote__copy(struct remote *remote, u64 address, size_t size, struct arena
 	return !size || remote__read(remote, address, copy, size) ? copy : NULL;
 }
 
-static int compare_blocks(const void *left, const void *right)
+static int compare_hints(const void *left, const void *right)
 {
 	return compare(*(const u64 *)left, *(const u64 *)right);
 }
 
+/* A hint is a block's address, plus the number of looks for which it has been idle. */
 void remote__take_hints(const struct remote *remote, struct remote_hints *hints)
 {
+	bool is_sorted = true;
+
 	hints->nr = 0;
 	for (u32 i = 0; i < remote->nr_blocks && hints->nr < REMOTE_MAX_HINTS; i++) {
-		if (remote->is_used[i])
-			hints->blocks[hints->nr++] = remote->addresses[i];
+		u64 hint = remote->addresses[i] + remote->idle[i];
+
+		if (remote->idle[i] >= MAX_IDLE_LOOKS)
+			continue;
+		is_sorted &= !hints->nr || hints->blocks[hints->nr - 1] < hint;
+		hints->blocks[hints->nr++] = hint;
 	}
-	qsort(hints->blocks, hints->nr, sizeof(*hints->blocks), compare_blocks);
+	if (!is_sorted)
+		qsort(hints->blocks, hints->nr, sizeof(*hints->blocks), compare_hints);
 }
 
 void remote__prefetch(struct remote *remote, const struct remote_hints *hints)
 {
 	struct iovec parts[REMOTE_MAX_HINTS];
-	size_t nr = 0, got;
+	size_t nr_parts = 0, nr = 0;
+	u64 next = 0;
 
 	if (!hints->nr || remote->nr_blocks)
 		return;
-	for (u32 i = 0; i < hints->nr; i++) {
-		if (i && hints->blocks[i] == hints->blocks[i - 1] + BLOCK_SIZE)
-			parts[nr - 1].iov_len += BLOCK_SIZE;
-		else
-			parts[nr++] = remote_part(hints->blocks[i], BLOCK_SIZE);
+	for (u32 i = 0; i < hints->nr && nr + PAGE_BLOCKS < MAX_BLOCKS / 2; i++) {
+		u64 block = hints->blocks[i] / BLOCK_SIZE * BLOCK_SIZE;
+
+		/* Finding a page costs the kernel more than copying all of it does. */
+		if (block != next && block / MIN_PAGE_SIZE != (next - 1) / MIN_PAGE_SIZE) {
+			parts[nr_parts++] = remote_part(block, 0);
+			next = block;
+		}
+		for (; next <= block; next += BLOCK_SIZE, nr++) {
+			parts[nr_parts - 1].iov_len += BLOCK_SIZE;
+			remote->addresses[nr] = next;
+			remote->idle[nr] =
+				next == block ? hints->blocks[i] - block + 1 : MAX_IDLE_LOOKS;
+		}
 	}
-	got = remote__fetch(remote, parts, nr, remote->blocks, (size_t)hints->nr * BLOCK_SIZE);
+	nr = remote__fetch(remote, parts, nr_parts, remote->blocks, nr * BLOCK_SIZE) / BLOCK_SIZE;
 	remote->error = 0;
-	for (size_t i = 0; i < got / BLOCK_SIZE; i++)
-		remote__keep(remote, hints->blocks[i]);
+	for (size_t i = 0; i < nr; i++)
+		remote__keep(remote, remote->addresses[i], remote->idle[i]);
 }

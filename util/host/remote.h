@@ -39,7 +39,8 @@ char *remote__copy(struct remote *remote, u64 address, size_t size, struct arena
 
 #define REMOTE_MAX_HINTS 512
 
-/* The blocks that a look has used. The next look at the same stack will use most of them again. */
+/* The blocks that the last few looks have used. The next look at the same stack will use most of
+ * them again. */
 struct remote_hints {
 	u32 nr;
 	u64 blocks[REMOTE_MAX_HINTS];

@@ -12,6 +12,7 @@
 #define ROOT_RINGS_TOTAL  (64 << 20)
 #define STACK_RING_SIZE	  (16 << 20)
 #define SAMPLE_OVERHEAD	  256
+#define SLOW_FREQUENCY	  1000
 #define LARGE_DUMP	  (16 << 10)
 #define STACK_RINGS_TOTAL (256 << 20)
 
@@ -19,11 +20,12 @@ static size_t default_ring_size(const struct stage_context *ctx)
 {
 	size_t size = geteuid() ? RING_SIZE : ROOT_RING_SIZE;
 	size_t least = RING_SIZE, total = ROOT_RINGS_TOTAL;
+	bool is_slow = ctx->options->frequency && ctx->options->frequency <= SLOW_FREQUENCY;
 
 	if (evlist__samples(ctx->events, PERF_SAMPLE_STACK_USER)) {
 		/* A sample takes room for the whole dump, however little of it is used. */
 		size = (size_t)STACK_RING_SIZE *
-		       (ctx->options->callchain.stack_size > LARGE_DUMP ? 4 : 1);
+		       (ctx->options->callchain.stack_size > LARGE_DUMP && !is_slow ? 4 : 1);
 		least = ROOT_RING_SIZE;
 		total = STACK_RINGS_TOTAL;
 	}

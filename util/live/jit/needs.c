@@ -121,6 +121,8 @@ static void jit_process__need_sample(struct jit_process *process, const struct e
 		jit_process__need(process, sample__branch(sample, i).from, time);
 		jit_process__need(process, sample__branch(sample, i).to, time);
 	}
+	if (!process->makes_code)
+		return;
 	jit_process__need_words(process, sample->stack, width, sample->swap, time);
 	if (registers.data)
 		jit_process__need_words(process, registers, sizeof(u64), sample->swap, time);

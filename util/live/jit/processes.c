@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "format/jit-marker.h"
 #include "host/maps-line.h"
 #include "live/jit/find-files.h"
 
@@ -216,6 +217,7 @@ static void jit_processes__note_fork(struct jit_processes *processes,
 	if (!parent)
 		return;
 	child->runtime = parent->runtime;
+	child->makes_code = parent->makes_code;
 	range_set__copy(&child->executable, &parent->executable);
 	range_set__copy(&child->shared, &parent->shared);
 	if (!parent->is_watched)
@@ -252,6 +254,7 @@ static void jit_processes__note_mmap(struct jit_processes *processes,
 	if (mmap->prot & PROT_EXEC)
 		jit_process__add_executable(process, mmap->start, end);
 	if (mmap_record__may_hold_jit_code(mmap)) {
+		process->makes_code |= !jitdump_path__is_frame_dump(mmap->path);
 		jit_processes__watch(processes, process);
 		if (jitdump__is_marker(mmap->path))
 			jit_processes__open_dump(processes, process, mmap);

@@ -22,6 +22,7 @@ struct jit_process {
 	size_t nr_children; /* in the table */
 	range_set executable, shared; /* the first is rounded outwards */
 
+	bool makes_code; /* it has JIT code, and not just the frames of an interpreter */
 	bool is_of_command;
 	enum runtime runtime;
 
