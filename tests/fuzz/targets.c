@@ -312,6 +312,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "maps-line", .run = fuzz_maps_line },
 	{ .name = "perf-data", .run = fuzz_perf_data },
 	{ .name = "perf-map", .run = fuzz_perf_map },
+	{ .name = "python-memory", .run = fuzz_python_memory },
 	{ .name = "php-memory", .run = fuzz_php_memory },
 	{ .name = "ruby-memory", .run = fuzz_ruby_memory },
 	{ 0 },

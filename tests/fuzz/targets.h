@@ -31,6 +31,9 @@ bool fuzz_perf_map(struct span input);
 bool fuzz_followed_dump(struct span input);
 bool fuzz_followed_map(struct span input);
 
+/* In python.c. */
+bool fuzz_python_memory(struct span input);
+
 /* In php.c. */
 bool fuzz_php_memory(struct span input);
 

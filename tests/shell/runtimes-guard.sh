@@ -118,9 +118,9 @@ test_python_whose_dump_cannot_grow() {
 
 test_python_that_ignores_the_environment() {
 	need_runtime python
-	record --jit -- "${hot[0]}" -W ignore -sE -c pass
+	record --jit --native-only -- "${hot[0]}" -W ignore -sE -c pass
 	has err 'ignores the environment; add -X perf'
-	record --jit -- "${hot[0]}" -W ignore::ImportWarning -c pass -I
+	record --jit --native-only -- "${hot[0]}" -W ignore::ImportWarning -c pass -I
 	lacks err 'ignores the environment'
 }
 
@@ -183,7 +183,7 @@ test_files_that_a_script_asks_for_stay() {
 test_python_whose_jit_a_script_turns_on() {
 	need_runtime python
 	local program='import sys; print(sys._jit.is_enabled(), sys.is_stack_trampoline_active())'
-	record --jit -- env PYTHON_JIT=1 "${hot[0]}" -c "$program"
+	record --jit --native-only -- env PYTHON_JIT=1 "${hot[0]}" -c "$program"
 	equal "$(cat out)" "$(PYTHON_JIT=1 "${hot[0]}" -c "$program")"
 	has err 'would turn off the JIT'
 }
@@ -283,7 +283,7 @@ test_another_user() {
 
 test_killed_python_workers_keep_their_names() {
 	need_runtime python-3.13
-	PYTHONPATH=$HOT PYTHONDONTWRITEBYTECODE=1 record --jit -g -- "${hot[0]}" -c '
+	PYTHONPATH=$HOT PYTHONDONTWRITEBYTECODE=1 record --jit --native-only -g -- "${hot[0]}" -c '
 import hot, multiprocessing
 with multiprocessing.Pool(2) as pool:
     pool.map(hot.outer, [0.4, 0.4])

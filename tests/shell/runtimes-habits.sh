@@ -26,7 +26,7 @@ KILLED=(sh -c 'ulimit -t 2; "$@" || true' -)
 
 test_killed_python_keeps_its_names() {
 	need_runtime python
-	record --jit -g -- "${KILLED[@]}" "${hot[@]}" 9.0
+	record --jit --native-only -g -- "${KILLED[@]}" "${hot[@]}" 9.0
 	flat --lang-only
 	named '\] inner ' 50
 }
@@ -48,7 +48,7 @@ test_killed_jvm_keeps_its_names() {
 
 test_forked_python_has_its_parents_names() {
 	need_runtime python-3.13
-	PYTHONPATH=$HOT PYTHONDONTWRITEBYTECODE=1 record --jit -g -- "${hot[0]}" -c '
+	PYTHONPATH=$HOT PYTHONDONTWRITEBYTECODE=1 record --jit --native-only -g -- "${hot[0]}" -c '
 import hot, os
 hot.outer(0.05)
 if os.fork():

@@ -38,11 +38,11 @@ litter() {
 	find /tmp -maxdepth 1 \( -name 'jit-*' -o -name 'perf-*.map' -o -name 'liveperf-jit-*' \)
 }
 
-# named_from_dump RUNTIME HOT: all is as it is where /tmp may hold code.
+# named_from_dump RUNTIME HOT [OPTION...]: all is as it is where /tmp may hold code.
 named_from_dump() {
 	with_noexec /tmp
 	need_runtime "$1"
-	record --jit -g -- "${hot[@]}" "${RUN_FOR:-0.6}"
+	record --jit "${@:3}" -g -- "${hot[@]}" "${RUN_FOR:-0.6}"
 	equal "$(cat out)" "done" "the program's output"
 	empty "$(litter)" "what is left in /tmp"
 	flat --lang-only
@@ -58,7 +58,7 @@ test_node_with_noexec_tmp() { named_from_dump node '(inner|middle) '; }
 test_newest_node_with_noexec_tmp() { named_from_dump node-newest '(inner|middle) '; }
 test_deno_with_noexec_tmp() { named_from_dump deno '(inner|middle) '; }
 test_bun_with_noexec_tmp() { named_from_dump bun '(inner|middle) '; }
-test_python_with_noexec_tmp() { named_from_dump python-3.13 'inner '; }
+test_python_with_noexec_tmp() { named_from_dump python-3.13 'inner ' --native-only; }
 test_java_with_noexec_tmp() { named_from_dump java 'Hot\.'; }
 test_dotnet_with_noexec_tmp() { named_from_dump dotnet 'Hot\.Inner'; }
 test_erlang_with_noexec_tmp() { RUN_FOR=2.0 named_from_dump erlang 'hot:inner/2'; }
@@ -222,7 +222,7 @@ test_noexec_tmp_without_the_guard() {
 	flat --lang-only
 	named '\] (inner|middle) ' 25
 	need_runtime python-3.13
-	record --jit --no-jit-guard -g -- "${hot[@]}" 0.4
+	record --jit --native-only --no-jit-guard -g -- "${hot[@]}" 0.4
 	has err '/tmp is mounted noexec'
 	flat --lang-only
 	named '\] inner ' 25
@@ -276,10 +276,10 @@ without_new_code() {
 	need cc
 	cc -o restricted "$WORKLOADS/no-new-code.c"
 	./restricted true || skip "the kernel cannot forbid new code"
-	record --jit -- ./restricted "$@"
+	record --jit --native-only -- ./restricted "$@"
 	equal "$(cat out)" 42
 	has err "$note"
-	./restricted "$PERF" record -N -e cpu-clock:u --jit --no-jit-guard -- "$@" >out 2>err
+	./restricted "$PERF" record -N -e cpu-clock:u --jit --native-only --no-jit-guard -- "$@" >out 2>err
 	equal "$(cat out)" 42
 	has err "$note"
 }

@@ -16,7 +16,7 @@ profile() {
 	need_runtime "$1"
 	touch out err flat perf.data
 	local before=(*) dump
-	record --jit -g -- "${hot[@]}" "${RUN_FOR:-0.6}"
+	record --jit ${NATIVE_ONLY:+--native-only} -g -- "${hot[@]}" "${RUN_FOR:-0.6}"
 	equal "$(cat out)" "done" "the program's output"
 	equal "$(echo *)" "${before[*]}" "the working directory"
 	"$PERF" script -F pid -G | sort -u | grep . | while read -r pid; do
@@ -65,7 +65,8 @@ test_deno() { profile deno '(inner|middle) file:///.*hot.js' 'outer [^;]*;middle
 test_bun() { BUN_JSC_maximumInliningDepth=1 profile bun 'inner #[A-Za-z0-9]{6}' 'middle #[^;]*;inner '; }
 test_numba() { RUN_FOR=2.0 profile numba '__main__.inner *$'; }
 test_python() { profile python 'inner /.*hot.py' 'outer [^;]*;middle [^;]*;inner '; }
-test_python_without_frame_pointers() { profile python-3.13 'inner /.*hot.py' 'outer [^;]*;middle [^;]*;inner '; }
+test_python_through_trampolines() { NATIVE_ONLY=1 profile python 'inner /.*hot.py' 'outer [^;]*;middle [^;]*;inner '; }
+test_python_through_trampolines_without_frame_pointers() { NATIVE_ONLY=1 profile python-3.13 'inner /.*hot.py' 'outer [^;]*;middle [^;]*;inner '; }
 test_java() { profile_java java; }
 test_newest_java() { profile_java java-newest; }
 test_dotnet() { profile dotnet 'Hot.Inner\(int32\) *$' 'Hot.Middle\(\);Hot.Inner\(int32\)'; }
@@ -103,7 +104,7 @@ test_switch_that_would_change_the_program_is_left_out() {
 	env -C /proc "$PERF" record -N -e cpu-clock:u -o "$PWD/perf.data" --jit --no-jit-guard -- node -p 42 >out 2>err
 	equal "$(cat out)" 42
 	has err 'for Node.js, nothing is switched on.*not writable'
-	PYTHON_JIT=1 record --jit -v -- env
+	PYTHON_JIT=1 record --jit --native-only -v -- env
 	has out '^PYTHON_JIT=1$'
 	lacks out '^(PYTHONPERFSUPPORT|PYTHON_PERF_JIT_SUPPORT|RUBYOPT)='
 	has err 'PYTHON_JIT=1'

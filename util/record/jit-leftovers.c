@@ -33,16 +33,17 @@ void jit_leftovers__add(struct jit_leftovers *leftovers, const struct jit_proces
 	jit_process__for_each_source(source, process) {
 		if (source->is_foreign)
 			continue;
-		vec__push(&leftovers->files, (struct leftover){
-						     .path = xstrdup(source->file.path),
-						     .st = source->file.st,
-						     .is_dump = source->is_dump,
-						     .is_lone_map = !process->dumps.nr,
-						     .pid = process->pid,
-						     .inner_pid = process->inner_pid,
-						     .started = process->started,
-						     .wanted = process->wanted,
-					     });
+		vec__push(&leftovers->files,
+			  (struct leftover){
+				  .path = xstrdup(source->file.path),
+				  .st = source->file.st,
+				  .is_dump = source->is_dump,
+				  .is_lone_map = !jit_process__runtime_dump(process),
+				  .pid = process->pid,
+				  .inner_pid = process->inner_pid,
+				  .started = process->started,
+				  .wanted = process->wanted,
+			  });
 		leftovers->nr_new++;
 		leftovers->size += (u64)source->file.st.st_blocks * S_BLKSIZE;
 	}

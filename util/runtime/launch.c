@@ -158,10 +158,10 @@ void launch__prepare(struct launch *launch, const char *const *command, struct d
 		vec__push(&launch->command, *word);
 	vec__push(&launch->command, NULL);
 	launch->named = command__find_runtime(command, &launch->arena, &launch->program);
-	launch->starts_interpreter =
-		launch->named == NO_RUNTIME ?
-			file__holds_interpreter(command__find_program(command[0], &launch->arena)) :
-			!!runtime__ops(launch->named)->interpreter;
+	launch->starts_interpreter = launch->named == NO_RUNTIME ?
+					     program__may_start_interpreter(command__find_program(
+						     command[0], &launch->arena)) :
+					     !!runtime__ops(launch->named)->interpreter;
 	if (!launch->unguarded)
 		launch__preload_guard(launch);
 	launch__check_tmp(launch);

@@ -81,7 +81,7 @@ static bool jit_process__names_code_late(const struct jit_process *process, u64 
 {
 	if (process->has_ended || process->map || !process->needs || !process->needs->all.nr)
 		return false;
-	if (!process->dumps.nr)
+	if (!jit_process__runtime_dump(process))
 		return process->maps_at_exit && now > process->born + LATE_AFTER_NS;
 	vec__for_each(item, &process->dumps) {
 		const struct jit_source *dump = *item;

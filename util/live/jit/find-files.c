@@ -208,7 +208,8 @@ static bool jit_processes__try_map(struct jit_processes *processes, struct jit_p
 
 void jit_processes__look_for_map(struct jit_processes *processes, struct jit_process *process)
 {
-	const char *dump = process->dumps.nr ? process->dumps.items[0]->file.path : NULL;
+	const struct jit_source *source = jit_process__runtime_dump(process);
+	const char *dump = source ? source->file.path : NULL;
 
 	process->looks++;
 	if (!process->has_ended && !process->map)

@@ -77,6 +77,15 @@ void jit_processes__init(struct jit_processes *processes, struct processes *tabl
 	};
 }
 
+const struct jit_source *jit_process__runtime_dump(const struct jit_process *process)
+{
+	vec__for_each(dump, &process->dumps) {
+		if (!jitdump_path__is_frame_dump((*dump)->file.path))
+			return *dump;
+	}
+	return NULL;
+}
+
 struct jit_source *jit_process__next_source(const struct jit_process *process,
 					    const struct jit_source *source)
 {

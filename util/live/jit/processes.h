@@ -82,6 +82,8 @@ void jit_processes__forget(struct jit_processes *processes, u64 horizon,
  */
 void jit_process__forget_bytecode(struct jit_process *process);
 
+/* Returns the first dump that its runtime writes, which a frame dump is not; or NULL. */
+const struct jit_source *jit_process__runtime_dump(const struct jit_process *process);
 /* Returns the source that follows @source, or with NULL the first. The map follows the dumps. */
 struct jit_source *jit_process__next_source(const struct jit_process *process,
 					    const struct jit_source *source);

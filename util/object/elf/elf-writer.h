@@ -29,7 +29,7 @@ struct elf_target {
 struct elf_writer {
 	struct elf_target target;
 	struct buf *out;
-	GElf_Ehdr header; /* the caller may set e_entry */
+	GElf_Ehdr header; /* the caller may set e_entry and e_type */
 	VEC(GElf_Shdr) sections;
 	VEC(GElf_Phdr) segments; /* the caller adds them */
 	size_t segment_room;

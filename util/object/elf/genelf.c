@@ -195,6 +195,10 @@ int genelf__build(struct genelf *elf, struct elf_writer *writer, struct buf *out
 
 	/* A single function starts where perf puts it, which leaves room for only one segment. */
 	elf_writer__init(writer, &target, elf->nr_functions == 1 ? 1 : NR_SEGMENTS, out);
+	/* perf 7 has libdw move a library elsewhere, and then seeks its lines at the old addresses.
+	 */
+	if (elf->nr_functions > 1)
+		writer->header.e_type = ET_EXEC;
 	buf__reserve(out, code + 4096);
 	text = add_text(elf, writer);
 	frame_header = add_unwinding(elf, writer);

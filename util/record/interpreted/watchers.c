@@ -154,6 +154,8 @@ static void watcher__settle_on_cpu(struct watcher *watcher)
 		watcher->is_tied = !sched_setaffinity(0, size, cpus);
 	}
 	syscall(SYS_sched_setattr, 0, &schedule, 0);
+	/* With privilege, it also goes first on a CPU that others are waiting for. */
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 }
 
 static void watcher__run(void *ctx)

@@ -31,11 +31,6 @@ static const struct python_version versions[] = {
 #include "runtime/python/versions.inc"
 };
 
-struct python_facts {
-	u64 runtime, code_type; /* the linker's addresses */
-	u32 version;		/* as Py_Version has it */
-} __attribute__((may_alias));
-
 static const struct python_version *python_version__find(long minor)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(versions); i++) {

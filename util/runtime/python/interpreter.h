@@ -5,6 +5,12 @@
 
 #include "runtime/walk/interpreter.h"
 
+/* What the file says, in an interpreter's ->facts. */
+struct python_facts {
+	u64 runtime, code_type; /* the linker's addresses */
+	u32 version;		/* as Py_Version has it */
+} __attribute__((may_alias));
+
 extern const struct interpreter_ops python_interpreter;
 
 /* Returns whether the frames of version 3.@minor can be read. */

@@ -65,6 +65,9 @@ static void python__switch_on(struct launch *launch)
 	long minor = python_minor(launch->program);
 	bool is_unknown = launch__is_named(launch) && minor && !python__is_known(minor);
 
+	/* uWSGI may have it in a plugin, which only its options tell of. */
+	if (str__starts(str__basename(launch->command.items[0]), "uwsgi"))
+		launch->starts_interpreter = true;
 	if (is_unknown)
 		launch->starts_interpreter = false;
 	if (is_unknown || !launch->reads_frames)

@@ -13,7 +13,8 @@
 #include "runtime/runtime.h"
 
 /* Past this many, all files are forgotten. */
-#define MAX_FILES 4096
+#define MAX_FILES	4096
+#define MAX_SCRIPT_SIZE 16384
 
 /* A file that holds an interpreter. */
 struct inspection {
@@ -126,15 +127,49 @@ static struct inspection *file__inspect(int fd, const char *path)
 	return inspection;
 }
 
-bool file__holds_interpreter(const char *path)
+/* Returns whether a word in @text is the name or the path of an interpreter. It changes @text. */
+static bool text__names_interpreter(char *text, size_t size)
 {
+	for (size_t at = 0, length; at < size; at += length + 1) {
+		length = strcspn(text + at, " \t\n;&|()'\"=`");
+		text[at + length] = '\0';
+		if (length && path__names_interpreter(text + at))
+			return true;
+	}
+	return false;
+}
+
+/* Appends the names of a program's libraries among other words, or else the start of a script. */
+static void file__read_words(int fd, struct image *image, struct buf *words)
+{
+	struct span names = image->copy ? image__section(image, ".dynstr") : (struct span){ 0 };
+	ssize_t got;
+
+	buf__add(words, names.data, names.size);
+	if (image->copy)
+		return;
+	got = pread(fd, buf__reserve(words, MAX_SCRIPT_SIZE), MAX_SCRIPT_SIZE, 0);
+	if (got > 2 && !memcmp(words->data, "#!", 2))
+		words->len = got;
+}
+
+bool program__may_start_interpreter(const char *path)
+{
+	struct buf words = { 0 };
+	struct image image;
 	struct stat st;
 	int fd = file__open_regular(path, &st);
-	struct inspection *inspection = fd < 0 ? NULL : file__inspect(fd, path);
-	bool holds_one = inspection;
+	bool may;
 
-	inspection__delete(inspection);
-	return holds_one;
+	if (fd < 0)
+		return false;
+	may = !image__open(&image, fd, path) && image__runtime(&image) != NO_RUNTIME;
+	file__read_words(fd, &image, &words);
+	may |= text__names_interpreter(buf__str(&words), words.len);
+	buf__exit(&words);
+	image__close(&image);
+	close(fd);
+	return may;
 }
 
 /* @file is a mapping of the code, from @offset on. The caller holds the lock. */

@@ -32,10 +32,11 @@ int interpreter_search__in_process(struct interpreter_search *search, pid_t pid,
 /* Returns the runtimes of known versions that it has come across. */
 runtime_set interpreter_search__runtimes(struct interpreter_search *search);
 
-/* Both return whether the file holds an interpreter, even one of an unknown version. */
+/* Returns whether the file holds an interpreter, even one of an unknown version. */
 bool interpreter_search__in_mapping(struct interpreter_search *search,
 				    const struct mapped_file *file);
-bool file__holds_interpreter(const char *path);
+/* Returns whether a program holds or links to one, or is a script that names one. */
+bool program__may_start_interpreter(const char *path);
 
 /* Returns whether @path has the name of a runtime whose frames can be read. */
 bool path__names_interpreter(const char *path);

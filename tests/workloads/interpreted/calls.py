@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""calls.py THREADS: measures the speed of calls on request, while the other threads are idle.
+
+For each line of input it makes calls for that many seconds. It prints the nanoseconds that a batch
+of calls took on average, and the percentage of the time that went into batches that were held up.
+"""
+import sys
+import threading
+import time
+
+
+def fib(n):
+    return n if n < 2 else fib(n - 1) + fib(n - 2)
+
+
+def measure(seconds):
+    clock, times = time.perf_counter_ns, []
+    last = start = clock()
+    while last < start + seconds * 1e9:
+        fib(9)
+        now = clock()
+        times.append(now - last)
+        last = now
+    lost = 0
+    # The machine's own speed drifts, so each stretch is compared with its own median.
+    for first in range(0, len(times), 200):
+        stretch = sorted(times[first:first + 200])
+        usual = stretch[len(stretch) // 2]
+        lost += sum(each - usual for each in stretch if each > 1.5 * usual)
+    print((last - start) / len(times), 100 * lost / (last - start - lost), flush=True)
+
+
+for _ in range(int(sys.argv[1]) - 1):
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+for line in sys.stdin:
+    measure(float(line))
