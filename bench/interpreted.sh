@@ -7,7 +7,7 @@
 export LIVEPERF_NO_BPF=1 PYTHONDONTWRITEBYTECODE=1
 PROGRAMS=$WORKLOADS/interpreted
 PYTHON=/usr/bin/python3
-NEWEST=$TOOLS/python/bin/python3
+NEWEST=$TOOLS/django/bin/python3
 PY_SPY=$(command -v py-spy || echo "$TOOLS/py-spy/bin/py-spy")
 record=("$PERF" record -q -N -e cpu-clock)
 duration=$(awk "BEGIN { printf \"%.2f\", $BENCH_SCALE / 100 + 0.1 }")
@@ -95,7 +95,7 @@ farthest() {
 
 # start_django PYTHON: sets "pid"
 start_django() {
-	PYTHONPATH=/usr/lib/python3/dist-packages "$1" -W ignore "$PROGRAMS/django_site.py" 600 >ready &
+	"$1" "$PROGRAMS/django_site.py" 600 >ready &
 	pid=$!
 	until grep -q ready ready; do
 		kill -0 $pid

@@ -58,7 +58,7 @@ static void scene__init(struct scene *scene, u64 *seed)
 
 	*scene = (struct scene){ .native = { .frames = scene->frames, .is_unwound = true } };
 	scene->reading =
-		xcalloc(1, sizeof(*scene->reading) + sizeof(struct reading_frame) * 3 * MAX_DEPTH);
+		xcalloc(1, sizeof(*scene->reading) + sizeof(struct lang_frame) * 3 * MAX_DEPTH);
 	scene->reading->is_whole = true;
 	scene->reading->match = MATCH_ALL;
 	for (u64 runs = 1 + test__random(seed, 5); runs; runs--) {
@@ -125,6 +125,31 @@ static void cut_stacks_make_up_no_call(void)
 		scene.native.is_cut = true;
 		native_stack__splice(&scene.native, scene.reading, &marks, &out);
 		scene__check_no_false_call(&scene, &out);
+		vec__exit(&out);
+		scene__exit(&scene);
+	}
+}
+
+static void a_run_that_the_loop_has_not_entered_is_left_out(void)
+{
+	for (u64 seed = 0; seed < 20000;) {
+		struct scene scene;
+		struct reading *reading;
+		u64_vec out = { 0 };
+
+		scene__init(&scene, &seed);
+		reading = scene.reading;
+		if (!scene.frames[0].is_loop &&
+		    reading->frames[reading->nr - 1].anchor == ANCHOR_UNKNOWN) {
+			memmove(reading->frames + 1, reading->frames,
+				reading->nr++ * sizeof(*reading->frames));
+			reading->frames[0] =
+				(struct lang_frame){ .address = LOOP, .anchor = ANCHOR_UNKNOWN };
+			reading->has_new_run = scene.native.is_cut = test__random(&seed, 2);
+			native_stack__splice(&scene.native, reading, &marks, &out);
+			CHECK_EQ(out.nr, scene.truth.nr);
+			CHECK(!memcmp(out.items, scene.truth.items, out.nr * sizeof(u64)));
+		}
 		vec__exit(&out);
 		scene__exit(&scene);
 	}
@@ -254,6 +279,8 @@ static void pythons_tables_of_lines(void)
 DEFINE_SUITE("Interpreters' frames in made-up stacks",
 	     { "whole stacks are joined exactly", whole_stacks_are_joined_exactly },
 	     { "cut stacks make up no call", cut_stacks_make_up_no_call },
+	     { "a run that the loop has not entered is left out",
+	       a_run_that_the_loop_has_not_entered_is_left_out },
 	     { "late readings keep no frame that has changed",
 	       late_readings_keep_no_frame_that_has_changed },
 	     { "a frame dump names every address", frame_dump_names_every_address },

@@ -96,22 +96,29 @@ static struct known_function *lang_functions__learn(struct lang_functions *funct
 	return known;
 }
 
-u64 lang_functions__address(struct lang_functions *functions, const struct interpreter *interpreter,
-			    struct walk *walk, const struct walk_frame *frame)
+struct lang_frame lang_functions__name(struct lang_functions *functions,
+				       const struct interpreter *interpreter, struct walk *walk,
+				       const struct walk_frame *frame)
 {
 	u64 key = hash_pair(hash_pair(frame->code, frame->detail), frame->check);
 	u32 index = u64map__get(&functions->by_frame, key);
 	struct known_function *known = index == NO_ID ? NULL : &functions->known.items[index];
+	struct lang_frame named = { .address = functions->marks.unread, .anchor = frame->anchor };
+	const struct lang_function *function;
 
 	if (!frame->check)
-		return functions->marks.unread;
+		return named;
 	if (!known || known->code != frame->code || known->detail != frame->detail ||
 	    known->check != frame->check)
 		known = lang_functions__learn(functions, interpreter, walk, frame, key);
 	if (!known)
-		return functions->marks.unread;
-	if (!known->function.symbol)
-		return 0;
-	return frame_dump__address(&functions->dump, &known->function, lang_function__line(&known->function, frame->offset), &known->window) ?:
-		       functions->marks.unread;
+		return named;
+	function = &known->function;
+	if (!function->symbol)
+		return (struct lang_frame){ .anchor = frame->anchor };
+	named.address =
+		frame_dump__address(&functions->dump, function, lang_function__line(function, frame->offset), &known->window) ?:
+			named.address;
+	named.is_builtin = !function->file;
+	return named;
 }

@@ -14,6 +14,12 @@ struct frame_marks {
 	u64 gap, unmatched, unread;
 };
 
+struct lang_frame {
+	u64 address;	 /* in the frame dump; 0 for a frame that is left out */
+	u64 anchor;	 /* as in struct walk_frame */
+	bool is_builtin; /* its function is written in C, and so has native frames too */
+};
+
 /* Zeroed, it may be exited. */
 struct lang_functions {
 	struct frame_dump dump;
@@ -29,10 +35,11 @@ int lang_functions__init(struct lang_functions *functions, struct frame_space *s
 void lang_functions__exit(struct lang_functions *functions);
 
 /*
- * Returns the address for a checked @frame, or 0 if it is to be left out. A function that is new is
+ * Names a checked @frame. A function that is new is
  * read through @walk->remote, which begins a new look for that.
  */
-u64 lang_functions__address(struct lang_functions *functions, const struct interpreter *interpreter,
-			    struct walk *walk, const struct walk_frame *frame);
+struct lang_frame lang_functions__name(struct lang_functions *functions,
+				       const struct interpreter *interpreter, struct walk *walk,
+				       const struct walk_frame *frame);
 
 #endif

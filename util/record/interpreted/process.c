@@ -196,11 +196,11 @@ bool interpreted_process__find_thread(struct interpreted_process *process, struc
 }
 
 void interpreted_process__name(struct interpreted_process *process, struct walk *walk,
-			       u64 *addresses)
+			       struct lang_frame *frames)
 {
 	pthread_mutex_lock(&process->lock);
 	for (u32 i = 0; i < walk->nr; i++)
-		addresses[i] = lang_functions__address(
-			&process->functions, &process->found.interpreter, walk, &walk->frames[i]);
+		frames[i] = lang_functions__name(&process->functions, &process->found.interpreter,
+						 walk, &walk->frames[i]);
 	pthread_mutex_unlock(&process->lock);
 }

@@ -71,8 +71,8 @@ bool interpreted_process__prepare(struct interpreted_process *process, struct re
 bool interpreted_process__find_thread(struct interpreted_process *process, struct remote *remote,
 				      pid_t tid, bool is_in_doubt, struct walk_thread *found);
 
-/* Puts the address of each of @walk's checked frames into @addresses, or 0 for one to leave out. */
+/* Fills one of @frames for each of @walk's, which are checked. */
 void interpreted_process__name(struct interpreted_process *process, struct walk *walk,
-			       u64 *addresses);
+			       struct lang_frame *frames);
 
 #endif

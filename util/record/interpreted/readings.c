@@ -10,21 +10,23 @@ struct reading_queue {
 
 struct reading *reading__new(struct interpreted_process *process, struct walk *walk, int status)
 {
-	u64 addresses[WALK_MAX_DEPTH];
-	struct reading *reading;
+	struct reading *reading =
+		xcalloc(1, sizeof(*reading) + walk->nr * sizeof(*reading->frames));
 	bool has_name = false;
 
-	interpreted_process__name(process, walk, addresses);
+	interpreted_process__name(process, walk, reading->frames);
 	for (u32 i = 0; i < walk->nr; i++)
-		has_name |= addresses[i] && addresses[i] != process->functions.marks.unread;
-	if (!has_name)
+		has_name |= reading->frames[i].address &&
+			    reading->frames[i].address != process->functions.marks.unread;
+	if (!has_name) {
+		free(reading);
 		return NULL;
-	reading = xcalloc(1, sizeof(*reading) + walk->nr * sizeof(*reading->frames));
+	}
 	reading->process = interpreted_process__get(process);
 	reading->is_whole = status == WALK_COMPLETE;
+	reading->has_new_run = process->found.interpreter.ops->pushes_before_loop &&
+			       walk->frames[0].anchor && !walk->frames[0].offset;
 	reading->nr = walk->nr;
-	for (u32 i = 0; i < walk->nr; i++)
-		reading->frames[i] = (struct reading_frame){ addresses[i], walk->frames[i].anchor };
 	return reading;
 }
 

@@ -16,11 +16,6 @@ enum reading_match {
 	MATCH_ALL,
 };
 
-struct reading_frame {
-	u64 address; /* in the frame dump; 0 for a frame that is left out */
-	u64 anchor;  /* as in struct walk_frame */
-};
-
 struct reading {
 	/* These say which sample it is for. Whoever makes the reading sets them, and the match. */
 	pid_t tid;
@@ -31,13 +26,14 @@ struct reading {
 
 	struct interpreted_process *process; /* counted */
 	bool is_whole;			     /* it goes up to the outermost frame */
+	bool has_new_run; /* the innermost frame begins a run, and the loop has not started on it */
 	/* Of each native frame in user mode, if they were unwound from a dump; 0 where unknown. */
 	u64_vec stack_pointers;
 
 	struct reading *next;
 	u64 filed; /* by the monotonic clock */
 	u32 nr;
-	struct reading_frame frames[]; /* innermost first */
+	struct lang_frame frames[]; /* innermost first */
 };
 
 /*

@@ -32,6 +32,27 @@ static void splicer__add_native(struct splicer *splicer, size_t end)
 		vec__push(splicer->out, splicer->native->frames[splicer->next_native].address);
 }
 
+/*
+ * The same for frames that the next run has called. If that run ends in one builtin function
+ * calling another, nothing tells which of the two a native frame is beneath, unless it is the
+ * innermost.
+ */
+static void splicer__add_callees(struct splicer *splicer, size_t end)
+{
+	const struct lang_frame *next = &splicer->reading->frames[splicer->next_frame];
+
+	if (splicer->next_frame + 1 >= splicer->reading->nr || !next[0].is_builtin ||
+	    !next[1].is_builtin) {
+		splicer__add_native(splicer, end);
+		return;
+	}
+	if (!splicer->next_native)
+		splicer__add_native(splicer, min(end, 1));
+	if (splicer->next_native < end)
+		splicer__add_gap(splicer);
+	splicer->next_native = end;
+}
+
 /* Adds the language's frames before the one at @end. */
 static void splicer__add_frames(struct splicer *splicer, u32 end)
 {
@@ -88,7 +109,7 @@ static size_t native_stack__find_anchor(const struct native_stack *native, size_
 /* Puts the next run in the place of the call of the loop at @index. */
 static void splicer__replace_call(struct splicer *splicer, size_t index)
 {
-	splicer__add_native(splicer, index);
+	splicer__add_callees(splicer, index);
 	splicer__add_frames(splicer, reading__run_end(splicer->reading, splicer->next_frame));
 	splicer->next_native = native_stack__call_end(splicer->native, index);
 }
@@ -165,6 +186,19 @@ static size_t reading__count_runs(const struct reading *reading)
 	return nr;
 }
 
+/* Returns whether the innermost run is not yet, or no longer, that of a call of the loop. */
+static bool splicer__has_idle_run(const struct splicer *splicer, size_t nr_calls, size_t nr_runs)
+{
+	const struct native_stack *native = splicer->native;
+	size_t first = native_stack__find_loop(native, 0);
+
+	if (!native->is_unwound || !first || !nr_calls || nr_runs < 2)
+		return false;
+	if (splicer->reading->is_whole && !native->is_cut)
+		return nr_runs == nr_calls + 1;
+	return splicer->reading->has_new_run && !native->frames[first].is_generated;
+}
+
 /* Without anchors, the calls of the loop take the runs in turn, provided that they are as many. */
 static bool splicer__join_in_order(struct splicer *splicer)
 {
@@ -172,21 +206,24 @@ static bool splicer__join_in_order(struct splicer *splicer)
 	size_t nr_calls = native_stack__count_calls(native);
 	size_t nr_runs = reading__count_runs(splicer->reading);
 	size_t first = native_stack__find_loop(native, 0);
-	bool can_count = splicer->reading->is_whole && !native->is_cut;
 
+	if (splicer__has_idle_run(splicer, nr_calls, nr_runs)) {
+		splicer->next_frame = reading__run_end(splicer->reading, 0);
+		nr_runs--;
+	}
 	/* The sample is in a call that has no frame yet, or none any more. */
-	if (can_count && !first && nr_calls == nr_runs + 1) {
+	if (splicer->reading->is_whole && !first && nr_calls == nr_runs + 1) {
 		splicer__add_native(splicer, native_stack__call_end(native, 0));
 		nr_calls--;
 	}
-	if (can_count && nr_calls == nr_runs) {
+	if (splicer->reading->is_whole && nr_calls == nr_runs) {
 		while (nr_runs--)
 			splicer__replace_call(
 				splicer, native_stack__find_loop(native, splicer->next_native));
 		return splicer__finish(splicer);
 	}
 	/* A chain of frame pointers may have skipped the innermost call, and gone on above it. */
-	splicer__add_native(splicer, native->is_unwound ? first : min(first, 1));
+	splicer__add_callees(splicer, native->is_unwound ? first : min(first, 1));
 	if (splicer->next_native != first || first == native->nr)
 		splicer__add_gap(splicer);
 	return splicer__add_rest(splicer);

@@ -73,6 +73,7 @@ static int ruby__inspect(struct interpreter *interpreter, const struct image *im
 const struct interpreter_ops ruby_interpreter = {
 	.symbol = "ruby_version",
 	.has_jit = true,
+	.pushes_before_loop = true,
 	.inspect = ruby__inspect,
 	.verify = ruby__verify,
 	.find_thread = ruby__find_thread,

@@ -63,6 +63,8 @@ struct interpreter_ops {
 	/* Its JIT runs frames in the loop's place, so code that is in no file counts as the loop.
 	 */
 	bool has_jit;
+	/* It pushes a frame before it calls the loop, and only until then is the offset 0. */
+	bool pushes_before_loop;
 
 	/*
 	 * Fills ->version, ->loop, and what the file says of ->layout and ->facts. For a version or
