@@ -8,6 +8,8 @@
 /* What has failed is tried again after the first of these, and then half as often each time. */
 #define MIN_PATIENCE_NS NSEC_PER_MSEC
 #define MAX_PATIENCE_NS (256 * NSEC_PER_MSEC)
+/* A process that is starting has frames at any moment, so for a while it is asked often. */
+#define EAGER_TRIES 256
 /* A check can fail because the memory changed under it, but not this often. */
 #define MAX_FAILURES 5
 /* Threads are not seen to end. Past this many, all are forgotten. */
@@ -124,6 +126,8 @@ static void interpreted_process__verify(struct interpreted_process *process, str
 		interpreted_process__refuse(process, process__explain_unreadable(process->pid));
 	else if (ret != -EAGAIN && ++process->nr_failures == MAX_FAILURES)
 		interpreted_process__refuse(process, err.text);
+	if (ret == -EAGAIN ? ++process->nr_tries < EAGER_TRIES : process->nr_failures == 1)
+		process->patience = 0;
 	process->patience = more_patience(process->patience);
 	process->next_try = clock__now_ns() + process->patience;
 }

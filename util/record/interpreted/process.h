@@ -50,7 +50,7 @@ struct interpreted_process {
 	struct u64map thread_by_tid;
 	VEC(struct interpreted_thread) threads;
 	u64 next_try, patience; /* of verifying it */
-	unsigned int nr_failures;
+	unsigned int nr_tries, nr_failures;
 };
 
 /* The new process has one user. */
