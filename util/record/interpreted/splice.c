@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/interpreted/splice.h"
 
+#ifdef __aarch64__
+#define HAS_LINK_REGISTER true
+#else
+#define HAS_LINK_REGISTER false
+#endif
+
 struct splicer {
 	const struct native_stack *native;
 	const struct reading *reading;
@@ -237,6 +243,10 @@ static bool reading__matches_outside(const struct reading *reading,
 		return reading->match == MATCH_ALL;
 	if (reading->match == MATCH_ABOVE_LOOP && index < native_stack__find_loop(native, 0))
 		return false;
+	/* Where calls use a link register, a function's return address can be anywhere in its
+	 * frame. */
+	if (HAS_LINK_REGISTER && index < native_stack__find_loop(native, 0))
+		return reading->unchanged_from <= native->frames[index].stack_pointer;
 	/* The return address is the last word of the frame, and the first that must not differ. */
 	return index + 1 < native->nr && native->frames[index + 1].stack_pointer &&
 	       reading->unchanged_from <= native->frames[index + 1].stack_pointer - sizeof(u64);
