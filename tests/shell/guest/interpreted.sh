@@ -66,7 +66,7 @@ test_deep_thread_in_a_pid_namespace() {
 	local pid
 	start_busy 1000 unshare --pid --fork --kill-child
 	pid=$(tr -d ' ' <"/proc/$!/task/$!/children")
-	record -e cpu-clock:u -g -F 20 -p "$pid" -- "$WORKS" "$pid" 2000
+	record -e cpu-clock:u --call-graph fp -F 20 -p "$pid" -- "$WORKS" "$pid" 2000
 	has err 'are read with BPF'
 	stacks
 	between 'py::leaf' | awk '{ print gsub(/py::deep;/, ""), $0 }' >steady
