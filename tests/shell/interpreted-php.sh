@@ -67,7 +67,7 @@ test_shares_of_functions_and_lines() {
 	php_stacks
 	three_to_one "$(count '::heavy;' stacks)" "$(count '::légère;' stacks)"
 	flat -s sym,srcline
-	has flat '\] App\\lines /.*/calls.php '
+	has flat '\] App\\lines +calls.php:'
 	three_to_one "$(percent "calls.php:$(line_of MOST) *$")" "$(percent "calls.php:$(line_of REST) *$")"
 }
 
@@ -75,7 +75,7 @@ test_c_frames_lie_between() {
 	need_runtime php
 	record --jit -g -- php "$CALLS" 0.3 closures deep
 	"$PERF" report --stdio --no-children -s sym -g folded,caller >folded
-	has folded 'zend_execute;\{main\} [^;]*;App\\closures [^;]*;array_map;[^;]*;zend_call_function;\{closure\} [^;]*:[0-9]+;App\\spin '
+	has folded 'zend_execute;\{main\} [^;]*;App\\closures;array_map;[^;]*;zend_call_function;\{closure\} [^;]*:[0-9]+;App\\spin'
 	php_stacks
 	mostly 'App.spin;App.deep;' "App.spin;$(printf 'App.deep;%.0s' {0..1000}){main};"
 }

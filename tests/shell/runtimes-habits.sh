@@ -160,7 +160,7 @@ test_frames_before_junk_in_a_chain_are_kept() {
 # Its compiled code uses the frame pointer for something else.
 test_frames_before_phps_junk_are_kept() {
 	need_runtime php-newest
-	record --jit -g -- "${hot[@]}" 1.0
+	record --jit --native-only -g -- "${hot[@]}" 1.0
 	stacks "$PERF" >ours
 	at_least "$(samples_with_junk)" $(($(wc -l <ours) / 3)) "the number of chains with junk"
 	at_least "$(share ours . '^TRACE-[^;]*inner')" 33 "the share of the hot trace"

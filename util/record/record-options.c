@@ -199,7 +199,7 @@ void record_options__read_interpreters(struct record_options *options, struct ho
 		options->unwind_now = true;
 	}
 	/* Each sample costs the interpreter's CPU a walk as well. */
-	if (!options->frequency && !options->period && (is_running || options->command))
+	if (!options->frequency && !options->period)
 		options->frequency = JIT_STACK_DUMP_FREQUENCY;
 }
 

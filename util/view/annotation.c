@@ -25,7 +25,7 @@ static void annotator__count(struct annotator *annotator, struct u64map *index,
 					      .is_in_callee = is_in_callee };
 
 		if (profile__function(profile, site)->is_interpreted)
-			hit.body = annotation_hit__first_line(&hit, profile);
+			hit.body = annotation_hit__source_body(&hit, profile);
 		*slot = annotator->hits.nr;
 		vec__push(&annotator->hits, hit);
 	}

@@ -80,7 +80,8 @@ struct annotation_options {
 struct annotation_hit {
 	u32 function, event, frame;
 	const struct site *site; /* the outermost */
-	u64 body; /* the same for the hits of one listing: its start, or else its first line */
+	u64 body; /* the same for the hits of one listing: its start, or else its first line and
+		     file */
 	bool is_in_callee; /* these samples are hits of the native code that it called, too */
 	struct weight weight;
 };
@@ -129,7 +130,7 @@ void listing__fill(struct listing *listing, struct annotator *annotator,
 void listing__fill_with_source(struct listing *listing, struct annotator *annotator,
 			       const struct annotation_hit *hits, size_t nr_hits,
 			       struct arena *arena);
-u32 annotation_hit__first_line(const struct annotation_hit *hit, const struct profile *profile);
+u64 annotation_hit__source_body(const struct annotation_hit *hit, const struct profile *profile);
 
 static inline void weight__add(struct weight *weight, struct weight more)
 {

@@ -14,11 +14,12 @@ static struct source_line dso__line_at(struct dso *dso, u64 offset)
 	return line;
 }
 
-u32 annotation_hit__first_line(const struct annotation_hit *hit, const struct profile *profile)
+u64 annotation_hit__source_body(const struct annotation_hit *hit, const struct profile *profile)
 {
-	return dso__line_at(profile__dso(profile, profile__frame(profile, hit->frame)->dso),
-			    hit->site->start)
-		.line;
+	struct dso *dso = profile__dso(profile, profile__frame(profile, hit->frame)->dso);
+	struct source_line first = dso__line_at(dso, hit->site->start);
+
+	return id_pair(first.line, first.file ? hash_bytes(first.file, strlen(first.file)) : 0);
 }
 
 /* Fills @by_line with an index in @hits for each of them, in the order of their lines. */

@@ -33,6 +33,16 @@ static const char *php__file_separator(const char *text)
 	return colon;
 }
 
+/* A function has the name that its JIT gives it. Only {main} and {closure} need their file. */
+static const char *php__name_of_frame(const char *text, struct arena *arena)
+{
+	const char *separator = php__file_separator(text);
+
+	if (separator && !memchr(text, '{', separator - text))
+		return arena__strndup(arena, text, separator - text);
+	return jit_name__with_file(text, separator, arena);
+}
+
 /* The JIT's are "TRACE-1$inner$4" or "TRACE-2-1-0$inner$5", "JIT$inner" and "JIT$$stub". */
 static bool php__parse_name(const char *symbol, struct arena *arena, struct jit_name *name)
 {
@@ -40,8 +50,8 @@ static bool php__parse_name(const char *symbol, struct arena *arena, struct jit_
 	const char *frame = str__after(symbol, PHP_SYMBOL_PREFIX);
 
 	if (frame) {
-		name->name = jit_name__with_file(frame, php__file_separator(frame), arena);
-		name->tier = "interpreted";
+		name->name = php__name_of_frame(frame, arena);
+		name->tier = INTERPRETED_TIER;
 		return true;
 	}
 	if (str__after(symbol, "JIT$$", "jit$$"))
