@@ -34,7 +34,9 @@ held_up() {
 	echo "$duration" >&"${calls[1]}"
 	read -r _ lost <&"${calls[0]}"
 	echo "$lost" >>"$name"
-	[ -z "$watcher" ] || { kill $watcher && wait $watcher || true; } 2>/dev/null
+	[ -n "$watcher" ] || return 0
+	kill $watcher
+	wait $watcher 2>/dev/null || true
 }
 
 # points NAME BASE: the least slow-down in one file, less that in the other

@@ -166,7 +166,7 @@ test_c_frames_are_under_their_caller() {
 
 test_late_readings_make_up_no_call() {
 	need_python
-	taskset -c 1 true 2>/dev/null && taskset -c 0 true || skip "it needs CPUs 0 and 1"
+	{ taskset -c 1 true && taskset -c 0 true; } 2>/dev/null || skip "it needs CPUs 0 and 1"
 	for microseconds in 3 3000; do
 		taskset -c 0 "$PERF" record -N -q -e cpu-clock:u --jit -g -- \
 			taskset -c 1 "$python" "$WORKLOADS/pairing.py" $microseconds 0.7

@@ -246,7 +246,7 @@ void remote__prefetch(struct remote *remote, const struct remote_hints *hints)
 		u64 block = hints->blocks[i] / BLOCK_SIZE * BLOCK_SIZE;
 
 		/* Finding a page costs the kernel more than copying all of it does. */
-		if (block != next && block / MIN_PAGE_SIZE != (next - 1) / MIN_PAGE_SIZE) {
+		if (!i || (block != next && block / MIN_PAGE_SIZE != (next - 1) / MIN_PAGE_SIZE)) {
 			parts[nr_parts++] = remote_part(block, 0);
 			next = block;
 		}

@@ -50,7 +50,7 @@ static bool annotator__join_interpreted(struct annotator *annotator)
 		if (!function->is_interpreted)
 			continue;
 		name = strpool__intern(&names, function->name, strlen(function->name));
-		if (name == firsts.nr)
+		if (name >= firsts.nr)
 			vec__push(&firsts, i);
 		annotator->stands_for[i] = firsts.items[name];
 	}
