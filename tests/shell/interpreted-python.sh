@@ -86,6 +86,13 @@ test_version_3_13() { every_kind_of_call python-3.13; }
 test_version_3_14_without_the_gil() { every_kind_of_call python-3.14t; }
 test_newest() { every_kind_of_call python; }
 
+test_freed_function_lends_no_name_that_is_not_ascii() {
+	need_python python-3.9
+	record --jit -g -- "$python" "$CASES" 0.1 reuse_wide
+	python_stacks
+	mostly '^spin;(even|odd);' '^spin;(even;偶数|odd;奇数);'
+}
+
 test_trampolines_stay_off_unless_they_are_asked_for() {
 	need_python python
 	local program='import sys; print(sys.is_stack_trampoline_active())'

@@ -136,6 +136,13 @@ def reuse():
         names.clear()
 
 
+def reuse_wide():
+    for i in range(int(SECONDS / 0.002)):
+        name, names = ("偶数", "奇数")[i % 2], {"work": (even, odd)[i % 2]}
+        exec(f"def {name}(): work()\n{name}()", names)
+        names.clear()
+
+
 def scribbles():
     """Writes junk over the links and the code of its caller, which never runs again."""
     import ctypes, random

@@ -3,11 +3,6 @@
 
 #include "runtime/python/layout.h"
 
-/* The bits of a string's state, from its kind on. The kind is the size of a character. */
-#define STRING_KIND    7
-#define STRING_COMPACT 8
-#define STRING_ASCII   16
-
 /* The kinds of an entry in the table of 3.11 and later. Those below these keep the line. */
 enum location_kind {
 	LOCATION_ONE_LINE = 10, /* and the next two: the line grows by 0, 1 or 2 */

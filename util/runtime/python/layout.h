@@ -8,6 +8,11 @@
 /* The size of an instruction. */
 #define CODE_UNIT 2
 
+/* The bits of a string's state, from its kind on. The kind is the size of a character. */
+#define STRING_KIND    7
+#define STRING_COMPACT 8
+#define STRING_ASCII   16
+
 struct python_layout {
 	__u64 runtime;	      /* the address of _PyRuntime */
 	__u64 code_type_name; /* and that of the text "code", which only that type points to */

@@ -75,16 +75,20 @@ int python__walk_step(struct walk *walk)
 	return walk__add(walk, &frame);
 }
 
-/* Adds the length and the last bytes of a string to @hash, since its address may be reused too. */
+/* Adds the size and the last bytes of a string to @hash, since its address may be reused too. */
 static inline __u64 python_walk__mix_string(struct walk *walk, __u64 hash, __u64 string)
 {
 	const struct python_layout *layout = python_layout_of(walk);
-	__u64 length = walk__u64(walk, string + layout->string_length), tail[TAIL_WORDS];
+	__u32 state = walk__u32(walk, string + layout->string_state) >> layout->string_kind_shift;
+	__u64 size = walk__u64(walk, string + layout->string_length) * (state & STRING_KIND);
+	__u64 text =
+		string + (state & STRING_ASCII ? layout->string_data : layout->wide_string_data);
+	__u64 tail[TAIL_WORDS];
 
-	walk__read(walk, string + layout->string_data + length - sizeof(tail), tail, sizeof(tail));
-	hash = walk__mix(hash, length);
+	walk__read(walk, text + size - sizeof(tail), tail, sizeof(tail));
+	hash = walk__mix(hash, size);
 	for (__u64 i = 0; i < TAIL_WORDS; i++) {
-		__u64 word = tail[TAIL_WORDS - 1 - i], left = length - i * sizeof(word);
+		__u64 word = tail[TAIL_WORDS - 1 - i], left = size - i * sizeof(word);
 
 		/* What lies before the text changes, as it has the count of references. */
 		if (left < sizeof(word))
