@@ -207,6 +207,16 @@ test_started_by_a_script() {
 	has attrs STACK_USER
 }
 
+test_thread_of_c_that_calls_back() {
+	need_python
+	need gcc
+	gcc -shared -fPIC -pthread "$PROGRAMS/calls-back.c" -o calls-back.so
+	record --jit -g -- "$python" "$CASES" 0.4 callbacks
+	python_stacks
+	at_least "$(share all '(py::called_back|_PyEval_EvalFrameDefault);.*;work;' 'py::called_back')" 80 \
+		"the share of the callback's samples that have its frames"
+}
+
 test_without_call_graphs() {
 	need_python
 	record --jit -- "$python" "$CASES" 0.3 threads

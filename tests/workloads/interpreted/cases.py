@@ -94,6 +94,17 @@ def through_c():
     sorted(range(10), key=sort_key)
 
 
+def called_back(_):
+    spin(0.002)
+
+
+def callbacks():
+    """A thread that C has started has a state only while it is in a callback."""
+    import ctypes
+    callback = ctypes.CFUNCTYPE(None, ctypes.c_int)(called_back)
+    ctypes.CDLL("./calls-back.so").call_back_from_a_thread(callback, int(SECONDS / 0.004))
+
+
 def descend(depth):
     return descend(depth - 1) if depth else spin(SECONDS)
 

@@ -12,6 +12,8 @@
 #define EAGER_TRIES 256
 /* A check can fail because the memory changed under it, but not this often. */
 #define MAX_FAILURES 5
+/* Between two searches for a thread, no more than this many times as long as one takes. */
+#define PATIENCE_PER_COST 100
 /* Threads are not seen to end. Past this many, all are forgotten. */
 #define MAX_THREADS 16384
 
@@ -168,6 +170,7 @@ static void interpreted_process__seek_thread(const struct interpreted_process *p
 	const struct interpreter *interpreter = &process->found.interpreter;
 	struct process_status status = { .inner_pid = tid };
 	struct walk_thread last = thread->found;
+	u64 start = clock__now_ns(), end;
 
 	if (process->inner_pid != process->pid)
 		process__status(tid, &status);
@@ -180,7 +183,8 @@ static void interpreted_process__seek_thread(const struct interpreted_process *p
 		thread->patience = 0;
 	else
 		thread->patience = more_patience(thread->patience);
-	thread->next_try = clock__now_ns() + thread->patience;
+	end = clock__now_ns();
+	thread->next_try = end + min(thread->patience, (end - start) * PATIENCE_PER_COST);
 }
 
 bool interpreted_process__find_thread(struct interpreted_process *process, struct remote *remote,
