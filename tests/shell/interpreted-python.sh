@@ -217,6 +217,14 @@ test_thread_of_c_that_calls_back() {
 		"the share of the callback's samples that have its frames"
 }
 
+test_subinterpreter() {
+	need_python python
+	record --jit -g -- "$python" "$CASES" 0.2 subinterpreter
+	python_stacks
+	at_least "$(share own '^(elsewhere|Interpreter.exec);' '^elsewhere;')" 80 "the share of its function"
+	mostly '^spin;' '^spin;subinterpreter;<module>;$'
+}
+
 test_without_call_graphs() {
 	need_python
 	record --jit -- "$python" "$CASES" 0.3 threads

@@ -105,6 +105,20 @@ def callbacks():
     ctypes.CDLL("./calls-back.so").call_back_from_a_thread(callback, int(SECONDS / 0.004))
 
 
+def subinterpreter():
+    from concurrent import interpreters
+    other = interpreters.create()
+    for _ in range(4):
+        spin(SECONDS / 8)
+        other.exec(f"""if True:
+            import time
+            def elsewhere(end):
+                while time.thread_time() < end:
+                    for _ in range(2000): pass
+            elsewhere(time.thread_time() + {SECONDS / 4})""")
+    other.close()
+
+
 def descend(depth):
     return descend(depth - 1) if depth else spin(SECONDS)
 

@@ -190,12 +190,16 @@ static void interpreted_process__seek_thread(const struct interpreted_process *p
 bool interpreted_process__find_thread(struct interpreted_process *process, struct remote *remote,
 				      pid_t tid, bool is_in_doubt, struct walk_thread *found)
 {
+	const struct interpreter *interpreter = &process->found.interpreter;
 	struct interpreted_thread *thread;
 	bool is_found;
 
 	pthread_mutex_lock(&process->lock);
 	thread = interpreted_process__thread(process, tid);
-	if ((is_in_doubt || !thread->is_found) && clock__now_ns() >= thread->next_try)
+	is_in_doubt = is_in_doubt || !thread->is_found ||
+		      (interpreter->ops->may_have_moved &&
+		       interpreter->ops->may_have_moved(interpreter, remote, &thread->found));
+	if (is_in_doubt && clock__now_ns() >= thread->next_try)
 		interpreted_process__seek_thread(process, remote, tid, thread);
 	*found = thread->found;
 	is_found = thread->is_found;

@@ -199,11 +199,23 @@ static bool python__find_thread(const struct interpreter *interpreter, struct re
 	return is_found;
 }
 
+/* A thread that calls into a subinterpreter keeps its frames here. The newest is first in the list.
+ */
+static bool python__may_have_moved(const struct interpreter *interpreter, struct remote *remote,
+				   const struct walk_thread *found)
+{
+	const struct python_layout *layout = (const struct python_layout *)interpreter->layout;
+
+	return remote__u64(remote, layout->runtime + layout->runtime_interpreters) !=
+	       remote__u64(remote, found->state + layout->thread_interpreter);
+}
+
 const struct interpreter_ops python_interpreter = {
 	.symbol = LOOP_SYMBOL,
 	.inspect = python__inspect,
 	.verify = python__verify,
 	.find_thread = python__find_thread,
+	.may_have_moved = python__may_have_moved,
 	.begin = python__walk_begin,
 	.step = python__walk_step,
 	.check = python__walk_check,

@@ -80,6 +80,9 @@ struct interpreter_ops {
 	/* Returns false if the thread runs no code of the language now. */
 	bool (*find_thread)(const struct interpreter *interpreter, struct remote *remote,
 			    struct inner_thread thread, struct walk_thread *found);
+	/* Optional: returns whether the thread may have gone on to frames that @found lacks. */
+	bool (*may_have_moved)(const struct interpreter *interpreter, struct remote *remote,
+			       const struct walk_thread *found);
 
 	/* Its walker. */
 	int (*begin)(struct walk *walk);
