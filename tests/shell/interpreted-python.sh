@@ -171,6 +171,16 @@ test_c_frames_are_under_their_caller() {
 	at_least 0.5 "$wrong" "the limit of the share under another function"
 }
 
+test_other_records_make_no_reading_late() {
+	need_python
+	for options in '--call-graph fp --switch-events' '--call-graph fp,defer'; do
+		# shellcheck disable=SC2086
+		record --jit $options -- "$python" "$CASES" 0.1 threads
+		python_stacks
+		at_least "$(share all 'py::second_worker' '^adler32')" 30 "the share that is joined with $options"
+	done
+}
+
 test_late_readings_make_up_no_call() {
 	need_python
 	{ taskset -c 1 true && taskset -c 0 true; } 2>/dev/null || skip "it needs CPUs 0 and 1"

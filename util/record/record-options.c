@@ -194,6 +194,11 @@ void record_options__read_interpreters(struct record_options *options, struct ho
 						 options->interpreters);
 	if (!options->expects_interpreter)
 		return;
+	if (options->callchain.defer)
+		diag__note(
+			diag,
+			"an interpreter's frames cannot join a deferred call chain, so none is deferred");
+	options->callchain.defer = false;
 	if (may_dump_stacks) {
 		record_options__dump_stacks(options, "an interpreter", diag);
 		options->unwind_now = true;

@@ -87,6 +87,20 @@ static u64 sample__age(const struct sample *sample, const struct evsel *evsel)
 	return timespec__ns(&now) - min(timespec__ns(&now), sample->time);
 }
 
+/* Returns whether no record from @position on shows that a thread has run since the one before. */
+static bool ring__is_quiet_from(const struct ring *ring, u64 position)
+{
+	for (u64 head = ring__head(ring); position < head;) {
+		struct record next = record__at(ring->data + (position & (ring->size - 1)), false);
+
+		if (next.size < RECORD_HEADER_SIZE || next.type == PERF_RECORD_SAMPLE ||
+		    !record_type__tells_of_samples(next.type))
+			return false;
+		position += next.size;
+	}
+	return true;
+}
+
 static void watcher__read(struct watcher *watcher, const struct record *record, bool is_newest)
 {
 	const struct watchers_setup *setup = &watcher->all->setup;
@@ -132,7 +146,8 @@ static void watcher__go_through_ring(struct watcher *watcher)
 		} else {
 			position += record.size;
 			if (record.type == PERF_RECORD_SAMPLE)
-				watcher__read(watcher, &record, position == head);
+				watcher__read(watcher, &record,
+					      ring__is_quiet_from(ring, position));
 		}
 		watcher->done = position;
 	}
