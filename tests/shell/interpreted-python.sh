@@ -237,8 +237,9 @@ test_subinterpreter() {
 
 test_without_call_graphs() {
 	need_python
-	record --jit -- "$python" "$CASES" 0.3 threads
+	record --jit -k realtime -- "$python" "$CASES" 0.3 threads
 	flat -s sym,srcline
+	lacks flat 'its clock'
 	named "\] second_worker /.*cases.py +cases.py:$(line_of RELEASED) *\$" 30
 }
 

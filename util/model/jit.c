@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/jit.h"
 
+#include "format/jit-marker.h"
 #include "object/dso/dso-jitdump.h"
 
 /* How far from the recording a dump's stamps may lie and still be on its clock. */
@@ -56,6 +57,9 @@ static enum jit_clock jit__choose_clock(const struct jit *jit, const struct reco
 	} else if (!(dump->flags & JITDUMP_FLAG_TSC)) {
 		if (monotonic && in_time)
 			return JIT_CLOCK_SAME;
+		/* Its addresses never change their meaning, so there is nothing to tell. */
+		if (jitdump_path__is_frame_dump(path))
+			return JIT_CLOCK_UNKNOWN;
 		why = monotonic ? "its timestamps lie after the recording, which used -k mono" :
 				  "its clock is not the recording's, which lacks -k mono";
 	} else if (recording->timed && !recording->evsels.items->attr.use_clockid &&
