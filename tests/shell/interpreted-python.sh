@@ -145,6 +145,23 @@ test_top_and_flamegraph_of_a_running_process() {
 	has flamegraph.html 'for _ in range\(2000\): pass'
 }
 
+test_program_that_an_upgrade_has_replaced() {
+	need_python
+	cp "$python" python3
+	python=$PWD/python3
+	start_forever env PYTHONHOME=/usr
+	rm python3
+	cp "$(type -P true)" python3
+	record --jit -g -p $! -- "$WORKS" $! 150
+	python_stacks
+	at_least "$(share all 'py::spin;' 'py::forever;.*__libc_start_main')" 50 "the share with C's callers"
+	[ "$(id -u)" = 0 ] || return 0
+	setpriv --bounding-set -sys_admin,-checkpoint_restore --inh-caps -sys_admin,-checkpoint_restore \
+		"$PERF" record -N -q -e cpu-clock:u --jit -g -p $! -- "$WORKS" $! 150
+	python_stacks
+	at_least "$(share all . 'py::forever;.*__libc_start_main')" 50 "that share without privilege"
+}
+
 test_recording_ends_with_the_process() {
 	need_python
 	"$python" "$CASES" 0.5 shares >/dev/null &

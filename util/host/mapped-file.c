@@ -116,6 +116,21 @@ static int open_mapping(const struct mapped_file *file)
 	return -ESTALE;
 }
 
+/* Opening a mapping takes privilege, but a process's own user may open its program. */
+static int open_program(const struct mapped_file *file)
+{
+	__autofree char *path = xasprintf("/proc/%d/exe", file->pid);
+	struct stat st;
+	int fd = file__open_regular(path, &st);
+
+	if (fd < 0 || (st.st_ino == file->inode &&
+		       (st.st_dev == file->device ||
+			mapped_inodes__find(file->inodes, fd, &st).device == file->device)))
+		return fd;
+	close(fd);
+	return -ESTALE;
+}
+
 bool mapped_file__stat(const struct mapped_file *file, struct stat *st)
 {
 	bool same;
@@ -153,6 +168,8 @@ enum mapped_whereabouts mapped_file__open(const struct mapped_file *file, int *f
 	if (*fd >= 0)
 		return MAPPED_AT_PATH;
 	*fd = open_mapping(file);
+	if (*fd == -EPERM || *fd == -EACCES)
+		*fd = open_program(file);
 	return *fd < 0 ? MAPPED_NOWHERE : MAPPED_UNLINKED;
 }
 

@@ -120,12 +120,16 @@ static u32 machine__start_process(struct machine *machine, s32 pid, u32 parent)
 	return space;
 }
 
-/* Returns the root directory of a process that is running here, or NULL. */
-static const char *machine__root(struct machine *machine, s32 pid)
+/* Adds to @id the ways to its file that a process has while it is running here. */
+static void machine__note_mapper(struct machine *machine, const struct mmap_record *mmap,
+				 struct dso_id *id)
 {
 	if (!machine->options.live || !machine->options.origin.same_boot)
-		return NULL;
-	return machine->options.find_root(pid, &machine->arena);
+		return;
+	id->root = machine->options.find_root(mmap->pid, &machine->arena);
+	id->mapper = mmap->pid;
+	id->mapping_start = mmap->start;
+	id->mapping_end = mmap->start + mmap->size;
 }
 
 static void machine__apply_comm(struct machine *machine, const struct comm_record *comm)
@@ -217,7 +221,7 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 	    dso__is_outdated(machine->dsos.items[*slot]))
 		*slot = NO_ID;
 	if (*slot == NO_ID && has_file)
-		id.root = machine__root(machine, mmap->pid);
+		machine__note_mapper(machine, mmap, &id);
 	if (*slot == NO_ID)
 		*slot = machine__add_dso(machine,
 					 has_file ? dso_elf__new(&id, machine->locator) :

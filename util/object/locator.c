@@ -385,6 +385,41 @@ static void search__try_recorded(struct search *search, char *path)
 	free(path);
 }
 
+static int open_link(const char *root __maybe_unused, const char *path, struct stat *st)
+{
+	return file__open_regular(path, st);
+}
+
+/* By now, the process's @link in /proc may lead to another file. */
+static void search__try_link(struct search *search, const char *link)
+{
+	const struct dso_id *id = search->id;
+	__autofree char *path = xasprintf("/proc/%d/%s", id->mapper, link);
+	const struct opening how = {
+		.path = path, .open = open_link, .same_as = id, .by_parts = true
+	};
+
+	if (search->status == DSO_OK || located__open(search->file, &how))
+		return;
+	if (search->build_id.size || search->file->stamp.inode == id->inode)
+		search__judge(search, 0);
+	else
+		located__close(search->file);
+}
+
+/* A file that an upgrade has replaced lives on in its process. Only root may open every mapping. */
+static void search__try_mapper(struct search *search)
+{
+	const struct dso_id *id = search->id;
+	__autofree char *mapping = NULL;
+
+	if (!search->locator->live || !id->mapper || id->path[0] != '/')
+		return;
+	mapping = xasprintf("map_files/%" PRIx64 "-%" PRIx64, id->mapping_start, id->mapping_end);
+	search__try_link(search, mapping);
+	search__try_link(search, "exe");
+}
+
 static void search__try_cache(struct search *search, const char *kind)
 {
 	if (search->locator->buildid_dir && search->build_id.size)
@@ -455,6 +490,7 @@ enum dso_status locator__open_elf(struct locator *locator, const struct dso_id *
 		search__try_recorded(&search, xstrdup(id->path));
 	if (id->build_id.size && id->path[len])
 		search__try_recorded(&search, xstrndup(id->path, len));
+	search__try_mapper(&search);
 	search__try_cache(&search, str__starts(id->path, "[vdso") ? "vdso" : "elf");
 	search__try_id_dir(&search, "");
 	search__try_download(&search, DEBUGINFOD_EXECUTABLE);

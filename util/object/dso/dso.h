@@ -50,6 +50,9 @@ struct dso_id {
 	const char *root;   /* where the process's root directory is, or NULL for ours */
 	u64 mapped_at;	    /* by the wall clock, in nanoseconds */
 	bool named_by_user; /* and not by a recorded process, so any link in the path is followed */
+	/* A process that is running here and has it mapped, and where. */
+	s32 mapper;
+	u64 mapping_start, mapping_end;
 };
 
 struct symbol {
