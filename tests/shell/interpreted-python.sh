@@ -252,6 +252,16 @@ test_subinterpreter() {
 	mostly '^spin;' '^spin;subinterpreter;<module>;$'
 }
 
+# The outer call of the loop has no frame in the subinterpreter, as it has none in a greenlet.
+test_loop_of_another_stack_takes_no_frames() {
+	need_python python-3.10 _xxsubinterpreters
+	record --jit -g -- "$python" -c 'import _xxsubinterpreters as sub
+sub.run_string(sub.create(), "def inside():\n  for _ in range(10000000): pass\ninside()")'
+	python_stacks
+	at_least "$(count '^inside;<module>;$' own)" 50 "the number of samples in the subinterpreter"
+	lacks all 'py::inside;.*run_string.*py::'
+}
+
 test_without_call_graphs() {
 	need_python
 	record --jit -k realtime -- "$python" "$CASES" 0.3 threads

@@ -26,6 +26,7 @@ struct reading *reading__new(struct interpreted_process *process, struct walk *w
 	reading->is_whole = status == WALK_COMPLETE;
 	reading->has_new_run = process->found.interpreter.ops->pushes_before_loop &&
 			       walk->frames[0].anchor && !walk->frames[0].offset;
+	reading->shares_c_stack = process->found.interpreter.ops->shares_c_stack;
 	reading->nr = walk->nr;
 	return reading;
 }

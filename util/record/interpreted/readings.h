@@ -27,6 +27,7 @@ struct reading {
 	struct interpreted_process *process; /* counted */
 	bool is_whole;			     /* it goes up to the outermost frame */
 	bool has_new_run; /* the innermost frame begins a run, and the loop has not started on it */
+	bool shares_c_stack; /* as in struct interpreter_ops */
 	/* Of each native frame in user mode, if they were unwound from a dump; 0 where unknown. */
 	u64_vec stack_pointers;
 

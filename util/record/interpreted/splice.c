@@ -218,7 +218,8 @@ static bool splicer__join_in_order(struct splicer *splicer)
 		nr_runs--;
 	}
 	/* The sample is in a call that has no frame yet, or none any more. */
-	if (splicer->reading->is_whole && !first && nr_calls == nr_runs + 1) {
+	if (splicer->reading->is_whole && !splicer->reading->shares_c_stack && !first &&
+	    nr_calls == nr_runs + 1) {
 		splicer__add_native(splicer, native_stack__call_end(native, 0));
 		nr_calls--;
 	}

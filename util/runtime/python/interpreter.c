@@ -212,6 +212,7 @@ static bool python__may_have_moved(const struct interpreter *interpreter, struct
 
 const struct interpreter_ops python_interpreter = {
 	.symbol = LOOP_SYMBOL,
+	.shares_c_stack = true,
 	.inspect = python__inspect,
 	.verify = python__verify,
 	.find_thread = python__find_thread,

@@ -65,6 +65,9 @@ struct interpreter_ops {
 	bool has_jit;
 	/* It pushes a frame before it calls the loop, and only until then is the offset 0. */
 	bool pushes_before_loop;
+	/* Outer calls of the loop may be another stack's, as above a greenlet or a subinterpreter.
+	 */
+	bool shares_c_stack;
 
 	/*
 	 * Fills ->version, ->loop, and what the file says of ->layout and ->facts. For a version or
