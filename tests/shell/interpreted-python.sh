@@ -93,6 +93,14 @@ test_freed_function_lends_no_name_that_is_not_ascii() {
 	mostly '^spin;(even|odd);' '^spin;(even;偶数|odd;奇数);'
 }
 
+test_freed_function_lends_no_lines() {
+	need_python python-3.9
+	record --jit -g -- "$python" "$CASES" 0.1 reuse_lines
+	"$PERF" script -F ip,sym,srcline | matching -oE 'py::(even|odd)|<string>:[45]$' | tr '\n' ' ' >calls
+	has calls 'even <string>:4 .*odd <string>:5'
+	lacks calls 'even <string>:5|odd <string>:4'
+}
+
 test_trampolines_stay_off_unless_they_are_asked_for() {
 	need_python python
 	local program='import sys; print(sys.is_stack_trampoline_active())'

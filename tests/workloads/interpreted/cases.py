@@ -168,6 +168,13 @@ def reuse_wide():
         names.clear()
 
 
+def reuse_lines():
+    for i in range(int(SECONDS / 0.002)):
+        names = {"work": (even, odd)[i % 2]}
+        exec("def generated():" + "\n" * (3 + i % 2) + " work()\ngenerated()", names)
+        names.clear()
+
+
 def scribbles():
     """Writes junk over the links and the code of its caller, which never runs again."""
     import ctypes, random

@@ -75,14 +75,9 @@ int python__walk_step(struct walk *walk)
 	return walk__add(walk, &frame);
 }
 
-/* Adds the size and the last bytes of a string to @hash, since its address may be reused too. */
-static inline __u64 python_walk__mix_string(struct walk *walk, __u64 hash, __u64 string)
+/* Adds @size and the last bytes of @text to @hash, since an object's address may be reused too. */
+static inline __u64 python_walk__mix_text(struct walk *walk, __u64 hash, __u64 text, __u64 size)
 {
-	const struct python_layout *layout = python_layout_of(walk);
-	__u32 state = walk__u32(walk, string + layout->string_state) >> layout->string_kind_shift;
-	__u64 size = walk__u64(walk, string + layout->string_length) * (state & STRING_KIND);
-	__u64 text =
-		string + (state & STRING_ASCII ? layout->string_data : layout->wide_string_data);
 	__u64 tail[TAIL_WORDS];
 
 	walk__read(walk, text + size - sizeof(tail), tail, sizeof(tail));
@@ -98,19 +93,34 @@ static inline __u64 python_walk__mix_string(struct walk *walk, __u64 hash, __u64
 	return hash;
 }
 
+static inline __u64 python_walk__mix_string(struct walk *walk, __u64 hash, __u64 string)
+{
+	const struct python_layout *layout = python_layout_of(walk);
+	__u32 state = walk__u32(walk, string + layout->string_state) >> layout->string_kind_shift;
+	__u64 size = walk__u64(walk, string + layout->string_length) * (state & STRING_KIND);
+	__u32 data = state & STRING_ASCII ? layout->string_data : layout->wide_string_data;
+
+	return python_walk__mix_text(walk, hash, string + data, size);
+}
+
 static inline __u32 python_walk__identify(struct walk *walk, __u64 code)
 {
 	const struct python_layout *layout = python_layout_of(walk);
 	__u64 name = walk__u64(walk, code + layout->code_qualified_name);
 	__u64 file = walk__u64(walk, code + layout->code_file);
+	__u64 lines = walk__u64(walk, code + layout->code_lines);
 	__u32 version = layout->code_version ? walk__u32(walk, code + layout->code_version) : 0;
-	__u64 hash = walk__mix(walk__mix(version, name), file);
+	__u64 hash = walk__mix(walk__mix(walk__mix(version, name), file), lines);
 
-	hash = walk__mix(hash, walk__u64(walk, code + layout->code_lines));
 	hash = walk__mix(hash, walk__u32(walk, code + layout->code_first_line));
-	if (!version)
-		hash = python_walk__mix_string(walk, python_walk__mix_string(walk, hash, name),
-					       file);
+	if (version)
+		return walk__seal(hash);
+	hash = python_walk__mix_string(walk, python_walk__mix_string(walk, hash, name), file);
+	/* Generated code shares a file such as "<string>", so there the lines may be all that
+	 * differs. */
+	if ((__u8)walk__u32(walk, file + layout->string_data) == '<')
+		hash = python_walk__mix_text(walk, hash, lines + layout->bytes_data,
+					     walk__u64(walk, lines + layout->object_size));
 	return walk__seal(hash);
 }
 
