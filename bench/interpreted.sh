@@ -70,9 +70,10 @@ slow_down() {
 
 # pairing WHAT MICROSECONDS [CPU OF THE RECORDER AND OF THE PROGRAM]
 pairing() {
-	local wrong joined
+	local total wrong joined
 	${3:+taskset -c $3} "${record[@]}" --jit -g -- ${4:+taskset -c $4} $PYTHON "$WORKLOADS/pairing.py" "$2" "$(scaled 3)"
-	read -r wrong joined < <("$PERF" script --no-inline -F ip,sym | awk -v RS= -v total="$("$PERF" script -G -F ip,sym | grep -c adler32_z)" '
+	total=$("$PERF" script -G -F ip,sym | grep -c adler32_z)
+	read -r wrong joined < <("$PERF" script --no-inline -F ip,sym | awk -v RS= -v total="$total" '
 		/^[^\n]*adler32_z/ && match($0, /py::[^:]*/) { if (substr($0, RSTART, RLENGTH) == "py::in_zlib") right++; else wrong++ }
 		END { print 100 * wrong / total, 100 * right / total }')
 	figure "$1, $2 us: under another function" "$wrong" % below 2
