@@ -91,6 +91,15 @@ test_whole_machine() {
 }
 
 # The kernel drops the samples in such a program, of an event that has a program itself.
+test_watchers_do_not_keep_themselves_awake() {
+	"${PYTHON[@]}" -c 'import time; open("asleep", "w").close(); time.sleep(600)' &
+	eventually test -e asleep
+	LIVEPERF_NO_BPF=1 record -a -e context-switches -c 1 -m 64 -- sleep 1
+	has err 'are read without BPF'
+	"$PERF" script -F time | tr -d : | awk 'NR == 1 { first = $1 } END { print NR / ($1 - first) }' >rate
+	at_least 10000 "$(cat rate)" "the limit of the switches a second"
+}
+
 test_it_makes_way_for_a_tracer() {
 	cat >tracer.py <<-'END'
 		import ctypes, struct, time

@@ -94,7 +94,8 @@ static bool bpf_reader__tell_thread(struct bpf_reader *reader, const struct walk
 	struct walk_thread found;
 
 	if (!interpreted_process__find_thread(process, stack_reader__walk(reader->stacks)->remote,
-					      (pid_t)report->tid, was_known, &found) ||
+					      (pid_t)report->tid, was_known && !report->walk.nr,
+					      &found) ||
 	    (was_known && !memcmp(&found, &report->walk.thread, sizeof(found))))
 		return false;
 	bpf_walkers__set_thread(reader->walkers, report->key, &found);
@@ -140,7 +141,7 @@ static struct reading *bpf_reader__read(struct bpf_reader *reader, const struct 
 					struct interpreted_process *process)
 {
 	struct remote *remote = stack_reader__walk(reader->stacks)->remote;
-	bool is_elsewhere = false;
+	bool is_elsewhere;
 
 	if (!interpreted_process__prepare(process, remote)) {
 		if (process->state == INTERPRETED_NEVER)
@@ -156,8 +157,7 @@ static struct reading *bpf_reader__read(struct bpf_reader *reader, const struct 
 	}
 	if (report->status == WALK_UNKNOWN_PROCESS)
 		bpf_reader__tell_process(reader, report, &process->found);
-	if (!report->walk.nr)
-		is_elsewhere = bpf_reader__tell_thread(reader, report, process);
+	is_elsewhere = bpf_reader__tell_thread(reader, report, process) && !report->walk.nr;
 	if (is_elsewhere || report->steps_missed)
 		return bpf_reader__read_late(reader, report, process);
 	return bpf_reader__name(reader, report, process);

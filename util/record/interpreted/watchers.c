@@ -17,6 +17,7 @@
 #define PROMPT_NS   (200 * NSEC_PER_USEC)
 #define CATCH_UP_NS (50 * NSEC_PER_MSEC)
 #define MAX_CPUS    8192
+#define REST_US	    500
 #define STOP_NS	    NSEC_PER_SEC
 /* The shortest slice of time that can be asked for. It lets a thread go first when it wakes. */
 #define SLICE_NS (100 * NSEC_PER_USEC)
@@ -26,6 +27,7 @@ struct watcher {
 	const struct ring *ring;
 	int cpu; /* -1 if the ring follows a thread */
 	bool is_tied;
+	bool was_sampled; /* it has come across a sample of itself since it last slept */
 	struct task task;
 	pid_t tid;
 	sem_t has_started;
@@ -111,6 +113,7 @@ static void watcher__read(struct watcher *watcher, const struct record *record, 
 	const struct evsel *evsel = recording__decode(setup->layout, record, &sample);
 	u64 age = evsel ? sample__age(&sample, evsel) : 0;
 
+	watcher->was_sampled |= evsel && sample.tid == watcher->tid;
 	if (!evsel || sample.pid <= 0 || age > READING_TOO_LATE_NS ||
 	    !event__takes_lang_frames(setup->events->events.items[evsel->index]))
 		return;
@@ -135,10 +138,10 @@ static void watcher__read(struct watcher *watcher, const struct record *record, 
 static void watcher__go_through_ring(struct watcher *watcher)
 {
 	const struct ring *ring = watcher->ring;
-	u64 position = watcher->done, head;
+	u64 position = watcher->done, head = ring__head(ring);
 	struct record record;
 
-	while (!watcher->all->is_stopping && position != (head = ring__head(ring))) {
+	while (!watcher->all->is_stopping && position != head) {
 		if (watcher->all->wakes_drainer && ring__used(ring) > ring->size / 4)
 			drainer__wake(watcher->all->setup.drainer);
 		if (!ring__peek(ring, position, &watcher->joined, &record)) {
@@ -185,6 +188,10 @@ static void watcher__run(void *ctx)
 	sigaddset(&signals, SIGIO);
 	while (!watcher->all->is_stopping) {
 		watcher__go_through_ring(watcher);
+		/* With an event such as context-switches, its own samples would keep it awake. */
+		if (watcher->was_sampled)
+			usleep(REST_US);
+		watcher->was_sampled = false;
 		sigwaitinfo(&signals, NULL);
 	}
 }
