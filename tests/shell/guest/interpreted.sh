@@ -97,7 +97,7 @@ test_watchers_do_not_keep_themselves_awake() {
 	LIVEPERF_NO_BPF=1 record -a -e context-switches -c 1 -m 64 -- sleep 1
 	has err 'are read without BPF'
 	"$PERF" script -F time | tr -d : | awk 'NR == 1 { first = $1 } END { print NR / ($1 - first) }' >rate
-	at_least 10000 "$(cat rate)" "the limit of the switches a second"
+	at_least 2000 "$(cat rate)" "the limit of the switches a second"
 }
 
 test_it_makes_way_for_a_tracer() {

@@ -63,6 +63,14 @@ bool event__takes_lang_frames(const struct event *event)
 	       !event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
 }
 
+/* A watcher's own waking would be most of the context switches of a whole CPU. */
+static bool event__is_watched(const struct event *event)
+{
+	return event__takes_lang_frames(event) &&
+	       !(event__is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) &&
+		 event->counters.nr && event->counters.items->tid < 0);
+}
+
 static void stack_request__take_dump(struct stack_request *request, const struct evsel *evsel,
 				     const struct sample *sample)
 {
@@ -115,7 +123,7 @@ static void watcher__read(struct watcher *watcher, const struct record *record, 
 
 	watcher->was_sampled |= evsel && sample.tid == watcher->tid;
 	if (!evsel || sample.pid <= 0 || age > READING_TOO_LATE_NS ||
-	    !event__takes_lang_frames(setup->events->events.items[evsel->index]))
+	    !event__is_watched(setup->events->events.items[evsel->index]))
 		return;
 	process = interpreted_table__get(setup->table, sample.pid, sample.time);
 	if (process->state != INTERPRETED_NEVER) {
@@ -188,7 +196,7 @@ static void watcher__run(void *ctx)
 	sigaddset(&signals, SIGIO);
 	while (!watcher->all->is_stopping) {
 		watcher__go_through_ring(watcher);
-		/* With an event such as context-switches, its own samples would keep it awake. */
+		/* With a short enough period, its own samples would keep it awake. */
 		if (watcher->was_sampled)
 			usleep(REST_US);
 		watcher->was_sampled = false;
@@ -227,7 +235,7 @@ static bool evlist__is_all_watched(const struct evlist *events)
 	evlist__for_each(event, events) {
 		if (event->evsel.attr.wakeup_events ||
 		    (event->evsel.attr.sample_period && !evsel__is_dummy(&event->evsel) &&
-		     !event__takes_lang_frames(event)))
+		     !event__is_watched(event)))
 			return false;
 	}
 	return true;
@@ -249,7 +257,7 @@ int watchers__start(const struct watchers_setup *setup, struct watchers **result
 	}
 	evlist__for_each(event, setup->events) {
 		vec__for_each(counter, &event->counters) {
-			int ret = counter->fd < 0 || !event__takes_lang_frames(event) ?
+			int ret = counter->fd < 0 || !event__is_watched(event) ?
 					  0 :
 					  watcher__listen(watchers__of(watchers, counter), counter);
 
