@@ -11,6 +11,8 @@ NEWEST=$TOOLS/django/bin/python3
 PY_SPY=$(command -v py-spy || echo "$TOOLS/py-spy/bin/py-spy")
 record=("$PERF" record -q -N -e cpu-clock)
 duration=$(awk "BEGIN { printf \"%.2f\", $BENCH_SCALE / 100 + 0.1 }")
+# A case that fails leaves none of its programs running.
+trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$scratch"' EXIT
 
 # figure WHAT VALUE UNIT [below|above TARGET]
 figure() {
@@ -32,22 +34,26 @@ held_up() {
 		sleep 0.5
 	fi
 	echo "$duration" >&"${calls[1]}"
-	read -r _ lost <&"${calls[0]}"
-	echo "$lost" >>"$name"
+	read -r lost <&"${calls[0]}"
+	tr ' ' '\n' <<<"$lost" >>"$name"
 	[ -n "$watcher" ] || return 0
 	kill $watcher
 	wait $watcher 2>/dev/null || true
 }
 
-# points NAME BASE: the least slow-down in one file, less that in the other
+median() {
+	sort -g "$1" | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
+}
+
+# points FILE BASE: how much more is lost in the first
 points() {
-	awk "BEGIN { print $(sort -g "$1" | head -n 1) - $(sort -g "$2" | head -n 1) }"
+	awk "BEGIN { print $(median "$1") - $(median "$2") }"
 }
 
 slow_down() {
 	local pid
 	heading "Calls that are held up, with $1 threads"
-	coproc calls { exec $PYTHON "$PROGRAMS/calls.py" "$1"; }
+	coproc calls { exec taskset -c $(($(nproc) - 1)) $PYTHON "$PROGRAMS/calls.py" "$1"; }
 	# shellcheck disable=SC2154
 	pid=$calls_PID
 	rm -f ./*.lost
@@ -56,6 +62,7 @@ slow_down() {
 		for rate in 99 999; do
 			held_up "plain-$rate.lost" "${record[@]}" -F $rate -g -p "$pid"
 			held_up "jit-$rate.lost" "${record[@]}" -F $rate --jit -g -p "$pid"
+			held_up "apart-$rate.lost" taskset -c 0 "${record[@]}" -F $rate --jit -g -p "$pid"
 		done
 		[ ! -x "$PY_SPY" ] || held_up py-spy.lost "$PY_SPY" record -r 99 -f raw -o spy.txt -p "$pid"
 	done
@@ -63,9 +70,11 @@ slow_down() {
 	wait "$pid" 2>/dev/null || true
 	figure "record -g, 99 Hz" "$(points plain-99.lost alone.lost)" %
 	figure "record --jit -g, 99 Hz" "$(points jit-99.lost alone.lost)" % below 1
+	figure "the same, from another CPU" "$(points apart-99.lost alone.lost)" % below 1
 	! have py-spy "$PY_SPY" || figure "py-spy, 99 Hz" "$(points py-spy.lost alone.lost)" %
 	figure "record -g, 999 Hz" "$(points plain-999.lost alone.lost)" %
 	figure "record --jit -g, 999 Hz, beyond that" "$(points jit-999.lost plain-999.lost)" points below 2
+	figure "the same, from another CPU" "$(points apart-999.lost plain-999.lost)" points below 2
 }
 
 # pairing WHAT MICROSECONDS [CPU OF THE RECORDER AND OF THE PROGRAM]
@@ -126,8 +135,8 @@ django() {
 		began=$($PYTHON -Sc 'import os, sys, time; print(time.monotonic(), flush=True); os.execv(sys.argv[1], sys.argv[1:])' \
 			"${record[@]}" --jit -g -p $pid -- sleep 0.2)
 		"$PERF" script --no-inline -F time,ip,sym | awk -v RS= -v began="$began" '/py::/ && !seen++ { print 1000 * ($1 - began) }'
-	done | sort -g >delays
-	figure "from the command to a named sample" "$(sed -n "$(((BENCH_REPEAT + 1) / 2))p" delays)" ms below 100
+	done >delays
+	figure "from the command to a named sample" "$(median delays)" ms below 100
 	kill $pid
 	have "CPython 3.15" "$NEWEST" || return 0
 	start_django "$NEWEST"

@@ -14,11 +14,13 @@
 
 /* A watcher that does not get its CPU at once gets it at a tick, which is mostly later than this.
  */
-#define PROMPT_NS   (200 * NSEC_PER_USEC)
-#define CATCH_UP_NS (50 * NSEC_PER_MSEC)
-#define MAX_CPUS    8192
-#define REST_US	    500
-#define STOP_NS	    NSEC_PER_SEC
+#define PROMPT_NS (300 * NSEC_PER_USEC)
+/* A stack dump shows whether the thread has moved, so with one the time matters less. */
+#define PROMPT_WITH_DUMP_NS NSEC_PER_MSEC
+#define CATCH_UP_NS	    (50 * NSEC_PER_MSEC)
+#define MAX_CPUS	    8192
+#define REST_US		    500
+#define STOP_NS		    NSEC_PER_SEC
 /* The shortest slice of time that can be asked for. It lets a thread go first when it wakes. */
 #define SLICE_NS (100 * NSEC_PER_USEC)
 
@@ -129,7 +131,8 @@ static void watcher__read(struct watcher *watcher, const struct record *record, 
 	if (process->state != INTERPRETED_NEVER) {
 		request = (struct stack_request){
 			.tid = sample.tid,
-			.is_prompt = watcher->is_tied && is_newest && age < PROMPT_NS,
+			.is_prompt = watcher->is_tied && is_newest &&
+				     age < (sample.stack.size ? PROMPT_WITH_DUMP_NS : PROMPT_NS),
 		};
 		stack_request__take_dump(&request, evsel, &sample);
 		watcher->reader = watcher->reader ?: stack_reader__new();
