@@ -115,7 +115,8 @@ test_trampolines_stay_off_unless_they_are_asked_for() {
 test_unknown_version_is_told_of() {
 	need_python python-3.8
 	record --jit -g -- "$python" "$CASES" 0.1 shares
-	equal "$(count 'is CPython, whose frames are left out: only versions 3.9 to 3.[0-9]+ are known' err)" 1
+	equal "$(count 'is CPython, whose frames are left out: only versions 3.9 to 3.[0-9]+ are known$' err)" 1
+	equal "$(count '^perf: ' err)" 1 "the number of messages in: $(cat err)"
 	python_stacks
 	has all '^_PyEval_EvalFrameDefault;'
 	lacks all 'py::'

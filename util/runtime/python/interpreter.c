@@ -69,9 +69,12 @@ static int python__inspect(struct interpreter *interpreter, const struct image *
 		snprintf(interpreter->version, sizeof(interpreter->version), "%u.%u",
 			 VERSION_BYTE(version, 24), minor);
 	if (VERSION_BYTE(version, 24) != 3 || !python__is_known(minor))
-		return error__set(err, -ENOTSUP, "only versions 3.%u to 3.%u are known",
+		return error__set(err, -ENOTSUP, "only versions 3.%u to 3.%u are known%s",
 				  versions[0].layout.minor,
-				  versions[ARRAY_SIZE(versions) - 1].layout.minor);
+				  versions[ARRAY_SIZE(versions) - 1].layout.minor,
+				  minor < FIRST_WITH_TRAMPOLINES ?
+					  "" :
+					  "; for names, start it with PYTHONPERFSUPPORT=1");
 	*facts = (struct python_facts){ .runtime = image__symbol(image, "_PyRuntime"),
 					.code_type = image__symbol(image, "PyCode_Type"),
 					.version = version };

@@ -11,6 +11,9 @@ struct python_facts {
 	u32 version;		/* as Py_Version has it */
 } __attribute__((may_alias));
 
+/* The minor version from which CPython can name its functions itself. */
+#define FIRST_WITH_TRAMPOLINES 12
+
 extern const struct interpreter_ops python_interpreter;
 
 /* Returns whether the frames of version 3.@minor can be read. */

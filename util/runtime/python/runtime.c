@@ -31,7 +31,7 @@ static void python__switch_on_trampolines(struct launch *launch)
 {
 	long minor = python_minor(launch->program);
 
-	if (minor && minor < 12) {
+	if (minor && minor < FIRST_WITH_TRAMPOLINES) {
 		launch__leave_out(launch, "functions have names only from 3.12 on");
 		return;
 	}
@@ -70,7 +70,7 @@ static void python__switch_on(struct launch *launch)
 		launch->starts_interpreter = true;
 	if (is_unknown)
 		launch->starts_interpreter = false;
-	if (is_unknown || !launch->reads_frames)
+	if ((is_unknown && minor >= FIRST_WITH_TRAMPOLINES) || !launch->reads_frames)
 		python__switch_on_trampolines(launch);
 	else if (is_on("PYTHONPERFSUPPORT") || is_on("PYTHON_PERF_JIT_SUPPORT"))
 		launch__keep_files(launch);
@@ -101,8 +101,8 @@ static bool python__asks_for_files(const char *const *args)
 const struct runtime_ops python_runtime = {
 	.name = "CPython",
 	.programs = STR_LIST("python*([0-9.])?([dt])", "libpython3*"),
-	.advice = ADVISE_JIT_OR
-	"PYTHONPERFSUPPORT=1 (3.12 or later, and without PYTHON_JIT=1); numba's functions have names only with --jit",
+	.advice =
+		"record it with 'perf record --jit -g', which reads its frames; numba's functions have names only if --jit starts the program",
 	.switch_on = python__switch_on,
 	.guard_notes = guard_notes,
 	.nr_guard_notes = ARRAY_SIZE(guard_notes),
