@@ -100,7 +100,7 @@ test_workers_of_fpm_reuse_their_functions() {
 		END
 	done
 	cat >requests <<-'END'
-		for name in $(yes aaa aaa bbb bbb | head -n 25); do
+		for name in $(printf 'aaa aaa bbb bbb %.0s' {1..25}); do
 			SCRIPT_FILENAME=$PWD/$name.php REQUEST_METHOD=GET cgi-fcgi -bind -connect socket </dev/null
 		done
 	END
