@@ -30,14 +30,6 @@ mostly() {
 		"the number of '$2' in"$'\n'"$(grep -F -- "$1" stacks | sort | uniq -c | sort -rn | first 5 | cut -c -300)"$'\n'
 }
 
-# three_to_one MORE LESS, to within 6 points
-three_to_one() {
-	local share
-	share=$(awk -v more="$1" -v less="$2" 'BEGIN { print 100 * more / (more + less) }')
-	at_least "$share" 69 "the larger share"
-	at_least 81 "$share" "the limit of the larger share"
-}
-
 every_kind_of_call() {
 	need_runtime "$1"
 	record --jit -g -- "${hot[0]}" "${@:2}" "$CALLS" 0.08 shares generators shared fibers closures internal magic evaluated

@@ -44,8 +44,8 @@ mostly() {
 		"the share of '$2' in"$'\n'"$(matching -- "$1" "${3:-own}" | sort | uniq -c | sort -rn | first 5 | cut -c -400)"$'\n'
 }
 
-# three_to_one FILE:LINE FILE:LINE, by the time in them and beneath them
-three_to_one() {
+# lines_three_to_one FILE:LINE FILE:LINE, by the time in them and beneath them
+lines_three_to_one() {
 	local share
 	"$PERF" report --stdio --children -g none -s srcline >flat 2>&1
 	share=$(awk -v more="$1" -v less="$2" '$NF == more { a = $1 } $NF == less { b = $1 }
@@ -62,7 +62,7 @@ every_kind_of_call() {
 	python_stacks
 	mostly '^spin;total;' '^spin;total;shares;<module>;$'
 	mostly '^spin;__init__;' '^spin;__init__;shares;<module>;$'
-	three_to_one "cases.py:$(line_of HEAVY)" "cases.py:$(line_of LIGHT)"
+	lines_three_to_one "cases.py:$(line_of HEAVY)" "cases.py:$(line_of LIGHT)"
 	mostly '^spin;prix' '^spin;prix_à_計算;<module>;$'
 	mostly '^spin;source;' '^spin;source;relay;generators;<module>;$'
 	mostly '^spin;handler;' '^spin;handler;serve;.*_run_once;.*;coroutines;<module>;$'
@@ -300,7 +300,7 @@ test_process_that_scribbles_on_its_frames() {
 test_numpys_time_belongs_to_its_line() {
 	need_python debian numpy
 	record --jit -g -- "$python" "$PROGRAMS/matrices.py" 0.6
-	three_to_one "matrices.py:$(line_of MULTIPLY "$PROGRAMS/matrices.py")" "matrices.py:$(line_of SORT "$PROGRAMS/matrices.py")"
+	lines_three_to_one "matrices.py:$(line_of MULTIPLY "$PROGRAMS/matrices.py")" "matrices.py:$(line_of SORT "$PROGRAMS/matrices.py")"
 }
 
 test_django_in_uwsgi() {

@@ -42,14 +42,6 @@ mostly() {
 		"the number of '$2' in"$'\n'"$(sort among | uniq -c | sort -rn | first 5 | cut -c -300)"$'\n'
 }
 
-# three_to_one MORE LESS, to within 6 points
-three_to_one() {
-	local share
-	share=$(awk -v more="$1" -v less="$2" 'BEGIN { print 100 * more / (more + less) }')
-	at_least "$share" 69 "the larger share"
-	at_least 81 "$share" "the limit of the larger share"
-}
-
 every_kind_of_call() {
 	local scene="Scenes.methods_of_all_kinds;$MAIN" name
 	play "$1" 0.04 methods_of_all_kinds threads fibers unlocked forked

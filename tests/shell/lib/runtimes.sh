@@ -79,3 +79,11 @@ percent() {
 named() {
 	at_least "$(percent "$1")" "$2" "the share of '$1' in"$'\n'"$(grep -av '^#\?$' flat | first 20)"$'\n'
 }
+
+# three_to_one MORE LESS, to within 6 points
+three_to_one() {
+	local share
+	share=$(awk -v more="$1" -v less="$2" 'BEGIN { print 100 * more / (more + less) }')
+	at_least "$share" 69 "the larger share"
+	at_least 81 "$share" "the limit of the larger share"
+}
