@@ -17,7 +17,7 @@ line_of() {
 php_stacks() {
 	"$PERF" script -F ip,sym | awk '
 		$2 ~ /^php::/ { $1 = ""; sub(/^ php::/, ""); gsub(/\/[^ ]*\//, ""); sub(/:calls.php$/, ""); line = line $0 ";" }
-		$2 == "[unnamed]" { line = line $2 ";" }
+		$2 == "[unread]" { line = line $2 ";" }
 		!NF && line { print line; line = "" }' | tr '\134' . >stacks
 }
 
