@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/evsel.h"
 
+#include "base/clock.h"
 #include "base/cursor.h"
 
 #define FLAGS_OFFSET	    40
@@ -115,6 +116,15 @@ static const struct attr_field {
 static bool flag_at(const u8 *flags, unsigned int bit, bool big_endian)
 {
 	return flags[bit / 8] >> (big_endian ? 7 - bit % 8 : bit % 8) & 1;
+}
+
+u64 evsel__now(const struct evsel *evsel)
+{
+	struct timespec now;
+
+	if (!evsel->attr.use_clockid || clock_gettime(evsel->attr.clockid, &now))
+		return 0;
+	return timespec__ns(&now);
 }
 
 bool evsel__is_clock(const struct evsel *evsel)

@@ -66,6 +66,8 @@ static inline bool evsel__has_lbr_stack(const struct evsel *evsel)
 bool evsel__is_clock(const struct evsel *evsel);
 bool evsel__is_off_cpu(const struct evsel *evsel);
 bool evsel__defers_callchains(const struct evsel *evsel);
+/* Returns the time by the clock of its records, or 0 if only the kernel can read that. */
+u64 evsel__now(const struct evsel *evsel);
 
 static inline bool evsel__has_callchain(const struct evsel *evsel)
 {

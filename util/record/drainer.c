@@ -6,8 +6,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-
 /* The queue holds this much, or as much as the rings if that is more. */
 #define MIN_QUEUE_SIZE (64 << 20)
 /* Memory that is used again takes no page faults. */
@@ -46,15 +44,12 @@ static void haul__add_pass(struct haul *haul, struct rings *rings)
 static void drainer__drain(struct drainer *drainer)
 {
 	struct haul *haul = drainer->spare ?: xcalloc(1, sizeof(*haul));
-	const struct perf_event_attr *attr = &evlist__first_evsel(drainer->events)->attr;
-	struct timespec now;
 
 	drainer->spare = haul->next;
 	drainer->nr_spare -= !!drainer->nr_spare;
 	haul->records.len = haul->ends.nr = 0;
 	*haul = (struct haul){ .records = haul->records, .ends = haul->ends };
-	if (attr->use_clockid && !clock_gettime(attr->clockid, &now))
-		haul->time = timespec__ns(&now);
+	haul->time = evsel__now(evlist__first_evsel(drainer->events));
 	haul__add_pass(haul, drainer->rings);
 	haul->nr_first = haul->ends.nr;
 	haul__add_pass(haul, drainer->rings);

@@ -92,11 +92,9 @@ static void stack_request__take_dump(struct stack_request *request, const struct
 /* Returns 0 if the events' clock cannot be read. */
 static u64 sample__age(const struct sample *sample, const struct evsel *evsel)
 {
-	struct timespec now;
+	u64 now = sample->time ? evsel__now(evsel) : 0;
 
-	if (!sample->time || !evsel->attr.use_clockid || clock_gettime(evsel->attr.clockid, &now))
-		return 0;
-	return timespec__ns(&now) - min(timespec__ns(&now), sample->time);
+	return now - min(now, sample->time);
 }
 
 /* Returns whether no record from @position on shows that a thread has run since the one before. */

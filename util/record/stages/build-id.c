@@ -249,12 +249,11 @@ static u64 wall_time_of(const struct recording *layout, const struct record *rec
 {
 	struct sample id;
 	const struct evsel *evsel = recording__decode(layout, record, &id);
-	struct timespec now;
+	u64 now = evsel ? evsel__now(evsel) : 0;
 
-	if (!evsel || !evsel->attr.use_clockid || !id.time || id.time == UINT64_MAX ||
-	    clock_gettime(evsel->attr.clockid, &now))
+	if (!now || !id.time || id.time == UINT64_MAX)
 		return 0;
-	return clock__wall_ns() - timespec__ns(&now) + id.time;
+	return clock__wall_ns() - now + id.time;
 }
 
 /*

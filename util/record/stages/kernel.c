@@ -4,7 +4,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "host/kernel-layout.h"
 #include "record/stages/table.h"
@@ -81,20 +80,15 @@ static void kernel_stage__add_module(struct kernel_stage *self, const struct ker
 	synthesize__mmap(&self->out, stage->ctx->events, &map);
 }
 
-static const struct perf_event_attr *kernel_stage__attr(const struct kernel_stage *self)
+static const struct evsel *kernel_stage__evsel(const struct kernel_stage *self)
 {
-	return &evlist__first_evsel(self->stage.ctx->events)->attr;
+	return evlist__first_evsel(self->stage.ctx->events);
 }
 
 /* Returns the time by the events' clock. */
 static u64 kernel_stage__now(const struct kernel_stage *self)
 {
-	const struct perf_event_attr *attr = kernel_stage__attr(self);
-	struct timespec now;
-
-	if (!attr->use_clockid || clock_gettime(attr->clockid, &now))
-		return self->last_sample_time;
-	return timespec__ns(&now);
+	return evsel__now(kernel_stage__evsel(self)) ?: self->last_sample_time;
 }
 
 static int kernel_stage__start(struct stage *stage, struct error *err __maybe_unused)
@@ -150,7 +144,7 @@ static struct span kernel_stage__process(struct stage *stage, struct span record
 	struct record record;
 	struct sample sample;
 
-	if (!self->watch_modules || kernel_stage__attr(self)->use_clockid)
+	if (!self->watch_modules || kernel_stage__evsel(self)->attr.use_clockid)
 		return records;
 	for (struct span rest = records; records__next(&rest, &record);) {
 		if (record.type == PERF_RECORD_SAMPLE &&
