@@ -225,6 +225,17 @@ u64 capture__losses(const struct capture *capture)
 	return capture->bpf ? bpf_reader__losses(capture->bpf) : 0;
 }
 
+struct reading *stage__find_reading(const struct stage *stage, const struct record *record,
+				    struct sample *sample, const struct evsel **evsel)
+{
+	struct capture *capture = stage->ctx->capture;
+
+	if (record->type != PERF_RECORD_SAMPLE || !capture || !capture->is_on)
+		return NULL;
+	*evsel = recording__decode(stage->layout, record, sample);
+	return *evsel ? readings__find(&capture->readings, sample) : NULL;
+}
+
 struct readings *capture__readings(struct capture *capture)
 {
 	return &capture->readings;

@@ -35,4 +35,11 @@ u64 capture__losses(const struct capture *capture);
 struct readings *capture__readings(struct capture *capture);
 struct generated_code *capture__generated_code(struct capture *capture);
 
+/*
+ * Returns the reading of a sample that reaches @stage, and then has decoded it into @sample and
+ * @evsel. Returns NULL for any other record, and if the recording has no capture.
+ */
+struct reading *stage__find_reading(const struct stage *stage, const struct record *record,
+				    struct sample *sample, const struct evsel **evsel);
+
 #endif

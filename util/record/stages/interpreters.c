@@ -13,17 +13,6 @@ struct interpreters_stage {
 	struct buf marker;
 };
 
-static struct reading *stage__find_reading(const struct stage *stage, const struct record *record,
-					   struct sample *sample, const struct evsel **evsel)
-{
-	struct capture *capture = stage->ctx->capture;
-
-	if (record->type != PERF_RECORD_SAMPLE || !capture__is_on(capture))
-		return NULL;
-	*evsel = recording__decode(stage->layout, record, sample);
-	return *evsel ? readings__find(capture__readings(capture), sample) : NULL;
-}
-
 static int interpreters_stage__start(struct stage *stage, struct error *err __maybe_unused)
 {
 	capture__start(stage->ctx->capture, stage->layout);

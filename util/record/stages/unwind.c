@@ -73,13 +73,11 @@ static void add_trimmed(const struct record *record, const struct sample *sample
 static struct reading *unwind_stage__find_reading(const struct unwind_stage *self,
 						  const struct record *record)
 {
-	struct capture *capture = self->stage.ctx->capture;
+	const struct evsel *evsel;
 	struct sample sample;
+	struct reading *reading = stage__find_reading(&self->stage, record, &sample, &evsel);
 
-	if (!capture || !capture__is_on(capture) || record->type != PERF_RECORD_SAMPLE ||
-	    !recording__decode(self->stage.layout, record, &sample) || !sample.stack.size)
-		return NULL;
-	return readings__find(capture__readings(capture), &sample);
+	return reading && sample.stack.size ? reading : NULL;
 }
 
 /* Returns false if @record goes on as it is. */
