@@ -10,11 +10,11 @@ void sample_editor__exit(struct sample_editor *editor)
 	vec__exit(&editor->user);
 }
 
-/* @inside is an address in the frame's instruction. */
-static struct native_frame sample_edit__classify(const struct sample_edit *edit, u64 inside)
+/* @inside is an address in the frame's instruction. @generated may be NULL. */
+static struct native_frame sample_edit__classify(const struct sample_edit *edit,
+						 const range_set *generated, u64 inside)
 {
 	const struct interpreter *interpreter = &edit->reading->process->found.interpreter;
-	const range_set *generated = generated_code__ranges(edit->generated, edit->sample->pid);
 	struct native_frame frame = { .is_generated =
 					      generated && range_set__has(generated, inside) };
 
@@ -27,6 +27,7 @@ static struct native_frame sample_edit__classify(const struct sample_edit *edit,
 /* Splits the chain into ->kernel and ->native. Returns the mark that it was cut with, or 0. */
 static u64 sample_editor__split(struct sample_editor *editor, const struct sample_edit *edit)
 {
+	const range_set *generated = generated_code__ranges(edit->generated, edit->sample->pid);
 	const u64_vec *stack_pointers = &edit->reading->stack_pointers;
 	struct words chain = edit->sample->callchain;
 	size_t i = 0;
@@ -42,7 +43,8 @@ static u64 sample_editor__split(struct sample_editor *editor, const struct sampl
 	for (i++; i < chain.nr; i++) {
 		u64 address = words__get(chain, i, false);
 		size_t depth = editor->native.nr;
-		struct native_frame frame = sample_edit__classify(edit, address - !!depth);
+		struct native_frame frame =
+			sample_edit__classify(edit, generated, address - !!depth);
 
 		if (address - CUT_STACK_MARK < NR_UNWIND_ENDS)
 			return address;
@@ -84,7 +86,9 @@ static void sample_editor__splice(struct sample_editor *editor, const struct sam
 /* Code that a runtime names itself keeps its name, and with that its tier and its instructions. */
 static bool sample_edit__is_in_named_code(const struct sample_edit *edit)
 {
-	return sample_edit__classify(edit, edit->sample->ip).is_generated &&
+	const range_set *generated = generated_code__ranges(edit->generated, edit->sample->pid);
+
+	return generated && range_set__has(generated, edit->sample->ip) &&
 	       generated_code__is_named(edit->generated, edit->sample->pid);
 }
 
