@@ -63,7 +63,7 @@ static void lang_function__add_row(struct lang_function *function, u64 offset, s
 	if (offset > UINT32_MAX ||
 	    (function->lines.nr && vec__last(&function->lines)->line == line))
 		return;
-	vec__push(&function->lines, (struct line_row){ offset, line });
+	vec__push(&function->lines, (struct lang_line){ offset, line });
 	function->last_line = max(function->last_line, line);
 }
 

@@ -68,7 +68,7 @@ static bool ruby_vm__read_lines(const struct ruby_vm *vm, u64 body, struct lang_
 				   nr > 1 ? index_size : 0, vm->arena);
 	if (!entries || !index)
 		return false;
-	vec__push(&function->lines, ((struct line_row){ 0, function->first_line }));
+	vec__push(&function->lines, ((struct lang_line){ 0, function->first_line }));
 	for (u32 position = 0; position < nr_positions && nr_read < nr; position++) {
 		u32 line;
 
@@ -78,7 +78,7 @@ static bool ruby_vm__read_lines(const struct ruby_vm *vm, u64 body, struct lang_
 		line = line_or_none(
 			load_u32(entries + (size_t)nr_read++ * RUBY_LINE_ENTRY_SIZE, false));
 		if (line && line != vec__last(&function->lines)->line)
-			vec__push(&function->lines, ((struct line_row){ position + 1, line }));
+			vec__push(&function->lines, ((struct lang_line){ position + 1, line }));
 	}
 	return nr_read == nr;
 }

@@ -43,7 +43,7 @@ struct inner_thread {
 };
 
 /* The instructions from ->offset on, up to the next row, are of ->line. Line 0 stands for none. */
-struct line_row {
+struct lang_line {
 	u32 offset, line;
 };
 
@@ -54,7 +54,7 @@ struct lang_function {
 	const char *file; /* NULL for a function without source */
 	u32 first_line, last_line;
 	/* Ascending. Without any rows, the offset in a frame is its line. */
-	VEC(struct line_row) lines;
+	VEC(struct lang_line) lines;
 };
 
 struct interpreter_ops {
