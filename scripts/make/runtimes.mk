@@ -1,4 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# Source maps are JSON, and may be in base64, which libresolv decodes.
+LIBS += -ljansson -lresolv
+
 # What runs inside the recorded programs, and so never under a sanitizer.
 JIT_GUARD := $(RESOURCE_DIR)/libliveperf-guard.so
 NUMBA_COLLECTOR := $(RESOURCE_DIR)/libliveperf-numba.so
