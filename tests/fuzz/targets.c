@@ -17,6 +17,7 @@
 #include "object/dso/dso-perf-map.h"
 #include "object/locator.h"
 #include "runtime/jit-name.h"
+#include "runtime/v8/source-map.h"
 #include "unwind/cfi-row.h"
 
 #define MAX_PROBES 64
@@ -296,6 +297,28 @@ static bool fuzz_maps_line(struct span input)
 	return maps_line__parse(line, &map) && strlen(map.path);
 }
 
+/* A map, or a script's last comment. No process has the id -1, so no file is opened. */
+static bool fuzz_source_map(struct span input)
+{
+	struct source_position at;
+	struct source_map *map;
+	struct error err;
+	bool mapped = false;
+
+	if (source_map__parse(input, "/app/out", &map, &err) &&
+	    source_map__find(-1, "/app/out/a.js", input, &map, &err))
+		return false;
+	for (u32 probe = 0; probe < MAX_PROBES; probe++) {
+		if (!source_map__lookup(map, probe / 8, probe % 8 * 4, &at))
+			continue;
+		if (!*at.file || (at.name && !*at.name))
+			abort();
+		mapped = true;
+	}
+	source_map__delete(map);
+	return mapped;
+}
+
 const struct fuzz_target fuzz_targets[] = {
 	{ .name = "archive", .run = fuzz_archive },
 	{ .name = "bpf-info", .run = fuzz_bpf_info },
@@ -315,6 +338,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "python-memory", .run = fuzz_python_memory },
 	{ .name = "php-memory", .run = fuzz_php_memory },
 	{ .name = "ruby-memory", .run = fuzz_ruby_memory },
+	{ .name = "source-map", .run = fuzz_source_map },
 	{ 0 },
 };
 
