@@ -66,6 +66,8 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 		   "a guest's /proc/modules"),								\
 	OPT_CALLBACK(0, "debuginfod", &(a)->session_options.debuginfod, ARG_ATTACHED, "urls",		\
 		     "download missing files", analysis__parse_debuginfod),				\
+	OPT_BOOL(0, "no-source-maps", &(a)->session_options.no_source_maps,				\
+		 "show the names and lines of the scripts that ran"),					\
 	OPT_BOOL(0, "demangle", &(a)->demangle, "demangle names (the default)"),			\
 	OPT_BOOL(0, "demangle-kernel", &(a)->profile_options.demangle_kernel,				\
 		 "demangle the kernel's names too")

@@ -215,7 +215,8 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_CALLBACK('g', NULL, command, ARG_NONE, NULL, "record call graphs", parse_g),
 		OPT_CALLBACK(0, "call-graph", command, ARG_REQUIRED, "mode", "fp[,depth][,defer], dwarf[,size] or lbr", parse_call_graph),
 		OPT_BOOL(0, "jit", &command->jit, "have language runtimes name the code that they make"),
-		OPT_BOOL(0, "native-only", &command->native_only, "with --jit, do not read the frames of interpreters"),
+		OPT_BOOL(0, "native-only", &command->native_only, "with --jit, read no runtime's frames from outside"),
+		OPT_BOOL(0, "no-source-maps", &o->no_source_maps, "with --jit, read no source maps of scripts"),
 		OPT_BOOL(0, "no-jit-guard", &command->launch.unguarded, "preload nothing to check the switches of --jit in each process"),
 		OPT_BOOL(0, "keep-jit-files", &o->keep_jit_files, "leave the files that --jit makes runtimes write"),
 		OPT_BOOL(0, "unwind-now", &o->unwind_now, "with dwarf, unwind while recording and keep no dumps"),
@@ -351,12 +352,23 @@ static void record_command__prepare_jit(struct record_command *command)
 {
 	struct record_options *options = &command->rec.options;
 	bool may_dump_stacks = options->callchain.mode && !command->mode_given;
+	bool traces = recorder__traces(&command->rec);
+	/* Upstream's inject needs the runtimes' own files, and the addresses that are in them. */
+	bool reads_vms =
+		!command->native_only && !traces && !options->keep_jit_files &&
+		record_options__can_read_vms(options, &command->rec.events, may_dump_stacks);
 
-	command->launch.reads_frames = !command->native_only && !recorder__traces(&command->rec);
+	command->launch.reads_frames = !command->native_only && !traces;
+	command->launch.reads_vms = reads_vms && !record_options__write_to_stdout(options) &&
+				    !options->target.pids && !options->target.tids &&
+				    !options->target.user;
 	record_options__launch(options, &command->launch, may_dump_stacks, &command->diag);
 	if (!command->native_only)
 		record_options__read_interpreters(options, &command->host, may_dump_stacks,
 						  &command->diag);
+	if (reads_vms)
+		record_options__expect_vms(options, &command->host, may_dump_stacks,
+					   &command->diag);
 }
 
 static int record_command__run(struct record_command *command)

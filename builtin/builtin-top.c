@@ -206,6 +206,18 @@ static void top__loop(struct top *top)
 	}
 }
 
+static void top__read_runtimes(struct top *top)
+{
+	struct record_options *options = &top->rec.options;
+	bool may_dump_stacks = !top->call_graph && options->callchain.mode == CALLCHAIN_FP;
+	struct diag *diag = &top->analysis.diag;
+
+	options->no_source_maps = top->analysis.session_options.no_source_maps;
+	record_options__read_interpreters(options, &top->host, may_dump_stacks, diag);
+	if (record_options__can_read_vms(options, &top->rec.events, may_dump_stacks))
+		record_options__expect_vms(options, &top->host, may_dump_stacks, diag);
+}
+
 static int top__configure(struct top *top)
 {
 	struct record_options *options = &top->rec.options;
@@ -228,10 +240,7 @@ static int top__configure(struct top *top)
 	options->all_kernel = top->hide_user;
 	options->sample_cpu = true;
 	if (!top->native_only)
-		record_options__read_interpreters(options, &top->host,
-						  !top->call_graph &&
-							  options->callchain.mode == CALLCHAIN_FP,
-						  &top->analysis.diag);
+		top__read_runtimes(top);
 	options->unwind_now = options->callchain.mode == CALLCHAIN_DWARF;
 	ret = recorder__prepare(&top->rec, err);
 	if (ret)

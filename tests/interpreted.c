@@ -185,7 +185,7 @@ static void frame_dump_names_every_address(void)
 	static const u32 lines[] = { 5, 0, 4100, 4101, 9000, 2, 12000, 6 };
 	u64 addresses[ARRAY_SIZE(lines)];
 	struct line_window window = { 0 };
-	struct frame_space space = { 0 };
+	struct frame_space space = { .dso = "[interpreted]" };
 	struct jitdump parsed = { 0 };
 	struct arena arena = { 0 };
 	jit_line_vec rows = { 0 };

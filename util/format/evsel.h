@@ -50,6 +50,12 @@ static inline bool evsel__has(const struct evsel *evsel, u64 sample_bits)
 	return (evsel->attr.sample_type & sample_bits) == sample_bits;
 }
 
+/* Returns where its samples have their address, if they do. */
+static inline size_t evsel__ip_offset(const struct evsel *evsel)
+{
+	return RECORD_HEADER_SIZE + (evsel__has(evsel, PERF_SAMPLE_IDENTIFIER) ? sizeof(u64) : 0);
+}
+
 static inline bool evsel__has_user_stack(const struct evsel *evsel)
 {
 	return evsel__has(evsel, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);

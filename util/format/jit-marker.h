@@ -28,13 +28,14 @@
 #define GUARD_REPORT_PATH "/memfd:" GUARD_REPORT_NAME
 
 /*
- * The recorder's own dumps (record/interpreted/frame-dump.h) are memfds with this name. Their
+ * The recorder's own dumps (record/frame-dump.h) are memfds with this name. Their
  * markers have a path that leads nowhere, in a form that upstream's inject does not try to open.
  */
 #define FRAME_DUMP_NAME	  "liveperf-frames"
-#define FRAME_DUMP_DSO	  "[interpreted]"
-#define FRAME_DUMP_DIR	  "/" FRAME_DUMP_DSO "/"
-#define FRAME_DUMP_FORMAT FRAME_DUMP_DIR "jit-%u-%d-frames"
+#define FRAME_DUMP_FORMAT "/%s/jit-%u-%d-frames"
+/* Their directory is what report calls them: for an interpreter, and for a virtual machine. */
+#define INTERPRETER_DSO "[interpreted]"
+#define VM_DSO		"[jit]"
 
 /* What mkstemp() puts in a name. */
 #define RANDOM_LENGTH	  6
@@ -77,9 +78,19 @@ static inline int jitdump_path__pid(const char *path, size_t len)
 	return at + strlen(".dump") == end && !strncmp(at, ".dump", strlen(".dump")) ? pid : -1;
 }
 
+static inline bool jitdump_path__is_of_interpreter(const char *path)
+{
+	return !strncmp(path, "/" INTERPRETER_DSO "/", strlen("/" INTERPRETER_DSO "/"));
+}
+
+static inline bool jitdump_path__is_of_vm(const char *path)
+{
+	return !strncmp(path, "/" VM_DSO "/", strlen("/" VM_DSO "/"));
+}
+
 static inline bool jitdump_path__is_frame_dump(const char *path)
 {
-	return !strncmp(path, FRAME_DUMP_DIR, strlen(FRAME_DUMP_DIR));
+	return jitdump_path__is_of_interpreter(path) || jitdump_path__is_of_vm(path);
 }
 
 /* Maps a page of an empty memfd as code, which a recording hears of. MAP_FAILED if it cannot. */

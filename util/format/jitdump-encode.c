@@ -79,10 +79,14 @@ static void end_record(size_t start, struct buf *out)
 	memcpy(out->data + start + sizeof(u32), &(u32){ out->len - start }, sizeof(u32));
 }
 
-static void add_lines(const struct jit_load *load, const jit_line_vec *lines, struct buf *out)
+void jitdump__encode_lines(const struct jit_load *load, const jit_line_vec *lines,
+			   struct span tables, struct buf *out)
 {
-	size_t start = begin_record(JIT_CODE_DEBUG_INFO, load->time, out);
+	size_t start;
 
+	if (!lines->nr)
+		return;
+	start = begin_record(JIT_CODE_DEBUG_INFO, load->time, out);
 	buf__u64(out, load->addr);
 	buf__u64(out, lines->nr);
 	vec__for_each(line, lines) {
@@ -94,17 +98,15 @@ static void add_lines(const struct jit_load *load, const jit_line_vec *lines, st
 		buf__u32(out, line->discriminator);
 		buf__add(out, file, strlen(file) + 1);
 	}
+	buf__add(out, tables.data, tables.size);
 	end_record(start, out);
 }
 
-void jitdump__encode_function(const struct jit_load *load, u64 index, const char *name,
-			      const jit_line_vec *lines, struct buf *out)
+void jitdump__encode_load(const struct jit_load *load, u64 index, const char *name,
+			  struct span code, struct buf *out)
 {
-	size_t start;
+	size_t start = begin_record(JIT_CODE_LOAD, load->time, out);
 
-	if (lines->nr)
-		add_lines(load, lines, out);
-	start = begin_record(JIT_CODE_LOAD, load->time, out);
 	buf__u32(out, load->pid);
 	buf__u32(out, load->pid); /* as the tid */
 	buf__u64(out, load->addr);
@@ -112,5 +114,6 @@ void jitdump__encode_function(const struct jit_load *load, u64 index, const char
 	buf__u64(out, load->size);
 	buf__u64(out, index);
 	buf__add(out, name, strlen(name) + 1);
+	buf__add(out, code.data, code.size);
 	end_record(start, out);
 }

@@ -172,30 +172,38 @@ void jitdump__lines(const struct jitdump *dump, const struct jit_load *load, u32
 		sort_lines(lines);
 }
 
-/* What the layout in jitdump-inlines.h has before its size; empty if the record has none. */
-static struct cursor find_inlines(struct cursor record)
+/* Takes a table of jitdump-inlines.h off the end of @record. It is empty if there is none. */
+static struct cursor take_table(struct cursor *record, u64 magic)
 {
-	const size_t footer = sizeof(u32) + sizeof(u64), left = cursor__left(&record);
+	const size_t footer = sizeof(u32) + sizeof(u64), left = cursor__left(record);
 	u32 size;
 
-	if (left < footer ||
-	    load_u64(record.end - sizeof(u64), record.swap) != JITDUMP_INLINES_MAGIC)
+	if (left < footer || load_u64(record->end - sizeof(u64), record->swap) != magic)
 		return cursor__make(NULL, 0, false);
-	size = load_u32(record.end - footer, record.swap);
-	cursor__take(&record, left - footer - (u64)size);
-	return cursor__sub(&record, size);
+	size = load_u32(record->end - footer, record->swap);
+	if (size > left - footer)
+		return cursor__make(NULL, 0, false);
+	record->end -= footer + size;
+	return cursor__make(record->end, size, record->swap);
 }
 
-size_t jitdump__inlines(const struct jitdump *dump, const struct jit_load *load, u32 offset,
-			struct jit_frame *frames, size_t max)
+static struct cursor jitdump__table(const struct jitdump *dump, const struct jit_load *load,
+				    bool generated)
 {
-	VEC(struct jit_frame) functions = { 0 };
-	struct cursor cur;
-	size_t depth = 0;
+	struct cursor record, table;
 
 	if (!load->debug)
-		return 0;
-	cur = find_inlines(jitdump__record(dump, load->debug));
+		return cursor__make(NULL, 0, false);
+	record = jitdump__record(dump, load->debug);
+	table = take_table(&record, JITDUMP_INLINES_MAGIC);
+	return generated ? take_table(&record, JITDUMP_GENERATED_MAGIC) : table;
+}
+
+static size_t find_frames(struct cursor cur, u32 offset, struct jit_frame *frames, size_t max)
+{
+	VEC(struct jit_frame) functions = { 0 };
+	size_t depth = 0;
+
 	for (u32 nr = cursor__u32(&cur); nr && !cur.overrun; nr--) {
 		const char *name = cursor__str(&cur);
 
@@ -218,6 +226,26 @@ size_t jitdump__inlines(const struct jitdump *dump, const struct jit_load *load,
 	}
 	vec__exit(&functions);
 	return depth;
+}
+
+size_t jitdump__inlines(const struct jitdump *dump, const struct jit_load *load, u32 offset,
+			struct jit_frame *frames, size_t max)
+{
+	return find_frames(jitdump__table(dump, load, false), offset, frames, max);
+}
+
+size_t jitdump__generated_inlines(const struct jitdump *dump, const struct jit_load *load,
+				  u32 offset, struct jit_frame *frames, size_t max)
+{
+	return find_frames(jitdump__table(dump, load, true), offset, frames, max);
+}
+
+const char *jitdump__generated_name(const struct jitdump *dump, const struct jit_load *load)
+{
+	struct cursor table = jitdump__table(dump, load, true);
+	const char *name = cursor__u32(&table) ? cursor__str(&table) : NULL;
+
+	return table.overrun ? NULL : name;
 }
 
 bool jitdump__unwind(const struct jitdump *dump, const struct jit_load *load,

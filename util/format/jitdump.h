@@ -142,6 +142,10 @@ struct jit_frame {
  */
 size_t jitdump__inlines(const struct jitdump *dump, const struct jit_load *load, u32 offset,
 			struct jit_frame *frames, size_t max);
+/* These two go by the script that ran. They find nothing unless a source map has renamed it. */
+size_t jitdump__generated_inlines(const struct jitdump *dump, const struct jit_load *load,
+				  u32 offset, struct jit_frame *frames, size_t max);
+const char *jitdump__generated_name(const struct jitdump *dump, const struct jit_load *load);
 
 struct jit_unwind {
 	struct span eh_frame, eh_frame_hdr;
@@ -165,10 +169,13 @@ void jitdump__encode_status(const struct jitdump *dump, const struct jitdump_sta
 			    struct buf *out);
 void jitdump__encode_skip(const struct jitdump *dump, u32 size, struct buf *out);
 
-/* These write a dump of our own, in our byte order. A function has its lines, and no code. */
+/* These write a dump of our own, in our byte order. A function has its lines, if any, and then its
+ * load. */
 void jitdump__encode_header(u32 machine, u32 pid, u64 time, struct buf *out);
-void jitdump__encode_function(const struct jit_load *load, u64 index, const char *name,
-			      const jit_line_vec *lines, struct buf *out);
+void jitdump__encode_lines(const struct jit_load *load, const jit_line_vec *lines,
+			   struct span tables, struct buf *out);
+void jitdump__encode_load(const struct jit_load *load, u64 index, const char *name,
+			  struct span code, struct buf *out);
 
 bool jitdump__is_32bit(const struct jitdump *dump);
 /* Returns whether a mapping of @path announces a jitdump. */

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -119,6 +120,17 @@ bool process__has_perf_map(pid_t pid)
 		return false;
 	snprintf(name, sizeof(name), "root/tmp/perf-%d.map", status.inner_pid);
 	return process__stat(pid, name, &st) && st.st_size;
+}
+
+/* Yama's scope 2 wants a capability, and 3 allows nothing. A filter may forbid the call itself. */
+bool process__may_read_children(void)
+{
+	__autofree char *yama = file__read_line("/proc/sys/kernel/yama/ptrace_scope");
+	char byte = 0;
+	const struct iovec part = { &byte, 1 };
+
+	return (!yama || *yama < '2' || (*yama == '2' && !geteuid())) &&
+	       process_vm_readv(getpid(), &part, 1, &part, 1, 0) == 1;
 }
 
 const char *process__explain_unreadable(pid_t pid)

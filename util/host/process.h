@@ -35,6 +35,8 @@ bool process__root_id(pid_t pid, struct root_id *id);
 bool process__is_contained(pid_t pid);
 /* Returns whether it has written something to its perf map. */
 bool process__has_perf_map(pid_t pid);
+/* Returns whether we may read the memory of the processes that we start. */
+bool process__may_read_children(void);
 /* For a process whose memory we may not read: the obstacle and the way past it, as a clause. */
 const char *process__explain_unreadable(pid_t pid);
 /* Both return a path, to be freed: to its root directory, or to the file behind a mapping. */

@@ -154,7 +154,7 @@ void machine__update_jits(struct machine *machine)
 bool machine__has_frame_dumps(const struct machine *machine)
 {
 	vec__for_each(jit, &machine->jits) {
-		if (jitdump_path__is_frame_dump(jit->dso->id.path))
+		if (jitdump_path__is_of_interpreter(jit->dso->id.path))
 			return true;
 	}
 	return false;

@@ -16,6 +16,7 @@
 struct elf_file;
 
 struct locator {
+	bool no_source_maps;	     /* names and lines are those of the scripts that ran */
 	const char *symfs;	     /* NULL for none */
 	const char *buildid_dir;     /* NULL to leave the cache alone */
 	const char *debuginfod;	     /* server URLs; NULL unless the user asked */

@@ -26,17 +26,18 @@ struct function {
 	u8 lang;
 	bool inlined;
 	bool of_language;    /* the user wrote it, in a language that a runtime runs */
-	bool is_interpreted; /* it has lines of source, and no machine code */
+	bool is_interpreted; /* it has lines of source, and never any machine code */
 };
 
 /* Where a frame is in one of its functions. */
 struct site {
 	u32 function;
 	u32 line;
-	const char *file;   /* NULL if it is unknown or was not asked for */
-	const char *symbol; /* as perf would show it, with the marks of its tier; or NULL */
-	const char *tier;   /* of JIT code; or NULL */
-	u64 start, end;	    /* of the symbol that the frame is in */
+	const char *file;     /* NULL if it is unknown or was not asked for */
+	const char *symbol;   /* as perf would show it, with the marks of its tier; or NULL */
+	const char *tier;     /* of JIT code; or NULL */
+	u64 start, end;	      /* of the symbol that the frame is in */
+	bool has_only_source; /* that has lines, and no machine code */
 };
 
 struct stack {

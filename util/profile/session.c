@@ -28,6 +28,7 @@ static void session__init_machine(struct session *session, const struct session_
 		locator->buildid_dir = buf__str(&session->buildid_dir);
 	}
 	free(dir);
+	locator->no_source_maps = options->no_source_maps;
 	locator->symfs = options->symfs && *options->symfs && strcmp(options->symfs, "/") ?
 				 options->symfs :
 				 NULL;

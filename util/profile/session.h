@@ -14,6 +14,7 @@ struct session_options {
 	struct machine_options machine;
 	bool wants_names; /* so start on the kernel's, which can take longer than all the rest */
 	const char *symfs, *buildid_dir, *debuginfod; /* as in struct locator */
+	bool no_source_maps;			      /* likewise */
 };
 
 struct session {

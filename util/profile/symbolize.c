@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Names, lines and inlined functions for the distinct frames, a dso at a time. */
 #include "base/str.h"
+#include "format/jit-marker.h"
 #include "object/demangle.h"
 #include "profile/profile.h"
 #include "runtime/detect.h"
@@ -153,9 +154,11 @@ static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol
 		site->tier = name.tier;
 		function.of_language = name.of_language;
 		/* A trampoline has such a name too, but no lines. */
-		function.is_interpreted =
+		site->has_only_source =
 			name.tier && !strcmp(name.tier, INTERPRETED_TIER) &&
 			dso__find_lines(namer->dso, symbol->start, &(struct source_line){ 0 }, 1);
+		function.is_interpreted =
+			site->has_only_source && !jitdump_path__is_of_vm(namer->dso->id.path);
 		if (!namer->profile->options.raw_names) {
 			function.name = namer__language_name(namer, &name);
 			site->function = namer__add_by_name(namer, function);

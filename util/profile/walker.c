@@ -156,6 +156,7 @@ static struct unwind_input walker__prepare_unwind(struct walker *walker, const s
 		.fp_chain_nr = user.nr,
 		.resolve = walker__resolve,
 		.ctx = walker,
+		.guide = walker->guide,
 	};
 }
 

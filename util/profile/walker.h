@@ -29,7 +29,8 @@ struct walker {
 	struct resolver resolver;
 	enum unwind_method method;
 	size_t max_depth;
-	struct unwinder *unwinder; /* made when it is first needed */
+	struct unwinder *unwinder;	  /* made when it is first needed */
+	const struct unwind_guide *guide; /* the caller may set it */
 
 	/* The sample in hand. */
 	struct task_state *task;

@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "format/attr-defer.h"
-#include "record/expect-interpreter.h"
+#include "record/expect.h"
 #include "runtime/launch.h"
 
 /* A call in an interpreter takes some hundreds of bytes of the C stack. */
@@ -150,18 +150,19 @@ void record_options__exit(struct record_options *options)
 {
 	vec__exit(&options->switch_output.triggers);
 	interpreter_search__delete(options->interpreters);
+	vm_search__delete(options->vms);
 	vec__exit(&options->probes);
 	vec__exit(&options->probe_options.compile.flags);
 }
 
 static void record_options__dump_stacks(struct record_options *options, const char *for_what,
-					struct diag *diag)
+					u32 size, struct diag *diag)
 {
-	options->callchain = (struct callchain_options){ .mode = CALLCHAIN_DWARF,
-							 .stack_size = JIT_STACK_DUMP_SIZE };
+	options->callchain =
+		(struct callchain_options){ .mode = CALLCHAIN_DWARF, .stack_size = size };
 	if (!options->frequency && !options->period)
 		options->frequency = JIT_STACK_DUMP_FREQUENCY;
-	diag__debug(diag, "--jit: for %s, --call-graph dwarf,%d", for_what, JIT_STACK_DUMP_SIZE);
+	diag__debug(diag, "--jit: for %s, --call-graph dwarf,%u", for_what, size);
 }
 
 void record_options__launch(struct record_options *options, struct launch *launch,
@@ -178,7 +179,8 @@ void record_options__launch(struct record_options *options, struct launch *launc
 	options->command = launch->command.items;
 	options->environment = &launch->environment;
 	if (launch->stacks == STACKS_DUMPED && options->callchain.mode != CALLCHAIN_DWARF)
-		record_options__dump_stacks(options, runtime__ops(launch->named)->name, diag);
+		record_options__dump_stacks(options, runtime__ops(launch->named)->name,
+					    JIT_STACK_DUMP_SIZE, diag);
 }
 
 void record_options__read_interpreters(struct record_options *options, struct host *host,
@@ -200,12 +202,51 @@ void record_options__read_interpreters(struct record_options *options, struct ho
 			"an interpreter's frames cannot join a deferred call chain, so none is deferred");
 	options->callchain.defer = false;
 	if (may_dump_stacks) {
-		record_options__dump_stacks(options, "an interpreter", diag);
+		record_options__dump_stacks(options, "an interpreter", JIT_STACK_DUMP_SIZE, diag);
 		options->unwind_now = true;
 	}
 	/* Each sample costs the interpreter's CPU a walk as well. */
 	if (!options->frequency && !options->period)
 		options->frequency = JIT_STACK_DUMP_FREQUENCY;
+}
+
+bool record_options__can_read_vms(const struct record_options *options, const struct evlist *events,
+				  bool may_dump_stacks)
+{
+	evlist__for_each(event, events) {
+		if (event->callchain.mode || event->callchain.max_stack)
+			return false;
+	}
+	if (options->user_regs || options->kernel_callchains || options->branch_filter ||
+	    !register_mask(NULL))
+		return false;
+	return may_dump_stacks || options->callchain.mode == CALLCHAIN_DWARF ||
+	       options->callchain.mode == CALLCHAIN_NONE;
+}
+
+void record_options__expect_vms(struct record_options *options, struct host *host,
+				bool may_dump_stacks, struct diag *diag)
+{
+	const struct target_options *target = &options->target;
+	bool is_running = target->pids || target->tids || target->user;
+	bool is_expected;
+
+	options->vms = vm_search__new();
+	is_expected = (options->jit && options->command && options->jit->reads_vms) ||
+		      target_options__have_vm(target, options->command, host, options->vms, diag);
+	if (is_expected && may_dump_stacks) {
+		record_options__dump_stacks(options, "a virtual machine", MAX_STACK_DUMP, diag);
+		options->unwind_now = true;
+	} else if (!is_expected && (options->callchain.mode != CALLCHAIN_DWARF ||
+				    (options->command && !is_running && !target->all_cpus))) {
+		vm_search__delete(options->vms);
+		options->vms = NULL;
+	}
+}
+
+bool record_options__read_vms(const struct record_options *options)
+{
+	return options->vms;
 }
 
 bool record_options__want_lang_frames(const struct record_options *options)

@@ -11,6 +11,7 @@
 
 struct interpreter_search;
 struct launch;
+struct vm_search;
 
 struct switch_options {
 	bool on_signal;
@@ -65,7 +66,9 @@ struct record_options {
 	/* Owned. NULL unless the frames of interpreters are wanted. */
 	struct interpreter_search *interpreters;
 	bool expects_interpreter; /* the command names one, or a recorded process has one */
-	str_vec probes;		  /* their paths */
+	struct vm_search *vms;	  /* Owned. NULL unless virtual machines are read. */
+	bool no_source_maps;
+	str_vec probes; /* their paths */
 	struct probe_options probe_options;
 	bool off_cpu, unwind_now;
 
@@ -92,7 +95,14 @@ void record_options__launch(struct record_options *options, struct launch *launc
 /* Asks for the frames of interpreters, and suits the options to one that is known to come. */
 void record_options__read_interpreters(struct record_options *options, struct host *host,
 				       bool may_dump_stacks, struct diag *diag);
+/* Returns whether samples could get the dumps that reading a virtual machine takes. */
+bool record_options__can_read_vms(const struct record_options *options, const struct evlist *events,
+				  bool may_dump_stacks);
+/* Asks for that, and suits the options to it, if one is known to come or there are dumps anyway. */
+void record_options__expect_vms(struct record_options *options, struct host *host,
+				bool may_dump_stacks, struct diag *diag);
 
+bool record_options__read_vms(const struct record_options *options);
 bool record_options__want_lang_frames(const struct record_options *options);
 bool record_options__have_output(const struct record_options *options);
 bool record_options__write_to_stdout(const struct record_options *options);

@@ -9,6 +9,7 @@
 #include "record/interpreted/capture.h"
 #include "record/jit-keeper.h"
 #include "record/record-events.h"
+#include "record/vms/table.h"
 
 #define TICK_MS 100
 /* Stack dumps fill a ring in a fraction of a second, so most of it is kept free for a stall. */
@@ -38,6 +39,7 @@ void recorder__exit(struct recorder *rec)
 	slice__close(&rec->slice);
 	capture__delete(rec->pipeline.ctx.capture);
 	pipeline__exit(&rec->pipeline);
+	vm_table__delete(rec->pipeline.ctx.vms);
 	jit_keeper__delete(rec->pipeline.ctx.jit);
 	if (rec->poll_fd >= 0)
 		close(rec->poll_fd);
@@ -262,6 +264,8 @@ static int recorder__open(struct recorder *rec, struct error *err)
 	rec->pipeline.ctx.drainer = &rec->intake.drainer;
 	if (record_options__want_lang_frames(&rec->options))
 		rec->pipeline.ctx.capture = capture__new(&rec->pipeline.ctx);
+	if (record_options__read_vms(&rec->options))
+		rec->pipeline.ctx.vms = vm_table__new(&rec->pipeline.ctx);
 	ret = pipeline__start(&rec->pipeline, err);
 	if (ret)
 		return ret;

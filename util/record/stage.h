@@ -22,6 +22,7 @@ struct drainer;
 struct jit_keeper;
 struct slice;
 struct stage;
+struct vm_table;
 
 /* What the stages may know about the recording. The recorder owns it and all that it points to. */
 struct stage_context {
@@ -37,6 +38,7 @@ struct stage_context {
 	size_t kept_size;	 /* how many bytes of samples --overwrite keeps */
 	struct jit_keeper *jit;	 /* NULL in a recording without an output */
 	struct capture *capture; /* NULL unless the frames of interpreters are wanted */
+	struct vm_table *vms;	 /* NULL unless virtual machines are read */
 	struct drainer *drainer; /* only for the capture */
 
 	/* These change from round to round. Times are on the events' clock. */
@@ -116,6 +118,18 @@ static inline void stage__feed(struct stage *stage, struct span records)
 static inline void stage__emit(const struct stage *stage, struct span records)
 {
 	stage__feed(stage->next, records);
+}
+
+/* Emits the @records before the one @at, and then @added. Returns the rest, which starts with it.
+ */
+static inline struct span stage__insert(const struct stage *stage, struct span records,
+					const struct record *at, struct span added)
+{
+	size_t before = at->data - records.data;
+
+	stage__emit(stage, (struct span){ records.data, before });
+	stage__emit(stage, added);
+	return (struct span){ at->data, records.size - before };
 }
 
 /* Returns whether @record, which reached @stage, is a sample of @event. */

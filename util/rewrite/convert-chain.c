@@ -12,7 +12,7 @@ struct chain_converter {
 	struct frame_table table;
 	struct walker walker;
 	u64 unwound, cut;
-	bool keeps_layout;
+	bool keeps_layout, keeps_only_leaf;
 };
 
 void attr__drop_user_stack(struct perf_event_attr *attr)
@@ -34,7 +34,7 @@ bool evsel__has_chain_to_convert(const struct evsel *evsel)
 static void chain_converter__begin(struct chain_converter *converter, int unwinder)
 {
 	walker__init(&converter->walker, converter->session, &converter->table, unwinder,
-		     MAX_STACK_DEPTH);
+		     converter->keeps_only_leaf ? 1 : MAX_STACK_DEPTH);
 }
 
 static void chain_converter__end(struct chain_converter *converter)
@@ -123,8 +123,10 @@ bool chain_converter__convert(void *ctx, const struct record *record, u64 positi
 	/* One that cannot be decoded would be misread under the new attributes, so it goes. */
 	if (sample__decode(evsel, record, &sample))
 		return true;
-	walker__begin(&converter->walker, &sample, position);
-	walker__walk(&converter->walker, evsel, &sample);
+	if (converter->walker.guide || !converter->keeps_only_leaf) {
+		walker__begin(&converter->walker, &sample, position);
+		walker__walk(&converter->walker, evsel, &sample);
+	}
 
 	if (!sample.user_dump)
 		sample.user_dump = sample.user_dump_end = end;
@@ -134,7 +136,12 @@ bool chain_converter__convert(void *ctx, const struct record *record, u64 positi
 	kept = record->size - (after_chain - sample.callchain_field) -
 	       (sample.user_dump_end - sample.user_dump);
 	buf__add(out, record->data, sample.callchain_field - record->data);
-	chain_converter__add_chain(converter, RECORD_MAX_SIZE - kept - empty_dump, out);
+	if (converter->walker.guide && converter->walker.nr_unwound &&
+	    record__cpumode(record) == PERF_RECORD_MISC_USER)
+		memcpy(out->data + start + evsel__ip_offset(evsel),
+		       &converter->walker.unwound->addr, sizeof(u64));
+	if (!converter->keeps_only_leaf)
+		chain_converter__add_chain(converter, RECORD_MAX_SIZE - kept - empty_dump, out);
 	buf__add(out, after_chain, sample.user_dump - after_chain);
 	buf__fill(out, 0, (ssize_t)empty_dump);
 	buf__add(out, sample.user_dump_end, end - sample.user_dump_end);
@@ -145,6 +152,17 @@ bool chain_converter__convert(void *ctx, const struct record *record, u64 positi
 void chain_converter__keep_layout(struct chain_converter *converter)
 {
 	converter->keeps_layout = true;
+}
+
+void chain_converter__keep_only_leaf(struct chain_converter *converter)
+{
+	converter->keeps_only_leaf = true;
+	converter->walker.max_depth = 1;
+}
+
+void chain_converter__set_guide(struct chain_converter *converter, const struct unwind_guide *guide)
+{
+	converter->walker.guide = guide;
 }
 
 void chain_converter__stack_pointers(const struct chain_converter *converter, u64_vec *pointers)

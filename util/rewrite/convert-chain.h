@@ -16,6 +16,7 @@ struct chain_converter;
 struct evsel;
 struct record;
 struct session;
+struct unwind_guide;
 
 bool evsel__has_chain_to_convert(const struct evsel *evsel);
 /* Changes the attributes of an event to those of its converted samples. */
@@ -31,6 +32,11 @@ bool chain_converter__convert(void *converter, const struct record *record, u64 
 
 /* From now on a new sample keeps the layout of the old, with no registers and an empty dump. */
 void chain_converter__keep_layout(struct chain_converter *converter);
+/* From now on a new sample has no call chain either. Only a guide can change what is left. */
+void chain_converter__keep_only_leaf(struct chain_converter *converter);
+/* For the next samples. One in user mode gets the address that the guide gives its first frame. */
+void chain_converter__set_guide(struct chain_converter *converter,
+				const struct unwind_guide *guide);
 /* Appends the stack pointer of each frame that the last sample's dump was unwound to. */
 void chain_converter__stack_pointers(const struct chain_converter *converter, u64_vec *pointers);
 

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "runtime/vm/search.h"
 
 const char *command__find_program(const char *name, struct arena *arena)
 {
@@ -57,20 +58,41 @@ static enum runtime runtime_of_word(const char *word, struct arena *arena, const
 	return runtime;
 }
 
+/* Appends its arguments, and the words of those that are commands for a shell. */
+static void command__list_words(const char *const *command, struct arena *arena, str_vec *words)
+{
+	for (const char *const *word = command; *word; word++) {
+		vec__push(words, *word);
+		if (word > command && !fnmatch("-*c", word[-1], 0))
+			str__split(*word, " \t\n;&|()'\"", arena, words);
+	}
+}
+
 enum runtime command__find_runtime(const char *const *command, struct arena *arena,
 				   const char **program)
 {
 	enum runtime runtime = NO_RUNTIME;
 	str_vec words = { 0 };
 
-	for (const char *const *word = command; *word; word++) {
-		vec__push(&words, *word);
-		if (word > command && !fnmatch("-*c", word[-1], 0))
-			str__split(*word, " \t\n;&|()'\"", arena, &words);
-	}
+	command__list_words(command, arena, &words);
 	*program = "";
 	for (size_t i = 0; i < words.nr && runtime == NO_RUNTIME; i++)
 		runtime = runtime_of_word(words.items[i], arena, program);
 	vec__exit(&words);
 	return runtime;
+}
+
+bool command__may_start_vm(const char *const *command, struct arena *arena)
+{
+	str_vec words = { 0 };
+	bool may = false;
+
+	command__list_words(command, arena, &words);
+	for (size_t i = 0; i < words.nr && !may; i++) {
+		const char *program = command__find_program(words.items[i], arena);
+
+		may = !access(program, X_OK) && program__may_start_vm(program);
+	}
+	vec__exit(&words);
+	return may;
 }

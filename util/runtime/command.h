@@ -15,5 +15,7 @@ enum runtime command__find_runtime(const char *const *command, struct arena *are
 
 /* Returns the file that @name stands for as a command, with links resolved; or else @name. */
 const char *command__find_program(const char *name, struct arena *arena);
+/* Returns whether one of its words is a program that may start a virtual machine which is read. */
+bool command__may_start_vm(const char *const *command, struct arena *arena);
 
 #endif

@@ -14,6 +14,8 @@
 #define GAP_NAME       "[gap]"
 #define UNMATCHED_NAME "[unmatched]"
 #define UNREAD_NAME    "[unread]"
+/* In a virtual thread's stack, for the frames that are in the heap. */
+#define FROZEN_NAME "[frozen]"
 
 #define INTERPRETED_TIER "interpreted"
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/paths.h"
+#include "host/process.h"
 #include "runtime/command.h"
 #include "runtime/conditions.h"
 #include "runtime/walk/search.h"
@@ -165,6 +166,12 @@ void launch__prepare(struct launch *launch, const char *const *command, struct d
 	if (!launch->unguarded)
 		launch__preload_guard(launch);
 	launch__check_tmp(launch);
+	/* Only the guard can tell which versions need their switches all the same. */
+	launch->reads_vms =
+		launch->reads_vms && launch->guarded && process__may_read_children() &&
+		(launch->stacks == STACKS_DUMPED || command__may_start_vm(command, &launch->arena));
+	if (launch->reads_vms)
+		launch__set(launch, READS_VMS, "1");
 	for_each_runtime(runtime) {
 		const struct runtime_ops *ops = runtime__ops(runtime);
 

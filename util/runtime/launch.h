@@ -25,6 +25,8 @@ struct launch {
 	bool unguarded; /* preload nothing */
 	/* The recorder reads the frames of interpreters, for every sample that it takes. */
 	bool reads_frames;
+	/* It can read virtual machines. launch__prepare() clears this if none is likely to come. */
+	bool reads_vms;
 	enum launch_stacks stacks; /* launch__prepare() may turn undecided into dumped */
 
 	/* These are the results. */

@@ -13,6 +13,7 @@
 
 struct interpreter_ops;
 struct launch;
+struct vm_ops;
 
 /* What the guard has to tell about a runtime (runtime/guard/protocol.h). */
 struct guard_note {
@@ -63,6 +64,8 @@ struct runtime_ops {
 	/* Reads its frames from outside (runtime/walk/interpreter.h). NULL if that cannot be done.
 	 */
 	const struct interpreter_ops *interpreter;
+	/* The same, if its frames are on the native stack (runtime/vm/vm.h). */
+	const struct vm_ops *vm;
 
 	struct runtime_files files;
 };

@@ -39,6 +39,7 @@ enum step {
 	STEP_PAST_DUMP,
 	STEP_FAILED,
 	STEP_NEEDS_LIBRARY,
+	STEP_NOT_GUIDED,
 };
 
 static inline bool unwind_state__knows(const struct unwind_state *frame, u64 reg)

@@ -2,6 +2,7 @@
 #include "unwind/unwind.h"
 
 #include "base/hash.h"
+#include "unwind/guide.h"
 #include "unwind/link-register.h"
 #include "unwind/no-cfi.h"
 #include "unwind/step-libdw.h"
@@ -27,6 +28,7 @@ struct walk {
 	struct unwind_place place;
 	bool is_return;
 	bool by_frame_pointer; /* how this frame was reached */
+	bool is_guided;	       /* some frame was a guide's */
 	struct unwind_frame *frames;
 	size_t nr, max;
 };
@@ -151,11 +153,40 @@ static enum step step_without_cfi(struct walk *walk, const struct cfi_row *row, 
 	return no_cfi__step_frame_pointer(frame);
 }
 
+static enum step step_by_guide(struct walk *walk, const struct cfi_row *row)
+{
+	const struct unwind_guide *guide = walk->input->guide;
+	const struct dso *dso = walk->place.dso;
+	struct unwind_frame frame = walk->frames[walk->nr - 1];
+	struct guided_step guided = { .input = walk->input,
+				      .frame = &walk->frame,
+				      .is_return = walk->is_return,
+				      .is_generated = !dso || !dso__traits(dso)->mapped_from_file };
+	enum step step;
+
+	if (row->kind != ROW_NO_CFI && (!dso || dso__lang(dso) != LANG_JIT))
+		return STEP_NOT_GUIDED;
+	step = guide->step(guide->ctx, &guided);
+	walk->is_guided |= step != STEP_NOT_GUIDED;
+	walk->nr -= !!guided.nr_shown;
+	for (size_t i = 0; i < guided.nr_shown && walk->nr < walk->max; i++) {
+		frame.addr = guided.shown[i];
+		walk->frames[walk->nr++] = frame;
+	}
+	return step;
+}
+
 static inline enum step take_step(struct walk *walk, const struct cfi_row *row)
 {
 	bool chained = walk->by_frame_pointer;
 
 	walk->by_frame_pointer = false;
+	if (unlikely(walk->input->guide)) {
+		enum step step = step_by_guide(walk, row);
+
+		if (step != STEP_NOT_GUIDED)
+			return step;
+	}
 	switch (row->kind) {
 	case ROW_RULES:
 		if (unlikely(chained) && walk->frame.arch->has_lr)
@@ -230,12 +261,13 @@ static bool walk__begin(struct walk *walk, enum unwind_method method)
 	struct unwind_state *frame = &walk->frame;
 	const struct unwind_arch *arch = frame->arch;
 	/* Rows seldom use the other registers, and can leave those samples to a library. */
-	u64 wanted = method == UNWIND_ROWS && !arch->has_lr ? BIT(arch->sp) | BIT(arch->fp) :
-							      BIT(arch->nr_regs) - 1;
+	u64 wanted = method == UNWIND_ROWS && !arch->has_lr && !input->guide ?
+			     BIT(arch->sp) | BIT(arch->fp) :
+			     BIT(arch->nr_regs) - 1;
 	u64 value;
 
 	walk->method = method;
-	walk->is_return = walk->by_frame_pointer = false;
+	walk->is_return = walk->by_frame_pointer = walk->is_guided = false;
 	walk->nr = 0;
 	frame->known = 0;
 	for (; wanted; wanted &= wanted - 1) {
@@ -376,8 +408,10 @@ static enum unwind_end walk__finish(struct walk *walk, enum step step)
 	case STEP_OUTERMOST:
 		return UNWIND_COMPLETE;
 	case STEP_PAST_DUMP:
-		return walk->input->fp_chain && walk->input->fp_chain_nr ? follow_chain(walk) :
-									   UNWIND_DUMP_TOO_SMALL;
+		/* A virtual machine's frames cannot be told from their return addresses alone. */
+		if (walk->is_guided || !walk->input->fp_chain || !walk->input->fp_chain_nr)
+			return UNWIND_DUMP_TOO_SMALL;
+		return follow_chain(walk);
 	default:
 		return current_row(walk)->kind == ROW_NO_FILE ? UNWIND_FILE_MISSING : UNWIND_NO_CFI;
 	}

@@ -35,6 +35,8 @@ struct unwind_place {
 	u32 id;
 };
 
+struct unwind_guide;
+
 struct unwind_input {
 	u16 machine; /* EM_X86_64, EM_AARCH64 */
 	bool swap, is_32bit;
@@ -47,12 +49,13 @@ struct unwind_input {
 	/* Quick. For a return address the place is that of the byte before @addr. */
 	void (*resolve)(void *ctx, u64 addr, bool is_return, struct unwind_place *place);
 	void *ctx;
+	const struct unwind_guide *guide; /* may be NULL */
 };
 
 struct unwind_frame {
 	u64 addr;
 	u64 sp;		/* its stack pointer; 0 for a frame that is past the dump */
-	u32 id;		/* what resolve() said for (addr, is_return) */
+	u32 id;		/* what resolve() said for (addr, is_return), before a guide changed that */
 	bool is_return; /* false for the first frame, and for one that a signal interrupted */
 };
 

@@ -24,7 +24,7 @@ static void annotator__count(struct annotator *annotator, struct u64map *index,
 					      .body = site->start,
 					      .is_in_callee = is_in_callee };
 
-		if (profile__function(profile, site)->is_interpreted)
+		if (site->has_only_source)
 			hit.body = annotation_hit__source_body(&hit, profile);
 		*slot = annotator->hits.nr;
 		vec__push(&annotator->hits, hit);
@@ -207,7 +207,7 @@ void annotator__annotate(struct annotator *annotator, u32 function, u32 event,
 		for (end = first; end < hits.nr && hits.items[end].body == hits.items[first].body;
 		     end++)
 			weight__add(&listing.weight, hits.items[end].weight);
-		if (profile__function(profile, site)->is_interpreted)
+		if (site->has_only_source)
 			listing__fill_with_source(&listing, annotator, hits.items + first,
 						  end - first, &annotation->arena);
 		else

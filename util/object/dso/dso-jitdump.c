@@ -189,21 +189,28 @@ static bool jit_dso__find_symbol(struct dso *dso, u64 offset, struct symbol *sym
 {
 	struct jit_dso *jit = dso->priv;
 	const struct jit_load *load = jit_dso__find(jit, offset, &symbol->start);
+	const char *name = NULL;
 
 	if (!load)
 		return false;
+	if (dso->locator->no_source_maps)
+		name = jitdump__generated_name(&jit->dump, load);
 	symbol->end = symbol->start + load->size;
-	symbol->name = arena__strdup(&dso->arena, jitdump__function(&jit->dump, load).name);
+	symbol->name = arena__strdup(&dso->arena, name ?: jitdump__function(&jit->dump, load).name);
 	return true;
 }
 
-static size_t jit_dso__find_inlines(struct jit_dso *jit, const struct jit_load *load, u32 offset,
+static size_t jit_dso__find_inlines(struct dso *dso, const struct jit_load *load, u32 offset,
 				    struct source_line *lines, size_t max)
 {
 	struct jit_frame frames[MAX_INLINE_DEPTH];
-	size_t nr =
-		jitdump__inlines(&jit->dump, load, offset, frames, min(max, ARRAY_SIZE(frames)));
+	struct jit_dso *jit = dso->priv;
+	size_t nr = 0;
 
+	max = min(max, ARRAY_SIZE(frames));
+	if (dso->locator->no_source_maps)
+		nr = jitdump__generated_inlines(&jit->dump, load, offset, frames, max);
+	nr = nr ?: jitdump__inlines(&jit->dump, load, offset, frames, max);
 	for (size_t i = 0; i < nr; i++)
 		lines[i] =
 			(struct source_line){ strpool__add(&jit->inlined_names, frames[i].function),
@@ -222,7 +229,7 @@ static size_t jit_dso__find_lines(struct dso *dso, u64 offset, struct source_lin
 
 	if (!load || !max)
 		return 0;
-	depth = jit_dso__find_inlines(jit, load, offset - start, lines, max);
+	depth = jit_dso__find_inlines(dso, load, offset - start, lines, max);
 	if (depth)
 		return depth;
 	if (jit->lines_load != (u32)(load - jit->dump.loads.items))
@@ -283,7 +290,9 @@ static ssize_t jit_dso__read(struct dso *dso, u64 offset, void *data, size_t siz
 	struct jit_dso *jit = dso->priv;
 	size_t index = count_at_most(jit->offsets.items, jit->offsets.nr, sizeof(u64), offset);
 
-	if (offset >= jit->end || jitdump_path__is_frame_dump(dso->id.path))
+	if (offset >= jit->end ||
+	    (jitdump_path__is_frame_dump(dso->id.path) &&
+	     !jitdump__function(&jit->dump, &jit->dump.loads.items[index - 1]).code.size))
 		return 0;
 	size = min(size, jit->end - offset);
 	memset(data, 0, size);
@@ -302,7 +311,9 @@ static ssize_t jit_dso__read(struct dso *dso, u64 offset, void *data, size_t siz
 
 static const char *jit_dso__explain_no_code(struct dso *dso, u64 offset)
 {
-	if (dso->status == DSO_OK && jitdump_path__is_frame_dump(dso->id.path))
+	if (dso->status == DSO_OK && jitdump_path__is_of_vm(dso->id.path))
+		return "no code: the recording has only its name; annotate its caller";
+	if (dso->status == DSO_OK && jitdump_path__is_of_interpreter(dso->id.path))
 		return "no code: the language has no source for it; annotate its caller, or the C function that it stands for";
 	return dso__explain_missing_file(dso, offset);
 }
@@ -381,7 +392,7 @@ struct dso *dso_jitdump__new(const struct dso_id *id, const char *member, struct
 	jit->lines_load = NO_ID;
 	/* So the workers of a server share their rows. */
 	if (jitdump_path__is_frame_dump(id->path))
-		dso->short_name = FRAME_DUMP_DSO;
+		dso->short_name = jitdump_path__is_of_vm(id->path) ? VM_DSO : INTERPRETER_DSO;
 	return dso;
 }
 

@@ -7,7 +7,7 @@
 #ifndef LIVEPERF_RECORD_INTERPRETED_FUNCTIONS_H
 #define LIVEPERF_RECORD_INTERPRETED_FUNCTIONS_H
 
-#include "record/interpreted/frame-dump.h"
+#include "record/frame-dump.h"
 
 /* Frames that stand for what is not known. Their names are in runtime/jit-name.h. */
 struct frame_marks {

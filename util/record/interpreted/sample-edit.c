@@ -118,8 +118,7 @@ void sample_editor__edit(struct sample_editor *editor, const struct sample_edit 
 	const struct evsel *evsel = edit->evsel;
 	bool has_chain = evsel__has(evsel, PERF_SAMPLE_CALLCHAIN) &&
 			 (!evsel->attr.exclude_callchain_user || edit->reading->stack_pointers.nr);
-	size_t ip_at = out->len + RECORD_HEADER_SIZE +
-		       (evsel__has(evsel, PERF_SAMPLE_IDENTIFIER) ? sizeof(u64) : 0);
+	size_t ip_at = out->len + evsel__ip_offset(evsel);
 	u64 ip = reading__innermost(edit->reading);
 
 	editor->nr_edited++;

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/interpreted/table.h"
 
+#include "format/jit-marker.h"
 #include "host/process.h"
 
 void interpreted_table__init(struct interpreted_table *table, struct interpreter_search *search,
 			     struct diag *diag)
 {
 	*table = (struct interpreted_table){
-		.common = { .search = search, .diag = diag, .lock = PTHREAD_MUTEX_INITIALIZER },
+		.common = { .search = search,
+			    .diag = diag,
+			    .space.dso = INTERPRETER_DSO,
+			    .lock = PTHREAD_MUTEX_INITIALIZER },
 		.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
 	};
 }

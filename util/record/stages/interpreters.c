@@ -48,14 +48,9 @@ static struct span interpreters_stage__process(struct stage *stage, struct span 
 	struct record record;
 
 	for (struct span rest = records; records__next(&rest, &record);) {
-		size_t before = record.data - records.data;
-
 		interpreters_stage__note(self, &record);
-		if (!self->marker.len)
-			continue;
-		stage__emit(stage, (struct span){ records.data, before });
-		stage__emit(stage, buf__span(&self->marker));
-		records = (struct span){ record.data, records.size - before };
+		if (self->marker.len)
+			records = stage__insert(stage, records, &record, buf__span(&self->marker));
 	}
 	return records;
 }

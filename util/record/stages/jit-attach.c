@@ -2,6 +2,19 @@
 /* record --jit on processes that are running: each is made to name its code, or advice is given. */
 #include "record/stages/table.h"
 #include "runtime/detect.h"
+#include "runtime/vm/search.h"
+
+static bool is_read_from_outside(pid_t pid, const struct stage_context *ctx)
+{
+	struct vm_search *search = ctx->options->vms;
+	enum runtime runtime;
+	struct error err;
+	int ret = search ? vm_search__try(search, pid, &runtime, &err) : -ENOENT;
+
+	if (ret && ret != -ENOENT)
+		vm_search__tell(search, pid, runtime, err.text, ctx->diag);
+	return !ret;
+}
 
 static void prepare_process(pid_t pid, const struct stage_context *ctx)
 {
@@ -14,6 +27,8 @@ static void prepare_process(pid_t pid, const struct stage_context *ctx)
 		return;
 	ops = runtime__ops(runtime_set__first(runtimes));
 	if (ops->interpreter && record_options__want_lang_frames(ctx->options))
+		return;
+	if (ops->vm && is_read_from_outside(pid, ctx))
 		return;
 	if (has_dump)
 		diag__debug(diag, "--jit: process %d writes a jitdump already", pid);

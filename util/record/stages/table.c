@@ -9,6 +9,7 @@ static const struct stage_ops *const *const stages[NR_PHASES] = {
 		&processes_stage,	/* before all that ask the process table */
 		&stand_ins_stage,	/* before all that look for a jitdump's marker */
 		&interpreters_stage,	/* likewise */
+		&vms_stage,		/* likewise */
 		&jit_files_stage,
 		&children_stage,
 		&jit_attach_stage,
@@ -23,6 +24,7 @@ static const struct stage_ops *const *const stages[NR_PHASES] = {
 	[PHASE_TRANSFORM] = STAGES(
 		&unwind_stage,
 		&unwind_interpreted_stage,
+		&unwind_leaf_stage,
 		&lang_frames_stage,
 		&counter_deltas_stage),
 	[PHASE_RETAIN] = STAGES(

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * record --unwind-now: stacks are unwound as they arrive, and only call chains go on. Without that
- * option, the same is done for just the samples that are to get an interpreter's frames.
+ * option, the same is done for just the samples that are to get the frames of an interpreter or a
+ * virtual machine. Without call graphs, a virtual machine's innermost frame needs a short dump too.
  */
 #include "unwind/unwind.h"
 #include "live/live.h"
 #include "record/interpreted/capture.h"
 #include "record/stages/table.h"
+#include "record/vms/table.h"
 #include "rewrite/convert-chain.h"
+
+/* An interpreted frame has its function within this many bytes of the stack pointer. */
+#define LEAF_DUMP_SIZE 2048
 
 struct unwind_stage {
 	struct stage stage;
@@ -51,7 +56,9 @@ static int unwind_stage__start(struct stage *stage, struct error *err)
 
 	live__init(&self->live, &self->session);
 	self->converter = chain_converter__new(&self->session, UNWIND_ROWS);
-	if (!stage->ctx->options->unwind_now)
+	if (stage->ops == &unwind_leaf_stage)
+		chain_converter__keep_only_leaf(self->converter);
+	else if (stage->ops == &unwind_interpreted_stage)
 		chain_converter__keep_layout(self->converter);
 	return ret;
 }
@@ -80,14 +87,29 @@ static struct reading *unwind_stage__find_reading(const struct unwind_stage *sel
 	return reading && sample.stack.size ? reading : NULL;
 }
 
+/* Returns NULL unless @record is a sample of a virtual machine, with a stack dump. */
+static const struct unwind_guide *unwind_stage__find_guide(const struct unwind_stage *self,
+							   const struct record *record)
+{
+	struct vm_table *vms = self->stage.ctx->vms;
+	struct sample sample;
+
+	if (!vms || record->type != PERF_RECORD_SAMPLE ||
+	    !recording__decode(self->stage.layout, record, &sample) || !sample.stack.size)
+		return NULL;
+	return vm_table__guide(vms, sample.pid, sample.time);
+}
+
 /* Returns false if @record goes on as it is. */
 static bool unwind_stage__convert(struct unwind_stage *self, const struct record *record,
 				  u64 position)
 {
+	const struct unwind_guide *guide = unwind_stage__find_guide(self, record);
 	struct reading *reading = unwind_stage__find_reading(self, record);
 
+	chain_converter__set_guide(self->converter, guide);
 	if (record->type != PERF_RECORD_SAMPLE ||
-	    (!reading && !self->stage.ctx->options->unwind_now) ||
+	    (!reading && !guide && !self->stage.ops->declare) ||
 	    !chain_converter__convert(self->converter, record, position, &self->out))
 		return false;
 	if (reading && !reading->stack_pointers.nr)
@@ -123,7 +145,7 @@ static struct span unwind_stage__process(struct stage *stage, struct span record
 	struct sample sample;
 
 	while (records__next(&records, &record)) {
-		if (record.type == PERF_RECORD_SAMPLE && stage->ctx->options->unwind_now &&
+		if (record.type == PERF_RECORD_SAMPLE && stage->ops->declare &&
 		    recording__decode(stage->layout, &record, &sample) && sample.stack.size)
 			add_trimmed(&record, &sample, &self->batch);
 		else
@@ -200,6 +222,49 @@ const struct stage_ops unwind_interpreted_stage = {
 	.name = "unwind-interpreted",
 	.size = sizeof(struct unwind_stage),
 	.is_wanted = unwind_interpreted_stage__is_wanted,
+	.start = unwind_stage__start,
+	.describe = unwind_stage__describe,
+	.process = unwind_stage__process,
+	.end_round = unwind_stage__end_round,
+	.end_slice = unwind_stage__end_slice,
+	.exit = unwind_stage__exit,
+};
+
+static bool unwind_leaf_stage__is_wanted(const struct record_options *options)
+{
+	return record_options__read_vms(options) && options->callchain.mode == CALLCHAIN_NONE;
+}
+
+static int unwind_leaf_stage__configure(struct stage *stage __maybe_unused, struct evlist *events,
+					struct error *err)
+{
+	u64 registers;
+	int ret = registers__parse(NULL, &registers, err);
+
+	evlist__for_each(event, events) {
+		struct perf_event_attr *attr = &event->evsel.attr;
+
+		if (evsel__is_dummy(&event->evsel))
+			continue;
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user = registers;
+		attr->sample_stack_user = LEAF_DUMP_SIZE;
+	}
+	return ret;
+}
+
+static void unwind_leaf_stage__declare(struct perf_event_attr *attr)
+{
+	unwind_stage__declare(attr);
+	attr->sample_type &= ~(u64)PERF_SAMPLE_CALLCHAIN;
+}
+
+const struct stage_ops unwind_leaf_stage = {
+	.name = "unwind-leaf",
+	.size = sizeof(struct unwind_stage),
+	.is_wanted = unwind_leaf_stage__is_wanted,
+	.configure = unwind_leaf_stage__configure,
+	.declare = unwind_leaf_stage__declare,
 	.start = unwind_stage__start,
 	.describe = unwind_stage__describe,
 	.process = unwind_stage__process,

@@ -101,4 +101,9 @@ void env__prepend(const char *name, const char *options, char separator);
 /* Returns whether the variable @name of this process contains any of @parts. */
 bool env__has(const char *name, const char *const *parts);
 
+static inline bool guard__reads_vms(void)
+{
+	return env__find(environ, READS_VMS);
+}
+
 #endif

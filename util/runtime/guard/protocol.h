@@ -15,6 +15,9 @@
 /* ASan ends a program in which another library comes before its own. Users write this with a 0. */
 #define ASAN_ALLOW_PRELOAD "verify_asan_link_order=no"
 
+/* It is set if the recorder reads virtual machines from outside, so that they need no switches. */
+#define READS_VMS "LIVEPERF_READS_VMS"
+
 /* Each runtime numbers its own notes, in its switches.h. */
 enum {
 	GUARD_USERS_OWN, /* the user has switched the runtime on, so its files are to stay */

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* HotSpot writes a jitdump through our agent (inside/agent.c), or else a perf map as it exits. */
+/*
+ * HotSpot is read from outside (jvm.h). Where it cannot be, it writes a jitdump through our agent
+ * (inside/agent.c), or else a perf map as it exits.
+ */
 #include <ctype.h>
 
 #include "base/paths.h"
 #include "runtime/jvm/attach.h"
+#include "runtime/jvm/jvm.h"
 #include "runtime/jvm/switches.h"
 #include "runtime/launch.h"
 
@@ -24,14 +28,17 @@ static void jvm__switch_on(struct launch *launch)
 	    launch__command_has(launch, "jvmti.so")) {
 		launch__keep_files(launch);
 		how = "";
-	} else if (!agent) {
+	} else if (!agent && !launch->reads_vms) {
 		launch__leave_out(
 			launch,
 			"names come from a perf map, without lines: this liveperf was built without a JDK, so it has no agent");
-	} else if (strpbrk(agent, "=\"'")) {
+	} else if (!launch->reads_vms && strpbrk(agent, "=\"'")) {
 		launch__leave_out(
 			launch,
 			"names come from a perf map, without lines: the agent's path has a = or a quote in it");
+	} else if (launch->reads_vms) {
+		diag__debug(launch->diag, "--jit: for %s, the guard adds " JVM_ALL_SCOPES,
+			    jvm_runtime.name);
 	} else if (launch->guarded) {
 		diag__debug(launch->diag, "--jit: for %s, the guard adds -agentpath:%s",
 			    jvm_runtime.name, agent);
@@ -44,12 +51,32 @@ static void jvm__switch_on(struct launch *launch)
 			arena__printf(&launch->arena, JVM_FRAME_POINTER " %s", how), ' ');
 }
 
+static bool jvm__parse_tier(const char *symbol, struct arena *arena, struct jit_name *name)
+{
+	static const char *const tiers[] = { INTERPRETED_TIER, C1_TIER, C2_TIER, NATIVE_TIER };
+	const char *bracket = strrchr(symbol, '[');
+
+	if (str__ends(symbol, " [" STUB_TIER "]"))
+		return jit_name__mark_stub(name);
+	if (!bracket || bracket - symbol < 2 || !str__starts(bracket - 2, ") ["))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(tiers); i++) {
+		if (!strcmp(str__after(bracket + 1, tiers[i]) ?: "", "]")) {
+			name->name = arena__strndup(arena, symbol, bracket - 1 - symbol);
+			name->tier = tiers[i];
+			return true;
+		}
+	}
+	return false;
+}
+
 /* A JVM's own map has "long app.Hot.inner(int)", and its stubs by their bare names. */
-static bool jvm__parse_name(const char *symbol, struct arena *arena __maybe_unused,
-			    struct jit_name *name)
+static bool jvm__parse_name(const char *symbol, struct arena *arena, struct jit_name *name)
 {
 	const char *space = strchr(symbol, ' '), *open = strchr(symbol, '(');
 
+	if (jvm__parse_tier(symbol, arena, name))
+		return true;
 	if (!strcmp(symbol, "Interpreter")) {
 		name->tier = "interpreted";
 		name->of_language = false;
@@ -74,7 +101,7 @@ static bool jvm__asks_for_files(const char *const *args)
 
 const struct runtime_ops jvm_runtime = {
 	.name = "the JVM",
-	.programs = STR_LIST("java", "libjvm.so"),
+	.programs = STR_LIST("java", "libjvm.so", "libjli.so"),
 	.advice =
 		"run 'perf record --jit -g -- COMMAND', or 'perf record --jit -g -p PID' on one that is running",
 	.switch_on = jvm__switch_on,
@@ -83,5 +110,6 @@ const struct runtime_ops jvm_runtime = {
 	.nr_guard_notes = ARRAY_SIZE(guard_notes),
 	.attach = jvm__attach,
 	.parse_name = jvm__parse_name,
+	.vm = &jvm_vm,
 	.files = { .are_asked_for = jvm__asks_for_files, .map_at_exit = "+DumpPerfMapAtExit" },
 };

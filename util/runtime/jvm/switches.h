@@ -9,8 +9,14 @@
 #define JVM_AGENT "libliveperf-jvmti.so"
 
 #define JVM_FRAME_POINTER "-XX:+PreserveFramePointer"
+/* With these, its compilers say which inlined method each instruction is of. The code is the same.
+ */
+#define JVM_ALL_SCOPES "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
 #define JVM_MAP_SWITCHES \
 	"-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
+
+/* The first that is read from outside. */
+#define FIRST_JDK 11
 
 enum jvm_note {
 	JVM_ARCHIVES = FIRST_GUARD_NOTE,

@@ -2,6 +2,7 @@
 /* Node.js writes a jitdump and a perf map when NODE_OPTIONS has V8's switches for them. */
 #include "runtime/launch.h"
 #include "runtime/node/switches.h"
+#include "runtime/v8/isolates.h"
 #include "runtime/v8/v8.h"
 
 #define MAP_SWITCHES "--interpreted-frames-native-stack --perf-basic-prof"
@@ -65,5 +66,8 @@ const struct runtime_ops node_runtime = {
 	.guard_notes = guard_notes,
 	.nr_guard_notes = ARRAY_SIZE(guard_notes),
 	.parse_name = v8__parse_name,
+#ifdef __x86_64__
+	.vm = &v8_vm,
+#endif
 	.files = V8_FILES(node__asks_for_log),
 };

@@ -9,6 +9,17 @@
 /* The start of the name of each directory that the guard makes for a dump. */
 #define V8_DUMP_DIR "/tmp/liveperf-jit-"
 
+/* The versions whose frames are read from outside, on x86-64. */
+#define FIRST_READ_V8 11
+#define LAST_READ_V8  14
+#define READ_NODES    "Node.js 20 to 26"
+
+static inline bool v8__is_read(unsigned long major, unsigned long minor)
+{
+	return major <= LAST_READ_V8 &&
+	       (major > FIRST_READ_V8 || (major == FIRST_READ_V8 && minor >= 3));
+}
+
 /*
  * Returns whether @word has V8 write its log. An application's --log-level or --profile does not.
  */

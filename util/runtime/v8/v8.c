@@ -7,7 +7,8 @@
 bool v8__parse_name(const char *symbol, struct arena *arena, struct jit_name *name)
 {
 	static const char *const tiers[] = { "interpreted", "baseline", "maglev", "turbofan" };
-	static const char marks[] = "~^+*";
+	static const char marks[] = { MARK_INTERPRETED, MARK_BASELINE, MARK_MAGLEV, MARK_TURBOFAN,
+				      0 };
 	const char *rest = str__after(symbol, "JS:", "LazyCompile:", "Function:", "Script:",
 				      "Eval:", "InterpretedFunction:");
 	const char *mark;

@@ -8,6 +8,14 @@
 #include "runtime/jit-name.h"
 #include "runtime/v8/switches.h"
 
+/* What a name has after its colon, for each tier. */
+enum {
+	MARK_INTERPRETED = '~',
+	MARK_BASELINE = '^',
+	MARK_MAGLEV = '+',
+	MARK_TURBOFAN = '*'
+};
+
 /* These are for the members of struct runtime_ops. */
 bool v8__parse_name(const char *symbol, struct arena *arena, struct jit_name *name);
 bool v8__asks_for_files(const char *const *args);

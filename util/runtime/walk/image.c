@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "runtime/walk/image.h"
 
+#include <gelf.h>
+
+#include "base/str.h"
 #include "unwind/fde.h"
 
 #define MAX_FETCHED	  (64 << 20)
@@ -51,6 +54,31 @@ u64 image__symbol(const struct image *image, const char *name)
 	elf_symtab__address_of(&all, name, &address);
 	elf_symtab__exit(&all);
 	return address;
+}
+
+void image__list_symbols(const struct image *image, u32 type, const char *prefix,
+			 symbol_reader *reader, void *ctx)
+{
+	struct elf_symtab table;
+	GElf_Sym symbol;
+
+	elf_symtab__init(&table, &image->elf, elf_file__section_of_type(&image->elf, type));
+	for (size_t i = 0; i < table.nr && gelf_getsym(table.entries, (int)i, &symbol); i++) {
+		const char *name = elf_symtab__name_at(&table, i);
+
+		if (symbol.st_shndx != SHN_UNDEF && str__starts(name, prefix))
+			reader(ctx, name, symbol.st_value, symbol.st_size);
+	}
+	elf_symtab__exit(&table);
+}
+
+u64 image__code_shift(const struct image *image)
+{
+	vec__for_each(segment, &image->elf.segments) {
+		if (segment->type == PT_LOAD && segment->flags & PF_X)
+			return segment->addr - segment->offset;
+	}
+	return 0;
 }
 
 struct span image__bytes(const struct image *image, u64 address, size_t limit)

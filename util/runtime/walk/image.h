@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The program or library that holds an interpreter, while it is inspected. Addresses are those of
+ * The program or library that holds a runtime, while it is inspected. Addresses are those of
  * the linker, and the file is untrusted. One thread at a time may use an image.
  */
 #ifndef LIVEPERF_RUNTIME_WALK_IMAGE_H
@@ -24,6 +24,13 @@ void image__close(struct image *image);
 u64 image__symbol(const struct image *image, const char *name);
 /* Returns whether the file defines and exports it, which is quicker to find out. */
 bool image__exports(const struct image *image, const char *name);
+typedef void symbol_reader(void *ctx, const char *name, u64 address, u64 size);
+/* Shows @reader the symbols whose names start with @prefix, in a table of type SHT_DYNSYM or
+ * SHT_SYMTAB. */
+void image__list_symbols(const struct image *image, u32 type, const char *prefix,
+			 symbol_reader *reader, void *ctx);
+/* Returns the linker's address of its code, less the offset of that in the file. */
+u64 image__code_shift(const struct image *image);
 /* Returns up to @limit of the file's bytes from @address on. */
 struct span image__bytes(const struct image *image, u64 address, size_t limit);
 /* Returns the contents of a section such as ".rodata", which are empty if there is none. */

@@ -6,22 +6,21 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/str.h"
 #include "host/maps-line.h"
 #include "host/process.h"
 #include "runtime/runtime.h"
+#include "runtime/walk/program.h"
 
 /* Past this many, all files are forgotten. */
-#define MAX_FILES	4096
-#define MAX_SCRIPT_SIZE 16384
+#define MAX_FILES 4096
 
 /* A file that holds an interpreter. */
 struct inspection {
 	struct found_interpreter found;
 	int status;
 	struct error why;
-	u64 code_address, code_offset; /* of its first executable segment */
+	u64 code_shift;
 };
 
 struct interpreter_search {
@@ -100,13 +99,7 @@ static struct inspection *image__inspect(const struct image *image, enum runtime
 	inspection->found.runtime = runtime;
 	interpreter->ops = runtime__ops(runtime)->interpreter;
 	inspection->status = interpreter->ops->inspect(interpreter, image, &inspection->why);
-	vec__for_each(segment, &image->elf.segments) {
-		if (segment->type == PT_LOAD && segment->flags & PF_X) {
-			inspection->code_address = segment->addr;
-			inspection->code_offset = segment->offset;
-			break;
-		}
-	}
+	inspection->code_shift = image__code_shift(image);
 	return inspection;
 }
 
@@ -127,49 +120,14 @@ static struct inspection *file__inspect(int fd, const char *path)
 	return inspection;
 }
 
-/* Returns whether a word in @text is the name or the path of an interpreter. It changes @text. */
-static bool text__names_interpreter(char *text, size_t size)
+static bool image__holds_interpreter(const struct image *image)
 {
-	for (size_t at = 0, length; at < size; at += length + 1) {
-		length = strcspn(text + at, " \t\n;&|()'\"=`");
-		text[at + length] = '\0';
-		if (length && path__names_interpreter(text + at))
-			return true;
-	}
-	return false;
-}
-
-/* Appends the names of a program's libraries among other words, or else the start of a script. */
-static void file__read_words(int fd, struct image *image, struct buf *words)
-{
-	struct span names = image->copy ? image__section(image, ".dynstr") : (struct span){ 0 };
-	ssize_t got;
-
-	buf__add(words, names.data, names.size);
-	if (image->copy)
-		return;
-	got = pread(fd, buf__reserve(words, MAX_SCRIPT_SIZE), MAX_SCRIPT_SIZE, 0);
-	if (got > 2 && !memcmp(words->data, "#!", 2))
-		words->len = got;
+	return image__runtime(image) != NO_RUNTIME;
 }
 
 bool program__may_start_interpreter(const char *path)
 {
-	struct buf words = { 0 };
-	struct image image;
-	struct stat st;
-	int fd = file__open_regular(path, &st);
-	bool may;
-
-	if (fd < 0)
-		return false;
-	may = !image__open(&image, fd, path) && image__runtime(&image) != NO_RUNTIME;
-	file__read_words(fd, &image, &words);
-	may |= text__names_interpreter(buf__str(&words), words.len);
-	buf__exit(&words);
-	image__close(&image);
-	close(fd);
-	return may;
+	return program__may_start(path, image__holds_interpreter, path__names_interpreter);
 }
 
 /* @file is a mapping of the code, from @offset on. The caller holds the lock. */
@@ -180,21 +138,10 @@ static int inspection__copy(const struct inspection *inspection, const struct ma
 		return -ENOENT;
 	found->runtime = inspection->found.runtime;
 	interpreter__copy(&found->interpreter, &inspection->found.interpreter);
-	found->interpreter.bias =
-		file->start - offset - (inspection->code_address - inspection->code_offset);
+	found->interpreter.bias = file->start - offset - inspection->code_shift;
 	return inspection->status ?
 		       error__set(err, inspection->status, "%s", inspection->why.text) :
 		       0;
-}
-
-static int mapped_file__open_in_root(const struct mapped_file *file)
-{
-	__autofree char *root = process__root_path(file->pid);
-	struct mapped_file rooted = *file;
-	int fd;
-
-	rooted.root = process__is_contained(file->pid) ? root : NULL;
-	return mapped_file__open(&rooted, &fd) == MAPPED_NOWHERE ? -EACCES : fd;
 }
 
 /* No lock is held while a file is read, since its owner can make that take any time. */
@@ -202,15 +149,13 @@ static int interpreter_search__in_file(struct interpreter_search *search,
 				       const struct mapped_file *file, u64 offset,
 				       struct found_interpreter *found, struct error *err)
 {
-	int fd = mapped_file__open_in_root(file), ret;
 	struct inspection *inspection;
-	struct stat st;
 	u32 index;
 	u64 key;
+	int fd = mapped_file__open_in_root(file, &key), ret;
 
-	if (fd < 0 || fstat(fd, &st))
-		return -EACCES;
-	key = hash_pair(hash_pair(st.st_dev, st.st_ino), timespec__ns(&st.st_ctim));
+	if (fd < 0)
+		return fd;
 	pthread_mutex_lock(&search->lock);
 	index = u64map__get(&search->by_file, key);
 	if (index == NO_ID) {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Gives a JVM the agent as it starts, or where that is not safe, the switches for a perf map. */
+/*
+ * A JVM that is read from outside only has to describe its code fully. Any other gets the agent as
+ * it starts, or where that is not safe, the switches for a perf map.
+ */
 #include "runtime/guard/guard.h"
 
 #include "runtime/jvm/switches.h"
@@ -10,6 +13,11 @@
 /* The agent ignores this option. It tells our setting from one that the user has made. */
 #define AFTER_AGENT	   "=guarded"
 #define MAX_AGENT_SWITCHES (PATH_MAX + sizeof(BEFORE_AGENT JVM_AGENT AFTER_AGENT))
+
+#define MAX_RELEASE_SIZE 4096
+
+/* The guard knows ours by their text, so this is not what users are told to write. */
+#define OUR_ALL_SCOPES "-XX:+UnlockDiagnosticVMOptions  -XX:+DebugNonSafepoints"
 
 extern char JLI_Launch[] __weak, JNI_CreateJavaVM[] __weak;
 
@@ -58,6 +66,28 @@ static bool jvm__only_says_its_version(const char *const *args)
 	return false;
 }
 
+/* Its library is not loaded yet. The file "release", above its program, says what it will be. */
+static bool jvm__is_read(void)
+{
+	static const char key[] = "JAVA_VERSION=\"";
+	char path[PATH_MAX + sizeof("/../release")] = "", text[MAX_RELEASE_SIZE + 1] = "";
+	char *slash =
+		readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ? strrchr(path, '/') : NULL;
+	const char *version;
+	int fd;
+
+	if (!guard__reads_vms() || !slash)
+		return false;
+	strcpy(slash, "/../release");
+	fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	version = pread(fd, text, MAX_RELEASE_SIZE, 0) > 0 ? strstr(text, key) : NULL;
+	close(fd);
+	return version && leading_number(version + strlen(key)) >= FIRST_JDK &&
+	       !strstr(text, "penj9");
+}
+
 /* A JVM does not start if it cannot open its agent, or has one while it archives classes. */
 static void jvm__start(const char *const *args)
 {
@@ -73,9 +103,11 @@ static void jvm__start(const char *const *args)
 			env__prepend("JAVA_TOOL_OPTIONS", JVM_FRAME_POINTER, ' ');
 		return;
 	}
-	if (jvm__has(args,
-		     STR_LIST("-Xshare:dump", "ArchiveClassesAtExit", "AutoCreateSharedArchive",
-			      "RecordDynamicDumpInfo", "-XX:AOTMode", "-XX:AOTCacheOutput")))
+	if (jvm__is_read())
+		switches = OUR_ALL_SCOPES;
+	else if (jvm__has(args, STR_LIST("-Xshare:dump", "ArchiveClassesAtExit",
+					 "AutoCreateSharedArchive", "RecordDynamicDumpInfo",
+					 "-XX:AOTMode", "-XX:AOTCacheOutput")))
 		guard__report(RUNTIME_JVM, JVM_ARCHIVES);
 	else if (agent_is_usable())
 		switches = agent_switches(buffer);
@@ -87,6 +119,7 @@ static void jvm__strip(char **env)
 	char buffer[MAX_AGENT_SWITCHES];
 
 	env__remove(env, "JAVA_TOOL_OPTIONS", JVM_FALLBACK);
+	env__remove(env, "JAVA_TOOL_OPTIONS", OUR_ALL_SCOPES);
 	env__remove(env, "JAVA_TOOL_OPTIONS", agent_switches(buffer));
 }
 

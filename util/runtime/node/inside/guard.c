@@ -10,7 +10,7 @@
 /* Every Node.js with this V8 or a later one takes all our switches, and is spared the search. */
 #define V8_OF_NODE_14 8
 
-extern char node_module_register[] __weak;
+extern char node_module_register[] __weak, v8dbg_SmiTag[] __weak;
 
 /* Returns whether this Node.js allows @option in NODE_OPTIONS. */
 static bool node__takes(const char *option)
@@ -48,6 +48,18 @@ static const char *node__switches(const char *const *args)
 	return OLD_SWITCHES;
 }
 
+static bool node__is_read(void)
+{
+#ifdef __x86_64__
+	const char *version = v8_version(), *dot = strchr(version, '.');
+
+	return guard__reads_vms() && v8dbg_SmiTag && dot &&
+	       v8__is_read(leading_number(version), leading_number(dot + 1));
+#else
+	return false;
+#endif
+}
+
 static void node__start(const char *const *args)
 {
 	struct v8_setup setup = { .variable = "NODE_OPTIONS", .separator = ' ' };
@@ -59,6 +71,8 @@ static void node__start(const char *const *args)
 			  !env__has("NODE_OPTIONS", STR_LIST("--prof", "--log"));
 	if (setup.users_own)
 		guard__report(RUNTIME_NODE, GUARD_USERS_OWN);
+	if (node__is_read() && !setup.users_own)
+		return;
 	if (!v8_setup__can_write(&setup)) {
 		guard__report(RUNTIME_NODE, NODE_UNWRITABLE);
 	} else if (node__has(args, STR_LIST("--jitless", "--snapshot-blob", "--build-snapshot"))) {

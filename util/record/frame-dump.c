@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "record/interpreted/frame-dump.h"
+#include "record/frame-dump.h"
 
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
@@ -11,8 +11,10 @@
 /* It is above every address of user space, even with five levels of page tables. */
 #define FIRST_ADDRESS BIT(56)
 /* A frame has the second byte, so that a reader that takes it for a return address is right too. */
-#define LINE_SIZE     2
-#define MAX_WINDOW    4096
+#define LINE_SIZE  JIT_PLACE_SIZE
+#define MAX_WINDOW 4096
+/* The functions that have machine code get this much room, and the others the second. */
+#define MAX_CODE_SIZE (128 << 20)
 #define MAX_DUMP_SIZE (64 << 20)
 /* An address never changes its meaning, so every function is there from the start of time. */
 #define LOAD_TIME 1
@@ -28,14 +30,25 @@ static u64 frame_space__take(struct frame_space *space, u64 size)
 	return FIRST_ADDRESS + atomic_fetch_add(&space->used, round_up(size + 1, 16));
 }
 
-static int frame_dump__write(struct frame_dump *dump, struct buf *records)
+/* *@used is what such records have taken so far. Nothing may follow a part of a record. */
+static int frame_dump__write_within(struct frame_dump *dump, struct buf *records, u64 *used,
+				    u64 limit)
 {
 	size_t size = records->len;
-	int ret = dump->size + size > MAX_DUMP_SIZE ? -EFBIG : buf__flush(records, dump->fd);
+	int ret = *used + size > limit ? -EFBIG : buf__flush(records, dump->fd);
 
-	dump->size = ret ? MAX_DUMP_SIZE : dump->size + size;
+	*used = ret ? limit : *used + size;
+	if (ret && ret != -EFBIG) {
+		dump->size = MAX_DUMP_SIZE;
+		dump->code_size = MAX_CODE_SIZE;
+	}
 	buf__exit(records);
 	return ret;
+}
+
+static int frame_dump__write(struct frame_dump *dump, struct buf *records)
+{
+	return frame_dump__write_within(dump, records, &dump->size, MAX_DUMP_SIZE);
 }
 
 int frame_dump__init(struct frame_dump *dump, struct frame_space *space, pid_t pid)
@@ -59,7 +72,7 @@ int frame_dump__init(struct frame_dump *dump, struct frame_space *space, pid_t p
 		.prot = PROT_READ | PROT_EXEC,
 		.flags = MAP_PRIVATE,
 		.cpumode = PERF_RECORD_MISC_USER,
-		.path = xasprintf(FRAME_DUMP_FORMAT, space->nr_dumps++, pid),
+		.path = xasprintf(FRAME_DUMP_FORMAT, space->dso, space->nr_dumps++, pid),
 	};
 	jitdump__encode_header(MACHINE, pid, LOAD_TIME, &header);
 	return frame_dump__write(dump, &header);
@@ -92,7 +105,9 @@ static u64 frame_dump__add(struct frame_dump *dump, const struct lang_function *
 		vec__push(&lines, (struct jit_line){ .offset = i * LINE_SIZE,
 						     .line = window->first + i,
 						     .file = function->file });
-	jitdump__encode_function(&load, dump->starts.nr, function->symbol, &lines, &records);
+	jitdump__encode_lines(&load, &lines, (struct span){ 0 }, &records);
+	jitdump__encode_load(&load, dump->starts.nr, function->symbol, (struct span){ 0 },
+			     &records);
 	vec__exit(&lines);
 	return frame_dump__write(dump, &records) ? 0 : load.addr;
 }
@@ -133,4 +148,25 @@ u64 frame_dump__address(struct frame_dump *dump, const struct lang_function *fun
 	if (line - window->first >= window->nr)
 		frame_dump__find_window(dump, function, line, window);
 	return window->start ? window->start + (u64)(line - window->first) * LINE_SIZE + 1 : 0;
+}
+
+u64 frame_dump__add_code(struct frame_dump *dump, const struct jit_code *code)
+{
+	struct jit_load load = { .time = LOAD_TIME, .size = code->size, .pid = dump->marker.pid };
+	u64 *used = code->bytes.size ? &dump->code_size : &dump->size;
+	u64 limit = code->bytes.size ? MAX_CODE_SIZE : MAX_DUMP_SIZE, key = jit_code__hash(code);
+	u32 index = u64map__get(&dump->by_text, key);
+	struct buf records = { 0 };
+
+	if (index != NO_ID)
+		return dump->starts.items[index];
+	if (*used >= limit)
+		return 0;
+	load.addr = frame_space__take(dump->space, load.size);
+	jit_code__encode(code, &load, dump->starts.nr, &records);
+	if (frame_dump__write_within(dump, &records, used, limit))
+		return 0;
+	*u64map__slot(&dump->by_text, key) = dump->starts.nr;
+	vec__push(&dump->starts, load.addr);
+	return load.addr;
 }

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/vms/process.h"
+
+#include "format/jit-marker.h"
+#include "host/process.h"
+
+/* A process can have an interpreter too, whose made-up addresses all come before this many. */
+#define FIRST_USED BIT(48)
+
+void vm_common__init(struct vm_common *common, const struct record_options *options,
+		     struct diag *diag)
+{
+	*common = (struct vm_common){ .options = options,
+				      .diag = diag,
+				      .remote = remote__new(),
+				      .space = { .dso = VM_DSO, .used = FIRST_USED },
+				      .round = 1 };
+}
+
+void vm_common__exit(struct vm_common *common)
+{
+	remote__delete(common->remote);
+}
+
+static void vm_process__refuse(struct vm_process *process, const char *why)
+{
+	struct vm_common *common = process->common;
+
+	process->state = VM_REFUSED;
+	vm_search__tell(common->options->vms, process->pid, process->runtime, why, common->diag);
+}
+
+static u64 vm_process__name(void *ctx, const struct jit_code *code)
+{
+	struct vm_process *process = ctx;
+	u64 address = frame_dump__add_code(&process->dump, code);
+
+	if (!address)
+		diag__warn(
+			process->common->diag,
+			"process %d has compiled more code than a recording keeps, so new code has only its name; record again for the rest",
+			process->pid);
+	return address;
+}
+
+struct vm_process *vm_process__new(struct vm_common *common, pid_t pid, u64 first_sample)
+{
+	struct vm_process *process = xmalloc(sizeof(*process));
+	struct error err;
+	struct vm *vm;
+	int ret;
+
+	*process =
+		(struct vm_process){ .common = common, .pid = pid, .first_sample = first_sample };
+	ret = vm_search__in_process(common->options->vms, pid, &process->runtime, &vm, &err);
+	if (!ret && frame_dump__init(&process->dump, &common->space, pid))
+		ret = error__set(&err, -EMFILE, "there is no room for its names; raise ulimit -n");
+	if (ret) {
+		vm__delete(vm);
+		if (ret != -ENOENT)
+			vm_process__refuse(process, err.text);
+		return process;
+	}
+	vm->remote = common->remote;
+	vm->diag = common->diag;
+	vm->maps_sources = !common->options->no_source_maps;
+	vm->name = vm_process__name;
+	vm->namer_ctx = process;
+	vm->unread = vm__name_mark(vm, UNREAD_NAME);
+	process->vm = vm;
+	process->state = VM_STARTING;
+	return process;
+}
+
+void vm_process__delete(struct vm_process *process)
+{
+	if (process->vm) {
+		process->common->nr_frames += process->vm->nr_frames;
+		process->common->nr_unread += process->vm->nr_unread;
+	}
+	vm__delete(process->vm);
+	frame_dump__exit(&process->dump);
+	free(process);
+}
+
+void vm_process__look(struct vm_process *process)
+{
+	struct vm *vm = process->vm;
+
+	remote__look_at(vm->remote, process->pid);
+	if (vm->round == process->common->round)
+		return;
+	vm->round = process->common->round;
+	if (process->state == VM_READY)
+		vm->ops->begin_round(vm);
+}
+
+static void vm_process__start(struct vm_process *process)
+{
+	struct vm *vm = process->vm;
+	struct error err;
+	int ret = vm__start(vm, &err);
+
+	process->tried = vm->round;
+	if (ret == -EAGAIN || ret == -ESRCH)
+		return;
+	if (ret) {
+		vm_process__refuse(process, err.text);
+		return;
+	}
+	diag__debug(vm->diag, "process %d is %s %s, and its frames are read", process->pid,
+		    runtime__ops(process->runtime)->name, vm->image.version);
+	vm->names_itself = process__has_perf_map(process->pid);
+	process->state = VM_READY;
+	vm->ops->begin_round(vm);
+}
+
+enum step vm_process__step(void *ctx, struct guided_step *step)
+{
+	struct vm_process *process = ctx;
+	struct vm *vm = process->vm;
+
+	if (process->state == VM_STARTING && process->tried != vm->round &&
+	    (step->is_generated || vm->ops->has_builtins))
+		vm_process__start(process);
+	return process->state == VM_READY ? vm->ops->step(vm, step) : STEP_NOT_GUIDED;
+}

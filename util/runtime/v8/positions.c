@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "runtime/v8/positions.h"
+
+#include "base/sort.h"
+
+/* From this version on, a step in the code has two flags in its low bits, and not one in its sign.
+ */
+#define FIRST_WITH_FLAGS 14
+/* The first four bytecodes widen the operands of the next: to two bytes, and to four, in turn. */
+#define NR_PREFIXES 4
+
+static const struct v8_position nowhere = { -1, -1 };
+
+/* Its lowest bit is set for a place in V8's own sources. Both numbers are one too large. */
+struct v8_position v8_position__unpack(u64 packed)
+{
+	return (struct v8_position){ .offset = packed & 1 ? -1 :
+							    (s32)(packed >> 1 & (BIT(30) - 1)) - 1,
+				     .inlining = (s32)(packed >> 31 & UINT16_MAX) - 1 };
+}
+
+static u64 unzigzag(u64 number)
+{
+	return (number >> 1) ^ -(number & 1);
+}
+
+static void v8_rows__add(v8_row_vec *rows, u64 start, struct v8_position position)
+{
+	if (rows->nr && vec__last(rows)->start == start)
+		rows->nr--;
+	if (!rows->nr || vec__last(rows)->position.offset != position.offset ||
+	    vec__last(rows)->position.inlining != position.inlining)
+		vec__push(rows, (struct v8_row){ start, position });
+}
+
+void v8_rows__decode(v8_row_vec *rows, struct span table, u32 major)
+{
+	struct cursor cur = cursor__make(table.data, table.size, false);
+	u64 packed = 0;
+
+	rows->nr = 0;
+	v8_rows__add(rows, 0, nowhere);
+	/* The function's entry comes before its first instruction. */
+	for (s64 start = -1; cursor__left(&cur);) {
+		u32 step = cursor__uleb(&cur);
+
+		start += step >> (major >= FIRST_WITH_FLAGS ? 2 : 1);
+		packed += unzigzag(cursor__uleb(&cur));
+		if (cur.overrun)
+			break;
+		v8_rows__add(rows, max(start, 0), v8_position__unpack(packed));
+	}
+}
+
+size_t v8_rows__find(const v8_row_vec *rows, u64 offset)
+{
+	return max(vec__count_at_most(rows, start, offset), 1) - 1;
+}
+
+/* Returns 0 if the bytes at @at are no bytecode. */
+static size_t bytecode__size(struct span bytecode, size_t at, const struct v8_layout *layout)
+{
+	bool is_prefix = bytecode.data[at] < NR_PREFIXES;
+	size_t scale = is_prefix ? 1 + bytecode.data[at] % 2 : 0;
+
+	at += is_prefix;
+	if (at >= bytecode.size || bytecode.data[at] >= layout->nr_bytecodes)
+		return 0;
+	return is_prefix + layout->bytecode_sizes[scale * layout->nr_bytecodes + bytecode.data[at]];
+}
+
+u32 v8_rows__decode_baseline(v8_row_vec *rows, struct span table, const struct v8_layout *layout,
+			     struct span bytecode, const v8_row_vec *of_bytecode)
+{
+	struct cursor cur = cursor__make(table.data, table.size, false);
+	u32 prologue = cursor__uleb(&cur);
+	size_t at = 0, size = 1;
+
+	rows->nr = 0;
+	v8_rows__add(rows, 0, of_bytecode->items->position);
+	for (u64 start = prologue; at < bytecode.size && size && cursor__left(&cur); at += size) {
+		v8_rows__add(rows, start,
+			     of_bytecode->items[v8_rows__find(of_bytecode, at)].position);
+		start += (u32)cursor__uleb(&cur);
+		size = bytecode__size(bytecode, at, layout);
+	}
+	/* Unless the two end together, the sizes are not known, and no line can be trusted. */
+	if (at != bytecode.size || cursor__left(&cur)) {
+		rows->nr = 0;
+		v8_rows__add(rows, 0, nowhere);
+	}
+	return prologue;
+}

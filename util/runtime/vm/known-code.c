@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "runtime/vm/known-code.h"
+
+#define MAX_CODES (1 << 15)
+/* A sample is unwound within this many rounds, unless the recorder is held up. */
+#define LATE_ROUNDS 2
+/* Code that has been sampled this lately is likely to be sampled again. */
+#define HOT_ROUNDS 25
+
+static void known_codes__delete_replaced(struct known_codes *codes)
+{
+	vec__for_each(code, &codes->replaced)
+		codes->delete (*code);
+	vec__exit(&codes->replaced);
+}
+
+void known_codes__exit(struct known_codes *codes)
+{
+	known_codes__delete_replaced(codes);
+	vec__for_each(slot, &codes->slots)
+		codes->delete (slot->code);
+	vec__exit(&codes->slots);
+}
+
+void known_codes__sweep(struct known_codes *codes)
+{
+	if (codes->slots.nr > MAX_CODES)
+		known_codes__exit(codes);
+	known_codes__delete_replaced(codes);
+}
+
+struct known_code *known_codes__find(const struct known_codes *codes, u64 address)
+{
+	size_t nr = vec__count_at_most(&codes->slots, start, address);
+	struct known_code *code = nr ? codes->slots.items[nr - 1].code : NULL;
+
+	return code && address < code->end ? code : NULL;
+}
+
+void known_codes__add(struct known_codes *codes, struct known_code *code, u64 round)
+{
+	size_t end = vec__count_at_most(&codes->slots, start, code->end - 1), first = end;
+	struct known_code_slot *slots;
+
+	vec__reserve(&codes->slots, 1);
+	slots = codes->slots.items;
+	code->checked = round;
+	for (; first && slots[first - 1].code->end > code->start; first--) {
+		struct known_code *old = slots[first - 1].code;
+
+		if (old->named != code->named && old->checked + HOT_ROUNDS >= round)
+			code->doubtful_until = round + LATE_ROUNDS - 1;
+		vec__push(&codes->replaced, old);
+	}
+	memmove(slots + first + 1, slots + end, (codes->slots.nr - end) * sizeof(*slots));
+	codes->slots.nr += 1 - (end - first);
+	slots[first] = (struct known_code_slot){ code->start, code };
+}
+
+void known_code__name(struct known_code *code, struct vm *vm, const struct jit_code *description)
+{
+	code->named = vm->name(vm->namer_ctx, description);
+	code->is_whole = code->named;
+	if (!code->is_whole)
+		code->named = vm__name_mark(vm, description->name);
+}
