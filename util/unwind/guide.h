@@ -34,20 +34,13 @@ static inline void guided_step__show(struct guided_step *step, u64 address)
 		step->shown[step->nr_shown++] = address;
 }
 
-enum code_kind {
-	NO_CODE,
-	CODE_IN_FILE,
-	CODE_GENERATED
-};
-
-static inline enum code_kind guided_step__code_at(const struct guided_step *step, u64 address)
+/* Returns whether a file has code at @address. */
+static inline bool guided_step__is_in_file(const struct guided_step *step, u64 address)
 {
 	struct unwind_place place;
 
 	step->input->resolve(step->input->ctx, address, false, &place);
-	if (!place.dso)
-		return NO_CODE;
-	return dso__traits(place.dso)->mapped_from_file ? CODE_IN_FILE : CODE_GENERATED;
+	return place.dso && dso__traits(place.dso)->mapped_from_file;
 }
 
 #endif

@@ -7,7 +7,7 @@
 #ifndef LIVEPERF_RECORD_INTERPRETED_CAPTURE_H
 #define LIVEPERF_RECORD_INTERPRETED_CAPTURE_H
 
-#include "record/interpreted/generated-code.h"
+#include "record/generated-code.h"
 #include "record/interpreted/readings.h"
 #include "record/stage.h"
 

@@ -3,7 +3,7 @@
 #ifndef LIVEPERF_RECORD_INTERPRETED_SAMPLE_EDIT_H
 #define LIVEPERF_RECORD_INTERPRETED_SAMPLE_EDIT_H
 
-#include "record/interpreted/generated-code.h"
+#include "record/generated-code.h"
 #include "record/interpreted/splice.h"
 
 struct sample_editor {

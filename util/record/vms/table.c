@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "host/process.h"
+#include "record/generated-code.h"
 #include "record/vms/process.h"
 
 #define SWEEP_PERIOD_NS NSEC_PER_SEC
@@ -13,6 +14,7 @@
 
 struct vm_table {
 	struct vm_common common;
+	struct generated_code generated;
 	struct u64map by_pid;
 	VEC(struct vm_process *) all;
 	struct vm_process *looked_at; /* by the remote, in this round */
@@ -37,6 +39,7 @@ void vm_table__delete(struct vm_table *table)
 		vm_process__delete(*process);
 	vec__exit(&table->all);
 	u64map__exit(&table->by_pid);
+	generated_code__exit(&table->generated);
 	vm_common__exit(&table->common);
 	free(table);
 }
@@ -57,9 +60,24 @@ static void vm_table__retire(struct vm_table *table, struct vm_process *process)
 	u64map__remove(&table->by_pid, (u32)process->pid);
 }
 
+static void vm_table__note_birth(struct vm_table *table, pid_t pid, pid_t parent)
+{
+	vm_table__retire(table, vm_table__find(table, pid));
+	generated_code__note_birth(&table->generated, pid, parent);
+}
+
+static void vm_table__note_mmap(struct vm_table *table, const struct mmap_record *mmap)
+{
+	struct vm_process *process = vm_table__find(table, mmap->pid);
+
+	generated_code__note_mmap(&table->generated, mmap);
+	if (process && process->state == VM_NONE && mmap->prot & PROT_EXEC &&
+	    path__names_vm(mmap->path))
+		vm_table__retire(table, process);
+}
+
 void vm_table__note_task(struct vm_table *table, const struct record *record)
 {
-	struct vm_process *process;
 	struct task_record task;
 	struct comm_record comm;
 	struct mmap_record mmap;
@@ -67,16 +85,13 @@ void vm_table__note_task(struct vm_table *table, const struct record *record)
 	if (record->type == PERF_RECORD_FORK) {
 		if (!task_record__decode(record, &task) && task.pid != task.ppid &&
 		    !fork_record__is_description(record))
-			vm_table__retire(table, vm_table__find(table, task.pid));
+			vm_table__note_birth(table, task.pid, task.ppid);
 	} else if (record->type == PERF_RECORD_COMM) {
 		if (!comm_record__decode(record, &comm) && comm.exec)
-			vm_table__retire(table, vm_table__find(table, comm.pid));
+			vm_table__note_birth(table, comm.pid, 0);
 	} else if ((record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
 		   !mmap_record__decode(record, &mmap)) {
-		process = vm_table__find(table, mmap.pid);
-		if (process && process->state == VM_NONE && mmap.prot & PROT_EXEC &&
-		    path__names_vm(mmap.path))
-			vm_table__retire(table, process);
+		vm_table__note_mmap(table, &mmap);
 	}
 }
 
@@ -123,6 +138,7 @@ void vm_table__end_round(struct vm_table *table)
 		return;
 	table->next_sweep = now + SWEEP_PERIOD_NS;
 	vm_table__sweep(table);
+	generated_code__sweep(&table->generated);
 }
 
 const struct unwind_guide *vm_table__guide(struct vm_table *table, pid_t pid, u64 time)
@@ -132,6 +148,7 @@ const struct unwind_guide *vm_table__guide(struct vm_table *table, pid_t pid, u6
 	if (!process || !process->vm || process->state == VM_REFUSED ||
 	    time + ROUND_NS < process->first_sample)
 		return NULL;
+	process->vm->generated = generated_code__ranges(&table->generated, pid);
 	if (table->looked_at != process)
 		vm_process__look(process);
 	table->guide.ctx = table->looked_at = process;

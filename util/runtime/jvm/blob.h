@@ -7,7 +7,7 @@
 
 struct jvm;
 
-/* Some instructions of a compiled method at which its frame is not whole. */
+/* Some instructions of a compiled method at which its frame does not have its usual size. */
 struct partial_frame {
 	u64 start, end; /* offsets in the code */
 	u32 size;	/* what there is of it, with the return address if that is on the stack */

@@ -3,14 +3,13 @@
 
 #ifndef __aarch64__
 
-#define WORD 8
+#define WORD	  8
+#define CALL_SIZE 5
 /* A class's initialization is checked before the frame is built, and a large frame is probed. */
 #define MAX_PROLOGUE 512
 
 enum {
 	RAX = 0,
-	RBX = 3,
-	R11 = 11,
 	R13 = 13
 };
 
@@ -19,6 +18,7 @@ enum {
 	POP_RBP = 0x5d,
 	LEAVE = 0xc9,
 	RET = 0xc3,
+	CALL = 0xe8,
 	JMP = 0xe9,
 	MODRM_ADD_RSP = 0xc4,
 	MODRM_SUB_RSP = 0xec,
@@ -115,12 +115,30 @@ static size_t find_end_of_epilogue(struct span code, size_t at)
 											   0;
 }
 
+static size_t code__pops(struct span code, size_t at)
+{
+	size_t prefix = HAS(code, at, "\x41");
+
+	return at + prefix < code.size && (code.data[at + prefix] & 0xf8) == 0x58 ? prefix + 1 : 0;
+}
+
+/* To check a subtype, C1 pushes two classes, calls a stub and pops them. */
+static bool code__calls_with_pushed_pair(struct span code, size_t at)
+{
+	size_t pop = code__pops(code, at + CALL_SIZE);
+
+	return at && (code.data[at - 1] & 0xf8) == 0x50 && pop &&
+	       code__pops(code, at + CALL_SIZE + pop);
+}
+
 void jvm_machine__find_partial_frames(struct span code, size_t entry, u32 frame_size,
 				      partial_frame_vec *partial)
 {
 	for (size_t at = find_prologue(code, entry, frame_size, partial); at < code.size; at++) {
 		size_t end;
 
+		if (code.data[at] == CALL && code__calls_with_pushed_pair(code, at))
+			add_partial(partial, at, at + CALL_SIZE + 1, frame_size + 2 * WORD, true);
 		if (code.data[at] != POP_RBP && code.data[at] != LEAVE)
 			continue;
 		end = find_end_of_epilogue(code, at + 1);

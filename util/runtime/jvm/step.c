@@ -157,7 +157,7 @@ static bool jvm__take_pushed(struct jvm *jvm, struct unwind_state *frame, u32 si
 {
 	u64 fp = unwind_state__fp(frame);
 
-	for (u32 words = 0; words <= MAX_PUSHED_WORDS; words++) {
+	for (u32 words = !size; words <= MAX_PUSHED_WORDS; words++) {
 		u32 depth = size + words * sizeof(u64);
 		bool has_link = size || fp == unwind_state__sp(frame) + depth - 2 * sizeof(u64);
 
@@ -239,6 +239,7 @@ static enum step jvm__step_interpreted(struct jvm *jvm, struct guided_step *step
 	struct unwind_state *frame = step->frame;
 	enum step result = step->is_return ? STEP_NOT_GUIDED : jvm__step_between_methods(jvm, step);
 	struct jvm_method *method;
+	struct jvm_caller caller;
 	u64 index;
 
 	if (result != STEP_NOT_GUIDED)
@@ -257,7 +258,11 @@ static enum step jvm__step_interpreted(struct jvm *jvm, struct guided_step *step
 	    unwind_state__reg(frame, REG_BYTECODE) - method->bytecodes < method->nr_bytecodes)
 		index = unwind_state__reg(frame, REG_BYTECODE) - method->bytecodes;
 	vm__show(&jvm->vm, step, method ? jvm_method__interpreted(method, jvm, index) : 0);
-	return jvm__return_to(jvm, frame, frame__interpreted_caller(frame));
+	caller = frame__interpreted_caller(frame);
+	/* On some processors that slot is filled last. */
+	if (!step->is_return && frame->arch->has_lr && !jvm__is_caller(jvm, frame, caller))
+		caller.sp = unwind_state__reg(frame, jvm_machine__sender_sp_register(jvm->major));
+	return jvm__return_to(jvm, frame, caller);
 }
 
 /* A frame that is to be deoptimized returns to a handler, and keeps the real address. */
@@ -309,8 +314,7 @@ static enum step jvm__step_to_native(struct guided_step *step)
 		return STEP_FAILED;
 	if (!dump__has(frame, caller.sp))
 		return STEP_PAST_DUMP;
-	return guided_step__code_at(step, caller.pc) == CODE_IN_FILE ? frame__go_to(frame, caller) :
-								       STEP_FAILED;
+	return guided_step__is_in_file(step, caller.pc) ? frame__go_to(frame, caller) : STEP_FAILED;
 }
 
 static bool jvm__take_linked(struct jvm *jvm, struct unwind_state *frame)
@@ -321,33 +325,52 @@ static bool jvm__take_linked(struct jvm *jvm, struct unwind_state *frame)
 		jvm__take_guess(jvm, frame, frame__linked_caller(frame, 1)));
 }
 
+/* Returns the caller of an interrupted frame that has not touched the stack. */
+static struct jvm_caller frame__direct_caller(const struct unwind_state *frame)
+{
+	return jvm_machine__caller(frame, frame->arch->has_lr ? 0 : sizeof(u64), false);
+}
+
+static bool jvm__is_near_call_stub(const struct jvm *jvm, u64 pc)
+{
+	return pc + CALL_STUB_REACH >= jvm->call_stub_return &&
+	       pc <= jvm->call_stub_return + CALL_STUB_REACH;
+}
+
+static enum step jvm__leave_interrupted_stub(struct jvm *jvm, struct guided_step *step)
+{
+	struct unwind_state *frame = step->frame;
+	struct jvm_caller direct = frame__direct_caller(frame);
+	struct jvm_guesses guesses = { 0 };
+
+	jvm_machine__guess_on_entry(frame, jvm->major, &guesses);
+	if (jvm__take_guess(jvm, frame, direct) || jvm__take_pushed(jvm, frame, 0) ||
+	    jvm__take_best_guess(jvm, frame, &guesses) == STEP_DONE)
+		return STEP_DONE;
+	/* The JVM calls some stubs itself. */
+	if (guided_step__is_in_file(step, direct.pc) && vm__follows_call(&jvm->vm, direct.pc))
+		return frame__go_to(frame, direct);
+	if (!jvm__is_near_call_stub(jvm, frame->pc) && jvm__take_linked(jvm, frame))
+		return STEP_DONE;
+	return jvm__step_to_native(step);
+}
+
 static enum step jvm__step_stub(struct jvm *jvm, struct guided_step *step,
 				const struct jvm_blob *blob)
 {
 	struct unwind_state *frame = step->frame;
 	bool has_frame = blob->frame_size &&
 			 (step->is_return || frame->pc - blob->known.start >= blob->frame_complete);
-	struct jvm_guesses guesses = { 0 };
 
 	guided_step__show(step, known_code__address(&blob->known, frame->pc) ?: jvm->vm.unread);
 	if (frame->pc == jvm->call_stub_return || blob->kind == BLOB_UPCALL)
 		return jvm__step_to_native(step);
-	if (!step->is_return)
-		jvm_machine__guess_on_entry(frame, jvm->major, &guesses);
-	if ((has_frame && jvm__take_guess(jvm, frame, jvm_blob__caller(blob, frame))) ||
-	    (step->is_return && jvm__take_linked(jvm, frame)) ||
-	    (!step->is_return &&
-	     jvm__take_guess(
-		     jvm, frame,
-		     jvm_machine__caller(frame, frame->arch->has_lr ? 0 : sizeof(u64), false))) ||
-	    jvm__take_pushed(jvm, frame, 0) ||
-	    jvm__take_best_guess(jvm, frame, &guesses) == STEP_DONE ||
-	    (frame->pc - jvm->call_stub_return + CALL_STUB_REACH > 2 * CALL_STUB_REACH &&
-	     jvm__take_linked(jvm, frame)))
+	if (has_frame && jvm__take_guess(jvm, frame, jvm_blob__caller(blob, frame)))
 		return STEP_DONE;
-	if (frame->pc - jvm->call_stub_return + CALL_STUB_REACH <= 2 * CALL_STUB_REACH)
-		return jvm__step_to_native(step);
-	return STEP_FAILED;
+	if (!step->is_return)
+		return jvm__leave_interrupted_stub(jvm, step);
+	return jvm__take_linked(jvm, frame) || jvm__take_pushed(jvm, frame, 0) ? STEP_DONE :
+										 STEP_FAILED;
 }
 
 /* The frame pointer is that of the method which entered the continuation. */
@@ -367,7 +390,7 @@ static enum step jvm__step_routine(struct jvm *jvm, struct guided_step *step)
 	u8 call[5];
 
 	if (step->is_return || frame->arch->has_lr ||
-	    guided_step__code_at(step, caller.pc) == NO_CODE ||
+	    !(jvm__is_in_code_cache(jvm, caller.pc) || guided_step__is_in_file(step, caller.pc)) ||
 	    !remote__read(jvm->vm.remote, caller.pc - sizeof(call), call, sizeof(call)) ||
 	    call[0] != 0xe8 ||
 	    frame->pc - (caller.pc + (s32)load_u32(call + 1, false)) > MAX_ROUTINE_SIZE)

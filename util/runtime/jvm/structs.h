@@ -6,11 +6,12 @@
 #ifndef LIVEPERF_RUNTIME_JVM_STRUCTS_H
 #define LIVEPERF_RUNTIME_JVM_STRUCTS_H
 
-#include "runtime/jvm/switches.h"
 #include "runtime/vm/vm.h"
 
 /* For a field that this version lacks. */
 #define NO_FIELD UINT64_MAX
+
+#define FIRST_JDK 11
 
 /* Each member is an offset, a size, or for a static field its address. */
 struct jvm_layout {

@@ -15,9 +15,6 @@
 #define JVM_MAP_SWITCHES \
 	"-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
 
-/* The first that is read from outside. */
-#define FIRST_JDK 11
-
 enum jvm_note {
 	JVM_ARCHIVES = FIRST_GUARD_NOTE,
 	JVM_HIDDEN,

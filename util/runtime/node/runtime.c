@@ -59,8 +59,8 @@ static void node__switch_on(struct launch *launch)
 const struct runtime_ops node_runtime = {
 	.name = "Node.js",
 	.programs = STR_LIST("node", "nodejs", "libnode.so*"),
-	.advice = ADVISE_JIT_OR
-	"NODE_OPTIONS='--perf-prof --perf-basic-prof --interpreted-frames-native-stack'",
+	.advice =
+		"record it with --jit, and for WebAssembly start it with 'perf record --jit --native-only -g -- COMMAND' or with NODE_OPTIONS='--perf-prof --perf-basic-prof --interpreted-frames-native-stack'",
 	.switch_on = node__switch_on,
 	.handles_noexec = true,
 	.guard_notes = guard_notes,

@@ -31,6 +31,7 @@ static void v8_isolates__forget(struct v8_isolates *v8)
 	v8_bytecodes__exit(&v8->bytecodes);
 	v8_functions__exit(&v8->functions);
 	u64map__exit(&v8->builtin_sites);
+	u64map__exit(&v8->foreign_areas);
 }
 
 static void v8_isolates__begin_round(struct vm *vm)
@@ -38,6 +39,10 @@ static void v8_isolates__begin_round(struct vm *vm)
 	struct v8_isolates *v8 = to_isolates(vm);
 
 	known_codes__sweep(&v8->codes);
+	if (!vm__is_recent(vm, v8->foreign_since)) {
+		u64map__exit(&v8->foreign_areas);
+		v8->foreign_since = vm->round;
+	}
 	if (v8->functions.arena.size + v8->bytecodes.weight > MAX_FUNCTIONS_SIZE ||
 	    v8->functions.scripts.weight > MAX_SCRIPTS_SIZE ||
 	    v8->builtin_sites.nr > MAX_BUILTIN_SITES)

@@ -28,6 +28,8 @@ struct v8_isolates {
 	struct known_codes codes;
 	/* By a return address in the builtins: whether it is in the interpreter. */
 	struct u64map builtin_sites;
+	struct u64map foreign_areas; /* where code was lately sought in vain, as keys */
+	u64 foreign_since;	     /* a round */
 };
 
 extern const struct vm_ops v8_vm;

@@ -13,6 +13,8 @@
 /* An epilogue goes on for no more than this after it has popped the frame pointer. */
 #define MAX_EPILOGUE 40
 
+#define FOREIGN_AREA_SIZE (256 << 10)
+
 /* By their DWARF numbers. */
 enum {
 	REG_OFFSET = 9,
@@ -96,8 +98,8 @@ static enum step v8__leave_builtin(struct v8_isolates *v8, struct guided_step *s
 	const struct unwind_state callee = *step->frame;
 
 	*step->frame = *caller;
-	if (known_codes__find(&v8->codes, caller->pc - 1) || !frame__looks_interpreted(caller) ||
-	    guided_step__code_at(step, caller->pc) != CODE_IN_FILE ||
+	if (vm__has_generated(&v8->vm, caller->pc) || !frame__looks_interpreted(caller) ||
+
 	    !v8__is_in_interpreter(v8, caller, caller->pc))
 		return STEP_DONE;
 	return v8__step_interpreted(v8, step, &callee);
@@ -121,13 +123,13 @@ static bool v8__is_call_of_frame(struct v8_isolates *v8, const struct guided_ste
 				 u64 shared)
 {
 	const struct unwind_state *frame = step->frame;
-	enum code_kind kind = value__is_integer(pc) ? NO_CODE : guided_step__code_at(step, pc);
+
 	const struct v8_code *code;
 
-	if (kind == CODE_IN_FILE)
+	if (!vm__has_generated(&v8->vm, pc))
 		return u64map__get(&v8->builtin_sites, pc) == SITE_INTERPRETER &&
 		       frame__looks_interpreted(frame);
-	code = kind == CODE_GENERATED ? v8__code(v8, pc - 1) : NULL;
+	code = v8__code(v8, pc - 1);
 	if (!code || !v8_code__has_call_site(code, pc))
 		return false;
 	if (code->kind == CODE_BASELINE)
@@ -236,7 +238,7 @@ static bool v8_code__is_in_epilogue(const struct v8_code *code, size_t offset)
 
 static bool v8__is_return_address(struct v8_isolates *v8, const struct guided_step *step, u64 pc)
 {
-	return guided_step__code_at(step, pc) != NO_CODE &&
+	return (vm__has_generated(&v8->vm, pc) || guided_step__is_in_file(step, pc)) &&
 	       (vm__follows_call(&v8->vm, pc) || vm__is_gone(&v8->vm));
 }
 
@@ -300,24 +302,35 @@ static enum step v8__step_code(struct v8_isolates *v8, struct guided_step *step,
 	return result == STEP_NOT_GUIDED ? no_cfi__step_frame_pointer(step->frame) : result;
 }
 
+/* The code of WebAssembly is not in the heap, and seeking it there takes long. */
+static struct v8_code *v8__code_of_frame(struct v8_isolates *v8, const struct guided_step *step)
+{
+	u64 address = step->frame->pc - step->is_return, area = address / FOREIGN_AREA_SIZE;
+	bool may_be_foreign =
+		!frame__is_of_function(step->frame) && !known_codes__find(&v8->codes, address);
+	struct v8_code *code;
+
+	if (!vm__has_generated(&v8->vm, address) ||
+	    (may_be_foreign && u64map__get(&v8->foreign_areas, area) != NO_ID))
+		return NULL;
+	code = v8__code(v8, address);
+	if (!code && may_be_foreign)
+		u64map__add(&v8->foreign_areas, area);
+	return code;
+}
+
 enum step v8__step(struct v8_isolates *v8, struct guided_step *step)
 {
-	struct unwind_state *frame = step->frame;
 	struct v8_code *code;
 
 	if (!step->is_generated)
 		return v8__step_builtin(v8, step);
-	/* Such as the code of WebAssembly, which is not in the heap. */
-	if (step->is_return && !value__is_object(frame__slot(frame, SLOT_CONTEXT)) &&
-	    !known_codes__find(&v8->codes, frame->pc - 1) && frame__slot(frame, SLOT_CONTEXT) &&
-	    frame__slot(frame, SLOT_CONTEXT) < 256)
-		return STEP_NOT_GUIDED;
-	code = v8__code(v8, frame->pc - step->is_return);
+	code = v8__code_of_frame(v8, step);
 	if (code)
 		return code->kind == CODE_BUILTIN ? v8__step_builtin(v8, step) :
 						    v8__step_code(v8, step, code);
-	if (!frame__is_of_function(frame) || v8->vm.names_itself)
+	if (!frame__is_of_function(step->frame) || v8->vm.names_itself)
 		return STEP_NOT_GUIDED;
 	vm__show(&v8->vm, step, 0);
-	return no_cfi__step_frame_pointer(frame);
+	return no_cfi__step_frame_pointer(step->frame);
 }

@@ -58,6 +58,8 @@ struct vm {
 	u64 bias; /* what the process adds to the linker's addresses */
 	pid_t pid;
 	struct remote *remote; /* borrowed, and looking at the process */
+	const range_set
+		*generated; /* borrowed; where it has code that is in no file. May be NULL. */
 	struct diag *diag;
 	bool maps_sources;
 	bool names_itself; /* in a perf map, which may know more about code that is no function's */
@@ -77,6 +79,11 @@ void vm__delete(struct vm *vm);
 u64 vm__name_mark(struct vm *vm, const char *name);
 /* Shows a frame of the language at @address, or if that is 0 the mark for one without a name. */
 void vm__show(struct vm *vm, struct guided_step *step, u64 address);
+
+static inline bool vm__has_generated(const struct vm *vm, u64 address)
+{
+	return vm->generated && range_set__has(vm->generated, address);
+}
 
 /* Returns whether a read in this round has found that the process has ended. */
 bool vm__is_gone(const struct vm *vm);

@@ -42,7 +42,8 @@ static struct {
 	pthread_mutex_t lock;
 	int fd;
 	u64 loads;
-} dump = { PTHREAD_MUTEX_INITIALIZER, -1, 0 };
+	long replayer; /* the thread that is being told of what was compiled before we came */
+} dump = { PTHREAD_MUTEX_INITIALIZER, -1, 0, 0 };
 
 /* Bytes that are collected in memory. */
 struct bytes {
@@ -221,44 +222,61 @@ static void methods__exit(struct methods *methods)
 	free(methods->items);
 }
 
+/* Writes the range up to @end, which has the frames of @stack. Returns false if it cannot. */
+static bool put_range(FILE *lines, FILE *ranges, struct methods *methods, const PCStackInfo *stack,
+		      uintptr_t start, u32 end)
+{
+	put_u32(ranges, end);
+	put_u32(ranges, stack->numstackframes);
+	for (jint depth = 0; depth < stack->numstackframes; depth++) {
+		const struct method *method = methods__find(methods, stack->methods[depth]);
+		u32 line;
+
+		if (!method)
+			return false;
+		line = stack->bcis ? method__line(method, stack->bcis[depth]) : 0;
+		put_u32(ranges, method - methods->items);
+		put_u32(ranges, line);
+		if (depth)
+			continue;
+		put_u64(lines, start);
+		put_u32(lines, line);
+		put_u32(lines, 0);
+		put_string(lines, method->file ?: "");
+	}
+	return true;
+}
+
 /*
- * Each of the JVM's entries describes the code that ends at its address. Returns how many there
- * are.
+ * Each of the JVM's entries describes the code that ends at its address. What was compiled before
+ * we came has them only at safepoints, where they are right for just the last byte of a call.
+ * Returns how many ranges there are.
  */
 static u64 put_ranges(FILE *lines, FILE *ranges, struct methods *methods,
 		      const jvmtiCompiledMethodLoadInlineRecord *record, uintptr_t code)
 {
+	bool is_old = __atomic_load_n(&dump.replayer, __ATOMIC_RELAXED) == syscall(SYS_gettid);
+	jmethodID id = methods->items->id;
+	const PCStackInfo itself = { .numstackframes = 1, .methods = &id };
 	uintptr_t start = code;
 	u64 nr = 0;
 
 	for (jint i = 0; i < record->numpcs; i++) {
 		const PCStackInfo *stack = &record->pcinfo[i];
+		uintptr_t end = (uintptr_t)stack->pc;
 
-		if ((uintptr_t)stack->pc <= start || stack->numstackframes <= 0)
+		if (end <= start || stack->numstackframes <= 0)
 			continue;
-		put_u32(ranges, (uintptr_t)stack->pc - code);
-		put_u32(ranges, stack->numstackframes);
-		for (jint depth = 0; depth < stack->numstackframes; depth++) {
-			const struct method *method = methods__find(methods, stack->methods[depth]);
-			u32 line;
-
-			if (!method)
-				return 0;
-			line = method__line(method, stack->bcis[depth]);
-			put_u32(ranges, method - methods->items);
-			put_u32(ranges, line);
-			if (depth)
-				continue;
-			put_u64(lines, start);
-
-			put_u32(lines, line);
-			put_u32(lines, 0);
-			put_string(lines, method->file ?: "");
+		if (is_old && start < end - 1) {
+			nr += put_range(lines, ranges, methods, &itself, start, end - 1 - code);
+			start = end - 1;
 		}
-		start = (uintptr_t)stack->pc;
+		if (!put_range(lines, ranges, methods, stack, start, end - code))
+			return 0;
+		start = end;
 		nr++;
 	}
-	return nr;
+	return nr + (nr && put_range(lines, ranges, methods, &itself, start, UINT32_MAX));
 }
 
 static void put_debug_info(FILE *out, struct methods *methods,
@@ -397,6 +415,7 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options __maybe_unused,
 	if (!jvmti)
 		return JNI_ERR;
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+	__atomic_store_n(&dump.replayer, syscall(SYS_gettid), __ATOMIC_RELAXED);
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 	return JNI_OK;
 }

@@ -14,7 +14,7 @@
 #define AFTER_AGENT	   "=guarded"
 #define MAX_AGENT_SWITCHES (PATH_MAX + sizeof(BEFORE_AGENT JVM_AGENT AFTER_AGENT))
 
-#define MAX_RELEASE_SIZE 4096
+#define MAX_RELATIVE_PATH 64
 
 /* The guard knows ours by their text, so this is not what users are told to write. */
 #define OUR_ALL_SCOPES "-XX:+UnlockDiagnosticVMOptions  -XX:+DebugNonSafepoints"
@@ -66,26 +66,22 @@ static bool jvm__only_says_its_version(const char *const *args)
 	return false;
 }
 
-/* Its library is not loaded yet. The file "release", above its program, says what it will be. */
-static bool jvm__is_read(void)
+static bool is_beside_program(const char *name)
 {
-	static const char key[] = "JAVA_VERSION=\"";
-	char path[PATH_MAX + sizeof("/../release")] = "", text[MAX_RELEASE_SIZE + 1] = "";
+	char path[PATH_MAX + MAX_RELATIVE_PATH] = "";
 	char *slash =
 		readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ? strrchr(path, '/') : NULL;
-	const char *version;
-	int fd;
 
-	if (!guard__reads_vms() || !slash)
-		return false;
-	strcpy(slash, "/../release");
-	fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	version = pread(fd, text, MAX_RELEASE_SIZE, 0) > 0 ? strstr(text, key) : NULL;
-	close(fd);
-	return version && leading_number(version + strlen(key)) >= FIRST_JDK &&
-	       !strstr(text, "penj9");
+	if (slash)
+		stpcpy(slash + 1, name);
+	return slash && !access(path, F_OK);
+}
+
+/* Its library is not loaded yet. JDK 8 has it in another place, and OpenJ9 has one more. */
+static bool jvm__is_read(void)
+{
+	return guard__reads_vms() && is_beside_program("../lib/server/libjvm.so") &&
+	       !is_beside_program("../lib/j9vm");
 }
 
 /* A JVM does not start if it cannot open its agent, or has one while it archives classes. */

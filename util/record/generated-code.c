@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "record/interpreted/generated-code.h"
+#include "record/generated-code.h"
 
 #include "format/jitdump.h"
 #include "host/process.h"

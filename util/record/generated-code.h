@@ -3,8 +3,8 @@
  * Where each process has code that is in no file, and whether it names that code itself. A zeroed
  * table is empty. One thread at a time may use it.
  */
-#ifndef LIVEPERF_RECORD_INTERPRETED_GENERATED_CODE_H
-#define LIVEPERF_RECORD_INTERPRETED_GENERATED_CODE_H
+#ifndef LIVEPERF_RECORD_GENERATED_CODE_H
+#define LIVEPERF_RECORD_GENERATED_CODE_H
 
 #include "base/range-set.h"
 #include "format/sideband.h"
