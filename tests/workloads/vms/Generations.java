@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // java Generations SECONDS: loads one class after another, runs each for a moment and drops it.
 // A stack can only be main, run, first, second, third. It prints when each generation begins.
+// Keep applyAsLong from being inlined, or run has code of a generation that is over.
 import java.nio.charset.StandardCharsets;
 import java.util.function.LongUnaryOperator;
 
@@ -39,8 +40,8 @@ public class Generations {
 		}
 	}
 
-	static long run(LongUnaryOperator work, long nanoseconds) {
-		long sum = 0, end = System.nanoTime() + nanoseconds;
+	static long run(LongUnaryOperator work, long first, long nanoseconds) {
+		long sum = work.applyAsLong(first), end = System.nanoTime() + nanoseconds;
 		while (System.nanoTime() < end) {
 			for (int i = 0; i < 200; i++)
 				sum += work.applyAsLong(i);
@@ -57,9 +58,8 @@ public class Generations {
 			bytes = template.replace("Gen00000", "Gen" + number).getBytes(StandardCharsets.ISO_8859_1);
 			System.out.println(System.nanoTime() + " " + number);
 			LongUnaryOperator work = (LongUnaryOperator)new Loader().define(bytes).getConstructor().newInstance();
-			run(work, 1000000L * (2 + number * 7 % 60));
-			work.applyAsLong(-1);
-			run(work, 1000000L * (1 + number % 10));
+			run(work, 0, 1000000L * (2 + number * 7 % 60));
+			run(work, -1, 1000000L * (1 + number % 10));
 			work = null;
 			if (number % 2 == 0)
 				System.gc();

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/vms/process.h"
 
+#include "base/clock.h"
 #include "format/jit-marker.h"
 #include "host/process.h"
 
 /* A process can have an interpreter too, whose made-up addresses all come before this many. */
 #define FIRST_USED BIT(48)
+#define RETRY_NS   (2 * NSEC_PER_MSEC)
 
 void vm_common__init(struct vm_common *common, const struct record_options *options,
 		     struct diag *diag)
@@ -88,11 +90,12 @@ void vm_process__look(struct vm_process *process)
 	struct vm *vm = process->vm;
 
 	remote__look_at(vm->remote, process->pid);
-	if (vm->round == process->common->round)
+	if (process->round == process->common->round)
 		return;
-	vm->round = process->common->round;
+	process->round = process->common->round;
+	vm->times.look = clock__now_ns();
 	if (process->state == VM_READY)
-		vm->ops->begin_round(vm);
+		vm->ops->begin_look(vm);
 }
 
 static void vm_process__start(struct vm_process *process)
@@ -101,7 +104,7 @@ static void vm_process__start(struct vm_process *process)
 	struct error err;
 	int ret = vm__start(vm, &err);
 
-	process->tried = vm->round;
+	process->next_try = vm->times.look + RETRY_NS;
 	if (ret == -EAGAIN || ret == -ESRCH)
 		return;
 	if (ret) {
@@ -112,7 +115,7 @@ static void vm_process__start(struct vm_process *process)
 		    runtime__ops(process->runtime)->name, vm->image.version);
 	vm->names_itself = process__has_perf_map(process->pid);
 	process->state = VM_READY;
-	vm->ops->begin_round(vm);
+	vm->ops->begin_look(vm);
 }
 
 enum step vm_process__step(void *ctx, struct guided_step *step)
@@ -120,7 +123,7 @@ enum step vm_process__step(void *ctx, struct guided_step *step)
 	struct vm_process *process = ctx;
 	struct vm *vm = process->vm;
 
-	if (process->state == VM_STARTING && process->tried != vm->round &&
+	if (process->state == VM_STARTING && vm->times.look >= process->next_try &&
 	    (step->is_generated || vm->ops->has_builtins))
 		vm_process__start(process);
 	return process->state == VM_READY ? vm->ops->step(vm, step) : STEP_NOT_GUIDED;

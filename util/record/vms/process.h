@@ -17,7 +17,7 @@ struct vm_common {
 	struct diag *diag;
 	struct remote *remote;
 	struct frame_space space;
-	u64 round;
+	u64 round;		  /* of the recorder; never 0 */
 	u64 nr_frames, nr_unread; /* of the processes that have been deleted */
 };
 
@@ -40,7 +40,8 @@ struct vm_process {
 	enum runtime runtime;
 	struct vm *vm; /* if it has one, it has a dump too */
 	struct frame_dump dump;
-	u64 tried; /* the last round in which it was asked to start */
+	u64 round;    /* the last in which it was looked at */
+	u64 next_try; /* the time from which it is asked to start again */
 
 	bool is_retired, was_swept; /* these are for the table */
 };

@@ -9,10 +9,11 @@
 #include "record/vms/process.h"
 
 #define SWEEP_PERIOD_NS NSEC_PER_SEC
-/* Rounds of the recorder can follow each other at once, and those of a vm are a measure of time. */
-#define ROUND_NS (20 * NSEC_PER_MSEC)
+/* Samples of different processors come out of order by up to this much. */
+#define DISORDER_NS (20 * NSEC_PER_MSEC)
 
 struct vm_table {
+	const struct stage_context *ctx;
 	struct vm_common common;
 	struct generated_code generated;
 	struct u64map by_pid;
@@ -20,6 +21,7 @@ struct vm_table {
 	struct vm_process *looked_at; /* by the remote, in this round */
 	struct unwind_guide guide;
 	u64 next_sweep;
+	u64 clock_offset; /* from the clock of the events to the monotonic one */
 };
 
 struct vm_table *vm_table__new(const struct stage_context *ctx)
@@ -27,6 +29,7 @@ struct vm_table *vm_table__new(const struct stage_context *ctx)
 	struct vm_table *table = xcalloc(1, sizeof(*table));
 
 	vm_common__init(&table->common, ctx->options, ctx->diag);
+	table->ctx = ctx;
 	table->guide.step = vm_process__step;
 	return table;
 }
@@ -133,7 +136,9 @@ void vm_table__end_round(struct vm_table *table)
 	u64 now = clock__now_ns();
 
 	table->looked_at = NULL;
-	table->common.round = now / ROUND_NS;
+	table->common.round++;
+	table->clock_offset =
+		now - (evsel__now(evlist__first_evsel(table->ctx->events)) ?: table->ctx->now);
 	if (now < table->next_sweep)
 		return;
 	table->next_sweep = now + SWEEP_PERIOD_NS;
@@ -146,9 +151,10 @@ const struct unwind_guide *vm_table__guide(struct vm_table *table, pid_t pid, u6
 	struct vm_process *process = vm_table__find(table, pid);
 
 	if (!process || !process->vm || process->state == VM_REFUSED ||
-	    time + ROUND_NS < process->first_sample)
+	    time + DISORDER_NS < process->first_sample)
 		return NULL;
 	process->vm->generated = generated_code__ranges(&table->generated, pid);
+	process->vm->times.sample = time + table->clock_offset;
 	if (table->looked_at != process)
 		vm_process__look(process);
 	table->guide.ctx = table->looked_at = process;

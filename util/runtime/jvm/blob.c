@@ -85,7 +85,9 @@ static bool jvm_blob__is_there(const struct jvm_blob *blob, struct jvm *jvm)
 	u8 room[MAX_HEADER_SIZE];
 	struct span header = jvm__read_blob_header(jvm, blob->address, room);
 
-	return header.size && jvm_blob__identify(blob, &jvm->layout, header) == blob->identity;
+	/* Most of a header can outlive its block, in the unused end of another. */
+	return header.size && jvm_blob__identify(blob, &jvm->layout, header) == blob->identity &&
+	       jvm__find_blob_address(jvm, blob->address) == blob->address;
 }
 
 static enum blob_kind blob_kind__of_name(const char *name)
@@ -152,27 +154,22 @@ static struct jvm_blob *jvm__read_blob(struct jvm *jvm, u64 pc)
 		jvm_blob__delete(&blob->known);
 		return NULL;
 	}
-	known_codes__add(&jvm->blobs, &blob->known, jvm->vm.round);
+	known_codes__add(&jvm->blobs, &blob->known, &jvm->vm);
 	return blob;
 }
 
 struct jvm_blob *jvm__blob(struct jvm *jvm, u64 pc)
 {
 	struct known_code *known = known_codes__find(&jvm->blobs, pc);
-	struct jvm_blob *old = known ? container_of(known, struct jvm_blob, known) : NULL,
-			*blob = old;
-	u64 round = jvm->vm.round;
+	struct jvm_blob *blob = known ? container_of(known, struct jvm_blob, known) : NULL;
 
-	if (old && (known->checked == round || jvm_blob__is_there(old, jvm)))
-		known->checked = round;
-	else
-		blob = jvm__read_blob(jvm, pc);
-	/* Where nothing is now, the sample was most likely of what has just been there. */
-	if (!blob)
-		return old && vm__is_recent(&jvm->vm, known->checked) && vm__is_gone(&jvm->vm) ?
-			       old :
-			       NULL;
-	return blob->known.doubtful_until < round ? blob : NULL;
+	if (!blob || !sighting__is_current(&known->seen, &jvm->vm.times)) {
+		if (blob && jvm_blob__is_there(blob, jvm))
+			vm__see(&jvm->vm, &known->seen);
+		else
+			blob = jvm__read_blob(jvm, pc) ?: blob;
+	}
+	return blob && vm__had(&jvm->vm, &blob->known.seen) ? blob : NULL;
 }
 
 const struct partial_frame *jvm_blob__partial_frame(const struct jvm_blob *blob, u64 pc)

@@ -42,7 +42,7 @@ struct jvm_blob {
 void jvm_blob__delete(struct known_code *known);
 
 bool jvm__is_in_code_cache(const struct jvm *jvm, u64 pc);
-/* Returns the blob with the code at @pc, or NULL. It lives until the next round begins. */
+/* Returns the blob with the code at @pc, or NULL. It lives until the next look begins. */
 struct jvm_blob *jvm__blob(struct jvm *jvm, u64 pc);
 
 /* Returns whether a call in @blob can return to @pc. */

@@ -70,12 +70,12 @@ static int jvm__start(struct vm *vm, struct error *err)
 	return 0;
 }
 
-static void jvm__begin_round(struct vm *vm)
+static void jvm__begin_look(struct vm *vm)
 {
 	struct jvm *jvm = to_jvm(vm);
 
 	known_codes__sweep(&jvm->blobs);
-	jvm_methods__begin_round(&jvm->methods, jvm);
+	jvm_methods__begin_look(&jvm->methods, jvm);
 }
 
 static enum step jvm__step_vm(struct vm *vm, struct guided_step *step)
@@ -97,7 +97,7 @@ const struct vm_ops jvm_vm = {
 	.size = sizeof(struct jvm),
 	.inspect = jvm_structs__inspect,
 	.start = jvm__start,
-	.begin_round = jvm__begin_round,
+	.begin_look = jvm__begin_look,
 	.step = jvm__step_vm,
 	.exit = jvm__exit,
 };

@@ -11,8 +11,6 @@
 #define MAX_METHOD_SIZE (1 << 20)
 #define HAS_LINE_TABLE	1
 #define LONG_LINE_ENTRY 0xff
-/* A sample is unwound within this many rounds, unless the recorder is held up. */
-#define LATE_ROUNDS 2
 
 /* The parts that a method's names are in. */
 struct method_parts {
@@ -28,7 +26,7 @@ void jvm_methods__exit(struct jvm_methods *methods)
 	arena__exit(&methods->arena);
 }
 
-void jvm_methods__begin_round(struct jvm_methods *methods, struct jvm *jvm)
+void jvm_methods__begin_look(struct jvm_methods *methods, struct jvm *jvm)
 {
 	struct remote *remote = jvm->vm.remote;
 	u64 heap = remote__u64(remote, jvm->layout.statics.heap);
@@ -39,7 +37,7 @@ void jvm_methods__begin_round(struct jvm_methods *methods, struct jvm *jvm)
 	if (collections == methods->collections || vm__is_gone(&jvm->vm))
 		return;
 	methods->collections = collections;
-	methods->last_collection = jvm->vm.round;
+	methods->last_collection = jvm->vm.times.look;
 }
 
 static struct span method_parts__header(const struct method_parts *parts)
@@ -212,38 +210,57 @@ static struct jvm_method *jvm__read_method(struct jvm *jvm, const struct method_
 	return is_read ? arena__memdup(&jvm->methods.arena, &method, sizeof(method)) : NULL;
 }
 
-/* A class that was running can be unloaded only by a collection that starts after that. */
-static bool jvm_method__is_surely_there(const struct jvm_method *method, const struct jvm *jvm)
+static struct jvm_method *jvm_methods__find(const struct jvm_methods *methods, u64 address)
 {
-	return method->checked == jvm->vm.round ||
-	       method->checked > jvm->methods.last_collection + LATE_ROUNDS;
+	u32 index = u64map__get(&methods->by_address, address);
+
+	return index == NO_ID ? NULL : methods->all.items[index];
 }
 
-struct jvm_method *jvm__method(struct jvm *jvm, u64 address)
+/* Returns the method that is at @address now, which may be the @known one; or NULL. */
+static struct jvm_method *jvm__look_for_method(struct jvm *jvm, u64 address,
+					       struct jvm_method *known)
 {
 	struct jvm_methods *methods = &jvm->methods;
-	u32 index = u64map__get(&methods->by_address, address);
-	struct jvm_method *method = index == NO_ID ? NULL : methods->all.items[index];
+	struct jvm_method *method = known;
 	struct method_parts parts;
-	u64 identity;
+	u64 identity = method_parts__read(&parts, jvm, address);
 
-	if (method && jvm_method__is_surely_there(method, jvm))
-		return method;
-	identity = method_parts__read(&parts, jvm, address);
 	if (!identity)
-		return method && vm__is_gone(&jvm->vm) && vm__is_recent(&jvm->vm, method->checked) ?
-			       method :
-			       NULL;
-	if (!method || method->identity != identity) {
+		return NULL;
+	if (!known || known->identity != identity) {
 		method = jvm__read_method(jvm, &parts);
 		if (!method)
 			return NULL;
+		if (known)
+			sighting__note_replaced(&known->seen, &jvm->vm.times);
 		method->identity = identity;
 		*u64map__slot(&methods->by_address, address) = methods->all.nr;
 		vec__push(&methods->all, method);
 	}
-	method->checked = jvm->vm.round;
+	method->ran = jvm->vm.times.sample;
 	return method;
+}
+
+struct jvm_method *jvm__live_method(struct jvm *jvm, u64 address)
+{
+	struct jvm_method *method = jvm_methods__find(&jvm->methods, address);
+
+	/* A class that was running can be unloaded only by a collection that starts after that. */
+	if (!method || (method->seen.last != jvm->vm.times.look &&
+			method->ran <= jvm->methods.last_collection))
+		method = jvm__look_for_method(jvm, address, method);
+	if (method)
+		vm__see(&jvm->vm, &method->seen);
+	return method;
+}
+
+struct jvm_method *jvm__method(struct jvm *jvm, u64 address)
+{
+	struct jvm_method *method =
+		jvm__live_method(jvm, address) ?: jvm_methods__find(&jvm->methods, address);
+
+	return method && vm__had(&jvm->vm, &method->seen) ? method : NULL;
 }
 
 static size_t jvm_method__row(const struct jvm_method *method, u32 index)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The Java methods that have been read, by the address of their Method. What a zeroed table gives
- * out lives until its next round begins.
+ * out lives until its next look begins.
  */
 #ifndef LIVEPERF_RUNTIME_JVM_METHOD_H
 #define LIVEPERF_RUNTIME_JVM_METHOD_H
@@ -25,7 +25,8 @@ struct jvm_method {
 	u64 interpreted; /* its made-up address; 0 until it is needed */
 
 	u64 identity; /* a hash of what it was read from */
-	u64 checked;  /* the last round in which it had that */
+	struct sighting seen;
+	u64 ran; /* the time of the sample for which it was last read */
 };
 
 struct jvm_methods {
@@ -33,14 +34,16 @@ struct jvm_methods {
 	VEC(struct jvm_method *) all;
 	struct arena arena;
 	u32 collections;
-	u64 last_collection; /* the round that saw it */
+	u64 last_collection; /* the time of the look that saw it */
 };
 
 void jvm_methods__exit(struct jvm_methods *methods);
-void jvm_methods__begin_round(struct jvm_methods *methods, struct jvm *jvm);
+void jvm_methods__begin_look(struct jvm_methods *methods, struct jvm *jvm);
 
-/* Returns NULL if no method is at @address. */
+/* Returns the method that was at @address at the time of the sample, or NULL. */
 struct jvm_method *jvm__method(struct jvm *jvm, u64 address);
+/* The same for one that compiled code points to now, which keeps it alive. */
+struct jvm_method *jvm__live_method(struct jvm *jvm, u64 address);
 u32 jvm_method__line(const struct jvm_method *method, s32 index);
 /* Returns the made-up address of the bytecode at @index in the interpreter, or 0. */
 u64 jvm_method__interpreted(struct jvm_method *method, struct jvm *jvm, u32 index);

@@ -102,7 +102,8 @@ static size_t nmethod__decode_scope(struct nmethod *self, u32 scope, struct jit_
 		index = (s32)(jvm__take_number(self->jvm, &cur) - 1);
 		if (cur.overrun)
 			return 0;
-		method = jvm__method(self->jvm, field__u64(self->metadata, slot * sizeof(u64)));
+		method =
+			jvm__live_method(self->jvm, field__u64(self->metadata, slot * sizeof(u64)));
 		frames[depth++] = method ? (struct jit_frame){ method->name, method->file,
 							       jvm_method__line(method, index) } :
 					   (struct jit_frame){ .function = UNREAD_NAME };
@@ -184,7 +185,7 @@ static bool nmethod__read(struct nmethod *self)
 	struct jvm *jvm = self->jvm;
 	u64 entry;
 
-	self->method = jvm__method(jvm, field__u64(self->header, jvm->layout.nmethod.method));
+	self->method = jvm__live_method(jvm, field__u64(self->header, jvm->layout.nmethod.method));
 	self->code.bytes = nmethod__copy(self, blob->known.start, blob->known.end);
 	if (!self->method || !self->code.bytes.size)
 		return false;

@@ -152,6 +152,14 @@ static enum step jvm__take_best_guess(struct jvm *jvm, struct unwind_state *fram
 	return STEP_FAILED;
 }
 
+/* To seek a caller beyond such an address would drop the real one. */
+static bool jvm__is_lost_code(struct jvm *jvm, u64 pc)
+{
+	return jvm__is_in_code_cache(jvm, pc) && !jvm_interpreter__has(&jvm->interpreter, pc) &&
+	       !jvm__blob(jvm, pc) &&
+	       (vm_times__is_unsettled(&jvm->vm.times) || vm__is_gone(&jvm->vm));
+}
+
 /* Seeks the return address past what has been pushed on top of a frame of @size bytes. */
 static bool jvm__take_pushed(struct jvm *jvm, struct unwind_state *frame, u32 size)
 {
@@ -160,9 +168,12 @@ static bool jvm__take_pushed(struct jvm *jvm, struct unwind_state *frame, u32 si
 	for (u32 words = !size; words <= MAX_PUSHED_WORDS; words++) {
 		u32 depth = size + words * sizeof(u64);
 		bool has_link = size || fp == unwind_state__sp(frame) + depth - 2 * sizeof(u64);
+		struct jvm_caller caller = jvm_machine__caller(frame, depth, has_link);
 
-		if (jvm__take_guess(jvm, frame, jvm_machine__caller(frame, depth, has_link)))
+		if (jvm__take_guess(jvm, frame, caller))
 			return true;
+		if (jvm__is_lost_code(jvm, caller.pc))
+			break;
 	}
 	return false;
 }

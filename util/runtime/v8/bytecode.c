@@ -3,9 +3,6 @@
 
 #include "runtime/v8/v8.h"
 
-/* Bytecode that has just moved is still known for this many rounds, if nothing is in its place. */
-#define MOVED_ROUNDS 3
-
 void v8_bytecodes__exit(struct v8_bytecodes *bytecodes)
 {
 	vec__for_each(bytecode, &bytecodes->all) {
@@ -68,6 +65,9 @@ static struct v8_bytecode *v8__bytecode_of_shared(struct v8_isolates *v8, u64 ar
 	if (!function)
 		return NULL;
 	if (!bytecode || bytecode->function != function) {
+		if (bytecode && strcmp(bytecode->function->symbols[VIEW_GENERATED],
+				       function->symbols[VIEW_GENERATED]))
+			sighting__note_replaced(&bytecode->seen, &v8->vm.times);
 		bytecode = xmemdup(&(struct v8_bytecode){ .function = function,
 							  .array = array,
 							  .shared = shared,
@@ -80,14 +80,20 @@ static struct v8_bytecode *v8__bytecode_of_shared(struct v8_isolates *v8, u64 ar
 	positions = v8_heap__field(heap, array, heap->layout.bytecode.positions);
 	if (!bytecode->rows.nr || positions != bytecode->positions)
 		v8_bytecode__read_rows(bytecode, v8, positions);
-	bytecode->checked = v8->vm.round;
+	vm__see(&v8->vm, &bytecode->seen);
 	return bytecode;
+}
+
+static struct v8_bytecode *v8__bytecode_of_closure(struct v8_isolates *v8, u64 array, u64 closure)
+{
+	return v8__bytecode_of_shared(
+		v8, array, v8_heap__field(&v8->heap, closure, v8->heap.layout.function_shared));
 }
 
 struct v8_bytecode *v8__proven_bytecode(struct v8_isolates *v8, const struct unwind_state *frame)
 {
-	return v8__bytecode_of_shared(v8, frame__slot(frame, SLOT_BYTECODE),
-				      v8__shared_of_frame(v8, frame));
+	return v8__bytecode_of_closure(v8, frame__slot(frame, SLOT_BYTECODE),
+				       frame__slot(frame, SLOT_FUNCTION));
 }
 
 /* A frame has its feedback in one of two slots, and that is old enough to stay where it is. */
@@ -114,28 +120,40 @@ static struct v8_bytecode *v8__bytecode_by_live_frame(struct v8_isolates *v8,
 	u64 closure =
 		remote__u64(v8->vm.remote, unwind_state__fp(frame) + SLOT_FUNCTION * sizeof(u64));
 
-	return v8__bytecode_of_shared(
-		v8, frame__slot(frame, SLOT_BYTECODE),
-		v8_heap__field(&v8->heap, closure, v8->heap.layout.function_shared));
+	return v8__bytecode_of_closure(v8, frame__slot(frame, SLOT_BYTECODE), closure);
+}
+
+struct v8_bytecode *v8__known_bytecode(struct v8_isolates *v8, u64 array)
+{
+	struct v8_bytecode *known = v8_bytecodes__find(&v8->bytecodes, array);
+
+	if (!known || sighting__is_current(&known->seen, &v8->vm.times))
+		return known;
+	return v8__bytecode_of_shared(v8, array, known->shared);
 }
 
 struct v8_bytecode *v8__bytecode_of_frame(struct v8_isolates *v8, const struct unwind_state *frame)
 {
 	u64 array = frame__slot(frame, SLOT_BYTECODE);
-	struct v8_bytecode *known = v8_bytecodes__find(&v8->bytecodes, array), *bytecode;
+	struct v8_bytecode *bytecode;
 
-	if (!value__is_object(array) || (known && known->checked == v8->vm.round))
-		return known;
-	bytecode = known ? v8__bytecode_of_shared(v8, array, known->shared) : NULL;
-	bytecode = bytecode				       ?:
-			   v8__proven_bytecode(v8, frame)      ?:
-			   v8__bytecode_by_feedback(v8, frame) ?:
-			   v8__bytecode_by_live_frame(v8, frame);
-	if (bytecode || !known)
-		return bytecode;
-	if (vm__is_gone(&v8->vm))
-		return vm__is_recent(&v8->vm, known->checked) ? known : NULL;
-	return known->checked + MOVED_ROUNDS >= v8->vm.round ? known : NULL;
+	if (!value__is_object(array))
+		return NULL;
+	bytecode = v8__known_bytecode(v8, array);
+	bytecode = bytecode ?: v8__proven_bytecode(v8, frame);
+	bytecode = bytecode ?: v8__bytecode_by_feedback(v8, frame);
+	bytecode = bytecode ?: v8__bytecode_by_live_frame(v8, frame);
+	bytecode = bytecode ?: v8_bytecodes__find(&v8->bytecodes, array);
+	return bytecode && vm__had(&v8->vm, &bytecode->seen) ? bytecode : NULL;
+}
+
+struct v8_bytecode *v8__bytecode_near(struct v8_isolates *v8, u64 array,
+				      const struct unwind_state *frame)
+{
+	if (frame__slot(frame, SLOT_BYTECODE) == array)
+		return v8__bytecode_of_frame(v8, frame);
+	return v8__bytecode_of_closure(v8, array, unwind_state__reg(frame, REG_CLOSURE)) ?:
+		       v8__bytecode_of_closure(v8, array, frame__slot(frame, SLOT_FUNCTION));
 }
 
 static u64 v8_bytecode__name(const struct v8_bytecode *bytecode, struct vm *vm)

@@ -20,7 +20,7 @@ struct v8_bytecode {
 	u64 interpreted; /* its made-up address; 0 until it is needed */
 
 	u64 positions; /* the table that the rows are from, which V8 makes only when it needs it */
-	u64 checked;   /* the last round in which it was seen to be there */
+	struct sighting seen;
 };
 
 struct v8_bytecodes {
@@ -33,9 +33,17 @@ void v8_bytecodes__exit(struct v8_bytecodes *bytecodes);
 
 /* Returns the SharedFunctionInfo of the closure in the frame at the frame pointer, or 0. */
 u64 v8__shared_of_frame(struct v8_isolates *v8, const struct unwind_state *frame);
+/* Returns the bytecode at @array if it has been read before and is still there, or NULL. */
+struct v8_bytecode *v8__known_bytecode(struct v8_isolates *v8, u64 array);
 /* Returns the bytecode of that frame, which is not optimized, or NULL if no function has it. */
 struct v8_bytecode *v8__bytecode_of_frame(struct v8_isolates *v8, const struct unwind_state *frame);
-/* The same, but only if the frame's closure has it, which shows that the frame is such a one. */
+/*
+ * Returns the bytecode at @array, which @frame runs or is about to; or NULL. A function that has
+ * been called and has no frame yet has its closure in a register.
+ */
+struct v8_bytecode *v8__bytecode_near(struct v8_isolates *v8, u64 array,
+				      const struct unwind_state *frame);
+/* Returns the bytecode of the frame only if its closure has it, which proves what it is. */
 struct v8_bytecode *v8__proven_bytecode(struct v8_isolates *v8, const struct unwind_state *frame);
 
 /* Returns the made-up address of the bytecode at @offset in the interpreter, or 0. */

@@ -8,8 +8,8 @@
 #define MAX_SCANNED	 (1 << 20)
 #define KIND_MASK	 15
 #define MAX_PROLOGUE	 256
-/* Code that has just moved is still known for this many rounds, if nothing is in its place. */
-#define MOVED_ROUNDS 3
+/* After so many readings that met the collector, code is named by what could be read. */
+#define MAX_TRIES 8
 /* In words of its table. Only damaged positions come near this. */
 #define MAX_TABLE_WORDS (4 << 20)
 
@@ -21,6 +21,7 @@ void v8_code__delete(struct known_code *known)
 	struct v8_code *code = container_of(known, struct v8_code, known);
 
 	buf__exit(&code->bytes);
+	v8_deopts__exit(&code->deopts);
 	free(code);
 }
 
@@ -98,18 +99,24 @@ static void v8_code__identify(struct v8_code *code, struct v8_heap *heap)
 	}
 }
 
-static bool v8_code__is_there(struct v8_code *code, struct v8_heap *heap)
+/* A later function's baseline code can have the same size, and its bytecode the same address. */
+static bool v8_code__has_function(const struct v8_code *code, struct v8_isolates *v8)
 {
+	const struct v8_bytecode *bytecode = v8__known_bytecode(v8, code->bytecode);
+
+	return bytecode && bytecode->function == code->function;
+}
+
+static bool v8_code__is_there(struct v8_code *code, struct v8_isolates *v8)
+{
+	struct v8_heap *heap = &v8->heap;
 	u64 object = v8_heap__field(heap, code->stream, STREAM_CODE);
 	struct v8_code now = { 0 };
 
 	if (!v8_code__read_header(&now, heap, code->stream, object))
 		return false;
-	if (object == code->object && v8_code__data(&now, heap) == code->data &&
-	    now.known.end == code->known.end)
-		return true;
 	v8_code__identify(&now, heap);
-	if (now.identity != code->identity)
+	if (now.identity != code->identity || (code->function && !v8_code__has_function(code, v8)))
 		return false;
 	code->object = object;
 	code->data = v8_code__data(code, heap);
@@ -123,6 +130,7 @@ struct inlinings {
 	const struct v8_function *outer;
 	struct span table;
 	u64 literals;
+	u64 nr_torn; /* of the heap, before any of this was read */
 };
 
 /* Returns how many @sites there are at @position, or 0 if the table makes no sense. */
@@ -170,7 +178,9 @@ static void v8_code__name(struct v8_code *code, const struct inlinings *inlining
 	}
 	v8_description__add(&description, size, &itself, 1);
 	description.code.bytes = buf__span(&code->bytes);
-	known_code__name(&code->known, &inlinings->v8->vm, v8_description__finish(&description));
+	if (inlinings->v8->heap.nr_torn == inlinings->nr_torn || ++code->nr_tries == MAX_TRIES)
+		known_code__name(&code->known, &inlinings->v8->vm,
+				 v8_description__finish(&description));
 	v8_description__exit(&description);
 }
 
@@ -187,6 +197,7 @@ static void v8_code__name_optimized(struct v8_code *code, struct v8_isolates *v8
 	const struct v8_layout *layout = &heap->layout;
 	struct inlinings inlinings = {
 		.v8 = v8,
+		.nr_torn = heap->nr_torn,
 		.outer = v8_functions__get(&v8->functions, heap, code->shared),
 		.literals = v8_heap__element(heap, code->data, layout->deopt.literals)
 	};
@@ -198,6 +209,13 @@ static void v8_code__name_optimized(struct v8_code *code, struct v8_isolates *v8
 	inlinings.table = v8_heap__bytes(
 		heap, v8_heap__element(heap, code->data, layout->deopt.inlining), &scratch);
 	v8_rows__decode(&rows, v8_code__table(code, heap, &scratch), layout->major);
+	v8_deopts__read(&code->deopts, heap, code->data);
+	if (rows.nr == 1 && rows.items->position.offset < 0)
+		v8_deopts__list_calls(
+			&code->deopts,
+			v8_heap__bytes(heap, v8_heap__field(heap, code->stream, STREAM_RELOCATIONS),
+				       &scratch),
+			&rows);
 	v8_code__name(code, &inlinings, &rows,
 		      v8_code__raw_kind(code, heap) == layout->kind.maglev ? MARK_MAGLEV :
 									     MARK_TURBOFAN);
@@ -215,26 +233,34 @@ static void v8_code__name_baseline(struct v8_code *code, struct v8_isolates *v8,
 				   remote__copy(v8->vm.remote,
 						bytecode->array - HEAP_TAG + layout->bytecode.data,
 						bytecode->size, &scratch);
+	const struct inlinings inlinings = { .v8 = v8,
+					     .outer = bytecode->function,
+					     .nr_torn = v8->heap.nr_torn };
 	v8_row_vec rows = { 0 };
 
+	code->function = bytecode->function;
 	v8_rows__decode_baseline(&rows, v8_code__table(code, &v8->heap, &scratch), layout,
 				 (struct span){ (const u8 *)copy, copy ? bytecode->size : 0 },
 				 &bytecode->rows);
-	v8_code__name(code, &(struct inlinings){ .v8 = v8, .outer = bytecode->function }, &rows,
-		      MARK_BASELINE);
+	v8_code__name(code, &inlinings, &rows, MARK_BASELINE);
 	vec__exit(&rows);
 	arena__exit(&scratch);
 }
 
-void v8_code__name_by_frame(struct v8_code *code, struct v8_isolates *v8,
-			    const struct unwind_state *frame)
+void v8_code__find_name(struct v8_code *code, struct v8_isolates *v8,
+			const struct unwind_state *frame)
 {
 	const struct v8_bytecode *bytecode;
 
-	if (code->kind != CODE_BASELINE || code->known.named)
+	if (code->known.named)
 		return;
-	bytecode = v8__bytecode_of_frame(v8, frame);
-	if (bytecode && bytecode->array == code->bytecode)
+	if (code->kind == CODE_OPTIMIZED && code->known.seen.last == v8->vm.times.look)
+		v8_code__name_optimized(code, v8);
+	if (code->kind != CODE_BASELINE)
+		return;
+	bytecode = v8__known_bytecode(v8, code->bytecode) ?:
+			   v8__bytecode_near(v8, code->bytecode, frame);
+	if (bytecode)
 		v8_code__name_baseline(code, v8, bytecode);
 }
 
@@ -253,14 +279,22 @@ static u32 v8_code__find_prologue(const struct v8_code *code)
 	return 0;
 }
 
+/* The collector fills dead code with breakpoints, and leaves its header for a while. */
+static bool code__is_erased(struct span bytes)
+{
+	return bytes.size >= sizeof(u64) && load_u64(bytes.data, false) == 0xcccccccccccccccc;
+}
+
 static struct v8_code *v8__read_code(struct v8_isolates *v8, u64 address)
 {
 	struct v8_code *code = xcalloc(1, sizeof(*code));
 	size_t size =
 		v8_code__find(code, &v8->heap, address) ? code->known.end - code->known.start : 0;
 
-	if (!size || !remote__read(v8->vm.remote, code->known.start,
-				   buf__reserve(&code->bytes, size), size)) {
+	if (!size ||
+	    !remote__read(v8->vm.remote, code->known.start, buf__reserve(&code->bytes, size),
+			  size) ||
+	    code__is_erased((struct span){ (const u8 *)code->bytes.data, size })) {
 		v8_code__delete(&code->known);
 		return NULL;
 	}
@@ -272,24 +306,20 @@ static struct v8_code *v8__read_code(struct v8_isolates *v8, u64 address)
 		v8_code__name_optimized(code, v8);
 	else if (code->kind == CODE_REGEXP)
 		code->known.named = vm__name_mark(&v8->vm, "RegExp");
-	known_codes__add(&v8->codes, &code->known, v8->vm.round);
+	known_codes__add(&v8->codes, &code->known, &v8->vm);
 	return code;
 }
 
 struct v8_code *v8__code(struct v8_isolates *v8, u64 address)
 {
 	struct known_code *known = known_codes__find(&v8->codes, address);
-	struct v8_code *old = known ? container_of(known, struct v8_code, known) : NULL,
-		       *code = old;
-	u64 round = v8->vm.round;
+	struct v8_code *code = known ? container_of(known, struct v8_code, known) : NULL;
 
-	if (old && (known->checked == round || v8_code__is_there(old, &v8->heap)))
-		known->checked = round;
-	else
-		code = v8__read_code(v8, address);
-	if (code || !old)
-		return code;
-	if (vm__is_gone(&v8->vm))
-		return vm__is_recent(&v8->vm, known->checked) ? old : NULL;
-	return known->checked + MOVED_ROUNDS >= round ? old : NULL;
+	if (!code || !sighting__is_current(&known->seen, &v8->vm.times)) {
+		if (code && v8_code__is_there(code, v8))
+			vm__see(&v8->vm, &known->seen);
+		else
+			code = v8__read_code(v8, address) ?: code;
+	}
+	return code && vm__had(&v8->vm, &code->known.seen) ? code : NULL;
 }

@@ -3,6 +3,7 @@
 #ifndef LIVEPERF_RUNTIME_V8_CODE_H
 #define LIVEPERF_RUNTIME_V8_CODE_H
 
+#include "runtime/v8/deopts.h"
 #include "runtime/v8/function.h"
 #include "runtime/vm/known-code.h"
 
@@ -22,18 +23,21 @@ struct v8_code {
 	enum v8_code_kind kind;
 	u64 stream, object, data; /* the last is its deoptimization data, or its bytecode */
 	u64 identity;
-	u64 shared;	  /* of optimized code, when that was last checked */
-	u64 bytecode;	  /* of baseline code, likewise */
-	u32 prologue;	  /* up to and with this offset, its frame is not built */
-	struct buf bytes; /* a copy of its instructions */
+	u64 shared;			    /* of optimized code, when that was last checked */
+	u64 bytecode;			    /* of baseline code, likewise */
+	const struct v8_function *function; /* of baseline code that has its name */
+	u32 nr_tries;			    /* to name it */
+	u32 prologue;			    /* up to and with this offset, its frame is not built */
+	struct buf bytes;		    /* a copy of its instructions */
+	struct v8_deopts deopts;
 };
 
 void v8_code__delete(struct known_code *known);
 
-/* Returns the code that has the byte at @address, or NULL. It lives until the next round begins. */
+/* Returns the code that has the byte at @address, or NULL. It lives until the next look begins. */
 struct v8_code *v8__code(struct v8_isolates *v8, u64 address);
-/* Names baseline code, if that is still to do, by a @frame of it that has been built. */
-void v8_code__name_by_frame(struct v8_code *code, struct v8_isolates *v8,
-			    const struct unwind_state *frame);
+/* Names @code, if that is still to do. Only a @frame of baseline code leads to its function. */
+void v8_code__find_name(struct v8_code *code, struct v8_isolates *v8,
+			const struct unwind_state *frame);
 
 #endif

@@ -105,13 +105,17 @@ static struct v8_function *v8_functions__read(struct v8_functions *functions, st
 	struct v8_function function = { .script = v8_scripts__get(&functions->scripts, heap,
 								  script) };
 	struct arena scratch = { 0 };
+	u64 nr_torn = heap->nr_torn;
+	const char *name;
 
 	if (!function.script || !v8_heap__as(heap, scope, heap->layout.type.scope_info))
 		return NULL;
-	v8_function__name(&function, scope_info__read(heap, scope, &function.start, &scratch),
-			  &functions->arena);
+	name = scope_info__read(heap, scope, &function.start, &scratch);
+	if (heap->nr_torn == nr_torn)
+		v8_function__name(&function, name, &functions->arena);
 	arena__exit(&scratch);
-	return arena__memdup(&functions->arena, &function, sizeof(function));
+	return *function.symbols ? arena__memdup(&functions->arena, &function, sizeof(function)) :
+				   NULL;
 }
 
 const struct v8_function *v8_functions__get(struct v8_functions *functions, struct v8_heap *heap,

@@ -69,8 +69,10 @@ u32 v8_heap__type(struct v8_heap *heap, u64 value)
 		return type;
 	if (!value__is_object(map) ||
 	    !remote__read(heap->vm->remote, map - HEAP_TAG + MAP_INSTANCE_TYPE, &fresh,
-			  sizeof(fresh)))
+			  sizeof(fresh))) {
+		heap->nr_torn += value__is_object(value);
 		return NO_TYPE;
+	}
 	if (v8_layout__is_fixed_type(&heap->layout, fresh) && heap->types.nr < MAX_MAPS)
 		*u64map__slot(&heap->types, map) = fresh;
 	return fresh;
@@ -224,9 +226,12 @@ char *v8_heap__name(struct v8_heap *heap, u64 string, struct arena *arena)
 	struct buf text = { 0 };
 	char *name = NULL;
 
-	if (v8_heap__is_string(heap, string) &&
-	    v8_heap__read_string(heap, string, 0, length, v8_text__append, &text))
+	if (!v8_heap__is_string(heap, string))
+		return NULL;
+	if (v8_heap__read_string(heap, string, 0, length, v8_text__append, &text))
 		name = arena__strdup(arena, buf__str(&text));
+	else
+		heap->nr_torn++;
 	buf__exit(&text);
 	return name;
 }

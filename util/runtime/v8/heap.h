@@ -16,6 +16,8 @@ struct v8_heap {
 	struct vm *vm;
 	struct v8_layout layout;
 	struct u64map types; /* by map, for those that never move */
+	/* How often a pointer has led to no object, as it does while the collector moves things. */
+	u64 nr_torn;
 };
 
 void v8_heap__exit(struct v8_heap *heap);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "runtime/v8/isolates.h"
 
+#include "base/clock.h"
+
 /* Past either of these, in bytes, all is forgotten, and read again as it comes up. */
 #define MAX_FUNCTIONS_SIZE (16 << 20)
 #define MAX_SCRIPTS_SIZE   (256 << 20)
@@ -34,14 +36,14 @@ static void v8_isolates__forget(struct v8_isolates *v8)
 	u64map__exit(&v8->foreign_areas);
 }
 
-static void v8_isolates__begin_round(struct vm *vm)
+static void v8_isolates__begin_look(struct vm *vm)
 {
 	struct v8_isolates *v8 = to_isolates(vm);
 
 	known_codes__sweep(&v8->codes);
-	if (!vm__is_recent(vm, v8->foreign_since)) {
+	if (vm->times.look >= v8->foreign_until) {
 		u64map__exit(&v8->foreign_areas);
-		v8->foreign_since = vm->round;
+		v8->foreign_until = vm->times.look + NSEC_PER_SEC;
 	}
 	if (v8->functions.arena.size + v8->bytecodes.weight > MAX_FUNCTIONS_SIZE ||
 	    v8->functions.scripts.weight > MAX_SCRIPTS_SIZE ||
@@ -66,7 +68,7 @@ const struct vm_ops v8_vm = {
 	.has_builtins = true,
 	.inspect = v8_layout__inspect,
 	.start = v8_isolates__start,
-	.begin_round = v8_isolates__begin_round,
+	.begin_look = v8_isolates__begin_look,
 	.step = v8_isolates__step,
 	.exit = v8_isolates__exit,
 };

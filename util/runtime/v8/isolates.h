@@ -20,6 +20,14 @@ enum {
 	SLOT_FEEDBACK = -6,
 };
 
+/* By their DWARF numbers. */
+enum {
+	REG_CLOSURE = 5,
+	REG_OFFSET = 9,
+	REG_SCRATCH = 10,
+	REG_BYTECODE = 12
+};
+
 struct v8_isolates {
 	struct vm vm;
 	struct v8_heap heap;
@@ -29,7 +37,7 @@ struct v8_isolates {
 	/* By a return address in the builtins: whether it is in the interpreter. */
 	struct u64map builtin_sites;
 	struct u64map foreign_areas; /* where code was lately sought in vain, as keys */
-	u64 foreign_since;	     /* a round */
+	u64 foreign_until;	     /* the time at which those are forgotten */
 };
 
 extern const struct vm_ops v8_vm;

@@ -9,8 +9,6 @@
 /* The first four bytecodes widen the operands of the next: to two bytes, and to four, in turn. */
 #define NR_PREFIXES 4
 
-static const struct v8_position nowhere = { -1, -1 };
-
 /* Its lowest bit is set for a place in V8's own sources. Both numbers are one too large. */
 struct v8_position v8_position__unpack(u64 packed)
 {
@@ -24,7 +22,7 @@ static u64 unzigzag(u64 number)
 	return (number >> 1) ^ -(number & 1);
 }
 
-static void v8_rows__add(v8_row_vec *rows, u64 start, struct v8_position position)
+void v8_rows__add(v8_row_vec *rows, u64 start, struct v8_position position)
 {
 	if (rows->nr && vec__last(rows)->start == start)
 		rows->nr--;
@@ -39,7 +37,7 @@ void v8_rows__decode(v8_row_vec *rows, struct span table, u32 major)
 	u64 packed = 0;
 
 	rows->nr = 0;
-	v8_rows__add(rows, 0, nowhere);
+	v8_rows__add(rows, 0, V8_NOWHERE);
 	/* The function's entry comes before its first instruction. */
 	for (s64 start = -1; cursor__left(&cur);) {
 		u32 step = cursor__uleb(&cur);
@@ -87,7 +85,7 @@ u32 v8_rows__decode_baseline(v8_row_vec *rows, struct span table, const struct v
 	/* Unless the two end together, the sizes are not known, and no line can be trusted. */
 	if (at != bytecode.size || cursor__left(&cur)) {
 		rows->nr = 0;
-		v8_rows__add(rows, 0, nowhere);
+		v8_rows__add(rows, 0, V8_NOWHERE);
 	}
 	return prologue;
 }

@@ -12,6 +12,8 @@ struct v8_position {
 };
 
 /* The code from ->start on, up to the next row, is of one position. */
+#define V8_NOWHERE ((struct v8_position){ -1, -1 })
+
 struct v8_row {
 	u64 start;
 	struct v8_position position;
@@ -32,5 +34,8 @@ size_t v8_rows__find(const v8_row_vec *rows, u64 offset);
  */
 u32 v8_rows__decode_baseline(v8_row_vec *rows, struct span table, const struct v8_layout *layout,
 			     struct span bytecode, const v8_row_vec *of_bytecode);
+
+/* @start may not be before that of the last row. */
+void v8_rows__add(v8_row_vec *rows, u64 start, struct v8_position position);
 
 #endif

@@ -152,12 +152,14 @@ const struct v8_script *v8_scripts__get(struct v8_scripts *scripts, struct v8_he
 {
 	const struct v8_script *script = NULL;
 	struct arena scratch = { 0 };
+	u64 nr_torn = heap->nr_torn;
+	const char *name;
 
-	if (v8_heap__as(heap, value, heap->layout.type.script))
-		script = v8_scripts__get_named(
-			scripts, heap, value,
-			v8_heap__name(heap, v8_heap__field(heap, value, SCRIPT_NAME), &scratch) ?:
-												  "");
+	if (!v8_heap__as(heap, value, heap->layout.type.script))
+		return NULL;
+	name = v8_heap__name(heap, v8_heap__field(heap, value, SCRIPT_NAME), &scratch);
+	if (heap->nr_torn == nr_torn)
+		script = v8_scripts__get_named(scripts, heap, value, name ?: "");
 	arena__exit(&scratch);
 	return script;
 }

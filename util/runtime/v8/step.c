@@ -15,13 +15,6 @@
 
 #define FOREIGN_AREA_SIZE (256 << 10)
 
-/* By their DWARF numbers. */
-enum {
-	REG_OFFSET = 9,
-	REG_SCRATCH = 10,
-	REG_BYTECODE = 12
-};
-
 enum builtin_site {
 	SITE_OTHER,
 	SITE_INTERPRETER
@@ -115,7 +108,8 @@ static enum step v8__leave_builtin_frame(struct v8_isolates *v8, struct guided_s
 
 static bool v8_code__has_call_site(const struct v8_code *code, u64 pc)
 {
-	return code__has_call_before(buf__span(&code->bytes), pc - code->known.start);
+	return code__has_call_before(buf__span(&code->bytes),
+				     v8_deopts__real_return(&code->deopts, pc - code->known.start));
 }
 
 /* Returns whether a call that returns to @pc can have been made from the function's @frame. */
@@ -161,10 +155,26 @@ static bool v8__find_call_of_frame(struct v8_isolates *v8, const struct guided_s
 	return false;
 }
 
-/* Shows the function of a frame, for which no place in its code is known. */
-static void v8__show_function(struct v8_isolates *v8, struct guided_step *step, u64 shared)
+/*
+ * Returns the function of a frame that is being built or taken down, or NULL. By now another
+ * closure may be in the place of its own, so that counts only with bytecode that the sample points
+ * to, or if no time has passed.
+ */
+static const struct v8_function *v8__function_of_frame(struct v8_isolates *v8,
+						       const struct unwind_state *frame, u64 shared)
 {
-	const struct v8_function *function = v8_functions__get(&v8->functions, &v8->heap, shared);
+	const struct v8_bytecode *bytecode = v8__bytecode_of_frame(v8, frame);
+
+	bytecode = bytecode ?: v8__bytecode_near(v8, unwind_state__reg(frame, REG_BYTECODE), frame);
+	if (bytecode && (!shared || bytecode->shared == shared))
+		return bytecode->function;
+	return vm__is_prompt(&v8->vm) ? v8_functions__get(&v8->functions, &v8->heap, shared) : NULL;
+}
+
+/* Shows a @function, which may be NULL, without a place in its code. */
+static void v8__show_function(struct v8_isolates *v8, struct guided_step *step,
+			      const struct v8_function *function)
+{
 	struct v8_description description;
 
 	if (!function) {
@@ -199,13 +209,13 @@ static enum step v8__step_interrupted_builtin(struct v8_isolates *v8, struct gui
 	shared = v8__shared_of_frame(v8, frame);
 	if (v8__is_builtin_function(v8, shared))
 		return v8__leave_builtin_frame(v8, step);
-	if (v8__find_call_of_frame(v8, step, shared, &caller))
+	if (v8__find_call_of_frame(v8, step, vm__is_prompt(&v8->vm) ? shared : 0, &caller))
 		return v8__leave_builtin(v8, step, &caller);
 	/* It is building the frame of a function or taking it down, or it has been jumped to. */
 	if (frame__looks_interpreted(frame) && v8__bytecode_of_frame(v8, frame))
 		return v8__step_interpreted(v8, step, &live);
 	guided_step__show(step, frame->pc);
-	v8__show_function(v8, step, shared);
+	v8__show_function(v8, step, v8__function_of_frame(v8, frame, shared));
 	return no_cfi__step_frame_pointer(frame);
 }
 
@@ -216,6 +226,11 @@ static enum step v8__step_builtin(struct v8_isolates *v8, struct guided_step *st
 	if (v8__is_in_interpreter(v8, step->frame, step->frame->pc))
 		return v8__step_interpreted(v8, step, NULL);
 	return v8__leave_builtin_frame(v8, step);
+}
+
+static bool opcode__is_return(u8 opcode)
+{
+	return opcode == 0xc2 || opcode == 0xc3;
 }
 
 /* mov rsp, rbp; pop rbp; and then a ret, or one of two that drop different numbers of arguments. */
@@ -231,7 +246,7 @@ static bool v8_code__is_in_epilogue(const struct v8_code *code, size_t offset)
 			continue;
 		last = memmem(after, min(end - after, MAX_EPILOGUE), "\x41\x52\xc3",
 			      3); /* push r10; ret */
-		return at == after || (last && at < last + 3 && *after != 0xc2 && *after != 0xc3);
+		return at == after || (last && at < last + 3 && !opcode__is_return(*after));
 	}
 	return false;
 }
@@ -263,7 +278,7 @@ static enum step v8__step_frameless(struct v8_isolates *v8, struct guided_step *
 	if (offset + 3 <= code->bytes.len &&
 	    !memcmp(code->bytes.data + offset - 1, "\x55\x48\x89\xe5", 4))
 		return frame__pop(frame, sp + sizeof(u64));
-	if (code->bytes.data[offset] != '\xc3' && !v8_code__is_in_epilogue(code, offset))
+	if (!opcode__is_return(code->bytes.data[offset]) && !v8_code__is_in_epilogue(code, offset))
 		return STEP_NOT_GUIDED;
 	if (v8__is_return_address(v8, step, top))
 		return frame__pop(frame, sp);
@@ -273,28 +288,27 @@ static enum step v8__step_frameless(struct v8_isolates *v8, struct guided_step *
 }
 
 /* Code may have moved or died since the sample, and other code may be in its place. */
-static bool v8_code__fits_frame(const struct v8_code *code, struct v8_isolates *v8,
-				const struct guided_step *step)
+static bool v8_code__fits_frame(const struct v8_code *code, const struct guided_step *step)
 {
 	if (step->is_return && !v8_code__has_call_site(code, step->frame->pc))
 		return false;
-	if (code->kind == CODE_BASELINE)
-		return code->bytecode == frame__slot(step->frame, SLOT_BYTECODE);
-	if (code->kind == CODE_OPTIMIZED && code->known.doubtful_until >= v8->vm.round)
-		return v8__shared_of_frame(v8, step->frame) == code->shared;
-	return true;
+	return code->kind != CODE_BASELINE ||
+	       code->bytecode == frame__slot(step->frame, SLOT_BYTECODE);
 }
 
 static enum step v8__step_code(struct v8_isolates *v8, struct guided_step *step,
 			       struct v8_code *code)
 {
-	u64 pc = step->frame->pc;
+	const struct unwind_state frame = *step->frame;
+	u64 pc = frame.pc;
 	enum step result = v8__step_frameless(v8, step, code);
-	bool fits = result == STEP_NOT_GUIDED ? v8_code__fits_frame(code, v8, step) :
-						code->known.doubtful_until < v8->vm.round;
+	bool fits = result != STEP_NOT_GUIDED || v8_code__fits_frame(code, step);
 
-	if (fits && result == STEP_NOT_GUIDED)
-		v8_code__name_by_frame(code, v8, step->frame);
+	if (fits)
+		v8_code__find_name(code, v8, &frame);
+	if (step->is_return)
+		pc = code->known.start +
+		     v8_deopts__real_return(&code->deopts, pc - code->known.start);
 	if (code->kind == CODE_REGEXP && v8->vm.names_itself)
 		guided_step__show(step, pc);
 	else

@@ -2,10 +2,6 @@
 #include "runtime/vm/known-code.h"
 
 #define MAX_CODES (1 << 15)
-/* A sample is unwound within this many rounds, unless the recorder is held up. */
-#define LATE_ROUNDS 2
-/* Code that has been sampled this lately is likely to be sampled again. */
-#define HOT_ROUNDS 25
 
 static void known_codes__delete_replaced(struct known_codes *codes)
 {
@@ -37,19 +33,19 @@ struct known_code *known_codes__find(const struct known_codes *codes, u64 addres
 	return code && address < code->end ? code : NULL;
 }
 
-void known_codes__add(struct known_codes *codes, struct known_code *code, u64 round)
+void known_codes__add(struct known_codes *codes, struct known_code *code, struct vm *vm)
 {
 	size_t end = vec__count_at_most(&codes->slots, start, code->end - 1), first = end;
 	struct known_code_slot *slots;
 
 	vec__reserve(&codes->slots, 1);
 	slots = codes->slots.items;
-	code->checked = round;
+	vm__see(vm, &code->seen);
 	for (; first && slots[first - 1].code->end > code->start; first--) {
 		struct known_code *old = slots[first - 1].code;
 
-		if (old->named != code->named && old->checked + HOT_ROUNDS >= round)
-			code->doubtful_until = round + LATE_ROUNDS - 1;
+		if (!code->named || old->named != code->named)
+			sighting__note_replaced(&old->seen, &vm->times);
 		vec__push(&codes->replaced, old);
 	}
 	memmove(slots + first + 1, slots + end, (codes->slots.nr - end) * sizeof(*slots));

@@ -11,9 +11,8 @@
 /* A runtime's own structure starts with this. */
 struct known_code {
 	u64 start, end;
-	u64 checked;	    /* the last round in which it was seen to be there */
-	u64 doubtful_until; /* a sample of up to this round may be of the code that it replaced */
-	u64 named;	    /* its made-up address, or 0 */
+	struct sighting seen;
+	u64 named;     /* its made-up address, or 0 */
 	bool is_whole; /* each of its bytes has such an address, and not just one all of them */
 };
 
@@ -35,8 +34,8 @@ void known_codes__sweep(struct known_codes *codes);
 
 /* Returns the code that has the byte at @address, or NULL. */
 struct known_code *known_codes__find(const struct known_codes *codes, u64 address);
-/* Takes over @code, which was read in this @round, in the place of all that it overlaps. */
-void known_codes__add(struct known_codes *codes, struct known_code *code, u64 round);
+/* Takes over @code, which has just been read, in the place of all that it overlaps. */
+void known_codes__add(struct known_codes *codes, struct known_code *code, struct vm *vm);
 
 /* Gives @code its addresses. If there is no room for all of @description, it gets one. */
 void known_code__name(struct known_code *code, struct vm *vm, const struct jit_code *description);

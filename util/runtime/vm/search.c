@@ -145,8 +145,7 @@ static int inspection__make_vm(const struct inspection *inspection, pid_t pid,
 	**vm = (struct vm){ .ops = ops,
 			    .image = inspection->found,
 			    .bias = map->start - map->pgoff - inspection->code_shift,
-			    .pid = pid,
-			    .round = 1 };
+			    .pid = pid };
 	return 0;
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "runtime/vm/vm.h"
 
-#define RECENT_ROUNDS 50
+#include "base/clock.h"
+
 #define MAX_CALL_SIZE 7
 
 void vm__delete(struct vm *vm)
@@ -30,9 +31,19 @@ bool vm__is_gone(const struct vm *vm)
 	return remote__error(vm->remote) == -ESRCH;
 }
 
-bool vm__is_recent(const struct vm *vm, u64 round)
+bool vm__is_prompt(const struct vm *vm)
 {
-	return round + RECENT_ROUNDS >= vm->round;
+	return clock__now_ns() <= vm->times.sample + NSEC_PER_MSEC;
+}
+
+void vm__see(const struct vm *vm, struct sighting *seen)
+{
+	sighting__note(seen, &vm->times, seen->first ?: clock__now_ns());
+}
+
+bool vm__had(const struct vm *vm, const struct sighting *seen)
+{
+	return sighting__covers_sample(seen, &vm->times, vm__is_gone(vm));
 }
 
 #ifdef __aarch64__

@@ -5,13 +5,14 @@
  * all of them. Its folder has a struct vm_ops, which its runtime_ops points to.
  *
  * The process goes on meanwhile, and may free or move anything. What has been read is therefore
- * checked again in each round that uses it. One thread at a time may use a vm.
+ * checked again for each sample; see sighting.h. One thread at a time may use a vm.
  */
 #ifndef LIVEPERF_RUNTIME_VM_VM_H
 #define LIVEPERF_RUNTIME_VM_VM_H
 
 #include "format/jit-code.h"
 #include "host/remote.h"
+#include "runtime/vm/sighting.h"
 #include "runtime/walk/image.h"
 #include "unwind/guide.h"
 
@@ -43,8 +44,8 @@ struct vm_ops {
 	/* Learns the rest from the process. It is tried again after -EAGAIN. */
 	int (*start)(struct vm *vm, struct error *err);
 
-	/* Runs before the first step of each round. Only this may forget what steps have read. */
-	void (*begin_round)(struct vm *vm);
+	/* Runs before the first step of each look. Only this may forget what steps have read. */
+	void (*begin_look)(struct vm *vm);
 	enum step (*step)(struct vm *vm, struct guided_step *step);
 	void (*exit)(struct vm *vm);
 };
@@ -64,8 +65,7 @@ struct vm {
 	bool maps_sources;
 	bool names_itself; /* in a perf map, which may know more about code that is no function's */
 
-	/* A measure of time: it is never 0, and grows by one in about 20 ms. */
-	u64 round;
+	struct vm_times times; /* on the monotonic clock */
 	vm_namer *name;
 	void *namer_ctx;
 	u64 unread;		  /* the address of the mark for a frame without a name */
@@ -85,11 +85,14 @@ static inline bool vm__has_generated(const struct vm *vm, u64 address)
 	return vm->generated && range_set__has(vm->generated, address);
 }
 
-/* Returns whether a read in this round has found that the process has ended. */
+/* Returns whether a read in this look has found that the process has ended. */
 bool vm__is_gone(const struct vm *vm);
-/* Returns whether what was last checked in @round is still taken to be there if the process is not.
- */
-bool vm__is_recent(const struct vm *vm, u64 round);
+/* Returns whether even a young object is unlikely to have been replaced since the sample. */
+bool vm__is_prompt(const struct vm *vm);
+/* Notes that something has just been seen at its address. */
+void vm__see(const struct vm *vm, struct sighting *seen);
+/* Returns whether what was @seen is taken to have been there at the time of the sample. */
+bool vm__had(const struct vm *vm, const struct sighting *seen);
 /* Returns whether the instruction before @address is a call. */
 bool vm__follows_call(struct vm *vm, u64 address);
 
