@@ -20,6 +20,13 @@ enum {
 	ENTRY_SIZE
 };
 
+/* Offsets in Maglev's table of safepoints. */
+enum {
+	SAFEPOINTS_LENGTH = 0,
+	SAFEPOINTS_SIZES = 4,
+	SAFEPOINTS_DATA = 12
+};
+
 /*
  * Relocations are written from the end backwards. Each of an exit's four starts with its kind and a
  * step in the code, and their kinds follow each other. These are their places, counted back.
@@ -40,7 +47,46 @@ static u32 v8_heap__deopt_number(struct v8_heap *heap, u64 data, u32 index)
 	return value__integer(v8_heap__element(heap, data, heap->layout.deopt.inlining + index));
 }
 
-void v8_deopts__read(struct v8_deopts *deopts, struct v8_heap *heap, u64 data)
+/* Takes a number of @size bytes, which may be none. */
+static u32 cursor__sized(struct cursor *cur, size_t size)
+{
+	u32 number = 0;
+
+	for (size_t i = 0; i < size; i++)
+		number |= (u32)cursor__u8(cur) << 8 * (i % sizeof(number));
+	return number;
+}
+
+/* A safepoint has where its call returns to, the number of its exit, and where that is. */
+static void v8_deopts__read_safepoints(struct v8_deopts *deopts, struct remote *remote, u64 table)
+{
+	u64 nr = remote__u32(remote, table + SAFEPOINTS_LENGTH);
+	u32 sizes = remote__u32(remote, table + SAFEPOINTS_SIZES);
+	size_t rest = 1 + (sizes >> 1 & 7), pc_size = sizes >> 4 & 7, index_size = sizes >> 7 & 7;
+	size_t size = nr * (2 * pc_size + index_size + rest);
+	struct arena scratch = { 0 };
+	const char *copy = nr <= MAX_EXITS ?
+				   remote__copy(remote, table + SAFEPOINTS_DATA, size, &scratch) :
+				   NULL;
+
+	for (struct cursor cur = cursor__make(copy, copy ? size : 0, false); cursor__left(&cur);
+	     cursor__take(&cur, rest)) {
+		u32 pc = cursor__sized(&cur, pc_size);
+		u32 call = cursor__sized(&cur, index_size) - 1 - deopts->nr_checks;
+		u32 exit = cursor__sized(&cur, pc_size) - 1;
+
+		if (call < deopts->calls.nr && deopts->calls.items[call] == exit)
+			deopts->calls.items[call] = pc;
+	}
+	arena__exit(&scratch);
+}
+
+static bool v8_deopts__lack_calls(const struct v8_deopts *deopts)
+{
+	return deopts->calls.nr && deopts->calls.items[0] >= deopts->first_exit;
+}
+
+void v8_deopts__read(struct v8_deopts *deopts, struct v8_heap *heap, u64 data, u64 end)
 {
 	u64 nr_checks = v8_heap__deopt_number(heap, data, DEOPT_NR_CHECKS);
 	u64 nr_exits = nr_checks + v8_heap__deopt_number(heap, data, DEOPT_NR_CALLS);
@@ -56,6 +102,11 @@ void v8_deopts__read(struct v8_deopts *deopts, struct v8_heap *heap, u64 data)
 		vec__push(&deopts->calls,
 			  v8_heap__deopt_number(heap, data,
 						DEOPT_ENTRIES + i * ENTRY_SIZE + ENTRY_RETURN));
+	/* Maglev has the exits there instead. Its safepoints follow the code, in newer versions
+	 * after a number. */
+	for (size_t skip = 0; skip <= sizeof(u32) && v8_deopts__lack_calls(deopts);
+	     skip += sizeof(u32))
+		v8_deopts__read_safepoints(deopts, heap->vm->remote, end + skip);
 }
 
 void v8_deopts__exit(struct v8_deopts *deopts)

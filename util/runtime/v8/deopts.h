@@ -17,8 +17,8 @@ struct v8_deopts {
 	u32_vec calls; /* the offsets that they return to */
 };
 
-/* Leaves it without exits unless @data is deoptimization data. */
-void v8_deopts__read(struct v8_deopts *deopts, struct v8_heap *heap, u64 data);
+/* Leaves it without exits unless @data is deoptimization data. The code ends at @end. */
+void v8_deopts__read(struct v8_deopts *deopts, struct v8_heap *heap, u64 data, u64 end);
 void v8_deopts__exit(struct v8_deopts *deopts);
 
 /* Returns where a frame that returns to @offset made its call. */

@@ -153,10 +153,10 @@ int vm_search__in_process(struct vm_search *search, pid_t pid, enum runtime *run
 			  struct vm **vm, struct error *err)
 {
 	__autofree char *link = xasprintf("/proc/%d/exe", pid);
-	const struct inspection *inspection;
+	const struct inspection *inspection = NULL;
 	char program[PATH_MAX] = "";
 	struct buf text = { 0 };
-	struct maps_line map;
+	struct maps_line map, code = { 0 };
 	int ret = -ENOENT;
 
 	*vm = NULL;
@@ -170,18 +170,24 @@ int vm_search__in_process(struct vm_search *search, pid_t pid, enum runtime *run
 		if (!maps_line__parse(line, &map) || !(map.prot & PROT_EXEC) ||
 		    (strcmp(map.path, program) && !path__names_vm(map.path)))
 			continue;
-		found = vm_search__in_line(search, pid, &map, &inspection);
-		if (!found) {
-			*runtime = inspection->runtime;
-			ret = inspection__make_vm(inspection, pid, &map, vm, err);
-			break;
+		/* V8 maps a later part of its code a second time, near what it generates. */
+		if (inspection) {
+			if (map.inode == code.inode && map.pgoff < code.pgoff)
+				code = map;
+			continue;
 		}
+		found = vm_search__in_line(search, pid, &map, &inspection);
+		code = map;
 		if (found == -EACCES && path__names_vm(map.path)) {
 			*runtime = path__vm_runtime(map.path);
 			ret = error__set(err, found,
 					 "%s has been replaced or may not be read; record as root",
 					 map.path);
 		}
+	}
+	if (inspection) {
+		*runtime = inspection->runtime;
+		ret = inspection__make_vm(inspection, pid, &code, vm, err);
 	}
 	buf__exit(&text);
 	return ret;
