@@ -64,6 +64,7 @@ void pieces__add(struct pieces *pieces, const struct piece *piece, struct bundle
 	pieces->nr_marks += piece->kind == PIECE_MARK;
 	if (piece->kind == PIECE_MARK || piece->kind == PIECE_LATE)
 		return;
+	pieces->nr_added++;
 	id = strpool__intern(&pieces->names, piece->member, strlen(piece->member));
 	member = id < pieces->members.nr ? &pieces->members.items[id] : vec__add(&pieces->members);
 	if (member->nr_marks != pieces->nr_marks)

@@ -30,6 +30,7 @@ bool piece__decode(const struct record *record, struct piece *piece);
 
 /* The members that pieces have made. A zeroed one is empty. One thread at a time may change it. */
 struct pieces {
+	u64 nr_added; /* so far, marks apart */
 	struct strpool names;
 	VEC(struct pieced_member) members; /* by the id of their name */
 	size_t nr_marks;

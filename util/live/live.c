@@ -91,7 +91,9 @@ static void live__note_needs(struct live *live)
 		for (u64 position = chunk->start; position < chunk->end;
 		     position += record__extent(&record)) {
 			record = recording__record(recording, position);
-			jit_processes__note_needs(&live->excerpts.processes, recording, &record);
+			if (!live->needs_no_names || !live->needs_no_names(live->ctx, &record))
+				jit_processes__note_needs(&live->excerpts.processes, recording,
+							  &record);
 		}
 	}
 }

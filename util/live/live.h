@@ -27,6 +27,9 @@ struct live {
 	bool reads_files; /* it makes the excerpts, with the next two */
 	struct processes processes;
 	struct jit_excerpts excerpts;
+	/* Its user may set this, to say which samples can do without the names of JIT code. */
+	bool (*needs_no_names)(void *ctx, const struct record *record);
+	void *ctx;
 	struct buf pieces;		   /* from those, on their way to the session */
 	VEC(struct old_pieces) old_pieces; /* for samples that it will be shown again */
 

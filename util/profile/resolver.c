@@ -2,6 +2,8 @@
 #include "profile/resolver.h"
 
 #define CACHE_SIZE (sizeof(struct resolved) << RESOLVER_ADDRESS_BITS)
+/* A tag has the epoch above its mode, and below its space. */
+#define EPOCH_STEP 256
 
 void frame_table__exit(struct frame_table *table)
 {
@@ -11,7 +13,9 @@ void frame_table__exit(struct frame_table *table)
 void resolver__init(struct resolver *resolver, const struct machine *machine,
 		    struct frame_table *table)
 {
-	*resolver = (struct resolver){ machine, table, xcalloc(1, CACHE_SIZE), { { 0 } } };
+	*resolver = (struct resolver){ .machine = machine,
+				       .table = table,
+				       .addresses = xcalloc(1, CACHE_SIZE) };
 }
 
 void resolver__exit(struct resolver *resolver)
@@ -21,7 +25,9 @@ void resolver__exit(struct resolver *resolver)
 
 void resolver__forget(struct resolver *resolver)
 {
-	memset(resolver->addresses, 0, CACHE_SIZE);
+	resolver->epoch += EPOCH_STEP;
+	if (!resolver->epoch)
+		memset(resolver->addresses, 0, CACHE_SIZE);
 	memset(resolver->tasks, 0, sizeof(resolver->tasks));
 }
 

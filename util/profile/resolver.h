@@ -47,7 +47,7 @@ enum address_kind {
 
 struct resolved {
 	u64 addr;
-	u64 tag; /* the space, mode and kind; never 0 */
+	u64 tag; /* the space, epoch, mode and kind; never 0 */
 	struct validity valid;
 	u64 offset;
 	u32 dso, frame;
@@ -69,6 +69,7 @@ struct resolver {
 	const struct machine *machine;
 	struct frame_table *table;
 	struct resolved *addresses;
+	u32 epoch; /* an entry of another one is forgotten */
 	struct task_state tasks[RESOLVER_TASKS];
 };
 
@@ -118,6 +119,7 @@ static inline const struct resolved *resolver__address(struct resolver *resolver
 		&resolver->addresses[(addr + tag * 0x9e37) * UINT64_C(0x9e3779b97f4a7c15) >>
 				     (64 - RESOLVER_ADDRESS_BITS)];
 
+	tag |= resolver->epoch;
 	if (unlikely(entry->addr != addr || entry->tag != tag ||
 		     !validity__holds(&entry->valid, when)))
 		resolver__fill(resolver, tag, addr, when, entry);

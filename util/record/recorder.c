@@ -14,6 +14,8 @@
 #define TICK_MS 100
 /* Stack dumps fill a ring in a fraction of a second, so most of it is kept free for a stall. */
 #define STACK_TICK_MS 20
+/* At this frequency or less they do not. */
+#define UNHURRIED_FREQUENCY 200
 /* The time that a command gets to end, and to flush its jitdump, before the file is completed. */
 #define STOP_GRACE_MS 2000
 
@@ -361,8 +363,10 @@ static bool is_due(u64 deadline)
 /* Sleeps until a ring wants draining or a round is due, and handles signals and commands. */
 static void recorder__wait(struct recorder *rec, int timeout_ms)
 {
-	int tick_ms =
-		evlist__samples(&rec->events, PERF_SAMPLE_STACK_USER) ? STACK_TICK_MS : TICK_MS;
+	bool is_slow = rec->options.frequency && rec->options.frequency <= UNHURRIED_FREQUENCY;
+	int tick_ms = evlist__samples(&rec->events, PERF_SAMPLE_STACK_USER) && !is_slow ?
+			      STACK_TICK_MS :
+			      TICK_MS;
 	struct epoll_event events[4];
 	int ready;
 

@@ -8,6 +8,7 @@
 #define MAX_FRAMES (1 << 20)
 
 struct chain_converter {
+	u64 nr_pieces; /* that the session had been given, when it last caught up */
 	const struct session *session;
 	struct frame_table table;
 	struct walker walker;
@@ -179,9 +180,11 @@ void chain_converter__catch_up(struct chain_converter *converter, bool is_new)
 	if (is_new || converter->table.frames.nr > MAX_FRAMES) {
 		chain_converter__end(converter);
 		chain_converter__begin(converter, method);
-	} else if (session->recording.sideband.nr || session->machine.jits.nr) {
+	} else if (session->recording.sideband.nr ||
+		   session->recording.pieces.nr_added != converter->nr_pieces) {
 		resolver__forget(&converter->walker.resolver);
 	}
+	converter->nr_pieces = session->recording.pieces.nr_added;
 }
 
 void chain_converter__totals(const struct chain_converter *converter, u64 *unwound, u64 *cut)

@@ -47,6 +47,16 @@ static void unwind_stage__declare(struct perf_event_attr *attr)
 		attr__drop_user_stack(attr);
 }
 
+static bool unwind_stage__is_all_guided(void *ctx, const struct record *record)
+{
+	const struct stage *stage = ctx;
+	struct sample sample;
+
+	return record->type == PERF_RECORD_SAMPLE &&
+	       recording__decode(stage->layout, record, &sample) &&
+	       vm_table__knows_all_code(stage->ctx->vms, sample.pid);
+}
+
 static int unwind_stage__start(struct stage *stage, struct error *err)
 {
 	struct unwind_stage *self = to_unwind_stage(stage);
@@ -55,6 +65,8 @@ static int unwind_stage__start(struct stage *stage, struct error *err)
 		&(struct session_options){ .recording.diag = stage->ctx->diag }, err);
 
 	live__init(&self->live, &self->session);
+	self->live.needs_no_names = stage->ctx->vms ? unwind_stage__is_all_guided : NULL;
+	self->live.ctx = stage;
 	self->converter = chain_converter__new(&self->session, UNWIND_ROWS);
 	if (stage->ops == &unwind_leaf_stage)
 		chain_converter__keep_only_leaf(self->converter);

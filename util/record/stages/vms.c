@@ -3,7 +3,6 @@
  * Shows the table of virtual machines each process, and announces its frame dump. Their frames are
  * named as stacks are unwound, in stages/unwind.c.
  */
-#include "base/clock.h"
 #include "record/stages/table.h"
 #include "record/vms/table.h"
 
@@ -11,25 +10,6 @@ struct vms_stage {
 	struct stage stage;
 	struct buf marker;
 };
-
-/* The sooner a sample is unwound, the less has moved. A busy processor wakes us this often. */
-#define WAKEUPS_PER_SECOND 1000
-
-static int vms_stage__configure(struct stage *stage __maybe_unused, struct evlist *events,
-				struct error *err __maybe_unused)
-{
-	evlist__for_each(event, events) {
-		struct perf_event_attr *attr = &event->evsel.attr;
-		u64 rate = attr->freq ? attr->sample_freq :
-			   evsel__is_clock(&event->evsel) && attr->sample_period ?
-					NSEC_PER_SEC / attr->sample_period :
-					0;
-
-		if (rate && !attr->wakeup_events && !evsel__is_dummy(&event->evsel))
-			attr->wakeup_events = max(rate / WAKEUPS_PER_SECOND, 1);
-	}
-	return 0;
-}
 
 /* Leaves in ->marker what has to come before @record, if anything. */
 static void vms_stage__note(struct vms_stage *self, const struct record *record)
@@ -71,6 +51,11 @@ static int vms_stage__end_round(struct stage *stage, struct error *err __maybe_u
 	return 0;
 }
 
+static int vms_stage__patience(struct stage *stage)
+{
+	return vm_table__patience(stage->ctx->vms);
+}
+
 static void vms_stage__complete(struct stage *stage)
 {
 	vm_table__report(stage->ctx->vms);
@@ -85,9 +70,9 @@ const struct stage_ops vms_stage = {
 	.name = "vms",
 	.size = sizeof(struct vms_stage),
 	.is_wanted = record_options__read_vms,
-	.configure = vms_stage__configure,
 	.process = vms_stage__process,
 	.end_round = vms_stage__end_round,
+	.patience = vms_stage__patience,
 	.complete = vms_stage__complete,
 	.exit = vms_stage__exit,
 };

@@ -71,6 +71,7 @@ struct vm_process *vm_process__new(struct vm_common *common, pid_t pid, u64 firs
 	vm->unread = vm__name_mark(vm, UNREAD_NAME);
 	process->vm = vm;
 	process->state = VM_STARTING;
+	pace__hurry(&common->pace, clock__now_ns());
 	return process;
 }
 
@@ -122,9 +123,18 @@ enum step vm_process__step(void *ctx, struct guided_step *step)
 {
 	struct vm_process *process = ctx;
 	struct vm *vm = process->vm;
+	u64 nr_unread = vm->nr_unread;
+	enum step result;
 
 	if (process->state == VM_STARTING && vm->times.look >= process->next_try &&
 	    (step->is_generated || vm->ops->has_builtins))
 		vm_process__start(process);
-	return process->state == VM_READY ? vm->ops->step(vm, step) : STEP_NOT_GUIDED;
+	if (process->state != VM_READY)
+		return STEP_NOT_GUIDED;
+	result = vm->ops->step(vm, step);
+	if (vm_times__is_unsettled(&vm->times))
+		pace__hurry(&process->common->pace, vm->times.look);
+	else if (vm->nr_unread != nr_unread && process->common->pace.since < vm->times.look)
+		pace__quicken(&process->common->pace, vm->times.look);
+	return result;
 }

@@ -8,6 +8,7 @@
 
 #include "record/frame-dump.h"
 #include "record/record-options.h"
+#include "record/vms/pace.h"
 #include "runtime/runtime.h"
 #include "runtime/vm/search.h"
 
@@ -17,7 +18,8 @@ struct vm_common {
 	struct diag *diag;
 	struct remote *remote;
 	struct frame_space space;
-	u64 round;		  /* of the recorder; never 0 */
+	u64 round; /* of the recorder; never 0 */
+	struct pace pace;
 	u64 nr_frames, nr_unread; /* of the processes that have been deleted */
 };
 

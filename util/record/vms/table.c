@@ -161,6 +161,18 @@ const struct unwind_guide *vm_table__guide(struct vm_table *table, pid_t pid, u6
 	return &table->guide;
 }
 
+bool vm_table__knows_all_code(const struct vm_table *table, pid_t pid)
+{
+	const struct vm_process *process = vm_table__find(table, pid);
+
+	return process && process->state == VM_READY && !process->vm->names_itself;
+}
+
+int vm_table__patience(const struct vm_table *table)
+{
+	return pace__wait_ms(&table->common.pace, clock__now_ns());
+}
+
 void vm_table__report(const struct vm_table *table)
 {
 	const struct vm_common *common = &table->common;

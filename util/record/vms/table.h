@@ -25,6 +25,10 @@ void vm_table__end_round(struct vm_table *table);
 
 /* Returns the guide for a sample of @pid, which is valid until the next call; or NULL. */
 const struct unwind_guide *vm_table__guide(struct vm_table *table, pid_t pid, u64 time);
+/* Returns whether that guide needs no jitdump or perf map. */
+bool vm_table__knows_all_code(const struct vm_table *table, pid_t pid);
+/* Returns how many milliseconds may pass until the next round. */
+int vm_table__patience(const struct vm_table *table);
 /* Says how many frames have no name. */
 void vm_table__report(const struct vm_table *table);
 
