@@ -8,6 +8,7 @@
 #define MAX_SCANNED	 (1 << 20)
 #define KIND_MASK	 15
 #define MAX_PROLOGUE	 256
+#define BREAKPOINTS	 0xcccccccccccccccc
 /* After so many readings that met the collector, code is named by what could be read. */
 #define MAX_TRIES 8
 /* In words of its table. Only damaged positions come near this. */
@@ -177,7 +178,8 @@ static void v8_code__name(struct v8_code *code, const struct inlinings *inlining
 				    depth ? sites : &itself, depth ?: 1);
 	}
 	v8_description__add(&description, size, &itself, 1);
-	description.code.bytes = buf__span(&code->bytes);
+	if (!code->is_erased)
+		description.code.bytes = buf__span(&code->bytes);
 	if (inlinings->v8->heap.nr_torn == inlinings->nr_torn || ++code->nr_tries == MAX_TRIES)
 		known_code__name(&code->known, &inlinings->v8->vm,
 				 v8_description__finish(&description));
@@ -279,26 +281,19 @@ static u32 v8_code__find_prologue(const struct v8_code *code)
 	return 0;
 }
 
-/* The collector fills dead code with breakpoints, and leaves its header for a while. */
-static bool code__is_erased(struct span bytes)
-{
-	return bytes.size >= sizeof(u64) && load_u64(bytes.data, false) == 0xcccccccccccccccc;
-}
-
 static struct v8_code *v8__read_code(struct v8_isolates *v8, u64 address)
 {
 	struct v8_code *code = xcalloc(1, sizeof(*code));
 	size_t size =
 		v8_code__find(code, &v8->heap, address) ? code->known.end - code->known.start : 0;
 
-	if (!size ||
-	    !remote__read(v8->vm.remote, code->known.start, buf__reserve(&code->bytes, size),
-			  size) ||
-	    code__is_erased((struct span){ (const u8 *)code->bytes.data, size })) {
+	if (!size || !remote__read(v8->vm.remote, code->known.start,
+				   buf__reserve(&code->bytes, size), size)) {
 		v8_code__delete(&code->known);
 		return NULL;
 	}
 	code->bytes.len = size;
+	code->is_erased = size >= sizeof(u64) && load_u64(code->bytes.data, false) == BREAKPOINTS;
 	code->data = v8_code__data(code, &v8->heap);
 	code->prologue = v8_code__find_prologue(code);
 	v8_code__identify(code, &v8->heap);

@@ -29,6 +29,8 @@ struct v8_code {
 	u32 nr_tries;			    /* to name it */
 	u32 prologue;			    /* up to and with this offset, its frame is not built */
 	struct buf bytes;		    /* a copy of its instructions */
+	bool is_erased; /* those were breakpoints by then, as in newer versions once it is given up
+			 */
 	struct v8_deopts deopts;
 };
 

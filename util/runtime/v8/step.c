@@ -108,7 +108,8 @@ static enum step v8__leave_builtin_frame(struct v8_isolates *v8, struct guided_s
 
 static bool v8_code__has_call_site(const struct v8_code *code, u64 pc)
 {
-	return code__has_call_before(buf__span(&code->bytes),
+	return code->is_erased ||
+	       code__has_call_before(buf__span(&code->bytes),
 				     v8_deopts__real_return(&code->deopts, pc - code->known.start));
 }
 
@@ -273,6 +274,9 @@ static enum step v8__step_frameless(struct v8_isolates *v8, struct guided_step *
 			       frame__pop(frame, sp) :
 			       STEP_NOT_GUIDED;
 	}
+	if (code->is_erased)
+		return v8__shared_of_frame(v8, frame) == code->shared ? STEP_NOT_GUIDED :
+									STEP_FAILED;
 	if (offset + is_baseline <= code->prologue)
 		return frame__pop(frame, sp);
 	if (offset + 3 <= code->bytes.len &&

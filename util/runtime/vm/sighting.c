@@ -6,7 +6,7 @@
 /* Collecting something and running something else in its place takes longer than this. */
 #define PROMPT_NS (3 * NSEC_PER_MSEC)
 /* To be replaced this soon after it ran is a sign of a process that is unsettled, for so long. */
-#define QUICK_REUSE_NS (250 * NSEC_PER_MSEC)
+#define QUICK_REUSE_NS (150 * NSEC_PER_MSEC)
 #define UNSETTLED_NS   (2 * NSEC_PER_SEC)
 /* For how long what is gone is taken to have stayed, in a process that lives or that has ended. */
 #define MOVED_NS (60 * NSEC_PER_MSEC)
