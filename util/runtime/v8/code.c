@@ -211,6 +211,7 @@ static void v8_code__name_optimized(struct v8_code *code, struct v8_isolates *v8
 	inlinings.table = v8_heap__bytes(
 		heap, v8_heap__element(heap, code->data, layout->deopt.inlining), &scratch);
 	v8_rows__decode(&rows, v8_code__table(code, heap, &scratch), layout->major);
+	v8_rows__extend_to_loop_heads(&rows, buf__span(&code->bytes));
 	v8_deopts__read(&code->deopts, heap, code->data, code->known.end);
 	if (rows.nr == 1 && rows.items->position.offset < 0)
 		v8_deopts__list_calls(

@@ -7,7 +7,9 @@
  */
 #define FIRST_WITH_FLAGS 14
 /* The first four bytecodes widen the operands of the next: to two bytes, and to four, in turn. */
-#define NR_PREFIXES 4
+#define NR_PREFIXES    4
+#define LOOP_ALIGNMENT 32
+#define MAX_LOOP_HEAD  24
 
 /* Its lowest bit is set for a place in V8's own sources. Both numbers are one too large. */
 struct v8_position v8_position__unpack(u64 packed)
@@ -47,6 +49,37 @@ void v8_rows__decode(v8_row_vec *rows, struct span table, u32 major)
 		if (cur.overrun)
 			break;
 		v8_rows__add(rows, max(start, 0), v8_position__unpack(packed));
+	}
+}
+
+static bool code__has_padding_before(struct span code, size_t offset)
+{
+	static const struct span nops[] = {
+		{ (const u8 *)"\x66\x90", 2 },
+		{ (const u8 *)"\x0f\x1f\x00", 3 },
+		{ (const u8 *)"\x0f\x1f\x40\x00", 4 },
+		{ (const u8 *)"\x0f\x1f\x44\x00\x00", 5 },
+		{ (const u8 *)"\x0f\x1f\x80\x00\x00\x00\x00", 7 },
+		{ (const u8 *)"\x0f\x1f\x84\x00\x00\x00\x00\x00", 8 },
+		{ (const u8 *)"\x00\x00\x00\x00\x90", 5 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(nops) && offset <= code.size; i++) {
+		if (offset >= nops[i].size &&
+		    !memcmp(code.data + offset - nops[i].size, nops[i].data, nops[i].size))
+			return true;
+	}
+	return false;
+}
+
+void v8_rows__extend_to_loop_heads(v8_row_vec *rows, struct span code)
+{
+	for (size_t i = 1; i < rows->nr; i++) {
+		u64 start = rows->items[i].start, head = start - start % LOOP_ALIGNMENT;
+
+		if (head > rows->items[i - 1].start && start - head <= MAX_LOOP_HEAD &&
+		    code__has_padding_before(code, head))
+			rows->items[i].start = head;
 	}
 }
 

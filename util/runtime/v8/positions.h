@@ -35,6 +35,11 @@ size_t v8_rows__find(const v8_row_vec *rows, u64 offset);
 u32 v8_rows__decode_baseline(v8_row_vec *rows, struct span table, const struct v8_layout *layout,
 			     struct span bytecode, const v8_row_vec *of_bytecode);
 
+/*
+ * The first instructions of a loop often have no position, and so would get that of what comes
+ * before the loop. This gives them the next one. A loop in @code is known by its padding.
+ */
+void v8_rows__extend_to_loop_heads(v8_row_vec *rows, struct span code);
 /* @start may not be before that of the last row. */
 void v8_rows__add(v8_row_vec *rows, u64 start, struct v8_position position);
 
