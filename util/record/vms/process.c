@@ -45,7 +45,7 @@ static u64 vm_process__name(void *ctx, const struct jit_code *code)
 	return address;
 }
 
-struct vm_process *vm_process__new(struct vm_common *common, pid_t pid, u64 first_sample)
+struct vm_process *vm_process__new(struct vm_common *common, pid_t pid, u64 since)
 {
 	struct vm_process *process = xmalloc(sizeof(*process));
 	struct error err;
@@ -53,7 +53,7 @@ struct vm_process *vm_process__new(struct vm_common *common, pid_t pid, u64 firs
 	int ret;
 
 	*process =
-		(struct vm_process){ .common = common, .pid = pid, .first_sample = first_sample };
+		(struct vm_process){ .common = common, .pid = pid, .since = since };
 	ret = vm_search__in_process(common->options->vms, pid, &process->runtime, &vm, &err);
 	if (!ret && frame_dump__init(&process->dump, &common->space, pid))
 		ret = error__set(&err, -EMFILE, "there is no room for its names; raise ulimit -n");

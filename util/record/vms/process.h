@@ -37,7 +37,7 @@ enum vm_state {
 struct vm_process {
 	struct vm_common *common;
 	pid_t pid;
-	u64 first_sample; /* its time */
+	u64 since; /* a sample of its pid up to this time is of an earlier program */
 	enum vm_state state;
 	enum runtime runtime;
 	struct vm *vm; /* if it has one, it has a dump too */
@@ -49,7 +49,7 @@ struct vm_process {
 };
 
 /* Looks into the process. */
-struct vm_process *vm_process__new(struct vm_common *common, pid_t pid, u64 first_sample);
+struct vm_process *vm_process__new(struct vm_common *common, pid_t pid, u64 since);
 void vm_process__delete(struct vm_process *process);
 
 /* Turns the remote to a process that has a vm. Its steps may follow. */

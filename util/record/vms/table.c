@@ -9,8 +9,6 @@
 #include "record/vms/process.h"
 
 #define SWEEP_PERIOD_NS NSEC_PER_SEC
-/* Samples of different processors come out of order by up to this much. */
-#define DISORDER_NS (20 * NSEC_PER_MSEC)
 
 struct vm_table {
 	const struct stage_context *ctx;
@@ -20,6 +18,8 @@ struct vm_table {
 	VEC(struct vm_process *) all;
 	struct vm_process *looked_at; /* by the remote, in this round */
 	struct unwind_guide guide;
+	u64 latest_sample;  /* the time of the newest so far */
+	u64 last_retirement; /* what that was when a process was last retired */
 	u64 next_sweep;
 	u64 clock_offset; /* from the clock of the events to the monotonic one */
 };
@@ -60,6 +60,7 @@ static void vm_table__retire(struct vm_table *table, struct vm_process *process)
 	if (!process || process->is_retired)
 		return;
 	process->is_retired = true;
+	table->last_retirement = table->latest_sample;
 	u64map__remove(&table->by_pid, (u32)process->pid);
 }
 
@@ -102,9 +103,10 @@ const struct mmap_record *vm_table__note_sample(struct vm_table *table, pid_t pi
 {
 	struct vm_process *process;
 
+	table->latest_sample = max(table->latest_sample, time);
 	if (pid <= 0 || vm_table__find(table, pid))
 		return NULL;
-	process = vm_process__new(&table->common, pid, time);
+	process = vm_process__new(&table->common, pid, table->last_retirement);
 	*u64map__slot(&table->by_pid, (u32)pid) = table->all.nr;
 	vec__push(&table->all, process);
 	return process->vm ? &process->dump.marker : NULL;
@@ -151,7 +153,7 @@ const struct unwind_guide *vm_table__guide(struct vm_table *table, pid_t pid, u6
 	struct vm_process *process = vm_table__find(table, pid);
 
 	if (!process || !process->vm || process->state == VM_REFUSED ||
-	    time + DISORDER_NS < process->first_sample)
+	    time <= process->since)
 		return NULL;
 	process->vm->generated = generated_code__ranges(&table->generated, pid);
 	process->vm->times.sample = time + table->clock_offset;
