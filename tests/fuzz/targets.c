@@ -331,6 +331,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "followed-dump", .run = fuzz_followed_dump },
 	{ .name = "followed-map", .run = fuzz_followed_map },
 	{ .name = "jitdump", .run = fuzz_jitdump },
+	{ .name = "jvm-memory", .run = fuzz_jvm_memory },
 	{ .name = "live-pipe", .run = fuzz_live_pipe },
 	{ .name = "maps-line", .run = fuzz_maps_line },
 	{ .name = "perf-data", .run = fuzz_perf_data },
@@ -339,6 +340,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "php-memory", .run = fuzz_php_memory },
 	{ .name = "ruby-memory", .run = fuzz_ruby_memory },
 	{ .name = "source-map", .run = fuzz_source_map },
+	{ .name = "v8-memory", .run = fuzz_v8_memory },
 	{ 0 },
 };
 

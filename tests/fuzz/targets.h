@@ -40,6 +40,10 @@ bool fuzz_php_memory(struct span input);
 /* In ruby.c. */
 bool fuzz_ruby_memory(struct span input);
 
+/* In vms.c. */
+bool fuzz_jvm_memory(struct span input);
+bool fuzz_v8_memory(struct span input);
+
 /* In recordings.c. */
 bool fuzz_perf_data(struct span input);
 bool fuzz_live_pipe(struct span input);

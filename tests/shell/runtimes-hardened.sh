@@ -54,12 +54,12 @@ named_from_dump() {
 	lacks mappings liveperf-marker
 }
 
-test_node_with_noexec_tmp() { named_from_dump node '(inner|middle) '; }
-test_newest_node_with_noexec_tmp() { named_from_dump node-newest '(inner|middle) '; }
+test_node_with_noexec_tmp() { named_from_dump node '(inner|middle) ' --native-only; }
+test_newest_node_with_noexec_tmp() { named_from_dump node-newest '(inner|middle) ' --native-only; }
 test_deno_with_noexec_tmp() { named_from_dump deno '(inner|middle) '; }
 test_bun_with_noexec_tmp() { named_from_dump bun '(inner|middle) '; }
 test_python_with_noexec_tmp() { named_from_dump python-3.13 'inner ' --native-only; }
-test_java_with_noexec_tmp() { named_from_dump java 'Hot\.'; }
+test_java_with_noexec_tmp() { named_from_dump java 'Hot\.' --native-only; }
 test_dotnet_with_noexec_tmp() { named_from_dump dotnet 'Hot\.Inner'; }
 test_erlang_with_noexec_tmp() { RUN_FOR=2.0 named_from_dump erlang 'hot:inner/2'; }
 test_julia_with_noexec_home() { RUN_FOR=2.0 named_from_dump julia 'inner *$'; }

@@ -45,7 +45,7 @@ hot_line() {
 
 profile_node() {
 	profile "$1" '(inner|middle) /.*hot.js' 'outer [^;]*;middle [^;]*;inner ' "$(hot_line hot.js)"
-	equal "$("$PERF" report --stdio -g none -s sym | count '\] inner ')" 1 "the number of rows for inner"
+	equal "$("$PERF" report --stdio -g none -s sym | count '\] inner [^(]*$')" 1 "the number of rows for inner"
 	flat -s sym,tier
 	has flat '\] inner .* turbofan'
 	flat -s lang
@@ -56,11 +56,13 @@ profile_java() {
 	profile "$1" 'Hot\.(inner|middle|outer|step)\(' 'Hot.middle\(\)[^;]*;Hot.inner\(int\)[^;]*;Hot.step\(long, int\)' "$(hot_line Hot.java)"
 	"$PERF" script -F ip,sym >frames
 	has frames ' Hot.step\(long, int\) \(inlined\)'
-	has frames ' Interpreter$'
+	[ -z "${NATIVE_ONLY:-}" ] || has frames ' Interpreter$'
 }
 
 test_node() { profile_node node; }
 test_newest_node() { profile_node node-newest; }
+test_node_through_its_switches() { NATIVE_ONLY=1 profile_node node; }
+test_newest_node_through_its_switches() { NATIVE_ONLY=1 profile_node node-newest; }
 test_deno() { profile deno '(inner|middle) file:///.*hot.js' 'outer [^;]*;middle [^;]*;inner ' "$(hot_line hot.js)"; }
 test_bun() { BUN_JSC_maximumInliningDepth=1 profile bun 'inner #[A-Za-z0-9]{6}' 'middle #[^;]*;inner '; }
 test_numba() { RUN_FOR=2.0 profile numba '__main__.inner *$'; }
@@ -69,6 +71,8 @@ test_python_through_trampolines() { NATIVE_ONLY=1 profile python 'inner /.*hot.p
 test_python_through_trampolines_without_frame_pointers() { NATIVE_ONLY=1 profile python-3.13 'inner /.*hot.py' 'outer [^;]*;middle [^;]*;inner '; }
 test_java() { profile_java java; }
 test_newest_java() { profile_java java-newest; }
+test_java_through_the_agent() { NATIVE_ONLY=1 profile_java java; }
+test_newest_java_through_the_agent() { NATIVE_ONLY=1 profile_java java-newest; }
 test_dotnet() { profile dotnet 'Hot.Inner\(int32\) *$' 'Hot.Middle\(\);Hot.Inner\(int32\)'; }
 # These two take long to start.
 test_erlang() { RUN_FOR=2.0 profile erlang 'hot:inner/2' 'hot:outer/1;hot:middle/0;hot:inner/2' "$(hot_line hot.erl)"; }
@@ -123,8 +127,8 @@ attach_to() {
 	"${hot[0]}" -XX:+PreserveFramePointer "${hot[@]:1}" 30 >jvm.out 2>jvm.err &
 	local pid=$!
 	"$WORKS" $pid 800
-	"$PERF" record -N -e cpu-clock:u --jit -g -p $pid -- "$WORKS" $pid 400 2>err
-	"$PERF" record -N -e cpu-clock:u --jit -g -p $pid -o again.data -- "$WORKS" $pid 200 2>>err
+	"$PERF" record -N -e cpu-clock:u --jit --native-only -g -p $pid -- "$WORKS" $pid 400 2>err
+	"$PERF" record -N -e cpu-clock:u --jit --native-only -g -p $pid -o again.data -- "$WORKS" $pid 200 2>>err
 	kill $pid
 	wait $pid || true
 	rm "/tmp/jit-$pid.dump" || fail "no dump: $(cat err)"
@@ -143,7 +147,7 @@ test_other_running_process_is_told_how_to_restart() {
 	need_runtime node
 	"${hot[@]}" 30 >/dev/null &
 	"$WORKS" $! 200
-	record --jit -p $! -- sleep 0.1
+	record --jit --native-only -p $! -- sleep 0.1
 	has err "process $! is Node.js.*restarted.*NODE_OPTIONS="
 }
 

@@ -29,6 +29,11 @@ struct callchain_options {
 	bool defer;	/* fp: the user frames are read on the way back from the kernel */
 };
 
+static inline bool callchain_options__are_on(const struct callchain_options *options)
+{
+	return options->mode > CALLCHAIN_NONE;
+}
+
 /* An event on one CPU and one thread; either may be -1 for all. */
 struct counter {
 	int fd; /* -1 if the thread was gone */

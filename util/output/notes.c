@@ -4,6 +4,7 @@
 #include "object/dso/dso-jitdump.h"
 #include "output/percent.h"
 #include "runtime/detect.h"
+#include "runtime/vm/vm.h"
 
 #define MAX_NAMED_DSOS 3
 
@@ -114,6 +115,7 @@ static int compare_weights(const void *left, const void *right)
 /* What the processes with unnamed JIT code are. */
 struct suspects {
 	runtime_set silent; /* the runtimes of those that write no names */
+	runtime_set read;   /* and of those that write none, but were read from outside */
 	bool torn, switched_on;
 };
 
@@ -132,16 +134,23 @@ static void suspects__add(struct suspects *suspects, const struct machine *machi
 	struct dso *perf_map = machine->dsos.items[space->perf_map];
 	struct dso_file files[DSO_MAX_FILES];
 	bool switched_on = dso__load(perf_map) == DSO_OK && dso__files(perf_map, files);
+	bool was_read = false;
 
 	vec__for_each(index, &space->jits) {
-		const struct jitdump *dump = dso_jitdump__dump(machine->jits.items[*index].dso);
+		struct dso *dso = machine->jits.items[*index].dso;
+		const struct jitdump *dump = dso_jitdump__dump(dso);
 
+		if (jitdump_path__is_of_vm(dso->path)) {
+			was_read = true;
+			continue;
+		}
 		suspects->torn |= jitdump__is_torn(dump) || !dump->loads.nr;
 		switched_on = true;
 	}
 	suspects->switched_on |= switched_on;
 	if (!switched_on)
-		suspects->silent |= runtime_set__of(runtime_set__first(runtimes));
+		*(was_read ? &suspects->read : &suspects->silent) |=
+			runtime_set__of(runtime_set__first(runtimes));
 }
 
 /* Returns false if there is nothing better to say than the general remedy. */
@@ -161,6 +170,8 @@ static bool print_jit_remedy(const struct machine *machine, const struct u64map 
 		if (suspects.silent & runtime_set__of(runtime))
 			buf__printf(out, "; the runtime is %s: %s", runtime__ops(runtime)->name,
 				    runtime__ops(runtime)->advice);
+		if (suspects.read & runtime_set__of(runtime) && runtime__ops(runtime)->vm)
+			buf__printf(out, "; %s", runtime__ops(runtime)->vm->blind_spot);
 	}
 	if (suspects.torn)
 		buf__puts(

@@ -221,7 +221,7 @@ bool record_options__can_read_vms(const struct record_options *options, const st
 	    !register_mask(NULL))
 		return false;
 	return may_dump_stacks || options->callchain.mode == CALLCHAIN_DWARF ||
-	       options->callchain.mode == CALLCHAIN_NONE;
+	       !callchain_options__are_on(&options->callchain);
 }
 
 void record_options__expect_vms(struct record_options *options, struct host *host,

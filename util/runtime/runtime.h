@@ -44,6 +44,8 @@ struct runtime_ops {
 	const char *const *programs;
 	/* How to get names for its code, as a clause. */
 	const char *advice;
+	/* The same for a process that --jit has failed to read, if that differs. */
+	const char *restart_advice;
 
 	/* Adds the switches that make it name its code. NULL if it has none. */
 	void (*switch_on)(struct launch *launch);

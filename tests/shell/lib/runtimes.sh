@@ -14,6 +14,7 @@ runtime_program() {
 	dotnet) echo "$TOOLS/dotnet/lib/dotnet/dotnet" ;;
 	ruby-system) command -v ruby ;;
 	ruby-*) echo "$TOOLS/$1/bin/ruby" ;;
+	java-*) echo "$TOOLS/$1/bin/java" ;;
 	node-*) echo "$TOOLS/$1/bin/node" ;;
 	erlang*) echo "$TOOLS/$1/bin/erl" ;;
 	*) echo "$TOOLS/$1/bin/$1" ;;

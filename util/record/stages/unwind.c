@@ -244,7 +244,7 @@ const struct stage_ops unwind_interpreted_stage = {
 
 static bool unwind_leaf_stage__is_wanted(const struct record_options *options)
 {
-	return record_options__read_vms(options) && options->callchain.mode == CALLCHAIN_NONE;
+	return record_options__read_vms(options) && !callchain_options__are_on(&options->callchain);
 }
 
 static int unwind_leaf_stage__configure(struct stage *stage __maybe_unused, struct evlist *events,

@@ -102,6 +102,14 @@ static struct jvm_method *jvm__method_of_frame(struct jvm *jvm, const struct unw
 	return *index < method->nr_bytecodes ? method : NULL;
 }
 
+/* Such an address may well be a caller's, and to seek another would drop that one. */
+static bool jvm__is_lost_code(struct jvm *jvm, u64 pc)
+{
+	return jvm__is_in_code_cache(jvm, pc) && !jvm_interpreter__has(&jvm->interpreter, pc) &&
+	       !jvm__blob(jvm, pc) &&
+	       (vm_times__is_unsettled(&jvm->vm.times) || vm__is_gone(&jvm->vm));
+}
+
 static bool jvm__is_caller(struct jvm *jvm, const struct unwind_state *callee,
 			   struct jvm_caller caller)
 {
@@ -117,7 +125,7 @@ static bool jvm__is_caller(struct jvm *jvm, const struct unwind_state *callee,
 		if (!dump__has(&frame, caller.sp))
 			return depth;
 		if (!jvm__is_return_address(jvm, caller.pc))
-			return false;
+			return depth && jvm__is_lost_code(jvm, caller.pc);
 		frame = frame__of_caller(&frame, caller);
 		if (jvm_interpreter__has(&jvm->interpreter, frame.pc))
 			return frame__has_frame_pointer(&frame, MAX_STACK_SIZE) &&
@@ -150,14 +158,6 @@ static enum step jvm__take_best_guess(struct jvm *jvm, struct unwind_state *fram
 			return STEP_DONE;
 	}
 	return STEP_FAILED;
-}
-
-/* To seek a caller beyond such an address would drop the real one. */
-static bool jvm__is_lost_code(struct jvm *jvm, u64 pc)
-{
-	return jvm__is_in_code_cache(jvm, pc) && !jvm_interpreter__has(&jvm->interpreter, pc) &&
-	       !jvm__blob(jvm, pc) &&
-	       (vm_times__is_unsettled(&jvm->vm.times) || vm__is_gone(&jvm->vm));
 }
 
 /* Seeks the return address past what has been pushed on top of a frame of @size bytes. */

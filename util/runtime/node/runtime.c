@@ -60,7 +60,9 @@ const struct runtime_ops node_runtime = {
 	.name = "Node.js",
 	.programs = STR_LIST("node", "nodejs", "libnode.so*"),
 	.advice =
-		"record it with --jit, and for WebAssembly start it with 'perf record --jit --native-only -g -- COMMAND' or with NODE_OPTIONS='--perf-prof --perf-basic-prof --interpreted-frames-native-stack'",
+		"run 'perf record --jit -g -- COMMAND', or 'perf record --jit -g -p PID' on one that is running",
+	.restart_advice = ADVISE_JIT_OR
+	"NODE_OPTIONS='--perf-prof --perf-basic-prof --interpreted-frames-native-stack'",
 	.switch_on = node__switch_on,
 	.handles_noexec = true,
 	.guard_notes = guard_notes,

@@ -115,6 +115,8 @@ int v8_layout__inspect(struct vm_image *found, const struct image *image, struct
 	struct inspector self = { .image = image,
 				  .layout = { .version_address = address, .major = major } };
 
+	if (!address)
+		return error__set(err, -ENOTSUP, "it does not export its version of V8");
 	snprintf(found->version, sizeof(found->version), "with V8 %u.%u", major, minor);
 	if (!v8__is_read(major, minor))
 		return error__set(err, -ENOTSUP,

@@ -92,7 +92,6 @@ static enum step v8__leave_builtin(struct v8_isolates *v8, struct guided_step *s
 
 	*step->frame = *caller;
 	if (vm__has_generated(&v8->vm, caller->pc) || !frame__looks_interpreted(caller) ||
-
 	    !v8__is_in_interpreter(v8, caller, caller->pc))
 		return STEP_DONE;
 	return v8__step_interpreted(v8, step, &callee);
@@ -118,8 +117,7 @@ static bool v8__is_call_of_frame(struct v8_isolates *v8, const struct guided_ste
 				 u64 shared)
 {
 	const struct unwind_state *frame = step->frame;
-
-	const struct v8_code *code;
+	struct v8_code *code;
 
 	if (!vm__has_generated(&v8->vm, pc))
 		return u64map__get(&v8->builtin_sites, pc) == SITE_INTERPRETER &&
@@ -127,9 +125,13 @@ static bool v8__is_call_of_frame(struct v8_isolates *v8, const struct guided_ste
 	code = v8__code(v8, pc - 1);
 	if (!code || !v8_code__has_call_site(code, pc))
 		return false;
+	/* Its frame is not built, so only the registers of this one lead to its function. */
+	if (code->kind == CODE_BASELINE && pc - code->known.start == code->prologue) {
+		v8_code__find_name(code, v8, frame);
+		return true;
+	}
 	if (code->kind == CODE_BASELINE)
-		return code->bytecode == frame__slot(frame, SLOT_BYTECODE) ||
-		       pc - code->known.start == code->prologue;
+		return code->bytecode == frame__slot(frame, SLOT_BYTECODE);
 	return code->kind == CODE_OPTIMIZED ? !shared || shared == code->shared :
 					      frame__looks_interpreted(frame);
 }

@@ -15,6 +15,8 @@
 #define MAX_AGENT_SWITCHES (PATH_MAX + sizeof(BEFORE_AGENT JVM_AGENT AFTER_AGENT))
 
 #define MAX_RELATIVE_PATH 64
+/* As the file "release" has it. */
+#define VERSION "JAVA_VERSION=\""
 
 /* The guard knows ours by their text, so this is not what users are told to write. */
 #define OUR_ALL_SCOPES "-XX:+UnlockDiagnosticVMOptions  -XX:+DebugNonSafepoints"
@@ -66,22 +68,30 @@ static bool jvm__only_says_its_version(const char *const *args)
 	return false;
 }
 
-static bool is_beside_program(const char *name)
+/* Returns @path, which it fills in, or NULL if there is no such file. */
+static const char *find_beside_program(const char *name, char path[PATH_MAX + MAX_RELATIVE_PATH])
 {
-	char path[PATH_MAX + MAX_RELATIVE_PATH] = "";
-	char *slash =
-		readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ? strrchr(path, '/') : NULL;
+	ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - 1);
+	char *slash = length > 0 ? memrchr(path, '/', length) : NULL;
 
 	if (slash)
 		stpcpy(slash + 1, name);
-	return slash && !access(path, F_OK);
+	return slash && !access(path, F_OK) ? path : NULL;
 }
 
-/* Its library is not loaded yet. JDK 8 has it in another place, and OpenJ9 has one more. */
+/*
+ * Its library is not loaded yet. JDK 8 has it in another place, and OpenJ9 has one more. A version
+ * that is newer than these may well be read, but has the agent in case it is not.
+ */
 static bool jvm__is_read(void)
 {
-	return guard__reads_vms() && is_beside_program("../lib/server/libjvm.so") &&
-	       !is_beside_program("../lib/j9vm");
+	const char *const *known = STR_LIST(VERSION "1", VERSION "20", VERSION "21", VERSION "22",
+					    VERSION "23", VERSION "24", VERSION "25");
+	char path[PATH_MAX + MAX_RELATIVE_PATH];
+
+	return guard__reads_vms() && find_beside_program("../lib/server/libjvm.so", path) &&
+	       !find_beside_program("../lib/j9vm", path) &&
+	       find_beside_program("../release", path) && option_file__may_have(path, known);
 }
 
 /* A JVM does not start if it cannot open its agent, or has one while it archives classes. */
