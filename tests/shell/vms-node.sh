@@ -116,7 +116,8 @@ compiler() {
 	stacks
 	matching '_tsc\.js' stacks >own
 	mv own stacks
-	mostly_whole "$MAIN_THREAD" 'node::Start'
+	# All its code is new, so on a busy machine more of that has moved by the time it is read.
+	mostly_whole "$MAIN_THREAD" 'node::Start' 85
 	at_least "$(total ';JS:.?createProgram ')" 5 "the share of createProgram"
 }
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/notes.h"
 
+#include "format/jit-marker.h"
 #include "object/dso/dso-jitdump.h"
 #include "output/percent.h"
 #include "runtime/detect.h"
-#include "runtime/vm/vm.h"
 
 #define MAX_NAMED_DSOS 3
 
@@ -140,7 +140,7 @@ static void suspects__add(struct suspects *suspects, const struct machine *machi
 		struct dso *dso = machine->jits.items[*index].dso;
 		const struct jitdump *dump = dso_jitdump__dump(dso);
 
-		if (jitdump_path__is_of_vm(dso->path)) {
+		if (jitdump_path__is_of_vm(dso__path(dso))) {
 			was_read = true;
 			continue;
 		}
@@ -170,8 +170,8 @@ static bool print_jit_remedy(const struct machine *machine, const struct u64map 
 		if (suspects.silent & runtime_set__of(runtime))
 			buf__printf(out, "; the runtime is %s: %s", runtime__ops(runtime)->name,
 				    runtime__ops(runtime)->advice);
-		if (suspects.read & runtime_set__of(runtime) && runtime__ops(runtime)->vm)
-			buf__printf(out, "; %s", runtime__ops(runtime)->vm->blind_spot);
+		if (suspects.read & runtime_set__of(runtime) && runtime__ops(runtime)->blind_spot)
+			buf__printf(out, "; %s", runtime__ops(runtime)->blind_spot);
 	}
 	if (suspects.torn)
 		buf__puts(

@@ -68,6 +68,8 @@ struct runtime_ops {
 	const struct interpreter_ops *interpreter;
 	/* The same, if its frames are on the native stack (runtime/vm/vm.h). */
 	const struct vm_ops *vm;
+	/* A clause about the generated code that this leaves without a name, with any remedy. */
+	const char *blind_spot;
 
 	struct runtime_files files;
 };

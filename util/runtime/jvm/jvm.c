@@ -95,7 +95,6 @@ static void jvm__exit(struct vm *vm)
 const struct vm_ops jvm_vm = {
 	.symbol = "gHotSpotVMStructs",
 	.size = sizeof(struct jvm),
-	.blind_spot = "a JVM cannot be read in its first milliseconds",
 	.inspect = jvm_structs__inspect,
 	.start = jvm__start,
 	.begin_look = jvm__begin_look,

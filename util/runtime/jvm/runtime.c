@@ -111,5 +111,6 @@ const struct runtime_ops jvm_runtime = {
 	.attach = jvm__attach,
 	.parse_name = jvm__parse_name,
 	.vm = &jvm_vm,
+	.blind_spot = "a JVM cannot be read in its first milliseconds",
 	.files = { .are_asked_for = jvm__asks_for_files, .map_at_exit = "+DumpPerfMapAtExit" },
 };

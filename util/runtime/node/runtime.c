@@ -71,5 +71,7 @@ const struct runtime_ops node_runtime = {
 #ifdef __x86_64__
 	.vm = &v8_vm,
 #endif
+	.blind_spot =
+		"WebAssembly has names only if Node.js is started with NODE_OPTIONS=--perf-basic-prof",
 	.files = V8_FILES(node__asks_for_log),
 };

@@ -38,8 +38,6 @@ struct vm_ops {
 	size_t size;
 	/* Some of its code is in its file. If not, it starts only once generated code has run. */
 	bool has_builtins;
-	/* A clause about the generated code that it leaves without a name, and the remedy. */
-	const char *blind_spot;
 
 	/* An error of these two comes with a clause that says why it cannot be read. */
 	int (*inspect)(struct vm_image *found, const struct image *image, struct error *err);
