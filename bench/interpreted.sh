@@ -3,52 +3,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck source=lib/bench.sh
 . "$(dirname "$0")/lib/bench.sh"
+# shellcheck source=lib/watching.sh
+. "$ROOT/bench/lib/watching.sh"
 
-export LIVEPERF_NO_BPF=1 PYTHONDONTWRITEBYTECODE=1
+export PYTHONDONTWRITEBYTECODE=1
 PROGRAMS=$WORKLOADS/interpreted
 PYTHON=/usr/bin/python3
 NEWEST=$TOOLS/django/bin/python3
 PY_SPY=$(command -v py-spy || echo "$TOOLS/py-spy/bin/py-spy")
-record=("$PERF" record -q -N -e cpu-clock)
-duration=$(awk "BEGIN { printf \"%.2f\", $BENCH_SCALE / 100 + 0.1 }")
-# A case that fails leaves none of its programs running.
-trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$scratch"' EXIT
-
-# figure WHAT VALUE UNIT [below|above TARGET]
-figure() {
-	awk -v what="$1" -v value="$2" -v unit="$3" -v side="${4:-}" -v target="${5:-}" 'BEGIN {
-		printf "    %-46s %9.2f %-6s", what, value, unit
-		if (side != "")
-			printf " target %s %s: %s", side, target, ((side == "below") == (value < target + 0) ? "met" : "MISSED")
-		print ""
-	}'
-}
-
-# held_up NAME [COMMAND...]: adds to the file NAME how much calls are held up while that runs.
-held_up() {
-	local name=$1 watcher='' lost
-	shift
-	if [ $# != 0 ]; then
-		"$@" >/dev/null 2>&1 &
-		watcher=$!
-		sleep 0.5
-	fi
-	echo "$duration" >&"${calls[1]}"
-	read -r lost <&"${calls[0]}"
-	tr ' ' '\n' <<<"$lost" >>"$name"
-	[ -n "$watcher" ] || return 0
-	kill $watcher
-	wait $watcher 2>/dev/null || true
-}
-
-median() {
-	sort -g "$1" | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
-}
-
-# points FILE BASE: how much more is lost in the first
-points() {
-	awk "BEGIN { print $(median "$1") - $(median "$2") }"
-}
 
 slow_down() {
 	local pid
@@ -99,12 +61,6 @@ folded_shares() {
 		END { for (line in by) print 100 * by[line] / total, line }' "$1"
 }
 
-# farthest FILE FILE: the largest difference in any line's share
-farthest() {
-	awk '{ apart[$2] += FNR == NR ? $1 : -$1 }
-		END { for (line in apart) if (apart[line] ^ 2 > most) most = apart[line] ^ 2; print sqrt(most) }' "$1" "$2"
-}
-
 # start_django PYTHON: sets "pid"
 start_django() {
 	"$1" "$PROGRAMS/django_site.py" 600 >ready &
@@ -124,19 +80,13 @@ beside() {
 }
 
 django() {
-	local began
 	heading "Django"
 	start_django $PYTHON
 	! have py-spy "$PY_SPY" || beside py-spy "$PY_SPY" record -r 500 -d "$(scaled 15)" -f raw -o peer.txt -p $pid
 	"${record[@]}" --jit -g -p $pid -- sleep "$(scaled 5)"
 	figure "samples with a whole stack" "$("$PERF" script --no-inline -F ip,sym |
 		awk -v RS= '{ whole += /py::<module>/ && !/\[unread\]/ } END { print 100 * whole / NR }')" % above 97
-	for ((try = 0; try < BENCH_REPEAT; try++)); do
-		began=$($PYTHON -Sc 'import os, sys, time; print(time.monotonic(), flush=True); os.execv(sys.argv[1], sys.argv[1:])' \
-			"${record[@]}" --jit -g -p $pid -- sleep 0.2)
-		"$PERF" script --no-inline -F time,ip,sym | awk -v RS= -v began="$began" '/py::/ && !seen++ { print 1000 * ($1 - began) }'
-	done >delays
-	figure "from the command to a named sample" "$(median delays)" ms below 100
+	figure "from the command to a named sample" "$(first_named $pid py::)" ms below 100
 	kill $pid
 	have "CPython 3.15" "$NEWEST" || return 0
 	start_django "$NEWEST"

@@ -140,7 +140,7 @@ static void suspects__add(struct suspects *suspects, const struct machine *machi
 		struct dso *dso = machine->jits.items[*index].dso;
 		const struct jitdump *dump = dso_jitdump__dump(dso);
 
-		if (jitdump_path__is_of_vm(dso__path(dso))) {
+		if (jitdump_path__is_of_vm(dso->id.path)) {
 			was_read = true;
 			continue;
 		}

@@ -1,0 +1,179 @@
+#!/bin/bash
+# Reading a running JVM and Node.js: what it costs, and how right it is
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/bench.sh
+. "$(dirname "$0")/lib/bench.sh"
+# shellcheck source=lib/watching.sh
+. "$ROOT/bench/lib/watching.sh"
+
+PROGRAMS=$WORKLOADS/vms
+JAVA=/usr/lib/jvm/default-java/bin/java
+NEWEST_JAVA=$TOOLS/java/bin/java
+NEWEST_NODE=$TOOLS/node/bin/node
+TYPESCRIPT=$TOOLS/npm/node_modules/typescript/lib
+MAVEN=$TOOLS/maven
+ASYNC_PROFILER=$MAVEN/async-profiler/linux-x64/libasyncProfiler.so
+LANGUAGE='JS:|\[(C1|C2|interpreted)\]'
+
+# launch COMMAND...: sets "pid". A server gets load until it ends.
+launch() {
+	rm -f port
+	"$@" >/dev/null 2>&1 &
+	pid=$!
+	[[ $* = *[Ss]erver* ]] || return 0
+	until [ -s port ]; do
+		kill -0 $pid
+		sleep 0.05
+	done
+	wrk -t 1 -c 4 -d 600 "http://127.0.0.1:$(cat port)/" >/dev/null 2>&1 &
+}
+
+finish() {
+	jobs -p | xargs -r kill 2>/dev/null || true
+	wait
+	rm -rf target
+}
+
+cpu_nanoseconds() {
+	cat "/proc/$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
+}
+
+# Of the samples with a frame of the language, named or not
+whole_share() {
+	"$PERF" script -F ip,sym,dso 2>/dev/null | awk -v RS= -v language="$LANGUAGE" '
+		{ unnamed = /\[unread\]|\[unknown\] \((\/tmp\/perf-|\[unknown)/ }
+		unnamed || $0 ~ language { all++; whole += !unnamed && /(_start|clone3?|libc\.so\.6\)) ?[^\n]*$/ }
+		END { print 100 * whole / all }'
+}
+
+# as_it_is COMMAND...: attaches to it twice, without a change to it.
+as_it_is() {
+	local recorder before
+	launch "$@"
+	sleep 1
+	"${record[@]}" --jit -g -p $pid -- sleep "$(scaled 5)"
+	figure "stacks that are whole and named" "$(whole_share)" % above 97
+	figure "from the command to a named sample" "$(first_named $pid "$LANGUAGE")" ms below 200
+	finish
+	launch "$@"
+	sleep 1
+	"${record[@]}" -F 99 --jit -g -p $pid &
+	recorder=$!
+	sleep 2
+	before=$(cpu_nanoseconds $recorder)
+	sleep "$(scaled 4)"
+	figure "the recorder at 99 Hz, of a core" \
+		"$(awk "BEGIN { print ($(cpu_nanoseconds $recorder) - $before) / $(scaled 4) / 1e7 }")" % below 1
+	kill $recorder
+	wait $recorder || true
+	finish
+}
+
+# fold SED-SCRIPT: our stacks as folded lines, with the frames that the script prints
+fold() {
+	"$PERF" script -F ip,sym 2>/dev/null | sed -En -e '/^$/p' -e "$1" |
+		awk -v RS= -F '\n' '!/COLLECTING/ { for (i = NF; i > 1; i--) printf "%s;", $i; print $1, 1 }'
+}
+
+# totals FOLDED NAMES: "SHARE NAME" for each of those, with what it calls
+totals() {
+	awk 'FNR == NR { wanted[$1] = 0; next }
+		{ all += $NF; split($1, frames, ";"); delete seen
+		  for (i in frames) if (frames[i] in wanted && !seen[frames[i]]++) wanted[frames[i]] += $NF }
+		END { for (name in wanted) print 100 * wanted[name] / all, name }' "$2" "$1"
+}
+
+# compare PEER: by the ten functions in which the peer has the most time of their own
+compare() {
+	awk '{ count = $NF; sub(/.*;/, "", $1); own[$1] += count } END { for (name in own) print own[name], name }' theirs.folded |
+		sort -rn | awk 'NR <= 10 { print $2 }' >hottest
+	totals ours.folded hottest >ours
+	totals theirs.folded hottest >theirs
+	figure "the farthest of ten from $1's" "$(farthest ours theirs)" points below 3
+}
+
+# Both profilers see the same run.
+watch_to_the_end() {
+	launch "$@"
+	"${record[@]}" --jit -g -p $pid
+	finish
+}
+
+java_program() {
+	heading "$1"
+	as_it_is "${@:2}"
+	have async-profiler "$ASYNC_PROFILER" || return 0
+	JAVA_TOOL_OPTIONS="-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints -agentpath:$ASYNC_PROFILER=start,event=cpu,interval=2100us,collapsed,ann,file=peer.txt" \
+		watch_to_the_end "${@:2}"
+	fold 's/^\s*\S+ ([^ (]+)\(.*\) (\[(C1|C2|interpreted)\]|\(inlined\))$/\1/p' | sed -E 's/[$][$]Lambda[^.;]*//g' >ours.folded
+	awk '{ count = $NF; sub(/ [0-9]+$/, ""); stack = ""; n = split($0, frames, ";")
+		for (i = 1; i <= n; i++) if (sub(/_\[[ji01]\]$/, "", frames[i])) stack = stack (stack ? ";" : "") frames[i]
+		if (stack) print stack, count }' peer.txt | sed -E 's/[$][$]Lambda[^;]*([.][^.; ]*)/\1/g; s,/,.,g' >theirs.folded
+	compare async-profiler
+}
+
+# The peer does not say what a collection has interrupted.
+node_program() {
+	heading "$1"
+	as_it_is "${@:2}"
+	watch_to_the_end "$2" --cpu-prof --cpu-prof-name=peer.json "${@:3}"
+	fold 's/.*Heap::CollectGarbage.*/COLLECTING/p; s/^\s*\S+ JS:.* (\S*\/)?(\S+:[0-9]+:[0-9]+)( \(inlined\))?$/\2/p' >ours.folded
+	node "$PROGRAMS/bench/fold-cpuprofile.js" peer.json >theirs.folded
+	compare "--cpu-prof"
+}
+
+slow_down() {
+	heading "Calls that are held up in $1"
+	coproc calls { exec taskset -c $(($(nproc) - 1)) "${@:2}"; }
+	# shellcheck disable=SC2154
+	pid=$calls_PID
+	rm -f ./*.lost
+	held_up warming.lost
+	for ((try = 0; try < BENCH_REPEAT; try++)); do
+		held_up alone.lost
+		held_up plain.lost "${record[@]}" -F 99 -g -p "$pid"
+		held_up jit.lost "${record[@]}" -F 99 --jit -g -p "$pid"
+	done
+	finish
+	figure "record -g, 99 Hz" "$(points plain.lost alone.lost)" %
+	figure "record --jit -g, 99 Hz" "$(points jit.lost alone.lost)" % below 1
+}
+
+# generations WHAT COMMAND...
+generations() {
+	local frames false dropped unread
+	"${record[@]}" -F 4000 --jit -g -- "${@:2}" "$(scaled 10)" >began 2>/dev/null
+	"$PERF" script -F time,ip,sym --ns >frames 2>/dev/null
+	read -r frames false dropped unread < <(awk -f "$ROOT/tests/shell/lib/generations.awk" began frames 2>/dev/null)
+	figure "$1: false names in 10,000" "$(awk "BEGIN { print 1e4 * $false / $frames }")" "" below 1
+	figure "$1: dropped callers in $frames frames" "$dropped" "" below 1
+	figure "$1: unnamed frames" "$(awk "BEGIN { print 100 * $unread / $frames }")" %
+}
+
+have wrk wrk && have "the newest JVM" "$NEWEST_JAVA" && have "the newest Node.js" "$NEWEST_NODE" &&
+	have Maven mvn && [ -e "$MAVEN/installed" ] || {
+	echo "  run scripts/bench-setup for this case"
+	exit 0
+}
+"${JAVA}c" -d . "$PROGRAMS/Generations.java" "$PROGRAMS"/bench/*.java
+cp -r "$MAVEN"/project/* .
+find src -name '*.java' >sources
+cp "$TYPESCRIPT/typescript.js" large.ts
+
+java_program "javac, on the newest JVM" "${NEWEST_JAVA}c" -nowarn -d target @sources
+java_program "A Maven build" mvn -o -q "-Dmaven.repo.local=$MAVEN/repository" package
+java_program "The JDK's HTTP server" "$JAVA" Server "$(($(scaled 12) + 5))"
+for node in node "$NEWEST_NODE"; do
+	node_program "tsc, on Node.js $("$node" -v)" "$node" "$TYPESCRIPT/tsc.js" --noEmit --noResolve large.ts
+	node_program "The HTTP server of Node.js $("$node" -v)" "$node" "$PROGRAMS/bench/server.js" "$(($(scaled 12) + 5))"
+done
+slow_down "a JVM" "$JAVA" Calls
+slow_down Node.js node "$PROGRAMS/bench/calls.js"
+heading "Code that is collected, given up and replaced all the time"
+for java in "$JAVA" "$NEWEST_JAVA"; do
+	generations "JVM $("$java" --version | awk 'NR == 1 { print $2 + 0 }')" "$java" -XX:ReservedCodeCacheSize=4m \
+		-XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,*::applyAsLong' Generations
+done
+for node in node "$NEWEST_NODE"; do
+	generations "Node.js $("$node" -p 'parseInt(process.versions.node)')" "$node" --expose-gc --stress-compaction "$PROGRAMS/generations.js"
+done
