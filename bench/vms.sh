@@ -25,7 +25,7 @@ launch() {
 		kill -0 $pid
 		sleep 0.05
 	done
-	wrk -t 1 -c 4 -d 600 "http://127.0.0.1:$(cat port)/" >/dev/null 2>&1 &
+	taskset -c 0 wrk -t 1 -c 4 -d 600 "http://127.0.0.1:$(cat port)/" >/dev/null 2>&1 &
 }
 
 finish() {
@@ -72,7 +72,7 @@ as_it_is() {
 # fold SED-SCRIPT: our stacks as folded lines, with the frames that the script prints
 fold() {
 	"$PERF" script -F ip,sym 2>/dev/null | sed -En -e '/^$/p' -e "$1" |
-		awk -v RS= -F '\n' '!/COLLECTING/ { for (i = NF; i > 1; i--) printf "%s;", $i; print $1, 1 }'
+		awk -v RS= -F '\n' '!/LEFT_OUT/ { for (i = NF; i > 1; i--) printf "%s;", $i; print $1, 1 }'
 }
 
 # totals FOLDED NAMES: "SHARE NAME" for each of those, with what it calls
@@ -92,32 +92,32 @@ compare() {
 	figure "the farthest of ten from $1's" "$(farthest ours theirs)" points below 3
 }
 
-# Both profilers see the same run.
+# watch_to_the_end CPUS COMMAND...: both profilers see the same run.
 watch_to_the_end() {
-	launch "$@"
-	"${record[@]}" --jit -g -p $pid
+	launch taskset -c 0 "${record[@]}" --jit -g -- taskset -c "$1" "${@:2}"
+	wait $pid || true
 	finish
 }
 
 java_program() {
 	heading "$1"
 	as_it_is "${@:2}"
-	have async-profiler "$ASYNC_PROFILER" || return 0
 	JAVA_TOOL_OPTIONS="-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints -agentpath:$ASYNC_PROFILER=start,event=cpu,interval=2100us,collapsed,ann,file=peer.txt" \
-		watch_to_the_end "${@:2}"
-	fold 's/^\s*\S+ ([^ (]+)\(.*\) (\[(C1|C2|interpreted)\]|\(inlined\))$/\1/p' | sed -E 's/[$][$]Lambda[^.;]*//g' >ours.folded
+		watch_to_the_end "0-$(($(nproc) - 1))" "${@:2}"
+	fold 's/^\s*\S+ ([^ (]+)\(.*\) (\[(C1|C2|interpreted|native)\]|\(inlined\))$/\1/p' | sed -E 's/[$][$]Lambda[^.;]*//g' >ours.folded
 	awk '{ count = $NF; sub(/ [0-9]+$/, ""); stack = ""; n = split($0, frames, ";")
 		for (i = 1; i <= n; i++) if (sub(/_\[[ji01]\]$/, "", frames[i])) stack = stack (stack ? ";" : "") frames[i]
 		if (stack) print stack, count }' peer.txt | sed -E 's/[$][$]Lambda[^;]*([.][^.; ]*)/\1/g; s,/,.,g' >theirs.folded
 	compare async-profiler
 }
 
-# The peer does not say what a collection has interrupted.
+# The peer counts time off the CPU too, so the program gets one to itself. It does not say what a
+# collection has interrupted, so those samples are left out, as is its own writing at exit.
 node_program() {
 	heading "$1"
 	as_it_is "${@:2}"
-	watch_to_the_end "$2" --cpu-prof --cpu-prof-name=peer.json "${@:3}"
-	fold 's/.*Heap::CollectGarbage.*/COLLECTING/p; s/^\s*\S+ JS:.* (\S*\/)?(\S+:[0-9]+:[0-9]+)( \(inlined\))?$/\2/p' >ours.folded
+	watch_to_the_end $(($(nproc) - 1)) "$2" --cpu-prof --cpu-prof-name=peer.json "${@:3}"
+	fold 's/.*(Heap::CollectGarbage|RunAtExit).*/LEFT_OUT/p; s/^\s*\S+ JS:.* (\S*\/)?(\S+:[0-9]+:[0-9]+)( \(inlined\))?$/\2/p' >ours.folded
 	node "$PROGRAMS/bench/fold-cpuprofile.js" peer.json >theirs.folded
 	compare "--cpu-prof"
 }
