@@ -22,7 +22,11 @@ static void test_sightings(void)
 	times.look = times.sample;
 	sighting__note_replaced(&seen, &times);
 	CHECK(!vm_times__is_unsettled(&times));
-	CHECK(covers(seen, times, seen.first - 500 * MS, false));
+	CHECK(covers(seen, times, seen.first - 300 * MS, false));
+	CHECK(!covers(seen, times, seen.first - 900 * MS, false));
+	CHECK(covers(seen, (struct vm_times){ .collected = 1 }, seen.first - 900 * MS, false));
+	CHECK(!covers(seen, (struct vm_times){ .collected = seen.first }, seen.first - 300 * MS,
+		      false));
 	CHECK(covers(seen, times, seen.last + 50 * MS, false));
 	CHECK(!covers(seen, times, seen.last + 500 * MS, false));
 	CHECK(covers(seen, times, seen.last + 500 * MS, true));

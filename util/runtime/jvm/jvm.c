@@ -73,9 +73,17 @@ static int jvm__start(struct vm *vm, struct error *err)
 static void jvm__begin_look(struct vm *vm)
 {
 	struct jvm *jvm = to_jvm(vm);
+	u64 heap = remote__u64(vm->remote, jvm->layout.statics.heap);
+	u32 collections = remote__u32(vm->remote, heap + jvm->layout.heap.collections);
 
 	known_codes__sweep(&jvm->blobs);
-	jvm_methods__begin_look(&jvm->methods, jvm);
+	jvm_methods__sweep(&jvm->methods);
+	if (vm__is_gone(vm))
+		return;
+	if (collections != jvm->collections)
+		vm->times.collected = vm->times.look;
+	vm->times.collected = vm->times.collected ?: 1;
+	jvm->collections = collections;
 }
 
 static enum step jvm__step_vm(struct vm *vm, struct guided_step *step)

@@ -34,6 +34,7 @@ struct jvm {
 	struct jvm_code_heap heaps[MAX_CODE_HEAPS];
 	size_t nr_heaps;
 	u64 call_stub_return;
+	u32 collections; /* so far */
 	struct jvm_interpreter interpreter;
 	struct jvm_methods methods;
 	struct known_codes blobs;

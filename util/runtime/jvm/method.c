@@ -26,18 +26,10 @@ void jvm_methods__exit(struct jvm_methods *methods)
 	arena__exit(&methods->arena);
 }
 
-void jvm_methods__begin_look(struct jvm_methods *methods, struct jvm *jvm)
+void jvm_methods__sweep(struct jvm_methods *methods)
 {
-	struct remote *remote = jvm->vm.remote;
-	u64 heap = remote__u64(remote, jvm->layout.statics.heap);
-	u32 collections = remote__u32(remote, heap + jvm->layout.heap.collections);
-
 	if (methods->arena.size > MAX_ARENA_SIZE)
 		jvm_methods__exit(methods);
-	if (collections == methods->collections || vm__is_gone(&jvm->vm))
-		return;
-	methods->collections = collections;
-	methods->last_collection = jvm->vm.times.look;
 }
 
 static struct span method_parts__header(const struct method_parts *parts)
@@ -247,8 +239,8 @@ struct jvm_method *jvm__live_method(struct jvm *jvm, u64 address)
 	struct jvm_method *method = jvm_methods__find(&jvm->methods, address);
 
 	/* A class that was running can be unloaded only by a collection that starts after that. */
-	if (!method || (method->seen.last != jvm->vm.times.look &&
-			method->ran <= jvm->methods.last_collection))
+	if (!method ||
+	    (method->seen.last != jvm->vm.times.look && method->ran <= jvm->vm.times.collected))
 		method = jvm__look_for_method(jvm, address, method);
 	if (method)
 		vm__see(&jvm->vm, &method->seen);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The Java methods that have been read, by the address of their Method. What a zeroed table gives
- * out lives until its next look begins.
+ * out lives until its next sweep.
  */
 #ifndef LIVEPERF_RUNTIME_JVM_METHOD_H
 #define LIVEPERF_RUNTIME_JVM_METHOD_H
@@ -33,12 +33,11 @@ struct jvm_methods {
 	struct u64map by_address;
 	VEC(struct jvm_method *) all;
 	struct arena arena;
-	u32 collections;
-	u64 last_collection; /* the time of the look that saw it */
 };
 
 void jvm_methods__exit(struct jvm_methods *methods);
-void jvm_methods__begin_look(struct jvm_methods *methods, struct jvm *jvm);
+/* Forgets all if there are too many. */
+void jvm_methods__sweep(struct jvm_methods *methods);
 
 /* Returns the method that was at @address at the time of the sample, or NULL. */
 struct jvm_method *jvm__method(struct jvm *jvm, u64 address);

@@ -306,7 +306,7 @@ static enum step jvm__step_compiled(struct jvm *jvm, struct guided_step *step,
 	if (is_interrupted ? jvm__is_caller(jvm, frame, caller) :
 			     jvm__is_in_code_cache(jvm, caller.pc))
 		return frame__go_to(frame, caller);
-	if (jvm__take_pushed(jvm, frame, blob->frame_size))
+	if (!jvm__is_lost_code(jvm, caller.pc) && jvm__take_pushed(jvm, frame, blob->frame_size))
 		return STEP_DONE;
 	/* The caller's code may be gone, which the next step says. */
 	if (jvm__is_in_code_cache(jvm, caller.pc) && !jvm__blob(jvm, caller.pc))

@@ -44,7 +44,10 @@ void known_codes__add(struct known_codes *codes, struct known_code *code, struct
 	for (; first && slots[first - 1].code->end > code->start; first--) {
 		struct known_code *old = slots[first - 1].code;
 
-		if (!code->named || old->named != code->named)
+		/* Code is read again when what it points to has moved, and may get its name only
+		 * later. */
+		if (old->start != code->start || old->end != code->end ||
+		    (old->named && code->named && old->named != code->named))
 			sighting__note_replaced(&old->seen, &vm->times);
 		vec__push(&codes->replaced, old);
 	}

@@ -8,7 +8,12 @@
 /* To be replaced this soon after it ran is a sign of a process that is unsettled, for so long. */
 #define QUICK_REUSE_NS (150 * NSEC_PER_MSEC)
 #define UNSETTLED_NS   (2 * NSEC_PER_SEC)
-/* For how long what is gone is taken to have stayed, in a process that lives or that has ended. */
+/* How long before it was first seen it is taken to have been there, if there was a collection or
+ * may have been. */
+#define COLLECTED_NS (80 * NSEC_PER_MSEC)
+#define UNCOUNTED_NS (500 * NSEC_PER_MSEC)
+/* For how long what is gone is taken to have stayed, where it may just have moved, or its process
+ * has ended. */
 #define MOVED_NS (60 * NSEC_PER_MSEC)
 #define ENDED_NS NSEC_PER_SEC
 
@@ -29,14 +34,28 @@ bool sighting__is_current(const struct sighting *seen, const struct vm_times *ti
 	return seen->last >= min(times->sample, times->look);
 }
 
+static u64 vm_times__reach_back(const struct vm_times *times)
+{
+	if (vm_times__is_unsettled(times))
+		return PROMPT_NS;
+	if (!times->collected)
+		return UNCOUNTED_NS;
+	return times->sample < times->collected ? COLLECTED_NS : UINT64_MAX;
+}
+
+static u64 vm_times__reach_on(const struct vm_times *times, bool has_ended)
+{
+	if (vm_times__is_unsettled(times))
+		return PROMPT_NS;
+	if (has_ended)
+		return ENDED_NS;
+	return times->collected ? PROMPT_NS : MOVED_NS;
+}
+
 bool sighting__covers_sample(const struct sighting *seen, const struct vm_times *times,
 			     bool has_ended)
 {
-	bool is_unsettled = vm_times__is_unsettled(times);
-
 	if (times->sample < seen->first)
-		return !is_unsettled || seen->first - times->sample <= PROMPT_NS;
-	if (is_unsettled)
-		return times->sample <= seen->last + PROMPT_NS;
-	return times->sample <= seen->last + (has_ended ? ENDED_NS : MOVED_NS);
+		return seen->first - times->sample <= vm_times__reach_back(times);
+	return times->sample <= seen->last + vm_times__reach_on(times, has_ended);
 }

@@ -2,8 +2,8 @@
 /*
  * A process is read after its sample, and may have freed or moved something in between. What was
  * seen at an address both before and after the sample was there. What was seen only on one side is
- * taken to have been there too, unless the process has been putting new things in the place of
- * running ones. Then it counts only if there was no time for a collection in between.
+ * taken to have been there too, for a while. But in a process that has been putting new things in
+ * the place of running ones, it counts only if there was no time for a collection in between.
  *
  * Times are in nanoseconds, on one clock.
  */
@@ -22,6 +22,8 @@ struct vm_times {
 	u64 sample; /* the one that is being unwound */
 	u64 look;   /* nothing that is read now is older than this */
 	u64 unsettled_until;
+	/* The look that last found its count of collections changed; 0 if that cannot be read. */
+	u64 collected;
 };
 
 static inline bool vm_times__is_unsettled(const struct vm_times *times)
