@@ -150,6 +150,41 @@ test_other_ways_to_record() {
 	has flat '\[jit\] +\[\.\] Hot\.'
 }
 
+test_jvm_that_has_only_just_been_started() {
+	need_runtime java
+	"${hot[@]}" 1000 &
+	pid=$!
+	until [[ $(readlink "/proc/$pid/exe") = */java ]]; do :; done
+	attach 500 -g
+	lacks err warning
+	stacks
+	has stacks ';Hot.outer\(double\)[^;]*;Hot.main\('
+}
+
+test_as_an_ordinary_user() {
+	local as=()
+	need_runtime java
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || skip "perf_event_paranoid forbids profiling"
+	[ "$(id -u)" != 0 ] || as=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	"${as[@]}" test -r Hot.class || chmod a+rx .
+	start 600 "${as[@]}" "${hot[0]}" -XX:-UsePerfData -cp /proc/self/cwd Hot 1000
+	"${as[@]}" /proc/self/fd/9 record -e cpu-clock:u -N --jit -g -p "$pid" -o - -- sleep 0.5 9<"$PERF" >piped 2>err
+	stacks -i - <piped
+	mostly_whole java 'Hot.main\('
+}
+
+test_in_a_container() {
+	need_runtime java
+	unshare -mpf --mount-proc true 2>/dev/null || skip "cannot make a mount namespace"
+	unshare -mpf --mount-proc --kill-child "${hot[@]}" 1000 &
+	eventually pgrep -x -P $! java
+	pid=$(pgrep -x -P $! java)
+	"$WORKS" "$pid" 600
+	attach 300 -g
+	stacks
+	mostly_whole java 'Hot.main\('
+}
+
 test_upstream_reads_it_after_inject() {
 	need_runtime java
 	need_upstream

@@ -1,6 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/expect.h"
 
+#include <limits.h>
+#include <unistd.h>
+
+#include "host/process.h"
+
+#define MAX_TRIES     40
+#define TRY_PERIOD_US 5000
+#define YOUNG_SECONDS 3
+
 /* The recorder says what is wrong with the target, when it looks for itself. */
 static void target_options__list_processes(const struct target_options *options, bool has_command,
 					   struct host *host, u32_vec *pids)
@@ -35,6 +44,29 @@ bool target_options__have_interpreter(const struct target_options *options, bool
 	return !ret;
 }
 
+static bool process__may_be_loading_vm(pid_t pid)
+{
+	char program[PATH_MAX] = "";
+	__autofree char *link = xasprintf("/proc/%d/exe", pid);
+
+	return process__start_time(pid, 0) + YOUNG_SECONDS >= time(NULL) &&
+	       readlink(link, program, sizeof(program) - 1) > 0 && program__may_start_vm(program);
+}
+
+/* One that has been started just before us gets a moment to load it. */
+static int vm_search__await(struct vm_search *search, pid_t pid, enum runtime *runtime,
+			    struct error *err)
+{
+	int ret = vm_search__try(search, pid, runtime, err);
+
+	for (int tries = 0; ret == -ENOENT && tries < MAX_TRIES && process__may_be_loading_vm(pid);
+	     tries++) {
+		usleep(TRY_PERIOD_US);
+		ret = vm_search__try(search, pid, runtime, err);
+	}
+	return ret;
+}
+
 bool target_options__have_vm(const struct target_options *options, bool has_command,
 			     struct host *host, struct vm_search *search, struct diag *diag)
 {
@@ -46,7 +78,9 @@ bool target_options__have_vm(const struct target_options *options, bool has_comm
 		enum runtime runtime;
 		struct error err;
 
-		ret = vm_search__try(search, (pid_t)pids.items[i], &runtime, &err);
+		ret = options->pids ?
+			      vm_search__await(search, (pid_t)pids.items[i], &runtime, &err) :
+			      vm_search__try(search, (pid_t)pids.items[i], &runtime, &err);
 		if (ret && ret != -ENOENT)
 			vm_search__tell(search, (pid_t)pids.items[i], runtime, err.text, diag);
 	}

@@ -70,20 +70,27 @@ static int jvm__start(struct vm *vm, struct error *err)
 	return 0;
 }
 
+static void jvm__count_collections(struct jvm *jvm)
+{
+	u64 heap = remote__u64(jvm->vm.remote, jvm->layout.statics.heap);
+	struct vm_times *times = &jvm->vm.times;
+	struct jvm_collections now;
+
+	if (!remote__read(jvm->vm.remote, heap + jvm->layout.heap.collections, &now, sizeof(now)))
+		return;
+	if (now.full != jvm->collections.full)
+		times->collected_fully = times->look;
+	times->collected = now.all != jvm->collections.all ? times->look : max(times->collected, 1);
+	jvm->collections = now;
+}
+
 static void jvm__begin_look(struct vm *vm)
 {
 	struct jvm *jvm = to_jvm(vm);
-	u64 heap = remote__u64(vm->remote, jvm->layout.statics.heap);
-	u32 collections = remote__u32(vm->remote, heap + jvm->layout.heap.collections);
 
 	known_codes__sweep(&jvm->blobs);
 	jvm_methods__sweep(&jvm->methods);
-	if (vm__is_gone(vm))
-		return;
-	if (collections != jvm->collections)
-		vm->times.collected = vm->times.look;
-	vm->times.collected = vm->times.collected ?: 1;
-	jvm->collections = collections;
+	jvm__count_collections(jvm);
 }
 
 static enum step jvm__step_vm(struct vm *vm, struct guided_step *step)

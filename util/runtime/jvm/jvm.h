@@ -23,6 +23,11 @@ struct jvm_code_heap {
 	u32 log2_segment;
 };
 
+/* How many there have been. The JVM describes only the first of these. */
+struct jvm_collections {
+	u32 all, full;
+};
+
 struct jvm {
 	struct vm vm;
 	struct jvm_layout layout;
@@ -34,7 +39,7 @@ struct jvm {
 	struct jvm_code_heap heaps[MAX_CODE_HEAPS];
 	size_t nr_heaps;
 	u64 call_stub_return;
-	u32 collections; /* so far */
+	struct jvm_collections collections;
 	struct jvm_interpreter interpreter;
 	struct jvm_methods methods;
 	struct known_codes blobs;

@@ -106,8 +106,7 @@ static struct jvm_method *jvm__method_of_frame(struct jvm *jvm, const struct unw
 static bool jvm__is_lost_code(struct jvm *jvm, u64 pc)
 {
 	return jvm__is_in_code_cache(jvm, pc) && !jvm_interpreter__has(&jvm->interpreter, pc) &&
-	       !jvm__blob(jvm, pc) &&
-	       (vm_times__is_unsettled(&jvm->vm.times) || vm__is_gone(&jvm->vm));
+	       !jvm__blob(jvm, pc);
 }
 
 static bool jvm__is_caller(struct jvm *jvm, const struct unwind_state *callee,
@@ -306,11 +305,11 @@ static enum step jvm__step_compiled(struct jvm *jvm, struct guided_step *step,
 	if (is_interrupted ? jvm__is_caller(jvm, frame, caller) :
 			     jvm__is_in_code_cache(jvm, caller.pc))
 		return frame__go_to(frame, caller);
-	if (!jvm__is_lost_code(jvm, caller.pc) && jvm__take_pushed(jvm, frame, blob->frame_size))
-		return STEP_DONE;
-	/* The caller's code may be gone, which the next step says. */
-	if (jvm__is_in_code_cache(jvm, caller.pc) && !jvm__blob(jvm, caller.pc))
+	/* The next step says that the caller's code is gone. */
+	if (jvm__is_lost_code(jvm, caller.pc))
 		return frame__go_to(frame, caller);
+	if (jvm__take_pushed(jvm, frame, blob->frame_size))
+		return STEP_DONE;
 	/* An exception's handler, or the slow path of a return, may have taken the frame down. */
 	return is_interrupted && jvm__take_pushed(jvm, frame, 0) ? STEP_DONE : STEP_FAILED;
 }

@@ -36,7 +36,7 @@ bool sighting__is_current(const struct sighting *seen, const struct vm_times *ti
 
 static u64 vm_times__reach_back(const struct vm_times *times)
 {
-	if (vm_times__is_unsettled(times))
+	if (vm_times__is_unsettled(times) || times->sample < times->collected_fully)
 		return PROMPT_NS;
 	if (!times->collected)
 		return UNCOUNTED_NS;

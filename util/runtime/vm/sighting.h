@@ -24,6 +24,7 @@ struct vm_times {
 	u64 unsettled_until;
 	/* The look that last found its count of collections changed; 0 if that cannot be read. */
 	u64 collected;
+	u64 collected_fully; /* likewise, for those of the whole heap */
 };
 
 static inline bool vm_times__is_unsettled(const struct vm_times *times)

@@ -91,7 +91,7 @@ static bool jvm__is_read(void)
 
 	return guard__reads_vms() && find_beside_program("../lib/server/libjvm.so", path) &&
 	       !find_beside_program("../lib/j9vm", path) &&
-	       find_beside_program("../release", path) && option_file__may_have(path, known);
+	       (!find_beside_program("../release", path) || option_file__may_have(path, known));
 }
 
 /* A JVM does not start if it cannot open its agent, or has one while it archives classes. */
