@@ -23,8 +23,13 @@ line_of() {
 
 every_kind_of_frame() {
 	need_java "$1" Kinds
-	start 700 "$vm" "${@:2}" Kinds 1000
-	attach 600 -g
+	start 0 "$vm" "${@:2}" Kinds 1000
+	eventually grep -q ready program.out
+	if [ -n "${LIVEPERF_GUEST:-}" ]; then
+		FREQUENCY=50 attach 20000 -g
+	else
+		attach 700 -g
+	fi
 	lacks err warning
 	lacks "/proc/$pid/maps" 'libliveperf'
 	[ ! -e "/tmp/jit-$pid.dump" ] || fail "it writes a jitdump"
@@ -72,6 +77,16 @@ test_guessed_scopes_are_left_out_and_the_advice_works() {
 	lacks err 'DebugNonSafepoints'
 	stacks
 	at_least "$(total ';Svc.lookup\(')" 20 "the share of lookup"
+	at_least 8 "$(total ';java.lang.Integer.getChars')" "the limit on the share of getChars"
+}
+
+test_agent_leaves_guessed_scopes_out_too() {
+	need_java java Svc
+	start 2000 "$vm" -Xbatch -XX:+PreserveFramePointer Svc 1000
+	at_exit rm "/tmp/jit-$pid.dump"
+	attach 500 -g --native-only
+	stacks
+	at_least "$(total ';Svc.main\(')" 80 "the share of main"
 	at_least 8 "$(total ';java.lang.Integer.getChars')" "the limit on the share of getChars"
 }
 

@@ -79,7 +79,9 @@ public class Kinds {
 			Method factory = Executors.class.getMethod("newVirtualThreadPerTaskExecutor");
 			((ExecutorService)factory.invoke(null)).submit(() -> yields(50)).get();
 		}
-		while (goesOn()) {
+		for (int turn = 0; goesOn(); turn++) {
+			if (turn == 1)
+				System.out.println("ready");
 			compresses();
 			catches();
 			reflects();
