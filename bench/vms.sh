@@ -69,9 +69,9 @@ as_it_is() {
 	finish
 }
 
-# fold SED-SCRIPT: our stacks as folded lines, with the frames that the script prints
+# fold SED-SCRIPT [FILTER]: our stacks as folded lines, with the frames that the script prints
 fold() {
-	"$PERF" script -F ip,sym 2>/dev/null | sed -En -e '/^$/p' -e "$1" |
+	"$PERF" script -F ip,sym 2>/dev/null | ${2:-cat} | sed -En -e '/^$/p' -e "$1" |
 		awk -v RS= -F '\n' '!/LEFT_OUT/ { for (i = NF; i > 1; i--) printf "%s;", $i; print $1, 1 }'
 }
 
@@ -83,13 +83,13 @@ totals() {
 		END { for (name in wanted) print 100 * wanted[name] / all, name }' "$2" "$1"
 }
 
-# compare PEER: by the ten functions in which the peer has the most time of their own
+# compare WHAT: by the ten functions in which the peer has the most time of their own
 compare() {
 	awk '{ count = $NF; sub(/.*;/, "", $1); own[$1] += count } END { for (name in own) print own[name], name }' theirs.folded |
 		sort -rn | awk 'NR <= 10 { print $2 }' >hottest
 	totals ours.folded hottest >ours
 	totals theirs.folded hottest >theirs
-	figure "the farthest of ten from $1's" "$(farthest ours theirs)" points below 3
+	figure "$1" "$(farthest ours theirs)" points below 3
 }
 
 # watch_to_the_end CPUS COMMAND...: both profilers see the same run.
@@ -108,18 +108,27 @@ java_program() {
 	awk '{ count = $NF; sub(/ [0-9]+$/, ""); stack = ""; n = split($0, frames, ";")
 		for (i = 1; i <= n; i++) if (sub(/_\[[ji01]\]$/, "", frames[i])) stack = stack (stack ? ";" : "") frames[i]
 		if (stack) print stack, count }' peer.txt | sed -E 's/[$][$]Lambda[^;]*([.][^.; ]*)/\1/g; s,/,.,g' >theirs.folded
-	compare async-profiler
+	compare "the farthest of ten from async-profiler's"
+}
+
+# A builtin that looks up a property has no frame, and there --cpu-prof misses the one that called it.
+drop_callers_of_lookups() {
+	awk '!NF { dropping = 0; depth = -1 } ++depth == 1 && /IC[A-Za-z]*_Megamorphic/ { dropping = 1 }
+		!dropping { print } /JS:/ && !/\(inlined\)$/ { dropping = 0 }'
 }
 
 # The peer counts time off the CPU too, so the program gets one to itself. It does not say what a
 # collection has interrupted, so those samples are left out, as is its own writing at exit.
 node_program() {
+	local frames='s/.*(Heap::CollectGarbage|RunAtExit).*/LEFT_OUT/p; s/^\s*\S+ JS:.* (\S*\/)?(\S+:[0-9]+:[0-9]+)( \(inlined\))?$/\2/p'
 	heading "$1"
 	as_it_is "${@:2}"
 	watch_to_the_end $(($(nproc) - 1)) "$2" --cpu-prof --cpu-prof-name=peer.json "${@:3}"
-	fold 's/.*(Heap::CollectGarbage|RunAtExit).*/LEFT_OUT/p; s/^\s*\S+ JS:.* (\S*\/)?(\S+:[0-9]+:[0-9]+)( \(inlined\))?$/\2/p' >ours.folded
+	fold "$frames" >ours.folded
 	node "$PROGRAMS/bench/fold-cpuprofile.js" peer.json >theirs.folded
-	compare "--cpu-prof"
+	compare "the farthest of ten from --cpu-prof's"
+	fold "$frames" drop_callers_of_lookups >ours.folded
+	compare "the same, if we drop the callers that it does"
 }
 
 slow_down() {

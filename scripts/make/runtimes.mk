@@ -33,7 +33,7 @@ $(NUMBA_COLLECTOR): util/runtime/python/inside/collector.c | $(O)/empty-libc.so
 JDK_INCLUDE ?= $(patsubst %/jvmticmlr.h,%,$(firstword \
 	$(wildcard $(JAVA_HOME)/include/jvmticmlr.h /usr/lib/jvm/*/include/jvmticmlr.h)))
 JVM_AGENT := $(RESOURCE_DIR)/libliveperf-jvmti.so
-JVM_AGENT_USE := lines and inlined methods of Java
+JVM_AGENT_USE := the agent for a JVM that is not read from outside
 
 ifneq ($(if $(NO_JVMTI),,$(JDK_INCLUDE)),)
 JDK_CPPFLAGS := -isystem $(JDK_INCLUDE) -isystem $(JDK_INCLUDE)/linux
