@@ -159,11 +159,10 @@ generations() {
 	figure "$1: unnamed frames" "$(awk "BEGIN { print 100 * $unread / $frames }")" %
 }
 
-have wrk wrk && have "the newest JVM" "$NEWEST_JAVA" && have "the newest Node.js" "$NEWEST_NODE" &&
-	have Maven mvn && [ -e "$MAVEN/installed" ] || {
-	echo "  run scripts/bench-setup for this case"
+if [ ! -e "$MAVEN/installed" ] || ! command -v wrk mvn >/dev/null || [ ! -x "$NEWEST_JAVA" ] || [ ! -x "$NEWEST_NODE" ]; then
+	echo "  its programs are not installed; run scripts/bench-setup"
 	exit 0
-}
+fi
 "${JAVA}c" -d . "$PROGRAMS/Generations.java" "$PROGRAMS"/bench/*.java
 cp -r "$MAVEN"/project/* .
 find src -name '*.java' >sources

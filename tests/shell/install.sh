@@ -116,7 +116,7 @@ test_another_directory_and_a_part_that_does_not_compile() {
 	touch before
 	make -s -C "$ROOT" O="$PWD/out" NO_LIBCLANG=1 JDK_INCLUDE="$PWD/jdk" BPF_CLANG=false >made
 	has made "Left out: record --off-cpu \(it did not compile; see $PWD/out/off-cpu.bpf.o.log\)"
-	has made 'Left out: lines and inlined methods of Java \(it did not compile'
+	has made 'Left out: the agent for a JVM that is not read from outside \(it did not compile'
 	has out/libliveperf-jvmti.so.log 'jvmti.h'
 	empty "$(find "$ROOT/perf" "$ROOT/build/release" -type f -newer before)" "what changed in the tree"
 	out/perf record -q -e cpu-clock:u --jit -- printenv LD_PRELOAD >preloaded

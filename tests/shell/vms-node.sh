@@ -1,7 +1,7 @@
 #!/bin/bash
 # The frames of Node.js, read from outside
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck disable=SC2016 # for the shells that are started here
+# shellcheck disable=SC2016,SC2119 # for the shells that are started here, and for stacks
 # shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
 # shellcheck source=lib/runtimes.sh

@@ -6,7 +6,8 @@ VMS=$WORKLOADS/vms
 # need_vm RUNTIME: sets "vm" to its program.
 need_vm() {
 	need_events
-	vm=$(runtime_program "$1") && [ -x "$vm" ] || skip "$1 is not installed; scripts/runtimes installs them all"
+	vm=$(runtime_program "$1" || true)
+	[ -x "$vm" ] || skip "$1 is not installed; scripts/runtimes installs them all"
 }
 
 # start MILLISECONDS COMMAND...: lets it run for so much CPU time, and sets "pid".
@@ -23,6 +24,7 @@ attach() {
 }
 
 # Writes "stacks": a line for each sample, with its thread's name and then its frames, innermost first.
+# shellcheck disable=SC2120 # its options are for script
 stacks() {
 	"$PERF" script -F comm,ip,sym,dso "$@" |
 		sed -E 's/\[unknown\] \((\/tmp\/perf-|\[unknown).*/[unread]/; s/ \([/[].*\)$//' |

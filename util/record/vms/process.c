@@ -52,8 +52,7 @@ struct vm_process *vm_process__new(struct vm_common *common, pid_t pid, u64 sinc
 	struct vm *vm;
 	int ret;
 
-	*process =
-		(struct vm_process){ .common = common, .pid = pid, .since = since };
+	*process = (struct vm_process){ .common = common, .pid = pid, .since = since };
 	ret = vm_search__in_process(common->options->vms, pid, &process->runtime, &vm, &err);
 	if (!ret && frame_dump__init(&process->dump, &common->space, pid))
 		ret = error__set(&err, -EMFILE, "there is no room for its names; raise ulimit -n");

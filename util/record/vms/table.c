@@ -18,7 +18,7 @@ struct vm_table {
 	VEC(struct vm_process *) all;
 	struct vm_process *looked_at; /* by the remote, in this round */
 	struct unwind_guide guide;
-	u64 latest_sample;  /* the time of the newest so far */
+	u64 latest_sample;   /* the time of the newest so far */
 	u64 last_retirement; /* what that was when a process was last retired */
 	u64 next_sweep;
 	u64 clock_offset; /* from the clock of the events to the monotonic one */
@@ -152,8 +152,7 @@ const struct unwind_guide *vm_table__guide(struct vm_table *table, pid_t pid, u6
 {
 	struct vm_process *process = vm_table__find(table, pid);
 
-	if (!process || !process->vm || process->state == VM_REFUSED ||
-	    time <= process->since)
+	if (!process || !process->vm || process->state == VM_REFUSED || time <= process->since)
 		return NULL;
 	process->vm->generated = generated_code__ranges(&table->generated, pid);
 	process->vm->times.sample = time + table->clock_offset;

@@ -56,13 +56,6 @@ static bool insn__leaves(u32 insn)
 	return (insn & 0xffbffc1f) == 0xd61f0000 || (insn & 0xfc000000) == 0x14000000;
 }
 
-static void add_partial(partial_frame_vec *partial, size_t start, size_t end, u32 size,
-			bool has_link)
-{
-	if (start < end && (!partial->nr || vec__last(partial)->end <= start))
-		vec__push(partial, (struct partial_frame){ start, end, size, has_link });
-}
-
 /* A small frame is made and then gets its record. A large one starts with that. */
 static size_t find_prologue(struct span code, size_t entry, u32 frame_size,
 			    partial_frame_vec *partial)
@@ -72,8 +65,8 @@ static size_t find_prologue(struct span code, size_t entry, u32 frame_size,
 
 		if (insn__grows_stack(code__insn(code, at)) &&
 		    insn__stores_record(code__insn(code, next))) {
-			add_partial(partial, 0, next, 0, false);
-			add_partial(partial, next, next + INSN, frame_size, false);
+			partial_frames__add(partial, 0, next, 0, false);
+			partial_frames__add(partial, next, next + INSN, frame_size, false);
 			return next + INSN;
 		}
 		if (code__insn(code, at) != PUSH_RECORD)
@@ -81,11 +74,11 @@ static size_t find_prologue(struct span code, size_t entry, u32 frame_size,
 		while (end < next + MAX_EPILOGUE && !insn__grows_stack(code__insn(code, end)))
 			end += INSN;
 		end = frame_size == RECORD_SIZE ? next : end + INSN;
-		add_partial(partial, 0, next, 0, false);
-		add_partial(partial, next, end, RECORD_SIZE, true);
+		partial_frames__add(partial, 0, next, 0, false);
+		partial_frames__add(partial, next, end, RECORD_SIZE, true);
 		return end;
 	}
-	add_partial(partial, 0, entry + INSN, 0, false);
+	partial_frames__add(partial, 0, entry + INSN, 0, false);
 	return entry + INSN;
 }
 
@@ -106,11 +99,11 @@ void jvm_machine__find_partial_frames(struct span code, size_t entry, u32 frame_
 		size_t next = at + INSN;
 
 		if (code__insn(code, at) == POP_RECORD)
-			add_partial(partial, at, next, RECORD_SIZE, true);
+			partial_frames__add(partial, at, next, RECORD_SIZE, true);
 		else if (!insn__shrinks_stack(code__insn(code, at)) ||
 			 !insn__loads_record(code__insn(code, at - INSN)))
 			continue;
-		add_partial(partial, next, find_end_of_epilogue(code, next), 0, false);
+		partial_frames__add(partial, next, find_end_of_epilogue(code, next), 0, false);
 	}
 }
 

@@ -54,13 +54,6 @@ static size_t code__sets_frame_pointer(struct span code, size_t at)
 	return HAS(code, at, "\x48\x8b\xec") || HAS(code, at, "\x48\x89\xe5") ? 3 : 0;
 }
 
-static void add_partial(partial_frame_vec *partial, size_t start, size_t end, u32 size,
-			bool has_link)
-{
-	if (start < end && (!partial->nr || vec__last(partial)->end <= start))
-		vec__push(partial, (struct partial_frame){ start, end, size, has_link });
-}
-
 /* push rbp; sub rsp, N. Or else, without a probe of the stack, sub rsp, N + 8; mov [rsp + N], rbp.
  */
 static size_t find_prologue(struct span code, size_t entry, u32 frame_size,
@@ -73,8 +66,8 @@ static size_t find_prologue(struct span code, size_t entry, u32 frame_size,
 		size_t sub = code__moves_stack(code, next, MODRM_SUB_RSP, frame_size - 2 * WORD);
 
 		if (code.data[at] == PUSH_RBP && (sub || frame_size == 2 * WORD)) {
-			add_partial(partial, 0, at + 1, WORD, false);
-			add_partial(partial, at + 1, next + sub, 2 * WORD, true);
+			partial_frames__add(partial, 0, at + 1, WORD, false);
+			partial_frames__add(partial, at + 1, next + sub, 2 * WORD, true);
 			return next + sub;
 		}
 		/* A method that may no longer be entered has a jump over its first instruction. */
@@ -83,12 +76,13 @@ static size_t find_prologue(struct span code, size_t entry, u32 frame_size,
 		    HAS(code, at + wide_sub, "\x48\x89") &&
 		    (HAS(code, at + wide_sub + 2, "\x6c\x24") ||
 		     HAS(code, at + wide_sub + 2, "\xac\x24"))) {
-			add_partial(partial, 0, at + wide_sub, WORD, false);
-			add_partial(partial, at + wide_sub, at + wide_sub + 1, frame_size, false);
+			partial_frames__add(partial, 0, at + wide_sub, WORD, false);
+			partial_frames__add(partial, at + wide_sub, at + wide_sub + 1, frame_size,
+					    false);
 			return at + wide_sub + 1;
 		}
 	}
-	add_partial(partial, 0, entry + 1, WORD, false);
+	partial_frames__add(partial, 0, entry + 1, WORD, false);
 	return entry + 1;
 }
 
@@ -138,7 +132,8 @@ void jvm_machine__find_partial_frames(struct span code, size_t entry, u32 frame_
 		size_t end;
 
 		if (code.data[at] == CALL && code__calls_with_pushed_pair(code, at))
-			add_partial(partial, at, at + CALL_SIZE + 1, frame_size + 2 * WORD, true);
+			partial_frames__add(partial, at, at + CALL_SIZE + 1, frame_size + 2 * WORD,
+					    true);
 		if (code.data[at] != POP_RBP && code.data[at] != LEAVE)
 			continue;
 		end = find_end_of_epilogue(code, at + 1);
@@ -151,11 +146,11 @@ void jvm_machine__find_partial_frames(struct span code, size_t entry, u32 frame_
 			    code__moves_stack(code, at - 7, MODRM_ADD_RSP, frame_size - 2 * WORD) !=
 				    7)
 				continue;
-			add_partial(partial, at, at + 1, 2 * WORD, true);
+			partial_frames__add(partial, at, at + 1, 2 * WORD, true);
 		} else if (end != at + 2 || code.data[at + 1] != RET) {
 			continue;
 		}
-		add_partial(partial, at + 1, end, WORD, false);
+		partial_frames__add(partial, at + 1, end, WORD, false);
 	}
 }
 

@@ -50,6 +50,14 @@ static inline void jvm_guesses__add(struct jvm_guesses *guesses, u64 pc, u64 sp,
 		guesses->items[guesses->nr++] = (struct jvm_caller){ pc, sp, fp };
 }
 
+/* One that is empty, or does not follow the last, is left out. */
+static inline void partial_frames__add(partial_frame_vec *partial, size_t start, size_t end,
+				       u32 size, bool has_link)
+{
+	if (start < end && (!partial->nr || vec__last(partial)->end <= start))
+		vec__push(partial, (struct partial_frame){ start, end, size, has_link });
+}
+
 /* Lists the prologue and the epilogues of a compiled method, whose callers come in at @entry. */
 void jvm_machine__find_partial_frames(struct span code, size_t entry, u32 frame_size,
 				      partial_frame_vec *partial);
