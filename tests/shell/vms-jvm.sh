@@ -26,14 +26,16 @@ every_kind_of_frame() {
 	start 0 "$vm" "${@:2}" Kinds 1000
 	eventually grep -q ready program.out
 	if [ -n "${LIVEPERF_GUEST:-}" ]; then
+		# Under emulation the recorder takes seconds to get going, and reads those samples too late.
 		FREQUENCY=50 attach 20000 -g
+		stacks --time 40%-100%
 	else
 		attach 700 -g
+		stacks
 	fi
 	lacks err warning
 	lacks "/proc/$pid/maps" 'libliveperf'
 	[ ! -e "/tmp/jit-$pid.dump" ] || fail "it writes a jitdump"
-	stacks
 	mostly_whole java 'Kinds.main\('
 	at_least "$(count ';JavaCalls::call_helper;' own)" "$(wc -l <whole)" "the number of stacks that go on in C"
 	has stacks ';Java_java_util_zip_Deflater_deflateBytesBytes;java.util.zip.Deflater.deflateBytesBytes\(.*;Kinds.compresses\(\)[^;]*;Kinds.main'
