@@ -144,11 +144,11 @@ test_agent_is_attached_to_java() { attach_to java; }
 test_agent_is_attached_to_newest_java() { attach_to java-newest; }
 
 test_other_running_process_is_told_how_to_restart() {
-	need_runtime node
+	need_runtime deno
 	"${hot[@]}" 30 >/dev/null &
 	"$WORKS" $! 200
-	record --jit --native-only -p $! -- sleep 0.1
-	has err "process $! is Node.js.*restarted.*NODE_OPTIONS="
+	record --jit -p $! -- sleep 0.1
+	has err "process $! is Deno.*restarted.*DENO_V8_FLAGS="
 }
 
 test_upstream_reads_the_agents_dump() {

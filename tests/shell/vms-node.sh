@@ -98,6 +98,7 @@ test_advice_for_webassembly_works() {
 	rm -f "/tmp/perf-$("$PERF" script -F pid -G | first | tr -d ' ').map"
 	flat
 	named 'wasm-function' 2
+	named 'RegExp.*a\+b\+' 2
 	named 'kinds.js' 10
 }
 
@@ -164,6 +165,44 @@ test_source_map_that_is_not_wanted_or_is_damaged() {
 	equal "$(count 'warning: .*inlined.js.map: it is not valid JSON' err)" 1 "the number of warnings in $(cat err)"
 	flat
 	named 'inlined.js' 30
+}
+
+test_source_map_of_a_later_build_is_not_used() {
+	need_node node
+	translate --sourceMap
+	start 200 "$vm" built/inlined.js 1000
+	sed -i '1i function neverCalled() {}' inlined.ts
+	"$vm" "$TSC" --noCheck --lib es5 --target es2020 --outDir built --sourceMap inlined.ts
+	attach 200 -g
+	has err "warning: $PWD/built/inlined.js is not what process $pid runs"
+	flat
+	named '\] handler .*inlined.js' 50
+}
+
+test_names_of_modules_and_of_evaluated_code() {
+	need_node node
+	mkdir 'my é'
+	cp "$HOT/hot.js" 'my é/hot.mjs'
+	record --jit -g -- "$vm" 'my é/hot.mjs' 0.3
+	"$PERF" annotate --stdio --percent-limit 20 >listing
+	has listing 'hot.mjs:[0-9]+ +function '
+	record --jit -g -- "$vm" -e 'process.argv[2] = 0.3; eval(fs.readFileSync(process.argv[1]) + "//# sourceURL=own.js")' "$HOT/hot.js"
+	flat
+	named '\] (inner|middle|outer) own.js:' 40
+}
+
+test_without_timestamps() {
+	need_node node
+	record --jit -g --no-timestamp -- "$vm" "$HOT/hot.js" 0.3
+	flat
+	named 'hot.js' 40
+}
+
+test_option_that_keeps_it_from_being_read_is_blamed() {
+	need_node node
+	start 200 "$vm" "$HOT/hot.js" 1000
+	attach 50 --call-graph fp
+	has err 'the options of this recording keep it from being read'
 }
 
 test_without_call_graphs() {

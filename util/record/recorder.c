@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -227,10 +228,13 @@ static int recorder__prepare_workload(struct recorder *rec, struct error *err)
 }
 
 /* The command is forked by now, and stages that fork later fall back to the usual policy. */
-static int recorder__raise_priority(const struct recorder *rec, struct error *err)
+static int recorder__raise_priority(struct recorder *rec, struct error *err)
 {
 	struct sched_param param = { rec->options.priority };
 
+	/* A virtual machine can have hundreds of busy threads, and does not wait to be read. */
+	rec->goes_first = record_options__read_vms(&rec->options) &&
+			  !getpriority(PRIO_PROCESS, 0) && !setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	if (!param.sched_priority ||
 	    !sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &param))
 		return 0;
@@ -437,6 +441,8 @@ int recorder__finish(struct recorder *rec, struct error *err)
 	workload__wait(&rec->workload, STOP_GRACE_MS);
 	ret = recorder__do_round(rec, err);
 	intake__account_losses(&rec->intake);
+	if (rec->goes_first)
+		setpriority(PRIO_PROCESS, 0, 0);
 	if (ret)
 		recorder__end_slice(rec, NULL);
 	else

@@ -29,6 +29,7 @@ struct recorder {
 	struct intake intake;
 	struct slice slice; /* the current one, or the last */
 	u64 wakeups;
+	bool goes_first; /* it has lowered its nice level */
 	bool done;
 	int stop_signal; /* that ended the recording, or 0 */
 

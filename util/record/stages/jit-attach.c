@@ -16,6 +16,17 @@ static bool is_read_from_outside(pid_t pid, const struct stage_context *ctx)
 	return !ret;
 }
 
+static bool could_be_read(pid_t pid)
+{
+	struct vm_search *search = vm_search__new();
+	enum runtime runtime;
+	struct error err;
+	int ret = vm_search__try(search, pid, &runtime, &err);
+
+	vm_search__delete(search);
+	return !ret;
+}
+
 static void prepare_process(pid_t pid, const struct stage_context *ctx)
 {
 	struct diag *diag = ctx->diag;
@@ -36,6 +47,11 @@ static void prepare_process(pid_t pid, const struct stage_context *ctx)
 		ops->attach(pid, diag);
 	else if (process__has_perf_map(pid))
 		diag__debug(diag, "--jit: process %d writes a perf map already", pid);
+	else if (ops->vm && could_be_read(pid))
+		diag__warn(
+			diag,
+			"process %d is %s, and the options of this recording keep it from being read; for names, record it with only --jit -g",
+			pid, ops->name);
 	else
 		diag__warn(
 			diag,

@@ -39,9 +39,11 @@ static u64 vm_process__name(void *ctx, const struct jit_code *code)
 
 	if (!address)
 		diag__warn(
-			process->common->diag,
-			"process %d has compiled more code than a recording keeps, so new code has only its name; record again for the rest",
-			process->pid);
+			process->common->diag, "process %d has %s; record again for the rest",
+			process->pid,
+			code->bytes.size ?
+				"compiled more code than a recording keeps, so new code has only its name" :
+				"more functions than a recording keeps, so new ones show as " UNREAD_NAME);
 	return address;
 }
 
@@ -94,8 +96,12 @@ void vm_process__look(struct vm_process *process)
 		return;
 	process->round = process->common->round;
 	vm->times.look = clock__now_ns();
-	if (process->state == VM_READY)
-		vm->ops->begin_look(vm);
+	if (process->state != VM_READY)
+		return;
+	/* One that has just started may not have opened its map yet. */
+	if (!vm->names_itself && vm->times.look < process->started + NSEC_PER_SEC)
+		vm->names_itself = process__has_perf_map(process->pid);
+	vm->ops->begin_look(vm);
 }
 
 static void vm_process__start(struct vm_process *process)
@@ -113,6 +119,7 @@ static void vm_process__start(struct vm_process *process)
 	}
 	diag__debug(vm->diag, "process %d is %s %s, and its frames are read", process->pid,
 		    runtime__ops(process->runtime)->name, vm->image.version);
+	process->started = vm->times.look;
 	vm->names_itself = process__has_perf_map(process->pid);
 	process->state = VM_READY;
 	vm->ops->begin_look(vm);

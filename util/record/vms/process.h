@@ -43,6 +43,7 @@ struct vm_process {
 	struct vm *vm; /* if it has one, it has a dump too */
 	struct frame_dump dump;
 	u64 round;    /* the last in which it was looked at */
+	u64 started;  /* when it became ready */
 	u64 next_try; /* the time from which it is asked to start again */
 
 	bool is_retired, was_swept; /* these are for the table */

@@ -152,10 +152,11 @@ const struct unwind_guide *vm_table__guide(struct vm_table *table, pid_t pid, u6
 {
 	struct vm_process *process = vm_table__find(table, pid);
 
-	if (!process || !process->vm || process->state == VM_REFUSED || time <= process->since)
+	if (!process || !process->vm || process->state == VM_REFUSED ||
+	    (time && time <= process->since))
 		return NULL;
 	process->vm->generated = generated_code__ranges(&table->generated, pid);
-	process->vm->times.sample = time + table->clock_offset;
+	process->vm->times.sample = time ? time + table->clock_offset : clock__now_ns();
 	if (table->looked_at != process)
 		vm_process__look(process);
 	table->guide.ctx = table->looked_at = process;

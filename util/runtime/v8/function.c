@@ -181,7 +181,9 @@ static struct jit_frame v8_site__frame(const struct v8_site *site, enum v8_view 
 				     v8_script__generated(function->script, offset);
 	/* A module of ECMAScript is known by its URL, and its source is to be found by its path. */
 	return (struct jit_frame){ function->symbols[view],
-				   str__after(at.file, "file://") ?: at.file,
+				   at.file == function->script->name ?
+					   function->script->path ?: at.file :
+					   at.file,
 				   site->offset < 0 ? 0 : at.line + 1 };
 }
 

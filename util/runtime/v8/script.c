@@ -2,13 +2,15 @@
 #include "runtime/v8/script.h"
 
 #include "base/str.h"
+#include "runtime/v8/url.h"
 
 #define MAX_SCRIPT_LENGTH (256 << 20)
 #define MAX_LINES	  (8 << 20)
 #define LINE_SEPARATOR	  0x2028
-/* The comment that names a map is in one of this many last lines. */
+/* A comment that names it or its map is in one of this many last lines. */
 #define LAST_LINES	 4
 #define MAP_COMMENT	 "//# sourceMappingURL="
+#define NAME_COMMENT	 "//# sourceURL="
 #define MAX_COMMENT_SIZE (96 << 20)
 
 struct line_counter {
@@ -20,6 +22,7 @@ struct line_counter {
 static void v8_script__delete(struct v8_script *script)
 {
 	free(script->name);
+	free(script->path);
 	vec__exit(&script->line_starts);
 	source_map__delete(script->map);
 	free(script);
@@ -63,41 +66,84 @@ static void line_counter__read(void *ctx, const u8 *text, size_t nr, size_t widt
 	self->offset += nr;
 }
 
-/* Appends the comment that names its map, if it has one. */
-static void v8_script__read_comment(const struct v8_script *script, struct v8_heap *heap,
-				    u64 source, u32 length, struct buf *comment)
+/* The text of a script, in the heap. */
+struct source {
+	struct v8_heap *heap;
+	u64 string;
+	u32 length;
+};
+
+/* Appends the line that has this @start, if one of the last does. */
+static void v8_script__read_comment(const struct v8_script *script, struct source source,
+				    const char *start, struct buf *comment)
 {
 	const u32_vec *starts = &script->line_starts;
 
 	for (size_t i = starts->nr; i-- && starts->nr - i <= LAST_LINES;) {
-		u32 start = starts->items[i],
-		    end = i + 1 < starts->nr ? starts->items[i + 1] : length;
+		u32 from = starts->items[i], rest = from + strlen(start);
+		u32 end = i + 1 < starts->nr ? starts->items[i + 1] : source.length;
 
-		v8_heap__read_string(heap, source, start, min(end, start + strlen(MAP_COMMENT)),
+		v8_heap__read_string(source.heap, source.string, from, min(end, rest),
 				     v8_text__append, comment);
-		if (str__starts(buf__str(comment), MAP_COMMENT) &&
-		    end - start <= MAX_COMMENT_SIZE) {
-			v8_heap__read_string(heap, source, start + strlen(MAP_COMMENT), end,
-					     v8_text__append, comment);
+		if (str__starts(buf__str(comment), start) && end - from <= MAX_COMMENT_SIZE) {
+			v8_heap__read_string(source.heap, source.string, rest, end, v8_text__append,
+					     comment);
 			return;
 		}
 		comment->len = 0;
 	}
 }
 
-static void v8_script__find_map(struct v8_script *script, struct v8_heap *heap, u64 source,
-				u32 length)
+/* Code from eval() can give itself a name. */
+static void v8_script__find_name(struct v8_script *script, struct source source)
 {
+	struct buf comment = { 0 };
+	const char *url;
+
+	v8_script__read_comment(script, source, NAME_COMMENT, &comment);
+	url = str__after(buf__str(&comment), NAME_COMMENT) ?: "";
+	script->name = xstrndup(url, min(strcspn(url, " \t\r\n"), MAX_VM_NAME_SIZE));
+	buf__exit(&comment);
+}
+
+static void script_sum__read(void *ctx, const u8 *text, size_t nr, size_t width)
+{
+	u64 *sum = ctx;
+
+	for (size_t i = 0; i < nr; i++)
+		*sum = script_sum__add(*sum, width == 1 ? text[i] : load_u16(text + 2 * i, false));
+}
+
+static bool v8_script__has_been_replaced(const struct v8_script *script, struct source source)
+{
+	u64 sum = 0;
+
+	return v8_heap__read_string(source.heap, source.string, 0, source.length, script_sum__read,
+				    &sum) &&
+	       script_file__has_changed(source.heap->vm->pid, script->name, source.length, sum);
+}
+
+static void v8_script__find_map(struct v8_script *script, struct source source)
+{
+	struct vm *vm = source.heap->vm;
 	struct buf comment = { 0 };
 	struct error err;
 	int ret;
 
-	v8_script__read_comment(script, heap, source, length, &comment);
-	ret = source_map__find(heap->vm->pid, script->name, buf__span(&comment), &script->map,
-			       &err);
+	v8_script__read_comment(script, source, MAP_COMMENT, &comment);
+	ret = source_map__find(vm->pid, script->name, buf__span(&comment), &script->map, &err);
+	if (!ret && !str__starts(buf__str(&comment), MAP_COMMENT "data:") &&
+	    v8_script__has_been_replaced(script, source)) {
+		source_map__delete(script->map);
+		script->map = NULL;
+		ret = error__set(
+			&err, -ESTALE,
+			"%s is not what process %d runs, so its source map is not used until a restart",
+			script->name, vm->pid);
+	}
 	if (ret && ret != -ENOENT && ret != -ESRCH)
-		diag__warn(heap->vm->diag,
-			   "%s; the names and lines of its script are those that ran", err.text);
+		diag__warn(vm->diag, "%s; the names and lines of its script are those that ran",
+			   err.text);
 	buf__exit(&comment);
 }
 
@@ -105,20 +151,26 @@ static struct v8_script *v8_script__read(struct v8_heap *heap, u64 value, const 
 {
 	struct v8_script *script = xcalloc(1, sizeof(*script));
 	struct line_counter counter = { .starts = &script->line_starts };
-	u64 source = v8_heap__field(heap, value, SCRIPT_SOURCE);
-	u32 length = v8_heap__u32(heap, source, STRING_LENGTH);
+	struct source source = { heap, v8_heap__field(heap, value, SCRIPT_SOURCE), 0 };
 
-	script->name = xstrdup(name);
+	source.length = v8_heap__u32(heap, source.string, STRING_LENGTH);
 	script->first_line = value__integer(v8_heap__field(heap, value, SCRIPT_LINE_OFFSET));
 	script->first_column = value__integer(v8_heap__field(heap, value, SCRIPT_COLUMN_OFFSET));
 	vec__push(&script->line_starts, 0);
-	if (length > MAX_SCRIPT_LENGTH ||
-	    !v8_heap__read_string(heap, source, 0, length, line_counter__read, &counter)) {
+	if (source.length > MAX_SCRIPT_LENGTH ||
+	    !v8_heap__read_string(heap, source.string, 0, source.length, line_counter__read,
+				  &counter)) {
 		v8_script__delete(script);
 		return NULL;
 	}
+	if (*name)
+		script->name = xstrdup(name);
+	else
+		v8_script__find_name(script, source);
+	if (str__starts(script->name, "file://"))
+		script->path = url__to_path(script->name, NULL);
 	if (heap->vm->maps_sources)
-		v8_script__find_map(script, heap, source, length);
+		v8_script__find_map(script, source);
 	return script;
 }
 

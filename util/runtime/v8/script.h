@@ -11,6 +11,7 @@
 
 struct v8_script {
 	char *name; /* a path or a URL; empty for code from eval() */
+	char *path; /* that of a file: URL, or NULL */
 	u32_vec line_starts;
 	s32 first_line, first_column; /* where it starts in its file, from 0 */
 	struct source_map *map;	      /* or NULL */

@@ -165,3 +165,24 @@ int source_map__find(pid_t pid, const char *script, struct span tail, struct sou
 			"the source map of %s: it is not a local file, and is not fetched", script);
 	return error__set(err, -ENOENT, "%s has no source map", script);
 }
+
+bool script_file__has_changed(pid_t pid, const char *script, u64 length, u64 sum)
+{
+	/* A unit of UTF-16 takes up to three bytes, and so does a mark of the byte order. */
+	const u64 max_size = 3 * (length + 1);
+	__autofree char *root = process__root_path(pid), *file = file_of_script(script);
+	struct buf text = { 0 };
+	struct stat st;
+	int fd = file ? rooted__open_guarded(root, file, &st) : -ENOENT, ret = 0;
+	u64 found = 0;
+
+	if (fd < 0)
+		return false;
+	if (st.st_size && (u64)st.st_size <= max_size)
+		ret = file__read_fd(fd, max_size, &text);
+	close(fd);
+	for (size_t i = 0; i < text.len; i++)
+		found = script_sum__add(found, (u8)text.data[i]);
+	buf__exit(&text);
+	return !ret && found != sum;
+}

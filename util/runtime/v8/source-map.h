@@ -42,6 +42,18 @@ int source_map__parse(struct span json, const char *directory, struct source_map
 int source_map__find(pid_t pid, const char *script, struct span tail, struct source_map **map,
 		     struct error *err);
 
+/* Adds a character of a script to a @sum. Only those of ASCII count, so its encoding does not. */
+static inline u64 script_sum__add(u64 sum, u32 character)
+{
+	return character < 128 ? (sum ^ character) * 0x100000001b3 : sum;
+}
+
+/*
+ * Returns whether the file of @script has another text than the one of @length characters with this
+ * @sum. A map beside it is then of that other text. A file that cannot be read has not changed.
+ */
+bool script_file__has_changed(pid_t pid, const char *script, u64 length, u64 sum);
+
 /* Takes NULL. */
 void source_map__delete(struct source_map *map);
 /* Returns the bytes that it holds. */
