@@ -45,7 +45,7 @@ test_node_with_an_unwritable_tmp() {
 	need_mounts
 	find_ours
 	[[ $ours != /tmp/* ]] || skip "the tree is in /tmp"
-	record --jit -- unshare -m sh -c 'mount -t tmpfs -o ro none /tmp && node -p 42 && node -p 42'
+	record --jit --native-only -- unshare -m sh -c 'mount -t tmpfs -o ro none /tmp && node -p 42 && node -p 42'
 	equal "$(xargs <out)" '42 42'
 	equal "$(grep -c 'for Node.js in process [0-9]*, nothing is switched on.*not writable' err)" 1 "the number of notes"
 }
@@ -137,13 +137,13 @@ test_defaults_of_unset_variables_apply() {
 	local variable
 	for variable in NODE_OPTIONS JAVA_TOOL_OPTIONS ASAN_OPTIONS; do
 		printf '%s\n' "$variable ?= mine" "all:;@echo \$($variable) \$\${$variable-unset}" >Makefile
-		env -u $variable "$PERF" record -q -e cpu-clock:u --jit -- bash -c 'make -s; true' >out
+		env -u $variable "$PERF" record -q -e cpu-clock:u --jit --native-only -- bash -c 'make -s; true' >out
 		equal "$(cat out)" 'mine unset' "$variable"
 	done
 	echo NODE_OPTIONS=--title=mine >settings
 	# It has that option from version 20 on.
 	node --env-file=settings -e 0 2>/dev/null || return 0
-	record --jit -- node --env-file=settings -p process.title
+	record --jit --native-only -- node --env-file=settings -p process.title
 	equal "$(cat out)" mine
 	has err 'would override NODE_OPTIONS'
 }
@@ -161,22 +161,22 @@ test_jvm_that_archives_classes_or_says_its_version() {
 	need_runtime java
 	echo -XX:ArchiveClassesAtExit=classes.jsa >options
 	"$(dirname "${hot[0]}")/jar" cf hot.jar ./*.class
-	record --jit -- "${hot[0]}" @options -cp hot.jar Hot 1.0
+	record --jit --native-only -- "${hot[0]}" @options -cp hot.jar Hot 1.0
 	[ -s classes.jsa ] || fail "no archive"
 	has err 'names come from a perf map'
 	flat --lang-only
 	named '\] Hot\.' 10
-	record --jit -- sh -c '"$0" -cp . -version 2>&1' "${hot[0]}"
+	record --jit --native-only -- sh -c '"$0" -cp . -version 2>&1' "${hot[0]}"
 	equal "$(cat out)" "$("${hot[0]}" -version 2>&1)"
 }
 
 test_files_that_a_script_asks_for_stay() {
 	need_runtime java
 	wrapper 'export JAVA_TOOL_OPTIONS="-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"' 'echo $$ >pid' 'exec "$@"'
-	record --jit -- ./wrapper "${hot[@]}" 0.1
+	record --jit --native-only -- ./wrapper "${hot[@]}" 0.1
 	rm "/tmp/perf-$(cat pid).map" "/tmp/jit-$(cat pid).dump"
 	need_runtime python
-	record --jit -- "${hot[0]}" -X perf -c 'import os, time; time.sleep(0.2); print(os.getpid())'
+	record --jit --native-only -- "${hot[0]}" -X perf -c 'import os, time; time.sleep(0.2); print(os.getpid())'
 	rm "/tmp/perf-$(cat out).map"
 }
 
@@ -201,19 +201,19 @@ test_script_that_preloads_a_library_of_its_own() {
 test_script_that_sets_the_options_itself() {
 	need_runtime node
 	wrapper 'export NODE_OPTIONS=$1' 'shift' '"$@"'
-	record --jit -- ./wrapper --title=mine "${hot[@]}" 0.4
+	record --jit --native-only -- ./wrapper --title=mine "${hot[@]}" 0.4
 	flat --lang-only
 	named '\] (inner|middle) ' 25
 	equal "$(echo jit-*.dump)" 'jit-*.dump'
-	record --jit -- ./wrapper --perf-prof node -e 'setTimeout(() => console.log(process.pid), 200)'
+	record --jit --native-only -- ./wrapper --perf-prof node -e 'setTimeout(() => console.log(process.pid), 200)'
 	rm "jit-$(cat out).dump" "/tmp/perf-$(cat out).map"
-	record --jit -- ./wrapper --jitless node -p process.env.NODE_OPTIONS
+	record --jit --native-only -- ./wrapper --jitless node -p process.env.NODE_OPTIONS
 	equal "$(cat out)" --jitless
 	has err 'nothing is switched on: with --jitless'
 
 	need_runtime java
 	wrapper 'JAVA_TOOL_OPTIONS=-Xss2m "$@"'
-	record --jit -- ./wrapper "${hot[@]}" 0.4
+	record --jit --native-only -- ./wrapper "${hot[@]}" 0.4
 	has err 'Picked up .*-agentpath:.* -Xss2m$'
 	flat --lang-only
 	named '\] Hot\.' 20
@@ -245,7 +245,7 @@ test_child_of_a_jvm_is_not_given_the_agent() {
 	echo 'class Parent { public static void main(String[] a) throws Exception {
 		new ProcessBuilder(a).inheritIO().start().waitFor(); } }' >Parent.java
 	"${hot[0]}c" -J-XX:TieredStopAtLevel=1 Parent.java
-	JAVA_TOOL_OPTIONS=-Xss2m record --jit -- "${hot[0]}" -cp . Parent printenv JAVA_TOOL_OPTIONS
+	JAVA_TOOL_OPTIONS=-Xss2m record --jit --native-only -- "${hot[0]}" -cp . Parent printenv JAVA_TOOL_OPTIONS
 	has err 'Picked up .*-agentpath'
 	equal "$(cat out)" -Xss2m
 }

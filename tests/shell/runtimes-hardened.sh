@@ -232,7 +232,7 @@ test_node_with_noexec_tmp_and_no_proc() {
 	with_noexec /tmp
 	need_runtime node-newest
 	local libraries=${hot[0]%/bin/node}/lib
-	record --jit -- unshare -m sh -c 'mount -t tmpfs none /proc && LD_LIBRARY_PATH=$1 "$0" -p 42' "${hot[0]}" "$libraries"
+	record --jit --native-only -- unshare -m sh -c 'mount -t tmpfs none /proc && LD_LIBRARY_PATH=$1 "$0" -p 42' "${hot[0]}" "$libraries"
 	equal "$(cat out)" 42
 	has err 'nothing is switched on: it would abort'
 }
@@ -243,7 +243,7 @@ attach() {
 	"${hot[@]}" 30 >/dev/null 2>&1 &
 	local pid=$!
 	"$WORKS" $pid 800
-	"$PERF" record -N -e cpu-clock:u --jit -p $pid -- "$WORKS" $pid 400 2>err
+	"$PERF" record -N -e cpu-clock:u --jit --native-only -p $pid -- "$WORKS" $pid 400 2>err
 	"$PERF" record -N -e cpu-clock:u -p $pid -o again.data -- "$WORKS" $pid 200 2>>err
 	cp "/proc/$pid/maps" maps
 	kill $pid

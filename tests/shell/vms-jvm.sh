@@ -134,8 +134,8 @@ frozen_frames_are_marked() {
 	at_least "$(total ';Kinds.yields\(int\)[^;]*;\[frozen\];')" 90 "the share of marked stacks"
 }
 
-test_virtual_threads_in_jdk_21() { frozen_frames_are_marked java-21; }
-test_virtual_threads_in_newest_jvm() { frozen_frames_are_marked java-newest; }
+test_virtual_thread_in_jdk_21() { frozen_frames_are_marked java-21; }
+test_virtual_thread_in_newest_jvm() { frozen_frames_are_marked java-newest; }
 
 flushed_code() {
 	need_java "$1" Generations

@@ -59,7 +59,8 @@ test_c_frames_are_under_their_own_function() {
 	between 'in_(zlib|python);' >steady
 	most 99 'py::main;py::<module>;' steady
 	matching 'adler32.*py::' steady >zlib
-	most 100 'adler32[^;]*;([^;]*;)?([^;]*;)?py::in_zlib;' zlib
+	# Until the interpreter has specialized the call, there is a third frame in between.
+	most 100 'adler32[^;]*;([^;]*;){0,3}py::in_zlib;' zlib
 }
 
 test_deep_thread_in_a_pid_namespace() {

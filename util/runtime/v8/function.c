@@ -124,11 +124,13 @@ const struct v8_function *v8_functions__get(struct v8_functions *functions, stru
 	const struct v8_layout *layout = &heap->layout;
 	u64 scope = v8_heap__field(heap, shared, layout->shared.name);
 	u64 script = v8_heap__field(heap, shared, layout->shared.script);
-	/* Its place in its script, and a number that no other function of its worker has. */
+	/* Its place in its script, and in newer versions a number that is its own. */
 	u64 numbers = hash_pair(
 		v8_heap__field(heap, shared, layout->shared.script + 2 * sizeof(u64)) >> 32,
 		v8_heap__u32(heap, shared, layout->shared.script + 3 * sizeof(u64)));
-	u64 identity = hash_pair(hash_pair(scope, script), numbers);
+	/* A later script and all its parts can have the same addresses, but not the same id. */
+	u64 identity = hash_pair(hash_pair(scope, script),
+				 hash_pair(numbers, v8_heap__field(heap, script, SCRIPT_ID)));
 	u32 index = u64map__get(&functions->by_address, shared);
 	struct v8_function *function;
 

@@ -72,8 +72,10 @@ static bool jvm__only_says_its_version(const char *const *args)
 static const char *find_beside_program(const char *name, char path[PATH_MAX + MAX_RELATIVE_PATH])
 {
 	ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - 1);
-	char *slash = length > 0 ? memrchr(path, '/', length) : NULL;
+	char *slash;
 
+	path[length > 0 ? length : 0] = '\0';
+	slash = strrchr(path, '/');
 	if (slash)
 		stpcpy(slash + 1, name);
 	return slash && !access(path, F_OK) ? path : NULL;
