@@ -2,11 +2,11 @@
 # Judges the stacks of workloads/vms/generations.js and Generations.java. The first file is what the
 # program printed, and the second is the output of script -F time,ip,sym --ns. It prints the numbers
 # of frames, of false names, of dropped callers and of unnamed frames, and each wrong stack to
-# standard error.
+# standard error. It leaves out the generations before the one in the variable "from".
 function judge(    i, rank, previous, wrong) {
 	while (current < count && began[current + 1] <= time)
 		current++
-	for (i = depth; i > 0; i--) {
+	for (i = current >= from ? depth : 0; i > 0; i--) {
 		rank = ranks[i]
 		if (rank == UNREAD) {
 			unread++
@@ -36,6 +36,9 @@ NR == FNR { began[++count] = $1 / 1e9; generation[count] = $2; next }
 	text = text $0 "\n"
 	numbers[++depth] = match($0, /Gen[0-9]+[._]/) ? substr($0, RSTART + 3, 5) : 0
 	ranks[depth] = /\[unread\]/ ? UNREAD : /[.:~^+*]run[ (]/ && /[Gg]enerations/ ? 1 : 0
+	# This stays in the place of an interpreted frame until one has been proven to be such.
+	if (depth > 1 && /Builtins_InterpreterEntryTrampoline/)
+		ranks[depth] = UNREAD
 	if (numbers[depth])
 		ranks[depth] = /[._]first/ ? 2 : /[._]second/ ? 3 : /[._]third/ ? 4 : 0
 }

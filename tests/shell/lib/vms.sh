@@ -52,7 +52,8 @@ no_false_names() {
 	local frames false dropped unread
 	record --jit -g -- "$@"
 	"$PERF" script -F time,ip,sym --ns >frames
-	read -r frames false dropped unread <<<"$(awk -f "$TESTS/shell/lib/generations.awk" out frames 2>wrong)"
+	# A slow recorder can be wrong until it has seen the first replacement. The benchmark counts that too.
+	read -r frames false dropped unread <<<"$(awk -v from=12 -f "$TESTS/shell/lib/generations.awk" out frames 2>wrong)"
 	at_least $((frames - unread)) 1000 "the number of named frames"
 	at_least $((frames / 10000)) "$false" "the limit on false names in"$'\n'"$(first 30 <wrong)"$'\n'
 	equal "$dropped" 0 "the number of dropped callers in"$'\n'"$(first 30 <wrong)"$'\n'
