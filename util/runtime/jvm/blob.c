@@ -11,7 +11,7 @@
 #define FREE_SEGMENT	0xff
 #define MAX_HOPS	4096
 
-void jvm_blob__delete(struct known_code *known)
+static void jvm_blob__delete(struct known_code *known)
 {
 	struct jvm_blob *blob = container_of(known, struct jvm_blob, known);
 
@@ -80,8 +80,10 @@ static u64 jvm_blob__identify(const struct jvm_blob *blob, const struct jvm_layo
 				 is_method ? field__u32(header, layout->nmethod.compile_id) : 0));
 }
 
-static bool jvm_blob__is_there(const struct jvm_blob *blob, struct jvm *jvm)
+static bool jvm_blob__is_there(struct known_code *known, struct vm *vm)
 {
+	const struct jvm_blob *blob = container_of(known, struct jvm_blob, known);
+	struct jvm *jvm = container_of(vm, struct jvm, vm);
 	u8 room[MAX_HEADER_SIZE];
 	struct span header = jvm__read_blob_header(jvm, blob->address, room);
 
@@ -139,14 +141,16 @@ static bool jvm_blob__read(struct jvm_blob *blob, struct jvm *jvm, u64 pc)
 	blob->identity = jvm_blob__identify(blob, &jvm->layout, header);
 	/* It may have been freed while it was being read. */
 	if (blob->kind == BLOB_METHOD || blob->kind == BLOB_WRAPPER)
-		return jvm_blob__read_method(blob, jvm, header) && jvm_blob__is_there(blob, jvm);
+		return jvm_blob__read_method(blob, jvm, header) &&
+		       jvm_blob__is_there(&blob->known, &jvm->vm);
 	title = xasprintf("%s [" STUB_TIER "]", name);
 	blob->known.named = vm__name_mark(&jvm->vm, title);
 	return true;
 }
 
-static struct jvm_blob *jvm__read_blob(struct jvm *jvm, u64 pc)
+static struct known_code *jvm__read_blob(struct vm *vm, u64 pc)
 {
+	struct jvm *jvm = container_of(vm, struct jvm, vm);
 	struct jvm_blob *blob = xcalloc(1, sizeof(*blob));
 
 	blob->address = jvm__find_blob_address(jvm, pc);
@@ -154,22 +158,20 @@ static struct jvm_blob *jvm__read_blob(struct jvm *jvm, u64 pc)
 		jvm_blob__delete(&blob->known);
 		return NULL;
 	}
-	known_codes__add(&jvm->blobs, &blob->known, &jvm->vm);
-	return blob;
+	return &blob->known;
 }
+
+const struct known_code_ops jvm_blob_ops = {
+	.read = jvm__read_blob,
+	.is_there = jvm_blob__is_there,
+	.delete = jvm_blob__delete,
+};
 
 struct jvm_blob *jvm__blob(struct jvm *jvm, u64 pc)
 {
-	struct known_code *known = known_codes__find(&jvm->blobs, pc);
-	struct jvm_blob *blob = known ? container_of(known, struct jvm_blob, known) : NULL;
+	struct known_code *known = known_codes__get(&jvm->blobs, &jvm->vm, pc);
 
-	if (!blob || !sighting__is_current(&known->seen, &jvm->vm.times)) {
-		if (blob && jvm_blob__is_there(blob, jvm))
-			vm__see(&jvm->vm, &known->seen);
-		else
-			blob = jvm__read_blob(jvm, pc) ?: blob;
-	}
-	return blob && vm__had(&jvm->vm, &blob->known.seen) ? blob : NULL;
+	return known ? container_of(known, struct jvm_blob, known) : NULL;
 }
 
 const struct partial_frame *jvm_blob__partial_frame(const struct jvm_blob *blob, u64 pc)

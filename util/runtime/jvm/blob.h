@@ -39,7 +39,7 @@ struct jvm_blob {
 	partial_frame_vec partial; /* ascending */
 };
 
-void jvm_blob__delete(struct known_code *known);
+extern const struct known_code_ops jvm_blob_ops;
 
 bool jvm__is_in_code_cache(const struct jvm *jvm, u64 pc);
 /* Returns the blob with the code at @pc, or NULL. It lives until the next look begins. */

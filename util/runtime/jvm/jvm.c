@@ -66,7 +66,7 @@ static int jvm__start(struct vm *vm, struct error *err)
 	if (jvm->major < FIRST_JDK)
 		return error__set(err, -ENOTSUP, "only JDK %d and later are known", FIRST_JDK);
 	jvm->has_all_scopes = jvm_layout__flag(layout, vm->remote, "DebugNonSafepoints");
-	jvm->blobs.delete = jvm_blob__delete;
+	jvm->blobs.ops = &jvm_blob_ops;
 	return 0;
 }
 

@@ -17,7 +17,7 @@
 /* Of each inlined call: its packed position, and its function's index among the literals. */
 #define INLINING_SIZE 16
 
-void v8_code__delete(struct known_code *known)
+static void v8_code__delete(struct known_code *known)
 {
 	struct v8_code *code = container_of(known, struct v8_code, known);
 
@@ -108,8 +108,10 @@ static bool v8_code__has_function(const struct v8_code *code, struct v8_isolates
 	return bytecode && bytecode->function == code->function;
 }
 
-static bool v8_code__is_there(struct v8_code *code, struct v8_isolates *v8)
+static bool v8_code__is_there(struct known_code *known, struct vm *vm)
 {
+	struct v8_code *code = container_of(known, struct v8_code, known);
+	struct v8_isolates *v8 = container_of(vm, struct v8_isolates, vm);
 	struct v8_heap *heap = &v8->heap;
 	u64 object = v8_heap__field(heap, code->stream, STREAM_CODE);
 	struct v8_code now = { 0 };
@@ -282,8 +284,9 @@ static u32 v8_code__find_prologue(const struct v8_code *code)
 	return 0;
 }
 
-static struct v8_code *v8__read_code(struct v8_isolates *v8, u64 address)
+static struct known_code *v8__read_code(struct vm *vm, u64 address)
 {
+	struct v8_isolates *v8 = container_of(vm, struct v8_isolates, vm);
 	struct v8_code *code = xcalloc(1, sizeof(*code));
 	size_t size =
 		v8_code__find(code, &v8->heap, address) ? code->known.end - code->known.start : 0;
@@ -302,20 +305,18 @@ static struct v8_code *v8__read_code(struct v8_isolates *v8, u64 address)
 		v8_code__name_optimized(code, v8);
 	else if (code->kind == CODE_REGEXP)
 		code->known.named = vm__name_mark(&v8->vm, "RegExp");
-	known_codes__add(&v8->codes, &code->known, &v8->vm);
-	return code;
+	return &code->known;
 }
+
+const struct known_code_ops v8_code_ops = {
+	.read = v8__read_code,
+	.is_there = v8_code__is_there,
+	.delete = v8_code__delete,
+};
 
 struct v8_code *v8__code(struct v8_isolates *v8, u64 address)
 {
-	struct known_code *known = known_codes__find(&v8->codes, address);
-	struct v8_code *code = known ? container_of(known, struct v8_code, known) : NULL;
+	struct known_code *known = known_codes__get(&v8->codes, &v8->vm, address);
 
-	if (!code || !sighting__is_current(&known->seen, &v8->vm.times)) {
-		if (code && v8_code__is_there(code, v8))
-			vm__see(&v8->vm, &known->seen);
-		else
-			code = v8__read_code(v8, address) ?: code;
-	}
-	return code && vm__had(&v8->vm, &code->known.seen) ? code : NULL;
+	return known ? container_of(known, struct v8_code, known) : NULL;
 }

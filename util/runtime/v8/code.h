@@ -34,7 +34,7 @@ struct v8_code {
 	struct v8_deopts deopts;
 };
 
-void v8_code__delete(struct known_code *known);
+extern const struct known_code_ops v8_code_ops;
 
 /* Returns the code that has the byte at @address, or NULL. It lives until the next look begins. */
 struct v8_code *v8__code(struct v8_isolates *v8, u64 address);

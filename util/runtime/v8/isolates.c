@@ -20,7 +20,7 @@ static int v8_isolates__start(struct vm *vm, struct error *err __maybe_unused)
 
 	v8->heap.vm = vm;
 	memcpy(&v8->heap.layout, vm->image.facts, sizeof(v8->heap.layout));
-	v8->codes.delete = v8_code__delete;
+	v8->codes.ops = &v8_code_ops;
 	/* Each object is checked when it is read. This only finds out whether we may. */
 	return remote__read(vm->remote, vm->bias + v8->heap.layout.version_address, &byte, 1) ?
 		       0 :

@@ -11,9 +11,9 @@ struct v8_position {
 	s32 inlining; /* which of the inlined calls it is in; negative for the function itself */
 };
 
-/* The code from ->start on, up to the next row, is of one position. */
 #define V8_NOWHERE ((struct v8_position){ -1, -1 })
 
+/* The code from ->start on, up to the next row, is of one position. */
 struct v8_row {
 	u64 start;
 	struct v8_position position;

@@ -6,7 +6,7 @@
 static void known_codes__delete_replaced(struct known_codes *codes)
 {
 	vec__for_each(code, &codes->replaced)
-		codes->delete (*code);
+		codes->ops->delete (*code);
 	vec__exit(&codes->replaced);
 }
 
@@ -14,7 +14,7 @@ void known_codes__exit(struct known_codes *codes)
 {
 	known_codes__delete_replaced(codes);
 	vec__for_each(slot, &codes->slots)
-		codes->delete (slot->code);
+		codes->ops->delete (slot->code);
 	vec__exit(&codes->slots);
 }
 
@@ -33,7 +33,8 @@ struct known_code *known_codes__find(const struct known_codes *codes, u64 addres
 	return code && address < code->end ? code : NULL;
 }
 
-void known_codes__add(struct known_codes *codes, struct known_code *code, struct vm *vm)
+/* Takes over @code, which has just been read, in the place of all that it overlaps. */
+static void known_codes__add(struct known_codes *codes, struct known_code *code, struct vm *vm)
 {
 	size_t end = vec__count_at_most(&codes->slots, start, code->end - 1), first = end;
 	struct known_code_slot *slots;
@@ -54,6 +55,21 @@ void known_codes__add(struct known_codes *codes, struct known_code *code, struct
 	memmove(slots + first + 1, slots + end, (codes->slots.nr - end) * sizeof(*slots));
 	codes->slots.nr += 1 - (end - first);
 	slots[first] = (struct known_code_slot){ code->start, code };
+}
+
+struct known_code *known_codes__get(struct known_codes *codes, struct vm *vm, u64 address)
+{
+	struct known_code *code = known_codes__find(codes, address), *fresh;
+
+	if (code && sighting__is_current(&code->seen, &vm->times))
+		return vm__had(vm, &code->seen) ? code : NULL;
+	if (code && codes->ops->is_there(code, vm)) {
+		vm__see(vm, &code->seen);
+	} else if ((fresh = codes->ops->read(vm, address))) {
+		known_codes__add(codes, fresh, vm);
+		code = fresh;
+	}
+	return code && vm__had(vm, &code->seen) ? code : NULL;
 }
 
 void known_code__name(struct known_code *code, struct vm *vm, const struct jit_code *description)

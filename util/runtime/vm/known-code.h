@@ -21,9 +21,16 @@ struct known_code_slot {
 	struct known_code *code;
 };
 
-/* Zero it, and set ->delete. */
-struct known_codes {
+struct known_code_ops {
+	/* Reads the code that has the byte at @address now. Returns NULL if there is none. */
+	struct known_code *(*read)(struct vm *vm, u64 address);
+	bool (*is_there)(struct known_code *code, struct vm *vm);
 	void (*delete)(struct known_code *code);
+};
+
+/* Zero it, and set ->ops. */
+struct known_codes {
+	const struct known_code_ops *ops;
 	VEC(struct known_code_slot) slots; /* ascending */
 	VEC(struct known_code *) replaced;
 };
@@ -34,8 +41,8 @@ void known_codes__sweep(struct known_codes *codes);
 
 /* Returns the code that has the byte at @address, or NULL. */
 struct known_code *known_codes__find(const struct known_codes *codes, u64 address);
-/* Takes over @code, which has just been read, in the place of all that it overlaps. */
-void known_codes__add(struct known_codes *codes, struct known_code *code, struct vm *vm);
+/* Returns the code that had that byte at the time of the sample, or NULL. It reads what it must. */
+struct known_code *known_codes__get(struct known_codes *codes, struct vm *vm, u64 address);
 
 /* Gives @code its addresses. If there is no room for all of @description, it gets one. */
 void known_code__name(struct known_code *code, struct vm *vm, const struct jit_code *description);
