@@ -56,6 +56,12 @@ int analysis__parse_regex(void *value, const char *arg, bool negated __maybe_unu
 	return 0;
 }
 
+int analysis__parse_states(void *value, const char *arg, bool negated __maybe_unused,
+			   struct error *err)
+{
+	return thread_states__parse(arg, value, err);
+}
+
 int analysis__parse_style(void *value, const char *arg, bool negated __maybe_unused,
 			  struct error *err)
 {
@@ -266,6 +272,12 @@ int analysis__fit_options(struct analysis *analysis)
 		return error__set(
 			&analysis->err, -EINVAL,
 			"%s: it has no call chains for --ignore-callees to cut; record with -g",
+			recording->path);
+	if ((analysis->profile_options.states || analysis->profile_options.hide_idle) &&
+	    !recording__has_wall(recording))
+		return error__set(
+			&analysis->err, -EINVAL,
+			"%s: its samples do not say their thread's state; record with --wall",
 			recording->path);
 	ret = filter__init(&analysis->filter, &analysis->filter_options, recording, &analysis->err);
 	if (ret)

@@ -34,6 +34,7 @@ struct analysis {
 int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_merge(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_regex(void *value, const char *arg, bool negated, struct error *err);
+int analysis__parse_states(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_style(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_colour(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_percentage(void *value, const char *arg, bool negated, struct error *err);
@@ -107,6 +108,11 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 	OPT_INT(0, "prefix-strip", &(a)->listing_options.prefix.strip, "n",				\
 		"without the first n directories of their paths")
 
+#define STATE_OPTIONS(a)										\
+	OPT_CALLBACK(0, "state", &(a)->profile_options.states, ARG_REQUIRED, "list",			\
+		     "only time that is running, runnable, sleeping or io", analysis__parse_states),	\
+	OPT_BOOL(0, "hide-idle", &(a)->profile_options.hide_idle, "leave out threads that only sleep")
+
 #define FILTER_OPTIONS(a, dsos_letter)									\
 	OPT_STRING('c', "comms", &(a)->filter_options.comms, "list", "only these commands"),		\
 	OPT_STRING(dsos_letter, "dsos", &(a)->filter_options.dsos, "list", "only these dsos"),		\
@@ -114,7 +120,8 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 	OPT_STRING(0, "pid", &(a)->filter_options.pids, "list", "only these processes"),		\
 	OPT_STRING(0, "tid", &(a)->filter_options.tids, "list", "only these threads"),			\
 	OPT_STRING('C', "cpu", &(a)->filter_options.cpus, "list", "only these CPUs"),			\
-	OPT_STRING(0, "time", &(a)->filter_options.times, "ranges", "only these times")
+	OPT_STRING(0, "time", &(a)->filter_options.times, "ranges", "only these times"),		\
+	STATE_OPTIONS(a)
 /* clang-format on */
 
 void analysis__init(struct analysis *analysis);

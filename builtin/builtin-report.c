@@ -113,6 +113,8 @@ static const char *why_no_samples(const struct analysis *analysis)
 		return "; -p left out the process's children, so record again with --children";
 	if (!recording->counts[PERF_RECORD_SAMPLE])
 		return "; record for longer or with a higher -F";
+	if (analysis->profile_options.states || analysis->profile_options.hide_idle)
+		return " that are left by --state and --hide-idle";
 	return analysis->profile_options.event_switch ? " while the switch is on" :
 							" on those CPUs or in those times";
 }
@@ -271,6 +273,7 @@ int cmd_report(int argc, const char **argv)
 			 "leave out events with no samples (the default)"),
 		HEADER_OPTIONS(&command.analysis),
 		OPT_BOOL(0, "stats", &command.stats, "count the records by type"),
+		OPT_BOOL(0, "stat", &command.stats, "the same as --stats"),
 		OPT_BOOL(0, "tasks", &command.tasks, "list the threads"),
 		OPT_BOOL(0, "mmaps", &command.mmaps, "list them with what each process mapped"),
 		OPT_BOOL('D', "dump-raw-trace", &command.dump, "print every record"),

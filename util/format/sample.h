@@ -91,6 +91,7 @@ struct sample {
 	const u8 *callchain_field; /* where its count is, or would be */
 	u64 weight, data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
 	u16 ins_lat, p_stage_cyc;
+	u8 state; /* enum thread_state; it is for the reader to set */
 };
 
 int sample__decode(const struct evsel *evsel, const struct record *record, struct sample *sample);

@@ -11,36 +11,22 @@
 
 struct gate {
 	const struct profile_options *options;
-	struct u64map cpus;
+	struct u64map cpus, idle_threads;
 	bool admits_all;
 };
 
-static inline void gate__init(struct gate *gate, const struct profile_options *options)
-{
-	*gate = (struct gate){ .options = options };
-	for (size_t i = 0; options->only_cpus && i < options->only_cpus->nr; i++)
-		*u64map__slot(&gate->cpus, options->only_cpus->items[i]) = 1;
-	gate->admits_all = !gate->cpus.nr && !options->nr_times && !options->event_switch;
-}
+void gate__init(struct gate *gate, const struct profile_options *options,
+		const struct recording *recording);
+void gate__exit(struct gate *gate);
 
-static inline void gate__exit(struct gate *gate)
-{
-	u64map__exit(&gate->cpus);
-}
+bool gate__examine(const struct gate *gate, const struct evsel *evsel, struct sample *sample,
+		   u64 position);
 
+/* A sample that stands for a stretch of time gets its state, and keeps the part that counts. */
 static inline bool gate__admits(const struct gate *gate, const struct evsel *evsel,
-				const struct sample *sample, u64 position)
+				struct sample *sample, u64 position)
 {
-	const struct profile_options *options = gate->options;
-
-	if (likely(gate->admits_all))
-		return true;
-	if (gate->cpus.nr && u64map__get(&gate->cpus, (u32)sample->cpu) == NO_ID)
-		return false;
-	if (options->event_switch &&
-	    !event_switch__passes(options->event_switch, evsel->index, sample->time, position))
-		return false;
-	return time_ranges__allow(options->times, options->nr_times, sample->time);
+	return likely(gate->admits_all) || gate__examine(gate, evsel, sample, position);
 }
 
 /* A sample that reads a group's counters stands for one sample of each that has moved. */

@@ -75,6 +75,7 @@ static u32 worker__new_context(struct worker *worker, const struct sample *sampl
 		.cgroup = options->cgroups ? sample->cgroup : 0,
 		.payload = options->payloads ? worker__payload(worker, sample->raw) : 0,
 		.access = worker->access,
+		.state = sample->state,
 		.time = options->time_quantum ?
 				sample->time - sample->time % options->time_quantum :
 				0,
@@ -302,7 +303,8 @@ static struct worker *collector__worker(struct collector *collector, unsigned in
 		profile__init(&worker->own, profile->session, &profile->options);
 		worker->by_sample = profile->options.branches || profile->options.payloads ||
 				    profile->options.cgroups || profile->options.time_quantum ||
-				    profile->options.access_fields;
+				    profile->options.access_fields ||
+				    recording__has_wall(&profile->session->recording);
 		worker->detailed = profile->options.branches || profile->options.more_frames ||
 				   profile->options.access_fields;
 		if (profile->options.stacks && !profile->session->deferred.nr &&
@@ -500,7 +502,7 @@ void profile__collect(struct profile *profile)
 							  sizeof(struct chunk_result)) };
 	unsigned int nr_workers = parallel__workers();
 
-	gate__init(&collector.gate, &profile->options);
+	gate__init(&collector.gate, &profile->options, recording);
 	profile->first_keys = xreallocarray(profile->first_keys, recording->chunks.nr,
 					    sizeof(*profile->first_keys));
 	if (profile->options.samples)

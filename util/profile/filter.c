@@ -167,6 +167,15 @@ bool recording__has_callchains(const struct recording *recording)
 	return false;
 }
 
+bool recording__has_wall(const struct recording *recording)
+{
+	vec__for_each(evsel, &recording->evsels) {
+		if (evsel__is_wall(evsel))
+			return true;
+	}
+	return false;
+}
+
 int filter__init(struct filter *filter, const struct filter_options *options,
 		 const struct recording *recording, struct error *err)
 {

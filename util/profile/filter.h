@@ -32,6 +32,8 @@ void filter__exit(struct filter *filter);
 bool recording__samples_have(const struct recording *recording, u64 field);
 
 bool recording__has_callchains(const struct recording *recording);
+/* Whether it was made with --wall. */
+bool recording__has_wall(const struct recording *recording);
 
 /* CPUs and times drop samples as the profile is built; the rest only hide them from a view. */
 void filter__restrict(const struct filter *filter, struct profile_options *options);

@@ -12,6 +12,7 @@
 
 #include "base/parallel.h"
 #include "format/tracing-data.h"
+#include "format/wall.h"
 #include "profile/access.h"
 #include "profile/slices.h"
 #include "profile/view-events.h"
@@ -57,7 +58,8 @@ struct context {
 	u32 parent;  /* a function plus one */
 	u32 payload; /* an id in the profile's payloads, plus one */
 	u32 access;  /* an id in its accesses, plus one */
-	u32 unused;
+	u16 state;   /* enum thread_state; 0 unless the sample stands for a stretch of time */
+	u16 unused;
 	u64 time; /* the start of its quantum */
 	u64 cgroup;
 };
@@ -130,6 +132,8 @@ struct profile_options {
 	const u32_vec *only_cpus;
 	const struct time_range *times;
 	size_t nr_times;
+	u32 states;	/* the same for these, a bit for each enum thread_state */
+	bool hide_idle; /* drop the samples of threads that hardly ever run */
 	const struct event_switch *event_switch; /* settled; or NULL */
 };
 

@@ -7,7 +7,7 @@ void replay__init(struct replay *replay, const struct profile *profile)
 {
 	*replay = (struct replay){ .profile = profile, .table = profile->table };
 	replay->table.sealed = true;
-	gate__init(&replay->gate, &profile->options);
+	gate__init(&replay->gate, &profile->options, &profile->session->recording);
 	if (profile->options.ignore_callees)
 		replay->ends_stack =
 			profile__match_frames(profile, profile->options.ignore_callees);
@@ -51,12 +51,13 @@ static inline u32 replay__context(const struct replay *replay, struct task_state
 		task->context == NO_ID ? NULL : &profile->contexts.items[task->context];
 	s32 cpu = profile->options.cpus ? sample->cpu : -1;
 
-	if (!last || last->evsel != evsel || last->cpu != cpu) {
+	if (!last || last->evsel != evsel || last->cpu != cpu || last->state != sample->state) {
 		const struct context key = { .pid = sample->pid,
 					     .tid = sample->tid,
 					     .cpu = cpu,
 					     .comm = task->comm,
-					     .evsel = evsel };
+					     .evsel = evsel,
+					     .state = sample->state };
 
 		task->context = intern__find(&profile->contexts, &key, sizeof(key));
 	}

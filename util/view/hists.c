@@ -230,6 +230,8 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 	key.in_kernel = key.example.spot.frame->cpumode == PERF_RECORD_MISC_KERNEL ||
 			key.example.context->left_kernel;
 	shown = key.context_class != NO_ID && info->shown;
+	if (shown)
+		builder->hists->by_state[key.example.context->state] += row->period;
 	if (shown || !options->relative)
 		hist_stat__add(&builder->hists->totals[key.member], row->period, row->count,
 			       key.in_kernel);

@@ -58,6 +58,7 @@ struct hists {
 	INTERN(struct hist_entry) entries;
 	VEC(struct hist_entry *) sorted; /* the heaviest first; ties go by their text */
 	struct hist_stat *totals;	 /* by event */
+	u64 by_state[NR_THREAD_STATES];	 /* the periods of what the filter passes */
 	VEC(struct spot) labels;
 	struct arena arena;
 };

@@ -32,6 +32,11 @@ static void print_cpu(const struct sort_input *input, struct buf *out)
 	buf__printf(out, "%.3d", input->context->cpu);
 }
 
+static void print_state(const struct sort_input *input, struct buf *out)
+{
+	buf__puts(out, thread_state__name(input->context->state));
+}
+
 static void print_cgroup(const struct sort_input *input, struct buf *out)
 {
 	session__add_cgroup(input->profile->session, input->context->cgroup, out);
@@ -305,6 +310,11 @@ static const struct sort_key sort_keys[] = {
 	  .print = print_trace,
 	  .ragged = true },
 	{ .name = "pmu", .header = "PMU", .scope = SCOPE_CONTEXT, .print = print_pmu },
+	{ .name = "state",
+	  .header = "State",
+	  .scope = SCOPE_CONTEXT,
+	  .needs = NEEDS_STATES,
+	  .print = print_state },
 };
 
 const struct sort_table usual_sort_keys = { sort_keys, ARRAY_SIZE(sort_keys) };

@@ -37,6 +37,7 @@ enum sort_needs {
 	NEEDS_PAYLOADS = 64,
 	NEEDS_CGROUPS = 128,
 	NEEDS_DATA = 256, /* a recording of data addresses and sources */
+	NEEDS_STATES = 512,
 };
 
 struct sort_key {

@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/str.h"
+#include "format/wall.h"
 #include "object/dso/dso-kernel.h"
 
 struct bpf_dso {
@@ -71,9 +72,12 @@ static const char *bpf_dso__find_source_text(struct dso *dso, u64 offset)
 	return line.text;
 }
 
-static const char *bpf_dso__explain_no_code(struct dso *dso __maybe_unused,
-					    u64 offset __maybe_unused)
+static const char *bpf_dso__explain_no_code(struct dso *dso, u64 offset __maybe_unused)
 {
+	const struct bpf_dso *bpf = dso->priv;
+
+	if (address__is_wall_mark(bpf->addr))
+		return "no code: it names a wait; annotate its callers with --state running";
 	return "no code: it is not among the recording's BPF programs; record as root, and with --kcore for trampolines that are there from the start";
 }
 
@@ -99,6 +103,8 @@ struct dso *dso_bpf__new(const struct ksymbol_record *ksymbol, struct dso *kerne
 	struct dso *dso = dso__new(&(struct dso_id){ .path = ksymbol->name }, &ops, locator);
 
 	dso->priv = arena__memdup(&dso->arena, &bpf, sizeof(bpf));
+	if (address__is_wall_mark(ksymbol->addr))
+		dso->name = dso->short_name = "[kernel.wait]";
 	return dso;
 }
 

@@ -29,6 +29,7 @@ static const struct {
 	[COLUMN_USER_OVERHEAD] = { .name = "overhead_us", .header = "usr" },
 	[COLUMN_SAMPLES] = { .name = "sample", .header = "Samples" },
 	[COLUMN_PERIOD] = { .name = "period", .header = "Period" },
+	[COLUMN_DURATION] = { .name = "duration", .header = "Duration" },
 };
 
 static void report_layout__add_column(struct report_layout *layout, enum column_kind kind,
@@ -58,8 +59,8 @@ static const struct sort_key *planner__find_key(struct planner *planner, const c
 {
 	const struct sort_key *key = sort_table__find(&usual_sort_keys, name);
 
-	if (!key)
-		key = planner__find_field(planner, name);
+	if (!key || key->needs & NEEDS_STATES)
+		key = planner__find_field(planner, name) ?: key;
 	return key ?: sort_table__find(&access_sort_keys, name);
 }
 
@@ -75,6 +76,8 @@ static int planner__add(struct planner *planner, const char *name, struct error 
 		if (strcmp(name, figures[kind].name) &&
 		    (kind != COLUMN_SAMPLES || strcmp(name, "samples")))
 			continue;
+		if (kind > COLUMN_PERIOD && planner__find_field(planner, name))
+			break;
 		if (kind == COLUMN_OVERHEAD && hists->children && !layout->own_fields)
 			report_layout__add_column(layout, COLUMN_CHILDREN, 0);
 		report_layout__add_column(layout, kind, 0);
@@ -136,6 +139,8 @@ static const char *planner__usual_keys(const struct planner *planner, bool branc
 		return "comm,dso_from,symbol_from,symbol_to,cycles";
 	if (planner->tracing && recording__has_only_tracepoints(planner->recording))
 		return "trace";
+	if (recording__has_wall(planner->recording))
+		return "comm,state,dso,symbol";
 	return "comm,dso,symbol";
 }
 
@@ -151,6 +156,8 @@ static int planner__add_columns(struct planner *planner, bool branches, struct e
 		const char *list;
 	} columns[] = {
 		{ .wanted = !own_fields, .list = "overhead" },
+		{ .wanted = !own_fields && recording__has_wall(planner->recording),
+		  .list = "duration" },
 		{ .wanted = !own_fields && options->show_utilization,
 		  .list = "overhead_sys,overhead_us" },
 		{ .wanted = !own_fields && options->show_samples, .list = "sample" },
@@ -289,6 +296,11 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 		return error__set(
 			err, -EINVAL,
 			"%s: its samples do not say their cgroup; record with --all-cgroups",
+			recording->path);
+	if (needs & NEEDS_STATES && !recording__has_wall(recording))
+		return error__set(
+			err, -EINVAL,
+			"%s: its samples do not say their thread's state; record with --wall",
 			recording->path);
 	if (options->hierarchy && !layout->hists.nr_keys)
 		return error__set(err, -EINVAL,

@@ -13,6 +13,8 @@ enum column_kind {
 	COLUMN_USER_OVERHEAD,
 	COLUMN_SAMPLES,
 	COLUMN_PERIOD,
+	COLUMN_DURATION, /* the period as a time; with that of the callees, if they are counted */
+	NR_COLUMN_KINDS,
 };
 
 struct column {
@@ -20,7 +22,7 @@ struct column {
 	size_t key; /* an index in the sort keys */
 };
 
-#define MAX_COLUMNS (MAX_SORT_KEYS + COLUMN_PERIOD)
+#define MAX_COLUMNS (MAX_SORT_KEYS + NR_COLUMN_KINDS)
 
 struct report_options {
 	const char *sort, *fields; /* NULL for the default */

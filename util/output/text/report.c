@@ -17,6 +17,7 @@ static u64 hist_stat__figure(const struct hist_stat *stat, enum column_kind kind
 {
 	switch (kind) {
 	case COLUMN_CHILDREN:
+	case COLUMN_DURATION:
 		return stat->total;
 	case COLUMN_KERNEL_OVERHEAD:
 		return stat->kernel_period;
@@ -41,6 +42,9 @@ static void report_table__figure(const struct report_table *table, enum column_k
 		buf__putc(out, ' ');
 		if (kind == COLUMN_SAMPLES || kind == COLUMN_PERIOD)
 			buf__udec(out, figure, max(each - 1, 0));
+		else if (kind == COLUMN_DURATION)
+			buf__printf(out, "%*.3f s", max(each - 3, 0),
+				    (double)figure / NSEC_PER_SEC);
 		else
 			percent__print(percent__of(figure, table->hists->totals[i].period),
 				       max(each - 2, 0), options->colour, out);
@@ -168,6 +172,23 @@ static void report_table__header(const struct report_table *table, struct buf *o
 	buf__puts(out, "\n#\n");
 }
 
+/* Says how the time divides, if the samples have states. */
+static void hists__add_states(const struct hists *hists, const char *between, struct buf *out)
+{
+	u64 all = 0;
+
+	for (int state = STATE_RUNNING; state < NR_THREAD_STATES; state++)
+		all += hists->by_state[state];
+	if (!all)
+		return;
+	buf__printf(out, "%sThread time: %.3f s", between, (double)all / NSEC_PER_SEC);
+	for (int state = STATE_RUNNING; state < NR_THREAD_STATES; state++) {
+		if (hists->by_state[state])
+			buf__printf(out, ", %.2f%% %s", percent__of(hists->by_state[state], all),
+				    thread_state__name(state));
+	}
+}
+
 void report_table__add_title(const struct report_table *table, const char *between, struct buf *out)
 {
 	const struct hists *hists = table->hists;
@@ -204,6 +225,7 @@ void report_table__add_title(const struct report_table *table, const char *betwe
 	buf__printf(out, "%s%s: %" PRIu64, between,
 		    table->layout->options.memory ? "Total weight " : "Event count (approx.)",
 		    period);
+	hists__add_states(hists, between, out);
 	for (u32 i = 0; i < hists->options.nr_events; i++) {
 		if (first[i].nr_parts == 1)
 			continue;
@@ -301,6 +323,7 @@ static void report_table__level(const struct report_table *table, struct hist_en
 			struct hist_stat *stat = &vec__last(&families)->stats[n];
 
 			stat->period += entries[i]->stats[n].period;
+			stat->total += entries[i]->stats[n].period;
 			stat->count += entries[i]->stats[n].count;
 			stat->kernel_period += entries[i]->stats[n].kernel_period;
 		}
