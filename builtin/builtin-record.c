@@ -215,7 +215,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_CALLBACK('g', NULL, command, ARG_NONE, NULL, "record call graphs", parse_g),
 		OPT_CALLBACK(0, "call-graph", command, ARG_REQUIRED, "mode", "fp[,depth][,defer], dwarf[,size] or lbr", parse_call_graph),
 		OPT_BOOL(0, "jit", &command->jit, "have language runtimes name the code that they make"),
-		OPT_BOOL(0, "native-only", &command->native_only, "with --jit, read no runtime's frames from outside"),
+		OPT_BOOL(0, "native-only", &command->native_only, "with --jit or --wall, read no runtime's frames from outside"),
 		OPT_BOOL(0, "no-source-maps", &o->no_source_maps, "with --jit, read no source maps of scripts"),
 		OPT_BOOL(0, "no-jit-guard", &command->launch.unguarded, "preload nothing to check the switches of --jit in each process"),
 		OPT_BOOL(0, "keep-jit-files", &o->keep_jit_files, "leave the files that --jit makes runtimes write"),
@@ -244,6 +244,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_BOOL(0, "namespaces", &o->namespaces, "record new tasks' namespaces"),
 		OPT_BOOL(0, "all-cgroups", &o->all_cgroups, "record each sample's cgroup"),
 		OPT_BOOL(0, "no-bpf-event", &o->no_bpf_event, "do not record BPF programs"),
+		OPT_BOOL(0, "wall", &o->wall, "record all of each thread's time, running or not"),
 		OPT_BOOL(0, "off-cpu", &o->off_cpu, "record blocked time by stack"),
 		OPT_STRING(0, "clang-path", &o->probe_options.compile.clang_path, "program", "compile probes with this clang"),
 		OPT_CALLBACK(0, "clang-opt", &o->probe_options.compile.flags, ARG_REQUIRED, "options", "pass these options to the probes' compiler", parse_clang_opt),
@@ -348,10 +349,10 @@ static bool recorder__traces(const struct recorder *rec)
 	return rec->options.off_cpu || rec->options.probes.nr;
 }
 
-static void record_command__prepare_jit(struct record_command *command)
+static void record_command__prepare_runtimes(struct record_command *command)
 {
 	struct record_options *options = &command->rec.options;
-	bool may_dump_stacks = options->callchain.mode && !command->mode_given;
+	bool may_dump_stacks = options->callchain.mode && !command->mode_given && !options->wall;
 	bool traces = recorder__traces(&command->rec);
 	/* Upstream's inject needs the runtimes' own files, and the addresses that are in them. */
 	bool reads_vms =
@@ -362,7 +363,8 @@ static void record_command__prepare_jit(struct record_command *command)
 	command->launch.reads_vms = reads_vms && !record_options__write_to_stdout(options) &&
 				    !options->target.pids && !options->target.tids &&
 				    !options->target.user;
-	record_options__launch(options, &command->launch, may_dump_stacks, &command->diag);
+	if (command->jit)
+		record_options__launch(options, &command->launch, may_dump_stacks, &command->diag);
 	if (!command->native_only)
 		record_options__read_interpreters(options, &command->host, may_dump_stacks,
 						  &command->diag);
@@ -378,8 +380,10 @@ static int record_command__run(struct record_command *command)
 	bool asks_to_unwind = options->unwind_now;
 	struct error err;
 
-	if (command->jit)
-		record_command__prepare_jit(command);
+	if (options->wall)
+		record_options__imply_wall(options, command->dump_size_given, &command->diag);
+	if (command->jit || options->wall)
+		record_command__prepare_runtimes(command);
 	if (asks_to_unwind && !command->dump_size_given)
 		options->callchain.stack_size = MAX_STACK_DUMP;
 	if (options->probe_options.interval_ms <= 0 || options->probe_options.timeout_ms <= 0)

@@ -155,12 +155,20 @@ void evlist__close(struct evlist *list)
 		event__close(event);
 }
 
-void event__enable(const struct event *event, bool on)
+void event__enable(struct event *event, bool on)
 {
+	bool was_on = event->is_on;
+
+	/* Its records are complete from the one time to the other. */
+	if (was_on && !on)
+		event->switched_at = evsel__now(&event->evsel);
 	vec__for_each(counter, &event->counters) {
 		if (counter->fd >= 0)
 			ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 	}
+	if (on && !was_on)
+		event->switched_at = evsel__now(&event->evsel);
+	event->is_on = on;
 }
 
 void evlist__enable(const struct evlist *list, bool on)

@@ -70,6 +70,8 @@ struct event {
 	bool system_wide; /* on every CPU and for every task, whatever the target */
 	bool tracking;	  /* it reports mappings and tasks, so it is on even while others are off */
 	bool switches_output; /* each of its samples ends a slice */
+	bool is_on;	      /* as event__enable() has left it */
+	u64 switched_at;      /* when it did, as evsel__now() has it */
 	bool unsupported;     /* see OPEN_SKIP_UNSUPPORTED */
 	VEC(struct counter) counters;
 };
@@ -132,7 +134,7 @@ int evlist__open(struct evlist *list, const struct target *target, unsigned int 
 		 struct diag *diag, struct error *err);
 void evlist__close(struct evlist *list);
 void event__close(struct event *event);
-void event__enable(const struct event *event, bool on);
+void event__enable(struct event *event, bool on);
 /* Whether any event samples kernel addresses. */
 bool evlist__sees_kernel(const struct evlist *list);
 /* Whether the samples of any event have all of @fields, which are PERF_SAMPLE_* bits. */

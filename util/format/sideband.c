@@ -163,6 +163,19 @@ struct words deferred_record__chain(const struct record *record)
 	return chain.data ? chain : (struct words){ 0 };
 }
 
+void ksymbol_record__encode(const struct ksymbol_record *ksymbol, const struct evsel *evsel,
+			    struct buf *out)
+{
+	size_t start = record__begin(out, PERF_RECORD_KSYMBOL, 0);
+
+	buf__u64(out, ksymbol->addr);
+	buf__u32(out, ksymbol->size);
+	buf__u16(out, ksymbol->type);
+	buf__u16(out, ksymbol->flags);
+	buf__add(out, ksymbol->name, strlen(ksymbol->name) + 1);
+	record__end(out, start, evsel, NULL);
+}
+
 int ksymbol_record__decode(const struct record *record, struct ksymbol_record *ksymbol)
 {
 	struct cursor cur = record__body(record);

@@ -86,13 +86,22 @@ void comm_record__encode(const struct comm_record *comm, const struct evsel *evs
 void task_record__encode(u32 type, u16 misc, const struct task_record *task,
 			 const struct evsel *evsel, const struct sample *id, struct buf *out);
 
+/* The same for a KSYMBOL that holds from the start, in our byte order. */
+void ksymbol_record__encode(const struct ksymbol_record *ksymbol, const struct evsel *evsel,
+			    struct buf *out);
+
+static inline bool record_type__is_switch(u32 type)
+{
+	return type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
 /* Returns whether such a record is a sample or tells of some, and so changes nothing. */
 static inline bool record_type__tells_of_samples(u32 type)
 {
 	return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_LOST ||
 	       type == PERF_RECORD_LOST_SAMPLES || type == PERF_RECORD_THROTTLE ||
-	       type == PERF_RECORD_UNTHROTTLE || type == PERF_RECORD_SWITCH ||
-	       type == PERF_RECORD_SWITCH_CPU_WIDE || type == RECORD_CALLCHAIN_DEFERRED;
+	       type == PERF_RECORD_UNTHROTTLE || record_type__is_switch(type) ||
+	       type == RECORD_CALLCHAIN_DEFERRED;
 }
 
 /* Returns whether @record tells of a thread, or of a mapping in user space. */

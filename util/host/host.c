@@ -148,19 +148,33 @@ void host__online_cpus(struct host *host, u32_vec *cpus)
 		vec__push(cpus, cpu);
 }
 
-int host__try_event(struct host *host, u32 type, u64 config, int cpu)
+static int host__try_attr(struct host *host, struct perf_event_attr attr, int cpu)
 {
-	const struct perf_event_attr attr = { .type = type,
-					      .size = PERF_ATTR_SIZE_VER0,
-					      .config = config,
-					      .disabled = 1,
-					      .exclude_kernel = 1 };
-	int fd = host->open_event(host, &attr, 0, cpu, -1, 0);
+	int fd;
 
+	attr.size = PERF_ATTR_SIZE_VER0;
+	attr.disabled = 1;
+	fd = host->open_event(host, &attr, 0, cpu, -1, 0);
 	if (fd < 0)
 		return fd;
 	close(fd);
 	return 0;
+}
+
+int host__try_event(struct host *host, u32 type, u64 config, int cpu)
+{
+	return host__try_attr(
+		host,
+		(struct perf_event_attr){ .type = type, .config = config, .exclude_kernel = 1 },
+		cpu);
+}
+
+bool host__shows_kernel(struct host *host)
+{
+	return !host__try_attr(host,
+			       (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+							 .config = PERF_COUNT_SW_TASK_CLOCK },
+			       -1);
 }
 
 bool host__has_events(struct host *host)

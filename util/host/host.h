@@ -54,6 +54,9 @@ int host__try_event(struct host *host, u32 type, u64 config, int cpu);
 /* False where perf_event_open() serves nobody, whatever their privilege. */
 bool host__has_events(struct host *host);
 
+/* Returns whether this process may take samples in the kernel. */
+bool host__shows_kernel(struct host *host);
+
 void host__load_pmus(struct host *host);
 const struct pmu *host__find_pmu(struct host *host, const char *name);
 /* PERF_TYPE_RAW stands for the only core PMU, whatever its own type. NULL if there is none. */

@@ -164,11 +164,16 @@ static bool remote__read_blocks(struct remote *remote, u64 address, u8 *to, size
 	return true;
 }
 
-bool remote__read_now(struct remote *remote, u64 address, void *to, size_t size)
+size_t remote__read_some(struct remote *remote, u64 address, void *to, size_t size)
 {
 	struct iovec part = remote_part(address, size);
 
-	return remote__fetch(remote, &part, 1, to, size) == size;
+	return remote__fetch(remote, &part, 1, to, size);
+}
+
+bool remote__read_now(struct remote *remote, u64 address, void *to, size_t size)
+{
+	return remote__read_some(remote, address, to, size) == size;
 }
 
 bool remote__read(struct remote *remote, u64 address, void *to, size_t size)

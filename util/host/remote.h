@@ -31,6 +31,8 @@ int remote__error(const struct remote *remote);
 bool remote__read(struct remote *remote, u64 address, void *to, size_t size);
 /* Reads what is there now, whatever this look has fetched. A failure leaves @to undefined. */
 bool remote__read_now(struct remote *remote, u64 address, void *to, size_t size);
+/* The same up to the first page that cannot be read. Returns how many bytes that is. */
+size_t remote__read_some(struct remote *remote, u64 address, void *to, size_t size);
 /* These return 0 for what cannot be read. */
 u64 remote__u64(struct remote *remote, u64 address);
 u32 remote__u32(struct remote *remote, u64 address);

@@ -225,6 +225,8 @@ static void print_unwind_ends(const struct profile *profile, const char *prefix,
 			"no CFI and no frame pointer; build with -fasynchronous-unwind-tables, unless that is where a coroutine or Go switches stacks",
 		[UNWIND_FILE_MISSING] = "file missing; use --symfs or 'buildid-cache -a FILE'",
 		[UNWIND_TOO_DEEP] = "deeper than --max-stack",
+		[UNWIND_NOT_READ] =
+			"a wait was too short to read, or /proc lacks a register; record as root, which samples the switch",
 	};
 	u64 total = 0;
 

@@ -86,7 +86,7 @@ static int pipeline__add_layout(struct pipeline *pipeline, const struct stage *r
 		for (const struct stage *stage = pipeline->first; stage != reader;
 		     stage = stage->next) {
 			if (stage->ops->declare)
-				stage->ops->declare(&evsel.attr);
+				stage->ops->declare(&evsel);
 		}
 		ret = recording__add_evsel(layout, &evsel, err);
 		if (ret)

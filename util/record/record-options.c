@@ -13,6 +13,8 @@
 #define JIT_STACK_DUMP_FREQUENCY 999
 
 #define DEFAULT_FREQUENCY 4000
+/* Totals come from the switches, so samples only have to say where the time went. */
+#define WALL_FREQUENCY 199
 
 /* By bit; NULL for those that the kernel does not sample. */
 static const char *const register_names[] = {
@@ -237,11 +239,35 @@ void record_options__expect_vms(struct record_options *options, struct host *hos
 	if (is_expected && may_dump_stacks) {
 		record_options__dump_stacks(options, "a virtual machine", MAX_STACK_DUMP, diag);
 		options->unwind_now = true;
-	} else if (!is_expected && (options->callchain.mode != CALLCHAIN_DWARF ||
-				    (options->command && !is_running && !target->all_cpus))) {
+	} else if (!is_expected && !options->wall &&
+		   (options->callchain.mode != CALLCHAIN_DWARF ||
+		    (options->command && !is_running && !target->all_cpus))) {
 		vm_search__delete(options->vms);
 		options->vms = NULL;
 	}
+}
+
+void record_options__imply_wall(struct record_options *options, bool dump_size_given,
+				struct diag *diag)
+{
+	struct callchain_options *callchain = &options->callchain;
+
+	if (callchain->mode == CALLCHAIN_LBR ||
+	    (callchain->mode == CALLCHAIN_FP && dump_size_given))
+		diag__note(
+			diag,
+			"--wall unwinds stacks with --call-graph dwarf, since a blocked thread shows no other");
+	if (callchain->mode != CALLCHAIN_DWARF || !dump_size_given)
+		*callchain = (struct callchain_options){ .mode = CALLCHAIN_DWARF,
+							 .stack_size = MAX_STACK_DUMP };
+	options->unwind_now = true;
+	if (!options->frequency && !options->period)
+		options->frequency = WALL_FREQUENCY;
+}
+
+bool record_options__want_wall(const struct record_options *options)
+{
+	return options->wall;
 }
 
 bool record_options__read_vms(const struct record_options *options)

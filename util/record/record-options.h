@@ -71,6 +71,8 @@ struct record_options {
 	str_vec probes; /* their paths */
 	struct probe_options probe_options;
 	bool off_cpu, unwind_now;
+	bool wall;
+	bool snapshot; /* with ->wall: one sample for each thread, and no account of time */
 
 	int sample_time, sample_period, inherit; /* 0, 1, or -1 for the default */
 	bool sample_address, sample_phys_address, sample_cpu, sample_identifier, sample_raw;
@@ -102,6 +104,11 @@ bool record_options__can_read_vms(const struct record_options *options, const st
 void record_options__expect_vms(struct record_options *options, struct host *host,
 				bool may_dump_stacks, struct diag *diag);
 
+/* For --wall: sets up the call graph that it needs. It comes before all of the above. */
+void record_options__imply_wall(struct record_options *options, bool dump_size_given,
+				struct diag *diag);
+
+bool record_options__want_wall(const struct record_options *options);
 bool record_options__read_vms(const struct record_options *options);
 bool record_options__want_lang_frames(const struct record_options *options);
 bool record_options__have_output(const struct record_options *options);

@@ -11,6 +11,7 @@
 #include "record/jit-keeper.h"
 #include "record/record-events.h"
 #include "record/vms/table.h"
+#include "record/wall/wall.h"
 
 #define TICK_MS 100
 /* Stack dumps fill a ring in a fraction of a second, so most of it is kept free for a stall. */
@@ -42,6 +43,7 @@ void recorder__exit(struct recorder *rec)
 	slice__close(&rec->slice);
 	capture__delete(rec->pipeline.ctx.capture);
 	pipeline__exit(&rec->pipeline);
+	wall__delete(rec->pipeline.ctx.wall);
 	vm_table__delete(rec->pipeline.ctx.vms);
 	jit_keeper__delete(rec->pipeline.ctx.jit);
 	if (rec->poll_fd >= 0)
@@ -232,8 +234,9 @@ static int recorder__raise_priority(struct recorder *rec, struct error *err)
 {
 	struct sched_param param = { rec->options.priority };
 
-	/* A virtual machine can have hundreds of busy threads, and does not wait to be read. */
-	rec->goes_first = record_options__read_vms(&rec->options) &&
+	/* A virtual machine can have hundreds of busy threads, and does not wait to be read. Nor
+	 * does a wait. */
+	rec->goes_first = (record_options__read_vms(&rec->options) || rec->options.wall) &&
 			  !getpriority(PRIO_PROCESS, 0) && !setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	if (!param.sched_priority ||
 	    !sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &param))
@@ -272,6 +275,8 @@ static int recorder__open(struct recorder *rec, struct error *err)
 		rec->pipeline.ctx.capture = capture__new(&rec->pipeline.ctx);
 	if (record_options__read_vms(&rec->options))
 		rec->pipeline.ctx.vms = vm_table__new(&rec->pipeline.ctx);
+	if (rec->options.wall)
+		rec->pipeline.ctx.wall = wall__new(&rec->pipeline.ctx);
 	ret = pipeline__start(&rec->pipeline, err);
 	if (ret)
 		return ret;

@@ -23,6 +23,7 @@ struct jit_keeper;
 struct slice;
 struct stage;
 struct vm_table;
+struct wall;
 
 /* What the stages may know about the recording. The recorder owns it and all that it points to. */
 struct stage_context {
@@ -39,6 +40,7 @@ struct stage_context {
 	struct jit_keeper *jit;	 /* NULL in a recording without an output */
 	struct capture *capture; /* NULL unless the frames of interpreters are wanted */
 	struct vm_table *vms;	 /* NULL unless virtual machines are read */
+	struct wall *wall;	 /* NULL without --wall */
 	struct drainer *drainer; /* only for the capture */
 
 	/* These change from round to round. Times are on the events' clock. */
@@ -65,8 +67,9 @@ struct stage_ops {
 	int (*add_events)(struct stage *stage, struct evlist *events, struct error *err);
 	/* The list is complete and not open yet, so attrs may be changed. */
 	int (*configure)(struct stage *stage, struct evlist *events, struct error *err);
-	/* Changes the attr of the records that it receives into that of those that it passes on. */
-	void (*declare)(struct perf_event_attr *attr);
+	/* Changes the event of the records that it receives into that of those that it passes on.
+	 */
+	void (*declare)(struct evsel *evsel);
 	/* The events are open and still off, and the command is forked and held. */
 	int (*start)(struct stage *stage, struct error *err);
 

@@ -1,17 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "unwind/unwind.h"
 
+#include <elf.h>
+
 #include "base/hash.h"
+#include "unwind/frame-size.h"
 #include "unwind/guide.h"
 #include "unwind/link-register.h"
 #include "unwind/no-cfi.h"
 #include "unwind/step-libdw.h"
 #include "unwind/step-libunwind.h"
 
+#define MAX_FUNCTION_SIZE (1 << 20)
+
 struct unwinder {
 	enum unwind_method method;
-	VEC(struct cfi_row) rows;    /* by place id */
-	struct u64map lr_has_caller; /* by place id: 0 or 1 */
+	VEC(struct cfi_row) rows;      /* by place id */
+	struct u64map lr_has_caller;   /* by place id: 0 or 1 */
+	struct u64map frame_distances; /* by place id, as in unwind/frame-size.h */
 	struct fde_finder finder;
 	struct libunwind_stepper *libunwind;
 	struct libdw_stepper *libdw;
@@ -28,6 +34,7 @@ struct walk {
 	struct unwind_place place;
 	bool is_return;
 	bool by_frame_pointer; /* how this frame was reached */
+	bool lacks_registers;  /* the thread was read from outside */
 	bool is_guided;	       /* some frame was a guide's */
 	struct unwind_frame *frames;
 	size_t nr, max;
@@ -50,6 +57,7 @@ void unwinder__delete(struct unwinder *unwinder)
 	fde_finder__exit(&unwinder->finder);
 	vec__exit(&unwinder->rows);
 	u64map__exit(&unwinder->lr_has_caller);
+	u64map__exit(&unwinder->frame_distances);
 	free(unwinder);
 }
 
@@ -140,6 +148,29 @@ static void recover_stack_pointer(struct unwind_state *frame, const struct cfi_r
 		frame->regs[arch->sp] = sp;
 }
 
+/* For a function that keeps a frame pointer, which none of its callees has saved. */
+static __attribute__((noinline)) void recover_frame_pointer(struct walk *walk)
+{
+	struct dso_cfi cfi;
+	struct fde fde;
+	u32 *distance;
+	u64 at;
+
+	if (walk->frame.arch->machine != EM_X86_64 || !find_fde(walk, &cfi, &fde) ||
+	    fde.size > MAX_FUNCTION_SIZE)
+		return;
+	at = cfi.pc - fde.start;
+	distance = u64map__slot(&walk->unwinder->frame_distances, walk->place.id);
+	if (*distance == NO_ID) {
+		__autofree u8 *code = xmalloc(fde.size);
+		ssize_t got = dso__read(walk->place.dso, walk->place.offset - at, code, fde.size);
+
+		*distance = x86_function__frame_distance((struct span){ code, max(got, 0) }, at);
+	}
+	unwind_state__find_frame_pointer(&walk->frame, walk->input,
+					 walk->frame.pc - walk->is_return - at, *distance);
+}
+
 static enum step step_without_cfi(struct walk *walk, const struct cfi_row *row, bool chained)
 {
 	struct unwind_state *frame = &walk->frame;
@@ -191,6 +222,10 @@ static inline enum step take_step(struct walk *walk, const struct cfi_row *row)
 	case ROW_RULES:
 		if (unlikely(chained) && walk->frame.arch->has_lr)
 			recover_stack_pointer(&walk->frame, row);
+		if (unlikely(walk->lacks_registers) && row->cfa.base == walk->frame.arch->fp &&
+		    row->cfa.kind == RULE_VALUE &&
+		    !unwind_state__knows(&walk->frame, walk->frame.arch->fp))
+			recover_frame_pointer(walk);
 		return likely(walk->method == UNWIND_ROWS) ? cfi_row__step(row, &walk->frame) :
 							     step_by_library(walk);
 	case ROW_TOO_HARD:
@@ -250,6 +285,8 @@ static bool sampled_register(const struct unwind_input *input, unsigned int numb
 	*value = load_u64(input->regs +
 				  8 * __builtin_popcountll(input->regs_mask & (BIT(number) - 1)),
 			  input->swap);
+	if (unlikely(*value == UNKNOWN_REGISTER))
+		return false;
 	if (input->is_32bit)
 		*value = (u32)*value;
 	return true;
@@ -280,6 +317,8 @@ static bool walk__begin(struct walk *walk, enum unwind_method method)
 	    !sampled_register(input, arch->perf_ip, &value))
 		return false;
 	frame->stack_start = frame->regs[arch->sp];
+	walk->lacks_registers = !unwind_state__knows(frame, arch->fp) &&
+				input->regs_mask & BIT(arch->perf_regs[arch->fp]);
 	locate(walk, value);
 	emit(walk);
 	return true;
@@ -413,7 +452,12 @@ static enum unwind_end walk__finish(struct walk *walk, enum step step)
 			return UNWIND_DUMP_TOO_SMALL;
 		return follow_chain(walk);
 	default:
-		return current_row(walk)->kind == ROW_NO_FILE ? UNWIND_FILE_MISSING : UNWIND_NO_CFI;
+		if (current_row(walk)->kind == ROW_NO_FILE)
+			return UNWIND_FILE_MISSING;
+		return walk->lacks_registers &&
+				       !unwind_state__knows(&walk->frame, walk->frame.arch->fp) ?
+			       UNWIND_NOT_READ :
+			       UNWIND_NO_CFI;
 	}
 }
 

@@ -24,6 +24,8 @@ enum unwind_end {
 	UNWIND_NO_CFI,
 	UNWIND_FILE_MISSING,
 	UNWIND_TOO_DEEP,
+	UNWIND_NOT_READ, /* a blocked thread woke too soon, or did not show the register that it
+			    takes */
 	NR_UNWIND_ENDS,
 };
 
@@ -34,6 +36,9 @@ struct unwind_place {
 	/* Small and dense; equal ids mean an equal dso and offset, so rules are cached by it. */
 	u32 id;
 };
+
+/* What the recorder puts into a register that it could not read. No file has it. */
+#define UNKNOWN_REGISTER UINT64_C(0xbad0bad0bad0bad0)
 
 struct unwind_guide;
 

@@ -247,6 +247,7 @@ static void add_unwind_end(u8 end, struct buf *out)
 {
 	static const char *const reasons[] = { [UNWIND_DUMP_TOO_SMALL] = "dump too small",
 					       [UNWIND_NO_CFI] = "no CFI",
+					       [UNWIND_NOT_READ] = "not read",
 					       [UNWIND_FILE_MISSING] = "file missing",
 
 					       [UNWIND_NOT_TRIED] = NULL };

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "record/interpreted/bpf-reader.h"
+#include "record/interpreted/stack-reader.h"
 #include "record/interpreted/watchers.h"
 #include "runtime/launch.h"
 
@@ -24,6 +25,7 @@ struct capture {
 	struct bpf_reader *bpf;
 	struct error why_no_bpf; /* empty while it is in use, or has not been tried */
 	struct watchers *watchers;
+	struct stack_reader *reader; /* of blocked threads; made when it is first needed */
 	struct u64map just_executed; /* the pids whose next mapping is their program, as keys */
 	u64 next_sweep;
 };
@@ -41,6 +43,8 @@ void capture__delete(struct capture *capture)
 {
 	if (!capture || !watchers__stop(capture->watchers) || !bpf_reader__stop(capture->bpf))
 		return;
+	if (capture->reader)
+		stack_reader__delete(capture->reader);
 	readings__exit(&capture->readings);
 	interpreted_table__exit(&capture->table);
 	generated_code__exit(&capture->generated);
@@ -183,6 +187,16 @@ void capture__catch_up(struct capture *capture)
 		watchers__catch_up(capture->watchers);
 	else if (capture->bpf && capture->is_on)
 		bpf_reader__catch_up(capture->bpf);
+}
+
+void capture__read_blocked(struct capture *capture, const struct evsel *evsel,
+			   const struct sample *sample)
+{
+	if (!capture->is_on)
+		return;
+	capture->reader = capture->reader ?: stack_reader__new();
+	stack_reader__read_sample(capture->reader, &capture->table, evsel, sample, true,
+				  &capture->readings);
 }
 
 static void capture__take_over_from_bpf(struct capture *capture)

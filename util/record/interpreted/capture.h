@@ -23,6 +23,9 @@ void capture__start(struct capture *capture, const struct recording *layout);
 void capture__note(struct capture *capture, const struct record *record);
 /* Makes sure that the readings of all samples that have been drained are there. */
 void capture__catch_up(struct capture *capture);
+/* Makes the reading for a sample of a thread that is blocked now. */
+void capture__read_blocked(struct capture *capture, const struct evsel *evsel,
+			   const struct sample *sample);
 void capture__end_round(struct capture *capture);
 
 /* Returns false if no sample can have a reading now. */

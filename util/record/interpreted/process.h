@@ -3,7 +3,7 @@
  * A sampled process from one exec to the next, and the interpreter in it if it has one. It is
  * looked into by the first thread that has a sample of it. It is counted, and safe across threads.
  * Its lock is held while its memory is read, which can take any time, so the recorder's thread
- * never takes it.
+ * takes it only to read a blocked thread.
  */
 #ifndef LIVEPERF_RECORD_INTERPRETED_PROCESS_H
 #define LIVEPERF_RECORD_INTERPRETED_PROCESS_H

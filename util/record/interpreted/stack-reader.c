@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/interpreted/stack-reader.h"
 
+#include "unwind/unwind.h"
+
 #ifdef __aarch64__
 #define SP_REGISTER 31
 #else
@@ -248,4 +250,41 @@ struct reading *stack_reader__read(struct stack_reader *reader, struct interpret
 	if (reading)
 		reading->tid = request->tid;
 	return reading;
+}
+
+static void stack_request__take_dump(struct stack_request *request, const struct evsel *evsel,
+				     const struct sample *sample)
+{
+	const u8 *value = sample->user_regs.values;
+
+	for (u64 mask = evsel->attr.sample_regs_user; value && mask; mask &= mask - 1) {
+		unsigned int number = __builtin_ctzll(mask);
+
+		if (number < WALK_NR_REGISTERS && load_u64(value, false) != UNKNOWN_REGISTER)
+			request->registers[number] = load_u64(value, false);
+		value += sizeof(u64);
+	}
+	if (value)
+		request->stack = sample->stack;
+}
+
+void stack_reader__read_sample(struct stack_reader *reader, struct interpreted_table *table,
+			       const struct evsel *evsel, const struct sample *sample,
+			       bool is_prompt, struct readings *readings)
+{
+	struct interpreted_process *process =
+		interpreted_table__get(table, sample->pid, sample->time);
+	struct stack_request request = { .tid = sample->tid, .is_prompt = is_prompt };
+	struct reading *reading = NULL;
+
+	if (process->state != INTERPRETED_NEVER) {
+		stack_request__take_dump(&request, evsel, sample);
+		reading = stack_reader__read(reader, process, &request);
+	}
+	if (reading) {
+		reading->ip = sample->ip;
+		reading->time = sample->time;
+		readings__add(readings, reading);
+	}
+	interpreted_process__put(process);
 }

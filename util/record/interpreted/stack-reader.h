@@ -8,6 +8,7 @@
 #define LIVEPERF_RECORD_INTERPRETED_STACK_READER_H
 
 #include "record/interpreted/readings.h"
+#include "record/interpreted/table.h"
 
 /* A stack says nothing about a sample that is older than this. */
 #define READING_TOO_LATE_NS (50 * NSEC_PER_MSEC)
@@ -33,5 +34,9 @@ struct walk *stack_reader__walk(struct stack_reader *reader);
 /* Prepares @process if need be. Returns NULL, or a reading that has its tid and its match. */
 struct reading *stack_reader__read(struct stack_reader *reader, struct interpreted_process *process,
 				   const struct stack_request *request);
+/* The same for the thread and process of @sample. It adds the reading to @readings. */
+void stack_reader__read_sample(struct stack_reader *reader, struct interpreted_table *table,
+			       const struct evsel *evsel, const struct sample *sample,
+			       bool is_prompt, struct readings *readings);
 
 #endif

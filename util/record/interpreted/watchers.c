@@ -73,22 +73,6 @@ static bool event__is_watched(const struct event *event)
 		 event->counters.nr && event->counters.items->tid < 0);
 }
 
-static void stack_request__take_dump(struct stack_request *request, const struct evsel *evsel,
-				     const struct sample *sample)
-{
-	const u8 *value = sample->user_regs.values;
-
-	for (u64 mask = evsel->attr.sample_regs_user; value && mask; mask &= mask - 1) {
-		unsigned int number = __builtin_ctzll(mask);
-
-		if (number < WALK_NR_REGISTERS)
-			request->registers[number] = load_u64(value, false);
-		value += sizeof(u64);
-	}
-	if (value)
-		request->stack = sample->stack;
-}
-
 /* Returns 0 if the events' clock cannot be read. */
 static u64 sample__age(const struct sample *sample, const struct evsel *evsel)
 {
@@ -114,9 +98,7 @@ static bool ring__is_quiet_from(const struct ring *ring, u64 position)
 static void watcher__read(struct watcher *watcher, const struct record *record, bool is_newest)
 {
 	const struct watchers_setup *setup = &watcher->all->setup;
-	struct interpreted_process *process;
-	struct stack_request request;
-	struct reading *reading;
+
 	struct sample sample;
 	const struct evsel *evsel = recording__decode(setup->layout, record, &sample);
 	u64 age = evsel ? sample__age(&sample, evsel) : 0;
@@ -125,23 +107,12 @@ static void watcher__read(struct watcher *watcher, const struct record *record, 
 	if (!evsel || sample.pid <= 0 || age > READING_TOO_LATE_NS ||
 	    !event__is_watched(setup->events->events.items[evsel->index]))
 		return;
-	process = interpreted_table__get(setup->table, sample.pid, sample.time);
-	if (process->state != INTERPRETED_NEVER) {
-		request = (struct stack_request){
-			.tid = sample.tid,
-			.is_prompt = watcher->is_tied && is_newest &&
-				     age < (sample.stack.size ? PROMPT_WITH_DUMP_NS : PROMPT_NS),
-		};
-		stack_request__take_dump(&request, evsel, &sample);
-		watcher->reader = watcher->reader ?: stack_reader__new();
-		reading = stack_reader__read(watcher->reader, process, &request);
-		if (reading) {
-			reading->ip = sample.ip;
-			reading->time = sample.time;
-			readings__add(setup->readings, reading);
-		}
-	}
-	interpreted_process__put(process);
+	watcher->reader = watcher->reader ?: stack_reader__new();
+	stack_reader__read_sample(
+		watcher->reader, setup->table, evsel, &sample,
+		watcher->is_tied && is_newest &&
+			age < (sample.stack.size ? PROMPT_WITH_DUMP_NS : PROMPT_NS),
+		setup->readings);
 }
 
 static void watcher__go_through_ring(struct watcher *watcher)

@@ -2,6 +2,7 @@
 /* Writes the records to the slice, counts its samples, and marks where rounds end. */
 #include "record/slice.h"
 #include "record/stages/table.h"
+#include "record/wall/wall.h"
 
 struct file_stage {
 	struct stage stage;
@@ -56,7 +57,8 @@ static int file_stage__end_round(struct stage *stage, struct error *err)
 	struct file_stage *self = to_file_stage(stage);
 	struct slice *slice = self->slice;
 
-	if (!slice)
+	/* With --wall, samples are written in batches, each of which is a round to the reader. */
+	if (!slice || (stage->ctx->wall && !wall__is_settled(stage->ctx->wall)))
 		return 0;
 	if (self->wrote_in_round || self->owes_round) {
 		/* The end of a round promises that no much older sample will follow. */

@@ -7,6 +7,7 @@
 static const struct stage_ops *const *const stages[NR_PHASES] = {
 	[PHASE_SOURCE] = STAGES(
 		&processes_stage,	/* before all that ask the process table */
+		&wall_threads_stage,	/* before all that look into the process of a sample */
 		&stand_ins_stage,	/* before all that look for a jitdump's marker */
 		&interpreters_stage,	/* likewise */
 		&vms_stage,		/* likewise */
@@ -26,6 +27,7 @@ static const struct stage_ops *const *const stages[NR_PHASES] = {
 		&unwind_interpreted_stage,
 		&unwind_leaf_stage,
 		&lang_frames_stage,
+		&wall_charges_stage,	/* after all that change a stack */
 		&counter_deltas_stage),
 	[PHASE_RETAIN] = STAGES(
 		&census_stage,

@@ -41,10 +41,10 @@ static int unwind_stage__configure(struct stage *stage __maybe_unused, struct ev
 	return 0;
 }
 
-static void unwind_stage__declare(struct perf_event_attr *attr)
+static void unwind_stage__declare(struct evsel *evsel)
 {
-	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-		attr__drop_user_stack(attr);
+	if (evsel__has(evsel, PERF_SAMPLE_STACK_USER))
+		attr__drop_user_stack(&evsel->attr);
 }
 
 static bool unwind_stage__is_all_guided(void *ctx, const struct record *record)
@@ -265,10 +265,10 @@ static int unwind_leaf_stage__configure(struct stage *stage __maybe_unused, stru
 	return ret;
 }
 
-static void unwind_leaf_stage__declare(struct perf_event_attr *attr)
+static void unwind_leaf_stage__declare(struct evsel *evsel)
 {
-	unwind_stage__declare(attr);
-	attr->sample_type &= ~(u64)PERF_SAMPLE_CALLCHAIN;
+	unwind_stage__declare(evsel);
+	evsel->attr.sample_type &= ~(u64)PERF_SAMPLE_CALLCHAIN;
 }
 
 const struct stage_ops unwind_leaf_stage = {
