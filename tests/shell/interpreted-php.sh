@@ -60,6 +60,8 @@ test_shares_of_functions_and_lines() {
 	three_to_one "$(count '::heavy;' stacks)" "$(count '::légère;' stacks)"
 	flat -s sym,srcline
 	has flat '\] App\\lines +calls.php:'
+	# A line has too few samples of its own to judge by.
+	flat --children -s srcline
 	three_to_one "$(percent "calls.php:$(line_of MOST) *$")" "$(percent "calls.php:$(line_of REST) *$")"
 }
 

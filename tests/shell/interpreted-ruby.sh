@@ -107,6 +107,8 @@ test_shares_of_functions_and_lines() {
 	three_to_one "$(count '#heavy;' stacks)" "$(count '#légère;' stacks)"
 	flat -s sym,srcline
 	has flat '\] Scenes.lines /.*/calls.rb:[0-9]+ '
+	# A line has too few samples of its own to judge by.
+	flat --children -s srcline
 	three_to_one "$(percent "calls.rb:$(line_of MOST) *$")" "$(percent "calls.rb:$(line_of REST) *$")"
 }
 

@@ -10,6 +10,10 @@ record_calls() {
 	need_events
 	gcc -O0 -g -fno-omit-frame-pointer "$WORKLOADS/calls.c" -o calls
 	"$1" record -q -e cpu-clock -g --sample-cpu "${@:2}" -- ./calls
+	# With --all-user, one sample in many thousands has a kernel address, which only perf 7 gives a dso.
+	while [[ $* = *--all-user* ]] && [ "$("$PERF" script -F ip | count '^[[:space:]]*ffff[0-9a-f]{12}')" != 0 ]; do
+		"$1" record -q -e cpu-clock -g --sample-cpu "${@:2}" -- ./calls
+	done
 }
 
 # We print as perf 6.1 does. perf 6.12 has wider columns, names for an event's type and config, and

@@ -94,7 +94,9 @@ test_agent_leaves_guessed_scopes_out_too() {
 
 started_jvm() {
 	need_runtime "$1"
-	record --jit -g -- "${hot[@]}" 0.6
+	# Each tier gets millions of rounds, and so has samples however quick the compilers are.
+	record --jit -g -- "${hot[0]}" -XX:Tier{3BackEdge,3Invocation,3MinInvocation,3Compile}Threshold=400000 \
+		-XX:Tier{4BackEdge,4Invocation,4MinInvocation,4Compile}Threshold=12000000 "${hot[@]:1}" 0.8
 	equal "$(cat out)" "done" "the program's output"
 	lacks err 'PreserveFramePointer|agentpath|note: a JVM'
 	flat -s sym,tier

@@ -11,14 +11,14 @@ function spin(int $n): int
 
 final class Cart
 {
-    public function heavy(): int
+    public function heavy(int $n): int
     {
-        return spin(30000);
+        return spin(3 * $n);
     }
 
-    public static function légère(): int
+    public static function légère(int $n): int
     {
-        return spin(10000);
+        return spin($n);
     }
 
     public function __call(string $name, array $arguments): int
@@ -27,16 +27,25 @@ final class Cart
     }
 }
 
+// Rounds of one length would keep in step with the sampling clock on some machines.
+function uneven(): int
+{
+    return mt_rand(5000, 15000);
+}
+
 function shares(): void
 {
-    (new Cart())->heavy(); // THREE
-    Cart::légère(); // ONE
+    $n = uneven();
+    (new Cart())->heavy($n); // THREE
+    Cart::légère($n); // ONE
 }
 
 function lines(): int
 {
-    for ($i = $sum = 0; $i < 30000; $i++) $sum = ($sum * 31 + $i) % 1000003; // MOST
-    for ($i = 0; $i < 10000; $i++) $sum = ($sum * 31 + $i) % 1000003; // REST
+    $rest = uneven();
+    $most = 3 * $rest;
+    for ($i = $sum = 0; $i < $most; $i++) $sum = ($sum * 31 + $i) % 1000003; // MOST
+    for ($i = 0; $i < $rest; $i++) $sum = ($sum * 31 + $i) % 1000003; // REST
     return $sum;
 }
 

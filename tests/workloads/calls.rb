@@ -9,6 +9,9 @@ def spin(rounds)
   i += 1 while i < rounds
 end
 
+# Rounds of one length would keep in step with the sampling clock on some machines.
+def uneven = rand(5_000..15_000)
+
 def busy(seconds = SECONDS)
   stop = cpu_time + seconds
   spin(20_000) while cpu_time < stop
@@ -22,8 +25,8 @@ module Shop
   class Cart
     include Taxed
 
-    def heavy = spin(30_000)
-    def légère = spin(10_000)
+    def heavy(rounds) = spin(3 * rounds)
+    def légère(rounds) = spin(rounds)
     def -@ = busy
     def self.open = busy
     define_method(:defined) { busy }
@@ -47,8 +50,9 @@ module Scenes
       cart = Shop::Cart.new
       stop = cpu_time + SECONDS
       while cpu_time < stop
-        cart.heavy
-        cart.légère
+        rounds = uneven
+        cart.heavy(rounds)
+        cart.légère(rounds)
       end
     end
 
@@ -57,8 +61,9 @@ module Scenes
       def lines
         #{'stop = cpu_time + SECONDS; ' * 100}
         while cpu_time < stop
-          i = 0; i += 1 while i < 30_000 # MOST
-          i = 0; i += 1 while i < 10_000 # REST
+          most = 3 * (rest = uneven)
+          i = 0; i += 1 while i < most # MOST
+          i = 0; i += 1 while i < rest # REST
         end
       end
     RUBY
