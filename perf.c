@@ -24,6 +24,7 @@ static const struct command {
 	{ "record", cmd_record, "Record a profile into perf.data" },
 	{ "report", cmd_report, "Summarize a recording" },
 	{ "script", cmd_script, "Print each sample of a recording" },
+	{ "stacks", cmd_stacks, "Show what every thread of a process is doing now" },
 	{ "stat", cmd_stat, "Count events" },
 	{ "test", cmd_test, "Run the test suites" },
 	{ "top", cmd_top, "Show a profile as it happens" },

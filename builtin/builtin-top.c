@@ -5,29 +5,18 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "builtin/analysis.h"
-#include "live/window.h"
+#include "builtin/watch.h"
 #include "output/tui/browser.h"
-#include "record/recorder.h"
 
 #define FIRST_REFRESH_NS (500 * NSEC_PER_MSEC)
 #define DEFAULT_ENTRIES	 20
 #define HEADER_LINES	 9
 
-/* The recorder's sink. */
-struct tap {
-	struct stage stage;
-	struct top *top;
-};
-
 struct top {
-	struct analysis analysis;
+	struct watch watch;
 	struct report_options options;
 	struct report_layout layout;
-	struct host host;
-	struct recorder rec;
-	struct live live;
-	struct window window;
+
 	double delay, length;
 	int entries, iterations;
 	bool stdio, tui, zero, chains, hide_kernel, hide_user, native_only;
@@ -41,63 +30,9 @@ static int parse_event(void *value, const char *arg, bool negated __maybe_unused
 	return evlist__parse(value, arg, err);
 }
 
-static struct top *tap__top(struct stage *stage)
-{
-	return container_of(stage, struct tap, stage)->top;
-}
-
-static int tap__start(struct stage *stage, struct error *err)
-{
-	struct top *top = tap__top(stage);
-	struct analysis *analysis = &top->analysis;
-	int ret = session__open_live(&analysis->session, stage->layout, &analysis->session_options,
-				     err);
-
-	analysis->opened = true;
-	if (ret)
-		return ret;
-	live__init(&top->live, &analysis->session);
-	top->window =
-		(struct window){ .live = &top->live, .length = (u64)(top->length * NSEC_PER_SEC) };
-	ret = analysis__fit_options(analysis);
-	if (ret)
-		return ret;
-	return report_layout__init(&top->layout, &top->options, &analysis->session.recording,
-				   &analysis->filter, &analysis->profile_options, err);
-}
-
-static struct span tap__process(struct stage *stage, struct span records)
-{
-	struct top *top = tap__top(stage);
-	struct analysis *analysis = &top->analysis;
-	struct span rest = records;
-	struct record record;
-
-	window__add(&top->window, records);
-	/* The switch must see even the records that leave the window before the next refresh. */
-	while (event_switch__is_used(&analysis->event_switch) && records__next(&rest, &record))
-		event_switch__note(&analysis->event_switch, &analysis->session, &analysis->filter,
-				   &record, 0);
-	return records;
-}
-
-static int tap__end_round(struct stage *stage, struct error *err __maybe_unused)
-{
-	window__end_round(&tap__top(stage)->window);
-	return 0;
-}
-
-static const struct stage_ops tap_stage = {
-	.name = "tap",
-	.size = sizeof(struct tap),
-	.start = tap__start,
-	.process = tap__process,
-	.end_round = tap__end_round,
-};
-
 static void top__settle_switch(struct top *top)
 {
-	struct analysis *analysis = &top->analysis;
+	struct analysis *analysis = &top->watch.analysis;
 	const struct recording *recording = &analysis->session.recording;
 
 	event_switch__settle(&analysis->event_switch,
@@ -105,30 +40,22 @@ static void top__settle_switch(struct top *top)
 	analysis->profile_options.event_switch = &analysis->event_switch;
 }
 
-/* Everything is named anew each time, so code that a runtime announces late still gets its name. */
-static void top__renew(void *ctx)
+static void top__renew(struct top *top)
 {
-	struct top *top = ctx;
-	struct analysis *analysis = &top->analysis;
-	int ret;
+	int ret = watch__look_back(&top->watch);
 
-	if (analysis->built)
-		profile__exit(&analysis->profile);
-	ret = window__show(&top->window, &analysis->err);
 	if (!top->ret)
 		top->ret = ret;
-	if (event_switch__is_used(&analysis->event_switch))
+	if (event_switch__is_used(&top->watch.analysis.event_switch))
 		top__settle_switch(top);
-	analysis->profile_options.mangled = !analysis->demangle;
-	profile__build(&analysis->profile, &analysis->session, &analysis->profile_options);
-	analysis->built = true;
+	watch__build(&top->watch);
 }
 
 static int top__poll(struct top *top, int timeout_ms)
 {
 	if (!top->ret)
-		top->ret = recorder__poll(&top->rec, timeout_ms, &top->analysis.err);
-	if (top->ret || top->rec.done)
+		top->ret = recorder__poll(&top->watch.rec, timeout_ms, &top->watch.analysis.err);
+	if (top->ret || top->watch.rec.done)
 		return SCREEN_QUIT;
 	return clock__now_ns() >= top->next_refresh ? SCREEN_NEW_DATA : 0;
 }
@@ -148,7 +75,7 @@ static int top__idle(void *ctx)
 
 static void top__browse(struct top *top)
 {
-	struct analysis *analysis = &top->analysis;
+	struct analysis *analysis = &top->watch.analysis;
 	const struct browser_source source = {
 		&top->layout,	     &analysis->profile, &analysis->listing_options,
 		&analysis->messages, top__refresh,	 top
@@ -163,7 +90,7 @@ static void top__browse(struct top *top)
 
 static int top__print(struct top *top)
 {
-	struct analysis *analysis = &top->analysis;
+	struct analysis *analysis = &top->watch.analysis;
 	const struct view_events *events = &analysis->profile.events;
 	struct hists_options options = top->layout.hists;
 	struct winsize size = { .ws_row = DEFAULT_ENTRIES + HEADER_LINES };
@@ -197,7 +124,7 @@ static void top__loop(struct top *top)
 	for (int shown = 0, news = 0;
 	     !top->ret && news != SCREEN_QUIT && (!top->iterations || shown < top->iterations);) {
 		news = top__poll(top, 50);
-		if (!news || top->ret || top->rec.stop_signal)
+		if (!news || top->ret || top->watch.rec.stop_signal)
 			continue;
 		top__refresh(top);
 		if (!top->ret)
@@ -206,23 +133,11 @@ static void top__loop(struct top *top)
 	}
 }
 
-static void top__read_runtimes(struct top *top)
-{
-	struct record_options *options = &top->rec.options;
-	bool may_dump_stacks = !top->call_graph && options->callchain.mode == CALLCHAIN_FP;
-	struct diag *diag = &top->analysis.diag;
-
-	options->no_source_maps = top->analysis.session_options.no_source_maps;
-	record_options__read_interpreters(options, &top->host, may_dump_stacks, diag);
-	if (record_options__can_read_vms(options, &top->rec.events, may_dump_stacks))
-		record_options__expect_vms(options, &top->host, may_dump_stacks, diag);
-}
-
 static int top__configure(struct top *top)
 {
-	struct record_options *options = &top->rec.options;
+	struct record_options *options = &top->watch.rec.options;
 	struct target_options *target = &options->target;
-	struct error *err = &top->analysis.err;
+	struct error *err = &top->watch.analysis.err;
 	const char *call_graph = top->call_graph;
 	int ret;
 
@@ -239,14 +154,35 @@ static int top__configure(struct top *top)
 	options->all_user = top->hide_kernel;
 	options->all_kernel = top->hide_user;
 	options->sample_cpu = true;
+	if (options->wall)
+		record_options__imply_wall(options, call_graph && strchr(call_graph, ','),
+					   &top->watch.analysis.diag);
 	if (!top->native_only)
-		top__read_runtimes(top);
+		watch__read_runtimes(&top->watch,
+				     !top->call_graph && options->callchain.mode == CALLCHAIN_FP);
 	options->unwind_now = options->callchain.mode == CALLCHAIN_DWARF;
-	ret = recorder__prepare(&top->rec, err);
+	top->options.sort = top->options.sort ?: options->wall ? "state,dso,symbol" : "dso,symbol";
+	/* A wait says little without its callers, which have rows of their own. */
+	if (options->wall && !call_graph)
+		top->options.callgraph.mode = CALLGRAPH_NONE;
+	return 0;
+}
+
+static int top__show(struct top *top, bool browses)
+{
+	struct analysis *analysis = &top->watch.analysis;
+	int ret =
+		report_layout__init(&top->layout, &top->options, &analysis->session.recording,
+				    &analysis->filter, &analysis->profile_options, &analysis->err);
+
 	if (ret)
 		return ret;
-	container_of(recorder__add_sink(&top->rec, &tap_stage), struct tap, stage)->top = top;
-	return 0;
+	top__renew(top);
+	top->next_refresh =
+		clock__now_ns() + (browses ? FIRST_REFRESH_NS : (u64)(top->delay * NSEC_PER_SEC));
+	if (!top->ret)
+		(browses ? top__browse : top__loop)(top);
+	return top->ret;
 }
 
 static int top__run(struct top *top)
@@ -255,38 +191,30 @@ static int top__run(struct top *top)
 	int ret;
 
 	if (browses)
-		analysis__hold_messages(&top->analysis);
-	top->analysis.session_options.recording.progress = NULL;
-	ret = analysis__check_paths(&top->analysis);
-	if (ret)
-		return ret;
+		analysis__hold_messages(&top->watch.analysis);
 	ret = top__configure(top);
 	if (ret)
 		return ret;
-	ret = recorder__start(&top->rec, &top->analysis.err);
+	ret = watch__start(&top->watch, (u64)(top->length * NSEC_PER_SEC));
 	if (ret)
 		return ret;
-	top__renew(top);
-	top->next_refresh =
-		clock__now_ns() + (browses ? FIRST_REFRESH_NS : (u64)(top->delay * NSEC_PER_SEC));
-	if (!top->ret)
-		(browses ? top__browse : top__loop)(top);
-	recorder__finish(&top->rec, NULL);
-	return top->ret;
+	ret = top__show(top, browses);
+	recorder__finish(&top->watch.rec, NULL);
+	return ret;
 }
 
 int cmd_top(int argc, const char **argv)
 {
 	struct top top = {
 		.options = { .callgraph = CALLGRAPH_DEFAULTS,
-			     .sort = "dso,symbol",
+
 			     .children = -1,
 			     .colour = terminal__has_colour() },
 		.delay = 2,
 		.length = 10,
 	};
-	struct record_options *record = &top.rec.options;
-	struct filter_options *filter = &top.analysis.filter_options;
+	struct record_options *record = &top.watch.rec.options;
+	struct filter_options *filter = &top.watch.analysis.filter_options;
 	const struct option options[] = {
 		OPT_STRING('p', "pid", &record->target.pids, "list", "profile these processes"),
 		OPT_BOOL(0, "descendants", &record->target.children,
@@ -297,12 +225,19 @@ int cmd_top(int argc, const char **argv)
 		OPT_BOOL('a', "all-cpus", &record->target.all_cpus,
 			 "profile the whole machine (the default)"),
 		OPT_STRING('C', "cpu", &record->target.cpus, "list", "profile these CPUs"),
-		OPT_CALLBACK('e', "event", &top.rec.events, ARG_REQUIRED, "events",
+		OPT_CALLBACK('e', "event", &top.watch.rec.events, ARG_REQUIRED, "events",
 			     "what to sample", parse_event),
 		OPT_U64('F', "freq", &record->frequency, "hz", "samples a second"),
 		OPT_U64('c', "count", &record->period, "n", "sample every n-th event"),
 		OPT_CALLBACK('m', "mmap-pages", &record->ring_pages, ARG_REQUIRED, "pages",
 			     "the size of each buffer", builtin__parse_pages),
+		OPT_BOOL(0, "wall", &record->wall,
+			 "show all of each thread's time, running or not"),
+		OPT_CALLBACK(0, "state", &top.watch.analysis.profile_options.states, ARG_REQUIRED,
+			     "list", "with --wall, only time in these states",
+			     analysis__parse_states),
+		OPT_BOOL(0, "hide-idle", &top.watch.analysis.profile_options.hide_idle,
+			 "with --wall, leave out threads that only sleep"),
 		OPT_BOOL(0, "no-bpf-event", &record->no_bpf_event, "do not name BPF programs"),
 		OPT_BOOL('g', NULL, &top.chains, "show call graphs"),
 		OPT_STRING(0, "call-graph", &top.call_graph, "mode", "fp, dwarf[,size] or lbr"),
@@ -334,31 +269,24 @@ int cmd_top(int argc, const char **argv)
 		OPT_STRING(0, "comms", &filter->comms, "list", "only these commands"),
 		OPT_STRING(0, "dsos", &filter->dsos, "list", "only these dsos"),
 		OPT_STRING(0, "symbols", &filter->symbols, "list", "only these symbols"),
-		OPT_BOOL(0, "force", &top.analysis.session_options.recording.force,
+		OPT_BOOL(0, "force", &top.watch.analysis.session_options.recording.force,
 			 "read perf maps that others own"),
-		OPT_COUNT('v', "verbose", &top.analysis.diag.verbose, "say more"),
-		SWITCH_OPTIONS(&top.analysis),
-		HYBRID_OPTIONS(&top.analysis),
-		STACK_OPTIONS(&top.analysis),
-		LISTING_OPTIONS(&top.analysis),
-		SYMBOL_OPTIONS(&top.analysis),
+		OPT_COUNT('v', "verbose", &top.watch.analysis.diag.verbose, "say more"),
+		SWITCH_OPTIONS(&top.watch.analysis),
+		HYBRID_OPTIONS(&top.watch.analysis),
+		STACK_OPTIONS(&top.watch.analysis),
+		LISTING_OPTIONS(&top.watch.analysis),
+		SYMBOL_OPTIONS(&top.watch.analysis),
 		OPT_END(),
 	};
 	int status;
 
-	analysis__init(&top.analysis);
-	host__init(&top.host);
-	recorder__init(&top.rec, &top.host, &top.analysis.diag);
+	watch__init(&top.watch);
 	if (builtin__parse_options(options, "top [<options>]", 0, argc, argv))
-		status = error__set(&top.analysis.err, -EINVAL,
+		status = error__set(&top.watch.analysis.err, -EINVAL,
 				    "top runs no command; start it, and give -p its pid");
 	else
 		status = top__run(&top);
 	report_layout__exit(&top.layout);
-	recorder__exit(&top.rec);
-	host__exit(&top.host);
-	window__exit(&top.window);
-	status = analysis__exit(&top.analysis, status);
-	live__exit(&top.live);
-	return status;
+	return watch__exit(&top.watch, status);
 }

@@ -7,13 +7,15 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "host/look.h"
 #include "record/interpreted/capture.h"
 #include "record/jit-keeper.h"
 #include "record/record-events.h"
 #include "record/vms/table.h"
 #include "record/wall/wall.h"
 
-#define TICK_MS 100
+#define MAX_CHEAP_COUNTERS 1024
+#define TICK_MS		   100
 /* Stack dumps fill a ring in a fraction of a second, so most of it is kept free for a stall. */
 #define STACK_TICK_MS 20
 /* At this frequency or less they do not. */
@@ -246,6 +248,36 @@ static int recorder__raise_priority(struct recorder *rec, struct error *err)
 					    "raise ulimit -r, or run as root");
 }
 
+/*
+ * A snapshot needs events only for the threads that run, and can do without those too. Where it
+ * costs little it takes them for all, since any may wake.
+ */
+static int recorder__open_for_snapshot(struct recorder *rec, unsigned int flags, struct error *err)
+{
+	struct target sampled = rec->target;
+	struct diag quiet = { .verbose = -1 };
+	typeof(sampled.threads) running = { 0 };
+	struct error refusal;
+	int ret;
+
+	vec__for_each(thread, &rec->target.threads) {
+		if (thread__state(thread->pid, thread->tid) == 'R')
+			vec__push(&running, *thread);
+	}
+	if (!running.nr || sampled.threads.nr * sampled.cpus.nr > MAX_CHEAP_COUNTERS)
+		sampled.threads = running;
+	ret = evlist__open(&rec->events, &sampled, flags, &quiet, &refusal);
+	if (ret) {
+		diag__warn(recorder__diag(rec), "running threads have no stacks: %s", refusal.text);
+		sampled.system_wide = false;
+		sampled.threads.nr = 0;
+		ret = evlist__open(&rec->events, &sampled, flags, &quiet, err);
+	}
+	vec__exit(&running);
+	diag__exit(&quiet);
+	return ret;
+}
+
 /* Opens the events, which stay off, and all that their records will go through. */
 static int recorder__open(struct recorder *rec, struct error *err)
 {
@@ -257,7 +289,10 @@ static int recorder__open(struct recorder *rec, struct error *err)
 		return ret;
 	/* The command is forked, and keeps its own limit. Each JIT process takes descriptors. */
 	file__raise_descriptor_limit();
-	ret = evlist__open(&rec->events, &rec->target, flags, recorder__diag(rec), err);
+	if (rec->options.snapshot)
+		ret = recorder__open_for_snapshot(rec, flags, err);
+	else
+		ret = evlist__open(&rec->events, &rec->target, flags, recorder__diag(rec), err);
 	if (ret)
 		return ret;
 	ret = intake__init(&rec->intake, &rec->pipeline, err);

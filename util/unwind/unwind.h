@@ -29,6 +29,18 @@ enum unwind_end {
 	NR_UNWIND_ENDS,
 };
 
+/* Returns a few words for why a stack is cut, or NULL if it is not, or only as was asked for. */
+static inline const char *unwind_end__name(unsigned int end)
+{
+	static const char *const names[NR_UNWIND_ENDS] = { [UNWIND_DUMP_TOO_SMALL] =
+								   "dump too small",
+							   [UNWIND_NO_CFI] = "no CFI",
+							   [UNWIND_FILE_MISSING] = "file missing",
+							   [UNWIND_NOT_READ] = "not read" };
+
+	return end < NR_UNWIND_ENDS ? names[end] : NULL;
+}
+
 /* What is at an address. */
 struct unwind_place {
 	struct dso *dso; /* NULL if nothing is mapped there */

@@ -245,15 +245,8 @@ static inline void script__add_time(const struct script *script, u64 fields, u64
 /* Marks a stack that ends early, as a frame with no address. */
 static void add_unwind_end(u8 end, struct buf *out)
 {
-	static const char *const reasons[] = { [UNWIND_DUMP_TOO_SMALL] = "dump too small",
-					       [UNWIND_NO_CFI] = "no CFI",
-					       [UNWIND_NOT_READ] = "not read",
-					       [UNWIND_FILE_MISSING] = "file missing",
-
-					       [UNWIND_NOT_TRIED] = NULL };
-
-	if (reasons[end])
-		buf__printf(out, "\t%16d [truncated: %s] ([unknown])\n", 0, reasons[end]);
+	if (unwind_end__name(end))
+		buf__printf(out, "\t%16d [truncated: %s] ([unknown])\n", 0, unwind_end__name(end));
 }
 
 static inline __attribute__((always_inline)) void script__add_sample(const struct script *script,

@@ -73,6 +73,8 @@ static void capture__start_watchers(struct capture *capture)
 
 static void capture__try_bpf(struct capture *capture)
 {
+	if (capture->ctx->options->snapshot)
+		error__format(&capture->why_no_bpf, "loading it takes longer than the stacks do");
 	if (!capture->bpf && !*capture->why_no_bpf.text)
 		bpf_reader__start(capture->ctx, &capture->table, &capture->readings, &capture->bpf,
 				  &capture->why_no_bpf);

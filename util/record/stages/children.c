@@ -9,7 +9,9 @@ static int children_stage__start(struct stage *stage, struct error *err __maybe_
 {
 	const struct stage_context *ctx = stage->ctx;
 
-	target__note_left_out(ctx->target, ctx->options->output ? "--children" : "--descendants",
+	target__note_left_out(ctx->target,
+			      ctx->options->output || ctx->options->snapshot ? "--children" :
+									       "--descendants",
 			      ctx->diag);
 	return 0;
 }

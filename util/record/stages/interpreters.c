@@ -124,7 +124,7 @@ static void lang_frames_stage__complete(struct stage *stage)
 			"%" PRIu64
 			" samples lack an interpreter's frames, since a buffer was full; lower -F",
 			losses);
-	if (!editor->nr_edited)
+	if (!editor->nr_edited || stage->ctx->options->snapshot)
 		return;
 	diag__debug(diag, "%" PRIu64 " samples have an interpreter's frames", editor->nr_edited);
 	if (why_no_bpf && editor->nr_unmatched * 20 > editor->nr_edited)
