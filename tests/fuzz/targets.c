@@ -11,6 +11,7 @@
 #include "format/config.h"
 #include "format/core-pmu.h"
 #include "format/perf-map.h"
+#include "host/look.h"
 #include "host/maps-line.h"
 #include "object/dso/dso-elf.h"
 #include "object/dso/dso-jitdump.h"
@@ -19,6 +20,7 @@
 #include "runtime/jit-name.h"
 #include "runtime/v8/source-map.h"
 #include "unwind/cfi-row.h"
+#include "unwind/frame-size.h"
 
 #define MAX_PROBES 64
 
@@ -319,6 +321,26 @@ static bool fuzz_source_map(struct span input)
 	return mapped;
 }
 
+/* A thread's files "syscall" and "stack", one after the other. */
+static bool fuzz_look(struct span input)
+{
+	__autofree char *text = xcalloc(1, input.size + 1);
+	struct look look = { 0 };
+	struct span name;
+
+	memcpy(text, input.data, input.size);
+	while (kernel_stack__next(&input, &name)) {
+		if (!name.size || memchr(name.data, '\n', name.size))
+			abort();
+	}
+	return look__parse_syscall(&look, text) == LOOK_BLOCKED;
+}
+
+static bool fuzz_frame_size(struct span input)
+{
+	return !(x86_function__frame_distance(input, input.size / 2) & DISTANCE_IS_LEAST);
+}
+
 const struct fuzz_target fuzz_targets[] = {
 	{ .name = "archive", .run = fuzz_archive },
 	{ .name = "bpf-info", .run = fuzz_bpf_info },
@@ -330,9 +352,11 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "events", .run = fuzz_events },
 	{ .name = "followed-dump", .run = fuzz_followed_dump },
 	{ .name = "followed-map", .run = fuzz_followed_map },
+	{ .name = "frame-size", .run = fuzz_frame_size },
 	{ .name = "jitdump", .run = fuzz_jitdump },
 	{ .name = "jvm-memory", .run = fuzz_jvm_memory },
 	{ .name = "live-pipe", .run = fuzz_live_pipe },
+	{ .name = "look", .run = fuzz_look },
 	{ .name = "maps-line", .run = fuzz_maps_line },
 	{ .name = "perf-data", .run = fuzz_perf_data },
 	{ .name = "perf-map", .run = fuzz_perf_map },

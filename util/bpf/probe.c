@@ -175,15 +175,21 @@ static int probe__explain_refusal(struct probe *probe, int code, const char *log
 			  probe->path);
 }
 
+bool probes__share_our_pids(void)
+{
+	struct stat st;
+
+	return stat("/proc/self/ns/pid", &st) || st.st_ino == FIRST_PID_NS_INODE;
+}
+
 static int probe__enter_tasks(struct probe *probe, const struct target *target, struct error *err)
 {
 	int fd = probe__map_fd(probe, "liveperf_tasks");
 	u32 running = target->attached;
-	struct stat st;
 
 	if (fd < 0)
 		return 0;
-	if (!stat("/proc/self/ns/pid", &st) && st.st_ino != FIRST_PID_NS_INODE)
+	if (!probes__share_our_pids())
 		return error__set(
 			err, -ENOTSUP,
 			"%s: programs cannot tell tasks apart from inside a pid namespace; record from outside, or add -a",

@@ -101,4 +101,7 @@ void probe__pump(struct probe *probe, bool wait);
  */
 _Noreturn void probe__serve(const struct probe *probe, int socket);
 
+/* Returns whether programs know tasks by the ids that we do, unlike in a pid namespace. */
+bool probes__share_our_pids(void);
+
 #endif

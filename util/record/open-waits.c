@@ -5,7 +5,8 @@
 
 struct open_wait {
 	struct off_cpu_wait wait;
-	u8 *sample; /* NULL if the end came first */
+	u64 charged; /* its time up to this is in an earlier slice */
+	u8 *sample;  /* NULL if the end came first */
 	u32 size;
 	u8 misses; /* the sweeps at which its other half was overdue */
 	bool closed;
@@ -81,6 +82,17 @@ void open_waits__add_sample(struct open_waits *waits, const struct off_cpu_wait 
 	}
 }
 
+/* Completes what is left of the wait up to @end. */
+static void open_waits__charge(struct open_waits *waits, struct open_wait *entry, u64 end)
+{
+	const struct off_cpu_wait rest = { entry->wait.tid, max(entry->wait.start, entry->charged),
+					   end };
+
+	if (end >= rest.start)
+		waits->complete(waits->ctx, (struct span){ entry->sample, entry->size }, &rest);
+	entry->charged = end;
+}
+
 void open_waits__add_end(struct open_waits *waits, const struct off_cpu_wait *wait)
 {
 	struct open_wait *start = open_waits__find(waits, wait);
@@ -88,7 +100,7 @@ void open_waits__add_end(struct open_waits *waits, const struct off_cpu_wait *wa
 	if (!start) {
 		open_waits__insert(waits, (struct open_wait){ .wait = *wait });
 	} else if (start->sample) {
-		waits->complete(waits->ctx, (struct span){ start->sample, start->size }, wait);
+		open_waits__charge(waits, start, wait->end);
 		open_waits__close(waits, start);
 	}
 }
@@ -105,13 +117,19 @@ void open_waits__sweep(struct open_waits *waits)
 	}
 }
 
-void open_waits__cut(struct open_waits *waits, u64 time)
+void open_waits__split(struct open_waits *waits, u64 time)
 {
 	vec__for_each(entry, &waits->entries) {
-		struct off_cpu_wait wait = entry->wait;
+		if (entry->sample && waits->goes_on(waits->ctx, &entry->wait))
+			open_waits__charge(waits, entry, time);
+	}
+}
 
-		wait.end = time;
-		if (entry->sample && waits->goes_on(waits->ctx, &wait))
-			open_waits__add_end(waits, &wait);
+void open_waits__cut(struct open_waits *waits, u64 time)
+{
+	open_waits__split(waits, time);
+	vec__for_each(entry, &waits->entries) {
+		if (!entry->closed && entry->charged == time)
+			open_waits__close(waits, entry);
 	}
 }

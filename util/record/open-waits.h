@@ -41,7 +41,8 @@ void open_waits__add_end(struct open_waits *waits, const struct off_cpu_wait *wa
  * ends that there are must be added between two sweeps.
  */
 void open_waits__sweep(struct open_waits *waits);
-/* Completes the waits that go on, as if they ended at @time. */
+/* Completes the waits that go on, as far as @time. The second takes them for ended then. */
+void open_waits__split(struct open_waits *waits, u64 time);
 void open_waits__cut(struct open_waits *waits, u64 time);
 
 #endif

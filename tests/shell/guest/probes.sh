@@ -95,6 +95,42 @@ test_off_cpu_waits_that_outlast_sweeps() {
 	equal "$(awk '$1 == "sleep" && $2 > 5e9' out | wc -l)" 2 "the number of long waits"
 }
 
+test_off_cpu_of_a_process_that_hung_before() {
+	local slice total=0 pid
+	cc -pthread -o deadlock "$WORKLOADS/wall/deadlock.c"
+	./deadlock >ready &
+	pid=$!
+	eventually grep -q ready ready
+	record --off-cpu -e dummy -p $pid --switch-output=1s -- sleep 3.5
+	at_least "$(printf '%s\n' perf.data.2* | wc -l)" 2 "the number of slices"
+	for slice in $(printf '%s\n' perf.data.2* | first 2); do
+		"$PERF" script -i "$slice" -c teller -F period,ip,sym >out
+		has out ' transfer$'
+		has out ' start_thread$'
+	done
+	for slice in perf.data.2*; do
+		total=$((total + $("$PERF" script -i "$slice" -c teller -G -F period | awk '{ sum += $1 } END { printf "%.0f", sum }')))
+	done
+	at_least "$total" 3.4e9 "the time blocked"
+}
+
+test_wall_of_the_whole_machine() {
+	cc -pthread -o deadlock "$WORKLOADS/wall/deadlock.c"
+	./deadlock >ready &
+	eventually grep -q ready ready
+	record --wall -F 20 -a -- sleep 2
+	"$PERF" script -c teller -F ip,sym >out
+	has out ' \[sleeping: futex\]$'
+	has out ' transfer$'
+	"$PERF" script -c kthreadd -F ip,sym >out
+	has out ' kthreadd$'
+	"$PERF" script -F comm -G >out
+	lacks out swapper
+	"$PERF" stacks -a >out
+	has out '/2 kthreadd'
+	has out $'^\ttransfer'
+}
+
 test_output_through_a_pipe_as_it_happens() {
 	cat >tick.c <<-'END'
 		#include <liveperf.h>

@@ -4,11 +4,16 @@
  * the recording asks for. It is held back here until the wait ends, and then goes out among the
  * others, with that time, and the length of the wait as its period.
  */
+#include <limits.h>
+
 #include "base/clock.h"
 #include "base/paths.h"
+#include "format/sample-encode.h"
+#include "host/look.h"
 #include "record/open-waits.h"
 #include "record/stages/probe-setup.h"
 #include "record/stages/table.h"
+#include "record/wall/early-waits.h"
 
 #define SAMPLE_FIELDS                                                                   \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
@@ -36,6 +41,7 @@ struct off_cpu_stage {
 	struct event *event;
 	struct ring_buffer *ring;
 	struct open_waits waits;
+	struct early_waits *early; /* until those have been added */
 	u64 next_sweep;
 	struct buf passed, completed;
 };
@@ -171,6 +177,9 @@ static int off_cpu_stage__start(struct stage *stage, struct error *err)
 	self->ring = ring_buffer__new(probe__map_fd(&self->probe, "waits"), take_wait, self, NULL);
 	if (!self->ring)
 		return error__set(err, error__errno(), "--off-cpu: cannot map its buffer: %m");
+	/* In a namespace, the program knows threads by other ids than /proc does. */
+	if (!target__is_command(stage->ctx->target) && probes__share_our_pids())
+		self->early = early_waits__new(stage);
 	return probe__attach(&self->probe, err);
 }
 
@@ -181,6 +190,8 @@ static struct span off_cpu_stage__process(struct stage *stage, struct span recor
 
 	self->passed.len = 0;
 	while (records__next(&records, &record)) {
+		if (self->early)
+			early_waits__note(self->early, &record);
 		if (stage__is_sample_of(stage, &record, self->event))
 			off_cpu_stage__hold(self, &record);
 		else
@@ -195,11 +206,59 @@ static void off_cpu_stage__emit(struct off_cpu_stage *self)
 	self->completed.len = 0;
 }
 
+/* The wait goes into the program's map first, so that its end cannot be missed. */
+static void off_cpu_stage__add_early_wait(struct off_cpu_stage *self, pid_t pid, pid_t tid)
+{
+	const struct evsel *evsel = &self->event->evsel;
+	struct off_cpu_wait wait = { .tid = tid, .start = self->event->switched_at };
+	struct sample sample = { .id = evsel->ids.items[0],
+				 .pid = pid,
+				 .tid = tid,
+				 .raw = { (const u8 *)&wait, sizeof(wait) } };
+	int blocked = probe__map_fd(&self->probe, "blocked");
+	struct buf record = { 0 };
+
+	if (!strchr("SDTt", thread__state(pid, tid) ?: '?') ||
+	    bpf_map_update_elem(blocked, &wait.tid, &wait.start, BPF_NOEXIST))
+		return;
+	if (early_waits__read(self->early, pid, tid, &sample) &&
+	    off_cpu_stage__is_blocked(self, &wait)) {
+		sample__encode(evsel, &sample, PERF_RECORD_MISC_USER, &record);
+		open_waits__add_sample(&self->waits, &wait, buf__span(&record));
+	}
+	buf__exit(&record);
+}
+
+static void off_cpu_stage__add_early_waits(struct off_cpu_stage *self)
+{
+	const struct stage_context *ctx = self->stage.ctx;
+
+	vec__for_each(thread, &ctx->target->threads)
+		off_cpu_stage__add_early_wait(self, thread->pid, thread->tid);
+	for (size_t i = 0; ctx->target->system_wide && i < ctx->processes->all.nr; i++) {
+		const struct known_process *process = &ctx->processes->all.items[i];
+
+		u64map__for_each(thread, &process->threads)
+			off_cpu_stage__add_early_wait(self, process->pid, (pid_t)thread->key);
+	}
+	early_waits__delete(self->early);
+	self->early = NULL;
+}
+
+static int off_cpu_stage__patience(struct stage *stage)
+{
+	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
+
+	return self->early && self->event->is_on ? 0 : INT_MAX;
+}
+
 static int off_cpu_stage__end_round(struct stage *stage, struct error *err __maybe_unused)
 {
 	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
 	u64 now = clock__now_ns();
 
+	if (self->early && self->event->is_on)
+		off_cpu_stage__add_early_waits(self);
 	ring_buffer__consume(self->ring);
 	off_cpu_stage__emit(self);
 	if (now >= self->next_sweep) {
@@ -215,8 +274,12 @@ static int off_cpu_stage__end_slice(struct stage *stage, struct slice *slice __m
 	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
 	u64 lost = 0;
 
-	if (!stage->ctx->ending)
+	if (!stage->ctx->ending) {
+		ring_buffer__consume(self->ring);
+		open_waits__split(&self->waits, clock__now_ns());
+		off_cpu_stage__emit(self);
 		return 0;
+	}
 	probe__detach(&self->probe);
 	ring_buffer__consume(self->ring);
 	open_waits__cut(&self->waits, clock__now_ns());
@@ -233,6 +296,7 @@ static void off_cpu_stage__exit(struct stage *stage)
 {
 	struct off_cpu_stage *self = container_of(stage, struct off_cpu_stage, stage);
 
+	early_waits__delete(self->early);
 	ring_buffer__free(self->ring);
 	probe__exit(&self->probe);
 	open_waits__exit(&self->waits);
@@ -254,6 +318,7 @@ const struct stage_ops off_cpu_stage = {
 	.start = off_cpu_stage__start,
 	.process = off_cpu_stage__process,
 	.end_round = off_cpu_stage__end_round,
+	.patience = off_cpu_stage__patience,
 	.end_slice = off_cpu_stage__end_slice,
 	.exit = off_cpu_stage__exit,
 };
