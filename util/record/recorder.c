@@ -273,6 +273,9 @@ static int recorder__open_for_snapshot(struct recorder *rec, unsigned int flags,
 		sampled.threads.nr = 0;
 		ret = evlist__open(&rec->events, &sampled, flags, &quiet, err);
 	}
+	/* So that nothing is read about a kernel in which no sample will be. */
+	evlist__for_each(event, &rec->events)
+		event->evsel.attr.exclude_kernel |= !event->counters.nr;
 	vec__exit(&running);
 	diag__exit(&quiet);
 	return ret;

@@ -9,9 +9,7 @@ static int children_stage__start(struct stage *stage, struct error *err __maybe_
 {
 	const struct stage_context *ctx = stage->ctx;
 
-	target__note_left_out(ctx->target,
-			      ctx->options->output || ctx->options->snapshot ? "--children" :
-									       "--descendants",
+	target__note_left_out(ctx->target, ctx->options->output ? "--children" : "--descendants",
 			      ctx->diag);
 	return 0;
 }
@@ -27,7 +25,7 @@ static int children_stage__end_slice(struct stage *stage, struct slice *slice,
 
 static bool children_stage__is_wanted(const struct record_options *options)
 {
-	return options->target.pids;
+	return options->target.pids && !options->snapshot;
 }
 
 const struct stage_ops children_stage = {

@@ -8,9 +8,9 @@
 
 #include "base/clock.h"
 #include "base/paths.h"
-#include "format/sample-encode.h"
 #include "host/look.h"
 #include "record/open-waits.h"
+#include "record/sample-encode.h"
 #include "record/stages/probe-setup.h"
 #include "record/stages/table.h"
 #include "record/wall/early-waits.h"

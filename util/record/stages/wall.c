@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The two stages of record/wall/wall.h, and the events that they need. */
 #include "record/wall/wall.h"
-#include "format/sample-encode.h"
 #include "format/wall.h"
 #include "record/record-events.h"
+#include "record/sample-encode.h"
 #include "record/stages/table.h"
 
 /* Only short waits depend on the sample of their switch, and a ring holds few whole dumps. */

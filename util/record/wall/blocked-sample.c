@@ -34,3 +34,19 @@ void blocked_sample__init(struct blocked_sample *blocked, const struct evsel *ev
 		.stack = buf__span(&look->stack),
 	};
 }
+
+static u64 sample__user_register(const struct sample *sample, const struct evsel *evsel, int number)
+{
+	size_t index = __builtin_popcountll(evsel->attr.sample_regs_user & (BIT(number) - 1));
+
+	return load_u64(sample->user_regs.values + index * sizeof(u64), false);
+}
+
+bool blocked_sample__is_at(const struct sample *sample, const struct evsel *evsel,
+			   const struct look *look)
+{
+	if (!sample->user_regs.values)
+		return !look->pc;
+	return sample__user_register(sample, evsel, SP_REGISTER) == look->sp &&
+	       sample__user_register(sample, evsel, IP_REGISTER) == look->pc;
+}

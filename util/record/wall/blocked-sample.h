@@ -21,5 +21,8 @@ struct blocked_sample {
  * kernel's never is. */
 void blocked_sample__init(struct blocked_sample *blocked, const struct evsel *evsel,
 			  const struct look *look);
+/* Returns whether @sample has the stack pointer and the program counter of @look. */
+bool blocked_sample__is_at(const struct sample *sample, const struct evsel *evsel,
+			   const struct look *look);
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/wall/charges.h"
 
-#include "format/sample-encode.h"
 #include "profile/walker.h"
+#include "record/sample-encode.h"
 
 #define MAX_CHAIN ((RECORD_MAX_SIZE - 128) / sizeof(u64))
 
@@ -46,7 +46,9 @@ static enum thread_state charges__add_wait(struct charges *charges, const struct
 		charges__add_mark(charges, "[sleeping]");
 	else
 		state = reasons__unfold(charges->reasons, reason, &charges->chain);
-	charges__add_frames(charges, glimpse, reason == NO_ID);
+	/* The context and the name of the wait are all so far, unless the reason has kernel frames.
+	 */
+	charges__add_frames(charges, glimpse, charges->chain.nr == 2);
 	return state;
 }
 

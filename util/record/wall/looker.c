@@ -2,9 +2,9 @@
 #include "record/wall/looker.h"
 
 #include "base/clock.h"
-#include "format/sample-encode.h"
 #include "profile/walker.h"
 #include "record/interpreted/capture.h"
+#include "record/sample-encode.h"
 #include "record/wall/blocked-sample.h"
 
 /* Each look lengthens the interval to at least this much, which is some ten times its cost. */
@@ -20,12 +20,14 @@ void looker__exit(struct looker *looker)
 	buf__exit(&looker->out);
 }
 
-/* If the stacks are equal, the sample has the registers that /proc leaves out. */
-static bool sample__is_of_same_wait(const struct sample *at_switch, const struct look *look)
+/* Without the stack, the two may be different waits, but they are in the same system call. */
+static bool sample__is_of_same_wait(const struct sample *at_switch, const struct evsel *evsel,
+				    const struct look *look)
 {
 	size_t size = min(at_switch->stack.size, look->stack.len);
 
-	return size && !memcmp(at_switch->stack.data, look->stack.data, size);
+	return blocked_sample__is_at(at_switch, evsel, look) &&
+	       (!size || !memcmp(at_switch->stack.data, look->stack.data, size));
 }
 
 static void looker__pass_on_stack(struct looker *looker, const struct wall_thread *thread,
@@ -52,13 +54,19 @@ static void looker__add_glimpse(struct looker *looker, struct wall_thread *threa
 				enum look_result result, u64 reach)
 {
 	const struct look *look = &looker->look;
-	struct glimpse *glimpse = ledger__add_look(&thread->ledger, look->time, reach);
+	struct glimpse *glimpse;
 	struct sample at_switch;
 	u64 cause = wall_thread__switch_sample(thread, looker->stage, &at_switch);
+	u32 reason;
 
-	if (cause && (result != LOOK_BLOCKED || !sample__is_of_same_wait(&at_switch, look)))
+	if (cause && !sample__is_of_same_wait(&at_switch, looker->evsel, look))
 		cause = 0;
-	glimpse->reason = reasons__add(looker->reasons, look, cause);
+	reason = reasons__add(looker->reasons, look, cause);
+	/* The sample of the switch has the whole stack. */
+	if (thread->switch_sample.len && result == LOOK_FLEETING)
+		return;
+	glimpse = ledger__add_look(&thread->ledger, look->time, reach);
+	glimpse->reason = reason;
 	if (look->stack.len) {
 		looker__pass_on_stack(looker, thread, cause ? &at_switch : NULL);
 	} else if (result != LOOK_FORBIDDEN) {
@@ -93,10 +101,8 @@ void looker__look_at(struct looker *looker, struct wall_thread *thread, u64 reac
 		ledger__note_delay(ledger, look->delay);
 	if (result == LOOK_FORBIDDEN)
 		looker->forbidden = looker->forbidden ?: thread->pid;
-	/* The sample of the switch has the whole stack. */
-	if (result == LOOK_RUNS || (result == LOOK_FLEETING && thread->switch_sample.len))
-		return;
-	looker__add_glimpse(looker, thread, result, reach);
+	if (result != LOOK_RUNS)
+		looker__add_glimpse(looker, thread, result, reach);
 }
 
 static void looker__plan(struct looker *looker, u64 now, size_t nr_looks)

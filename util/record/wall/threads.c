@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/wall/threads.h"
 
-#include "format/sample-encode.h"
+#include "record/sample-encode.h"
 
 enum happening_kind {
 	SWITCHED_IN,

@@ -329,8 +329,9 @@ void wall__report(const struct wall *wall)
 	if (charges->without_stack * 100 > charges->total && !forbidden)
 		diag__note(diag,
 			   "--wall: %.2f%% of the time is " NOT_SAMPLED_NAME
-			   "; raise -F to see more of short threads and rare waits",
-			   (double)charges->without_stack * percent);
+			   "; raise -F to see more of short threads and rare waits%s",
+			   (double)charges->without_stack * percent,
+			   wall->switches ? "" : ", or record as root");
 }
 
 bool wall__is_settled(const struct wall *wall)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Writes the samples that the recorder makes itself. It keeps no state. */
-#ifndef LIVEPERF_FORMAT_SAMPLE_ENCODE_H
-#define LIVEPERF_FORMAT_SAMPLE_ENCODE_H
+#ifndef LIVEPERF_RECORD_SAMPLE_ENCODE_H
+#define LIVEPERF_RECORD_SAMPLE_ENCODE_H
 
 #include "format/sample.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "format/sample-encode.h"
+#include "record/sample-encode.h"
 
 static void add_user_dump(const struct evsel *evsel, const struct sample *sample, struct buf *out)
 {
