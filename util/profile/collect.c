@@ -164,7 +164,7 @@ static void worker__close_sum(struct worker *worker, const struct open_sum *sum)
 	const struct row key = { sum->context, sum->frame, sum->stack, NO_ID, 0, 0 };
 	struct row *row;
 
-	if (!sum->count)
+	if (!sum->count && !sum->period)
 		return;
 	row = intern__item(&worker->own.rows, &key, ROW_KEY_SIZE);
 	row->period += sum->period;
@@ -174,13 +174,12 @@ static void worker__close_sum(struct worker *worker, const struct open_sum *sum)
 		       sum->position);
 }
 
-static inline void worker__add_to_slice(struct worker *worker, const struct row *key, u64 time,
-					u64 position, u64 period)
+static inline void worker__add_to_sum(struct worker *worker, const struct row *key, u32 slice,
+				      u64 position, u64 period)
 {
 	u64 hash = (id_pair(key->context, key->stack) + key->frame * UINT64_C(0x9e3779b1)) *
 		   UINT64_C(0x9e3779b97f4a7c15);
 	struct open_sum *sum = &worker->open_sums[hash >> (64 - OPEN_SUM_BITS)];
-	u32 slice = slice_log__slice_of(&worker->slices, time);
 
 	if (sum->stack != key->stack || sum->context != key->context || sum->frame != key->frame ||
 	    sum->slice != slice || !sum->count || sum->count == UINT16_MAX) {
@@ -193,6 +192,51 @@ static inline void worker__add_to_slice(struct worker *worker, const struct row 
 	}
 	sum->period += period;
 	sum->count++;
+}
+
+/* The last stretch of time up to @end that --time lets through. */
+static struct time_range worker__admitted_before(const struct worker *worker, u64 end)
+{
+	const struct profile_options *options = &worker->own.options;
+	struct time_range latest = { 0, 0 };
+
+	for (size_t i = 0; i < options->nr_times; i++) {
+		const struct time_range *range = &options->times[i];
+
+		if (range->first < end && min(range->last, end) > latest.last)
+			latest = (struct time_range){ range->first, min(range->last, end) };
+	}
+	return latest.first < latest.last ? latest : (struct time_range){ 0, end };
+}
+
+/* Deals a sample of --wall out to the slices that it lasted for, from the last backwards. */
+static void worker__spread(struct worker *worker, const struct row *key, u64 end, u64 position,
+			   u64 period)
+{
+	for (u64 left = period, part; left; left -= part) {
+		struct time_range range = worker__admitted_before(worker, end);
+		u64 length = range.first ? min(left, range.last - range.first) : left;
+		u32 slice;
+
+		part = slice_log__last_part(&worker->slices, range.last, length, &slice);
+		end = range.last - min(part, range.last);
+		if (left == period)
+			worker__add_to_sum(worker, key, slice, position, part);
+		else
+			worker__close_sum(worker,
+					  &(struct open_sum){ key->context, key->frame, key->stack,
+							      slice, 0, part, position });
+	}
+}
+
+static inline void worker__add_to_slice(struct worker *worker, const struct row *key,
+					const struct sample *sample, u64 position, u64 period)
+{
+	if (unlikely(sample->state))
+		worker__spread(worker, key, sample->time, position, period);
+	else
+		worker__add_to_sum(worker, key, slice_log__slice_of(&worker->slices, sample->time),
+				   position, period);
 }
 
 static inline void worker__add(struct worker *worker, const struct row *key,
@@ -210,7 +254,7 @@ static inline void worker__add(struct worker *worker, const struct row *key,
 		return;
 	}
 	if (worker->open_sums) {
-		worker__add_to_slice(worker, key, sample->time, position, period);
+		worker__add_to_slice(worker, key, sample, position, period);
 		return;
 	}
 	row = intern__item(&worker->own.rows, key, ROW_KEY_SIZE);

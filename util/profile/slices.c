@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/slices.h"
 
+#include "profile/filter.h"
+
+/* The recorder writes a wait in pieces that are well shorter than this. */
+#define LONGEST_SAMPLE_NS (10 * NSEC_PER_SEC)
+
 /* Growing buffers would leave as much in holes as they hold, so sums are kept in small pieces. */
 #define PIECE_SIZE 960
 
@@ -11,13 +16,53 @@ struct packed_slice {
 	u64 unit;	 /* what a sample weighed in the last sum that has its period */
 };
 
+/* Lowers @start to that of the chunk's samples. Returns whether a later chunk could lower it. */
+static bool chunk__find_start(const struct chunk *chunk, const struct recording *recording,
+			      u64 *start)
+{
+	bool is_early = !chunk->nr_samples;
+	struct record record;
+
+	for (u64 at = chunk->start; at < chunk->end; at += record__extent(&record)) {
+		const struct evsel *evsel;
+		struct sample sample;
+
+		record = recording__record(recording, at);
+		if (record.type != PERF_RECORD_SAMPLE)
+			continue;
+		evsel = recording__decode(recording, &record, &sample);
+		if (!evsel || sample.time - recording->first_time > LONGEST_SAMPLE_NS)
+			continue;
+		is_early = true;
+		if (evsel__is_wall(evsel))
+			*start = min(*start, sample.time - min(sample.period, sample.time));
+	}
+	return is_early;
+}
+
+u64 recording__start_time(const struct recording *recording)
+{
+	u64 start = recording->first_time;
+
+	if (!recording__has_wall(recording))
+		return start;
+	vec__for_each(chunk, &recording->chunks) {
+		if (!chunk__find_start(chunk, recording, &start))
+			break;
+	}
+	return start;
+}
+
 void slice_log__init(struct slice_log *log, const struct recording *recording, u32 nr_slices)
 {
+	u64 start = recording__start_time(recording), duration = recording->last_time - start;
+
 	*log = (struct slice_log){
 		.slices = xcalloc(nr_slices, sizeof(*log->slices)),
 		.nr_slices = nr_slices,
-		.first_time = recording->first_time,
-		.scale = nr_slices / ((double)(recording->last_time - recording->first_time) + 1),
+		.first_time = start,
+		.duration = duration,
+		.scale = nr_slices / ((double)duration + 1),
 	};
 }
 
@@ -31,6 +76,15 @@ void slice_log__exit(struct slice_log *log)
 	free(log->slices);
 	vec__exit(&log->first_positions);
 	vec__exit(&log->rows);
+}
+
+u64 slice_log__last_part(const struct slice_log *log, u64 end, u64 length, u32 *slice)
+{
+	u64 width = log->duration / log->nr_slices + 1;
+	u64 offset = end - min(end, log->first_time);
+
+	*slice = offset ? min((offset - 1) / width, log->nr_slices - 1) : 0;
+	return *slice ? min(length, offset - *slice * width) : length;
 }
 
 void slice_log__add(struct slice_log *log, u32 slice, struct slice_sum sum, u64 position)
@@ -48,7 +102,7 @@ void slice_log__add(struct slice_log *log, u32 slice, struct slice_sum sum, u64 
 	buf__uleb(sums, 2 * sum.count + has_period);
 	if (has_period) {
 		buf__uleb(sums, sum.period);
-		packed->unit = sum.period / sum.count;
+		packed->unit = sum.period / max(sum.count, 1);
 	}
 	if (sums->len >= PIECE_SIZE) {
 		vec__push(&packed->pieces,
@@ -70,7 +124,7 @@ static void slice_log__read_piece(const struct slice_log *log, struct span piece
 		sum.count = count / 2;
 		if (count % 2) {
 			sum.period = cursor__uleb(&cur);
-			*unit = sum.period / sum.count;
+			*unit = sum.period / max(sum.count, 1);
 		} else {
 			sum.period = *unit * sum.count;
 		}

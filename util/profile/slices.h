@@ -12,7 +12,10 @@
 #include "base/saturate.h"
 #include "format/recording.h"
 
-/* Some of the samples of one row in one slice. A log can have several sums for the same two. */
+/*
+ * Some of the samples of one row in one slice. A log can have several sums for the same two. A
+ * sample that lasts for several slices is counted in its last, so the others have only a period.
+ */
 struct slice_sum {
 	u32 row;
 	u64 period, count;
@@ -22,12 +25,15 @@ struct slice_log {
 	struct packed_slice *slices;
 	struct arena arena;
 	u32 nr_slices;
-	u64 first_time;
+	u64 first_time, duration;
 	double scale;
 
 	u64_vec first_positions; /* of each row's samples */
 	u32_vec rows;		 /* the profile's id for each, or NO_ID if it was dropped */
 };
+
+/* When the time begins that the samples stand for. With --wall, that is before the first. */
+u64 recording__start_time(const struct recording *recording);
 
 void slice_log__init(struct slice_log *log, const struct recording *recording, u32 nr_slices);
 void slice_log__exit(struct slice_log *log);
@@ -39,6 +45,12 @@ static inline u32 slice_log__slice_of(const struct slice_log *log, u64 time)
 
 	return min(slice, log->nr_slices - 1);
 }
+
+/*
+ * Returns how much of the @length nanoseconds before @end lie in the last slice that they touch,
+ * and sets @slice to it. All slices that are covered in full get the very same length.
+ */
+u64 slice_log__last_part(const struct slice_log *log, u64 end, u64 length, u32 *slice);
 
 /* A row that is new to the log must have the next id. @position is that of the sum's first sample.
  */

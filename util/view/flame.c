@@ -17,6 +17,7 @@ struct route {
 struct column {
 	u32 series, node; /* its key */
 	size_t last_cell; /* an index in the flame's, plus one */
+	u64 time;	  /* of a series of --wall, in the slice in hand */
 };
 
 struct adder {
@@ -29,6 +30,7 @@ struct adder {
 	u32 *column_by_row; /* NO_ID if the filter hides it */
 	u32 slice;	    /* the one in hand */
 	size_t nr_earlier_cells;
+	u32_vec timed_columns; /* those that have a ->time */
 	/* By stack: the node that it leads to from the root that last asked. */
 	struct flame_node *reached;
 	struct u64map also_reached;
@@ -130,6 +132,8 @@ static void adder__route(struct adder *adder, u32 id, bool is_baseline)
 	profile__add_comm(profile, context->comm, context->tid, 0, &adder->scratch);
 	series.comm = command.name = flame__string(flame, buf__str(&adder->scratch));
 	series.event = flame__string(flame, profile__event(profile, context)->name);
+	series.is_wall = evsel__is_wall(profile__event(profile, context)->evsel);
+	series.state = context->state;
 	command.dso = flame__string(flame, "");
 	adder->routes[id].series = intern__id(&flame->series, &series, sizeof(series));
 	adder->routes[id].root = flame__node(
@@ -153,6 +157,37 @@ static void adder__place_row(struct adder *adder, u32 id)
 		intern__id(&adder->columns, &key, offsetof(struct column, last_cell));
 }
 
+static struct flame_cell *adder__new_cell(struct adder *adder, struct column *column)
+{
+	struct flame *flame = adder->flame;
+
+	vec__push(&flame->cells,
+		  (struct flame_cell){ .node = column->node,
+				       .series_slice =
+					       column->series * FLAME_SLICES + adder->slice });
+	column->last_cell = flame->cells.nr;
+	return vec__last(&flame->cells);
+}
+
+/* A column that has as much time as in the slice before makes that cell longer. */
+static void adder__add_times(struct adder *adder)
+{
+	vec__for_each(id, &adder->timed_columns) {
+		struct column *column = &adder->columns.items[*id];
+		struct flame_cell *cell =
+			column->last_cell ? &adder->flame->cells.items[column->last_cell - 1] :
+					    NULL;
+
+		if (!cell || cell->series_slice % FLAME_SLICES + cell->count != adder->slice ||
+		    cell->period / cell->count != column->time)
+			cell = adder__new_cell(adder, column);
+		cell->period += column->time;
+		cell->count++;
+		column->time = 0;
+	}
+	adder->timed_columns.nr = 0;
+}
+
 /* Slices come one after the other, so a column's cell for this one is its last, or is new. */
 static void adder__add_sum(void *ctx, struct slice_sum sum)
 {
@@ -164,13 +199,14 @@ static void adder__add_sum(void *ctx, struct slice_sum sum)
 	if (adder->column_by_row[sum.row] == NO_ID)
 		return;
 	column = &adder->columns.items[adder->column_by_row[sum.row]];
-	if (column->last_cell <= adder->nr_earlier_cells) {
-		vec__push(&flame->cells,
-			  (struct flame_cell){ .node = column->node,
-					       .series_slice = column->series * FLAME_SLICES +
-							       adder->slice });
-		column->last_cell = flame->cells.nr;
+	if (flame->series.items[column->series].is_wall) {
+		if (!column->time)
+			vec__push(&adder->timed_columns, adder->column_by_row[sum.row]);
+		column->time += sum.period;
+		return;
 	}
+	if (column->last_cell <= adder->nr_earlier_cells)
+		adder__new_cell(adder, column);
 	cell = &flame->cells.items[column->last_cell - 1];
 	cell->period += sum.period;
 	cell->count += sum.count;
@@ -205,10 +241,12 @@ static void adder__add_rows(struct adder *adder)
 	for (u32 i = 0; !profile->slice_logs.nr && i < profile->rows.nr; i++)
 		adder__add_sum(adder, (struct slice_sum){ i, profile->rows.items[i].period,
 							  profile->rows.items[i].count });
+	adder__add_times(adder);
 	for (; adder->slice < profile->options.nr_slices; adder->slice++) {
 		adder->nr_earlier_cells = adder->flame->cells.nr;
 		vec__for_each(log, &profile->slice_logs)
 			slice_log__read(log, adder->slice, adder__add_sum, adder);
+		adder__add_times(adder);
 	}
 }
 
@@ -232,7 +270,6 @@ static void flame__list_events(struct flame *flame, const struct view_events *ev
 void flame__add(struct flame *flame, const struct profile *profile, const struct filter *filter,
 		bool is_baseline)
 {
-	const struct recording *recording = &profile->session->recording;
 	bool timed = profile->slice_logs.nr && profile->rows.nr;
 	struct adder adder = {
 		.flame = flame,
@@ -252,7 +289,7 @@ void flame__add(struct flame *flame, const struct profile *profile, const struct
 	adder__add_rows(&adder);
 	flame->has_baseline |= is_baseline;
 	if (!is_baseline) {
-		flame->duration = timed ? recording->last_time - recording->first_time : 0;
+		flame->duration = timed ? profile->slice_logs.items->duration : 0;
 		flame__list_events(flame, &profile->events);
 	}
 	free(adder.functions);
@@ -262,6 +299,7 @@ void flame__add(struct flame *flame, const struct profile *profile, const struct
 	intern__exit(&adder.columns);
 	u64map__exit(&adder.also_reached);
 	vec__exit(&adder.pending);
+	vec__exit(&adder.timed_columns);
 	buf__exit(&adder.scratch);
 }
 
@@ -301,7 +339,7 @@ static int compare_series(const void *left, const void *right, void *ctx)
 	order = flame__compare_strings(flame, a->comm, b->comm);
 	if (order)
 		return order;
-	return flame__compare_strings(flame, a->event, b->event);
+	return flame__compare_strings(flame, a->event, b->event) ?: compare(a->state, b->state);
 }
 
 /* Moves each of @nr items to its rank. */
@@ -399,6 +437,17 @@ void flame__finish(struct flame *flame)
 	permute(flame->series.items, flame->series.nr, sizeof(struct flame_series), series);
 }
 
+bool flame__is_wall(const struct flame *flame, const char *event)
+{
+	u32 name = strpool__find(&flame->strings, event, strlen(event));
+
+	vec__for_each(series, &flame->series) {
+		if (series->event == name && series->is_wall)
+			return true;
+	}
+	return false;
+}
+
 u64 *flame__weights(const struct flame *flame, const char *event, bool is_baseline, bool periods)
 {
 	u64 *weights = xcalloc(flame->nodes.nr, sizeof(*weights));
@@ -413,7 +462,23 @@ u64 *flame__weights(const struct flame *flame, const char *event, bool is_baseli
 
 		if (series->is_baseline == is_baseline &&
 		    (series->event == name || (is_baseline && !baseline_has_it)))
-			weights[cell->node] += periods ? cell->period : cell->count;
+			weights[cell->node] +=
+				periods || series->is_wall ? cell->period : cell->count;
+	}
+	return weights;
+}
+
+u64 *flame__state_weights(const struct flame *flame, const char *event, enum thread_state state)
+{
+	u64 *weights = xcalloc(flame->nodes.nr, sizeof(*weights));
+	u32 name = strpool__find(&flame->strings, event, strlen(event));
+
+	vec__for_each(cell, &flame->cells) {
+		const struct flame_series *series =
+			&flame->series.items[cell->series_slice / FLAME_SLICES];
+
+		if (!series->is_baseline && series->event == name && series->state == state)
+			weights[cell->node] += cell->period;
 	}
 	return weights;
 }

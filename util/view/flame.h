@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Stacks of names, summed by thread, event and slice of time: what a flame graph draws. It copies
- * what it needs, so profiles of different recordings can go into one and match by name.
+ * Stacks of names, summed by thread, event, state and slice of time: what a flame graph draws. It
+ * copies what it needs, so profiles of different recordings can go into one and match by name.
  *
  *	flame__add() for each profile, flame__finish(), then read it
  */
@@ -35,9 +35,14 @@ struct flame_node {
 struct flame_series {
 	s32 pid, tid;
 	u32 comm, event; /* in the strings */
-	u32 is_baseline, unused;
+	u32 is_baseline;
+	u16 is_wall, state; /* enum thread_state */
 };
 
+/*
+ * In a series of --wall the number of samples means nothing. There ->count is a number of slices,
+ * from this one on, that have equal parts of the period. So a long wait is one cell.
+ */
 struct flame_cell {
 	u32 node;
 	u32 series_slice; /* the series times FLAME_SLICES, plus the slice */
@@ -68,8 +73,15 @@ static inline const char *flame__name(const struct flame *flame, u32 node)
 			    flame->functions.items[flame->nodes.items[node].function].name);
 }
 
-/* Returns each node's own samples of @event, or their periods. The caller frees the array. */
+bool flame__is_wall(const struct flame *flame, const char *event);
+
+/*
+ * Returns each node's own samples of @event, or their periods, which is what an event of --wall
+ * always gives. The caller frees the array.
+ */
 u64 *flame__weights(const struct flame *flame, const char *event, bool is_baseline, bool periods);
+/* The same for the time in one state, without the baseline. */
+u64 *flame__state_weights(const struct flame *flame, const char *event, enum thread_state state);
 
 /* Returns a name for a function's dso that holds in any recording. JIT code has no lasting file. */
 const char *function__lasting_dso(const struct profile *profile, const struct function *function);

@@ -12,19 +12,39 @@
 #define ROW_HEIGHT 17
 #define CHAR_WIDTH 6.7
 #define MIN_WIDTH  0.1
+#define KEY_WIDTH  100
+
+/* What is summed for each node: the profile, its baseline, and with --wall the profile's states. */
+enum side {
+	SIDE_NOW,
+	SIDE_BASELINE,
+	SIDE_STATES,
+	NR_SIDES = SIDE_STATES + NR_THREAD_STATES,
+};
+
+/* As on the page. */
+static const char *const state_fills[NR_THREAD_STATES] = {
+	[STATE_NONE] = "#c4c4c8",
+	[STATE_RUNNING] = "#f59e57",
+	[STATE_RUNNABLE] = "url(#stripes)",
+	[STATE_SLEEPING] = "#d5dfeb",
+	[STATE_IO] = "#62aaf0",
+};
 
 /* The tree as it is drawn: the flame's own, or with every stack turned over. */
 struct picture {
 	const struct flame *flame;
 	const struct view_events *events;
 	INTERN(struct flame_node) nodes;
-	u64_vec totals[2]; /* of the profile and of its baseline */
-	u64 sums[2];
+	bool is_wall;
+	int nr_sides;
+	u64_vec totals[NR_SIDES];
+	u64 sums[NR_SIDES];
 };
 
-static void picture__add_weight(struct picture *picture, u32 node, u64 *const weights[2], u32 from)
+static void picture__add_weight(struct picture *picture, u32 node, u64 *const *weights, u32 from)
 {
-	for (int side = 0; side < 2; side++) {
+	for (int side = 0; side < picture->nr_sides; side++) {
 		while (picture->totals[side].nr <= node)
 			vec__push(&picture->totals[side], 0);
 		picture->totals[side].items[node] += weights[side][from];
@@ -35,17 +55,19 @@ static void picture__add_weight(struct picture *picture, u32 node, u64 *const we
 static void picture__build(struct picture *picture, const struct flamegraph_options *options)
 {
 	const struct flame *flame = picture->flame;
-	u64 *const weights[] = { flame__weights(flame, options->event, false, true),
-				 flame__weights(flame, options->event, true, true) };
+	u64 *weights[NR_SIDES] = { flame__weights(flame, options->event, false, true),
+				   flame__weights(flame, options->event, true, true) };
 
+	for (int side = SIDE_STATES; side < picture->nr_sides; side++)
+		weights[side] = flame__state_weights(flame, options->event, side - SIDE_STATES);
 	for (u32 i = 0; i < flame->nodes.nr; i++) {
 		u32 node = NO_ID;
 
 		if (!options->inverted)
 			node = intern__id(&picture->nodes, &flame->nodes.items[i],
 					  sizeof(struct flame_node));
-		for (u32 at = i;
-		     options->inverted && (weights[0][i] || weights[1][i]) && at != NO_ID;
+		for (u32 at = i; options->inverted &&
+				 (weights[SIDE_NOW][i] || weights[SIDE_BASELINE][i]) && at != NO_ID;
 		     at = flame->nodes.items[at].parent) {
 			const struct flame_node turned = { node, flame->nodes.items[at].function };
 
@@ -55,12 +77,13 @@ static void picture__build(struct picture *picture, const struct flamegraph_opti
 			picture__add_weight(picture, node, weights, i);
 	}
 	for (size_t i = picture->nodes.nr; i--;) {
-		for (int side = 0; side < 2 && picture->nodes.items[i].parent != NO_ID; side++)
+		for (int side = 0;
+		     side < picture->nr_sides && picture->nodes.items[i].parent != NO_ID; side++)
 			picture->totals[side].items[picture->nodes.items[i].parent] +=
 				picture->totals[side].items[i];
 	}
-	free(weights[0]);
-	free(weights[1]);
+	for (int side = 0; side < picture->nr_sides; side++)
+		free(weights[side]);
 }
 
 static double picture__share(const struct picture *picture, int side, u32 node)
@@ -75,7 +98,8 @@ static void add_colour(const struct picture *picture, u32 node,
 	static const u8 colours[][3] = { { 190, 190, 196 }, { 247, 176, 100 }, { 205, 160, 235 },
 					 { 130, 180, 240 }, { 130, 210, 140 }, { 135, 215, 220 },
 					 { 215, 210, 200 } };
-	double now = picture__share(picture, 0, node), before = picture__share(picture, 1, node);
+	double now = picture__share(picture, SIDE_NOW, node),
+	       before = picture__share(picture, SIDE_BASELINE, node);
 	int shade = (int)(hash_bytes(name, strlen(name)) % 24), fade;
 	const u8 *rgb = colours[function->kind];
 
@@ -88,6 +112,69 @@ static void add_colour(const struct picture *picture, u32 node,
 		    now > before ? fade : 240);
 }
 
+static bool picture__shows_states(const struct picture *picture)
+{
+	return picture->nr_sides > SIDE_STATES;
+}
+
+static void add_duration(u64 time, struct buf *out)
+{
+	if (time >= NSEC_PER_SEC)
+		buf__printf(out, "%.3f s", (double)time / NSEC_PER_SEC);
+	else
+		buf__printf(out, "%.3f ms", (double)time / NSEC_PER_MSEC);
+}
+
+static void picture__add_times(const struct picture *picture, u32 node, struct buf *out)
+{
+	buf__puts(out, ", ");
+	add_duration(picture->totals[SIDE_NOW].items[node], out);
+	for (int side = SIDE_STATES; side < picture->nr_sides; side++) {
+		if (!picture->totals[side].items[node])
+			continue;
+		buf__printf(out, "; %s ", thread_state__name(side - SIDE_STATES));
+		add_duration(picture->totals[side].items[node], out);
+	}
+}
+
+static void add_segment(enum thread_state state, double x, int y, double width, struct buf *out)
+{
+	buf__printf(out, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"%s\"/>", x,
+		    y, width, ROW_HEIGHT - 1, state_fills[state]);
+}
+
+static void picture__add_segments(const struct picture *picture, u32 node, double x, int y,
+				  double width, struct buf *out)
+{
+	double scale = width / (double)picture->totals[SIDE_NOW].items[node];
+
+	for (int state = 0; state < NR_THREAD_STATES; state++) {
+		double part = (double)picture->totals[SIDE_STATES + state].items[node] * scale;
+
+		if (part >= MIN_WIDTH / 2)
+			add_segment(state, x, y, part, out);
+		x += part;
+	}
+}
+
+static void picture__add_legend(const struct picture *picture, struct buf *out)
+{
+	int x = MARGIN;
+
+	buf__puts(
+		out,
+		"<pattern id=\"stripes\" width=\"5\" height=\"5\" patternUnits=\"userSpaceOnUse\" patternTransform=\"rotate(45)\">"
+		"<path d=\"M0 0h5v5h-5z\" fill=\"#fbf0a0\"/><path d=\"M0 0h2v5h-2z\" fill=\"#e6cb45\"/></pattern>\n");
+	for (int state = 0; state < NR_THREAD_STATES; state++) {
+		if (!picture->sums[SIDE_STATES + state])
+			continue;
+		add_segment(state, x, TOP - 6, ROW_HEIGHT, out);
+		buf__printf(out, "<text x=\"%d\" y=\"%d\">%s</text>\n", x + ROW_HEIGHT + 5, TOP + 6,
+			    thread_state__name(state));
+		x += KEY_WIDTH;
+	}
+}
+
 static void picture__add_frame(const struct picture *picture, u32 node, double x, int y,
 			       double width, struct buf *out)
 {
@@ -98,15 +185,22 @@ static void picture__add_frame(const struct picture *picture, u32 node, double x
 
 	buf__puts(out, "<g><title>");
 	buf__add_xml(out, name, len);
-	buf__printf(out, " (%.2f%%", picture__share(picture, 0, node));
+	buf__printf(out, " (%.2f%%", picture__share(picture, SIDE_NOW, node));
 	if (picture->flame->has_baseline)
-		buf__printf(out, ", was %.2f%%", picture__share(picture, 1, node));
-	buf__printf(
-		out,
-		")</title><rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"",
-		x, y, width > 1.5 ? width - 0.5 : width, ROW_HEIGHT - 1);
-	add_colour(picture, node, function, name, out);
-	buf__puts(out, "\"/>");
+		buf__printf(out, ", was %.2f%%", picture__share(picture, SIDE_BASELINE, node));
+	if (picture->is_wall)
+		picture__add_times(picture, node, out);
+	buf__puts(out, ")</title>");
+	if (picture__shows_states(picture)) {
+		picture__add_segments(picture, node, x, y, width > 2 ? width - 1 : width, out);
+	} else {
+		buf__printf(
+			out,
+			"<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"",
+			x, y, width > 1.5 ? width - 0.5 : width, ROW_HEIGHT - 1);
+		add_colour(picture, node, function, name, out);
+		buf__puts(out, "\"/>");
+	}
 	if (room >= 3) {
 		size_t shown = len <= room ? len : room - 1;
 
@@ -157,33 +251,35 @@ static void picture__draw(const struct picture *picture, const struct flamegraph
 	__autofree u32 *ranks = NULL;
 	__autofree u32 *order = NULL;
 	double scale = (options->width - 2.0 * MARGIN) / 100;
-	int rows = 1, height;
+	int top = TOP + (picture__shows_states(picture) ? ROW_HEIGHT : 0), rows = 1, height;
 
 	for (size_t i = 0; i < nr; i++) {
 		parents[i] = picture->nodes.items[i].parent;
 		keys[i] = picture->nodes.items[i].function;
 		depths[i] = parents[i] == NO_ID ? 0 : depths[parents[i]] + 1;
-		if (picture__share(picture, 0, i) * scale >= MIN_WIDTH)
+		if (picture__share(picture, SIDE_NOW, i) * scale >= MIN_WIDTH)
 			rows = max(rows, depths[i] + 1);
 	}
 	ranks = tree__preorder(parents, keys, nr);
 	order = ranks__invert(ranks, nr);
-	height = TOP + rows * ROW_HEIGHT + MARGIN;
+	height = top + rows * ROW_HEIGHT + MARGIN;
 	buf__printf(
 		out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"monospace\" font-size=\"11\">\n",
 		options->width, height, options->width, height);
 	add_heading(picture->events, options, out);
+	if (picture__shows_states(picture))
+		picture__add_legend(picture, out);
 	for (size_t i = 0; i < nr; i++) {
 		u32 node = order[i];
-		double width = picture__share(picture, 0, node) * scale,
+		double width = picture__share(picture, SIDE_NOW, node) * scale,
 		       x = next_x[(u32)(parents[node] + 1)];
 
 		next_x[node + 1] = x;
 		next_x[(u32)(parents[node] + 1)] += width;
 		if (width >= MIN_WIDTH)
 			picture__add_frame(picture, node, MARGIN + x,
-					   TOP + ROW_HEIGHT * (options->inverted ?
+					   top + ROW_HEIGHT * (options->inverted ?
 								       depths[node] :
 								       rows - 1 - depths[node]),
 					   width, out);
@@ -196,9 +292,11 @@ void flamegraph__add_svg(const struct flame *flame, const struct profile *profil
 {
 	struct picture picture = { .flame = flame, .events = &profile->events };
 
+	picture.is_wall = flame__is_wall(flame, options->event);
+	picture.nr_sides = picture.is_wall && !flame->has_baseline ? NR_SIDES : SIDE_STATES;
 	picture__build(&picture, options);
 	picture__draw(&picture, options, out);
 	intern__exit(&picture.nodes);
-	vec__exit(&picture.totals[0]);
-	vec__exit(&picture.totals[1]);
+	for (int side = 0; side < picture.nr_sides; side++)
+		vec__exit(&picture.totals[side]);
 }

@@ -18,6 +18,8 @@ EMBED(page_style, "style.css");
 EMBED(page_body, "body.html");
 EMBED(page_model, "model.js");
 EMBED(page_graph, "graph.js");
+EMBED(page_states, "states.js");
+EMBED(page_lanes, "lanes.js");
 EMBED(page_panels, "panels.js");
 EMBED(page_main, "main.js");
 
@@ -41,6 +43,8 @@ static void add_functions(const struct flame *flame, struct buf *out)
 		buf__add_json(out, strpool__str(&flame->strings, series->comm));
 		buf__puts(out, ",\"event\":");
 		buf__add_json(out, strpool__str(&flame->strings, series->event));
+		if (series->is_wall)
+			buf__printf(out, ",\"state\":%u", series->state);
 		buf__putc(out, '}');
 	}
 	buf__putc(out, ']');
@@ -137,7 +141,10 @@ static void add_listing(const struct listing *listing, struct buf *out)
 static void add_annotations(const struct flame *flame, const struct profile *profile,
 			    const struct flamegraph_options *options, struct buf *out)
 {
-	__autofree u64 *weights = flame__weights(flame, options->event, false, true);
+	__autofree u64 *weights =
+		flame__is_wall(flame, options->event) ?
+			flame__state_weights(flame, options->event, STATE_RUNNING) :
+			flame__weights(flame, options->event, false, true);
 	__autofree struct keyed *hottest = xcalloc(flame->functions.nr, sizeof(*hottest));
 	struct annotator annotator;
 	size_t nr = 0;
@@ -177,6 +184,24 @@ static void add_annotations(const struct flame *flame, const struct profile *pro
 	buf__putc(out, '}');
 }
 
+/* No instruction runs during a wait, so the annotator is shown a profile without those rows. */
+static void add_running_annotations(const struct flame *flame, const struct profile *profile,
+				    const struct flamegraph_options *options, struct buf *out)
+{
+	__autofree struct row *rows = xcalloc(profile->rows.nr, sizeof(*rows));
+	struct profile running = *profile;
+
+	running.rows.items = rows;
+	running.rows.nr = 0;
+	vec__for_each(row, &profile->rows) {
+		u16 state = profile->contexts.items[row->context].state;
+
+		if (state == STATE_NONE || state == STATE_RUNNING)
+			rows[running.rows.nr++] = *row;
+	}
+	add_annotations(flame, &running, options, out);
+}
+
 void flamegraph__add_page(const struct flame *flame, const struct profile *profile,
 			  const struct flamegraph_options *options, struct buf *out)
 {
@@ -196,7 +221,10 @@ void flamegraph__add_page(const struct flame *flame, const struct profile *profi
 	add_pmu_shares(&profile->events, out);
 	add_functions(flame, out);
 	add_numbers(flame, out);
-	add_annotations(flame, profile, options, out);
-	buf__printf(out, "}</script>\n<script>\n\"use strict\";\n%s%s%s%s</script>\n</html>\n",
-		    page_model, page_graph, page_panels, page_main);
+	if (recording__has_wall(&profile->session->recording))
+		add_running_annotations(flame, profile, options, out);
+	else
+		add_annotations(flame, profile, options, out);
+	buf__printf(out, "}</script>\n<script>\n\"use strict\";\n%s%s%s%s%s%s</script>\n</html>\n",
+		    page_model, page_graph, page_states, page_lanes, page_panels, page_main);
 }

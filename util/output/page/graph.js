@@ -80,6 +80,23 @@ class Graph {
     step();
   }
 
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Box[]} boxes one, or several that are drawn as one
+   * @param {number} x
+   * @param {number} y
+   * @param {number} width
+   */
+  fill(context, boxes, x, y, width) {
+    const { isWall, baseline } = boxes[0].sums;
+    if (isWall && !baseline && !this.matches?.[boxes[0].fn]) {
+      fillSideBySide(context, boxes.flatMap((box) => box.times()), x, y, width, ROW_HEIGHT - 1);
+    } else {
+      context.fillStyle = this.colour(boxes[0]);
+      context.fillRect(x, y, width, ROW_HEIGHT - 1);
+    }
+  }
+
   /** @param {Box} box */
   colour(box) {
     const { profile, now, baseline } = box.sums;
@@ -103,8 +120,7 @@ class Graph {
       let weight = 0;
       for (; end < children.length && children[end].total * scale < LEAST_WIDTH; end++) weight += children[end].total;
       if (weight * scale < LEAST_WIDTH) continue;
-      context.fillStyle = this.colour(children[first]);
-      context.fillRect((children[first].start - this.left) * scale, y, weight * scale, ROW_HEIGHT - 1);
+      this.fill(context, children.slice(first, end), (children[first].start - this.left) * scale, y, weight * scale);
     }
   }
 
@@ -125,8 +141,7 @@ class Graph {
       if (y < -2 * ROW_HEIGHT || y > height) continue;
       this.drawCrowds(context, box, y + ROW_HEIGHT, scale);
       context.globalAlpha = box.depth < zoomed.depth || (this.matches && !this.matches[box.fn]) ? 0.45 : 1;
-      context.fillStyle = this.colour(box);
-      context.fillRect(x, y, size > 2 ? size - 1 : size, ROW_HEIGHT - 1);
+      this.fill(context, [box], x, y, size > 2 ? size - 1 : size);
       context.globalAlpha = 1;
       context.strokeStyle = context.fillStyle = ink;
       if (box === this.selected) context.strokeRect(x + 0.5, y + 0.5, Math.max(size - 2, 1), ROW_HEIGHT - 2);
@@ -178,20 +193,27 @@ function fitted(context, name, room) {
 
 /**
  * @param {HTMLCanvasElement} canvas
- * @param {Float64Array} activity by slice
- * @param {number} seconds
+ * @param {Sums} sums
  * @param {number} from the first slice that is chosen
  * @param {number} to the first after those
  */
-function drawTimeline(canvas, activity, seconds, from, to) {
+function drawTimeline(canvas, sums, from, to) {
+  const { activity } = sums.now, { seconds } = sums.profile.data;
   const context = prepare(canvas), [width, height] = [canvas.clientWidth, canvas.clientHeight];
   const most = Math.max(...activity) || 1, step = width / activity.length;
   context.fillStyle = themeColour("--accent");
   activity.forEach((weight, slice) => {
-    const size = ((height - 18) * weight) / most;
-    context.globalAlpha = slice >= from && slice < to ? 0.7 : 0.18;
-    context.fillRect(slice * step, height - size, step - (step > 3 ? 1 : 0), size);
+    const size = ((height - 18) * weight) / most, isChosen = slice >= from && slice < to;
+    if (sums.isWall) {
+      const [x, next] = [slice, slice + 1].map((edge) => Math.round(edge * step));
+      context.globalAlpha = isChosen ? 1 : 0.3;
+      fillStacked(context, sums.times((weights) => weights.activity[slice]), x, height, next - x, size);
+    } else {
+      context.globalAlpha = isChosen ? 0.7 : 0.18;
+      context.fillRect(slice * step, height - size, step - (step > 3 ? 1 : 0), size);
+    }
   });
+  context.fillStyle = themeColour("--accent");
   context.globalAlpha = 0.12;
   if (to - from < activity.length) context.fillRect(from * step, 0, (to - from) * step, height);
   context.globalAlpha = 1;

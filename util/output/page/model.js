@@ -3,8 +3,10 @@
 // comes before its children and a subtree is a range.
 
 /**
- * @typedef {{tid: number, comm: string, event: string, baseline: boolean}} Series
+ * @typedef {{tid: number, comm: string, event: string, baseline: boolean, state?: number}} Series
+ * Only those of --wall have a state. The count of their cells is a number of slices that share the period.
  * @typedef {{name: string, note: string, lines: [number, number, string][]}} Listing
+ * @typedef {{state: number, time: number}} StateTime
  * @typedef {object} PageData
  * @property {string} event
  * @property {[string, string][]} pmus for an event that sums several PMUs: its name and their shares
@@ -18,10 +20,31 @@
  * @property {number} cellCount
  * @property {string} numbers
  * @property {Record<string, Listing[]>} listings
- * @typedef {{event: string, thread: string, from: number, to: number}} Choice
+ * @typedef {{event: string, thread: string, from: number, to: number, states: number[], hideIdle: boolean}} Choice
  */
 
 const KIND_NAMES = ["unknown", "kernel", "BPF", "native", "JIT", "inlined", "command"];
+const STATE_NAMES = ["unknown", "running", "runnable", "sleeping", "io"];
+const BUSY_STATES = ["running", "io"].map((name) => STATE_NAMES.indexOf(name));
+/** A thread is idle if it is busy for less than one part in so many of its time. */
+const IDLE_RATIO = 1000;
+
+/** One thread of a recording of --wall. */
+class Thread {
+  /** @param {Series} series */
+  constructor(series) {
+    this.tid = series.tid;
+    this.name = series.comm;
+    this.namedUntil = 0;
+    this.times = STATE_NAMES.map(() => 0);
+    /** @type {number[]} */
+    this.cells = [];
+  }
+
+  total() { return this.times.reduce((sum, time) => sum + time); }
+  busy() { return BUSY_STATES.reduce((sum, state) => sum + this.times[state], 0); }
+  isIdle() { return this.busy() < Math.floor(this.total() / IDLE_RATIO); }
+}
 
 class Profile {
   /** @param {PageData} data */
@@ -65,6 +88,47 @@ class Profile {
       this.cellPeriod[cell] = flagged % 2 ? next() : unit * count;
       unit = Math.floor(this.cellPeriod[cell] / count);
     }
+    this.threads = this.findThreads(false);
+    this.baselineThreads = this.findThreads(true);
+  }
+
+  /**
+   * @param {boolean} baseline
+   * @returns {Map<number, Thread>} by tid, each with the last name that it had
+   */
+  findThreads(baseline) {
+    const { series, slices, cellCount } = this.data;
+    /** @type {Map<number, Thread>} */
+    const threads = new Map();
+    if (series.every((one) => one.state === undefined)) return threads;
+    for (let cell = 0; cell < cellCount; cell++) {
+      const place = this.cellPlace[cell], one = series[Math.floor(place / slices)];
+      if (one.state === undefined || one.baseline !== baseline) continue;
+      const thread = threads.get(one.tid) ?? new Thread(one), end = (place % slices) + this.cellCount[cell];
+      threads.set(one.tid, thread);
+      thread.cells.push(cell);
+      thread.times[one.state] += this.cellPeriod[cell];
+      if (end > thread.namedUntil) [thread.name, thread.namedUntil] = [one.comm, end];
+    }
+    return threads;
+  }
+
+  /**
+   * @param {string} event
+   * @returns {number[]} the states that it has time in; none unless it is of --wall
+   */
+  states(event) {
+    return [...STATE_NAMES.keys()].filter((state) => this.data.series.some((one) => one.event === event && one.state === state));
+  }
+
+  /**
+   * @param {Series} series
+   * @param {Choice} choice
+   */
+  isSwitchedOff(series, choice) {
+    if (series.state === undefined) return false;
+    const thread = (series.baseline ? this.baselineThreads : this.threads).get(series.tid);
+    return !choice.states.includes(series.state) || (choice.hideIdle && Boolean(thread?.isIdle()));
   }
 
   /** @param {number} fn */
@@ -87,19 +151,22 @@ class Weights {
     const sameEvent = series.some((one) => one.baseline === baseline && one.event === choice.event);
     // Threads and times of one run say nothing about another's.
     const wanted = series.map((one) => one.baseline === baseline &&
-      (one.event === choice.event || !sameEvent) &&
+      (one.event === choice.event || !sameEvent) && !profile.isSwitchedOff(one, choice) &&
       (baseline || !choice.thread || String(one.tid) === choice.thread));
     this.self = new Float64Array(nodeCount);
     this.activity = new Float64Array(slices);
     this.sum = 0;
     this.samples = 0;
+    const [from, to] = baseline ? [0, slices] : [choice.from, choice.to];
     for (let cell = 0; cell < cellCount; cell++) {
-      const place = profile.cellPlace[cell], slice = place % slices, period = profile.cellPeriod[cell];
-      if (!wanted[(place - slice) / slices]) continue;
-      this.activity[slice] += period;
-      if (!baseline && (slice < choice.from || slice >= choice.to)) continue;
-      this.self[profile.cellNode[cell]] += period;
-      this.sum += period;
+      const place = profile.cellPlace[cell], first = place % slices, index = (place - first) / slices;
+      if (!wanted[index]) continue;
+      const length = series[index].state === undefined ? 1 : profile.cellCount[cell];
+      const each = profile.cellPeriod[cell] / length, chosen = Math.min(to, first + length) - Math.max(from, first);
+      for (let slice = first; slice < first + length; slice++) this.activity[slice] += each;
+      if (chosen <= 0) continue;
+      this.self[profile.cellNode[cell]] += each * chosen;
+      this.sum += each * chosen;
       this.samples += profile.cellCount[cell];
     }
     this.total = this.self.slice();
@@ -192,6 +259,15 @@ class Box {
     return [...boxes.values()];
   }
 
+  /** @returns {StateTime[]} */
+  times() {
+    return this.sums.times((weights) => {
+      if (!this.parent) return weights.sum;
+      if (!this.sums.inverted) return weights.total[this.nodes[0]];
+      return this.nodes.reduce((sum, node, i) => (i % 2 ? sum + weights.self[node] : sum), 0);
+    });
+  }
+
   /** @returns {number[]} the functions from the root to here */
   path() { return this.parent ? [...this.parent.path(), this.fn] : []; }
 }
@@ -207,9 +283,23 @@ class Sums {
     this.inverted = inverted;
     this.now = new Weights(profile, choice, false);
     this.baseline = profile.hasBaseline ? new Weights(profile, choice, true) : null;
+    /** Each state by itself, even if it is switched off. */
+    this.byState = profile.states(choice.event).map((state) => ({
+      state, isOn: choice.states.includes(state), weights: new Weights(profile, { ...choice, states: [state] }, false),
+    }));
+    this.isWall = this.byState.length > 0;
     this.root = new Box(this, null, -1);
     this.root.total = this.now.sum;
     this.root.before = this.baseline ? this.baseline.sum : 0;
+  }
+
+  /**
+   * @param {(weights: Weights) => number} timeOf
+   * @returns {StateTime[]} for the states that are switched on and have any
+   */
+  times(timeOf) {
+    return this.byState.filter(({ isOn }) => isOn)
+      .map(({ state, weights }) => ({ state, time: timeOf(weights) })).filter(({ time }) => time > 0);
   }
 
   /**

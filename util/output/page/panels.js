@@ -27,12 +27,18 @@ function swatch(colour) {
 const formatPercent = (percent) => `${percent.toFixed(2)}%`;
 
 /**
- * @param {Profile} profile
- * @param {number} fn
- * @param {string[]} figures
+ * @param {Sums} sums
+ * @param {number} weight
  */
-function functionRow(profile, fn, figures) {
-  const name = element("td", "", swatch(kindColour(profile.kind(fn))), profile.name(fn));
+const formatWeight = (sums, weight) => (sums.isWall ? formatTime(weight) : formatPercent(sums.now.percent(weight)));
+
+/**
+ * @param {Sums} sums
+ * @param {number} fn
+ * @param {(string | Node)[]} figures
+ */
+function functionRow({ profile, isWall }, fn, figures) {
+  const name = element("td", "", isWall ? "" : swatch(kindColour(profile.kind(fn))), profile.name(fn));
   const row = element("tr", "", ...figures.map((figure) => element("td", "number", figure)), name);
   name.title = profile.name(fn);
   row.dataset.function = String(fn);
@@ -50,10 +56,15 @@ function fillTable(host, sums, matches, sort, selected) {
   const { profile, now, baseline } = sums;
   /** @type {Record<string, (fn: number) => number>} */
   const figures = {
-    Self: (fn) => now.percent(now.functionSelf[fn]),
-    Total: (fn) => now.percent(now.functionTotal[fn]),
+    Self: (fn) => now.functionSelf[fn],
+    Total: (fn) => now.functionTotal[fn],
   };
-  if (baseline) figures.Change = (fn) => figures.Self(fn) - baseline.percent(baseline.functionSelf[fn]);
+  if (sums.isWall) figures.States = (fn) =>
+    sumOf(sums.times((weights) => weights.functionTotal[fn]).filter(({ state }) => BUSY_STATES.includes(state)));
+  if (baseline) figures.Change = (fn) => now.percent(now.functionSelf[fn]) - baseline.percent(baseline.functionSelf[fn]);
+  /** @type {(title: string, fn: number) => string | Node} */
+  const cell = (title, fn) => (title === "States" ? sharesBar(sums.times((weights) => weights.functionTotal[fn]))
+    : title === "Change" ? formatPercent(figures.Change(fn)) : formatWeight(sums, figures[title](fn)));
   const column = sort.replace(/^-/, ""), direction = sort === column ? 1 : -1;
   const figure = Object.hasOwn(figures, column) ? figures[column] : null;
   const shown = [...now.functionTotal.keys()].filter((fn) => KIND_NAMES[profile.kind(fn)] !== "command" &&
@@ -69,7 +80,7 @@ function fillTable(host, sums, matches, sort, selected) {
     return head;
   }));
   const rows = shown.slice(0, MAX_TABLE_ROWS).map((fn) => {
-    const row = functionRow(profile, fn, Object.values(figures).map((get) => formatPercent(get(fn))));
+    const row = functionRow(sums, fn, Object.keys(figures).map((title) => cell(title, fn)));
     row.append(element("td", "dso", profile.dso(fn)));
     row.ariaSelected = String(fn === selected);
     return row;
@@ -85,13 +96,15 @@ function fillTable(host, sums, matches, sort, selected) {
 /**
  * @param {HTMLElement} host
  * @param {Listing} listing
+ * @param {boolean} isWall
  */
-function addListing(host, listing) {
+function addListing(host, listing, isWall) {
   const lines = listing.lines.map(([isSource, percent, text]) => element("div",
     isSource ? "source" : percent >= 5 ? "hot" : "", `${(percent ? formatPercent(percent) : "").padStart(7)}  ${text}`));
   const block = element("div", "listing", ...lines);
   const shares = listing.lines.map(([isSource, percent]) => (isSource ? 0 : percent));
-  host.append(element("h3", "", `Code of ${listing.name}, over the whole recording`), element("p", "faint", listing.note), block);
+  const title = `Code of ${listing.name}, ${isWall ? "by its running time " : ""}over the whole recording`;
+  host.append(element("h3", "", title), element("p", "faint", listing.note), block);
   block.scrollTop = (lines[shares.indexOf(Math.max(...shares))]?.offsetTop ?? 0) - block.clientHeight / 2;
 }
 
@@ -107,14 +120,14 @@ function fillDetails(host, sums, fn) {
   close.ariaLabel = "Close";
   host.replaceChildren(close, element("h2", "", profile.name(fn)),
     element("p", "faint", [KIND_NAMES[profile.kind(fn)], profile.dso(fn)].filter(Boolean).join(" \u00b7 ")),
-    element("p", "", `${formatPercent(now.percent(now.functionTotal[fn]))} in total, ` +
-      `${formatPercent(now.percent(now.functionSelf[fn]))} in itself`));
+    element("p", "", `${formatWeight(sums, now.functionTotal[fn])} in total, ${formatWeight(sums, now.functionSelf[fn])} in itself`));
+  if (sums.isWall) host.append(element("p", "", timesLine(sums.times((weights) => weights.functionTotal[fn]))));
   for (const title of ["Callers", "Callees"]) {
     const rows = sums.neighbours(fn, title === "Callers").slice(0, MAX_NEIGHBOURS)
-      .map(([other, weight]) => functionRow(profile, other, [formatPercent(now.percent(weight))]));
+      .map(([other, weight]) => functionRow(sums, other, [formatWeight(sums, weight)]));
     if (rows.length) host.append(element("h3", "", title), element("table", title.toLowerCase(), ...rows));
   }
-  for (const listing of profile.data.listings[fn] ?? []) addListing(host, listing);
+  for (const listing of profile.data.listings[fn] ?? []) addListing(host, listing, sums.isWall);
 }
 
 /**
@@ -123,12 +136,21 @@ function fillDetails(host, sums, fn) {
  * @param {MouseEvent} event
  */
 function showTooltip(tooltip, box, event) {
-  const { profile, now, baseline } = box.sums;
-  const facts = [`${Math.round((now.samples * box.total) / now.sum).toLocaleString()} samples`,
+  const { profile, now, baseline, isWall } = box.sums;
+  const facts = [isWall ? formatTime(box.total) : `${Math.round((now.samples * box.total) / now.sum).toLocaleString()} samples`,
     baseline ? `was ${formatPercent(baseline.percent(box.before))}` : "",
     KIND_NAMES[profile.kind(box.fn)], profile.dso(box.fn)];
   tooltip.replaceChildren(element("b", "", `${formatPercent(now.percent(box.total))}  `),
     element("span", "faint", facts.filter(Boolean).join(" \u00b7 ")), element("div", "", profile.name(box.fn)));
+  if (isWall) tooltip.append(timesLine(box.times()));
+  placeTooltip(tooltip, event);
+}
+
+/**
+ * @param {HTMLElement} tooltip
+ * @param {MouseEvent} event
+ */
+function placeTooltip(tooltip, event) {
   tooltip.hidden = false;
   tooltip.style.left = "0";
   tooltip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - tooltip.offsetWidth - 8))}px`;
