@@ -6,6 +6,15 @@
 #include "base/markup.h"
 #include "output/export/export.h"
 
+/* The categories are those of enum lang, and then, for --wall, one for each state. */
+#define NR_LANG_CATEGORIES (LANG_JIT + 1)
+
+/* One sample as the viewer gets it. */
+struct fx_sample {
+	u64 time, weight;
+	u32 stack;
+};
+
 /* The profile's samples of one thread and event, in the order of time. */
 struct track {
 	const struct keyed *samples;
@@ -28,6 +37,7 @@ struct tables {
 	INTERN(struct fx_frame) frames;
 	INTERN(struct fx_function) functions;
 	INTERN(struct stack) stacks;
+	VEC(struct fx_sample) samples;
 	struct u64map resources, stack_ids;
 	u32_vec resource_names, pending;
 	struct buf scratch;
@@ -36,6 +46,7 @@ struct tables {
 struct job {
 	const struct profile *profile;
 	VEC(struct track) tracks;
+	u64 start_time;
 	bool many_events;
 };
 
@@ -73,7 +84,7 @@ static u32 tables__function(struct tables *tables, const struct site *site)
 	return id;
 }
 
-static u32 tables__descend(struct tables *tables, u32 stack, u32 id)
+static u32 tables__descend(struct tables *tables, u32 stack, u32 id, enum thread_state state)
 {
 	const struct frame *frame = profile__frame(tables->profile, id);
 
@@ -83,7 +94,8 @@ static u32 tables__descend(struct tables *tables, u32 stack, u32 id)
 			.function = tables__function(tables, site),
 			.line = site->line ?: NO_ID,
 			.depth = depth,
-			.category = profile__function(tables->profile, site)->lang
+			.category = state ? NR_LANG_CATEGORIES + state - STATE_RUNNING :
+					    profile__function(tables->profile, site)->lang
 		};
 		const struct stack step = { stack, intern__id(&tables->frames, &key, sizeof(key)) };
 
@@ -95,17 +107,18 @@ static u32 tables__descend(struct tables *tables, u32 stack, u32 id)
 static u32 tables__stack(struct tables *tables, const struct profile_sample *sample)
 {
 	const struct stack *stacks = tables->profile->stacks.items;
+	enum thread_state state = tables->profile->contexts.items[sample->context].state;
 	u32 id = sample->stack, own = NO_ID;
 
 	if (id == NO_ID)
-		return tables__descend(tables, NO_ID, sample->frame);
-	for (; id != NO_ID && (own = u64map__get(&tables->stack_ids, id)) == NO_ID;
+		return tables__descend(tables, NO_ID, sample->frame, state);
+	for (; id != NO_ID && (own = u64map__get(&tables->stack_ids, id_pair(state, id))) == NO_ID;
 	     id = stacks[id].caller)
 		vec__push(&tables->pending, id);
 	while (tables->pending.nr) {
 		id = tables->pending.items[--tables->pending.nr];
-		own = tables__descend(tables, own, stacks[id].frame);
-		*u64map__slot(&tables->stack_ids, id) = own;
+		own = tables__descend(tables, own, stacks[id].frame, state);
+		*u64map__slot(&tables->stack_ids, id_pair(state, id)) = own;
 	}
 	return own;
 }
@@ -200,6 +213,85 @@ static void add_milliseconds(struct buf *out, u64 time)
 	buf__dec0(out, time % NSEC_PER_MSEC / NSEC_PER_USEC, 3);
 }
 
+/* Waits can be so short that microseconds would not add up. */
+static void add_exact_milliseconds(struct buf *out, u64 time)
+{
+	add_milliseconds(out, time);
+	buf__dec0(out, time % NSEC_PER_USEC, 3);
+}
+
+static double recording__interval_ms(const struct recording *recording)
+{
+	const struct perf_event_attr *attr =
+		recording->evsels.nr ? &recording->evsels.items->attr : NULL;
+
+	return attr && attr->freq && attr->sample_freq ? 1000.0 / (double)attr->sample_freq : 1.0;
+}
+
+/*
+ * The viewer's graph gives a sample the time up to halfway to each neighbour, whatever it weighs.
+ * So a long one is cut in two, and has a half at each of its ends.
+ */
+static void tables__add_stretch(struct tables *tables, const struct profile_sample *sample, u64 end)
+{
+	u64 interval =
+		(u64)(recording__interval_ms(&tables->profile->session->recording) * NSEC_PER_MSEC);
+	u64 earliest = tables->samples.nr ? vec__last(&tables->samples)->time : 0;
+	u64 first_half = sample->period / 2 > interval ? sample->period / 2 : 0;
+	u64 start = end - min(end, sample->period - interval);
+	u32 stack = tables__stack(tables, sample);
+
+	if (first_half)
+		vec__push(&tables->samples,
+			  (struct fx_sample){ max(start, earliest), first_half, stack });
+	vec__push(&tables->samples, (struct fx_sample){ end, sample->period - first_half, stack });
+}
+
+static u64 job__time_of(const struct job *job, const struct profile_sample *sample)
+{
+	return max(sample->time, job->start_time) - job->start_time;
+}
+
+static void job__write_stretches(const struct job *job, const struct track *track,
+				 struct tables *tables, struct buf *out)
+{
+	const struct fx_sample *samples;
+
+	for (size_t i = 0; i < track->nr; i++) {
+		const struct profile_sample *sample =
+			&job->profile->samples.items[track->samples[i].value];
+
+		tables__add_stretch(tables, sample, job__time_of(job, sample));
+	}
+	samples = tables->samples.items;
+	begin_table(out, "samples", tables->samples.nr);
+	buf__puts(out, ",\"weightType\":\"tracing-ms\"");
+	COLUMN(out, "weight", tables->samples.nr, add_exact_milliseconds(out, samples[i].weight));
+	COLUMN(out, "stack", tables->samples.nr, add_id(out, samples[i].stack));
+	COLUMN(out, "time", tables->samples.nr, add_milliseconds(out, samples[i].time));
+	buf__putc(out, '}');
+}
+
+static void job__write_samples(const struct job *job, const struct track *track,
+			       const struct evsel *evsel, struct tables *tables, struct buf *out)
+{
+	const struct profile_sample *samples = job->profile->samples.items;
+
+	begin_table(out, "samples", track->nr);
+	if (evsel__is_off_cpu(evsel)) {
+		buf__puts(out, ",\"weightType\":\"tracing-ms\"");
+		COLUMN(out, "weight", track->nr,
+		       add_milliseconds(out, samples[track->samples[i].value].period));
+	} else {
+		buf__puts(out, ",\"weightType\":\"samples\",\"weight\":null");
+	}
+	COLUMN(out, "stack", track->nr,
+	       add_id(out, tables__stack(tables, &samples[track->samples[i].value])));
+	COLUMN(out, "time", track->nr,
+	       add_milliseconds(out, job__time_of(job, &samples[track->samples[i].value])));
+	buf__putc(out, '}');
+}
+
 static void job__write_identity(const struct job *job, const struct context *context,
 				struct buf *out)
 {
@@ -240,25 +332,16 @@ static void job__write_track(void *ctx, unsigned int worker __maybe_unused, size
 	const struct profile_sample *samples = profile->samples.items;
 	const struct context *context =
 		&profile->contexts.items[samples[track->samples[track->nr - 1].value].context];
-	u64 first = profile->session->recording.first_time;
+	const struct evsel *evsel = &profile->session->recording.evsels.items[context->evsel];
 	struct tables tables = { .profile = profile };
 
 	if (index)
 		buf__putc(out, ',');
 	job__write_identity(job, context, out);
-	begin_table(out, "samples", track->nr);
-	if (evsel__is_off_cpu(&profile->session->recording.evsels.items[context->evsel])) {
-		buf__puts(out, ",\"weightType\":\"tracing-ms\"");
-		COLUMN(out, "weight", track->nr,
-		       add_milliseconds(out, samples[track->samples[i].value].period));
-	} else {
-		buf__puts(out, ",\"weightType\":\"samples\",\"weight\":null");
-	}
-	COLUMN(out, "stack", track->nr,
-	       add_id(out, tables__stack(&tables, &samples[track->samples[i].value])));
-	COLUMN(out, "time", track->nr,
-	       add_milliseconds(out, max(samples[track->samples[i].value].time, first) - first));
-	buf__putc(out, '}');
+	if (evsel__is_wall(evsel))
+		job__write_stretches(job, track, &tables, out);
+	else
+		job__write_samples(job, track, evsel, &tables, out);
 	tables__write_stacks(&tables, out);
 	tables__write_names(&tables, out);
 	buf__putc(out, '}');
@@ -271,6 +354,7 @@ static void job__write_track(void *ctx, unsigned int worker __maybe_unused, size
 	u64map__exit(&tables.stack_ids);
 	vec__exit(&tables.resource_names);
 	vec__exit(&tables.pending);
+	vec__exit(&tables.samples);
 	buf__exit(&tables.scratch);
 }
 
@@ -295,30 +379,42 @@ static void add_pmu_shares(const struct view_events *events, struct buf *out)
 	buf__exit(&shares);
 }
 
+static const char *category__name(size_t category)
+{
+	if (category >= NR_LANG_CATEGORIES)
+		return thread_state__name(category - NR_LANG_CATEGORIES + STATE_RUNNING);
+	return category ? lang__name(category) : "Other";
+}
+
 static void add_meta(const struct profile *profile, struct buf *out)
 {
-	static const char *const colours[] = { [LANG_UNKNOWN] = "grey",
-					       [LANG_KERNEL] = "orange",
-					       [LANG_BPF] = "purple",
-					       [LANG_NATIVE] = "blue",
-					       [LANG_JIT] = "green" };
+	static const char *const colours[] = {
+		[LANG_UNKNOWN] = "grey",
+		[LANG_KERNEL] = "orange",
+		[LANG_BPF] = "purple",
+		[LANG_NATIVE] = "blue",
+		[LANG_JIT] = "green",
+		[NR_LANG_CATEGORIES] = "orange",
+		"yellow",
+		"lightblue",
+		"purple",
+	};
 	const struct recording *recording = &profile->session->recording;
-	const struct perf_event_attr *attr =
-		recording->evsels.nr ? &recording->evsels.items->attr : NULL;
 
 	buf__printf(
 		out,
 		"{\"meta\":{\"version\":24,\"preprocessedProfileVersion\":49,\"processType\":0,\"symbolicated\":true,\"stackwalk\":1,\"debug\":false,\"markerSchema\":[],"
 		"\"usesOnlyOneStackType\":false,\"doesNotUseFrameImplementation\":true,\"sourceCodeIsNotOnSearchfox\":true,\"interval\":%g,\"startTime\":",
-		attr && attr->freq && attr->sample_freq ? 1000.0 / (double)attr->sample_freq : 1.0);
+		recording__interval_ms(recording));
 	add_milliseconds(out, profile__start_time(profile));
 	buf__puts(out, ",\"product\":");
 	buf__add_json(out, recording->path);
 	if (view_events__merge_any(&profile->events))
 		add_pmu_shares(&profile->events, out);
-	COLUMN(out, "categories", ARRAY_SIZE(colours),
+	COLUMN(out, "categories",
+	       recording__has_wall(recording) ? ARRAY_SIZE(colours) : NR_LANG_CATEGORIES,
 	       buf__printf(out, "{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
-			   i ? lang__name(i) : "Other", colours[i]));
+			   category__name(i), colours[i]));
 	buf__puts(out, "},\"libs\":[],\"pages\":[],\"counters\":[],\"threads\":[");
 }
 
@@ -326,7 +422,8 @@ int export__firefox(const struct profile *profile, const struct filter *filter, 
 {
 	__autofree struct keyed *order = profile__order_samples(profile);
 	bool filtered = filter__hides_any(filter);
-	struct job job = { .profile = profile };
+	struct job job = { .profile = profile,
+			   .start_time = recording__start_time(&profile->session->recording) };
 	struct buf out = { 0 };
 	size_t nr = 0;
 	int ret;

@@ -160,6 +160,11 @@ static void json_writer__add_sample(struct json_writer *writer, const struct job
 	profile__add_comm(profile, context->comm, context->tid, 0, &writer->comm);
 	buf__puts(out, ", \"comm\": ");
 	buf__add_json(out, buf__str(&writer->comm));
+	if (context->state) {
+		buf__printf(out, ", \"state\": \"%s\", \"period\": ",
+			    thread_state__name(context->state));
+		buf__udec(out, item->sample->period, 0);
+	}
 	buf__puts(out, ", \"callchain\": [");
 	job__add_chain(job, &writer->walker, item, out);
 	buf__puts(out, "]}");

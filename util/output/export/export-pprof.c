@@ -63,7 +63,9 @@ static void encoder__value_types(struct encoder *encoder, const struct filter *f
 	vec__for_each(event, &profile->events.list) {
 		const struct evsel *evsel = event->evsel;
 		bool first = !encoder->events.nr, clock = evsel__is_clock(evsel);
-		const char *type = first && clock ? "cpu" : event->name;
+		const char *type = evsel__is_wall(evsel) ? "wall" :
+				   first && clock	 ? "cpu" :
+							   event->name;
 		const char *unit = clock || evsel__is_off_cpu(evsel) ? "nanoseconds" : "count";
 
 		/* Slices of one recording can be merged only if they have the same values. */
@@ -129,6 +131,8 @@ static void encoder__sample(struct encoder *encoder, const struct row *row)
 	encoder__label(encoder, "event", event->name, 0);
 	if (event->nr_parts > 1)
 		encoder__label(encoder, "pmu", profile->events.parts[context->evsel].name.pmu, 0);
+	if (context->state)
+		encoder__label(encoder, "state", thread_state__name(context->state), 0);
 	encoder__label(encoder, "pid", NULL, (u32)context->pid);
 	encoder__label(encoder, "tid", NULL, (u32)context->tid);
 	add_message(&encoder->out, 2, &encoder->message);
@@ -206,11 +210,11 @@ static bool dso__is_program(const struct dso *dso)
 u64 profile__start_time(const struct profile *profile)
 {
 	const struct recording *recording = &profile->session->recording;
-	u64 offset;
+	u64 start = recording__start_time(recording), offset;
 
 	if (env__clock_offset(&recording->env, &offset))
-		return recording->first_time + offset;
-	return recording->mtime * NSEC_PER_SEC - (recording->last_time - recording->first_time);
+		return start + offset;
+	return recording->mtime * NSEC_PER_SEC - (recording->last_time - start);
 }
 
 static int write_gzip(struct span data, int fd)
@@ -242,12 +246,14 @@ int export__pprof(const struct profile *profile, const struct filter *filter, in
 	encoder__comments(&encoder);
 	for (size_t i = 0; i < profile->rows.nr; i++) {
 		const struct row *row = &profile->rows.items[encoder.order.rows[i]];
+		const struct context *context = &profile->contexts.items[row->context];
 
 		if (!filter__passes(filter, profile, row->context, row->frame))
 			continue;
 		encoder__sample(&encoder, row);
-		if (profile__event(profile, &profile->contexts.items[row->context])->index !=
-		    encoder.events.items[0])
+		/* The length of a wait says nothing of how often samples are taken. */
+		if (profile__event(profile, context)->index != encoder.events.items[0] ||
+		    (context->state && context->state != STATE_RUNNING))
 			continue;
 		period += row->period;
 		count += row->count;
@@ -262,7 +268,7 @@ int export__pprof(const struct profile *profile, const struct filter *filter, in
 	for (u32 rank = 0; rank < profile->table.frames.nr; rank++)
 		encoder__location(&encoder, rank);
 	add_number(&encoder.out, 9, profile__start_time(profile));
-	add_number(&encoder.out, 10, recording->last_time - recording->first_time);
+	add_number(&encoder.out, 10, recording->last_time - recording__start_time(recording));
 	add_number(&encoder.out, 12, count ? period / count : 0);
 	vec__for_each(text, &encoder.strings.strings)
 		add_bytes(&encoder.out, 6, *text);

@@ -15,7 +15,7 @@ int export__firefox(const struct profile *profile, const struct filter *filter, 
 /* Writes perf's own JSON. The profile must have been built with ->iterated. */
 int export__json(const struct profile *profile, const struct filter *filter, int fd);
 
-/* Returns the wall-clock nanosecond of the first sample, or a guess if that was not recorded. */
+/* Returns the wall-clock nanosecond at which the samples begin, or a guess if none was recorded. */
 u64 profile__start_time(const struct profile *profile);
 
 #endif
