@@ -56,6 +56,80 @@ const checks = {
     assert.equal(await page.evaluate(() => window.broken), undefined);
   },
 
+  // The page of wall/shares.c. Each line of the file `expected` has a thread, a state and their nanoseconds.
+  async wall(page, file, expected) {
+    const rows = fs.readFileSync(expected, "utf8").trim().split("\n").map((line) => line.split(" "))
+      .map(([tid, state, time]) => ({ tid, state, time: Number(time) }));
+    const sum = (passes) => rows.filter(passes).reduce((all, { time }) => all + time, 0);
+    const busy = (tid) => sum((row) => row.tid === tid && /running|io/.test(row.state));
+    const isIdle = (tid) => busy(tid) < Math.floor(sum((row) => row.tid === tid) / 1000);
+    const tids = [...new Set(rows.map(({ tid }) => tid))].sort((a, b) => busy(b) - busy(a) || a - b);
+    const shown = () => page.evaluate(() => cached.sums.now.sum);
+    const lanesShown = () => page.evaluate(() => lanes.shown.map(({ tid }) => String(tid)));
+
+    await page.goto(url(file));
+    assert.equal(await shown(), sum(() => true));
+    assert.match(await page.textContent("#summary"), /^[\d.]+ m?s of thread time/);
+    assert.deepEqual(await lanesShown(), tids);
+    await page.hover("#flame", { position: { x: 10, y: 10 } });
+    assert.match(await page.textContent("#tooltip"), /^100\.00% +[\d.]+ m?s.*running [\d.]+ m?s.*sleeping [\d.]+ m?s/);
+    await page.click("[data-state=sleeping]");
+    assert.equal(await shown(), sum(({ state }) => state !== "sleeping"));
+    await page.keyboard.press("3");
+    await page.check("#hide-idle");
+    assert.equal(await shown(), sum(({ tid }) => !isIdle(tid)));
+    assert.deepEqual(await lanesShown(), tids.filter((tid) => !isIdle(tid)));
+    await page.uncheck("#hide-idle");
+
+    await page.click("#lanes", { position: { x: 600, y: 25 } });
+    await page.reload();
+    assert.equal(await page.inputValue("#thread"), tids[1]);
+    const whole = sum(({ tid }) => tid === tids[1]), { y } = await page.locator("#lanes").boundingBox();
+    assert.equal(await shown(), whole);
+    await page.mouse.move(500, y + 8);
+    await page.mouse.down();
+    await page.mouse.move(800, y + 8);
+    await page.mouse.up();
+    assert.match(page.url(), /time=\d+-\d+/);
+    assert(await shown() < whole);
+    assert.equal(await page.inputValue("#thread"), tids[1]);
+    await page.keyboard.press("l");
+    assert(await page.isHidden("#lanes"));
+
+    await page.goto(`${url(file)}#view=table&search=^compute$`);
+    assert.match(await page.textContent("#functions tbody td"), /^[\d.]+ [mµ]?s$/);
+    await page.click("#functions tbody tr");
+    assert.match(await page.textContent("#details"), /s in total.*running.*by its running time/);
+    const listed = await page.evaluate(() => Object.keys(profile.data.listings).map((fn) => profile.name(Number(fn))));
+    assert.deepEqual(listed.filter((name) => /^\[(sleeping|runnable)/.test(name)), []);
+  },
+
+  // With --time for two ranges, the waits that cross them lie in two runs of slices and nowhere else.
+  async clipped(page, file, total) {
+    await page.goto(url(file));
+    const activity = await page.evaluate(() => [...cached.sums.now.activity]);
+    assert.equal(activity.reduce((sum, time) => sum + time), Number(total));
+    assert.match(activity.map((time) => (time ? "x" : ".")).join(""), /^\.+x{1,26}\.+x{1,26}\.+$/);
+  },
+
+  // `count` threads called `name` wait all through the middle of the recording. Each slice there is full.
+  async waiters(page, file, name, count) {
+    await page.goto(url(file));
+    const { width, middles } = await page.evaluate((wanted) => ({
+      width: (profile.data.seconds * 1e9) / profile.data.slices,
+      middles: lanes.all.filter((thread) => thread.name === wanted).map((thread) => {
+        const filled = lanes.timesOf(thread).map(sumOf).filter(Boolean).sort((a, b) => a - b);
+        return filled[filled.length >> 1];
+      }),
+    }), name);
+    assert.equal(middles.length, Number(count));
+    assert(middles.filter((time) => Math.abs(time / width - 1) < 0.001).length > count / 2);
+    await page.evaluate(() => (lanes.scroller.scrollTop = 1e9));
+    await page.click("#lanes", { position: { x: 20, y: (await page.locator("#lanes").boundingBox()).height - 4 } });
+    assert.equal(await page.inputValue("#thread"), await page.evaluate(() => String(lanes.all.at(-1).tid)));
+    assert.equal(await page.evaluate(() => window.broken ?? document.querySelector("#tooltip img")), null);
+  },
+
   async svg(page, file) {
     await page.goto(url(file));
     const titles = await page.evaluate(() => [...document.querySelectorAll("title, parsererror, script")]
