@@ -34,10 +34,6 @@ finish() {
 	rm -rf target
 }
 
-cpu_nanoseconds() {
-	cat "/proc/$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
-}
-
 # Of the samples with a frame of the language, named or not
 whole_share() {
 	"$PERF" script -F ip,sym,dso 2>/dev/null | awk -v RS= -v language="$LANGUAGE" '

@@ -37,6 +37,10 @@ held_up() {
 	wait $watcher 2>/dev/null || true
 }
 
+cpu_nanoseconds() {
+	cat "/proc/$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
+}
+
 median() {
 	sort -g "$1" | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
 }

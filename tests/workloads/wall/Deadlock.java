@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Two threads take two locks in opposite orders: a monitor, and one of java.util.concurrent.
+// java Deadlock [IDLE]: two threads take a monitor and a lock in opposite orders, beside so many that only sleep.
 import java.lang.management.ManagementFactory;
 import java.util.concurrent.Phaser;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.ReentrantLock;
 
 public class Deadlock {
@@ -25,6 +26,8 @@ public class Deadlock {
 	}
 
 	public static void main(String[] args) throws Exception {
+		for (int i = args.length > 0 ? Integer.parseInt(args[0]) : 0; i > 0; i--)
+			new Thread(new Semaphore(0)::acquireUninterruptibly, "idle").start();
 		new Thread(Deadlock::transfer, "teller").start();
 		new Thread(Deadlock::audit, "auditor").start();
 		while (ManagementFactory.getThreadMXBean().findDeadlockedThreads() == null)
