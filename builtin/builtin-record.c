@@ -21,7 +21,7 @@ struct record_command {
 	struct diag diag;
 	struct recorder rec;
 	struct launch launch;
-	bool jit, native_only, quiet, dry_run;
+	bool jit, native_only, quiet, dry_run, latency;
 	bool mode_given, dump_size_given; /* by --call-graph */
 };
 
@@ -241,6 +241,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_BOOL(0, "running-time", &o->running_time, "record times with the counts of :S"),
 		OPT_BOOL('n', "no-samples", &o->no_samples, "take no samples"),
 		OPT_BOOL(0, "switch-events", &o->switch_events, "record context switches"),
+		OPT_BOOL(0, "latency", &command->latency, "record what report --latency needs"),
 		OPT_BOOL(0, "namespaces", &o->namespaces, "record new tasks' namespaces"),
 		OPT_BOOL(0, "all-cgroups", &o->all_cgroups, "record each sample's cgroup"),
 		OPT_BOOL(0, "no-bpf-event", &o->no_bpf_event, "do not record BPF programs"),
@@ -373,6 +374,20 @@ static void record_command__prepare_runtimes(struct record_command *command)
 					   &command->diag);
 }
 
+static int record_options__imply_latency(struct record_options *options)
+{
+	const struct target_options *target = &options->target;
+	bool is_running = target->pids || target->tids || target->user;
+
+	if (options->wall)
+		return builtin__fail("--latency and --wall do not go together; leave one out");
+	if (!is_running && (target->all_cpus || target->cpus || !options->command))
+		return builtin__fail(
+			"--latency counts one program's threads, not whole CPUs; give a command or -p, without -a and -C");
+	options->switch_events = true;
+	return 0;
+}
+
 static int record_command__run(struct record_command *command)
 {
 	struct recorder *rec = &command->rec;
@@ -380,6 +395,8 @@ static int record_command__run(struct record_command *command)
 	bool asks_to_unwind = options->unwind_now;
 	struct error err;
 
+	if (command->latency && record_options__imply_latency(options))
+		return 1;
 	if (options->wall)
 		record_options__imply_wall(options, command->dump_size_given, &command->diag);
 	if (command->jit || options->wall)

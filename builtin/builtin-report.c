@@ -138,6 +138,7 @@ static int report_command__tables(struct report_command *command)
 			analysis->profile_options.event_switch = &analysis->event_switch;
 		}
 		analysis__build(analysis);
+		report_layout__trim(&layout, &analysis->profile);
 		if (!analysis->profile.nr_samples)
 			diag__warn(&analysis->diag, "%s: it has no samples%s", analysis->input,
 				   why_no_samples(analysis));
@@ -253,6 +254,10 @@ int cmd_report(int argc, const char **argv)
 			     "count branch records, not samples"),
 		OPT_BOOL(0, "mem-mode", &report->memory,
 			 "sort by memory access, and count samples by their weight"),
+		OPT_BOOL(0, "latency", &report->latency,
+			 "sort by the share of elapsed time, from record --latency"),
+		OPT_STRING(0, "parallelism", &command.analysis.filter_options.parallelism, "list",
+			   "only samples with so many threads running"),
 		OPT_BOOL('T', "threads", &command.threads,
 			 "add each thread's counts, from record -s"),
 		OPT_CALLBACK('p', "parent", &report->parent, ARG_REQUIRED, "regex",

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The parallel pass over the samples: decode, unwind, map and intern, a chunk at a time. */
 #include "profile/admit.h"
+#include "profile/parallelism.h"
 #include "profile/time-merge.h"
 
 #define NR_KNOWN_CALLERS 4096
@@ -36,6 +37,7 @@ struct worker {
 	struct known_callers *known; /* NULL where a chain's words do not settle its stack */
 	struct slice_log slices;
 	struct open_sum *open_sums; /* NULL unless there are slices */
+	const u16 *parallelism;	    /* the collector's */
 	struct buf payload;
 	u32 access;	/* of the sample in hand, as a context has it */
 	bool detailed;	/* some option needs more of a sample than its place and stack */
@@ -48,6 +50,7 @@ struct collector {
 	struct worker *workers[MAX_WORKERS];
 	struct chunk_result *results;
 	struct gate gate;
+	u16 *parallelism; /* NULL unless it is asked for */
 };
 
 /* All but the tracepoint's id is taken out of the fields that every tracepoint has. */
@@ -59,6 +62,13 @@ static u32 worker__payload(struct worker *worker, struct span raw)
 	buf__add(&worker->payload, raw.data, raw.size);
 	memset(worker->payload.data + sizeof(u16), 0, sizeof(u64) - sizeof(u16));
 	return 1 + strpool__intern(&worker->own.payloads, worker->payload.data, raw.size);
+}
+
+static u16 worker__parallelism(const struct worker *worker)
+{
+	const struct walker *walker = &worker->walker;
+
+	return worker->parallelism[walker->when.moment - walker->session->first_moment];
 }
 
 static u32 worker__new_context(struct worker *worker, const struct sample *sample, u32 evsel,
@@ -76,6 +86,7 @@ static u32 worker__new_context(struct worker *worker, const struct sample *sampl
 		.payload = options->payloads ? worker__payload(worker, sample->raw) : 0,
 		.access = worker->access,
 		.state = sample->state,
+		.parallelism = options->parallelism ? worker__parallelism(worker) : 0,
 		.time = options->time_quantum ?
 				sample->time - sample->time % options->time_quantum :
 				0,
@@ -301,9 +312,11 @@ static struct worker *collector__worker(struct collector *collector, unsigned in
 	if (!worker) {
 		worker = collector->workers[index] = xcalloc(1, sizeof(*worker));
 		profile__init(&worker->own, profile->session, &profile->options);
+		worker->parallelism = collector->parallelism;
 		worker->by_sample = profile->options.branches || profile->options.payloads ||
 				    profile->options.cgroups || profile->options.time_quantum ||
 				    profile->options.access_fields ||
+				    profile->options.parallelism ||
 				    recording__has_wall(&profile->session->recording);
 		worker->detailed = profile->options.branches || profile->options.more_frames ||
 				   profile->options.access_fields;
@@ -503,6 +516,8 @@ void profile__collect(struct profile *profile)
 	unsigned int nr_workers = parallel__workers();
 
 	gate__init(&collector.gate, &profile->options, recording);
+	if (profile->options.parallelism)
+		collector.parallelism = recording__count_parallelism(recording);
 	profile->first_keys = xreallocarray(profile->first_keys, recording->chunks.nr,
 					    sizeof(*profile->first_keys));
 	if (profile->options.samples)
@@ -533,5 +548,6 @@ void profile__collect(struct profile *profile)
 		free(worker);
 	}
 	gate__exit(&collector.gate);
+	free(collector.parallelism);
 	free(collector.results);
 }

@@ -5,6 +5,7 @@
 
 #include "base/saturate.h"
 #include "base/str.h"
+#include "profile/parallelism.h"
 
 #define MAX_CPU	      65535
 #define MAX_LIST_FILE (64 << 20)
@@ -65,6 +66,22 @@ static int parse_ids(const char *list, const char *option, struct u64map *ids, s
 	vec__exit(&pieces);
 	arena__exit(&arena);
 	return ret;
+}
+
+static int parse_parallelism(const char *list, struct u64map *levels, struct error *err)
+{
+	u32_vec numbers = { 0 };
+	bool is_bad = list && str__to_list(list, MAX_PARALLELISM, &numbers);
+
+	vec__for_each(number, &numbers) {
+		is_bad |= !*number;
+		u64map__add(levels, *number);
+	}
+	vec__exit(&numbers);
+	if (!is_bad)
+		return 0;
+	return error__set(err, -EINVAL,
+			  "--parallelism %s: give numbers of threads from 1, such as 1,4-8", list);
 }
 
 /* Seconds with up to nine decimals; nothing at all leaves *@time alone. */
@@ -167,6 +184,15 @@ bool recording__has_callchains(const struct recording *recording)
 	return false;
 }
 
+bool recording__has_switches(const struct recording *recording)
+{
+	vec__for_each(evsel, &recording->evsels) {
+		if (evsel->attr.context_switch)
+			return recording->timed;
+	}
+	return false;
+}
+
 bool recording__has_wall(const struct recording *recording)
 {
 	vec__for_each(evsel, &recording->evsels) {
@@ -198,6 +224,9 @@ int filter__init(struct filter *filter, const struct filter_options *options,
 	ret = parse_ids(options->tids, "--tid", &filter->tids, err);
 	if (ret)
 		return ret;
+	ret = parse_parallelism(options->parallelism, &filter->parallelism, err);
+	if (ret)
+		return ret;
 	if (options->cpus && str__to_list(options->cpus, MAX_CPU, &filter->cpus))
 		return error__set(err, -EINVAL, "--cpu %s: give a list such as 0,2-3",
 				  options->cpus);
@@ -220,6 +249,7 @@ void filter__exit(struct filter *filter)
 	u64map__exit(&filter->pids);
 	u64map__exit(&filter->tids);
 	u64map__exit(&filter->evsels);
+	u64map__exit(&filter->parallelism);
 	vec__exit(&filter->cpus);
 	vec__exit(&filter->times);
 }
@@ -242,6 +272,9 @@ bool filter__passes_context(const struct filter *filter, const struct profile *p
 	if (filter->with_parent && !context->parent)
 		return false;
 	if (!filter__passes_evsel(filter, context->evsel))
+		return false;
+	if (filter->parallelism.nr &&
+	    u64map__get(&filter->parallelism, context->parallelism) == NO_ID)
 		return false;
 	if (filter->comms.strings.nr &&
 	    (context->comm == NO_ID ||

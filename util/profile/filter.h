@@ -10,7 +10,7 @@
 
 struct filter {
 	struct strpool comms, dsos, symbols;
-	struct u64map pids, tids, evsels;
+	struct u64map pids, tids, evsels, parallelism;
 	const char *symbol_part;
 	bool with_parent;
 	u32_vec cpus;
@@ -19,7 +19,7 @@ struct filter {
 
 /* Each is a list separated by commas, or NULL. "file://PATH" in a list of names reads that file. */
 struct filter_options {
-	const char *comms, *dsos, *symbols, *pids, *tids, *cpus, *times;
+	const char *comms, *dsos, *symbols, *pids, *tids, *cpus, *times, *parallelism;
 	const char *symbol_part; /* not a list; it is borrowed */
 	bool with_parent;
 };
@@ -32,6 +32,8 @@ void filter__exit(struct filter *filter);
 bool recording__samples_have(const struct recording *recording, u64 field);
 
 bool recording__has_callchains(const struct recording *recording);
+/* Whether context switches were recorded, with their times. */
+bool recording__has_switches(const struct recording *recording);
 /* Whether it was made with --wall. */
 bool recording__has_wall(const struct recording *recording);
 
@@ -60,7 +62,7 @@ static inline bool filter__hides_any(const struct filter *filter)
 {
 	return filter->comms.strings.nr || filter->dsos.strings.nr || filter->symbols.strings.nr ||
 	       filter->pids.nr || filter->tids.nr || filter->evsels.nr || filter->symbol_part ||
-	       filter->with_parent;
+	       filter->with_parent || filter->parallelism.nr;
 }
 
 #endif

@@ -55,12 +55,12 @@ struct context {
 	u32 branch : 31;     /* BRANCH_* flags above a count of cycles */
 	u32 left_kernel : 1; /* it was taken there, and is charged to a frame that is not */
 	/* Each of these is 0 unless it is known and was asked for. */
-	u32 parent;  /* a function plus one */
-	u32 payload; /* an id in the profile's payloads, plus one */
-	u32 access;  /* an id in its accesses, plus one */
-	u16 state;   /* enum thread_state; 0 unless the sample stands for a stretch of time */
-	u16 unused;
-	u64 time; /* the start of its quantum */
+	u32 parent;	 /* a function plus one */
+	u32 payload;	 /* an id in the profile's payloads, plus one */
+	u32 access;	 /* an id in its accesses, plus one */
+	u16 state;	 /* enum thread_state; 0 unless the sample stands for a stretch of time */
+	u16 parallelism; /* how many threads were on a CPU */
+	u64 time;	 /* the start of its quantum */
 	u64 cgroup;
 };
 
@@ -108,6 +108,7 @@ struct profile_options {
 	bool iterated;
 	bool cpus;	  /* tell samples on different CPUs apart */
 	bool cgroups;	  /* or in different cgroups */
+	bool parallelism; /* or with different numbers of threads on a CPU */
 	bool branches;	  /* a row for each branch record, in place of its sample */
 	bool more_frames; /* frames for branch and data addresses too */
 	bool lines, inlines;

@@ -7,6 +7,8 @@
 
 #define ROWS_AHEAD     8
 #define ENTRY_KEY_SIZE offsetof(struct hist_entry, example)
+/* Without it, a period of 1 that is shared among threads would come to nothing. */
+#define LATENCY_SCALE 840
 
 /* One step of a stack, with inlined functions unfolded. */
 struct path {
@@ -17,7 +19,7 @@ struct path {
 
 struct sum {
 	u32 context_class, site_class, target_class, path, member, in_kernel; /* its key */
-	u64 period, count;
+	u64 period, count, latency;
 	struct sort_input example;
 };
 
@@ -181,12 +183,29 @@ static u32 builder__context_class(struct builder *builder, u32 id)
 	return builder->context_classes[id] - 2;
 }
 
-static void hist_stat__add(struct hist_stat *stat, u64 period, u64 count, bool in_kernel)
+static void hist_stat__add(struct hist_stat *stat, const struct sum *sum)
 {
-	stat->period += period;
-	stat->total += period;
-	stat->count += count;
-	stat->kernel_period += in_kernel ? period : 0;
+	stat->period += sum->period;
+	stat->total += sum->period;
+	stat->count += sum->count;
+	stat->kernel_period += sum->in_kernel ? sum->period : 0;
+	stat->latency += sum->latency;
+	stat->total_latency += sum->latency;
+}
+
+void hist_stat__merge(struct hist_stat *stat, const struct hist_stat *other)
+{
+	stat->period += other->period;
+	stat->total += other->total;
+	stat->count += other->count;
+	stat->kernel_period += other->kernel_period;
+	stat->latency += other->latency;
+	stat->total_latency += other->total_latency;
+}
+
+static u64 row__latency(const struct row *row, const struct context *context)
+{
+	return context->parallelism ? row->period * LATENCY_SCALE / context->parallelism : 0;
 }
 
 /* Rows come in no order of their frames, and a row's site is known only once its frame is there. */
@@ -204,14 +223,26 @@ static void builder__prefetch(const struct builder *builder, size_t index)
 	__builtin_prefetch(&builder->sites[site - profile->sites.items]);
 }
 
+static void builder__count(struct builder *builder, const struct sum *part)
+{
+	size_t nr = builder->sums.nr;
+	struct sum *sum = intern__item(&builder->sums, part, offsetof(struct sum, period));
+
+	/* A new one is a copy of the part. */
+	if (builder->sums.nr > nr)
+		return;
+	sum->period += part->period;
+	sum->count += part->count;
+	sum->latency += part->latency;
+}
+
 static void builder__add_row(struct builder *builder, const struct row *row)
 {
 	const struct profile *profile = builder->profile;
 	const struct hists_options *options = &builder->hists->options;
 	struct sum key = { .example = { .profile = profile,
 					.context = &profile->contexts.items[row->context],
-					.spot = outer_spot(profile, row->frame) } },
-		   *sum;
+					.spot = outer_spot(profile, row->frame) } };
 	const struct site_info *info;
 	bool shown;
 
@@ -229,12 +260,14 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 	}
 	key.in_kernel = key.example.spot.frame->cpumode == PERF_RECORD_MISC_KERNEL ||
 			key.example.context->left_kernel;
+	key.period = row->period;
+	key.count = row->count;
+	key.latency = row__latency(row, key.example.context);
 	shown = key.context_class != NO_ID && info->shown;
 	if (shown)
 		builder->hists->by_state[key.example.context->state] += row->period;
 	if (shown || !options->relative)
-		hist_stat__add(&builder->hists->totals[key.member], row->period, row->count,
-			       key.in_kernel);
+		hist_stat__add(&builder->hists->totals[key.member], &key);
 	/* A sample that was taken elsewhere still counts for its callers that pass the filter. */
 	if (key.context_class == NO_ID || (!shown && (options->relative || !options->children)))
 		return;
@@ -245,9 +278,7 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 			&(struct sort_input){ .profile = profile, .spot = key.example.target });
 	}
 	key.path = builder->stack_paths ? builder__path(builder, row->stack) : NO_ID;
-	sum = intern__item(&builder->sums, &key, offsetof(struct sum, period));
-	sum->period += row->period;
-	sum->count += row->count;
+	builder__count(builder, &key);
 }
 
 /* A table with few of the rows looks at nothing but those, since there may be many such tables. */
@@ -330,7 +361,7 @@ static void builder__add_sum(struct builder *builder, u32 index)
 	if (sum->site_class != NO_ID)
 		entry = builder__visit(builder, index, sum->site_class, sum->example.spot, 0);
 	if (entry)
-		hist_stat__add(&entry->stats[sum->member], sum->period, sum->count, sum->in_kernel);
+		hist_stat__add(&entry->stats[sum->member], sum);
 	if (!builder->hists->options.children || sum->path == NO_ID)
 		return;
 	builder__list_steps(builder, sum->path);
@@ -340,8 +371,10 @@ static void builder__add_sum(struct builder *builder, u32 index)
 		entry = path->shown ?
 				builder__visit(builder, index, path->site_class, path->spot, i) :
 				NULL;
-		if (entry)
-			entry->stats[sum->member].total += sum->period;
+		if (!entry)
+			continue;
+		entry->stats[sum->member].total += sum->period;
+		entry->stats[sum->member].total_latency += sum->latency;
 	}
 }
 
@@ -440,7 +473,8 @@ static int compare_entries(const void *left, const void *right, void *ctx)
 	int order = 0;
 
 	for (u32 i = 0; !order && i < options->nr_events; i++)
-		order = compare(b->stats[i].total, a->stats[i].total);
+		order = compare(hist_stat__weight(&b->stats[i], options),
+				hist_stat__weight(&a->stats[i], options));
 	/* Of a caller and its only callee, the caller comes first. */
 	if (!order && options->children)
 		order = options->caller_first ? compare(b->max_depth, a->max_depth) :
@@ -466,7 +500,9 @@ static void hists__sort(struct hists *hists)
 	struct keyed *order = xcalloc(nr, sizeof(*order));
 
 	for (size_t i = 0; i < nr; i++)
-		order[i] = (struct keyed){ ~hists->entries.items[i].stats->total, i };
+		order[i] = (struct keyed){
+			~hist_stat__weight(hists->entries.items[i].stats, &hists->options), i
+		};
 	keyed__sort(order, nr);
 	vec__reserve(&hists->sorted, nr);
 	for (size_t i = 0, first = 0; i < nr; i++) {

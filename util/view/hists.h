@@ -22,8 +22,9 @@ struct hists_options {
 	const struct sort_key *keys[MAX_SORT_KEYS];
 	size_t nr_keys;
 	const struct filter *filter;
-	bool relative; /* what the filter hides is no part of the total */
-	bool children; /* callers get entries too, with all the time below them */
+	bool relative;	 /* what the filter hides is no part of the total */
+	bool children;	 /* callers get entries too, with all the time below them */
+	bool by_latency; /* that orders the entries, and not their period */
 	bool chains, caller_first;
 	enum chain_key chain_key;
 	u32 first_event, nr_events; /* of the profile's; a group's go side by side */
@@ -33,6 +34,8 @@ struct hist_stat {
 	u64 period, count;
 	u64 total; /* the period with that of its callees */
 	u64 kernel_period;
+	/* As period and total, with each sample divided by its parallelism; in no unit. */
+	u64 latency, total_latency;
 };
 
 /* A call chain, in the order in which it is shown, and the samples that had it. */
@@ -67,10 +70,19 @@ void hists__build(struct hists *hists, const struct profile *profile,
 		  const struct hists_options *options);
 void hists__exit(struct hists *hists);
 
+void hist_stat__merge(struct hist_stat *stat, const struct hist_stat *other);
+
 /* Returns the first of its events. */
 static inline const struct view_event *hists__event(const struct hists *hists)
 {
 	return &hists->profile->events.list.items[hists->options.first_event];
+}
+
+/* What orders the entries. */
+static inline u64 hist_stat__weight(const struct hist_stat *stat,
+				    const struct hists_options *options)
+{
+	return options->by_latency ? stat->total_latency : stat->total;
 }
 
 /* Orders by the texts of the keys from @first on. */

@@ -37,6 +37,11 @@ static void print_state(const struct sort_input *input, struct buf *out)
 	buf__puts(out, thread_state__name(input->context->state));
 }
 
+static void print_parallelism(const struct sort_input *input, struct buf *out)
+{
+	buf__udec(out, input->context->parallelism, 0);
+}
+
 static void print_cgroup(const struct sort_input *input, struct buf *out)
 {
 	session__add_cgroup(input->profile->session, input->context->cgroup, out);
@@ -315,6 +320,12 @@ static const struct sort_key sort_keys[] = {
 	  .scope = SCOPE_CONTEXT,
 	  .needs = NEEDS_STATES,
 	  .print = print_state },
+	{ .name = "parallelism",
+	  .header = "Parallelism",
+	  .scope = SCOPE_CONTEXT,
+	  .needs = NEEDS_PARALLELISM,
+	  .print = print_parallelism,
+	  .right_aligned = true },
 };
 
 const struct sort_table usual_sort_keys = { sort_keys, ARRAY_SIZE(sort_keys) };

@@ -38,6 +38,7 @@ enum sort_needs {
 	NEEDS_CGROUPS = 128,
 	NEEDS_DATA = 256, /* a recording of data addresses and sources */
 	NEEDS_STATES = 512,
+	NEEDS_PARALLELISM = 1024,
 };
 
 struct sort_key {
@@ -53,6 +54,7 @@ struct sort_key {
 	size_t min_width;
 	size_t (*width)(const char *text);
 	bool ragged; /* as the last column, it is not padded */
+	bool right_aligned;
 };
 
 struct sort_table {

@@ -4,8 +4,11 @@
 #include <elf.h>
 
 #include "base/str.h"
+#include "profile/parallelism.h"
 #include "profile/tracepoints.h"
 
+#define KEY_SEPARATORS	     ", +{}"
+#define MIN_SERIAL_PERCENT   99
 #define MAX_WIDTH	     4096
 #define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
 /* System calls and page faults, under their old names and their new. */
@@ -13,23 +16,33 @@
 #define MEMORY_SORT_ORDER \
 	"local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat"
 
+#define OVERHEAD_COLUMNS (BIT(COLUMN_CHILDREN) | BIT(COLUMN_OVERHEAD))
+#define CHILDREN_COLUMNS (BIT(COLUMN_CHILDREN) | BIT(COLUMN_LATENCY_CHILDREN))
+
 /* What a layout is made from. */
 struct planner {
 	struct report_layout *layout;
 	const struct recording *recording;
 	struct tracing_data *tracing; /* may be NULL */
+	/* A bit for each kind of column that --sort and --fields name, and what their keys need. */
+	u32 sort_kinds, field_kinds, needs;
 };
 
 static const struct {
 	const char *name, *header;
+	bool yields; /* to a tracepoint's field of the same name */
 } figures[] = {
 	[COLUMN_CHILDREN] = { .name = "overhead_children", .header = "Children" },
 	[COLUMN_OVERHEAD] = { .name = "overhead", .header = "Overhead" },
 	[COLUMN_KERNEL_OVERHEAD] = { .name = "overhead_sys", .header = "sys" },
 	[COLUMN_USER_OVERHEAD] = { .name = "overhead_us", .header = "usr" },
+	[COLUMN_LATENCY_CHILDREN] = { .name = "latency_children",
+				      .header = "Latency",
+				      .yields = true },
+	[COLUMN_LATENCY] = { .name = "latency", .header = "Latency", .yields = true },
 	[COLUMN_SAMPLES] = { .name = "sample", .header = "Samples" },
 	[COLUMN_PERIOD] = { .name = "period", .header = "Period" },
-	[COLUMN_DURATION] = { .name = "duration", .header = "Duration" },
+	[COLUMN_DURATION] = { .name = "duration", .header = "Duration", .yields = true },
 };
 
 static void report_layout__add_column(struct report_layout *layout, enum column_kind kind,
@@ -59,9 +72,39 @@ static const struct sort_key *planner__find_key(struct planner *planner, const c
 {
 	const struct sort_key *key = sort_table__find(&usual_sort_keys, name);
 
-	if (!key || key->needs & NEEDS_STATES)
+	if (!key || key->needs & (NEEDS_STATES | NEEDS_PARALLELISM))
 		key = planner__find_field(planner, name) ?: key;
 	return key ?: sort_table__find(&access_sort_keys, name);
+}
+
+/* COLUMN_KEY if @name is no figure's. */
+static enum column_kind planner__find_figure(struct planner *planner, const char *name)
+{
+	if (!strcmp(name, "samples"))
+		return COLUMN_SAMPLES;
+	for (size_t kind = COLUMN_CHILDREN; kind < ARRAY_SIZE(figures); kind++) {
+		if (!strcmp(name, figures[kind].name) &&
+		    !(figures[kind].yields && planner__find_field(planner, name)))
+			return kind;
+	}
+	return COLUMN_KEY;
+}
+
+/* Returns a bit for each kind of column in @list, which may be NULL. */
+static u32 planner__survey(struct planner *planner, const char *list)
+{
+	str_vec names = { 0 };
+	u32 kinds = 0;
+
+	str__split(list ?: "", KEY_SEPARATORS, &planner->layout->arena, &names);
+	vec__for_each(name, &names) {
+		const struct sort_key *key = planner__find_key(planner, *name);
+
+		kinds |= BIT(planner__find_figure(planner, *name));
+		planner->needs |= key ? key->needs : 0;
+	}
+	vec__exit(&names);
+	return kinds;
 }
 
 static int planner__add(struct planner *planner, const char *name, struct error *err)
@@ -69,17 +112,11 @@ static int planner__add(struct planner *planner, const char *name, struct error 
 	struct report_layout *layout = planner->layout;
 	struct hists_options *hists = &layout->hists;
 	const struct sort_key *key = planner__find_key(planner, name);
+	enum column_kind kind = planner__find_figure(planner, name);
 	struct buf known = { 0 };
 	size_t index = 0;
 
-	for (size_t kind = COLUMN_CHILDREN; kind < ARRAY_SIZE(figures); kind++) {
-		if (strcmp(name, figures[kind].name) &&
-		    (kind != COLUMN_SAMPLES || strcmp(name, "samples")))
-			continue;
-		if (kind > COLUMN_PERIOD && planner__find_field(planner, name))
-			break;
-		if (kind == COLUMN_OVERHEAD && hists->children && !layout->own_fields)
-			report_layout__add_column(layout, COLUMN_CHILDREN, 0);
+	if (kind != COLUMN_KEY) {
 		report_layout__add_column(layout, kind, 0);
 		return 0;
 	}
@@ -108,7 +145,7 @@ static int planner__add_list(struct planner *planner, const char *list, struct e
 	str_vec names = { 0 };
 	int ret = 0;
 
-	str__split(list, ", +{}", &arena, &names);
+	str__split(list, KEY_SEPARATORS, &arena, &names);
 	for (size_t i = 0; !ret && i < names.nr; i++)
 		ret = planner__add(planner, names.items[i], err);
 	vec__exit(&names);
@@ -144,6 +181,38 @@ static const char *planner__usual_keys(const struct planner *planner, bool branc
 	return "comm,dso,symbol";
 }
 
+static bool planner__asks_for_latency(const struct planner *planner)
+{
+	const struct report_layout *layout = planner->layout;
+
+	return layout->options.latency || layout->hists.filter->parallelism.nr ||
+	       planner->needs & NEEDS_PARALLELISM ||
+	       (planner->sort_kinds | planner->field_kinds) & LATENCY_COLUMNS;
+}
+
+/* Adds the shares that lead a report. As in perf, --sort can name them in place of the usual. */
+static void planner__add_shares(struct planner *planner)
+{
+	struct report_layout *layout = planner->layout;
+	u32 named = layout->options.latency ? 0 : planner->sort_kinds;
+	enum column_kind shares[2][2] = { { COLUMN_CHILDREN, COLUMN_OVERHEAD },
+					  { COLUMN_LATENCY_CHILDREN, COLUMN_LATENCY } };
+	size_t first = layout->options.latency, nr = 1;
+	bool asks = planner__asks_for_latency(planner);
+
+	if (named & LATENCY_COLUMNS && !(named & OVERHEAD_COLUMNS)) {
+		layout->hists.children &= !!(named & BIT(COLUMN_LATENCY_CHILDREN));
+		return;
+	}
+	layout->offers_latency = !asks && recording__is_for_latency(planner->recording);
+	if (!(named & OVERHEAD_COLUMNS) && (asks || layout->offers_latency))
+		nr = 2;
+	for (size_t self = !layout->hists.children; self < 2; self++) {
+		for (size_t i = 0; i < nr; i++)
+			report_layout__add_column(layout, shares[(first + i) % 2][self], 0);
+	}
+}
+
 static int planner__add_columns(struct planner *planner, bool branches, struct error *err)
 {
 	struct report_layout *layout = planner->layout;
@@ -155,7 +224,6 @@ static int planner__add_columns(struct planner *planner, bool branches, struct e
 		bool wanted;
 		const char *list;
 	} columns[] = {
-		{ .wanted = !own_fields, .list = "overhead" },
 		{ .wanted = !own_fields && recording__has_wall(planner->recording),
 		  .list = "duration" },
 		{ .wanted = !own_fields && options->show_utilization,
@@ -168,6 +236,16 @@ static int planner__add_columns(struct planner *planner, bool branches, struct e
 		{ .wanted = !own_fields && options->parent, .list = "parent" },
 	};
 
+	planner->sort_kinds = planner__survey(planner, options->sort);
+	planner->field_kinds = planner__survey(planner, options->fields);
+	if (planner__asks_for_latency(planner) &&
+	    recording__check_parallelism(planner->recording, err))
+		return -EINVAL;
+	/* Callers have entries only where a column shows their share. */
+	if (own_fields)
+		layout->hists.children &= !!(planner->field_kinds & CHILDREN_COLUMNS);
+	else
+		planner__add_shares(planner);
 	layout->sort_order = options->sort ?: usual;
 	if (adds_keys)
 		layout->sort_order =
@@ -220,6 +298,21 @@ static void report_layout__elide(struct report_layout *layout, const struct filt
 	}
 }
 
+/* Settles what the columns of latency ask of the entries, and returns whether there are any. */
+static bool report_layout__weigh_by_latency(struct report_layout *layout)
+{
+	u32 shares = 0;
+
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		u32 kind = BIT(layout->columns[i].kind);
+
+		if (!shares)
+			layout->hists.by_latency = kind & LATENCY_COLUMNS;
+		shares |= kind & (LATENCY_COLUMNS | OVERHEAD_COLUMNS);
+	}
+	return shares & LATENCY_COLUMNS;
+}
+
 static int parse_widths(const char *text, u32_vec *widths, struct error *err)
 {
 	if (text && (strchr(text, '-') || str__to_list(text, MAX_WIDTH, widths)))
@@ -254,10 +347,7 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 	layout->own_fields = options->fields && options->fields[0] && options->fields[0] != '+';
 	children = has_chains && !branches && !options->memory && !options->hierarchy &&
 		   options->children;
-	/* Callers have entries only where a column shows their share. */
-	layout->hists.children =
-		children &&
-		(!layout->own_fields || strstr(options->fields, figures[COLUMN_CHILDREN].name));
+	layout->hists.children = children;
 	ret = report_layout__add_columns(layout, recording, branches, err);
 	if (ret)
 		return ret;
@@ -268,6 +358,8 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 		needs |= layout->hists.keys[i]->needs;
 		access_fields |= layout->hists.keys[i]->fields;
 	}
+	if (report_layout__weigh_by_latency(layout) || filter->parallelism.nr)
+		needs |= NEEDS_PARALLELISM;
 	if (options->memory && branches)
 		return error__set(err, -EINVAL,
 				  "--mem-mode and -b do not go together; leave one out");
@@ -320,6 +412,7 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 	profile->lines = needs & NEEDS_LINES ||
 			 (layout->hists.chains && callgraph->key != CHAIN_BY_FUNCTION);
 	profile->cgroups = needs & NEEDS_CGROUPS;
+	profile->parallelism = needs & NEEDS_PARALLELISM;
 	profile->cpus = needs & NEEDS_CPUS;
 	profile->parent = needs & NEEDS_PARENTS ? options->parent ?: DEFAULT_PARENT : NULL;
 	profile->time_quantum =
@@ -329,6 +422,31 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 	profile->access_fields = access_fields;
 	profile->weighted = options->memory;
 	return 0;
+}
+
+static bool profile__is_serial(const struct profile *profile)
+{
+	u64 all = 0, alone = 0;
+
+	vec__for_each(row, &profile->rows) {
+		all += row->count;
+		alone += profile->contexts.items[row->context].parallelism == 1 ? row->count : 0;
+	}
+	return alone * 100 >= all * MIN_SERIAL_PERCENT;
+}
+
+/* The latency of a program that hardly ever runs in parallel is just its overhead again. */
+void report_layout__trim(struct report_layout *layout, const struct profile *profile)
+{
+	size_t nr = 0;
+
+	if (!layout->offers_latency || !profile__is_serial(profile))
+		return;
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		if (!(BIT(layout->columns[i].kind) & LATENCY_COLUMNS))
+			layout->columns[nr++] = layout->columns[i];
+	}
+	layout->nr_columns = nr;
 }
 
 void report_layout__exit(struct report_layout *layout)

@@ -11,11 +11,15 @@ enum column_kind {
 	COLUMN_OVERHEAD,
 	COLUMN_KERNEL_OVERHEAD,
 	COLUMN_USER_OVERHEAD,
+	COLUMN_LATENCY_CHILDREN,
+	COLUMN_LATENCY,
 	COLUMN_SAMPLES,
 	COLUMN_PERIOD,
 	COLUMN_DURATION, /* the period as a time; with that of the callees, if they are counted */
 	NR_COLUMN_KINDS,
 };
+
+#define LATENCY_COLUMNS (BIT(COLUMN_LATENCY_CHILDREN) | BIT(COLUMN_LATENCY))
 
 struct column {
 	enum column_kind kind;
@@ -36,6 +40,7 @@ struct report_options {
 	bool show_samples, show_period, show_utilization;
 	bool hierarchy, relative, quiet, colour;
 	bool memory;	 /* samples count by their weight, and are sorted by their memory access */
+	bool latency;	 /* the entries go by that */
 	bool show_empty; /* a table for an event with no samples too */
 	double percent_limit;
 };
@@ -49,12 +54,15 @@ struct report_layout {
 	u32_vec widths;		/* that the user chose, by column */
 	const char *sort_order; /* the keys as a list, the usual ones included */
 	bool own_fields;	/* the user named every column, and the entries go in their order */
+	bool offers_latency;	/* it has such columns, though the user did not ask */
 };
 
 /* Chooses the columns, and sets the options in @profile that the report needs. */
 int report_layout__init(struct report_layout *layout, const struct report_options *options,
 			const struct recording *recording, const struct filter *filter,
 			struct profile_options *profile, struct error *err);
+/* Drops the columns that the profile, once built, gives nothing to say. */
+void report_layout__trim(struct report_layout *layout, const struct profile *profile);
 void report_layout__exit(struct report_layout *layout);
 
 /* Returns how many events, from the one at @first on, go in one table. */

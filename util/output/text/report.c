@@ -23,6 +23,10 @@ static u64 hist_stat__figure(const struct hist_stat *stat, enum column_kind kind
 		return stat->kernel_period;
 	case COLUMN_USER_OVERHEAD:
 		return stat->period - stat->kernel_period;
+	case COLUMN_LATENCY_CHILDREN:
+		return stat->total_latency;
+	case COLUMN_LATENCY:
+		return stat->latency;
 	case COLUMN_SAMPLES:
 		return stat->count;
 	default:
@@ -37,7 +41,9 @@ static void report_table__figure(const struct report_table *table, enum column_k
 	int each = options->separator ? 0 : width / (int)table->hists->options.nr_events;
 
 	for (u32 i = 0; i < table->hists->options.nr_events; i++) {
+		const struct hist_stat *all = &table->hists->totals[i];
 		u64 figure = hist_stat__figure(&stats[i], kind);
+		u64 whole = BIT(kind) & LATENCY_COLUMNS ? all->latency : all->period;
 
 		buf__putc(out, ' ');
 		if (kind == COLUMN_SAMPLES || kind == COLUMN_PERIOD)
@@ -46,8 +52,8 @@ static void report_table__figure(const struct report_table *table, enum column_k
 			buf__printf(out, "%*.3f s", max(each - 3, 0),
 				    (double)figure / NSEC_PER_SEC);
 		else
-			percent__print(percent__of(figure, table->hists->totals[i].period),
-				       max(each - 2, 0), options->colour, out);
+			percent__print(percent__of(figure, whole), max(each - 2, 0),
+				       options->colour, out);
 	}
 }
 
@@ -75,7 +81,9 @@ void report_table__add_entry(const struct report_table *table, const struct hist
 
 		buf__puts(out, !separator ? "  " : i ? separator : "");
 		start = out->len;
-		if (column->kind == COLUMN_KEY)
+		if (column->kind == COLUMN_KEY && layout->hists.keys[column->key]->right_aligned)
+			buf__field(out, entry->texts[column->key], table->widths[i]);
+		else if (column->kind == COLUMN_KEY)
 			add_text(entry->texts[column->key], separator, table->widths[i], out);
 		else
 			report_table__figure(table, column->kind, entry->stats, table->widths[i],
@@ -292,13 +300,14 @@ struct family {
 	struct hist_entry **entries;
 	size_t nr;
 	struct hist_stat *stats;
+	u64 weight;
 };
 
 static int compare_families(const void *left, const void *right)
 {
 	const struct family *a = left, *b = right;
 
-	return compare(b->stats->period, a->stats->period) ?: compare(a->entries, b->entries);
+	return compare(b->weight, a->weight) ?: compare(a->entries, b->entries);
 }
 
 static void report_table__level(const struct report_table *table, struct hist_entry **entries,
@@ -319,20 +328,16 @@ static void report_table__level(const struct report_table *table, struct hist_en
 						  &arena, hists->options.nr_events *
 								  sizeof(struct hist_stat)) });
 		vec__last(&families)->nr++;
-		for (u32 n = 0; n < hists->options.nr_events; n++) {
-			struct hist_stat *stat = &vec__last(&families)->stats[n];
-
-			stat->period += entries[i]->stats[n].period;
-			stat->total += entries[i]->stats[n].period;
-			stat->count += entries[i]->stats[n].count;
-			stat->kernel_period += entries[i]->stats[n].kernel_period;
-		}
+		vec__last(&families)->weight +=
+			hist_stat__weight(entries[i]->stats, &hists->options);
+		for (u32 n = 0; n < hists->options.nr_events; n++)
+			hist_stat__merge(&vec__last(&families)->stats[n], &entries[i]->stats[n]);
 	}
 	vec__sort(&families, compare_families);
 	vec__for_each(family, &families) {
 		if (percent__of(family->stats->period, hists->totals->period) <
 		    layout->options.percent_limit)
-			break;
+			continue;
 		buf__fill(out, ' ', level * HIERARCHY_INDENT);
 		for (size_t i = 0; i < layout->nr_columns; i++) {
 			if (layout->columns[i].kind == COLUMN_KEY)
@@ -375,6 +380,19 @@ static void report_table__hierarchy_header(const struct report_table *table, str
 	buf__puts(out, "\n#\n");
 }
 
+/* Moves the entries that reach it to the front. The limit is of overhead, whatever their order. */
+static void report_table__apply_limit(struct report_table *table)
+{
+	for (size_t i = 0; i < table->hists->sorted.nr; i++) {
+		struct hist_entry *entry = table->entries[i];
+
+		if (!report_table__reaches_limit(table, i))
+			continue;
+		table->entries[i] = table->entries[table->nr_entries];
+		table->entries[table->nr_entries++] = entry;
+	}
+}
+
 int report__print_table(const struct report_layout *layout, struct hists *hists, int fd)
 {
 	unsigned int nr_workers = 1;
@@ -396,9 +414,7 @@ int report__print_table(const struct report_layout *layout, struct hists *hists,
 		vec__sort(&hists->sorted, compare_by_texts);
 		report_table__level(&table, table.entries, hists->sorted.nr, 0, &out);
 	} else {
-		while (table.nr_entries < hists->sorted.nr &&
-		       report_table__reaches_limit(&table, table.nr_entries))
-			table.nr_entries++;
+		report_table__apply_limit(&table);
 		report_table__order(&table, table.nr_entries);
 	}
 	ret = buf__flush(&out, fd);
