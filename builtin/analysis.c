@@ -274,16 +274,34 @@ int analysis__fit_options(struct analysis *analysis)
 			"%s: it has no call chains for --ignore-callees to cut; record with -g",
 			recording->path);
 	if ((analysis->profile_options.states || analysis->profile_options.hide_idle) &&
-	    !recording__has_wall(recording))
-		return error__set(
-			&analysis->err, -EINVAL,
-			"%s: its samples do not say their thread's state; record with --wall",
-			recording->path);
+	    recording__check_states(recording, &analysis->err))
+		return -EINVAL;
 	ret = filter__init(&analysis->filter, &analysis->filter_options, recording, &analysis->err);
 	if (ret)
 		return ret;
 	return event_switch__init(&analysis->event_switch, &analysis->switch_options, recording,
 				  &analysis->err);
+}
+
+static int analysis__count_waits(struct analysis *analysis)
+{
+	struct recording *recording = &analysis->session.recording;
+	struct waits *waits = &analysis->session.waits;
+
+	if (recording__has_wall(recording))
+		return 0;
+	if (!recording__can_count_waits(recording))
+		return error__set(
+			&analysis->err, -EINVAL,
+			"%s: --wall needs both samples and records of context switches; record with --wall, or with -e context-switches -c 1 -g --switch-events",
+			recording->path);
+	waits__init(waits, recording);
+	if (waits->unsampled_time >= NSEC_PER_MSEC)
+		diag__warn(
+			&analysis->diag,
+			"%s: %.3f s of waiting is left out, in threads that have no sample; record with -c 1, and without :u",
+			recording->path, (double)waits->unsampled_time / NSEC_PER_SEC);
+	return 0;
 }
 
 int analysis__open(struct analysis *analysis)
@@ -299,12 +317,17 @@ int analysis__open(struct analysis *analysis)
 	analysis->input = analysis->input ?: default_input();
 	if (!stat(analysis->input, &st) && st.st_size > MAX_SMALL_INPUT)
 		heap__expect_growth(parallel__workers());
+	/* How long a wait is, only later records say. */
+	if (analysis->wall)
+		analysis->session_options.recording.follow_after_ms = 0;
 	survives = survive_interrupt_on_pipe(analysis->input);
 	analysis->opened = true;
 	ret = session__open(&analysis->session, analysis->input, &analysis->session_options,
 			    &analysis->err);
 	if (survives && !analysis->session.recording.stream.following)
 		signal(SIGINT, SIG_DFL);
+	if (!ret && analysis->wall)
+		ret = analysis__count_waits(analysis);
 	if (ret)
 		return ret;
 	return analysis__fit_options(analysis);

@@ -17,6 +17,7 @@ struct analysis {
 	struct event_switch_options switch_options;
 	struct annotation_options listing_options;
 	bool demangle, quiet;
+	bool wall; /* take samples of context switches for the waits that follow them */
 	bool header, full_header;
 
 	struct diag diag;
@@ -109,6 +110,7 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 		"without the first n directories of their paths")
 
 #define STATE_OPTIONS(a)										\
+	OPT_BOOL(0, "wall", &(a)->wall, "weigh context switches by the time that the thread waits"),	\
 	OPT_CALLBACK(0, "state", &(a)->profile_options.states, ARG_REQUIRED, "list",			\
 		     "only time that is running, runnable, sleeping or io", analysis__parse_states),	\
 	OPT_BOOL(0, "hide-idle", &(a)->profile_options.hide_idle, "leave out threads that only sleep")

@@ -22,6 +22,7 @@ struct evsel {
 	u32 leader;	/* its own index, unless it is in another's group */
 	u32 nr_members; /* of the group that it leads, itself included; 0 for no group */
 	const char *group_name;
+	bool counts_waits; /* a reader takes its samples for the waits that follow them */
 };
 
 void attr__decode(struct span raw, bool swap, struct perf_event_attr *attr);

@@ -52,6 +52,8 @@ int thread_states__parse(const char *list, u32 *states, struct error *err)
 
 bool evsel__is_wall(const struct evsel *evsel)
 {
+	if (evsel->counts_waits)
+		return true;
 	return evsel__is_clock(evsel) && evsel__has(evsel, PERF_SAMPLE_RAW) && evsel->name &&
 	       str__starts(evsel->name, WALL_EVENT_NAME);
 }

@@ -36,9 +36,10 @@ const char *thread_state__name(enum thread_state state);
 /* Turns a list such as "sleeping,io" into a bit for each state. */
 int thread_states__parse(const char *list, u32 *states, struct error *err);
 
+/* Whether its periods are nanoseconds with states: as recorded, or by profile/waits.h. */
 bool evsel__is_wall(const struct evsel *evsel);
 
-/* @sample has to be of such an event. */
+/* @sample has to be one that record --wall wrote. */
 static inline enum thread_state wall_sample__state(const struct sample *sample)
 {
 	u32 state = sample->raw.size < sizeof(u32) ? 0 : load_u32(sample->raw.data, sample->swap);

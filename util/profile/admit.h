@@ -11,12 +11,13 @@
 
 struct gate {
 	const struct profile_options *options;
+	const struct waits *waits;
 	struct u64map cpus, idle_threads;
 	bool admits_all;
 };
 
 void gate__init(struct gate *gate, const struct profile_options *options,
-		const struct recording *recording);
+		const struct session *session);
 void gate__exit(struct gate *gate);
 
 bool gate__examine(const struct gate *gate, const struct evsel *evsel, struct sample *sample,

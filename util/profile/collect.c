@@ -281,6 +281,10 @@ static inline void worker__take(struct worker *worker, const struct evsel *evsel
 	walker__begin(&worker->walker, sample, position);
 	worker->own.nr_samples++;
 	if (unlikely(worker->detailed)) {
+		/* A stretch ends at its sample's time. A listing keeps the recorded one. */
+		if (evsel->counts_waits && !options->iterated)
+			sample->time = sample_waits__end(
+				waits__of_sample(&worker->walker.session->waits, position));
 		if (options->access_fields)
 			worker__take_access(worker, sample, cpumode);
 		if (options->branches || options->more_frames)
@@ -319,7 +323,8 @@ static struct worker *collector__worker(struct collector *collector, unsigned in
 				    profile->options.parallelism ||
 				    recording__has_wall(&profile->session->recording);
 		worker->detailed = profile->options.branches || profile->options.more_frames ||
-				   profile->options.access_fields;
+				   profile->options.access_fields ||
+				   profile->session->waits.shares.nr;
 		if (profile->options.stacks && !profile->session->deferred.nr &&
 		    profile->session->machine.kernels.nr == 1)
 			worker->known = xcalloc(NR_KNOWN_CALLERS, sizeof(*worker->known));
@@ -515,7 +520,7 @@ void profile__collect(struct profile *profile)
 							  sizeof(struct chunk_result)) };
 	unsigned int nr_workers = parallel__workers();
 
-	gate__init(&collector.gate, &profile->options, recording);
+	gate__init(&collector.gate, &profile->options, profile->session);
 	if (profile->options.parallelism)
 		collector.parallelism = recording__count_parallelism(recording);
 	profile->first_keys = xreallocarray(profile->first_keys, recording->chunks.nr,

@@ -202,6 +202,17 @@ bool recording__has_wall(const struct recording *recording)
 	return false;
 }
 
+int recording__check_states(const struct recording *recording, struct error *err)
+{
+	if (recording__has_wall(recording))
+		return 0;
+	return error__set(err, -EINVAL, "%s: its samples do not say their thread's state; %s",
+			  recording->path,
+			  recording__can_count_waits(recording) ?
+				  "add --wall to take it from the context switches" :
+				  "record with --wall");
+}
+
 int filter__init(struct filter *filter, const struct filter_options *options,
 		 const struct recording *recording, struct error *err)
 {

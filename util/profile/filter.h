@@ -34,8 +34,10 @@ bool recording__samples_have(const struct recording *recording, u64 field);
 bool recording__has_callchains(const struct recording *recording);
 /* Whether context switches were recorded, with their times. */
 bool recording__has_switches(const struct recording *recording);
-/* Whether it was made with --wall. */
+/* Whether it was made with --wall, or is being read with it. */
 bool recording__has_wall(const struct recording *recording);
+/* Returns 0 if so, for an option that needs the states of threads. */
+int recording__check_states(const struct recording *recording, struct error *err);
 
 /* CPUs and times drop samples as the profile is built; the rest only hide them from a view. */
 void filter__restrict(const struct filter *filter, struct profile_options *options);

@@ -7,7 +7,7 @@ void replay__init(struct replay *replay, const struct profile *profile)
 {
 	*replay = (struct replay){ .profile = profile, .table = profile->table };
 	replay->table.sealed = true;
-	gate__init(&replay->gate, &profile->options, &profile->session->recording);
+	gate__init(&replay->gate, &profile->options, profile->session);
 	if (profile->options.ignore_callees)
 		replay->ends_stack =
 			profile__match_frames(profile, profile->options.ignore_callees);

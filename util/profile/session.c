@@ -283,6 +283,7 @@ void session__close(struct session *session)
 	strpool__exit(&session->cgroups);
 	vec__exit(&session->untimed);
 	vec__exit(&session->deltas);
+	waits__exit(&session->waits);
 	read_totals__exit(&session->counters);
 	buf__exit(&session->buildid_dir);
 }

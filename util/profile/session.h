@@ -8,6 +8,7 @@
 
 #include "base/parallel.h"
 #include "model/machine.h"
+#include "profile/waits.h"
 
 struct session_options {
 	struct recording_options recording;
@@ -30,6 +31,7 @@ struct session {
 	struct u64map deltas_by_position; /* where a sample's counter deltas start */
 	u64_vec deltas;
 	struct read_totals counters;
+	struct waits waits; /* empty, unless its owner has built it */
 
 	struct u64map cgroup_by_id;
 	struct strpool cgroups;

@@ -174,10 +174,10 @@ static const char *planner__usual_keys(const struct planner *planner, bool branc
 			       MEMORY_SORT_ORDER;
 	if (branches)
 		return "comm,dso_from,symbol_from,symbol_to,cycles";
-	if (planner->tracing && recording__has_only_tracepoints(planner->recording))
-		return "trace";
 	if (recording__has_wall(planner->recording))
 		return "comm,state,dso,symbol";
+	if (planner->tracing && recording__has_only_tracepoints(planner->recording))
+		return "trace";
 	return "comm,dso,symbol";
 }
 
@@ -389,11 +389,8 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 			err, -EINVAL,
 			"%s: its samples do not say their cgroup; record with --all-cgroups",
 			recording->path);
-	if (needs & NEEDS_STATES && !recording__has_wall(recording))
-		return error__set(
-			err, -EINVAL,
-			"%s: its samples do not say their thread's state; record with --wall",
-			recording->path);
+	if (needs & NEEDS_STATES && recording__check_states(recording, err))
+		return -EINVAL;
 	if (options->hierarchy && !layout->hists.nr_keys)
 		return error__set(err, -EINVAL,
 				  "--hierarchy needs a sort key; give one with --sort");

@@ -34,6 +34,14 @@ static u64 hist_stat__figure(const struct hist_stat *stat, enum column_kind kind
 	}
 }
 
+static void add_duration(const struct evsel *evsel, u64 period, int width, struct buf *out)
+{
+	if (evsel__is_wall(evsel) || evsel__is_clock(evsel) || evsel__is_off_cpu(evsel))
+		buf__printf(out, "%*.3f s", max(width - 2, 0), (double)period / NSEC_PER_SEC);
+	else
+		buf__field(out, "-", width);
+}
+
 static void report_table__figure(const struct report_table *table, enum column_kind kind,
 				 const struct hist_stat *stats, int width, struct buf *out)
 {
@@ -49,8 +57,8 @@ static void report_table__figure(const struct report_table *table, enum column_k
 		if (kind == COLUMN_SAMPLES || kind == COLUMN_PERIOD)
 			buf__udec(out, figure, max(each - 1, 0));
 		else if (kind == COLUMN_DURATION)
-			buf__printf(out, "%*.3f s", max(each - 3, 0),
-				    (double)figure / NSEC_PER_SEC);
+			add_duration(hists__event(table->hists)[i].evsel, figure, max(each - 1, 0),
+				     out);
 		else
 			percent__print(percent__of(figure, whole), max(each - 2, 0),
 				       options->colour, out);
@@ -189,7 +197,9 @@ static void hists__add_states(const struct hists *hists, const char *between, st
 		all += hists->by_state[state];
 	if (!all)
 		return;
-	buf__printf(out, "%sThread time: %.3f s", between, (double)all / NSEC_PER_SEC);
+	buf__printf(out, "%s%s time: %.3f s", between,
+		    hists__event(hists)->evsel->counts_waits ? "Waiting" : "Thread",
+		    (double)all / NSEC_PER_SEC);
 	for (int state = STATE_RUNNING; state < NR_THREAD_STATES; state++) {
 		if (hists->by_state[state])
 			buf__printf(out, ", %.2f%% %s", percent__of(hists->by_state[state], all),
