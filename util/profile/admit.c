@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/admit.h"
 
-/* A thread is idle if less than one part in so many of its time is work or I/O. */
-#define IDLE_RATIO 1000
+/* An idle thread has less than one part in so many of work or I/O, and of waiting for a CPU. */
+#define IDLE_RATIO    1000
+#define STARVED_RATIO 10
 
 struct thread_times {
-	u64 all, busy;
+	u64 all, busy, starved;
 };
 
 struct idle_search {
@@ -71,6 +72,8 @@ static void idle_search__add(struct idle_search *search, s32 tid, enum thread_st
 	search->times.items[*index].all += time;
 	if (state == STATE_RUNNING || state == STATE_IO)
 		search->times.items[*index].busy += time;
+	else if (state == STATE_RUNNABLE)
+		search->times.items[*index].starved += time;
 }
 
 static void idle_search__add_samples(struct idle_search *search, const struct gate *gate,
@@ -107,7 +110,8 @@ static void gate__find_idle_threads(struct gate *gate, const struct recording *r
 	u64map__for_each(thread, &search.by_tid) {
 		const struct thread_times *spent = &search.times.items[thread->value];
 
-		if (spent->busy < spent->all / IDLE_RATIO)
+		if (spent->busy < spent->all / IDLE_RATIO &&
+		    spent->starved < spent->all / STARVED_RATIO)
 			u64map__add(&gate->idle_threads, thread->key);
 	}
 	u64map__exit(&search.by_tid);

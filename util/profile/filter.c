@@ -116,7 +116,8 @@ static bool parse_absolute(const char *text, struct time_range *range)
 static bool parse_share(const char *text, const struct recording *recording,
 			struct time_range *range)
 {
-	u64 length = recording->last_time - recording->first_time, slice = 1;
+	u64 start = recording__start_time(recording), length = recording->last_time - start,
+	    slice = 1;
 	char *end;
 	double from, to = strtod(text, &end);
 
@@ -136,10 +137,9 @@ static bool parse_share(const char *text, const struct recording *recording,
 	}
 	if (!(from >= 0 && from < to && to <= 100.000001))
 		return false;
-	range->first = recording->first_time + saturate_u64((double)length * from / 100);
-	range->last = to >= 100 ?
-			      recording->last_time :
-			      recording->first_time + saturate_u64((double)length * to / 100) - 1;
+	range->first = start + saturate_u64((double)length * from / 100);
+	range->last = to >= 100 ? recording->last_time :
+				  start + saturate_u64((double)length * to / 100) - 1;
 	return true;
 }
 

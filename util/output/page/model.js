@@ -27,7 +27,7 @@ const KIND_NAMES = ["unknown", "kernel", "BPF", "native", "JIT", "inlined", "com
 const STATE_NAMES = ["unknown", "running", "runnable", "sleeping", "io"];
 const BUSY_STATES = ["running", "io"].map((name) => STATE_NAMES.indexOf(name));
 /** A thread is idle if it is busy for less than one part in so many of its time. */
-const IDLE_RATIO = 1000;
+const IDLE_RATIO = 1000, STARVED_RATIO = 10;
 
 /** One thread of a recording of --wall. */
 class Thread {
@@ -43,7 +43,10 @@ class Thread {
 
   total() { return this.times.reduce((sum, time) => sum + time); }
   busy() { return BUSY_STATES.reduce((sum, state) => sum + this.times[state], 0); }
-  isIdle() { return this.busy() < Math.floor(this.total() / IDLE_RATIO); }
+  isIdle() {
+    const starved = this.times[STATE_NAMES.indexOf("runnable")];
+    return this.busy() < Math.floor(this.total() / IDLE_RATIO) && starved < this.total() / STARVED_RATIO;
+  }
 }
 
 class Profile {
