@@ -41,14 +41,17 @@ rally() {
 	idle=$(taskset -c "$1" ./waits rally "$turns" 0)
 	busy=$(taskset -c "$1" ./waits rally "$turns" 5000)
 	work=$(awk "BEGIN { w = 5000 * (2e9 * $turns / $SWITCHES - $idle) / ($busy - $idle); printf \"%d\", (w > 0 ? w : 0) }")
-	rm -f rates slowed
+	rm -f rates slowed floor
 	for ((try = 0; try < 2 * BENCH_REPEAT + 1; try++)); do
 		alone=$(taskset -c "$1" ./waits rally "$turns" "$work")
 		awk "BEGIN { print 2e9 * $turns / $alone }" >>rates
 		"${as[@]}" "${wall[@]}" -- taskset -c "$1" ./waits rally "$turns" "$work" |
 			awk "{ print 100 * (\$1 / $alone - 1) }" >>slowed
+		"${as[@]}" ./liveperf record -q -N -e dummy --switch-events -- taskset -c "$1" ./waits rally "$turns" "$work" |
+			awk "{ print 100 * (\$1 / $alone - 1) }" >>floor
 	done
 	figure "$(printf '%.0f turns a second on CPUs %s, slowed by' "$(median rates)" "$1")" "$(median slowed)" % below 10
+	figure "  by switch records alone" "$(median floor)" %
 }
 
 idle_threads() {

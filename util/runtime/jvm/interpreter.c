@@ -30,6 +30,9 @@ static bool jvm_interpreter__find_entries(struct jvm_interpreter *interpreter, s
 			       field__u64(rest, jvm->layout.interpreter.codelet_description),
 			       description, sizeof(description));
 		is_complete |= str__starts(description, "deoptimization entry points");
+		if (!strcmp(description, "monitorenter"))
+			interpreter->locking = (struct range){ interpreter->start + at,
+							       interpreter->start + at + size };
 		if (str__starts(description, "method entry point"))
 			range_set__add(
 				&interpreter->entering,

@@ -12,8 +12,9 @@ struct jvm;
 struct jvm_interpreter {
 	u64 start;
 	struct buf code;
-	range_set entering; /* where a method has been called, and has no frame yet */
-	u64 mark;	    /* the made-up address for where it runs no method; or 0 */
+	range_set entering;   /* where a method has been called, and has no frame yet */
+	struct range locking; /* the codelet of monitorenter */
+	u64 mark;	      /* the made-up address for where it runs no method; or 0 */
 };
 
 /* Returns false if the JVM has not finished generating it. */

@@ -267,6 +267,10 @@ static enum step jvm__step_interpreted(struct jvm *jvm, struct guided_step *step
 	if (method &&
 	    unwind_state__reg(frame, REG_BYTECODE) - method->bytecodes < method->nr_bytecodes)
 		index = unwind_state__reg(frame, REG_BYTECODE) - method->bytecodes;
+	/* It moves on to the next bytecode before it waits for a monitor. */
+	if (method && index && step->is_return && frame->pc > jvm->interpreter.locking.start &&
+	    frame->pc < jvm->interpreter.locking.end)
+		index--;
 	vm__show(&jvm->vm, step, method ? jvm_method__interpreted(method, jvm, index) : 0);
 	caller = frame__interpreted_caller(frame);
 	/* On some processors that slot is filled last. */
