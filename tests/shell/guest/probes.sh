@@ -111,7 +111,7 @@ test_off_cpu_of_a_process_that_hung_before() {
 	for slice in perf.data.2*; do
 		total=$((total + $("$PERF" script -i "$slice" -c teller -G -F period | awk '{ sum += $1 } END { printf "%.0f", sum }')))
 	done
-	at_least "$total" 3.4e9 "the time blocked"
+	at_least "$total" 3400000000 "the time blocked"
 }
 
 test_wall_of_the_whole_machine() {
