@@ -87,6 +87,9 @@ static int annotate_command__run(struct annotate_command *command)
 	command->options.quiet = analysis->quiet;
 	analysis->profile_options.inlines = false;
 	analysis->profile_options.stacks = machine__has_frame_dumps(&analysis->session.machine);
+	/* A wait has no instructions. */
+	if (!analysis->profile_options.states && recording__has_wall(&analysis->session.recording))
+		analysis->profile_options.states = BIT(STATE_NONE) | BIT(STATE_RUNNING);
 	analysis__build(analysis);
 	ret = annotator__init(&annotator, &analysis->profile, &analysis->listing_options,
 			      &analysis->err);

@@ -236,8 +236,9 @@ static void test_what_proc_says(void)
 	CHECK(!kernel_stack__next(&text, &name));
 }
 
-#define PROLOGUE "\xf3\x0f\x1e\xfa\x55\x48\x89\xe5"
-#define CALL	 "\xe8\x01\x01\x01\x01"
+#define PROLOGUE   "\xf3\x0f\x1e\xfa\x55\x48\x89\xe5"
+#define CALL	   "\xe8\x01\x01\x01\x01"
+#define PROBE_LOOP "\x48\x81\xec\x00\x10\x00\x00\x48\x83\x0c\x24\x00\x4c\x39\xdc\x75\xef"
 /* At the last byte of @before, which @after follows. */
 #define DISTANCE(before, after)                                                      \
 	x86_function__frame_distance(                                                \
@@ -257,10 +258,21 @@ static void test_frame_sizes(void)
 			  "\xc9\xc3"),
 		 128 + 16);
 	/* sub %rax,%rsp further on, and and $-32,%rsp */
-	CHECK_EQ(DISTANCE(PROLOGUE "\x53" CALL, "\x48\x29\xc4\xeb\xf6"), 8 | DISTANCE_IS_LEAST);
-	CHECK_EQ(DISTANCE(PROLOGUE "\x48\x83\xe4\xe0" CALL, "\xc9\xc3"), DISTANCE_IS_LEAST);
+	CHECK_EQ(DISTANCE(PROLOGUE "\x53" CALL, "\x48\x29\xc4\xeb\xf6"), UNKNOWN_DISTANCE);
+	CHECK_EQ(DISTANCE(PROLOGUE "\x48\x83\xe4\xe0" CALL, "\xc9\xc3"), UNKNOWN_DISTANCE);
+	/* the loops by which gcc and clang touch each page of 64 KiB, and then sub $16,%rsp */
+	CHECK_EQ(DISTANCE(PROLOGUE "\x4c\x8d\x9c\x24\x00\x00\xff\xff" PROBE_LOOP
+				   "\x48\x83\xec\x10" CALL,
+			  "\xc9\xc3"),
+		 0x10010);
+	CHECK_EQ(DISTANCE(PROLOGUE "\x49\x89\xe3\x49\x81\xeb\x00\x00\x01\x00" PROBE_LOOP CALL,
+			  "\xc9\xc3"),
+		 0x10000);
+	CHECK_EQ(DISTANCE(PROLOGUE PROBE_LOOP CALL, "\xc9\xc3"), UNKNOWN_DISTANCE);
+	/* a jump over two arguments and a call that never returns */
+	CHECK_EQ(DISTANCE(PROLOGUE "\x74\x07\x50\x50" CALL CALL, "\x5d\xc3"), 0);
 	/* the cold part of a function */
-	CHECK_EQ(DISTANCE(CALL, "\x0f\x0b"), DISTANCE_IS_LEAST);
+	CHECK_EQ(DISTANCE(CALL, "\x0f\x0b"), UNKNOWN_DISTANCE);
 }
 
 static void add_length(void *ctx, struct span sample __maybe_unused,

@@ -338,7 +338,7 @@ static bool fuzz_look(struct span input)
 
 static bool fuzz_frame_size(struct span input)
 {
-	return !(x86_function__frame_distance(input, input.size / 2) & DISTANCE_IS_LEAST);
+	return x86_function__frame_distance(input, input.size / 2) != UNKNOWN_DISTANCE;
 }
 
 const struct fuzz_target fuzz_targets[] = {

@@ -91,6 +91,9 @@ test_known_shares_as_root() {
 	known_shares
 	has err 'from samples at the switch'
 	has samples ' (ksys|vfs)_read$'
+	"$PERF" annotate --stdio --percent-limit 10 >listing
+	has listing compute
+	lacks listing '\[(sleeping|runnable)'
 }
 
 test_known_shares_as_nobody() {
@@ -117,7 +120,7 @@ both_sides() {
 
 # /proc does not give the frame pointer that these functions need.
 test_deadlock_in_c() {
-	build deadlock -O0
+	build deadlock -O0 -fstack-clash-protection
 	be_nobody
 	hang ./deadlock
 	both_sides deadlock.c
@@ -242,6 +245,25 @@ test_wait_is_split_between_slices() {
 	at_least "$(awk "BEGIN { print $EPOCHREALTIME - $began }")" "$all" "the limit on the time in all slices"
 	slice=$(printf '%s\n' perf.data.2* | first)
 	near "$(seconds -c teller -i "$slice" --time 20%-70%)" "$(seconds -c teller -i "$slice") / 2" 10 "half of the time"
+}
+
+# The recorder is held up while its small buffers overflow and processes come and go.
+test_lost_records_give_no_time_to_the_dead() {
+	local recorder
+	need_events
+	# shellcheck disable=SC2016 # for the workload's shell
+	"$PERF" record -q -N --wall -e cpu-clock:u -m 32 -- sh -c 'echo >started; until [ -e stop ]; do /bin/true; done; echo >stopped' &
+	recorder=$!
+	eventually test -e started
+	kill -STOP $recorder
+	"$WORKS" "$(pgrep -P $recorder)" 200
+	touch stop
+	eventually test -e stopped
+	sleep 0.3
+	kill -CONT $recorder
+	wait $recorder
+	"$PERF" script -G -F comm,period -c true 2>err >periods
+	at_least 250000000 "$(sort -n -k 2 periods | awk '{ most = $2 } END { print most + 0 }')" "the limit on the life of a short process"
 }
 
 test_only_time_after_a_delay_counts() {

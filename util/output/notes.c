@@ -226,7 +226,7 @@ static void print_unwind_ends(const struct profile *profile, const char *prefix,
 		[UNWIND_FILE_MISSING] = "file missing; use --symfs or 'buildid-cache -a FILE'",
 		[UNWIND_TOO_DEEP] = "deeper than --max-stack",
 		[UNWIND_NOT_READ] =
-			"the wait was too short to read, or /proc lacks a register; root can sample the switch, and gets far fewer of these",
+			"the wait was too short to read, or /proc lacks a register; root samples the waits that begin while it records, which leaves fewer",
 	};
 	u64 total = 0;
 

@@ -145,6 +145,7 @@ static void intake__take_haul(struct intake *intake, const struct haul *haul)
 			ctx->now = max(ctx->now, intake->rounds.latest);
 	}
 	intake->overflowed |= haul->overflowing;
+	ctx->overflows += haul->overflowing;
 	rounds__release(&intake->rounds, layout, ctx->now, intake__take, intake);
 }
 

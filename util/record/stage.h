@@ -44,10 +44,11 @@ struct stage_context {
 	struct drainer *drainer; /* only for the capture */
 
 	/* These change from round to round. Times are on the events' clock. */
-	u64 now;     /* every record up to this time has gone into the pipeline */
-	u64 horizon; /* no sample up to this time is still to reach the output */
-	u64 losses;  /* how many times the kernel has said that it lost records */
-	bool ending; /* the recording is over, and its last records are on their way */
+	u64 now;       /* every record up to this time has gone into the pipeline */
+	u64 horizon;   /* no sample up to this time is still to reach the output */
+	u64 losses;    /* how many times the kernel has said that it lost records */
+	u64 overflows; /* how many times a ring was found full, which is known sooner */
+	bool ending;   /* the recording is over, and its last records are on their way */
 };
 
 /*

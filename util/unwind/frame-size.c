@@ -5,10 +5,9 @@
 
 #define MAX_FRAME_SIZE (1 << 24)
 #define MAX_CALL_SIZE  7
-#define DIRECT_CALL    0xe8
-#define DIRECT_SIZE    5
-#define REG_SP	       4
-#define REG_BP	       5
+
+#define REG_SP 4
+#define REG_BP 5
 
 enum effect {
 	EFFECT_NONE,
@@ -69,99 +68,159 @@ static enum effect instruction__effect(struct span code, s64 *growth)
 	return rex & 8 && code.size > 1 ? wide_effect(code, rex, growth) : EFFECT_NONE;
 }
 
-/*
- * A compiler has the stack at one depth at every branch between prologue and epilogue. Only the
- * arguments of a call go beyond that, with no branch between them and the call.
- */
-u32 x86_function__frame_distance(struct span code, size_t at)
+/* Returns where a direct jump at @offset goes, or SIZE_MAX. */
+static size_t instruction__target(struct span code, size_t offset)
 {
-	s64 depth = 0, usual = -1, found = -1, growth;
-	bool has_frame = false, is_known = true;
+	u8 opcode = code.data[0];
+	bool is_short = code.size == 2 && ((opcode & 0xf0) == 0x70 || opcode == 0xeb);
+	bool is_near = (code.size == 5 && opcode == 0xe9) ||
+		       (code.size == 6 && opcode == 0x0f && (code.data[1] & 0xf0) == 0x80);
 
-	for (size_t i = 0, size; i < code.size; i += size) {
-		enum effect effect;
-
-		size = x86__instruction_length((struct span){ code.data + i, code.size - i });
-		if (!size) {
-			is_known = false;
-			break;
-		}
-		if (has_frame && i <= at && at < i + size)
-			found = depth;
-		effect = instruction__effect((struct span){ code.data + i, size }, &growth);
-		if (effect == EFFECT_SETS_FP && !has_frame)
-			has_frame = true;
-		else if (effect == EFFECT_GROWS && has_frame)
-			depth += growth;
-		else if (effect == EFFECT_BRANCHES && has_frame)
-			depth = usual = usual < 0 ? depth : usual;
-		else if (effect == EFFECT_UNKNOWN)
-			is_known = false;
-	}
-	if (found < 0 || found > MAX_FRAME_SIZE)
-		return DISTANCE_IS_LEAST;
-	return (u32)found | (is_known ? 0 : DISTANCE_IS_LEAST);
+	return is_short || is_near ? offset + code.size + last_bytes(code, is_short ? 1 : 4) :
+				     SIZE_MAX;
 }
 
-enum caller {
-	CALLER_NONE,
-	CALLER_POSSIBLE, /* it is after a call, or in code that cannot be read */
-	CALLER_CERTAIN,	 /* it is after a call of this very function */
+/* Returns whether each byte is one that a jump goes to, to be freed; or NULL if it is not all code.
+ */
+static bool *function__find_targets(struct span code)
+{
+	bool *is_target = xcalloc(code.size + 1, sizeof(*is_target));
+
+	for (size_t i = 0, size, target; i < code.size; i += size) {
+		size = x86__instruction_length((struct span){ code.data + i, code.size - i });
+		if (!size) {
+			free(is_target);
+			return NULL;
+		}
+		target = instruction__target((struct span){ code.data + i, size }, i);
+		is_target[min(target, code.size)] = true;
+	}
+	return is_target;
+}
+
+/* How deep the stack is below the frame pointer, from one instruction to the next. */
+struct depth {
+	s64 now;
+	s64 usual;  /* between prologue and epilogue; negative until that is known */
+	s64 probed; /* what a loop that touches each page of a large frame will come to, or 0 */
+	bool has_frame, is_unknown;
 };
 
-static enum caller judge_return_address(const struct unwind_input *input, u64 address, u64 start)
+static bool instruction__is(struct span code, const char *start, size_t size)
 {
-	u8 code[MAX_CALL_SIZE];
+	return code.size == size && !memcmp(code.data, start, strlen(start));
+}
+
+/* Such a loop runs until the stack pointer is at r11, which gcc and clang set in these ways. */
+static void depth__note_probe(struct depth *depth, struct span code)
+{
+	if (instruction__is(code, "\x4c\x8d\x9c\x24", 8))
+		depth->probed = depth->now - last_bytes(code, 4);
+	else if (instruction__is(code, "\x49\x81\xeb", 7))
+		depth->probed = depth->now + last_bytes(code, 4);
+}
+
+/*
+ * A compiler has the stack at one depth at every jump and label between prologue and epilogue. Only
+ * the arguments of a call go beyond that, with neither between them and the call.
+ */
+static void depth__meet_branch(struct depth *depth)
+{
+	if (depth->has_frame)
+		depth->now = depth->usual = depth->usual < 0 ? depth->now : depth->usual;
+}
+
+static void depth__step(struct depth *depth, struct span code)
+{
+	s64 growth;
+	enum effect effect = instruction__effect(code, &growth);
+
+	depth->is_unknown |= effect == EFFECT_UNKNOWN;
+	depth->has_frame |= effect == EFFECT_SETS_FP;
+	if (!depth->has_frame)
+		return;
+	if (effect == EFFECT_GROWS) {
+		depth->now += growth;
+	} else if (effect == EFFECT_BRANCHES && depth->probed) {
+		depth->is_unknown |= depth->now >= depth->probed;
+		depth->now = depth->probed;
+		depth->probed = 0;
+	} else if (effect == EFFECT_BRANCHES) {
+		depth->is_unknown |= depth->usual >= 0 && depth->now > depth->usual;
+		depth__meet_branch(depth);
+	}
+}
+
+/* Returns whether the instruction at @offset takes a page, as the head of such a loop does. */
+static bool function__has_probe_loop(struct span code, size_t offset)
+{
+	static const char take_page[] = "\x48\x81\xec\x00\x10\x00\x00";
+
+	return code.size - offset >= sizeof(take_page) - 1 &&
+	       !memcmp(code.data + offset, take_page, sizeof(take_page) - 1);
+}
+
+u32 x86_function__frame_distance(struct span code, size_t at)
+{
+	__autofree bool *is_target = function__find_targets(code);
+	struct depth depth = { .usual = -1 };
+	s64 found = -1;
+
+	for (size_t i = 0; is_target && i < code.size;) {
+		struct span instruction = { code.data + i, code.size - i };
+
+		instruction.size = x86__instruction_length(instruction);
+		if (is_target[i] && !depth.probed)
+			depth__meet_branch(&depth);
+		if (depth.has_frame && i <= at && at < i + instruction.size)
+			found = depth.now;
+		depth__step(&depth, instruction);
+		i += instruction.size;
+		if (depth.has_frame && is_target[i] && function__has_probe_loop(code, i))
+			depth__note_probe(&depth, instruction);
+	}
+	return depth.is_unknown || found < 0 || found > MAX_FRAME_SIZE ? UNKNOWN_DISTANCE :
+									 (u32)found;
+}
+
+static bool place__has(const struct unwind_place *place, s64 distance, u8 *code, size_t size)
+{
+	return dso__read(place->dso, place->offset + distance, code, size) == (ssize_t)size;
+}
+
+/* It follows a call, is where a signal handler returns to, or is in code that a runtime has made.
+ */
+static bool is_return_address(const struct unwind_input *input, u64 address)
+{
+	static const char sigreturn[] = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05";
+	u8 code[MAX_CALL_SIZE], next[sizeof(sigreturn) - 1];
 	struct unwind_place place;
 
-	input->resolve(input->ctx, address, true, &place);
-	if (!place.dso)
-		return CALLER_NONE;
-	if (!dso__traits(place.dso)->mapped_from_file)
-		return dso__lang(place.dso) == LANG_JIT ? CALLER_POSSIBLE : CALLER_NONE;
-	if (place.offset < sizeof(code) || dso__read(place.dso, place.offset + 1 - sizeof(code),
-						     code, sizeof(code)) != sizeof(code))
-		return CALLER_NONE;
-	if (code[sizeof(code) - DIRECT_SIZE] == DIRECT_CALL)
-		return address + last_bytes((struct span){ code, sizeof(code) }, 4) == start ?
-			       CALLER_CERTAIN :
-			       CALLER_POSSIBLE;
+	input->resolve(input->ctx, address, false, &place);
+	if (!place.dso || !dso__traits(place.dso)->mapped_from_file)
+		return place.dso && dso__lang(place.dso) == LANG_JIT;
+	if (place__has(&place, 0, next, sizeof(next)) && !memcmp(next, sigreturn, sizeof(next)))
+		return true;
+	if (!place__has(&place, -(s64)sizeof(code), code, sizeof(code)))
+		return false;
 	for (size_t i = 0; i + 1 < sizeof(code); i++) {
 		const struct span rest = { code + i, sizeof(code) - i };
 
-		if (code[i] == 0xff && (code[i + 1] >> 3 & 7) == 2 &&
+		if ((code[i] == 0xe8 || (code[i] == 0xff && (code[i + 1] >> 3 & 7) == 2)) &&
 		    x86__instruction_length(rest) == rest.size)
-			return CALLER_POSSIBLE;
+			return true;
 	}
-	return CALLER_NONE;
+	return false;
 }
 
-/*
- * Where the distance is not known, the space between may hold what is left of earlier calls, even
- * of this function. So a frame record counts only if no other one could be the function's.
- */
-void unwind_state__find_frame_pointer(struct unwind_state *frame, const struct unwind_input *input,
-				      u64 start, u32 distance)
+void unwind_state__set_frame_pointer(struct unwind_state *frame, const struct unwind_input *input,
+				     u32 distance)
 {
-	u64 record = frame->regs[frame->arch->sp] + (distance & ~DISTANCE_IS_LEAST), found = 0;
-	u64 address;
+	u64 record = frame->regs[frame->arch->sp] + distance, address;
 
-	if (!(distance & DISTANCE_IS_LEAST)) {
-		if (!unwind_state__load(frame, record + sizeof(u64), &address) ||
-		    judge_return_address(input, address, start) != CALLER_NONE)
-			unwind_state__set(frame, frame->arch->fp, record);
-		return;
-	}
-	for (record = round_up(record, 16); unwind_state__load(frame, record + 8, &address);
-	     record += 16) {
-		/* A direct call reaches no further than this. */
-		if (address - start + BIT(31) >= BIT(32) ||
-		    judge_return_address(input, address, start) != CALLER_CERTAIN)
-			continue;
-		if (found)
-			return;
-		found = record;
-	}
-	if (found)
-		unwind_state__set(frame, frame->arch->fp, found);
+	/* If the dump ends before it, the step will say that. */
+	if (distance != UNKNOWN_DISTANCE &&
+	    (!unwind_state__load(frame, record + sizeof(u64), &address) ||
+	     is_return_address(input, address)))
+		unwind_state__set(frame, frame->arch->fp, record);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Finds the frame pointer of an x86-64 function from its code, for a thread that was read from
- * outside: /proc does not give that register. Only what checks out is accepted. It keeps no state.
+ * outside: /proc does not give that register. The stack is never searched, since what is left there
+ * of earlier calls looks as good as the truth. It keeps no state.
  */
 #ifndef LIVEPERF_UNWIND_FRAME_SIZE_H
 #define LIVEPERF_UNWIND_FRAME_SIZE_H
@@ -9,8 +10,8 @@
 #include "unwind/state.h"
 #include "unwind/unwind.h"
 
-/* Set in a distance if the function moves its stack pointer by amounts that only it knows. */
-#define DISTANCE_IS_LEAST (1u << 30)
+/* For a function that moves its stack pointer by amounts that only it knows. */
+#define UNKNOWN_DISTANCE (1u << 30)
 
 /*
  * Returns how far the frame pointer is above the stack pointer at the byte @at of the function
@@ -18,8 +19,8 @@
  */
 u32 x86_function__frame_distance(struct span code, size_t at);
 
-/* Sets the frame pointer of @frame, whose function starts at the address @start, if it can. */
-void unwind_state__find_frame_pointer(struct unwind_state *frame, const struct unwind_input *input,
-				      u64 start, u32 distance);
+/* Sets the frame pointer of @frame by such a distance, provided that a return address is there. */
+void unwind_state__set_frame_pointer(struct unwind_state *frame, const struct unwind_input *input,
+				     u32 distance);
 
 #endif

@@ -167,8 +167,7 @@ static __attribute__((noinline)) void recover_frame_pointer(struct walk *walk)
 
 		*distance = x86_function__frame_distance((struct span){ code, max(got, 0) }, at);
 	}
-	unwind_state__find_frame_pointer(&walk->frame, walk->input,
-					 walk->frame.pc - walk->is_return - at, *distance);
+	unwind_state__set_frame_pointer(&walk->frame, walk->input, *distance);
 }
 
 static enum step step_without_cfi(struct walk *walk, const struct cfi_row *row, bool chained)

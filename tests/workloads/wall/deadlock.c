@@ -2,7 +2,7 @@
 /* deadlock [IDLE]: two threads take two locks in opposite orders, beside so many that only sleep.
  */
 #define _GNU_SOURCE
-#include <alloca.h>
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,10 +22,10 @@ static NOT_INLINED void transfer(void)
 	calls++;
 }
 
-/* Nothing in its code says how large its frame is. */
-static NOT_INLINED void audit(size_t size)
+/* With -fstack-clash-protection, a loop makes its frame. */
+static NOT_INLINED void audit(void)
 {
-	volatile char *notes = alloca(size);
+	volatile char notes[40000];
 
 	notes[0] = 1;
 	pthread_mutex_lock(&journal);
@@ -44,7 +44,7 @@ static void *teller(void *unused)
 static void *auditor(void *unused)
 {
 	pthread_setname_np(pthread_self(), "auditor");
-	audit(200 + calls);
+	audit();
 	return unused;
 }
 

@@ -37,6 +37,8 @@ static ssize_t bpf_dso__read(struct dso *dso, u64 offset, void *data, size_t siz
 {
 	const struct bpf_dso *bpf = dso->priv;
 
+	if (address__is_wall_mark(bpf->addr))
+		return -ENODATA;
 	if (offset >= bpf->size)
 		return 0;
 	size = min(size, bpf->size - offset);
@@ -77,7 +79,7 @@ static const char *bpf_dso__explain_no_code(struct dso *dso, u64 offset __maybe_
 	const struct bpf_dso *bpf = dso->priv;
 
 	if (address__is_wall_mark(bpf->addr))
-		return "no code: it names a wait; annotate its callers with --state running";
+		return "no code: it names a state of the thread; look at its callers";
 	return "no code: it is not among the recording's BPF programs; record as root, and with --kcore for trampolines that are there from the start";
 }
 

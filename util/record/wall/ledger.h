@@ -65,7 +65,7 @@ struct settlement {
 	u64 time;
 	bool is_final;	   /* nothing may be left for later */
 	u64 period;	   /* of the samples of running threads */
-	bool sees_kernel;  /* those are taken in the kernel too */
+	bool sees_kernel;  /* too few of those are no sign of time in the kernel */
 	u64 patience;	   /* an account that owes more than this waits no longer for a glimpse */
 	u64 longest_piece; /* of a wait that goes on */
 	/* @glimpse is NULL for time that has none. */

@@ -33,6 +33,7 @@ struct wall {
 
 	bool is_counting; /* the time up to the threads' is part of the recording */
 	bool is_turning;  /* that has just changed, and the ledgers do not know yet */
+	bool has_gap;	  /* records may have been lost since the last settlement */
 	bool is_settled;
 	u64 next_settlement;
 	u64 losses;
@@ -134,9 +135,14 @@ void wall__follow_threads(struct wall *wall)
 	wall->is_turning = wall->clock->is_on != wall->is_counting;
 	wall_threads__apply(&wall->threads, wall->looker.stage,
 			    wall->is_turning ? min(now, wall->clock->switched_at) : now);
-	if (wall->losses != ctx->losses)
+	if (wall->losses != ctx->losses + ctx->overflows) {
+		wall->losses = ctx->losses + ctx->overflows;
+		wall->has_gap = true;
 		wall_threads__doubt(&wall->threads);
-	wall->losses = ctx->losses;
+	}
+	/* A thread whose end was lost has to be found out before it is charged. */
+	if (wall->has_gap && now >= wall->next_settlement)
+		wall->looker.next = 0;
 	if (wall->switches)
 		wall__ration_switch_samples(wall, now);
 	if (ctx->options->snapshot)
@@ -246,7 +252,7 @@ static struct span wall__settle(struct wall *wall, bool is_final)
 		.time = wall->threads.time,
 		.is_final = is_final || !wall->is_counting,
 		.period = wall->looker.period,
-		.sees_kernel = !wall->clock->evsel.attr.exclude_kernel,
+		.sees_kernel = !wall->clock->evsel.attr.exclude_kernel || wall->has_gap,
 		.patience = PATIENT_INTERVALS * max(wall->looker.interval, wall->looker.period),
 		.longest_piece = is_watched ? LIVE_PIECE_NS : FILE_PIECE_NS,
 		.charge = wall->is_counting ? charges__add : charge_nothing,
@@ -259,6 +265,7 @@ static struct span wall__settle(struct wall *wall, bool is_final)
 			nr_read += wall__settle_thread(wall, *thread, settlement);
 	}
 	wall_threads__forget(&wall->threads, wall->ctx->horizon);
+	wall->has_gap = false;
 
 	wall->next_settlement =
 		settlement.time + min(max(nr_read * NS_PER_READING, MIN_SETTLE_NS), MAX_SETTLE_NS);
@@ -314,8 +321,15 @@ void wall__report(const struct wall *wall)
 	if (forbidden)
 		diag__warn(diag, "the waits of process %d have no stacks: %s", forbidden,
 			   process__explain_unreadable(forbidden));
-	if (wall->ctx->options->snapshot)
+	if (wall->ctx->options->snapshot) {
+		if (charges->without_stack && !forbidden && wall->clock->counters.nr)
+			diag__note(diag,
+				   "a thread that is " NOT_SAMPLED_NAME " got no CPU in time%s",
+				   wall->clock->evsel.attr.exclude_kernel ?
+					   ", or runs in the kernel, where only root may sample" :
+					   "; try again");
 		return;
+	}
 	diag__note(
 		diag, "--wall: times are from switch records, and the stacks of waits %s",
 		wall->switches ?
