@@ -14,6 +14,7 @@ enum effect {
 	EFFECT_GROWS,	 /* the stack, by an amount that may be negative */
 	EFFECT_UNKNOWN,	 /* the same by some amount */
 	EFFECT_SETS_FP,	 /* mov %rsp,%rbp */
+	EFFECT_LEAVES,	 /* an epilogue takes the stack pointer from the frame pointer */
 	EFFECT_BRANCHES, /* but for a call */
 };
 
@@ -38,10 +39,11 @@ static enum effect wide_effect(struct span code, u8 rex, s64 *growth)
 		*growth = last_bytes(code, opcode == 0x83 ? 1 : 4) * (operation ? 1 : -1);
 		return operation == 0 || operation == 5 ? EFFECT_GROWS : EFFECT_UNKNOWN;
 	}
-	/* An epilogue takes the stack pointer from the frame pointer. */
-	if ((writes_rm && mode == 3 && rm == REG_SP && reg != REG_BP) ||
-	    (writes_reg && reg == REG_SP && rm != REG_BP))
-		return EFFECT_UNKNOWN;
+	if (writes_rm && mode == 3 && rm == REG_SP)
+		return reg == REG_BP ? EFFECT_LEAVES : EFFECT_UNKNOWN;
+	if (writes_reg && reg == REG_SP)
+		return rm == REG_BP && (opcode == 0x8d || mode == 3) ? EFFECT_LEAVES :
+								       EFFECT_UNKNOWN;
 	return EFFECT_NONE;
 }
 
@@ -65,6 +67,8 @@ static enum effect instruction__effect(struct span code, s64 *growth)
 	    (opcode == 0xff && operation == 4) ||
 	    (opcode == 0x0f && code.size > 1 && (code.data[1] & 0xf0) == 0x80))
 		return EFFECT_BRANCHES;
+	if (opcode == 0xc9)
+		return EFFECT_LEAVES;
 	return rex & 8 && code.size > 1 ? wide_effect(code, rex, growth) : EFFECT_NONE;
 }
 
@@ -141,6 +145,9 @@ static void depth__step(struct depth *depth, struct span code)
 		return;
 	if (effect == EFFECT_GROWS) {
 		depth->now += growth;
+	} else if (effect == EFFECT_LEAVES) {
+		depth->usual = depth->usual < 0 ? depth->now : depth->usual;
+		depth->now = -1;
 	} else if (effect == EFFECT_BRANCHES && depth->probed) {
 		depth->is_unknown |= depth->now >= depth->probed;
 		depth->now = depth->probed;
