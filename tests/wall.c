@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The arithmetic of --wall, on made-up threads whose truth is known. */
 #include <math.h>
+#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "host/look.h"
@@ -236,6 +237,26 @@ static void test_what_proc_says(void)
 	CHECK(!kernel_stack__next(&text, &name));
 }
 
+static void test_short_wait_takes_its_state_from_another(void)
+{
+	const struct clues here = { .place = 3 }, sampled_here = { .cause = 5, .place = 3 };
+	struct look look = { .syscall = SYS_fdatasync, .pc = 1, .is_32bit = sizeof(long) == 4 };
+	struct reasons reasons = { 0 };
+	u64_vec chain = { 0 };
+
+	CHECK_EQ(reasons__find(&reasons, sampled_here), NO_ID);
+	CHECK_EQ(reasons__add(&reasons, &look, here), NO_ID);
+	look.state = 'D';
+	reasons__add(&reasons, &look, here);
+	look.state = 0;
+	CHECK_EQ(reasons__add(&reasons, &look, here), NO_ID);
+	CHECK_EQ(reasons__unfold(&reasons, reasons__find(&reasons, sampled_here), &chain),
+		 STATE_IO);
+	CHECK(chain.nr == 1 && *chain.items == reasons__mark(&reasons, "[io: fdatasync]"));
+	reasons__exit(&reasons);
+	vec__exit(&chain);
+}
+
 #define PROLOGUE   "\xf3\x0f\x1e\xfa\x55\x48\x89\xe5"
 #define CALL	   "\xe8\x01\x01\x01\x01"
 #define PROBE_LOOP "\x48\x81\xec\x00\x10\x00\x00\x48\x83\x0c\x24\x00\x4c\x39\xdc\x75\xef"
@@ -309,6 +330,8 @@ DEFINE_SUITE("The account of a thread's time",
 	     { "the time after a waking is runnable", test_time_after_a_waking_is_runnable },
 	     { "an hour of sleep takes few samples", test_an_hour_of_sleep_takes_few_samples },
 	     { "what /proc says of a thread", test_what_proc_says },
+	     { "a short wait takes its state from another",
+	       test_short_wait_takes_its_state_from_another },
 	     { "the sizes of frames", test_frame_sizes },
 	     { "a wait of --off-cpu is split between slices",
 	       test_off_cpu_wait_is_split_between_slices });

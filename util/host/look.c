@@ -10,13 +10,14 @@
 
 #define NR_SYSCALL_ARGUMENTS 6
 #define MAX_TRIES	     3
+#define MAX_STATE_TRIES	     8
 #define LINE_SIZE	     256
 #define MAX_KERNEL_STACK     4096
 
 /* The files that are read several times in one look, which has to be quick. */
 struct thread_files {
 	pid_t pid, tid;
-	int syscall, counts;
+	int syscall, counts, stat;
 };
 
 static int thread__open(pid_t pid, pid_t tid, const char *name)
@@ -48,16 +49,30 @@ static bool thread__read(pid_t pid, pid_t tid, const char *name, char *text, siz
 	return is_read;
 }
 
-char thread__state(pid_t pid, pid_t tid)
+/* The name can hold anything, but only numbers follow the state. */
+static char stat__state(const char *text)
 {
-	char text[LINE_SIZE];
-	const char *end;
+	const char *end = strrchr(text, ')');
 
-	/* The name can hold anything, but only numbers follow the state. */
-	end = thread__read(pid, tid, "stat", text, sizeof(text)) ? strrchr(text, ')') : NULL;
 	if (!end || !end[1] || end[2] == 'Z' || end[2] == 'X')
 		return 0;
 	return end[2];
+}
+
+char thread__state(pid_t pid, pid_t tid)
+{
+	char text[LINE_SIZE];
+
+	thread__read(pid, tid, "stat", text, sizeof(text));
+	return stat__state(text);
+}
+
+static char thread_files__state(const struct thread_files *files)
+{
+	char text[LINE_SIZE];
+
+	read_text(files->stat, text, sizeof(text));
+	return stat__state(text);
 }
 
 /* The counts are the time on a CPU, the time waiting for one, and how often it got one. */
@@ -186,6 +201,27 @@ static void look__read_kernel_stack(struct look *look, const struct thread_files
 		look->lacks_kernel_stacks = errno == EACCES;
 }
 
+/* For a wait that is too short for all else: finds its state, if it comes to the same place again.
+ */
+static void look__catch_state(struct look *look, const struct thread_files *files)
+{
+	char before[LINE_SIZE], after[LINE_SIZE];
+	struct look again = { 0 };
+
+	for (int tries = 0; tries < MAX_STATE_TRIES && !look->state; tries++) {
+		char state;
+
+		read_text(files->syscall, before, sizeof(before));
+		if (look__parse_syscall(&again, before) != LOOK_BLOCKED || again.sp != look->sp ||
+		    again.pc != look->pc)
+			continue;
+		state = thread_files__state(files);
+		read_text(files->syscall, after, sizeof(after));
+		if (state != 'R' && !strcmp(before, after))
+			look->state = state;
+	}
+}
+
 static enum look_result look__through(struct look *look, const struct thread_files *files,
 				      size_t size)
 {
@@ -199,15 +235,18 @@ static enum look_result look__through(struct look *look, const struct thread_fil
 	}
 	if (result == LOOK_RUNS)
 		return was_blocked ? LOOK_FLEETING : LOOK_RUNS;
-	look->state = thread__state(files->pid, files->tid);
+	if (result == LOOK_FLEETING)
+		return result;
+	look->state = thread_files__state(files);
 	if (!look->state)
 		return LOOK_GONE;
-	if (look->state == 'R') {
+	if (result == LOOK_FORBIDDEN)
+		return look->state == 'R' ? LOOK_RUNS : result;
+	/* The state may be that of the next wait. */
+	if (look->state == 'R' || !thread_files__is_still(files, look, before)) {
 		look->state = 0;
-		return result == LOOK_FORBIDDEN ? LOOK_RUNS : result;
-	}
-	if (result != LOOK_BLOCKED)
 		return result;
+	}
 	look__read_kernel_stack(look, files);
 	look->is_settled = thread_files__is_still(files, look, before);
 	if (!look->is_settled)
@@ -220,7 +259,8 @@ enum look_result look__take(struct look *look, pid_t pid, pid_t tid, size_t size
 	const struct thread_files files = { .pid = pid,
 					    .tid = tid,
 					    .syscall = thread__open(pid, tid, "syscall"),
-					    .counts = thread__open(pid, tid, "schedstat") };
+					    .counts = thread__open(pid, tid, "schedstat"),
+					    .stat = thread__open(pid, tid, "stat") };
 	enum look_result result;
 
 	look->remote = look->remote ?: remote__new();
@@ -232,10 +272,14 @@ enum look_result look__take(struct look *look, pid_t pid, pid_t tid, size_t size
 	/* A process whose first thread has ended can be read only through another. */
 	remote__look_at(look->remote, tid);
 	result = look__through(look, &files, size);
+	if (result == LOOK_BLOCKED || result == LOOK_FLEETING)
+		look__catch_state(look, &files);
 	if (files.syscall >= 0)
 		close(files.syscall);
 	if (files.counts >= 0)
 		close(files.counts);
+	if (files.stat >= 0)
+		close(files.stat);
 	return result;
 }
 

@@ -32,7 +32,7 @@ struct look {
 	u64 sp, pc; /* 0 for a thread of the kernel's */
 	struct buf stack;
 	struct buf kernel_stack; /* the text of /proc, which only root may read */
-	bool is_settled; /* the state and that text are surely of the same wait as the rest */
+	bool is_settled;	 /* it was still in that wait when all had been read */
 	bool has_delay;
 	u64 delay; /* how long it has waited for a CPU in all its life */
 

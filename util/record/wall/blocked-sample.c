@@ -42,11 +42,16 @@ static u64 sample__user_register(const struct sample *sample, const struct evsel
 	return load_u64(sample->user_regs.values + index * sizeof(u64), false);
 }
 
-bool blocked_sample__is_at(const struct sample *sample, const struct evsel *evsel,
-			   const struct look *look)
+u64 look__place(const struct look *look)
+{
+	return look->pc ? hash_pair(look->sp, look->pc) | 1 : 0;
+}
+
+u64 sample__place(const struct sample *sample, const struct evsel *evsel)
 {
 	if (!sample->user_regs.values)
-		return !look->pc;
-	return sample__user_register(sample, evsel, SP_REGISTER) == look->sp &&
-	       sample__user_register(sample, evsel, IP_REGISTER) == look->pc;
+		return 0;
+	return look__place(
+		&(struct look){ .sp = sample__user_register(sample, evsel, SP_REGISTER),
+				.pc = sample__user_register(sample, evsel, IP_REGISTER) });
 }

@@ -21,8 +21,9 @@ struct blocked_sample {
  * kernel's never is. */
 void blocked_sample__init(struct blocked_sample *blocked, const struct evsel *evsel,
 			  const struct look *look);
-/* Returns whether @sample has the stack pointer and the program counter of @look. */
-bool blocked_sample__is_at(const struct sample *sample, const struct evsel *evsel,
-			   const struct look *look);
+
+/* These return the place (record/wall/reasons.h) of a wait, or 0 for a thread of the kernel's. */
+u64 look__place(const struct look *look);
+u64 sample__place(const struct sample *sample, const struct evsel *evsel);
 
 #endif

@@ -39,7 +39,7 @@ static void charges__add_frames(struct charges *charges, const struct glimpse *g
 static enum thread_state charges__add_wait(struct charges *charges, const struct glimpse *glimpse)
 {
 	u32 reason = glimpse->reason != NO_ID ? glimpse->reason :
-						reasons__find(charges->reasons, glimpse->cause);
+						reasons__find(charges->reasons, glimpse->clues);
 	enum thread_state state = STATE_SLEEPING;
 
 	if (reason == NO_ID)
@@ -57,23 +57,24 @@ static enum thread_state charges__describe(struct charges *charges, const struct
 					   enum activity activity)
 {
 	static const struct {
-		const char *mark;
+		const char *unseen; /* its mark without a glimpse */
 		enum thread_state state;
 	} activities[] = {
-		[ACTIVITY_RUNNING] = { "[running]", STATE_RUNNING },
+		[ACTIVITY_RUNNING] = { "[running: not sampled]", STATE_RUNNING },
 		[ACTIVITY_IN_KERNEL] = { "[running: kernel]", STATE_RUNNING },
-		[ACTIVITY_RUNNABLE] = { "[runnable]", STATE_RUNNABLE },
-		[ACTIVITY_BLOCKED] = { "[sleeping]", STATE_SLEEPING },
+		[ACTIVITY_RUNNABLE] = { "[runnable: not sampled]", STATE_RUNNABLE },
+		[ACTIVITY_BLOCKED] = { "[sleeping: not sampled]", STATE_SLEEPING },
 	};
 	enum thread_state state = activities[activity].state;
 
 	vec__push(&charges->chain, PERF_CONTEXT_KERNEL);
-	if (glimpse && activity == ACTIVITY_BLOCKED) {
+	if (!glimpse) {
+		charges__add_mark(charges, activities[activity].unseen);
+	} else if (activity == ACTIVITY_BLOCKED) {
 		state = charges__add_wait(charges, glimpse);
 	} else {
-		charges__add_mark(charges, activities[activity].mark);
-		if (glimpse)
-			charges__add_frames(charges, glimpse, false);
+		charges__add_mark(charges, "[runnable]");
+		charges__add_frames(charges, glimpse, false);
 	}
 	if (!glimpse || !glimpse->has_stack)
 		charges__add_mark(charges, NOT_SAMPLED_NAME);

@@ -9,7 +9,7 @@
 #ifndef LIVEPERF_RECORD_WALL_LEDGER_H
 #define LIVEPERF_RECORD_WALL_LEDGER_H
 
-#include "base/vec.h"
+#include "record/wall/reasons.h"
 
 /* Waits are told apart by their length, since those of one length are mostly of one kind. */
 #define NR_WAIT_LENGTHS 5
@@ -25,8 +25,8 @@ enum account {
 struct glimpse {
 	/* These are the caller's. */
 	u64 time;
-	u32 reason; /* of a wait, as in record/wall/reasons.h; or NO_ID */
-	u64 cause;  /* by which that may still be learned; or 0 */
+	u32 reason;	    /* of a wait; or NO_ID */
+	struct clues clues; /* by which that may still be learned */
 	bool has_stack;
 	u16 misc;
 	s32 cpu;

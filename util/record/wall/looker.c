@@ -20,14 +20,12 @@ void looker__exit(struct looker *looker)
 	buf__exit(&looker->out);
 }
 
-/* Without the stack, the two may be different waits, but they are in the same system call. */
-static bool sample__is_of_same_wait(const struct sample *at_switch, const struct evsel *evsel,
-				    const struct look *look)
+/* If so, the sample has the registers that /proc leaves out. */
+static bool sample__has_same_stack(const struct sample *at_switch, const struct look *look)
 {
 	size_t size = min(at_switch->stack.size, look->stack.len);
 
-	return blocked_sample__is_at(at_switch, evsel, look) &&
-	       (!size || !memcmp(at_switch->stack.data, look->stack.data, size));
+	return !size || !memcmp(at_switch->stack.data, look->stack.data, size);
 }
 
 static void looker__pass_on_stack(struct looker *looker, const struct wall_thread *thread,
@@ -56,19 +54,21 @@ static void looker__add_glimpse(struct looker *looker, struct wall_thread *threa
 	const struct look *look = &looker->look;
 	struct glimpse *glimpse;
 	struct sample at_switch;
-	u64 cause = wall_thread__switch_sample(thread, looker->stage, &at_switch);
+	struct clues clues = wall_thread__switch_sample(thread, looker->stage, &at_switch);
 	u32 reason;
 
-	if (cause && !sample__is_of_same_wait(&at_switch, looker->evsel, look))
-		cause = 0;
-	reason = reasons__add(looker->reasons, look, cause);
+	if (!clues.cause || clues.place != look__place(look) ||
+	    !sample__has_same_stack(&at_switch, look))
+		clues = (struct clues){ .place = look__place(look) };
+	reason = reasons__add(looker->reasons, look, clues);
 	/* The sample of the switch has the whole stack. */
 	if (thread->switch_sample.len && result == LOOK_FLEETING)
 		return;
 	glimpse = ledger__add_look(&thread->ledger, look->time, reach);
 	glimpse->reason = reason;
+	glimpse->clues = clues;
 	if (look->stack.len) {
-		looker__pass_on_stack(looker, thread, cause ? &at_switch : NULL);
+		looker__pass_on_stack(looker, thread, clues.cause ? &at_switch : NULL);
 	} else if (result != LOOK_FORBIDDEN) {
 		glimpse->has_stack = true;
 		if (!look->pc)

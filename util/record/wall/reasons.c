@@ -9,13 +9,14 @@
 /* Past these, waits are named without the kernel's frames. The rest of the room is for names. */
 #define MAX_REASONS	65536
 #define MAX_FRAME_MARKS (MAX_WALL_MARKS / 2)
+#define MAX_CLUES	65536
 #define MAX_SYSCALL	1024
 
 void reasons__exit(struct reasons *reasons)
 {
 	strpool__exit(&reasons->marks);
 	strpool__exit(&reasons->all);
-	u64map__exit(&reasons->by_cause);
+	u64map__exit(&reasons->by_clue);
 	vec__exit(&reasons->scratch);
 }
 
@@ -68,35 +69,43 @@ static void look__name_wait(const struct look *look, const char *state, char *na
 		snprintf(name, size, "[%s]", state);
 }
 
-u32 reasons__add(struct reasons *reasons, const struct look *look, u64 cause)
+static u32 reasons__intern(struct reasons *reasons, const struct look *look, bool with_frames)
 {
 	enum thread_state state = look->state == 'D' ? STATE_IO : STATE_SLEEPING;
 	struct span text = buf__span(&look->kernel_stack), function;
-	bool has_room = reasons->all.strings.nr < MAX_REASONS &&
-			reasons->marks.strings.nr < MAX_FRAME_MARKS;
 	u64_vec *words = &reasons->scratch;
 	char name[64];
-	u32 id;
 
 	look__name_wait(look, thread_state__name(state), name, sizeof(name));
+	with_frames &= reasons->all.strings.nr < MAX_REASONS &&
+		       reasons->marks.strings.nr < MAX_FRAME_MARKS;
 	words->nr = 0;
 	vec__push(words, state);
 	vec__push(words, reasons__mark(reasons, name));
-	while (has_room && kernel_stack__next(&text, &function))
+	while (with_frames && kernel_stack__next(&text, &function))
 		vec__push(words, reasons__mark_bytes(reasons, function.data, function.size));
-	id = strpool__intern(&reasons->all, words->items, words->nr * sizeof(*words->items));
-	if (!cause || reasons->by_cause.nr >= MAX_REASONS)
-		return id;
-	/* What a look at a short wait may have missed is known better from a longer one. */
-	if (!look->is_settled && reasons__find(reasons, cause) != NO_ID)
-		return reasons__find(reasons, cause);
-	*u64map__slot(&reasons->by_cause, cause) = id;
-	return id;
+	return strpool__intern(&reasons->all, words->items, words->nr * sizeof(*words->items));
 }
 
-u32 reasons__find(const struct reasons *reasons, u64 cause)
+u32 reasons__add(struct reasons *reasons, const struct look *look, struct clues clues)
 {
-	return u64map__get(&reasons->by_cause, cause);
+	u32 id = reasons__intern(reasons, look, true);
+
+	if (reasons->by_clue.nr >= MAX_CLUES)
+		u64map__exit(&reasons->by_clue);
+	if (clues.cause && look->is_settled)
+		*u64map__slot(&reasons->by_clue, clues.cause) = id;
+	if (clues.place && (look->state || u64map__get(&reasons->by_clue, clues.place) == NO_ID))
+		*u64map__slot(&reasons->by_clue, clues.place) =
+			reasons__intern(reasons, look, false);
+	return look->state ? id : NO_ID;
+}
+
+u32 reasons__find(const struct reasons *reasons, struct clues clues)
+{
+	u32 id = u64map__get(&reasons->by_clue, clues.cause);
+
+	return id != NO_ID ? id : u64map__get(&reasons->by_clue, clues.place);
 }
 
 enum thread_state reasons__unfold(const struct reasons *reasons, u32 id, u64_vec *chain)

@@ -2,6 +2,7 @@
 #include "record/wall/threads.h"
 
 #include "record/sample-encode.h"
+#include "record/wall/blocked-sample.h"
 
 enum happening_kind {
 	SWITCHED_IN,
@@ -187,34 +188,38 @@ void wall_threads__note_switch_sample(struct wall_threads *threads, const struct
 							    sample.cpu, SAMPLED_AT_SWITCH, copy });
 }
 
-u64 wall_thread__switch_sample(const struct wall_thread *thread, const struct stage *stage,
-			       struct sample *sample)
+struct clues wall_thread__switch_sample(const struct wall_thread *thread, const struct stage *stage,
+					struct sample *sample)
 {
 	struct span bytes = buf__span(&thread->switch_sample);
 	struct record record;
+	const struct evsel *evsel = records__next(&bytes, &record) ?
+					    recording__decode(stage->layout, &record, sample) :
+					    NULL;
 	size_t nr = 0;
 
-	if (!records__next(&bytes, &record) || !recording__decode(stage->layout, &record, sample))
-		return 0;
+	if (!evsel)
+		return (struct clues){ 0 };
 	while (nr < sample->callchain.nr &&
 	       words__get(sample->callchain, nr, false) != PERF_CONTEXT_USER)
 		nr++;
-	return hash_bytes(sample->callchain.data, nr * sizeof(u64)) | 1;
+	return (struct clues){ hash_bytes(sample->callchain.data, nr * sizeof(u64)) | 1,
+			       sample__place(sample, evsel) };
 }
 
 static void wall_thread__switch_in(struct wall_thread *thread, const struct stage *stage, u64 time)
 {
 	struct sample sample;
-	u64 cause = wall_thread__switch_sample(thread, stage, &sample);
+	struct clues clues = wall_thread__switch_sample(thread, stage, &sample);
 	struct glimpse *glimpse =
-		ledger__switch_in(&thread->ledger, time, cause ? sample.period : 0);
+		ledger__switch_in(&thread->ledger, time, clues.cause ? sample.period : 0);
 
 	if (glimpse) {
 		glimpse->time = sample.time;
-		glimpse->cause = cause;
+		glimpse->clues = clues;
 		stage__emit(stage, buf__span(&thread->switch_sample));
 	}
-	if (cause)
+	if (clues.cause)
 		buf__exit(&thread->switch_sample);
 }
 

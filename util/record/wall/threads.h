@@ -51,8 +51,8 @@ void wall_threads__note_switch_sample(struct wall_threads *threads, const struct
 /* Applies what happened until @time. Emits from @stage the samples of switches that are of use. */
 void wall_threads__apply(struct wall_threads *threads, const struct stage *stage, u64 time);
 
-/* Decodes the thread's sample of a switch. Returns its cause (record/wall/reasons.h), or else 0. */
-u64 wall_thread__switch_sample(const struct wall_thread *thread, const struct stage *stage,
-			       struct sample *sample);
+/* Decodes the thread's sample of a switch. Without one, the cause is 0. */
+struct clues wall_thread__switch_sample(const struct wall_thread *thread, const struct stage *stage,
+					struct sample *sample);
 
 #endif
