@@ -85,8 +85,8 @@ milliseconds() {
 	local try
 	for ((try = 0; try < 2 * BENCH_REPEAT + 1; try++)); do
 		"$PERF" bench --time -- "${@:3}" | awk '{ print 1000 * $1 }'
-	done >times
-	figure "$1" "$(median times)" ms ${2:+below "$2"}
+	done >lengths
+	figure "$1" "$(median lengths)" ms ${2:+below "$2"}
 }
 
 stacks() {

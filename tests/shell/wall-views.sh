@@ -3,18 +3,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-
-TOOLS=${LIVEPERF_TOOLS:-${REAL_HOME:-$HOME}/.cache/liveperf/tools}
-export NODE_PATH=$TOOLS/npm/node_modules
-
-need_browser() {
-	need node chromium
-	[ -d "$NODE_PATH/playwright-core" ] || skip "playwright-core is not installed; run scripts/setup.d/page"
-}
-
-page() {
-	CHROMIUM=$(command -v chromium) node "$TESTS/shell/lib/page.js" "$@"
-}
+# shellcheck source=lib/page.sh
+. "$TESTS/shell/lib/page.sh"
 
 record_shares() {
 	need gcc

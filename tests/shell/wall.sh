@@ -107,13 +107,13 @@ both_sides() {
 	local side place
 	wall -p "$pid" -- sleep 0.3
 	"$PERF" script -F ip,sym,srcline >frames
-	as_user stacks -p "$pid" >stacks 2>err
+	as_user stacks -p "$pid" >shown 2>err
 	empty "$(cat err)" "what stacks complains of"
-	lacks stacks 'truncated|not sampled'
+	lacks shown 'truncated|not sampled'
 	for side in transfer audit; do
 		place=$1:$(grep -n "${side^^}" "$PROGRAMS/$1" | cut -d : -f 1)
 		has frames "^  $place( |\$)"
-		has stacks "$side(\(\))? at $place( |\$)"
+		has shown "$side(\(\))? at $place( |\$)"
 		at_least "$(seconds_in "$side")" 0.29 "the time in $side"
 	done
 }
@@ -124,7 +124,7 @@ test_deadlock_in_c() {
 	be_nobody
 	hang ./deadlock
 	both_sides deadlock.c
-	equal "$(count $'^\tstart_thread ' stacks)" 2 "the number of whole threads"
+	equal "$(count $'^\tstart_thread ' shown)" 2 "the number of whole threads"
 }
 
 test_deadlock_in_python() {
@@ -134,8 +134,8 @@ test_deadlock_in_python() {
 	be_nobody
 	hang /usr/bin/python3 deadlock.py
 	both_sides deadlock.py
-	"$PERF" stacks --lang-only "$pid" >stacks
-	equal "$(grep -A 1 $'^\ttransfer' stacks | tail -n 1 | cut -d ' ' -f 1)" $'\tThread.run' "transfer's caller"
+	"$PERF" shown --lang-only "$pid" >shown
+	equal "$(grep -A 1 $'^\ttransfer' shown | tail -n 1 | cut -d ' ' -f 1)" $'\tThread.run' "transfer's caller"
 }
 
 deadlock_in_java() {
@@ -143,7 +143,7 @@ deadlock_in_java() {
 	"$vm" -XX:TieredStopAtLevel=1 -m jdk.compiler/com.sun.tools.javac.Main -d . "$PROGRAMS/Deadlock.java"
 	hang "$vm" -XX:-UsePerfData Deadlock
 	both_sides Deadlock.java
-	has stacks ' teller$'
+	has shown ' teller$'
 }
 
 test_deadlock_in_java() { deadlock_in_java java; }
@@ -153,23 +153,23 @@ test_stacks_of_other_runtimes() {
 	need_events
 	need node ruby php
 	hang node -e 'function block() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0) } require("fs").writeSync(1, "ready"); block()'
-	"$PERF" stacks "$pid" >stacks
-	has stacks $'^\tblock at '
+	"$PERF" shown "$pid" >shown
+	has shown $'^\tblock at '
 	hang ruby -e 'def rest = sleep; puts "ready"; STDOUT.flush; rest'
-	"$PERF" stacks "$pid" >stacks
-	has stacks $'^\tObject#rest at -e:1'
+	"$PERF" shown "$pid" >shown
+	has shown $'^\tObject#rest at -e:1'
 	hang php -r 'function rest() { sleep(1000); } echo "ready"; rest();'
-	"$PERF" stacks "$pid" >stacks
-	has stacks $'^\trest at '
+	"$PERF" shown "$pid" >shown
+	has shown $'^\trest at '
 }
 
 test_equal_stacks_are_grouped() {
 	build deadlock
 	hang ./deadlock 100
-	"$PERF" stacks -p "$pid" >stacks
-	equal "$(matching '^[0-9]* thread' stacks | sed 's/: p.*//' | tr '\n' ';')" \
+	"$PERF" shown -p "$pid" >shown
+	equal "$(matching '^[0-9]* thread' shown | sed 's/: p.*//' | tr '\n' ';')" \
 		"$(printf '1 thread, sleeping: futex;%.0s' 1 2 3)100 threads, sleeping;" "the groups"
-	"$PERF" stacks --json -p "$pid" >stacks.json
+	"$PERF" shown --json -p "$pid" >stacks.json
 	equal "$(/usr/bin/python3 -c 'import json
 for each in json.load(open("stacks.json"))["stacks"][1:]:
     print(len(each["threads"]), each["threads"][0]["name"], each["state"],
@@ -177,17 +177,17 @@ for each in json.load(open("stacks.json"))["stacks"][1:]:
 		'1 teller sleeping transfer;1 auditor sleeping audit;100 idle sleeping idle;' "the groups in JSON"
 	kill -STOP "$pid"
 	eventually grep -q ') T ' "/proc/$pid/stat"
-	"$PERF" stacks -t "$pid" >stacks
-	equal "$(matching thread, stacks)" '1 thread, sleeping: stopped' "the one thread"
+	"$PERF" shown -t "$pid" >shown
+	equal "$(matching thread, shown)" '1 thread, sleeping: stopped' "the one thread"
 }
 
 test_stack_of_a_running_thread() {
 	need_events
 	need /usr/bin/python3
 	start 100 /usr/bin/python3 -c $'def spin():\n while True: pass\nspin()'
-	"$PERF" stacks "$pid" >stacks
-	has stacks '^1 thread, running$'
-	has stacks $'^\tspin at <string>:2$'
+	"$PERF" shown "$pid" >shown
+	has shown '^1 thread, running$'
+	has shown $'^\tspin at <string>:2$'
 }
 
 test_idle_threads_can_be_hidden() {
@@ -294,7 +294,7 @@ test_refusals() {
 	refuses 'leave out -C' "$PERF" record --wall -C 0 true
 	refuses 'leave out the options' "$PERF" record --wall -d true
 	refuses 'give -p PID' "$PERF" stacks
-	refuses 99999999 "$PERF" stacks 99999999
+	refuses 99999999 "$PERF" shown 99999999
 	"$PERF" record -q -e cpu-clock:u true
 	refuses 'perf.data: .*--wall' "$PERF" report --stdio -s state
 	refuses 'perf.data: .*--wall' "$PERF" script --hide-idle

@@ -115,7 +115,7 @@ static void looker__plan(struct looker *looker, u64 now, size_t nr_looks)
 		looker->interval = max(looker->interval, QUIET_INTERVAL_NS);
 	looker->last = now;
 	/* A program with a rhythm of its own would otherwise be seen in one phase. */
-	looker->next = now + looker->interval / 2 + hash_u64(now) % looker->interval;
+	looker->next = now + looker->interval / 2 + hash_u64(now) % (looker->interval + 1);
 }
 
 void looker__go_round(struct looker *looker, u64 now)

@@ -214,7 +214,7 @@ static void wall_thread__switch_in(struct wall_thread *thread, const struct stag
 	struct glimpse *glimpse =
 		ledger__switch_in(&thread->ledger, time, clues.cause ? sample.period : 0);
 
-	if (glimpse) {
+	if (clues.cause && glimpse) {
 		glimpse->time = sample.time;
 		glimpse->clues = clues;
 		stage__emit(stage, buf__span(&thread->switch_sample));
