@@ -134,7 +134,7 @@ test_deadlock_in_python() {
 	be_nobody
 	hang /usr/bin/python3 deadlock.py
 	both_sides deadlock.py
-	"$PERF" shown --lang-only "$pid" >shown
+	"$PERF" stacks --lang-only "$pid" >shown
 	equal "$(grep -A 1 $'^\ttransfer' shown | tail -n 1 | cut -d ' ' -f 1)" $'\tThread.run' "transfer's caller"
 }
 
@@ -153,23 +153,23 @@ test_stacks_of_other_runtimes() {
 	need_events
 	need node ruby php
 	hang node -e 'function block() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0) } require("fs").writeSync(1, "ready"); block()'
-	"$PERF" shown "$pid" >shown
+	"$PERF" stacks "$pid" >shown
 	has shown $'^\tblock at '
 	hang ruby -e 'def rest = sleep; puts "ready"; STDOUT.flush; rest'
-	"$PERF" shown "$pid" >shown
+	"$PERF" stacks "$pid" >shown
 	has shown $'^\tObject#rest at -e:1'
 	hang php -r 'function rest() { sleep(1000); } echo "ready"; rest();'
-	"$PERF" shown "$pid" >shown
+	"$PERF" stacks "$pid" >shown
 	has shown $'^\trest at '
 }
 
 test_equal_stacks_are_grouped() {
 	build deadlock
 	hang ./deadlock 100
-	"$PERF" shown -p "$pid" >shown
+	"$PERF" stacks -p "$pid" >shown
 	equal "$(matching '^[0-9]* thread' shown | sed 's/: p.*//' | tr '\n' ';')" \
 		"$(printf '1 thread, sleeping: futex;%.0s' 1 2 3)100 threads, sleeping;" "the groups"
-	"$PERF" shown --json -p "$pid" >stacks.json
+	"$PERF" stacks --json -p "$pid" >stacks.json
 	equal "$(/usr/bin/python3 -c 'import json
 for each in json.load(open("stacks.json"))["stacks"][1:]:
     print(len(each["threads"]), each["threads"][0]["name"], each["state"],
@@ -177,7 +177,7 @@ for each in json.load(open("stacks.json"))["stacks"][1:]:
 		'1 teller sleeping transfer;1 auditor sleeping audit;100 idle sleeping idle;' "the groups in JSON"
 	kill -STOP "$pid"
 	eventually grep -q ') T ' "/proc/$pid/stat"
-	"$PERF" shown -t "$pid" >shown
+	"$PERF" stacks -t "$pid" >shown
 	equal "$(matching thread, shown)" '1 thread, sleeping: stopped' "the one thread"
 }
 
@@ -185,7 +185,7 @@ test_stack_of_a_running_thread() {
 	need_events
 	need /usr/bin/python3
 	start 100 /usr/bin/python3 -c $'def spin():\n while True: pass\nspin()'
-	"$PERF" shown "$pid" >shown
+	"$PERF" stacks "$pid" >shown
 	has shown '^1 thread, running$'
 	has shown $'^\tspin at <string>:2$'
 }
@@ -294,7 +294,7 @@ test_refusals() {
 	refuses 'leave out -C' "$PERF" record --wall -C 0 true
 	refuses 'leave out the options' "$PERF" record --wall -d true
 	refuses 'give -p PID' "$PERF" stacks
-	refuses 99999999 "$PERF" shown 99999999
+	refuses 99999999 "$PERF" stacks 99999999
 	"$PERF" record -q -e cpu-clock:u true
 	refuses 'perf.data: .*--wall' "$PERF" report --stdio -s state
 	refuses 'perf.data: .*--wall' "$PERF" script --hide-idle
