@@ -127,6 +127,7 @@ void analysis__init_like(struct analysis *analysis, const struct analysis *model
 	analysis->filter_options = model->filter_options;
 	analysis->demangle = model->demangle;
 	analysis->quiet = model->quiet;
+	analysis->wall = model->wall;
 	analysis->diag.verbose = model->diag.verbose;
 }
 

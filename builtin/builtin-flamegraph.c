@@ -16,7 +16,7 @@ struct flamegraph_command {
 	struct analysis analysis;
 	struct flamegraph_options options;
 	const char *output, *baseline, *frequency, *call_graph, *pids;
-	bool all_cpus, descendants, wall;
+	bool all_cpus, descendants;
 	struct flame flame;
 	int workload_status;
 };
@@ -45,7 +45,7 @@ static int flamegraph_command__record(struct flamegraph_command *command, const 
 		vec__push(&args, "-p");
 		vec__push(&args, command->pids);
 	}
-	if (command->wall)
+	if (command->analysis.wall)
 		vec__push(&args, "--wall");
 	if (command->descendants)
 		vec__push(&args, "--children");
@@ -117,11 +117,10 @@ static int flamegraph_command__run(struct flamegraph_command *command, const cha
 	if (command->options.width < MIN_WIDTH)
 		return error__set(&analysis->err, -EINVAL, "--width takes at least %d pixels",
 				  MIN_WIDTH);
-	if (!records &&
-	    (command->frequency || command->call_graph || command->descendants || command->wall))
+	if (!records && (command->frequency || command->call_graph || command->descendants))
 		return error__set(
 			&analysis->err, -EINVAL,
-			"--wall, --freq, --call-graph and --descendants are for recording; give -p, or a command after --");
+			"--freq, --call-graph and --descendants are for recording; give -p, or a command after --");
 	analysis->session_options.wants_names = true;
 	if (records)
 		ret = flamegraph_command__record(command, workload);
@@ -178,7 +177,6 @@ int cmd_flamegraph(int argc, const char **argv)
 		OPT_BOOL(0, "descendants", &command.descendants,
 			 "with -p, also record the children that they have already"),
 		OPT_BOOL('a', "all-cpus", &command.all_cpus, "record the whole machine"),
-		OPT_BOOL(0, "wall", &command.wall, "when it records, as for record"),
 		OPT_STRING('F', "freq", &command.frequency, "hz", "when it records, as for record"),
 		OPT_STRING(0, "call-graph", &command.call_graph, "mode",
 			   "when it records, as for record"),

@@ -67,7 +67,8 @@ test_deep_thread_in_a_pid_namespace() {
 	local pid
 	start_busy 1000 unshare --pid --fork --kill-child
 	pid=$(tr -d ' ' <"/proc/$!/task/$!/children")
-	record -e cpu-clock:u --call-graph fp -F 20 -p "$pid" -- "$WORKS" "$pid" 2000
+	# Under emulation, much of its CPU time is the walk's, in the kernel, and gives no sample.
+	record -e cpu-clock:u --call-graph fp -F 20 -p "$pid" -- "$WORKS" "$pid" 5000
 	has err 'are read with BPF'
 	stacks
 	between 'py::leaf' | awk '{ print gsub(/py::deep;/, ""), $0 }' >steady
