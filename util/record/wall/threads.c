@@ -275,8 +275,11 @@ static void wall_threads__apply_one(struct wall_threads *threads, const struct s
 		break;
 	case EXITED:
 		thread = wall_threads__find(threads, happening->tid);
+		/* An EXIT that was lost is made up later, with the time of that round. */
 		if (thread && !thread->end)
-			thread->end = happening->time;
+			thread->end = stage->ctx->losses && happening->time == stage->ctx->now ?
+					      thread->ledger.since :
+					      happening->time;
 		break;
 	default:
 		wall_threads__apply_switch(threads, stage, happening);
