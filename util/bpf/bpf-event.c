@@ -65,15 +65,19 @@ void bpf_event__forget_unloaded(struct bpf_store *store, size_t nr_recent)
 	bpf_store__exit(&other);
 }
 
-static size_t begin_ksymbol(struct buf *out, u64 address, u32 size, u16 type)
+static void synthesize_function(const struct bpf_function *function, const struct evsel *evsel,
+				struct buf *out)
 {
-	size_t start = record__begin(out, PERF_RECORD_KSYMBOL, 0);
+	struct ksymbol_record ksymbol = { .addr = function->addr,
+					  .size = function->size,
+					  .type = PERF_RECORD_KSYMBOL_TYPE_BPF };
+	struct buf name = { 0 };
 
-	buf__u64(out, address);
-	buf__u32(out, size);
-	buf__u16(out, type);
-	buf__u16(out, 0);
-	return start;
+	bpf_function__add_name(function, &name);
+	buf__putc(&name, '\0');
+	ksymbol.name = name.data;
+	ksymbol_record__encode(&ksymbol, evsel, out);
+	buf__exit(&name);
 }
 
 static void synthesize_program(struct bpf_store *store, const struct bpf_program_info *program,
@@ -83,13 +87,8 @@ static void synthesize_program(struct bpf_store *store, const struct bpf_program
 	struct bpf_function function;
 	size_t start;
 
-	for (u32 i = 0; bpf_store__function(store, program, i, &function); i++) {
-		start = begin_ksymbol(out, function.addr, function.size,
-				      PERF_RECORD_KSYMBOL_TYPE_BPF);
-		bpf_function__add_name(&function, out);
-		buf__putc(out, '\0');
-		record__end(out, start, evsel, NULL);
-	}
+	for (u32 i = 0; bpf_store__function(store, program, i, &function); i++)
+		synthesize_function(&function, evsel, out);
 	start = record__begin(out, PERF_RECORD_BPF_EVENT, 0);
 	buf__u16(out, PERF_BPF_EVENT_PROG_LOAD);
 	buf__u16(out, 0);
@@ -128,11 +127,12 @@ void bpf_event__synthesize_images(const struct host *host, bool out_of_line,
 	__autofree char *line = NULL;
 	FILE *stream = fopen(path, "re");
 	struct kernel_symbol symbol;
-	size_t size = 0, start;
+	size_t size = 0;
 
 	if (!stream)
 		return;
 	while (getline(&line, &size, stream) > 0) {
+		struct ksymbol_record ksymbol;
 		bool image;
 
 		if (!strchr(line, '[') || !kernel_symbol__parse(line, &symbol) || !symbol.owner ||
@@ -141,11 +141,13 @@ void bpf_event__synthesize_images(const struct host *host, bool out_of_line,
 		image = !strcmp(symbol.owner, "[bpf]") && !str__starts(symbol.name, "bpf_prog_");
 		if (!image && !(out_of_line && str__starts(symbol.owner, "[__builtin__")))
 			continue;
-		start = begin_ksymbol(
-			out, symbol.address, getpagesize() - symbol.address % getpagesize(),
-			image ? PERF_RECORD_KSYMBOL_TYPE_BPF : PERF_RECORD_KSYMBOL_TYPE_OOL);
-		buf__add(out, symbol.name, strlen(symbol.name) + 1);
-		record__end(out, start, evsel, NULL);
+		ksymbol = (struct ksymbol_record){
+			.addr = symbol.address,
+			.size = getpagesize() - symbol.address % getpagesize(),
+			.type = image ? PERF_RECORD_KSYMBOL_TYPE_BPF : PERF_RECORD_KSYMBOL_TYPE_OOL,
+			.name = symbol.name,
+		};
+		ksymbol_record__encode(&ksymbol, evsel, out);
 	}
 	fclose(stream); /* NOLINT(clang-analyzer-unix.Malloc): __autofree */
 }

@@ -139,7 +139,7 @@ static u64 look__now(const struct look *look)
 	struct timespec now = { 0 };
 
 	clock_gettime(look->clock, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return timespec__ns(&now);
 }
 
 /* Returns a text that changes when the thread runs. Without the counts, it has to run elsewhere. */

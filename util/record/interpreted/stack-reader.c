@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/interpreted/stack-reader.h"
 
+#include "record/user-registers.h"
 #include "unwind/unwind.h"
-
-#ifdef __aarch64__
-#define SP_REGISTER 31
-#else
-#define SP_REGISTER 7
-#endif
 
 #define NR_HINTS	  8
 #define MAX_LATE_WALKS	  8

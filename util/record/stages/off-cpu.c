@@ -13,6 +13,7 @@
 #include "record/sample-encode.h"
 #include "record/stages/probe-setup.h"
 #include "record/stages/table.h"
+#include "record/user-registers.h"
 #include "record/wall/early-waits.h"
 
 #define SAMPLE_FIELDS                                                                   \
@@ -21,12 +22,6 @@
 
 #define TRACER_FRAMES 2
 #define SWEEP_NS      (2 * NSEC_PER_SEC)
-
-#ifdef __aarch64__
-#define IP_REGISTER 32
-#else
-#define IP_REGISTER 8
-#endif
 
 /* How a sample with those fields starts. */
 struct sample_head {
@@ -75,10 +70,7 @@ static int off_cpu_stage__add_events(struct stage *stage, struct evlist *events,
 static u64 user_address(const struct sample *sample, u64 register_mask)
 {
 	if (sample->user_regs.values && register_mask & BIT(IP_REGISTER))
-		return load_u64(sample->user_regs.values +
-					sizeof(u64) * __builtin_popcountll(register_mask &
-									   (BIT(IP_REGISTER) - 1)),
-				false);
+		return sample__user_register(sample, register_mask, IP_REGISTER);
 	for (size_t i = 0; i + 1 < sample->callchain.nr; i++) {
 		if (words__get(sample->callchain, i, false) == PERF_CONTEXT_USER)
 			return words__get(sample->callchain, i + 1, false);

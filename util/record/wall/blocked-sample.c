@@ -1,16 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/wall/blocked-sample.h"
 
+#include "record/user-registers.h"
 #include "unwind/unwind.h"
-
-/* By perf's numbers. */
-#ifdef __aarch64__
-#define SP_REGISTER 31
-#define IP_REGISTER 32
-#else
-#define SP_REGISTER 7
-#define IP_REGISTER 8
-#endif
 
 void blocked_sample__init(struct blocked_sample *blocked, const struct evsel *evsel,
 			  const struct look *look)
@@ -35,13 +27,6 @@ void blocked_sample__init(struct blocked_sample *blocked, const struct evsel *ev
 	};
 }
 
-static u64 sample__user_register(const struct sample *sample, const struct evsel *evsel, int number)
-{
-	size_t index = __builtin_popcountll(evsel->attr.sample_regs_user & (BIT(number) - 1));
-
-	return load_u64(sample->user_regs.values + index * sizeof(u64), false);
-}
-
 u64 look__place(const struct look *look)
 {
 	return look->pc ? hash_pair(look->sp, look->pc) | 1 : 0;
@@ -49,9 +34,11 @@ u64 look__place(const struct look *look)
 
 u64 sample__place(const struct sample *sample, const struct evsel *evsel)
 {
+	u64 mask = evsel->attr.sample_regs_user;
+
 	if (!sample->user_regs.values)
 		return 0;
 	return look__place(
-		&(struct look){ .sp = sample__user_register(sample, evsel, SP_REGISTER),
-				.pc = sample__user_register(sample, evsel, IP_REGISTER) });
+		&(struct look){ .sp = sample__user_register(sample, mask, SP_REGISTER),
+				.pc = sample__user_register(sample, mask, IP_REGISTER) });
 }
