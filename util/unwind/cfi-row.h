@@ -11,8 +11,8 @@
 #ifndef LIVEPERF_UNWIND_CFI_ROW_H
 #define LIVEPERF_UNWIND_CFI_ROW_H
 
+#include "object/dwarf/fde.h"
 #include "unwind/expr.h"
-#include "unwind/fde.h"
 
 enum rule_kind {
 	RULE_SAME,

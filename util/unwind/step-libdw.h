@@ -3,7 +3,7 @@
 #ifndef LIVEPERF_UNWIND_STEP_LIBDW_H
 #define LIVEPERF_UNWIND_STEP_LIBDW_H
 
-#include "unwind/fde.h"
+#include "object/dwarf/fde.h"
 #include "unwind/state.h"
 
 /* A stepper belongs to one thread. */

@@ -6,7 +6,7 @@
 #ifndef LIVEPERF_UNWIND_STEP_LIBUNWIND_H
 #define LIVEPERF_UNWIND_STEP_LIBUNWIND_H
 
-#include "unwind/fde.h"
+#include "object/dwarf/fde.h"
 #include "unwind/state.h"
 
 /* NULL if the library is not installed. It belongs to one thread. */

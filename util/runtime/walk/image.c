@@ -4,7 +4,7 @@
 #include <gelf.h>
 
 #include "base/str.h"
-#include "unwind/fde.h"
+#include "object/dwarf/fde.h"
 
 #define MAX_FETCHED	  (64 << 20)
 #define MAX_FUNCTION_SIZE (1 << 20)

@@ -3,8 +3,8 @@
  * Finds the entry (FDE) of .eh_frame or .debug_frame that covers an address. libdw does not hand
  * out the instructions of the entry that it finds, and both cfi-row.h and libunwind need them.
  */
-#ifndef LIVEPERF_UNWIND_FDE_H
-#define LIVEPERF_UNWIND_FDE_H
+#ifndef LIVEPERF_OBJECT_DWARF_FDE_H
+#define LIVEPERF_OBJECT_DWARF_FDE_H
 
 #include "base/hash.h"
 #include "base/vec.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "unwind/fde.h"
+#include "object/dwarf/fde.h"
 
 #include <dwarf.h>
 
