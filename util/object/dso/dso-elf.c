@@ -7,6 +7,8 @@
 #include "object/elf/elf-contents.h"
 #include "object/elf/elf-module.h"
 #include "object/elf/elf-plt.h"
+#include "object/go/go-frames.h"
+#include "object/go/go-lines.h"
 #include "object/locator.h"
 
 /* A file and its headers; both are empty if it was not found. */
@@ -20,6 +22,7 @@ struct dso_elf {
 	struct elf_symtab full, dynamic;
 	bool full_is_partial; /* MiniDebugInfo leaves out what .dynsym has */
 	struct elf_got got;
+	struct go_table go;
 	struct dwarf_scopes *scopes;
 	bool dwz_tried, scopes_tried;
 	struct dso_cfi cfi;
@@ -90,6 +93,8 @@ static void dso_elf__load(struct dso *dso)
 	    !use_mini_debuginfo(dso))
 		dso->status = elf->lost_sections ? DSO_UNREADABLE : DSO_STRIPPED;
 	self->full.labels_split = dso__traits(dso)->in_kernel;
+	if (!dso__traits(dso)->in_kernel)
+		go_table__init(&self->go, elf);
 }
 
 static void dso_elf__release(struct dso *dso)
@@ -99,6 +104,7 @@ static void dso_elf__release(struct dso *dso)
 	if (!self)
 		return;
 	dwarf_scopes__delete(self->scopes);
+	go_table__exit(&self->go);
 	elf_got__exit(&self->got);
 	elf_symtab__exit(&self->full);
 	elf_symtab__exit(&self->dynamic);
@@ -129,8 +135,15 @@ static u64 dso_elf__address(struct dso *dso, u64 offset)
 static bool find_in_tables(struct dso_elf *self, u64 addr, struct symbol *symbol)
 {
 	bool found = elf_symtab__find(&self->full, addr, symbol);
+	struct go_function function;
 	struct symbol exported;
 
+	if (!found && go_table__find(&self->go, addr, &function)) {
+		*symbol = (struct symbol){ .start = function.start,
+					   .end = function.end,
+					   .name = function.name };
+		return true;
+	}
 	if ((!found || self->full_is_partial) &&
 	    elf_symtab__find(&self->dynamic, addr, &exported) &&
 	    (!found || exported.start > symbol->start)) {
@@ -207,6 +220,7 @@ static size_t dso_elf__find_lines(struct dso *dso, u64 offset, struct source_lin
 {
 	struct dso_elf *self = dso->priv;
 	struct elf_part *part = dwarf_part(self);
+	size_t nr = 0;
 	u64 addr;
 
 	if (!self->scopes_tried && elf_part__has_dwarf(part) &&
@@ -216,9 +230,11 @@ static size_t dso_elf__find_lines(struct dso *dso, u64 offset, struct source_lin
 			dwarf_scopes__new(&part->elf, &self->dwz.elf, dso->locator->lines_by_libdw);
 	}
 	self->scopes_tried = true;
-	if (!self->scopes || !to_address(dso, offset, &addr))
+	if (!to_address(dso, offset, &addr))
 		return 0;
-	return dwarf_scopes__find(self->scopes, addr, lines, max);
+	if (self->scopes)
+		nr = dwarf_scopes__find(self->scopes, addr, lines, max);
+	return nr ?: go_table__find_lines(&self->go, addr, lines, max);
 }
 
 /* Without section headers, the header is known by its segment and points at the table. */
@@ -273,6 +289,15 @@ static bool dso_elf__find_cfi(struct dso *dso, u64 offset, struct dso_cfi *cfi)
 		load_cfi(self);
 	*cfi = self->cfi;
 	return (cfi->eh_frame.size || cfi->debug_frame.size) && to_address(dso, offset, &cfi->pc);
+}
+
+static bool dso_elf__find_go_frame(struct dso *dso, u64 offset, struct go_frame *frame)
+{
+	const struct dso_elf *self = dso->priv;
+	u64 addr;
+
+	return self->go.layout && to_address(dso, offset, &addr) &&
+	       go_table__find_frame(&self->go, addr, frame);
 }
 
 static struct span span_from(struct span bytes, u64 start)
@@ -371,7 +396,7 @@ static size_t dso_elf__weight(struct dso *dso)
 	return sizeof(*self) + elf_part__weight(&self->binary) + elf_part__weight(&self->debug) +
 	       elf_part__weight(&self->dwz) + elf_part__weight(&self->mini) +
 	       elf_symtab__weight(&self->full) + elf_symtab__weight(&self->dynamic) +
-	       dwarf_scopes__weight(self->scopes);
+	       dwarf_scopes__weight(self->scopes) + go_image__weight(&self->go.image);
 }
 
 static bool elf_part__is_in_bundle(const struct elf_part *part)
@@ -408,6 +433,7 @@ static bool dso_elf__can_stand_for(struct dso *dso, const struct dso *fresh)
 	.find_symbol = dso_elf__find_symbol,		\
 	.find_lines = dso_elf__find_lines,		\
 	.find_cfi = dso_elf__find_cfi,			\
+	.find_go_frame = dso_elf__find_go_frame,	\
 	.read = dso_elf__read,				\
 	.address = dso_elf__address,			\
 	.machine = dso_elf__machine,			\

@@ -92,6 +92,11 @@ bool dso__find_cfi(struct dso *dso, u64 offset, struct dso_cfi *cfi)
 	return dso__ask(dso, find_cfi, false, offset, cfi);
 }
 
+bool dso__find_go_frame(struct dso *dso, u64 offset, struct go_frame *frame)
+{
+	return dso->ops->find_go_frame && dso__ask(dso, find_go_frame, false, offset, frame);
+}
+
 static ssize_t dso__transfer(struct dso *dso, u64 offset, void *out, const void *in, size_t size)
 {
 	ssize_t done;

@@ -76,6 +76,20 @@ struct dso_cfi {
 	bool is_64bit, swap;
 };
 
+enum go_role {
+	GO_ROLE_PLAIN,
+	GO_ROLE_ENTRY,	  /* nothing called it */
+	GO_ROLE_SWITCH,	  /* it may have moved to another stack, or by an unknown amount */
+	GO_ROLE_CALLBACK, /* C called it, and it goes on with the stack of a goroutine */
+	GO_ROLE_INJECTED, /* a signal's handler made it look as if it had been called */
+};
+
+/* What Go has in place of CFI. */
+struct go_frame {
+	u32 size; /* how far the stack pointer is below where it was on entry */
+	enum go_role role;
+};
+
 /* A file that a dso is read from, with its name in a bundle. Both live as long as the dso. */
 struct dso_file {
 	const char *member;
@@ -116,6 +130,7 @@ struct dso_ops {
 	bool (*find_symbol)(struct dso *dso, u64 offset, struct symbol *symbol);
 	size_t (*find_lines)(struct dso *dso, u64 offset, struct source_line *lines, size_t max);
 	bool (*find_cfi)(struct dso *dso, u64 offset, struct dso_cfi *cfi);
+	bool (*find_go_frame)(struct dso *dso, u64 offset, struct go_frame *frame);
 	/* Returns the number of bytes, short at the end of the data, or a negative errno. */
 	ssize_t (*read)(struct dso *dso, u64 offset, void *data, size_t size);
 	/* The address that a disassembler would show for @offset; the same if NULL. */
@@ -200,6 +215,7 @@ bool dso__find_symbol(struct dso *dso, u64 offset, struct symbol *symbol);
  */
 size_t dso__find_lines(struct dso *dso, u64 offset, struct source_line *lines, size_t max);
 bool dso__find_cfi(struct dso *dso, u64 offset, struct dso_cfi *cfi);
+bool dso__find_go_frame(struct dso *dso, u64 offset, struct go_frame *frame);
 
 /*
  * Both return the number of bytes, short where the data ends, or a negative errno: -EOVERFLOW for
