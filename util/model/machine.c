@@ -220,6 +220,8 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 	if (*slot != NO_ID && machine->locator->live &&
 	    dso__is_outdated(machine->dsos.items[*slot]))
 		*slot = NO_ID;
+	if (*slot == NO_ID && mmap_record__is_nameless(mmap) && !(mmap->prot & PROT_EXEC))
+		*slot = machine__add_dso(machine, dso__new_data(&id, machine->locator));
 	if (*slot == NO_ID && has_file)
 		machine__note_mapper(machine, mmap, &id);
 	if (*slot == NO_ID)

@@ -56,62 +56,104 @@ static char vector_shape(unsigned int map, u8 opcode)
 }
 
 /* Reads the rest of the opcode that starts with @first. */
-static char read_shape(struct cursor *cur, u8 first)
+static char x86_fields__read_opcode(struct x86_fields *fields, struct cursor *cur, u8 first)
 {
 	bool xop = first == 0x8f && cursor__left(cur) && (*cur->pos & 0x1f) >= 8;
 	u8 second;
 
+	fields->opcode = first;
 	if (!xop && first != 0x0f && first != 0xc4 && first != 0xc5 && first != 0x62)
 		return one_byte[first];
-	second = cursor__u8(cur);
+	fields->map = X86_OTHER_MAP;
+	fields->opcode = second = cursor__u8(cur);
 	if (first == 0xc5)
 		return vector_shape(1, cursor__u8(cur));
 	if (first != 0x0f) {
 		cursor__take(cur, first == 0x62 ? 2 : 1);
 		return vector_shape(second & (first == 0x62 ? 7 : 0x1f), cursor__u8(cur));
 	}
-	if (second != 0x38 && second != 0x3a)
+	if (second != 0x38 && second != 0x3a) {
+		fields->map = X86_TWO_BYTE;
 		return two_byte[second];
+	}
 	cursor__u8(cur);
 	return second == 0x38 ? 'm' : 'B';
 }
 
-static u8 skip_modrm(struct cursor *cur)
+static s64 take_signed(struct cursor *cur, size_t size)
+{
+	const u8 *bytes = cursor__take(cur, size);
+	u64 value = bytes && size && bytes[size - 1] & 0x80 ? UINT64_MAX : 0;
+
+	while (bytes && size--)
+		value = value << 8 | bytes[size];
+	return (s64)value;
+}
+
+static void x86_fields__read_modrm(struct x86_fields *fields, struct cursor *cur)
 {
 	u8 modrm = cursor__u8(cur), mode = modrm >> 6, base = modrm & 7;
+	bool has_sib = mode != 3 && base == 4, has_index = false, lacks_base;
 
-	if (mode == 3)
-		return modrm;
-	if (base == 4)
-		base = cursor__u8(cur) & 7;
-	cursor__take(cur, mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0);
-	return modrm;
+	fields->reg = (modrm >> 3 & 7) | (fields->rex & 4) << 1;
+	fields->rm_is_register = mode == 3;
+	if (has_sib) {
+		u8 sib = cursor__u8(cur);
+
+		base = sib & 7;
+		has_index = (sib >> 3 & 7) != 4 || fields->rex & 2;
+	}
+	lacks_base = !mode && base == 5;
+	fields->rm = base | (fields->rex & 1) << 3;
+	if (has_index || lacks_base)
+		fields->rm = has_sib ? X86_INDEXED : X86_IP_RELATIVE;
+	fields->displacement = (s32)take_signed(cur, mode == 1		     ? 1 :
+						     mode == 2 || lacks_base ? 4 :
+									       0);
+}
+
+static size_t x86_fields__immediate_size(const struct x86_fields *fields, char shape,
+					 bool short_address)
+{
+	if ((shape | 0x20) == 't' && fields->reg & 6)
+		return 0;
+	if (strchr("bBt", shape))
+		return 1;
+	if (strchr("zZTv", shape))
+		return fields->is_wide ? (shape == 'v' ? 8 : 4) : fields->is_short ? 2 : 4;
+	if (shape == 'a')
+		return short_address ? 4 : 8;
+	return shape == 'w' ? 2 : shape == 'e' ? 3 : shape == 'd' ? 4 : 0;
+}
+
+bool x86_fields__read(struct x86_fields *fields, struct span code)
+{
+	struct cursor cur = cursor__make(code.data, min(code.size, MAX_LENGTH), false);
+	bool short_address = false;
+	char shape;
+	u8 byte;
+
+	*fields = (struct x86_fields){ 0 };
+	while (one_byte[byte = cursor__u8(&cur)] == 'p') {
+		fields->is_short |= byte == 0x66;
+		short_address |= byte == 0x67;
+		fields->rex = (byte & 0xf0) == 0x40 ? byte : 0;
+	}
+	fields->is_wide = fields->rex & 8;
+	shape = x86_fields__read_opcode(fields, &cur, byte);
+	if (strchr("mBZtT", shape))
+		x86_fields__read_modrm(fields, &cur);
+	fields->immediate =
+		take_signed(&cur, x86_fields__immediate_size(fields, shape, short_address));
+	if (cur.overrun || shape == 'x')
+		return false;
+	fields->length = cur.pos - code.data;
+	return true;
 }
 
 size_t x86__instruction_length(struct span code)
 {
-	struct cursor cur = cursor__make(code.data, min(code.size, MAX_LENGTH), false);
-	bool short_operand = false, short_address = false, wide = false;
-	size_t immediate = 0;
-	char shape;
-	u8 byte;
+	struct x86_fields fields;
 
-	while (one_byte[byte = cursor__u8(&cur)] == 'p') {
-		short_operand |= byte == 0x66;
-		short_address |= byte == 0x67;
-		wide = (byte & 0xf8) == 0x48;
-	}
-	shape = read_shape(&cur, byte);
-	if (strchr("mBZtT", shape) && skip_modrm(&cur) & 0x30 && (shape | 0x20) == 't')
-		shape = 'm';
-	if (strchr("bBt", shape))
-		immediate = 1;
-	else if (strchr("zZTv", shape))
-		immediate = wide ? (shape == 'v' ? 8 : 4) : short_operand ? 2 : 4;
-	else if (shape == 'a')
-		immediate = short_address ? 4 : 8;
-	else if (strchr("wed", shape))
-		immediate = shape == 'w' ? 2 : shape == 'e' ? 3 : 4;
-	cursor__take(&cur, immediate);
-	return cur.overrun || shape == 'x' ? 0 : (size_t)(cur.pos - code.data);
+	return x86_fields__read(&fields, code) ? fields.length : 0;
 }

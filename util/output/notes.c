@@ -216,13 +216,34 @@ static void tally__print(struct tally *tally, const struct profile *profile, enu
 	buf__puts(out, ".\n");
 }
 
+/* Whether the stacks were unwound before they were written, and so by --unwind-now or inject. */
+static bool profile__lacks_dumps(const struct profile *profile)
+{
+	vec__for_each(evsel, &profile->session->recording.evsels) {
+		if (evsel__has_user_stack(evsel))
+			return false;
+	}
+	return true;
+}
+
 static void print_unwind_ends(const struct profile *profile, const char *prefix, struct buf *out)
 {
-	static const char *const reasons[NR_UNWIND_ENDS] = {
+	bool unwound = profile__lacks_dumps(profile);
+	const char *const reasons[NR_UNWIND_ENDS] = {
 		[UNWIND_DUMP_TOO_SMALL] =
-			"dump too small; record with a larger --call-graph dwarf,SIZE or with --unwind-now, unless it is a signal handler's own stack",
+			unwound ?
+				"dump too small; past the largest, --call-graph dwarf,65528, only code built with -fno-omit-frame-pointer can be followed" :
+				"dump too small; record with a larger --call-graph dwarf,SIZE or with --unwind-now",
+		[UNWIND_UNTOUCHED_PAGE] =
+			unwound ?
+				"the kernel's copy stopped at an untouched page of the stack, so no larger dump helps; build with -fstack-clash-protection or -fno-omit-frame-pointer" :
+				"the kernel's copy stopped at an untouched page of the stack, so no larger dump helps; build with -fstack-clash-protection",
+		[UNWIND_OTHER_STACK] =
+			unwound ?
+				"the callers are on another stack, as after cgo's switch or under a signal handler; build the C code with -fno-omit-frame-pointer" :
+				"the callers are on another stack, as after Go's switches or under a signal handler; record with --unwind-now, which follows frame pointers there",
 		[UNWIND_NO_CFI] =
-			"no CFI and no frame pointer; build with -fasynchronous-unwind-tables, unless that is where a coroutine or Go switches stacks",
+			"no CFI and no frame pointer; build with -fasynchronous-unwind-tables",
 		[UNWIND_FILE_MISSING] = "file missing; use --symfs or 'buildid-cache -a FILE'",
 		[UNWIND_TOO_DEEP] = "deeper than --max-stack",
 		[UNWIND_NOT_READ] =
@@ -240,10 +261,30 @@ static void print_unwind_ends(const struct profile *profile, const char *prefix,
 	}
 }
 
+/* The table also has the words that looked like return addresses, and were found to be none. */
+static bool *profile__find_shown_frames(const struct profile *profile)
+{
+	bool *is_shown = xcalloc(profile->table.frames.nr, sizeof(*is_shown));
+
+	if (!profile->stacks.nr)
+		return memset(is_shown, true, profile->table.frames.nr);
+	vec__for_each(stack, &profile->stacks)
+		is_shown[stack->frame] = true;
+	vec__for_each(row, &profile->rows) {
+		is_shown[row->frame] = true;
+		if (row->target != NO_ID)
+			is_shown[row->target] = true;
+	}
+	vec__for_each(sample, &profile->samples)
+		is_shown[sample->frame] = true;
+	return is_shown;
+}
+
 void notes__print(const struct profile *profile, const char *prefix, struct buf *out)
 {
 	size_t nr = profile->table.frames.nr;
 	u64 *samples = xcalloc(nr, sizeof(*samples)), total = 0;
+	__autofree bool *is_shown = profile__find_shown_frames(profile);
 	struct tally tallies[NR_CAUSES] = { 0 };
 
 	vec__for_each(row, &profile->rows) {
@@ -253,7 +294,7 @@ void notes__print(const struct profile *profile, const char *prefix, struct buf 
 	for (size_t i = 0; i < nr; i++) {
 		enum cause cause = frame__cause(profile, profile__frame(profile, i));
 
-		if (cause != NR_CAUSES)
+		if (cause != NR_CAUSES && is_shown[i])
 			tally__add(&tallies[cause], profile__frame(profile, i)->dso, samples[i]);
 	}
 	for (int cause = 0; cause < NR_CAUSES; cause++) {

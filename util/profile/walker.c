@@ -38,7 +38,18 @@ u32 walker__any_frame(struct walker *walker, u64 addr)
 			     (s64)addr < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, addr);
 }
 
-static inline void walker__push(struct walker *walker, u32 space, u8 cpumode,
+static inline bool walker__is_data(struct walker *walker, u32 dso)
+{
+	if (likely(dso == walker->last_code) || dso == NO_ID)
+		return false;
+	if (dso__traits(walker->session->machine.dsos.items[dso])->is_data)
+		return true;
+	walker->last_code = dso;
+	return false;
+}
+
+/* Returns false for a caller that is in data, where a frame pointer that was none has led. */
+static inline bool walker__push(struct walker *walker, u32 space, u8 cpumode,
 				enum address_kind kind, u64 addr)
 {
 	const struct resolved *found =
@@ -46,7 +57,10 @@ static inline void walker__push(struct walker *walker, u32 space, u8 cpumode,
 
 	if (walker->depth)
 		validity__narrow(&walker->valid, &found->valid);
+	if (kind == ADDRESS_RETURN && unlikely(walker__is_data(walker, found->dso)))
+		return false;
 	walker->steps[walker->depth++] = (struct step){ addr, found->frame, cpumode };
+	return true;
 }
 
 /* The mode that a marker in a chain announces; 0 for junk, which ends the chain. */
@@ -88,7 +102,8 @@ static void walker__follow(struct walker *walker, const struct sample *sample, s
 			return;
 		}
 		if (likely(addr < (u64)PERF_CONTEXT_MAX)) {
-			walker__push(walker, space, cpumode, kind, addr);
+			if (!walker__push(walker, space, cpumode, kind, addr))
+				return;
 			kind = ADDRESS_RETURN;
 			continue;
 		}
@@ -152,6 +167,7 @@ static struct unwind_input walker__prepare_unwind(struct walker *walker, const s
 		.regs_mask = evsel->attr.sample_regs_user,
 		.regs = sample->user_regs.values,
 		.stack = sample->stack,
+		.stack_wanted = evsel->attr.sample_stack_user,
 		.fp_chain = user.data,
 		.fp_chain_nr = user.nr,
 		.resolve = walker__resolve,
@@ -206,6 +222,7 @@ void walker__walk(struct walker *walker, const struct evsel *evsel, const struct
 	struct words user = { 0 };
 
 	walker->depth = walker->nr_unwound = 0;
+	walker->last_code = NO_ID;
 	walker->valid = ALWAYS;
 	walker->end = UNWIND_NOT_TRIED;
 	walker__follow(walker, sample, has_dump || has_calls ? &user : NULL);

@@ -40,6 +40,7 @@ struct walker {
 	enum unwind_end end;
 	struct unwind_frame *unwound; /* the last ->nr_unwound of the steps */
 	size_t nr_unwound;
+	u32 last_code;	       /* the latest dso that was found not to be data */
 	struct validity valid; /* of the callers, unless they were unwound */
 };
 

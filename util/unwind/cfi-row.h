@@ -35,15 +35,21 @@ enum cfi_row_kind {
 	ROW_NO_CFI,
 	ROW_NO_FILE,
 	ROW_ENTRY,     /* no CFI, but nothing called it */
-	ROW_SIGRETURN, /* AArch64's signal trampoline, which has no CFI */
+	ROW_SIGRETURN, /* a signal trampoline that has no CFI */
+	ROW_GO,	       /* its size is in ->cfa.offset */
 };
 
 struct cfi_row {
 	u8 kind;
-	bool is_signal; /* the caller was interrupted, and made no call */
+	bool is_signal : 1; /* the caller was interrupted, and made no call */
+	/* An address after it may be one that was planted as a fiber's entry; see return-address.h.
+	 */
+	bool may_be_planted : 1;
+	bool is_inferred : 1; /* ROW_NO_CFI has rules after all, from what the code does */
 	/* Without CFI: execution that stopped here has no frame yet, and has pushed this much. */
-	bool frameless;
+	bool frameless : 1;
 	u8 pushed;
+	u8 go_role;
 	struct rule cfa, sp, fp, ra;
 };
 

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "unwind/frame-size.h"
 
-#include "object/x86-length.h"
+#include "base/alloc.h"
+#include "unwind/x86-effect.h"
 
 #define MAX_FRAME_SIZE (1 << 24)
-#define MAX_CALL_SIZE  7
-
-#define REG_SP 4
-#define REG_BP 5
 
 enum effect {
 	EFFECT_NONE,
@@ -18,70 +15,30 @@ enum effect {
 	EFFECT_BRANCHES, /* but for a call */
 };
 
-static s64 last_bytes(struct span code, size_t size)
+static enum effect x86_effect__on_depth(const struct x86_effect *effect, s64 *growth)
 {
-	return size == 1 ? (int8_t)code.data[code.size - 1] :
-			   (s32)load_u32(code.data + code.size - 4, HOST_BIG_ENDIAN);
-}
-
-/* For an instruction of 64 bits with operands, given from its opcode on. */
-static enum effect wide_effect(struct span code, u8 rex, s64 *growth)
-{
-	u8 opcode = code.data[0], mode = code.data[1] >> 6, operation = code.data[1] >> 3 & 7;
-	u8 reg = operation | (rex & 4) << 1, rm = (code.data[1] & 7) | (rex & 1) << 3;
-	bool writes_rm = opcode == 0x89 || opcode == 0x29 || opcode == 0x01 || opcode == 0x21;
-	bool writes_reg = opcode == 0x8b || opcode == 0x2b || opcode == 0x03 || opcode == 0x8d;
-
-	if (mode == 3 && ((opcode == 0x89 && reg == REG_SP && rm == REG_BP) ||
-			  (opcode == 0x8b && reg == REG_BP && rm == REG_SP)))
-		return EFFECT_SETS_FP;
-	if ((opcode == 0x83 || opcode == 0x81) && mode == 3 && rm == REG_SP && operation != 7) {
-		*growth = last_bytes(code, opcode == 0x83 ? 1 : 4) * (operation ? 1 : -1);
-		return operation == 0 || operation == 5 ? EFFECT_GROWS : EFFECT_UNKNOWN;
-	}
-	if (writes_rm && mode == 3 && rm == REG_SP)
-		return reg == REG_BP ? EFFECT_LEAVES : EFFECT_UNKNOWN;
-	if (writes_reg && reg == REG_SP)
-		return rm == REG_BP && (opcode == 0x8d || mode == 3) ? EFFECT_LEAVES :
-								       EFFECT_UNKNOWN;
-	return EFFECT_NONE;
-}
-
-static enum effect instruction__effect(struct span code, s64 *growth)
-{
-	u8 rex = 0, opcode, operation;
-
-	/* The prefixes of "rep ret", "bnd jmp" and "notrack jmp", and then REX. */
-	while (code.size > 1 && (*code.data == 0xf2 || *code.data == 0xf3 || *code.data == 0x3e ||
-				 (*code.data & 0xf0) == 0x40)) {
-		rex = (*code.data & 0xf0) == 0x40 ? *code.data : 0;
-		code = (struct span){ code.data + 1, code.size - 1 };
-	}
-	opcode = code.data[0];
-	operation = code.size > 1 ? code.data[1] >> 3 & 7 : 0;
-	*growth = (opcode & 0xf8) == 0x58 ? -8 : 8;
-	if ((opcode & 0xf0) == 0x50 || opcode == 0x68 || opcode == 0x6a ||
-	    (opcode == 0xff && operation == 6))
+	if (effect->action == X86_PUSH || effect->action == X86_POP) {
+		*growth = effect->action == X86_PUSH ? 8 : -8;
 		return EFFECT_GROWS;
-	if ((opcode & 0xf0) == 0x70 || opcode == 0xc3 || opcode == 0xe9 || opcode == 0xeb ||
-	    (opcode == 0xff && operation == 4) ||
-	    (opcode == 0x0f && code.size > 1 && (code.data[1] & 0xf0) == 0x80))
-		return EFFECT_BRANCHES;
-	if (opcode == 0xc9)
+	}
+	if (effect->action > X86_CALL)
+		return effect->action == X86_TRAP ? EFFECT_NONE : EFFECT_BRANCHES;
+	if (effect->action == X86_LEAVE)
 		return EFFECT_LEAVES;
-	return rex & 8 && code.size > 1 ? wide_effect(code, rex, growth) : EFFECT_NONE;
+	if (effect->action == X86_SET && effect->to == X86_BP && effect->from == X86_SP &&
+	    !effect->amount)
+		return EFFECT_SETS_FP;
+	if (effect->to != X86_SP || effect->action == X86_STORE)
+		return EFFECT_NONE;
+	*growth = -(s64)effect->amount;
+	if (effect->action == X86_SET && effect->from == X86_SP)
+		return EFFECT_GROWS;
+	return effect->action == X86_SET && effect->from == X86_BP ? EFFECT_LEAVES : EFFECT_UNKNOWN;
 }
 
-/* Returns where a direct jump at @offset goes, or SIZE_MAX. */
-static size_t instruction__target(struct span code, size_t offset)
+static bool function__read(struct span code, size_t offset, struct x86_effect *effect)
 {
-	u8 opcode = code.data[0];
-	bool is_short = code.size == 2 && ((opcode & 0xf0) == 0x70 || opcode == 0xeb);
-	bool is_near = (code.size == 5 && opcode == 0xe9) ||
-		       (code.size == 6 && opcode == 0x0f && (code.data[1] & 0xf0) == 0x80);
-
-	return is_short || is_near ? offset + code.size + last_bytes(code, is_short ? 1 : 4) :
-				     SIZE_MAX;
+	return x86_effect__read(effect, (struct span){ code.data + offset, code.size - offset });
 }
 
 /* Returns whether each byte is one that a jump goes to, to be freed; or NULL if it is not all code.
@@ -89,15 +46,15 @@ static size_t instruction__target(struct span code, size_t offset)
 static bool *function__find_targets(struct span code)
 {
 	bool *is_target = xcalloc(code.size + 1, sizeof(*is_target));
+	struct x86_effect effect;
 
-	for (size_t i = 0, size, target; i < code.size; i += size) {
-		size = x86__instruction_length((struct span){ code.data + i, code.size - i });
-		if (!size) {
+	for (size_t i = 0; i < code.size; i += effect.length) {
+		if (!function__read(code, i, &effect)) {
 			free(is_target);
 			return NULL;
 		}
-		target = instruction__target((struct span){ code.data + i, size }, i);
-		is_target[min(target, code.size)] = true;
+		if (effect.action == X86_BRANCH || effect.action == X86_JUMP)
+			is_target[min(i + effect.length + effect.amount, code.size)] = true;
 	}
 	return is_target;
 }
@@ -110,18 +67,14 @@ struct depth {
 	bool has_frame, is_unknown;
 };
 
-static bool instruction__is(struct span code, const char *start, size_t size)
+/* Such a loop runs until the stack pointer is at r11, which gcc and clang set just before it. */
+static void depth__note_probe(struct depth *depth, const struct x86_effect *effect)
 {
-	return code.size == size && !memcmp(code.data, start, strlen(start));
-}
+	const u8 r11 = 11;
 
-/* Such a loop runs until the stack pointer is at r11, which gcc and clang set in these ways. */
-static void depth__note_probe(struct depth *depth, struct span code)
-{
-	if (instruction__is(code, "\x4c\x8d\x9c\x24", 8))
-		depth->probed = depth->now - last_bytes(code, 4);
-	else if (instruction__is(code, "\x49\x81\xeb", 7))
-		depth->probed = depth->now + last_bytes(code, 4);
+	if (effect->action == X86_SET && effect->to == r11 &&
+	    (effect->from == X86_SP || effect->from == r11))
+		depth->probed = depth->now - effect->amount;
 }
 
 /*
@@ -134,10 +87,10 @@ static void depth__meet_branch(struct depth *depth)
 		depth->now = depth->usual = depth->usual < 0 ? depth->now : depth->usual;
 }
 
-static void depth__step(struct depth *depth, struct span code)
+static void depth__step(struct depth *depth, const struct x86_effect *instruction)
 {
-	s64 growth;
-	enum effect effect = instruction__effect(code, &growth);
+	s64 growth = 0;
+	enum effect effect = x86_effect__on_depth(instruction, &growth);
 
 	depth->is_unknown |= effect == EFFECT_UNKNOWN;
 	depth->has_frame |= effect == EFFECT_SETS_FP;
@@ -171,63 +124,19 @@ u32 x86_function__frame_distance(struct span code, size_t at)
 {
 	__autofree bool *is_target = function__find_targets(code);
 	struct depth depth = { .usual = -1 };
+	struct x86_effect instruction;
 	s64 found = -1;
 
-	for (size_t i = 0; is_target && i < code.size;) {
-		struct span instruction = { code.data + i, code.size - i };
-
-		instruction.size = x86__instruction_length(instruction);
+	for (size_t i = 0; is_target && function__read(code, i, &instruction);) {
 		if (is_target[i] && !depth.probed)
 			depth__meet_branch(&depth);
-		if (depth.has_frame && i <= at && at < i + instruction.size)
+		if (depth.has_frame && i <= at && at < i + instruction.length)
 			found = depth.now;
-		depth__step(&depth, instruction);
-		i += instruction.size;
+		depth__step(&depth, &instruction);
+		i += instruction.length;
 		if (depth.has_frame && is_target[i] && function__has_probe_loop(code, i))
-			depth__note_probe(&depth, instruction);
+			depth__note_probe(&depth, &instruction);
 	}
 	return depth.is_unknown || found < 0 || found > MAX_FRAME_SIZE ? UNKNOWN_DISTANCE :
 									 (u32)found;
-}
-
-static bool place__has(const struct unwind_place *place, s64 distance, u8 *code, size_t size)
-{
-	return dso__read(place->dso, place->offset + distance, code, size) == (ssize_t)size;
-}
-
-/* It follows a call, is where a signal handler returns to, or is in code that a runtime has made.
- */
-static bool is_return_address(const struct unwind_input *input, u64 address)
-{
-	static const char sigreturn[] = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05";
-	u8 code[MAX_CALL_SIZE], next[sizeof(sigreturn) - 1];
-	struct unwind_place place;
-
-	input->resolve(input->ctx, address, false, &place);
-	if (!place.dso || !dso__traits(place.dso)->mapped_from_file)
-		return place.dso && dso__lang(place.dso) == LANG_JIT;
-	if (place__has(&place, 0, next, sizeof(next)) && !memcmp(next, sigreturn, sizeof(next)))
-		return true;
-	if (!place__has(&place, -(s64)sizeof(code), code, sizeof(code)))
-		return false;
-	for (size_t i = 0; i + 1 < sizeof(code); i++) {
-		const struct span rest = { code + i, sizeof(code) - i };
-
-		if ((code[i] == 0xe8 || (code[i] == 0xff && (code[i + 1] >> 3 & 7) == 2)) &&
-		    x86__instruction_length(rest) == rest.size)
-			return true;
-	}
-	return false;
-}
-
-void unwind_state__set_frame_pointer(struct unwind_state *frame, const struct unwind_input *input,
-				     u32 distance)
-{
-	u64 record = frame->regs[frame->arch->sp] + distance, address;
-
-	/* If the dump ends before it, the step will say that. */
-	if (distance != UNKNOWN_DISTANCE &&
-	    (!unwind_state__load(frame, record + sizeof(u64), &address) ||
-	     is_return_address(input, address)))
-		unwind_state__set(frame, frame->arch->fp, record);
 }

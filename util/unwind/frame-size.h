@@ -7,8 +7,7 @@
 #ifndef LIVEPERF_UNWIND_FRAME_SIZE_H
 #define LIVEPERF_UNWIND_FRAME_SIZE_H
 
-#include "unwind/state.h"
-#include "unwind/unwind.h"
+#include "base/types.h"
 
 /* For a function that moves its stack pointer by amounts that only it knows. */
 #define UNKNOWN_DISTANCE (1u << 30)
@@ -18,9 +17,5 @@
  * whose @code that is.
  */
 u32 x86_function__frame_distance(struct span code, size_t at);
-
-/* Sets the frame pointer of @frame by such a distance, provided that a return address is there. */
-void unwind_state__set_frame_pointer(struct unwind_state *frame, const struct unwind_input *input,
-				     u32 distance);
 
 #endif

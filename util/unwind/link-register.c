@@ -213,6 +213,8 @@ bool link_register__has_caller(const struct cfi_row *row, const struct unwind_pl
 		return row->ra.kind == RULE_SAME || is_outside_frame(place);
 	case ROW_NO_CFI:
 		return row->frameless || has_caller_without_cfi(place);
+	case ROW_GO:
+		return !row->cfa.offset && row->go_role == GO_ROLE_PLAIN;
 	case ROW_TOO_HARD:
 		return is_outside_frame(place);
 	default:

@@ -4,49 +4,17 @@
 #include <elf.h>
 
 #include "base/str.h"
-
-/* In AArch64's signal frame: the registers follow a siginfo, part of a ucontext and an address. */
-#define SIGFRAME_REGS (128 + 176 + 8)
-
-static bool code_is(const struct unwind_place *place, s64 distance, const char *bytes, size_t size)
-{
-	u8 code[8];
-
-	return dso__read(place->dso, place->offset + distance, code, size) == (ssize_t)size &&
-	       !memcmp(code, bytes, size);
-}
-
-bool no_cfi__is_sigreturn(const struct unwind_arch *arch, const struct unwind_place *place)
-{
-	/* mov x8, #__NR_rt_sigreturn; svc #0. An odd offset is the byte before a return address. */
-	static const char code[] = "\x68\x11\x80\xd2\x01\x00\x00\xd4";
-
-	return arch->machine == EM_AARCH64 &&
-	       (code_is(place, place->offset % 2, code, 8) || code_is(place, -4, code, 8));
-}
-
-enum step no_cfi__step_sigreturn(struct unwind_state *frame)
-{
-	u64 saved = frame->regs[frame->arch->sp] + SIGFRAME_REGS, value;
-
-	if (!unwind_state__load(frame, saved + NR_REGS * 8, &frame->pc))
-		return STEP_PAST_DUMP;
-	frame->known = 0;
-	for (unsigned int reg = 0; reg < NR_REGS; reg++) {
-		if (unwind_state__load(frame, saved + reg * 8, &value))
-			unwind_state__set(frame, reg, value);
-	}
-	return STEP_DONE;
-}
+#include "unwind/x86-infer.h"
 
 static void inspect_x86_64(struct cfi_row *row, const struct unwind_place *place)
 {
-	bool after_push = code_is(place, -1, "\x55\x48\x89\xe5", 4);
+	bool after_push = unwind_place__has_code(place, -1, "\x55\x48\x89\xe5", 4);
 
 	/* Around push %rbp; mov %rsp,%rbp, at a return, and in a stub that only jumps. */
-	row->frameless |= after_push || code_is(place, 0, "\x55\x48\x89\xe5", 4) ||
-			  code_is(place, 0, "\xc3", 1) || code_is(place, 0, "\xc2", 1) ||
-			  code_is(place, 0, "\xff\x25", 2);
+	row->frameless |= after_push || unwind_place__has_code(place, 0, "\x55\x48\x89\xe5", 4) ||
+			  unwind_place__has_code(place, 0, "\xc3", 1) ||
+			  unwind_place__has_code(place, 0, "\xc2", 1) ||
+			  unwind_place__has_code(place, 0, "\xff\x25", 2);
 	row->pushed = after_push ? 8 : 0;
 }
 
@@ -57,15 +25,25 @@ static bool is_one_of(const char *name, const char *const *names)
 	return *names;
 }
 
+/* A runtime's compiler has conventions of its own, and keeps a frame pointer. */
+static bool is_worth_inferring(const struct unwind_arch *arch, const struct dso *dso)
+{
+	return arch->machine == EM_X86_64 && dso__traits(dso)->mapped_from_file &&
+	       dso__lang(dso) != LANG_JIT;
+}
+
 void no_cfi__build_row(struct cfi_row *row, const struct unwind_arch *arch,
-		       const struct unwind_place *place)
+		       const struct unwind_place *place, bool after_call)
 {
 	static const char *const entries[] = { "_start", "_dl_start_user", NULL };
 	bool from_file = dso__traits(place->dso)->mapped_from_file;
 	enum dso_status status = dso__load(place->dso);
+	struct x86_stop stop = { .dso = place->dso,
+				 .offset = place->offset + after_call,
+				 .is_return = after_call };
 	struct symbol symbol;
 
-	*row = (struct cfi_row){ .kind = ROW_NO_CFI };
+	*row = (struct cfi_row){ .kind = ROW_NO_CFI, .may_be_planted = from_file };
 	/* Without the file there is no telling whether the frame pointer is one. */
 	if (from_file && status != DSO_OK && status != DSO_STRIPPED) {
 		row->kind = ROW_NO_FILE;
@@ -75,11 +53,15 @@ void no_cfi__build_row(struct cfi_row *row, const struct unwind_arch *arch,
 		if (from_file && is_one_of(symbol.name, entries))
 			row->kind = ROW_ENTRY;
 		row->frameless = symbol.start == place->offset || str__ends(symbol.name, "@plt");
+		stop.start = symbol.start;
+		stop.end = symbol.end;
 	}
+	if (row->kind == ROW_NO_CFI && is_worth_inferring(arch, place->dso))
+		row->is_inferred = x86_stop__infer_row(&stop, row);
 	if (arch->machine == EM_X86_64)
 		inspect_x86_64(row, place);
 	else if (arch->machine == EM_AARCH64)
-		row->frameless |= code_is(place, 0, "\xc0\x03\x5f\xd6", 4); /* ret */
+		row->frameless |= unwind_place__has_code(place, 0, "\xc0\x03\x5f\xd6", 4); /* ret */
 }
 
 enum step no_cfi__step_frameless(const struct cfi_row *row, struct unwind_state *frame)

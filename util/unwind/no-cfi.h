@@ -6,14 +6,9 @@
 #include "unwind/cfi-row.h"
 #include "unwind/unwind.h"
 
-/* Further from the stack pointer than this, a frame pointer is taken to be something else. */
-#define MAX_STACK_SIZE (8 << 20)
-
-bool no_cfi__is_sigreturn(const struct unwind_arch *arch, const struct unwind_place *place);
-enum step no_cfi__step_sigreturn(struct unwind_state *frame);
-
+/* @after_call says that @place is the last byte of a call, and not where execution stopped. */
 void no_cfi__build_row(struct cfi_row *row, const struct unwind_arch *arch,
-		       const struct unwind_place *place);
+		       const struct unwind_place *place, bool after_call);
 /* Steps out of a function whose frame is not set up yet, or is gone; see struct cfi_row. */
 enum step no_cfi__step_frameless(const struct cfi_row *row, struct unwind_state *frame);
 /*

@@ -8,6 +8,9 @@
 /* By DWARF number; AArch64 has the most that matter. */
 #define NR_REGS 32
 
+/* Further from the stack pointer than this, a frame pointer is taken to be something else. */
+#define MAX_STACK_SIZE (8 << 20)
+
 struct unwind_arch {
 	u16 machine;
 	u8 word_size;
@@ -37,6 +40,7 @@ enum step {
 	STEP_DONE,
 	STEP_OUTERMOST,
 	STEP_PAST_DUMP,
+	STEP_OTHER_STACK,
 	STEP_FAILED,
 	STEP_NEEDS_LIBRARY,
 	STEP_NOT_GUIDED,

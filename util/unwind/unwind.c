@@ -3,42 +3,23 @@
 
 #include <elf.h>
 
-#include "base/hash.h"
 #include "unwind/frame-size.h"
 #include "unwind/guide.h"
+#include "unwind/kernel-chain.h"
 #include "unwind/link-register.h"
 #include "unwind/no-cfi.h"
+#include "unwind/return-address.h"
+#include "unwind/sigreturn.h"
+#include "unwind/step-go.h"
 #include "unwind/step-libdw.h"
 #include "unwind/step-libunwind.h"
 
 #define MAX_FUNCTION_SIZE (1 << 20)
-
-struct unwinder {
-	enum unwind_method method;
-	VEC(struct cfi_row) rows;      /* by place id */
-	struct u64map lr_has_caller;   /* by place id: 0 or 1 */
-	struct u64map frame_distances; /* by place id, as in unwind/frame-size.h */
-	struct fde_finder finder;
-	struct libunwind_stepper *libunwind;
-	struct libdw_stepper *libdw;
-	bool libunwind_tried;
-	u64 nr_redone;
-};
-
-/* One pass over one sample. */
-struct walk {
-	struct unwinder *unwinder;
-	const struct unwind_input *input;
-	enum unwind_method method;
-	struct unwind_state frame;
-	struct unwind_place place;
-	bool is_return;
-	bool by_frame_pointer; /* how this frame was reached */
-	bool lacks_registers;  /* the thread was read from outside */
-	bool is_guided;	       /* some frame was a guide's */
-	struct unwind_frame *frames;
-	size_t nr, max;
-};
+/* A signal's frame is smaller, even with the largest vector registers. */
+#define MAX_SIGNAL_FRAME_SIZE (32 << 10)
+#define MIN_PAGE_SIZE	      4096
+/* The kernel shortens a dump that would make its record too long, but not to less than this. */
+#define SURE_DUMP_SIZE (60 << 10)
 
 struct unwinder *unwinder__new(enum unwind_method method)
 {
@@ -57,6 +38,8 @@ void unwinder__delete(struct unwinder *unwinder)
 	fde_finder__exit(&unwinder->finder);
 	vec__exit(&unwinder->rows);
 	u64map__exit(&unwinder->lr_has_caller);
+	u64map__exit(&unwinder->ends_call);
+	u64map__exit(&unwinder->may_be_entry);
 	u64map__exit(&unwinder->frame_distances);
 	free(unwinder);
 }
@@ -66,46 +49,6 @@ u64 unwinder__nr_redone(const struct unwinder *unwinder)
 	return unwinder->nr_redone;
 }
 
-static bool find_fde(struct walk *walk, struct dso_cfi *cfi, struct fde *fde)
-{
-	*cfi = (struct dso_cfi){ 0 };
-	return dso__find_cfi(walk->place.dso, walk->place.offset, cfi) &&
-	       fde_finder__find(&walk->unwinder->finder, cfi, fde);
-}
-
-static __attribute__((noinline)) const struct cfi_row *build_row(struct walk *walk)
-{
-	const struct unwind_arch *arch = walk->frame.arch;
-	struct unwinder *unwinder = walk->unwinder;
-	struct dso_cfi cfi;
-	struct cfi_row *row;
-	struct fde fde;
-
-	while (unwinder->rows.nr <= walk->place.id)
-		vec__push(&unwinder->rows, (struct cfi_row){ .kind = ROW_UNKNOWN });
-	row = &unwinder->rows.items[walk->place.id];
-	if (no_cfi__is_sigreturn(arch, &walk->place))
-		*row = (struct cfi_row){ .kind = ROW_SIGRETURN, .is_signal = true };
-	else if (find_fde(walk, &cfi, &fde))
-		cfi_row__from_fde(row, arch, &cfi, &fde);
-	else
-		no_cfi__build_row(row, arch, &walk->place);
-	return row;
-}
-
-static inline const struct cfi_row *current_row(struct walk *walk)
-{
-	static const struct cfi_row unmapped = { .kind = ROW_NO_CFI };
-	const struct unwinder *unwinder = walk->unwinder;
-	u32 id = walk->place.id;
-
-	if (unlikely(!walk->place.dso))
-		return &unmapped;
-	if (likely(id < unwinder->rows.nr && unwinder->rows.items[id].kind != ROW_UNKNOWN))
-		return &unwinder->rows.items[id];
-	return build_row(walk);
-}
-
 /* libunwind where it can and is wanted; libdw for the rest. */
 static enum step step_by_library(struct walk *walk)
 {
@@ -113,7 +56,7 @@ static enum step step_by_library(struct walk *walk)
 	struct dso_cfi cfi;
 	struct fde fde;
 
-	if (!find_fde(walk, &cfi, &fde))
+	if (!walk__find_fde(walk, &cfi, &fde))
 		return STEP_FAILED;
 	if (walk->method == UNWIND_LIBUNWIND && libunwind_stepper__suits(&walk->frame) &&
 	    !cfi.swap) {
@@ -151,12 +94,13 @@ static void recover_stack_pointer(struct unwind_state *frame, const struct cfi_r
 /* For a function that keeps a frame pointer, which none of its callees has saved. */
 static __attribute__((noinline)) void recover_frame_pointer(struct walk *walk)
 {
+	struct unwind_state *frame = &walk->frame;
 	struct dso_cfi cfi;
 	struct fde fde;
+	u64 at, record, address;
 	u32 *distance;
-	u64 at;
 
-	if (walk->frame.arch->machine != EM_X86_64 || !find_fde(walk, &cfi, &fde) ||
+	if (walk->frame.arch->machine != EM_X86_64 || !walk__find_fde(walk, &cfi, &fde) ||
 	    fde.size > MAX_FUNCTION_SIZE)
 		return;
 	at = cfi.pc - fde.start;
@@ -167,20 +111,106 @@ static __attribute__((noinline)) void recover_frame_pointer(struct walk *walk)
 
 		*distance = x86_function__frame_distance((struct span){ code, max(got, 0) }, at);
 	}
-	unwind_state__set_frame_pointer(&walk->frame, walk->input, *distance);
+	record = frame->regs[frame->arch->sp] + *distance;
+	/* If the dump ends before it, the step will say that. */
+	if (*distance != UNKNOWN_DISTANCE &&
+	    (!unwind_state__load(frame, record + sizeof(u64), &address) ||
+	     walk__is_return_address(walk, address)))
+		unwind_state__set(frame, frame->arch->fp, record);
 }
 
-static enum step step_without_cfi(struct walk *walk, const struct cfi_row *row, bool chained)
+/* Where a guess has made @caller, it counts only if that is at a return address. */
+static enum step accept_guess(struct walk *walk, const struct unwind_state *caller, enum step step)
+{
+	if (step != STEP_DONE)
+		return step == STEP_PAST_DUMP ? step : STEP_FAILED;
+	if (!walk__is_return_address(walk, caller->pc))
+		return STEP_FAILED;
+	walk->frame = *caller;
+	return STEP_DONE;
+}
+
+static enum step step_by_inference(struct walk *walk, const struct cfi_row *row)
+{
+	struct unwind_state caller;
+
+	/* Assembly may keep its stack pointer in any register. */
+	if (walk->nr == 1)
+		walk__take_registers(walk, BIT(walk->frame.arch->nr_regs) - 1);
+	caller = walk->frame;
+	return accept_guess(walk, &caller, cfi_row__step(row, &caller));
+}
+
+static enum step step_by_frame_pointer(struct walk *walk)
 {
 	struct unwind_state *frame = &walk->frame;
+	enum step step = no_cfi__step_frame_pointer(frame);
 
-	if (row->frameless && !walk->is_return)
-		return no_cfi__step_frameless(row, frame);
+	walk->by_frame_pointer = true;
+	if (step == STEP_DONE && frame->pc && !walk__is_return_address(walk, frame->pc))
+		return STEP_FAILED;
+	return step;
+}
+
+/* Like step_in_go(), it has a copy of the row, since looking at another place may move that. */
+static enum step step_without_cfi(struct walk *walk, struct cfi_row row, bool chained)
+{
+	struct unwind_state *frame = &walk->frame;
+	enum step step = STEP_FAILED;
+
+	if (row.is_inferred)
+		step = step_by_inference(walk, &row);
+	if (step == STEP_DONE)
+		return step;
+	if (step == STEP_FAILED && walk__may_be_entry(walk))
+		return STEP_OUTERMOST;
+	if (step == STEP_PAST_DUMP)
+		return step;
+	if (row.frameless && !row.is_inferred && !walk->is_return)
+		return no_cfi__step_frameless(&row, frame);
 	/* In other code a frame pointer of zero is just a number. */
 	if (chained && !frame->regs[frame->arch->fp])
 		return STEP_OUTERMOST;
-	walk->by_frame_pointer = true;
-	return no_cfi__step_frame_pointer(frame);
+	return step_by_frame_pointer(walk);
+}
+
+/* The runtime has made the callback's frame look as if the Go code that called C had called it. */
+static enum step leave_go_callback(struct walk *walk)
+{
+	struct unwind_state *frame = &walk->frame;
+	struct walk below = *walk;
+	const struct cfi_row *row;
+	bool whole;
+
+	below.is_return = true;
+	if (!walk__locate(&below, frame->pc) || walk__follows_call(&below)) {
+		/* It has not left the stack of C, unless this is Go 1.16 and its call of C. */
+		if (!below.place.dso || walk__row(&below)->go_role != GO_ROLE_SWITCH)
+			return STEP_DONE;
+	}
+	whole = walk__add_foreign_frames(walk);
+	row = walk__row(&below);
+	/* The thread is one that C has started. */
+	if (row->kind != ROW_GO)
+		return whole ? STEP_OUTERMOST : STEP_OTHER_STACK;
+	return go_row__step(row, frame, true);
+}
+
+static enum step step_in_go(struct walk *walk, struct cfi_row row)
+{
+	struct unwind_state caller = walk->frame;
+	enum step step;
+
+	if (go_row__may_have_moved(&row, &walk->frame, walk->is_return)) {
+		step = accept_guess(walk, &caller, no_cfi__step_frame_pointer(&caller));
+		return step == STEP_DONE && !caller.arch->has_lr ? step : STEP_OTHER_STACK;
+	}
+	step = go_row__step(&row, &caller, walk->is_return);
+	if (row.go_role == GO_ROLE_SWITCH)
+		return accept_guess(walk, &caller, step);
+	walk->frame = caller;
+	return step == STEP_DONE && row.go_role == GO_ROLE_CALLBACK ? leave_go_callback(walk) :
+								      step;
 }
 
 static enum step step_by_guide(struct walk *walk, const struct cfi_row *row)
@@ -223,72 +253,25 @@ static inline enum step take_step(struct walk *walk, const struct cfi_row *row)
 			recover_stack_pointer(&walk->frame, row);
 		if (unlikely(walk->lacks_registers) && row->cfa.base == walk->frame.arch->fp &&
 		    row->cfa.kind == RULE_VALUE &&
-		    !unwind_state__knows(&walk->frame, walk->frame.arch->fp))
+		    !unwind_state__knows(&walk->frame, walk->frame.arch->fp)) {
 			recover_frame_pointer(walk);
+			row = walk__row(walk);
+		}
 		return likely(walk->method == UNWIND_ROWS) ? cfi_row__step(row, &walk->frame) :
 							     step_by_library(walk);
 	case ROW_TOO_HARD:
 		return walk->method == UNWIND_ROWS ? STEP_NEEDS_LIBRARY : step_by_library(walk);
 	case ROW_NO_CFI:
-		return step_without_cfi(walk, row, chained);
+		return step_without_cfi(walk, *row, chained);
+	case ROW_GO:
+		return step_in_go(walk, *row);
 	case ROW_SIGRETURN:
-		return no_cfi__step_sigreturn(&walk->frame);
+		return sigreturn__step(row, &walk->frame);
 	case ROW_ENTRY:
 		return STEP_OUTERMOST;
 	default:
 		return STEP_FAILED;
 	}
-}
-
-static inline bool locate(struct walk *walk, u64 addr)
-{
-	walk->frame.pc = addr;
-	walk->input->resolve(walk->input->ctx, addr, walk->is_return, &walk->place);
-	return walk->place.dso;
-}
-
-/* A signature fills the bits above the address, and no recording says how many those are. */
-static bool locate_signed(struct walk *walk, u64 addr)
-{
-	static const u8 address_bits[] = { 48, 47, 42, 39 };
-
-	for (size_t i = 0; i < ARRAY_SIZE(address_bits); i++) {
-		if ((!i || addr != walk->frame.pc) && locate(walk, addr % BIT(address_bits[i])))
-			return true;
-	}
-	return false;
-}
-
-static inline void emit(struct walk *walk)
-{
-	walk->frames[walk->nr++] =
-		(struct unwind_frame){ .addr = walk->frame.pc,
-				       .sp = walk->frame.regs[walk->frame.arch->sp],
-				       .id = walk->place.id,
-				       .is_return = walk->is_return };
-}
-
-/* Adds the frame at @addr, unless nothing is mapped there. */
-static inline bool arrive(struct walk *walk, u64 addr)
-{
-	if (!(walk->frame.arch->has_lr ? locate_signed(walk, addr) : locate(walk, addr)))
-		return false;
-	emit(walk);
-	return true;
-}
-
-static bool sampled_register(const struct unwind_input *input, unsigned int number, u64 *value)
-{
-	if (!(input->regs_mask & BIT(number)))
-		return false;
-	*value = load_u64(input->regs +
-				  8 * __builtin_popcountll(input->regs_mask & (BIT(number) - 1)),
-			  input->swap);
-	if (unlikely(*value == UNKNOWN_REGISTER))
-		return false;
-	if (input->is_32bit)
-		*value = (u32)*value;
-	return true;
 }
 
 static bool walk__begin(struct walk *walk, enum unwind_method method)
@@ -306,20 +289,15 @@ static bool walk__begin(struct walk *walk, enum unwind_method method)
 	walk->is_return = walk->by_frame_pointer = walk->is_guided = false;
 	walk->nr = 0;
 	frame->known = 0;
-	for (; wanted; wanted &= wanted - 1) {
-		unsigned int reg = __builtin_ctzll(wanted);
-
-		if (sampled_register(input, arch->perf_regs[reg], &value))
-			unwind_state__set(frame, reg, value);
-	}
+	walk__take_registers(walk, wanted);
 	if (!unwind_state__knows(frame, arch->sp) ||
-	    !sampled_register(input, arch->perf_ip, &value))
+	    !unwind_input__register(input, arch->perf_ip, &value))
 		return false;
 	frame->stack_start = frame->regs[arch->sp];
 	walk->lacks_registers = !unwind_state__knows(frame, arch->fp) &&
 				input->regs_mask & BIT(arch->perf_regs[arch->fp]);
-	locate(walk, value);
-	emit(walk);
+	walk__locate_exactly(walk, value);
+	walk__emit(walk);
 	return true;
 }
 
@@ -347,6 +325,43 @@ static bool return_from_null(struct unwind_state *frame, bool is_32bit)
 	return unwind_state__load(frame, sp, &frame->pc);
 }
 
+/* Looks at a frame whose place has just been reached. Returns STEP_DONE to go on from it. */
+static __attribute__((noinline)) enum step inspect_odd_place(struct walk *walk,
+							     const struct cfi_row **row)
+{
+	/* Execution itself is just before a trampoline only at the return of another function. */
+	static const struct cfi_row at_return = { .kind = ROW_NO_CFI, .frameless = true };
+
+	if ((*row)->kind == ROW_SIGRETURN && (*row)->frameless && !walk->is_return)
+		*row = &at_return;
+	else if ((*row)->is_signal && walk->is_return && (*row)->kind != ROW_GO)
+		name_trampoline(walk);
+	else if ((*row)->may_be_planted && walk->is_return && !walk->is_guided &&
+		 !walk__follows_call(walk))
+		return STEP_OUTERMOST;
+	return STEP_DONE;
+}
+
+/* For a caller that is at no code. */
+static enum step judge_dead_end(struct walk *walk, const struct unwind_place *callee, u64 word)
+{
+	walk->place = *callee;
+	if (walk->by_frame_pointer)
+		return word || walk->frame.regs[walk->frame.arch->fp] ? STEP_FAILED :
+									STEP_OUTERMOST;
+	return !word || word__is_filler(word) || walk__may_be_entry(walk) ? STEP_OUTERMOST :
+									    STEP_FAILED;
+}
+
+/* For the frame that a signal has interrupted, whose handler's stack pointer was @handler_sp. */
+static bool is_on_other_stack(const struct unwind_state *frame, u64 handler_sp)
+{
+	u64 sp = frame->regs[frame->arch->sp];
+
+	return sp - handler_sp > MAX_SIGNAL_FRAME_SIZE &&
+	       sp - frame->stack_start >= frame->stack.size;
+}
+
 /* Returns what stopped it; STEP_DONE when there was no more room. */
 static enum step walk__run(struct walk *walk)
 {
@@ -354,104 +369,72 @@ static enum step walk__run(struct walk *walk)
 	const struct unwind_arch *arch = frame->arch;
 
 	for (;;) {
-		const struct cfi_row *row = current_row(walk);
-		u64 sp = frame->regs[arch->sp];
-		enum step step = take_step(walk, row);
-		bool is_return = !row->is_signal;
+		const struct cfi_row *row = walk__row(walk);
+		const struct unwind_place callee = walk->place;
+		u64 sp = frame->regs[arch->sp], pc;
+		bool is_signal, was_return = walk->is_return;
+		enum step step;
 
-		if (unlikely(row->is_signal && walk->is_return))
-			name_trampoline(walk);
+		if (unlikely(row->is_signal || row->may_be_planted) &&
+		    inspect_odd_place(walk, &row) == STEP_OUTERMOST) {
+			walk->nr--;
+			return STEP_OUTERMOST;
+		}
+		is_signal = row->is_signal;
+		step = take_step(walk, row);
 		if (step != STEP_DONE)
 			return step;
-		if (unlikely(row->is_signal && !frame->pc)) {
-			if (!unwind_state__knows(frame, arch->sp) ||
-			    !return_from_null(frame, walk->input->is_32bit) || !frame->pc)
-				return STEP_FAILED;
-			is_return = true;
-		}
-		if (!frame->pc)
-			return walk->by_frame_pointer && frame->regs[arch->fp] ? STEP_FAILED :
-										 STEP_OUTERMOST;
 		if (!unwind_state__knows(frame, arch->sp))
+			return frame->pc ? STEP_FAILED : STEP_OUTERMOST;
+		walk->is_return = !is_signal || !frame->pc;
+		if (unlikely(is_signal && !frame->pc) &&
+		    (!return_from_null(frame, walk->input->is_32bit) || !frame->pc))
 			return STEP_FAILED;
-		if (!row->is_signal) {
+		pc = frame->pc;
+		if (unlikely(!pc || !walk__locate(walk, pc))) {
+			walk->is_return = was_return;
+			return judge_dead_end(walk, &callee, pc);
+		}
+		if (!is_signal) {
 			/* A function that made a call has taken some stack. */
-			if (frame->regs[arch->sp] < sp + walk->is_return)
+			if (frame->regs[arch->sp] < sp + was_return)
 				return STEP_FAILED;
 			frame->known &= ~BIT(arch->ra);
 		}
 		if (walk->nr == walk->max)
 			return STEP_DONE;
-		walk->is_return = is_return;
-		if (!arrive(walk, frame->pc))
-			return STEP_FAILED;
+		walk__emit(walk);
+		if (unlikely(is_signal) && is_on_other_stack(frame, sp))
+			return STEP_OTHER_STACK;
 	}
 }
 
-static u64 chain_entry(const struct unwind_input *input, size_t index)
-{
-	return load_u64(input->fp_chain + 8 * index, input->swap);
-}
-
-/*
- * The kernel's chain comes from the frame records, and so do the same steps through the dump.
- * Returns the first entry whose record is in a frame that the walk has not left.
- */
-static size_t find_chain_join(const struct walk *walk)
+/* The kernel stops copying at a page that is not in memory. */
+static bool walk__met_untouched_page(const struct walk *walk)
 {
 	const struct unwind_input *input = walk->input;
-	const struct unwind_state *frame = &walk->frame;
-	size_t index = chain_entry(input, 0) == walk->frames[0].addr;
-	u64 record, next;
 
-	if (!sampled_register(input, frame->arch->perf_regs[frame->arch->fp], &record))
-		return input->fp_chain_nr;
-	for (; record < frame->regs[frame->arch->sp]; record = next, index++) {
-		if (!unwind_state__load(frame, record, &next) || next <= record)
-			return input->fp_chain_nr;
-	}
-	return record - frame->stack_start <= MAX_STACK_SIZE ? index : input->fp_chain_nr;
-}
-
-static enum unwind_end follow_chain(struct walk *walk)
-{
-	const struct unwind_input *input = walk->input;
-	struct unwind_place last = { 0 };
-	const struct cfi_row *row;
-
-	walk->is_return = true;
-	for (size_t i = find_chain_join(walk); i < input->fp_chain_nr; i++) {
-		if (walk->nr == walk->max)
-			return UNWIND_TOO_DEEP;
-		if (!arrive(walk, chain_entry(input, i)))
-			break;
-		walk->frames[walk->nr - 1].sp = 0;
-		last = walk->place;
-	}
-	if (!last.dso)
-		return UNWIND_DUMP_TOO_SMALL;
-	walk->place = last;
-	row = current_row(walk);
-	if ((row->kind == ROW_RULES && row->ra.kind == RULE_UNDEFINED) ||
-	    no_cfi__starts_thread(&last))
-		return UNWIND_COMPLETE;
-	return UNWIND_DUMP_TOO_SMALL;
+	return input->stack.size < min(input->stack_wanted, SURE_DUMP_SIZE) &&
+	       (!input->stack.size ||
+		(walk->frame.stack_start + input->stack.size) % MIN_PAGE_SIZE == 0);
 }
 
 static enum unwind_end walk__finish(struct walk *walk, enum step step)
 {
+	if (step == STEP_PAST_DUMP || step == STEP_OTHER_STACK)
+		step = walk__follow_chain(walk, step);
 	switch (step) {
 	case STEP_DONE:
 		return UNWIND_TOO_DEEP;
 	case STEP_OUTERMOST:
 		return UNWIND_COMPLETE;
 	case STEP_PAST_DUMP:
-		/* A virtual machine's frames cannot be told from their return addresses alone. */
-		if (walk->is_guided || !walk->input->fp_chain || !walk->input->fp_chain_nr)
-			return UNWIND_DUMP_TOO_SMALL;
-		return follow_chain(walk);
+		return walk__met_untouched_page(walk) ? UNWIND_UNTOUCHED_PAGE :
+							UNWIND_DUMP_TOO_SMALL;
+	case STEP_OTHER_STACK:
+		return UNWIND_OTHER_STACK;
 	default:
-		if (current_row(walk)->kind == ROW_NO_FILE)
+		if (walk__row(walk)->kind == ROW_NO_FILE)
 			return UNWIND_FILE_MISSING;
 		return walk->lacks_registers &&
 				       !unwind_state__knows(&walk->frame, walk->frame.arch->fp) ?
@@ -495,14 +478,15 @@ bool unwinder__find_leaf_caller(struct unwinder *unwinder, const struct unwind_i
 	u32 *has_caller;
 	u64 link;
 
-	if (!arch || !arch->has_lr || !sampled_register(input, arch->perf_regs[arch->ra], &link) ||
-	    !locate(&walk, leaf))
+	if (!arch || !arch->has_lr ||
+	    !unwind_input__register(input, arch->perf_regs[arch->ra], &link) ||
+	    !walk__locate_exactly(&walk, leaf))
 		return false;
 	has_caller = u64map__slot(&unwinder->lr_has_caller, walk.place.id);
 	if (*has_caller == NO_ID)
-		*has_caller = link_register__has_caller(current_row(&walk), &walk.place);
+		*has_caller = link_register__has_caller(walk__row(&walk), &walk.place);
 	walk.is_return = true;
-	if (!*has_caller || !locate_signed(&walk, link))
+	if (!*has_caller || !walk__locate_signed(&walk, link))
 		return false;
 	*caller = walk.frame.pc;
 	return true;

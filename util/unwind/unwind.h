@@ -17,26 +17,28 @@ enum unwind_method {
 	UNWIND_LIBDW,
 };
 
-/* How a stack ended. */
+/* How a stack ended. Recordings hold these numbers. */
 enum unwind_end {
 	UNWIND_COMPLETE, /* at the thread's entry */
 	UNWIND_DUMP_TOO_SMALL,
 	UNWIND_NO_CFI,
 	UNWIND_FILE_MISSING,
 	UNWIND_TOO_DEEP,
-	UNWIND_NOT_READ, /* a blocked thread woke too soon, or did not show the register that it
-			    takes */
+	/* A blocked thread woke too soon, or did not show the register that it takes. */
+	UNWIND_NOT_READ,
+	UNWIND_UNTOUCHED_PAGE, /* the kernel's copy stopped there */
+	UNWIND_OTHER_STACK,    /* the callers are on one that was not copied */
 	NR_UNWIND_ENDS,
 };
 
 /* Returns a few words for why a stack is cut, or NULL if it is not, or only as was asked for. */
 static inline const char *unwind_end__name(unsigned int end)
 {
-	static const char *const names[NR_UNWIND_ENDS] = { [UNWIND_DUMP_TOO_SMALL] =
-								   "dump too small",
-							   [UNWIND_NO_CFI] = "no CFI",
-							   [UNWIND_FILE_MISSING] = "file missing",
-							   [UNWIND_NOT_READ] = "not read" };
+	static const char *const names[NR_UNWIND_ENDS] = {
+		[UNWIND_DUMP_TOO_SMALL] = "dump too small", [UNWIND_NO_CFI] = "no CFI",
+		[UNWIND_FILE_MISSING] = "file missing",	    [UNWIND_NOT_READ] = "not read",
+		[UNWIND_UNTOUCHED_PAGE] = "untouched page", [UNWIND_OTHER_STACK] = "other stack",
+	};
 
 	return end < NR_UNWIND_ENDS ? names[end] : NULL;
 }
@@ -49,6 +51,17 @@ struct unwind_place {
 	u32 id;
 };
 
+/* Returns whether the code at @distance from a place that has a dso is the @size, up to 16, @bytes.
+ */
+static inline bool unwind_place__has_code(const struct unwind_place *place, s64 distance,
+					  const char *bytes, size_t size)
+{
+	u8 code[16];
+
+	return dso__read(place->dso, place->offset + distance, code, size) == (ssize_t)size &&
+	       !memcmp(code, bytes, size);
+}
+
 /* What the recorder puts into a register that it could not read. No file has it. */
 #define UNKNOWN_REGISTER UINT64_C(0xbad0bad0bad0bad0)
 
@@ -60,6 +73,7 @@ struct unwind_input {
 	u64 regs_mask;	   /* the event's sample_regs_user */
 	const u8 *regs;	   /* an unaligned u64 for each bit of the mask */
 	struct span stack; /* the valid bytes, from the stack pointer up */
+	u32 stack_wanted;  /* how many the kernel was asked for; 0 if it did not make the dump */
 	/* The kernel's frame-pointer chain of user addresses, to go on with past the dump. */
 	const u8 *fp_chain; /* unaligned u64s; may be NULL */
 	size_t fp_chain_nr;

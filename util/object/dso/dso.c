@@ -30,6 +30,13 @@ struct dso *dso__new_anonymous(const struct dso_id *id, struct locator *locator)
 	return dso__new(id, &ops, locator);
 }
 
+struct dso *dso__new_data(const struct dso_id *id, struct locator *locator)
+{
+	static const struct dso_ops ops = { .traits.is_data = true };
+
+	return dso__new(id, &ops, locator);
+}
+
 void dso__delete(struct dso *dso)
 {
 	if (!dso)

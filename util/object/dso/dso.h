@@ -115,6 +115,8 @@ struct dso_traits {
 	bool symbols_nest;
 	/* It says when each function came to be, which matters even if no sample is in it. */
 	bool dates_code;
+	/* It is memory that cannot be run, so an address in it is no frame. */
+	bool is_data;
 };
 
 /* A backend. Any function may be NULL; the dso__*() function of its name has the contract. */
@@ -174,9 +176,10 @@ struct dso {
 	bool loaded;
 };
 
-/* Both copy @id. An anonymous dso stands for memory that has no file and no symbols. */
+/* All copy @id. An anonymous dso stands for memory that has no file and no symbols. */
 struct dso *dso__new(const struct dso_id *id, const struct dso_ops *ops, struct locator *locator);
 struct dso *dso__new_anonymous(const struct dso_id *id, struct locator *locator);
+struct dso *dso__new_data(const struct dso_id *id, struct locator *locator);
 void dso__delete(struct dso *dso);
 
 static inline const struct dso_traits *dso__traits(const struct dso *dso)

@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "unwind/x86-infer.h"
+
+#include "base/hash.h"
+#include "unwind/x86-trace.h"
+
+#define WORD		8
+#define STACK_ALIGNMENT 16
+
+/* How many instructions are followed for one row, and how many forks are kept for later. */
+#define BUDGET	    32768
+#define MAX_PENDING 256
+/* How far before a stop the start of its function is looked for. */
+#define MAX_LOOK_BACK 2048
+/* How many instructions an entry has after its call, to end the thread. */
+#define MAX_FAREWELL 8
+
+static const u8 dwarf_numbers[X86_NR_REGS] = {
+	0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15
+};
+
+struct path {
+	u64 offset;
+	struct x86_trace trace;
+	bool has_called;
+	struct traced sp_at_call; /* the latest */
+};
+
+struct search {
+	const struct x86_stop *stop;
+	/* Any call may be one that never returns, so the paths that cross fewest come first. */
+	VEC(struct path) forks, after_calls;
+	size_t next_after_call;
+	struct u64map seen;
+	size_t budget;
+	u64 goal; /* an offset, or UINT64_MAX for a return */
+};
+
+static bool x86_stop__has_bounds(const struct x86_stop *stop)
+{
+	return stop->start != stop->end;
+}
+
+static bool x86_stop__read(const struct x86_stop *stop, u64 offset, struct x86_effect *effect)
+{
+	u8 code[X86_MAX_LENGTH];
+	ssize_t got = dso__read(stop->dso, offset, code, sizeof(code));
+
+	return x86_effect__read(effect, (struct span){ code, max(got, 0) });
+}
+
+static void search__start(struct search *search, u64 offset, u64 goal)
+{
+	struct path *path;
+
+	search->forks.nr = search->after_calls.nr = search->next_after_call = 0;
+	u64map__exit(&search->seen);
+	search->goal = goal;
+	path = vec__add(&search->forks);
+	*path = (struct path){ .offset = offset };
+	x86_trace__init(&path->trace);
+}
+
+/* The way to a return is mostly forwards, and that to a place in the function mostly straight on.
+ */
+static void search__fork(struct search *search, struct path *path, s32 distance)
+{
+	bool take = distance > 0 && path->offset + distance <= search->goal;
+
+	if (search->forks.nr < MAX_PENDING) {
+		vec__push(&search->forks, *path);
+		search->forks.items[search->forks.nr - 1].offset += take ? 0 : distance;
+	}
+	path->offset += take ? distance : 0;
+}
+
+static void search__put_off(struct search *search, struct path *path)
+{
+	path->has_called = true;
+	path->sp_at_call = path->trace.regs[X86_SP];
+	if (search->after_calls.nr - search->next_after_call < MAX_PENDING)
+		vec__push(&search->after_calls, *path);
+}
+
+/* After an epilogue, a computed jump is a call of another function in place of a return. */
+static bool path__has_left_frame(const struct path *path)
+{
+	struct traced sp = path->trace.regs[X86_SP];
+
+	return traced__is_near(sp, X86_SP) ? sp.offset > 0 : traced__is_near(sp, X86_BP);
+}
+
+/* Returns whether @path comes to the goal. */
+static bool search__follow(struct search *search, struct path *path)
+{
+	const struct x86_stop *stop = search->stop;
+	struct x86_effect effect;
+
+	while (path->offset != search->goal) {
+		if (!search->budget || !u64map__add(&search->seen, path->offset) ||
+		    !x86_stop__read(stop, path->offset, &effect))
+			return false;
+		search->budget--;
+		path->offset += effect.length;
+		x86_trace__apply(&path->trace, &effect);
+		switch (effect.action) {
+		case X86_BRANCH:
+			search__fork(search, path, effect.amount);
+			break;
+		case X86_JUMP:
+			path->offset += effect.amount;
+			break;
+		case X86_CALL:
+			if (path->offset == search->goal)
+				return true;
+			if (!x86_stop__has_bounds(stop) || path->offset != stop->end)
+				search__put_off(search, path);
+			return false;
+		case X86_COMPUTED_JUMP:
+			return search->goal == UINT64_MAX && path__has_left_frame(path);
+		case X86_RETURN:
+			return search->goal == UINT64_MAX;
+		case X86_TRAP:
+			return false;
+		default:
+			break;
+		}
+	}
+	return true;
+}
+
+/* Finds the next of the paths that come to the goal. */
+static bool search__next(struct search *search, struct path *path)
+{
+	do {
+		if (search->forks.nr)
+			*path = search->forks.items[--search->forks.nr];
+		else if (search->next_after_call < search->after_calls.nr)
+			*path = search->after_calls.items[search->next_after_call++];
+		else
+			return false;
+	} while (!search__follow(search, path));
+	return true;
+}
+
+static struct rule traced__to_rule(struct traced value)
+{
+	if (value.base >= TRACED_UNKNOWN || value.loads > 1 ||
+	    value.addend != (int16_t)value.addend)
+		return (struct rule){ .kind = RULE_UNDEFINED };
+	return (struct rule){ .kind = value.loads ? RULE_MEMORY : RULE_VALUE,
+			      .base = dwarf_numbers[value.base],
+			      .offset = value.offset,
+			      .addend = (int16_t)value.addend };
+}
+
+static bool cfi_row__fill(struct cfi_row *row, struct traced cfa, struct rule fp)
+{
+	struct rule rule = traced__to_rule(cfa);
+
+	if (rule.kind == RULE_UNDEFINED || (traced__is_near(cfa, X86_SP) && cfa.offset < WORD))
+		return false;
+	row->cfa = rule;
+	row->sp = (struct rule){ .kind = RULE_VALUE, .base = BASE_CFA };
+	row->ra = (struct rule){ .kind = RULE_MEMORY, .base = BASE_CFA, .offset = -WORD };
+	row->fp = fp.addend ? (struct rule){ .kind = RULE_UNDEFINED } : fp;
+	return true;
+}
+
+/*
+ * The stack is aligned at every call, as it was at the call of this function. A path that has run
+ * on from a call that never returns, and into the next function, comes out a word short of that.
+ */
+static bool path__keeps_alignment(const struct path *path, struct traced cfa)
+{
+	return !path->has_called || !traced__compares_to(path->sp_at_call, cfa) ||
+	       traced__distance(path->sp_at_call, cfa) % STACK_ALIGNMENT == 0;
+}
+
+/* For a trace that has come to a return: where the caller's rbp came from. */
+static struct rule x86_trace__find_restored_fp(const struct x86_trace *trace, struct traced cfa)
+{
+	struct traced fp = trace->regs[X86_BP], slot = fp;
+
+	if (traced__equals(fp, (struct traced){ .base = X86_BP }))
+		return (struct rule){ .kind = RULE_SAME };
+	slot.loads -= !!slot.loads;
+	if (!fp.loads || !traced__compares_to(cfa, slot) || (fp.loads == 1 && fp.addend))
+		return traced__to_rule(fp);
+	return (struct rule){ .kind = RULE_MEMORY,
+			      .base = BASE_CFA,
+			      .offset = (s32)traced__distance(cfa, slot) };
+}
+
+static bool search__run_to_return(struct search *search, struct cfi_row *row)
+{
+	const struct x86_stop *stop = search->stop;
+	struct path path;
+
+	if (stop->is_return && x86_stop__has_bounds(stop) && stop->offset == stop->end)
+		return false;
+	search__start(search, stop->offset, UINT64_MAX);
+	search->forks.items->has_called = stop->is_return;
+	search->forks.items->sp_at_call = (struct traced){ .base = X86_SP };
+	while (search__next(search, &path)) {
+		struct traced cfa = traced__plus(path.trace.regs[X86_SP], WORD);
+		bool is_inside = path.offset > stop->start && path.offset <= stop->end;
+
+		if ((is_inside || path__keeps_alignment(&path, cfa)) &&
+		    cfi_row__fill(row, cfa, x86_trace__find_restored_fp(&path.trace, cfa)))
+			return true;
+	}
+	return false;
+}
+
+/* For a trace from the function's start: where the caller's rbp is. */
+static struct rule x86_trace__find_saved_fp(const struct x86_trace *trace)
+{
+	const struct traced fp = { .base = X86_BP };
+
+	for (size_t i = 0; i < trace->nr_stores; i++) {
+		const struct traced_store *store = &trace->stores[i];
+
+		if (traced__equals(store->value, fp) && traced__is_near(store->addr, X86_SP))
+			return (struct rule){ .kind = RULE_MEMORY,
+					      .base = BASE_CFA,
+					      .offset = traced__plus(store->addr, -WORD).offset };
+	}
+	return (struct rule){ .kind = traced__equals(trace->regs[X86_BP], fp) ? RULE_SAME :
+										RULE_UNDEFINED };
+}
+
+/* And what still tells where the stack pointer was at the start. */
+static struct traced x86_trace__find_cfa(const struct x86_trace *trace, struct rule saved_fp)
+{
+	static const u8 keepers[] = { X86_SP, X86_BP, 3, 12, 13, 14, 15 };
+	struct traced fp = trace->regs[X86_BP], sp = trace->regs[X86_SP];
+	bool has_record = saved_fp.kind == RULE_MEMORY && traced__is_near(fp, X86_SP) &&
+			  fp.offset - WORD == saved_fp.offset;
+
+	for (size_t i = has_record; i < ARRAY_SIZE(keepers); i++) {
+		if (traced__is_near(trace->regs[keepers[i]], X86_SP))
+			return traced__plus((struct traced){ .base = keepers[i] },
+					    WORD - (s64)trace->regs[keepers[i]].offset);
+	}
+	for (size_t i = 0; i < trace->nr_stores; i++) {
+		const struct traced_store *store = &trace->stores[i];
+
+		if (traced__is_near(store->value, X86_SP) && traced__compares_to(sp, store->addr))
+			return traced__plus(
+				(struct traced){ .base = X86_SP,
+						 .loads = 1,
+						 .offset = (s32)traced__distance(sp, store->addr) },
+				WORD - (s64)store->value.offset);
+	}
+	return (struct traced){ .base = TRACED_UNKNOWN };
+}
+
+static bool search__run_from(struct search *search, u64 start, struct cfi_row *row)
+{
+	struct rule saved_fp;
+	struct path path;
+
+	search__start(search, start, search->stop->offset);
+	if (!search__next(search, &path))
+		return false;
+	saved_fp = x86_trace__find_saved_fp(&path.trace);
+	return cfi_row__fill(row, x86_trace__find_cfa(&path.trace, saved_fp), saved_fp);
+}
+
+static bool x86_effect__takes_stack(const struct x86_effect *effect)
+{
+	return effect->action == X86_PUSH || (effect->action == X86_SET && effect->to == X86_SP &&
+					      effect->from == X86_SP && effect->amount < 0);
+}
+
+/*
+ * Without a symbol, any instruction that takes stack and leads to the stop may be of its prologue.
+ * The whole prologue gives the largest frame, and leaves the stack aligned for the call.
+ */
+static bool search__run_from_prologue(struct search *search, struct cfi_row *row)
+{
+	const struct x86_stop *stop = search->stop;
+	struct cfi_row found = *row;
+	s32 largest = 0;
+
+	for (u64 back = 1; back <= min(stop->offset, MAX_LOOK_BACK) && search->budget; back++) {
+		struct x86_effect effect;
+
+		if (!x86_stop__read(stop, stop->offset - back, &effect) ||
+		    !x86_effect__takes_stack(&effect) ||
+		    !search__run_from(search, stop->offset - back, &found) ||
+		    found.cfa.kind != RULE_VALUE || found.cfa.offset % STACK_ALIGNMENT)
+			continue;
+		if (found.cfa.base != dwarf_numbers[X86_SP]) {
+			*row = found;
+			return true;
+		}
+		if (found.cfa.offset > largest) {
+			largest = found.cfa.offset;
+			*row = found;
+		}
+	}
+	return largest;
+}
+
+bool x86_stop__infer_row(const struct x86_stop *stop, struct cfi_row *row)
+{
+	struct search search = { .stop = stop, .budget = BUDGET };
+	bool found = search__run_to_return(&search, row);
+
+	search.budget = BUDGET;
+	if (!found && x86_stop__has_bounds(stop))
+		found = search__run_from(&search, stop->start, row);
+	else if (!found && stop->is_return)
+		found = search__run_from_prologue(&search, row);
+	vec__exit(&search.forks);
+	vec__exit(&search.after_calls);
+	u64map__exit(&search.seen);
+	return found;
+}
+
+bool x86_stop__may_be_entry(const struct x86_stop *stop)
+{
+	/* and $-16,%rsp; call: how a program without CFI starts. */
+	static const char start[] = "\x48\x83\xe4\xf0\xe8";
+	u8 before[sizeof(start) - 1 + sizeof(s32)];
+	struct x86_effect effect;
+	u64 offset = stop->offset;
+
+	for (int i = 0; i < MAX_FAREWELL && x86_stop__read(stop, offset, &effect); i++) {
+		if (effect.action == X86_TRAP)
+			return true;
+		if (effect.action > X86_CALL)
+			break;
+		offset += effect.length;
+	}
+	return dso__read(stop->dso, stop->offset - sizeof(before), before, sizeof(before)) ==
+		       sizeof(before) &&
+	       !memcmp(before, start, sizeof(start) - 1);
+}
