@@ -353,6 +353,8 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "followed-dump", .run = fuzz_followed_dump },
 	{ .name = "followed-map", .run = fuzz_followed_map },
 	{ .name = "frame-size", .run = fuzz_frame_size },
+	{ .name = "go-table", .run = fuzz_go_table },
+	{ .name = "inferred-frames", .run = fuzz_inferred_frames },
 	{ .name = "jitdump", .run = fuzz_jitdump },
 	{ .name = "jvm-memory", .run = fuzz_jvm_memory },
 	{ .name = "live-pipe", .run = fuzz_live_pipe },

@@ -43,6 +43,8 @@ bool fuzz_ruby_memory(struct span input);
 /* In vms.c. */
 bool fuzz_jvm_memory(struct span input);
 bool fuzz_v8_memory(struct span input);
+bool fuzz_go_table(struct span input);
+bool fuzz_inferred_frames(struct span input);
 
 /* In recordings.c. */
 bool fuzz_perf_data(struct span input);

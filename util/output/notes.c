@@ -236,8 +236,8 @@ static void print_unwind_ends(const struct profile *profile, const char *prefix,
 				"dump too small; record with a larger --call-graph dwarf,SIZE or with --unwind-now",
 		[UNWIND_UNTOUCHED_PAGE] =
 			unwound ?
-				"the kernel's copy stopped at an untouched page of the stack, so no larger dump helps; build with -fstack-clash-protection or -fno-omit-frame-pointer" :
-				"the kernel's copy stopped at an untouched page of the stack, so no larger dump helps; build with -fstack-clash-protection",
+				"the kernel's copy stopped at an untouched page of the stack, so no larger dump helps; build with -fno-omit-frame-pointer" :
+				"the kernel's copy stopped at an untouched page of the stack, so no larger dump helps; record with --unwind-now, which has such pages mapped",
 		[UNWIND_OTHER_STACK] =
 			unwound ?
 				"the callers are on another stack, as after cgo's switch or under a signal handler; build the C code with -fno-omit-frame-pointer" :

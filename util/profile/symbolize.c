@@ -187,8 +187,10 @@ static bool namer__find_symbol(struct namer *namer, const struct frame *frame)
 	if (!dso__find_symbol(namer->dso, offset, &symbol)) {
 		if (!frame->is_return || !dso__find_symbol(namer->dso, frame->offset, &symbol))
 			return false;
-	} else if (frame->offset == symbol.end && !strcmp(symbol.name, "_start") &&
-		   dso__find_symbol(namer->dso, frame->offset, &next)) {
+	} else if (frame->offset == symbol.end &&
+		   dso__find_symbol(namer->dso, frame->offset, &next) &&
+		   (!strcmp(symbol.name, "_start") || strstr(next.name, "sigreturn") ||
+		    strstr(next.name, "__restore"))) {
 		symbol = next;
 	}
 	if (symbol.name != namer->symbol.name || symbol.start != namer->symbol.start)

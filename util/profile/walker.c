@@ -63,6 +63,18 @@ static inline bool walker__push(struct walker *walker, u32 space, u8 cpumode,
 	return true;
 }
 
+/* Go's function for callbacks from C leaves an address on the stack in an otherwise good chain. */
+static bool walker__is_in_go(const struct walker *walker)
+{
+	const struct frame *last =
+		&walker->resolver.table->frames.items[walker->steps[walker->depth - 1].frame];
+	struct go_frame found;
+
+	return last->dso != NO_ID &&
+	       dso__find_go_frame(walker->session->machine.dsos.items[last->dso], last->offset,
+				  &found);
+}
+
 /* The mode that a marker in a chain announces; 0 for junk, which ends the chain. */
 static u8 marker_cpumode(u64 marker)
 {
@@ -102,7 +114,8 @@ static void walker__follow(struct walker *walker, const struct sample *sample, s
 			return;
 		}
 		if (likely(addr < (u64)PERF_CONTEXT_MAX)) {
-			if (!walker__push(walker, space, cpumode, kind, addr))
+			if (!walker__push(walker, space, cpumode, kind, addr) &&
+			    !walker__is_in_go(walker))
 				return;
 			kind = ADDRESS_RETURN;
 			continue;

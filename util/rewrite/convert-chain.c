@@ -13,6 +13,7 @@ struct chain_converter {
 	struct frame_table table;
 	struct walker walker;
 	u64 unwound, cut;
+	struct untouched_page untouched; /* of the last sample */
 	bool keeps_layout, keeps_only_leaf;
 };
 
@@ -128,6 +129,9 @@ bool chain_converter__convert(void *ctx, const struct record *record, u64 positi
 		walker__begin(&converter->walker, &sample, position);
 		walker__walk(&converter->walker, evsel, &sample);
 	}
+	converter->untouched = (struct untouched_page){ .pid = sample.pid };
+	if (converter->walker.end == UNWIND_UNTOUCHED_PAGE && converter->walker.nr_unwound)
+		converter->untouched.address = converter->walker.unwound->sp + sample.stack.size;
 
 	if (!sample.user_dump)
 		sample.user_dump = sample.user_dump_end = end;
@@ -170,6 +174,11 @@ void chain_converter__stack_pointers(const struct chain_converter *converter, u6
 {
 	for (size_t i = 0; i < converter->walker.nr_unwound; i++)
 		vec__push(pointers, converter->walker.unwound[i].sp);
+}
+
+struct untouched_page chain_converter__untouched_page(const struct chain_converter *converter)
+{
+	return converter->untouched;
 }
 
 void chain_converter__catch_up(struct chain_converter *converter, bool is_new)

@@ -40,6 +40,14 @@ void chain_converter__set_guide(struct chain_converter *converter,
 /* Appends the stack pointer of each frame that the last sample's dump was unwound to. */
 void chain_converter__stack_pointers(const struct chain_converter *converter, u64_vec *pointers);
 
+struct untouched_page {
+	pid_t pid;
+	u64 address; /* 0 if there is none */
+};
+
+/* Returns the page at which the copy of the last sample's stack stopped too soon. */
+struct untouched_page chain_converter__untouched_page(const struct chain_converter *converter);
+
 /* For a live session: its machine has moved on, or with @is_new has been replaced. */
 void chain_converter__catch_up(struct chain_converter *converter, bool is_new);
 /* How many stacks were unwound, and how many of them ended early. */

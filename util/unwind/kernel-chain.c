@@ -67,6 +67,13 @@ static bool cfi_row__keeps_record(const struct cfi_row *row, const struct unwind
 	}
 }
 
+/* The function by which C calls Go makes two frame records, and the inner one has no caller. */
+static bool walk__is_at_spare_record(struct walk *walk, size_t index)
+{
+	return index + 1 < chain__length(walk->input) && walk__row(walk)->kind == ROW_GO &&
+	       !walk__is_return_address(walk, chain__entry(walk->input, index));
+}
+
 static bool walk__is_at_entry(struct walk *walk)
 {
 	const struct cfi_row *row = walk__row(walk);
@@ -96,6 +103,7 @@ enum step walk__follow_chain(struct walk *walk, enum step step)
 
 		if (!cfi_row__keeps_record(row, walk->frame.arch))
 			break;
+		index += !was_interrupted && walk__is_at_spare_record(walk, index);
 		if (walk->nr == walk->max)
 			return STEP_DONE;
 		walk->is_return = !was_interrupted;
@@ -121,6 +129,7 @@ bool walk__add_foreign_frames(struct walk *walk)
 	side.is_return = true;
 	for (size_t i = walk__join_by_addresses(walk);
 	     i < chain__length(walk->input) && side.nr < side.max; i++) {
+		i += side.nr > walk->nr && walk__is_at_spare_record(&side, i);
 		if (!walk__locate(&side, chain__entry(walk->input, i)) ||
 		    !walk__follows_call(&side))
 			break;

@@ -182,12 +182,13 @@ static enum step leave_go_callback(struct walk *walk)
 	const struct cfi_row *row;
 	bool whole;
 
+	/* On the stack of C, its caller is real. Go 1.16 has its own call of C stand in for one. */
 	below.is_return = true;
-	if (!walk__locate(&below, frame->pc) || walk__follows_call(&below)) {
-		/* It has not left the stack of C, unless this is Go 1.16 and its call of C. */
-		if (!below.place.dso || walk__row(&below)->go_role != GO_ROLE_SWITCH)
-			return STEP_DONE;
-	}
+	if (!walk__locate(&below, frame->pc) ||
+	    (walk__follows_call(&below) && walk__row(&below)->go_role != GO_ROLE_SWITCH))
+		return STEP_DONE;
+	below.is_return = false;
+	walk__locate(&below, frame->pc);
 	whole = walk__add_foreign_frames(walk);
 	row = walk__row(&below);
 	/* The thread is one that C has started. */
@@ -414,7 +415,7 @@ static bool walk__met_untouched_page(const struct walk *walk)
 {
 	const struct unwind_input *input = walk->input;
 
-	return input->stack.size < min(input->stack_wanted, SURE_DUMP_SIZE) &&
+	return walk->place.dso && input->stack.size < min(input->stack_wanted, SURE_DUMP_SIZE) &&
 	       (!input->stack.size ||
 		(walk->frame.stack_start + input->stack.size) % MIN_PAGE_SIZE == 0);
 }

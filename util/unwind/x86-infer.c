@@ -22,7 +22,7 @@ static const u8 dwarf_numbers[X86_NR_REGS] = {
 struct path {
 	u64 offset;
 	struct x86_trace trace;
-	bool has_called;
+	bool has_called, is_misaligned;
 	struct traced sp_at_call; /* the latest */
 };
 
@@ -74,10 +74,21 @@ static void search__fork(struct search *search, struct path *path, s32 distance)
 	path->offset += take ? distance : 0;
 }
 
+/*
+ * The stack is aligned at every call, as it was at the call of this function. A path that has run
+ * on from a call that never returns, and into the next function, comes out a word short of that.
+ */
+static void path__note_call(struct path *path, struct traced sp)
+{
+	path->is_misaligned |= path->has_called && traced__compares_to(path->sp_at_call, sp) &&
+			       traced__distance(path->sp_at_call, sp) % STACK_ALIGNMENT;
+	path->has_called = true;
+	path->sp_at_call = sp;
+}
+
 static void search__put_off(struct search *search, struct path *path)
 {
-	path->has_called = true;
-	path->sp_at_call = path->trace.regs[X86_SP];
+	path__note_call(path, path->trace.regs[X86_SP]);
 	if (search->after_calls.nr - search->next_after_call < MAX_PENDING)
 		vec__push(&search->after_calls, *path);
 }
@@ -167,16 +178,6 @@ static bool cfi_row__fill(struct cfi_row *row, struct traced cfa, struct rule fp
 	return true;
 }
 
-/*
- * The stack is aligned at every call, as it was at the call of this function. A path that has run
- * on from a call that never returns, and into the next function, comes out a word short of that.
- */
-static bool path__keeps_alignment(const struct path *path, struct traced cfa)
-{
-	return !path->has_called || !traced__compares_to(path->sp_at_call, cfa) ||
-	       traced__distance(path->sp_at_call, cfa) % STACK_ALIGNMENT == 0;
-}
-
 /* For a trace that has come to a return: where the caller's rbp came from. */
 static struct rule x86_trace__find_restored_fp(const struct x86_trace *trace, struct traced cfa)
 {
@@ -200,13 +201,14 @@ static bool search__run_to_return(struct search *search, struct cfi_row *row)
 	if (stop->is_return && x86_stop__has_bounds(stop) && stop->offset == stop->end)
 		return false;
 	search__start(search, stop->offset, UINT64_MAX);
-	search->forks.items->has_called = stop->is_return;
-	search->forks.items->sp_at_call = (struct traced){ .base = X86_SP };
+	if (stop->is_return)
+		path__note_call(search->forks.items, (struct traced){ .base = X86_SP });
 	while (search__next(search, &path)) {
 		struct traced cfa = traced__plus(path.trace.regs[X86_SP], WORD);
 		bool is_inside = path.offset > stop->start && path.offset <= stop->end;
 
-		if ((is_inside || path__keeps_alignment(&path, cfa)) &&
+		path__note_call(&path, cfa);
+		if ((is_inside || !path.is_misaligned) &&
 		    cfi_row__fill(row, cfa, x86_trace__find_restored_fp(&path.trace, cfa)))
 			return true;
 	}

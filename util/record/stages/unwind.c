@@ -5,6 +5,7 @@
  * virtual machine. Without call graphs, a virtual machine's innermost frame needs a short dump too.
  */
 #include "unwind/unwind.h"
+#include "host/remote.h"
 #include "live/live.h"
 #include "record/interpreted/capture.h"
 #include "record/stages/table.h"
@@ -20,6 +21,8 @@ struct unwind_stage {
 	struct live live;
 	struct chain_converter *converter; /* NULL until the session is open */
 	struct buf batch, out;
+	struct remote *remote;
+	struct untouched_page last_read;
 };
 
 static struct unwind_stage *to_unwind_stage(struct stage *stage)
@@ -67,6 +70,7 @@ static int unwind_stage__start(struct stage *stage, struct error *err)
 	live__init(&self->live, &self->session);
 	self->live.needs_no_names = stage->ctx->vms ? unwind_stage__is_all_guided : NULL;
 	self->live.ctx = stage;
+	self->remote = remote__new();
 	self->converter = chain_converter__new(&self->session, UNWIND_ROWS);
 	if (stage->ops == &unwind_leaf_stage)
 		chain_converter__keep_only_leaf(self->converter);
@@ -112,6 +116,24 @@ static const struct unwind_guide *unwind_stage__find_guide(const struct unwind_s
 	return vm_table__guide(vms, sample.pid, sample.time);
 }
 
+/*
+ * The kernel's copy of a stack stops at a page that is not in memory. Reading such pages has the
+ * kernel map its shared page of zeros there, so that the copies of later samples get past them.
+ */
+static void unwind_stage__read_untouched_pages(struct unwind_stage *self)
+{
+	struct untouched_page page = chain_converter__untouched_page(self->converter);
+	__autofree u8 *bytes = NULL;
+
+	if (!page.address ||
+	    (page.pid == self->last_read.pid && page.address == self->last_read.address))
+		return;
+	self->last_read = page;
+	bytes = xmalloc(MAX_STACK_DUMP);
+	remote__look_at(self->remote, page.pid);
+	remote__read_some(self->remote, page.address, bytes, MAX_STACK_DUMP);
+}
+
 /* Returns false if @record goes on as it is. */
 static bool unwind_stage__convert(struct unwind_stage *self, const struct record *record,
 				  u64 position)
@@ -124,6 +146,7 @@ static bool unwind_stage__convert(struct unwind_stage *self, const struct record
 	    (!reading && !guide && !self->stage.ops->declare) ||
 	    !chain_converter__convert(self->converter, record, position, &self->out))
 		return false;
+	unwind_stage__read_untouched_pages(self);
 	if (reading && !reading->stack_pointers.nr)
 		chain_converter__stack_pointers(self->converter, &reading->stack_pointers);
 	return true;
@@ -199,6 +222,7 @@ static void unwind_stage__exit(struct stage *stage)
 
 	if (!self->converter)
 		return;
+	remote__delete(self->remote);
 	chain_converter__delete(self->converter);
 	session__close(&self->session);
 	live__exit(&self->live);
