@@ -124,6 +124,20 @@ test_cut_in_the_kept_files() {
 	has output '\[\.\] first'
 }
 
+test_bytes_after_the_last_section() {
+	need_upstream
+	record_plugin -N
+	"$PERF" archive -q perf.data
+	record_with "$UPSTREAM" -N -- ./plugins ./first.so
+	seq 5000 | tee -a perf.data >>perf.data.archive
+	run_report
+	lacks output 'cut short'
+	rm first.so
+	run_report -i perf.data.archive
+	lacks output 'cut short'
+	has output '\[\.\] first'
+}
+
 test_separate_debug_file() {
 	plugin first 200
 	objcopy --only-keep-debug --compress-debug-sections=zstd first.so first.debug

@@ -5,7 +5,6 @@
 
 #include "base/cursor.h"
 
-#define BUNDLE_MAGIC   "LPBUNDLE"
 #define BUNDLE_VERSION 1
 
 void bundle__exit(struct bundle *bundle)

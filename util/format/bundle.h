@@ -13,6 +13,8 @@
 #include "base/error.h"
 #include "base/strpool.h"
 
+#define BUNDLE_MAGIC "LPBUNDLE"
+
 /* An empty member, which says that the processes of -p had children that were not recorded. */
 #define CHILDREN_LEFT_OUT_MEMBER "children-left-out"
 

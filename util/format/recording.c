@@ -13,6 +13,8 @@
 #define OLD_HEADER_SIZE	     72
 #define EVENT_TYPE_NAME_SIZE 64
 #define SWEEP_SIZE	     (8 << 20)
+#define BOOT_ID_LENGTH	     36
+#define BOOT_ID_FIELD_SIZE   64
 
 void recording__init(struct recording *recording, const char *name,
 		     const struct recording_options *options)
@@ -278,28 +280,75 @@ static bool recording__read_features(struct recording *recording, struct span fi
 	return whole;
 }
 
-/* Returns false if there is none. */
-static bool recording__read_trailer(struct recording *recording, struct span file)
+/* Takes the trailer whose magic is at @magic, unless that is only a part of some kept file. */
+static bool recording__take_trailer(struct recording *recording, struct span file, u64 magic)
 {
-	const size_t entry_size = sizeof(u64) + SECTION_SIZE,
-		     fixed = sizeof(u64) + strlen(TRAILER_MAGIC);
-	size_t room = file.size - recording->data_offset - recording->data_size;
-	const u8 *end = file.data + file.size - fixed;
+	const size_t entry_size = sizeof(u64) + SECTION_SIZE;
+	u64 room = magic - recording->data_offset - recording->data_size, nr, table;
+	bool is_last = magic + strlen(TRAILER_MAGIC) == file.size;
 	struct cursor cur;
-	u64 nr;
+	struct span data;
 
-	if (room < fixed || memcmp(end + sizeof(u64), TRAILER_MAGIC, strlen(TRAILER_MAGIC)))
+	if (room < sizeof(u64) + entry_size)
 		return false;
-	nr = min(load_u64(end, recording->swap), (room - fixed) / entry_size);
-	cur = cursor__make(end - nr * entry_size, nr * entry_size, recording->swap);
+	nr = min(load_u64(file.data + magic - sizeof(u64), recording->swap),
+		 (room - sizeof(u64)) / entry_size);
+	table = magic - sizeof(u64) - nr * entry_size;
+	/* The data of the last feature ends where the table begins. */
+	cur = cursor__make(file.data + magic - sizeof(u64) - SECTION_SIZE, SECTION_SIZE,
+			   recording->swap);
+	if (!is_last &&
+	    (!take_section(&cur, file, &data) || data.data + data.size != file.data + table))
+		return false;
+	cur = cursor__make(file.data + table, nr * entry_size, recording->swap);
 	while (cursor__left(&cur)) {
 		u64 number = cursor__u64(&cur);
-		struct span data;
 
 		if (take_section(&cur, file, &data) && number >= FEATURE_BITS)
 			env__set_feature(&recording->env, number, data);
 	}
 	return true;
+}
+
+/* Our own features begin with the boot id, or else with the bundle. */
+static bool recording__begins_own_features(const struct recording *recording, struct span rest)
+{
+	struct cursor cur = cursor__make(rest.data, rest.size, recording->swap);
+
+	if (rest.size < sizeof(u64))
+		return false;
+	if (!memcmp(rest.data, BUNDLE_MAGIC, strlen(BUNDLE_MAGIC)))
+		return true;
+	if (cursor__u32(&cur) != BOOT_ID_FIELD_SIZE)
+		return false;
+	for (size_t i = 0; i < BOOT_ID_LENGTH && cursor__left(&cur); i++) {
+		u8 c = cursor__u8(&cur);
+
+		if (c != '-' && hex_digit(c) < 0)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Returns false if a trailer was begun at @start, which follows the header's sections, and is not
+ * whole. Other writers leave padding there, and anybody may append to a file.
+ */
+static bool recording__read_trailer(struct recording *recording, struct span file, u64 start)
+{
+	const size_t size = strlen(TRAILER_MAGIC);
+	const u8 *end = file.data + file.size, *at = file.data + start;
+
+	if (file.size - start >= size && !memcmp(end - size, TRAILER_MAGIC, size) &&
+	    recording__take_trailer(recording, file, file.size - size))
+		return true;
+	if (!recording__begins_own_features(recording, (struct span){ at, end - at }))
+		return true;
+	for (; (at = memmem(at, end - at, TRAILER_MAGIC, size)); at += size) {
+		if (recording__take_trailer(recording, file, at - file.data))
+			return true;
+	}
+	return false;
 }
 
 static int recording__read_file_header(struct recording *recording, struct span file,
@@ -310,7 +359,7 @@ static int recording__read_file_header(struct recording *recording, struct span 
 	const char *loss = NULL;
 	struct cursor names;
 	const u8 *bitmap;
-	u64 end = 0;
+	u64 end;
 	int ret;
 
 	if (!take_section(cur, file, &attrs))
@@ -329,6 +378,9 @@ static int recording__read_file_header(struct recording *recording, struct span 
 	while (cursor__left(&names))
 		recording__name_event_type(recording, &names);
 
+	/* Events that were added late are described after the features. */
+	end = max(recording->data_offset + recording->data_size,
+		  (u64)(attrs.data + attrs.size - file.data));
 	if (recording->data_size > file.size - recording->data_offset)
 		loss = "is cut short";
 	else if (!recording->data_size)
@@ -344,8 +396,7 @@ static int recording__read_file_header(struct recording *recording, struct span 
 			recording->options.diag,
 			"%s is cut short: every record is there, but not all of the header's build-ids and descriptions",
 			recording->path);
-	} else if (!recording__read_trailer(recording, file) && end &&
-		   file.size - end >= sizeof(u64)) {
+	} else if (!recording__read_trailer(recording, file, end)) {
 		diag__warn(
 			recording->options.diag,
 			"%s is cut short: every record is there, but not the files that were kept with it; copy it again",
