@@ -20,6 +20,12 @@ static inline struct range range__from(u64 start, u64 size)
 	return (struct range){ start, start + size < start ? UINT64_MAX : start + size };
 }
 
+/* Where they have nothing in common, the result does not end after its start. */
+static inline struct range range__common(struct range a, struct range b)
+{
+	return (struct range){ max(a.start, b.start), min(a.end, b.end) };
+}
+
 struct timeline {
 	VEC(struct range) ranges;
 	/* A segment tree over the first ->nr_indexed ranges; the rest are searched one by one. */

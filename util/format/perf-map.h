@@ -8,6 +8,8 @@
 
 #include "base/vec.h"
 
+#define PERF_MAP_PATH_FORMAT "/tmp/perf-%d.map"
+
 struct perf_map_entry {
 	u64 start, end;
 	const char *line, *name; /* in the text, not terminated */

@@ -87,17 +87,24 @@ void mmap_record__encode(const struct mmap_record *mmap, const struct evsel *evs
 	size_t len = strnlen(mmap->path, PATH_MAX), padded = round_up(len + 1, 8);
 	bool swap = id->swap;
 
-	encode_header(PERF_RECORD_MMAP2, mmap->cpumode,
+	encode_header(PERF_RECORD_MMAP2,
+		      mmap->cpumode | (mmap->build_id.size ? MISC_MMAP_BUILD_ID : 0),
 		      MMAP2_FIXED_SIZE + padded + sample_id__size(evsel), swap, out);
 	buf__u32(out, load_u32(&mmap->pid, swap));
 	buf__u32(out, load_u32(&mmap->tid, swap));
 	buf__u64(out, load_u64(&mmap->start, swap));
 	buf__u64(out, load_u64(&mmap->size, swap));
 	buf__u64(out, load_u64(&mmap->pgoff, swap));
-	buf__u32(out, load_u32(&mmap->major, swap));
-	buf__u32(out, load_u32(&mmap->minor, swap));
-	buf__u64(out, load_u64(&mmap->inode, swap));
-	buf__u64(out, load_u64(&mmap->generation, swap));
+	if (mmap->build_id.size) {
+		buf__putc(out, mmap->build_id.size);
+		buf__fill(out, 0, 3);
+		buf__add(out, mmap->build_id.data, BUILD_ID_MAX);
+	} else {
+		buf__u32(out, load_u32(&mmap->major, swap));
+		buf__u32(out, load_u32(&mmap->minor, swap));
+		buf__u64(out, load_u64(&mmap->inode, swap));
+		buf__u64(out, load_u64(&mmap->generation, swap));
+	}
 	buf__u32(out, load_u32(&mmap->prot, swap));
 	buf__u32(out, load_u32(&mmap->flags, swap));
 	buf__add(out, mmap->path, len);
@@ -127,6 +134,16 @@ bool mmap_record__may_hold_jit_code(const struct mmap_record *mmap)
 	return jitdump__is_marker(mmap->path) ||
 	       (mmap->prot & PROT_EXEC && mmap_record__is_anonymous(mmap) &&
 		!str__starts(mmap->path, GUARD_REPORT_PATH));
+}
+
+bool mmap_record__may_hold_foreign_code(const struct mmap_record *mmap)
+{
+	if (!(mmap->prot & PROT_EXEC))
+		return false;
+	if (mmap_record__is_anonymous(mmap))
+		return true;
+	return mmap->path[0] == '/' && (mmap->prot & PROT_WRITE || mmap->flags & MAP_SHARED ||
+					!strstr(str__basename(mmap->path), ".so"));
 }
 
 int comm_record__decode(const struct record *record, struct comm_record *comm)

@@ -21,6 +21,8 @@ struct mmap_record {
 	const char *path;
 };
 
+typedef VEC(struct mmap_record) mmap_records;
+
 struct comm_record {
 	s32 pid, tid;
 	const char *comm;
@@ -75,6 +77,12 @@ bool mmap_record__is_anonymous(const struct mmap_record *mmap);
 bool mmap_record__is_nameless(const struct mmap_record *mmap);
 /* Returns whether it is executable anonymous memory, or a jitdump's marker. */
 bool mmap_record__may_hold_jit_code(const struct mmap_record *mmap);
+/*
+ * Returns whether it is executable and does not look like a library that the loader mapped. So it
+ * may be generated code, a cache of such code in a file, or a copy of some text. A program passes
+ * too.
+ */
+bool mmap_record__may_hold_foreign_code(const struct mmap_record *mmap);
 
 /* Adds a whole MMAP2 with the sample_id of @id, in the byte order of @id. */
 void mmap_record__encode(const struct mmap_record *mmap, const struct evsel *evsel,

@@ -131,6 +131,17 @@ static int open_program(const struct mapped_file *file)
 	return -ESTALE;
 }
 
+struct mapped_file mapped_file__of(const struct mmap_record *mmap)
+{
+	return (struct mapped_file){ .pid = mmap->pid,
+				     .start = mmap->start,
+				     .size = mmap->size,
+				     .device = makedev(mmap->major, mmap->minor),
+				     .inode = mmap->inode,
+				     .generation = mmap->generation,
+				     .path = mmap->path };
+}
+
 bool mapped_file__stat(const struct mapped_file *file, struct stat *st)
 {
 	bool same;
@@ -168,7 +179,7 @@ enum mapped_whereabouts mapped_file__open(const struct mapped_file *file, int *f
 	if (*fd >= 0)
 		return MAPPED_AT_PATH;
 	*fd = open_mapping(file);
-	if (*fd == -EPERM || *fd == -EACCES)
+	if (*fd < 0)
 		*fd = open_program(file);
 	return *fd < 0 ? MAPPED_NOWHERE : MAPPED_UNLINKED;
 }

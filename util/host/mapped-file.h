@@ -9,7 +9,7 @@
 
 #include <sys/stat.h>
 
-#include "format/build-id.h"
+#include "format/sideband.h"
 
 #define MAPPED_INODES_SIZE 256
 
@@ -39,6 +39,9 @@ enum mapped_whereabouts {
 	MAPPED_IN_ROOT,	 /* under the process's own root directory */
 	MAPPED_UNLINKED, /* only the mapping still leads to it */
 };
+
+/* It borrows the path, and has no root. */
+struct mapped_file mapped_file__of(const struct mmap_record *mmap);
 
 /* False unless it is still at its path, as we see that. */
 bool mapped_file__stat(const struct mapped_file *file, struct stat *st);

@@ -28,3 +28,25 @@ bool maps_line__parse(char *line, struct maps_line *map)
 	map->path = *c && !str__starts(c, "/anon_hugepage") ? c : "//anon";
 	return true;
 }
+
+void maps_text__parse(char *text, pid_t pid, mmap_records *mappings)
+{
+	struct maps_line map;
+
+	for (char *line; (line = strsep(&text, "\n"));) {
+		if (!maps_line__parse(line, &map))
+			continue;
+		vec__push(mappings, (struct mmap_record){ .pid = pid,
+							  .tid = pid,
+							  .start = map.start,
+							  .size = map.size,
+							  .pgoff = map.pgoff,
+							  .major = map.major,
+							  .minor = map.minor,
+							  .inode = map.inode,
+							  .prot = map.prot,
+							  .flags = map.flags,
+							  .cpumode = PERF_RECORD_MISC_USER,
+							  .path = map.path });
+	}
+}

@@ -3,7 +3,7 @@
 #ifndef LIVEPERF_HOST_MAPS_LINE_H
 #define LIVEPERF_HOST_MAPS_LINE_H
 
-#include "base/types.h"
+#include "format/sideband.h"
 
 #define MAX_MAPS_SIZE ((size_t)1 << 30)
 
@@ -15,5 +15,7 @@ struct maps_line {
 };
 
 bool maps_line__parse(char *line, struct maps_line *map);
+/* Appends each line of @text, which is changed, as the kernel would record it for @pid. */
+void maps_text__parse(char *text, pid_t pid, mmap_records *mappings);
 
 #endif

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/process.h"
 
+#include <elf.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/cursor.h"
 #include "base/file.h"
 
 #define MAX_FILE_SIZE	   (256 << 20)
@@ -120,6 +122,27 @@ bool process__has_perf_map(pid_t pid)
 		return false;
 	snprintf(name, sizeof(name), "root/tmp/perf-%d.map", status.inner_pid);
 	return process__stat(pid, name, &st) && st.st_size;
+}
+
+/* A 32-bit process has narrower words, and then no wide one is a key as small as ours. */
+u64 process__program_headers(pid_t pid)
+{
+	struct buf vector = { 0 };
+	u64 address = 0;
+
+	process__read(pid, "auxv", &vector);
+	for (int is_wide = 1; is_wide >= 0 && !address; is_wide--) {
+		struct cursor cur = cursor__make(vector.data, vector.len, false);
+
+		while (cursor__left(&cur) && !cur.overrun && !address) {
+			u64 key = is_wide ? cursor__u64(&cur) : cursor__u32(&cur);
+			u64 value = is_wide ? cursor__u64(&cur) : cursor__u32(&cur);
+
+			address = key == AT_PHDR ? value : 0;
+		}
+	}
+	buf__exit(&vector);
+	return address;
 }
 
 /* Yama's scope 2 wants a capability, and 3 allows nothing. A filter may forbid the call itself. */

@@ -35,6 +35,8 @@ bool process__root_id(pid_t pid, struct root_id *id);
 bool process__is_contained(pid_t pid);
 /* Returns whether it has written something to its perf map. */
 bool process__has_perf_map(pid_t pid);
+/* Returns the address of its program's segment headers, or 0. */
+u64 process__program_headers(pid_t pid);
 /* Returns whether we may read the memory of the processes that we start. */
 bool process__may_read_children(void);
 /* For a process whose memory we may not read: the obstacle and the way past it, as a clause. */

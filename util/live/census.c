@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "live/census.h"
 
-#include "base/timeline.h"
 #include "format/jitdump.h"
 
 #define COMM_SIZE   64
@@ -29,7 +28,9 @@ struct counted_thread {
 struct counted_process {
 	s32 pid, parent;
 	bool has_space;
-	u64 born; /* at its fork or last exec, or else its first mapping */
+	bool awaits_program;
+	u64 program; /* a hash of its path, or 0 */
+	u64 born;    /* at its fork or last exec, or else its first mapping */
 	VEC(struct counted_thread) threads;
 	struct u64map thread_by_tid;
 	struct kept_records mappings;
@@ -174,6 +175,7 @@ static void census__note_fork(struct census *census, const struct task_record *t
 	if (task->pid == task->tid && parent != process) {
 		counted_process__exit(process);
 		process->parent = task->ppid;
+		process->program = parent && !is_description ? parent->program : 0;
 		if (!is_description || !process->has_space)
 			counted_process__begin_space(process, time);
 		for (size_t i = 0; parent && !is_description && i < parent->mappings.all.nr; i++) {
@@ -204,6 +206,7 @@ static void census__note_comm(struct census *census, const struct comm_record *c
 	if (comm->exec) {
 		counted_process__exit(process);
 		counted_process__begin_space(process, time);
+		process->awaits_program = true;
 	}
 	thread = counted_process__thread(process, comm->tid);
 	*thread = (struct counted_thread){ .tid = comm->tid };
@@ -230,6 +233,9 @@ static void census__note_mmap(struct census *census, const struct record *record
 		counted_process__begin_space(process, time);
 	if (!process->threads.nr)
 		counted_process__thread(process, mmap->tid);
+	if (process->awaits_program)
+		process->program = hash_bytes(mmap->path, strlen(mmap->path));
+	process->awaits_program = false;
 	kept_records__add(&process->mappings, record, &about);
 }
 
@@ -379,4 +385,30 @@ void census__describe(struct census *census, const struct recording *layout, str
 		vec__for_each(kept, &process->mappings.all)
 			counted_process__describe_mapping(process, *kept, layout, out);
 	}
+}
+
+bool census__next_mapping(const struct census *census, s32 pid, struct range range, size_t *cursor,
+			  struct mmap_record *mmap)
+{
+	const struct counted_process *process = census__find(census, pid);
+	size_t nr = process ? process->mappings.all.nr : 0;
+
+	while (*cursor < nr) {
+		const struct kept_record *kept = process->mappings.all.items[nr - ++*cursor];
+		struct record record = kept_record__get(kept, false);
+
+		if (kept->covers.start >= range.end || kept->covers.end <= range.start)
+			continue;
+		if (kept->covers.start <= range.start && kept->covers.end >= range.end)
+			*cursor = nr;
+		return !mmap_record__decode(&record, mmap);
+	}
+	return false;
+}
+
+bool census__is_program(const struct census *census, s32 pid, const char *path)
+{
+	const struct counted_process *process = census__find(census, pid);
+
+	return process && process->program == hash_bytes(path, strlen(path));
 }

@@ -10,6 +10,7 @@
 #ifndef LIVEPERF_LIVE_CENSUS_H
 #define LIVEPERF_LIVE_CENSUS_H
 
+#include "base/timeline.h"
 #include "format/recording.h"
 
 /* Records in the order that they came. Where they are about addresses, a later one covers. */
@@ -33,5 +34,14 @@ void census__note(struct census *census, const struct recording *layout,
 void census__forget(struct census *census, u64 horizon);
 /* Appends the records to @out. */
 void census__describe(struct census *census, const struct recording *layout, struct buf *out);
+
+/*
+ * Finds the mappings of @pid that show in @range, the latest first, in records of our byte order.
+ * *@cursor begins as 0. The result is valid until the census changes.
+ */
+bool census__next_mapping(const struct census *census, s32 pid, struct range range, size_t *cursor,
+			  struct mmap_record *mmap);
+/* Returns whether @path is the first that @pid mapped after an exec that the census was told of. */
+bool census__is_program(const struct census *census, s32 pid, const char *path);
 
 #endif

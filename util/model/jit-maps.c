@@ -41,10 +41,17 @@ static char *machine__jitdump_member(const struct machine *machine, u32 index, c
 				      xasprintf(JITDUMP_MEMBER_FORMAT, space->pid, path));
 }
 
+/* Returns the wall-clock second before which a perf map is not that of @space, or 0. */
+static s64 machine__earliest_map(const struct machine *machine, const struct space *space)
+{
+	s64 epoch = machine->options.origin.epoch;
+
+	return epoch ? epoch + (s64)(space->born.time / NSEC_PER_SEC) - MAP_AGE_SLACK : 0;
+}
+
 u32 machine__perf_map(struct machine *machine, u32 index)
 {
 	struct space *space = &machine->spaces.items[index];
-	s64 epoch = machine->options.origin.epoch;
 	__autofree char *member = NULL;
 	struct perf_map_source source;
 
@@ -56,12 +63,30 @@ u32 machine__perf_map(struct machine *machine, u32 index)
 		.pid = space->pid,
 		.member = member,
 		.is_live = machine->options.live,
-		.not_before =
-			epoch ? epoch + (s64)(space->born.time / NSEC_PER_SEC) - MAP_AGE_SLACK : 0,
+		.not_before = machine__earliest_map(machine, space),
 		.any_owner = machine->recording->options.force,
 	};
 	space->perf_map = machine__add_dso(machine, dso_perf_map__new(&source, machine->locator));
 	return space->perf_map;
+}
+
+void machine__look_for_perf_map(struct machine *machine, u32 index)
+{
+	const struct machine_options *options = &machine->options;
+	const struct space *space = &machine->spaces.items[index];
+	__autofree char *member = NULL;
+	s64 written = 0;
+
+	if (options->live)
+		return;
+	member = machine__choose_member(machine, space,
+					xasprintf(PERF_MAP_MEMBER_FORMAT, space->pid));
+	if (options->origin.same_boot && options->date_perf_map)
+		written = options->date_perf_map(space->pid);
+	if (machine__has_member(machine, member) ||
+	    (written && written >= machine__earliest_map(machine, space) &&
+	     written <= machine->recording->mtime + MAP_AGE_SLACK))
+		machine__perf_map(machine, index);
 }
 
 static void machine__add_jitdump(struct machine *machine, u32 space, const char *path, u64 marker)

@@ -148,6 +148,33 @@ static bool machine__is_superseded(const struct machine *machine, const struct s
 		(dump->is_v8 && strcmp(symbol.name, jitdump__function(dump, load).name)));
 }
 
+/*
+ * A perf map names what a mapped file does not. But it has no times, so in a program or a plain
+ * library its line counts only if it cannot be about other code that had the address. Beside a
+ * jitdump the map is rarely needed, and is not read for those.
+ */
+static u32 machine__find_over_file(const struct machine *machine, const struct space *space,
+				   u64 addr, struct place *place)
+{
+	const struct mapping *mapping = place->mapping;
+	enum dso_status status;
+	struct symbol symbol;
+	struct dso *file;
+	u32 map;
+
+	if (mapping->dso == NO_ID || (!mapping->foreign && space->jits.nr))
+		return NO_ID;
+	map = machine__find_in_perf_maps(machine, space, addr, &symbol);
+	if (map == NO_ID || (!mapping->foreign && space__ever_has_foreign_code(space, addr)))
+		return NO_ID;
+	file = machine->dsos.items[mapping->dso];
+	if (dso__find_symbol(file, addr + mapping->bias, &symbol))
+		return NO_ID;
+	status = dso__load(file);
+	place->overlays_file = status == DSO_OK || status == DSO_STRIPPED;
+	return map;
+}
+
 static void machine__locate_past_text(const struct machine *machine, u64 addr, struct place *place)
 {
 	const struct kernel *host = machine->kernels.items;
@@ -179,7 +206,7 @@ void machine__locate(const struct machine *machine, u32 index, u64 addr, struct 
 		place->offset = addr;
 		place->dso = !mapping || mapping->anonymous ?
 				     machine__find_in_perf_maps(machine, space, addr, &symbol) :
-				     NO_ID;
+				     machine__find_over_file(machine, space, addr, place);
 		if (place->dso != NO_ID)
 			return;
 	}

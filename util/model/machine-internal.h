@@ -19,6 +19,8 @@ const struct build_id_entry *machine__find_build_id(const struct machine *machin
 void machine__init_jits(struct machine *machine);
 /* Returns the dso of the perf map of the space at @index, which is made if need be. */
 u32 machine__perf_map(struct machine *machine, u32 index);
+/* Gives the space a perf map if its process is known to have written one. */
+void machine__look_for_perf_map(struct machine *machine, u32 index);
 void machine__add_jit(struct machine *machine, u32 space, const struct mmap_record *mmap,
 		      u64 position);
 /* For a space that has just been forked. */

@@ -7,6 +7,9 @@
 #include "base/str.h"
 #include "object/dso/dso-elf.h"
 
+/* A program's segments are among so many first mappings after an exec. */
+#define PROGRAM_MAPPINGS 16
+
 static const char *printable(struct arena *arena, const char *text)
 {
 	struct buf escaped = { 0 };
@@ -66,9 +69,12 @@ const struct build_id_entry *machine__find_build_id(const struct machine *machin
 
 u32 machine__add_space(struct machine *machine, s32 pid, u32 parent)
 {
-	vec__push(&machine->spaces,
-		  (struct space){
-			  .pid = pid, .parent = parent, .born = machine->now, .perf_map = NO_ID });
+	vec__push(&machine->spaces, (struct space){ .pid = pid,
+						    .parent = parent,
+						    .born = machine->now,
+						    .perf_map = NO_ID,
+						    .program = NO_ID,
+						    .exec = NO_ID });
 	return machine->spaces.nr - 1;
 }
 
@@ -116,6 +122,12 @@ static u32 machine__start_process(struct machine *machine, s32 pid, u32 parent)
 	u32 space = machine__add_space(machine, pid, parent);
 	struct thread *leader = machine__thread(machine, pid);
 
+	if (parent != NO_ID) {
+		struct space *spaces = machine->spaces.items;
+
+		spaces[space].exec = spaces[parent].exec;
+		spaces[space].program = spaces[parent].program;
+	}
 	vec__push(&leader->spaces, (struct keyed){ machine->now.moment, space });
 	return space;
 }
@@ -136,8 +148,11 @@ static void machine__apply_comm(struct machine *machine, const struct comm_recor
 {
 	const char *name = printable(&machine->arena, comm->comm);
 
-	if (comm->exec)
-		machine__start_process(machine, comm->pid, NO_ID);
+	if (comm->exec) {
+		u32 space = machine__start_process(machine, comm->pid, NO_ID);
+
+		machine->spaces.items[space].exec = space;
+	}
 	machine__set_comm(machine, comm->pid, comm->tid,
 			  strpool__intern(&machine->comms, name, strlen(name)));
 }
@@ -231,6 +246,51 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 	return *slot;
 }
 
+/* Our recorder looks at the process, and writes moved text as a mapping of its file. */
+static bool machine__is_told_of_moved_text(const struct machine *machine)
+{
+	const struct recording *recording = machine->recording;
+
+	if (recording->is_pipe)
+		return recording->stream.has_pieces || recording->pieces.nr_marks;
+	return machine->options.live || env__has(&recording->env, FEATURE_OWN_BOOT_ID);
+}
+
+/*
+ * A program is never unloaded, so anonymous code in the place of its text is a copy of that. It
+ * stays anonymous, so that a runtime has the last word. A library may have made way for anything.
+ */
+static void machine__infer_moved_text(struct machine *machine, u32 index,
+				      const struct mmap_record *copy)
+{
+	u32 exec = machine->spaces.items[index].exec;
+	const struct space *loaded;
+
+	if (exec == NO_ID || machine__is_told_of_moved_text(machine))
+		return;
+	loaded = &machine->spaces.items[exec];
+	for (size_t i = 0, nr = min(loaded->mappings.nr, PROGRAM_MAPPINGS); i < nr; i++) {
+		struct mapping text = loaded->mappings.items[i];
+		struct range moved = range__common(loaded->timeline.ranges.items[i],
+						   range__from(copy->start, copy->size));
+
+		if (!text.is_program_text || text.anonymous || moved.start >= moved.end)
+			continue;
+		text.anonymous = true;
+		machine__add_mapping(machine, index, moved.start, moved.end - moved.start, text);
+	}
+}
+
+/* The first file that a space maps as code is its program. */
+static bool machine__is_program(struct machine *machine, u32 index, u32 dso)
+{
+	if (machine->spaces.items[index].program == NO_ID) {
+		machine->spaces.items[index].program = dso;
+		machine__look_for_perf_map(machine, index);
+	}
+	return machine->spaces.items[index].program == dso;
+}
+
 static void machine__map_user(struct machine *machine, const struct mmap_record *mmap, u64 position)
 {
 	bool is_nameless = mmap_record__is_nameless(mmap), executable = mmap->prot & PROT_EXEC;
@@ -260,7 +320,14 @@ static void machine__map_user(struct machine *machine, const struct mmap_record 
 					     (strcmp(mmap->path, "[vdso]") ? mmap->pgoff : 0) -
 						     mmap->start;
 	}
+	if (executable && !mapping.anonymous && mmap->path[0] == '/')
+		mapping.is_program_text = machine__is_program(machine, space, mapping.dso);
+	mapping.foreign = !mapping.is_program_text && mmap_record__may_hold_foreign_code(mmap);
+	if (mapping.foreign)
+		machine__perf_map(machine, space);
 	machine__add_mapping(machine, space, mmap->start, mmap->size, mapping);
+	if (mapping.anonymous && executable)
+		machine__infer_moved_text(machine, space, mmap);
 }
 
 int machine__apply(struct machine *machine, const struct record *record, u64 time, u64 position)

@@ -39,6 +39,8 @@ struct machine_options {
 	struct origin origin;
 	/* Returns a path in @arena to the root of a process that is live here, or NULL for ours. */
 	const char *(*find_root)(s32 pid, struct arena *arena);
+	/* Returns the wall-clock second at which the perf map of @pid was last written, or 0. */
+	s64 (*date_perf_map)(s32 pid);
 };
 
 /* A value by the first moment that sees it, ascending. */
@@ -105,7 +107,8 @@ struct place {
 	u64 offset;		       /* the address itself if nothing */
 	const struct mapping *mapping; /* may be NULL, even under JIT code */
 	const struct jit *jit;	       /* or NULL */
-	u32 birth;		       /* an index in its ->births */
+	bool overlays_file; /* only its name is from a perf map, and ->mapping has the code */
+	u32 birth;	    /* an index in its ->births */
 	struct validity valid;
 };
 

@@ -3,6 +3,9 @@
 
 #include "base/sort.h"
 
+/* An address that was mapped more often than this is taken to have had some. */
+#define MAX_TENANTS 16
+
 void space__exit(struct space *space)
 {
 	timeline__exit(&space->timeline);
@@ -30,4 +33,16 @@ const struct mapping *space__find(const struct space *space, u64 addr, u32 momen
 	if (valid)
 		valid->first_moment = max(valid->first_moment, space->mappings.items[found].moment);
 	return &space->mappings.items[found];
+}
+
+bool space__ever_has_foreign_code(const struct space *space, u64 addr)
+{
+	u32 index = NO_ID, next;
+
+	for (int i = 0; i < MAX_TENANTS; i++) {
+		index = timeline__find(&space->timeline, addr, index, &next);
+		if (index == NO_ID || space->mappings.items[index].foreign)
+			return index != NO_ID;
+	}
+	return true;
 }

@@ -44,6 +44,8 @@ struct mapping {
 	u32 dso;	/* NO_ID where something was taken away */
 	bool anonymous; /* no file says what is in it, so a runtime may */
 	bool shared;
+	bool is_program_text;
+	bool foreign; /* it is code, and not of the program or of a plain library */
 };
 
 struct space {
@@ -55,6 +57,9 @@ struct space {
 	u32_vec jits;		      /* the jitdumps that it announced */
 	u32 perf_map;		      /* a dso, or NO_ID */
 	bool changed;
+
+	u32 program; /* the dso of the first file that it mapped as code, or NO_ID */
+	u32 exec;    /* the space that the kernel loaded the program into; NO_ID if not recorded */
 };
 
 void space__exit(struct space *space);
@@ -63,5 +68,7 @@ void space__add(struct space *space, u64 start, u64 end, const struct mapping *m
 /* The mapping at @addr in this space alone, or NULL. Narrows @valid, which may be NULL. */
 const struct mapping *space__find(const struct space *space, u64 addr, u32 moment,
 				  struct validity *valid);
+/* Returns whether this space has foreign code at @addr at some moment. */
+bool space__ever_has_foreign_code(const struct space *space, u64 addr);
 
 #endif

@@ -58,7 +58,8 @@ void resolver__fill(struct resolver *resolver, u64 tag, u64 addr, struct when wh
 				    .tag = tag,
 				    .valid = place.valid,
 				    .offset = frame.offset,
-				    .dso = frame.dso };
+				    .dso = frame.dso,
+				    .file = place.overlays_file ? place.mapping : NULL };
 
 	if (table->sealed) {
 		u32 id = intern__find(&table->frames, &frame, FRAME_KEY_SIZE);

@@ -51,7 +51,7 @@ struct resolved {
 	struct validity valid;
 	u64 offset;
 	u32 dso, frame;
-	u64 padding;
+	const struct mapping *file; /* that has the code, if ->dso only names it; else NULL */
 };
 
 struct task_state {

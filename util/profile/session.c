@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/session.h"
 
+#include <stdio.h>
 #include <sys/utsname.h>
 
+#include "format/perf-map.h"
 #include "host/process.h"
 #include "object/buildid-cache.h"
 #include "profile/origin.h"
@@ -12,6 +14,15 @@ static const char *find_root(s32 pid, struct arena *arena)
 	__autofree char *root = process__is_contained(pid) ? process__root_path(pid) : NULL;
 
 	return root ? arena__strdup(arena, root) : NULL;
+}
+
+static s64 date_perf_map(s32 pid)
+{
+	char path[40];
+	struct stat st;
+
+	snprintf(path, sizeof(path), PERF_MAP_PATH_FORMAT, pid);
+	return stat(path, &st) ? 0 : st.st_mtime;
 }
 
 static void session__init_machine(struct session *session, const struct session_options *options)
@@ -38,6 +49,7 @@ static void session__init_machine(struct session *session, const struct session_
 	locator->progress = options->recording.progress;
 	machine.origin = recording__find_origin(&session->recording, machine.live);
 	machine.find_root = find_root;
+	machine.date_perf_map = date_perf_map;
 	machine__init(&session->machine, &session->recording, locator, &machine);
 	locator->foreign = !machine.origin.same_boot &&
 			   (uname(&host) || strcmp(host.release, env->os_release) ||

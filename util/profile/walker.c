@@ -163,6 +163,10 @@ static void walker__resolve(void *ctx, u64 addr, bool is_return, struct unwind_p
 	place->dso = found->dso == NO_ID ? NULL : walker->session->machine.dsos.items[found->dso];
 	place->offset = found->offset;
 	place->id = found->frame;
+	if (found->file) {
+		place->dso = walker->session->machine.dsos.items[found->file->dso];
+		place->offset += found->file->bias;
+	}
 }
 
 /* Makes the unwinder too, when it is first needed. */

@@ -4,13 +4,12 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/sysmacros.h>
 #include <time.h>
 
 #include "base/file.h"
 #include "format/sideband.h"
 #include "host/mapped-file.h"
-#include "host/maps-line.h"
+#include "host/moved-text.h"
 
 #define IDS_PER_RECORD 2000
 
@@ -94,41 +93,36 @@ static int synthesize_maps(struct buf *out, const struct evlist *list, pid_t pid
 	bool data_maps = false, build_ids = false;
 	struct buf text = { 0 };
 	int ret = file__read(path, MAX_MAPS_SIZE, &text);
-	char *rest = buf__str(&text), *line;
+	mmap_records mappings = { 0 };
+	struct arena arena = { 0 };
 
 	evlist__for_each(event, list) {
 		data_maps |= event->evsel.attr.mmap_data;
 		build_ids |= event->evsel.attr.build_id;
 	}
-	while ((line = strsep(&rest, "\n"))) {
-		struct synthetic_mmap map;
-		struct maps_line seen;
+	maps_text__parse(buf__str(&text), pid, &mappings);
+	moved_text__restore(&mappings, &arena);
+	vec__for_each(seen, &mappings) {
+		struct mapped_file file = mapped_file__of(seen);
+		struct synthetic_mmap map = { .cpumode = PERF_RECORD_MISC_USER,
+					      .pid = pid,
+					      .start = seen->start,
+					      .size = seen->size,
+					      .pgoff = seen->pgoff,
+					      .major = seen->major,
+					      .minor = seen->minor,
+					      .prot = seen->prot,
+					      .flags = seen->flags,
+					      .inode = seen->inode,
+					      .path = seen->path };
 
-		if (!maps_line__parse(line, &seen) ||
-		    !(seen.prot & (PROT_EXEC | (data_maps ? PROT_READ : 0))))
-			continue;
-		map = (struct synthetic_mmap){ .cpumode = PERF_RECORD_MISC_USER,
-					       .pid = pid,
-					       .start = seen.start,
-					       .size = seen.size,
-					       .pgoff = seen.pgoff,
-					       .major = seen.major,
-					       .minor = seen.minor,
-					       .prot = seen.prot,
-					       .flags = seen.flags,
-					       .inode = seen.inode,
-					       .path = seen.path };
 		if (build_ids && map.prot & PROT_EXEC)
-			mapped_file__build_id(
-				&(struct mapped_file){ .pid = pid,
-						       .start = map.start,
-						       .size = map.size,
-						       .device = makedev(map.major, map.minor),
-						       .inode = map.inode,
-						       .path = map.path },
-				&map.id);
-		synthesize__mmap(out, list, &map);
+			mapped_file__build_id(&file, &map.id);
+		if (map.prot & (PROT_EXEC | (data_maps ? PROT_READ : 0)))
+			synthesize__mmap(out, list, &map);
 	}
+	vec__exit(&mappings);
+	arena__exit(&arena);
 	if (!ret && !text.len)
 		ret = -ENODATA;
 	buf__exit(&text);

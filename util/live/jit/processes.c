@@ -226,6 +226,7 @@ static void jit_processes__note_fork(struct jit_processes *processes,
 	if (!parent)
 		return;
 	child->runtime = parent->runtime;
+	child->program = parent->program;
 	child->makes_code = parent->makes_code;
 	range_set__copy(&child->executable, &parent->executable);
 	range_set__copy(&child->shared, &parent->shared);
@@ -258,6 +259,7 @@ static void jit_processes__note_mmap(struct jit_processes *processes,
 {
 	struct jit_process *process = jit_processes__get(processes, mmap->pid, time);
 	u64 end = mmap->start + mmap->size;
+	u64 file = hash_bytes(mmap->path, strlen(mmap->path));
 	enum runtime runtime;
 
 	if (mmap->prot & PROT_EXEC)
@@ -270,6 +272,14 @@ static void jit_processes__note_mmap(struct jit_processes *processes,
 		else if (mmap->flags & MAP_SHARED)
 			range_set__add(&process->shared, (struct range){ mmap->start, end });
 		return;
+	}
+	if (!process->program && mmap->prot & PROT_EXEC)
+		process->program = file;
+	/* A perf map may list the code in a file that is no library. */
+	if (file != process->program && !mmap_record__is_anonymous(mmap) &&
+	    mmap_record__may_hold_foreign_code(mmap)) {
+		process->makes_code = true;
+		jit_processes__watch(processes, process);
 	}
 	runtime = processes->knows_runtimes ? runtime__of_file(mmap->path) : NO_RUNTIME;
 	if (runtime == NO_RUNTIME)

@@ -24,6 +24,7 @@ struct jit_process {
 
 	bool makes_code; /* it has JIT code, and not just the frames of an interpreter */
 	bool is_of_command;
+	u64 program; /* a hash of the path of the first file that it mapped as code, or 0 */
 	enum runtime runtime;
 
 	/* The rest is known once there is a sign that it has JIT code. */

@@ -183,7 +183,7 @@ struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locat
 	char path[40];
 	struct dso *dso;
 
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", source->pid);
+	snprintf(path, sizeof(path), PERF_MAP_PATH_FORMAT, source->pid);
 	dso = dso__new(&(struct dso_id){ .path = path }, &ops, locator);
 	dso->short_name = arena__printf(&dso->arena, "[JIT] tid %d", source->pid);
 	dso->priv = priv;

@@ -2,7 +2,6 @@
 #include "record/interpreted/capture.h"
 
 #include <sys/mman.h>
-#include <sys/sysmacros.h>
 
 #include "base/clock.h"
 #include "record/interpreted/bpf-reader.h"
@@ -122,12 +121,7 @@ void capture__start(struct capture *capture, const struct recording *layout)
 /* A program of any name can have an interpreter linked into it. */
 static bool capture__is_interpreter(struct capture *capture, const struct mmap_record *mmap)
 {
-	const struct mapped_file file = { .pid = mmap->pid,
-					  .start = mmap->start,
-					  .size = mmap->size,
-					  .device = makedev(mmap->major, mmap->minor),
-					  .inode = mmap->inode,
-					  .path = mmap->path };
+	const struct mapped_file file = mapped_file__of(mmap);
 
 	if (path__names_interpreter(mmap->path))
 		return true;

@@ -13,7 +13,6 @@
  */
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -305,16 +304,10 @@ static const struct noted_file *build_id_stage__mmap(struct build_id_stage *self
 	if (mmap_record__decode(record, &mmap) || record->misc & PERF_RECORD_MISC_MMAP_DATA ||
 	    str__starts(mmap.path, "//") || jitdump__is_marker(mmap.path))
 		return NULL;
-	mapped = (struct mapped_file){ .pid = mmap.pid,
-				       .start = mmap.start,
-				       .size = mmap.size,
-				       .device = makedev(mmap.major, mmap.minor),
-				       .inode = mmap.inode,
-				       .inodes = &self->inodes,
-				       .generation = mmap.generation,
-				       .path = str__starts(mmap.path, KALLSYMS_NAME) ?
-						       KALLSYMS_NAME :
-						       mmap.path };
+	mapped = mapped_file__of(&mmap);
+	mapped.inodes = &self->inodes;
+	if (str__starts(mmap.path, KALLSYMS_NAME))
+		mapped.path = KALLSYMS_NAME;
 
 	self->key.len = 0;
 	buf__add(&self->key, mapped.path, strlen(mapped.path) + 1);

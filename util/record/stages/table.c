@@ -7,6 +7,7 @@
 static const struct stage_ops *const *const stages[NR_PHASES] = {
 	[PHASE_SOURCE] = STAGES(
 		&processes_stage,	/* before all that ask the process table */
+		&moved_text_stage,	/* before all that look for generated code */
 		&wall_threads_stage,	/* before all that look into the process of a sample */
 		&stand_ins_stage,	/* before all that look for a jitdump's marker */
 		&interpreters_stage,	/* likewise */
