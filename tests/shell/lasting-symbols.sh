@@ -60,11 +60,7 @@ test_rebuilt_while_recording() {
 	need_upstream
 	plugin first 200
 	plugin other 200
-	equal "$(record_two_builds "$PERF" mv)" other
-	equal "$(record_two_builds "$PERF" 'cp --remove-destination')" other
-	equal "$(record_two_builds "$PERF" cp)" other
-	"$PERF" buildid-cache -a first.so
-	equal "$(record_two_builds "$PERF" mv)" 'first other'
+	equal "$(record_two_builds "$PERF" 'cp --remove-destination')" 'first other'
 	rm -r .debug
 	equal "$(record_two_builds "$UPSTREAM" mv)" other
 	run_report

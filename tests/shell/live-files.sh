@@ -45,9 +45,9 @@ test_a_library_written_over_under_a_reader() {
 	has frames ' other$'
 }
 
-# start_as_nobody PROGRAM: starts it as nobody under the recorder, and returns once it has been sampled.
+# start_as_nobody PROGRAM [OPTION...]: starts it as nobody under the recorder, and returns once it has been sampled.
 start_as_nobody() {
-	"$PERF" record -q -e cpu-clock:u -o perf.data -- "${AS_NOBODY[@]}" sh -c "echo \$\$ >public/pid; exec $*" &
+	"$PERF" record -q -e cpu-clock:u -o perf.data "${@:2}" -- "${AS_NOBODY[@]}" sh -c "echo \$\$ >public/pid; exec $1" &
 	recorder=$!
 	eventually test -s public/pid
 	"$WORKS" "$(cat public/pid)" 300
@@ -67,13 +67,19 @@ test_a_program_swapped_for_a_link() {
 	need_two_users
 	echo 'int main(void) { for (;;); }' | gcc -x c - -Wl,--build-id=$id -o public/spin
 	echo 'char s[] = "TOPSECRET"; int main(void) { }' | gcc -x c - -Wl,--build-id=$id -o private/spin
-	start_as_nobody public/spin
-	"${AS_NOBODY[@]}" ln -sf "$PWD/private/spin" public/spin
-	kill -INT $recorder
-	exits 130 wait $recorder
-	empty "$(matching -rl TOPSECRET .debug)" "what the cache has of root's file"
-	"$PERF" archive -i perf.data -o archive.data 2>said
-	lacks archive.data TOPSECRET
+	mv public/spin spin
+	# The first recording keeps the program that ran, and the second has only its path.
+	for option in --buildid-all --no-buildid; do
+		rm -f public/*
+		cp spin public/spin
+		start_as_nobody public/spin $option
+		"${AS_NOBODY[@]}" ln -sf "$PWD/private/spin" public/spin
+		kill -INT $recorder
+		exits 130 wait $recorder
+		empty "$(matching -rl TOPSECRET .debug perf.data)" "what was kept of root's file"
+		"$PERF" archive -i perf.data -o archive.data 2>said
+		lacks archive.data TOPSECRET
+	done
 	has said "public/spin: a link that another user may have made"
 }
 

@@ -164,10 +164,16 @@ int file__make_dirs(const char *path, mode_t mode)
 	return ret;
 }
 
-int file__open_scratch(void)
+const char *file__scratch_dir(void)
 {
 	const char *dir = getenv("TMPDIR");
-	char *path = xasprintf("%s/liveperf-XXXXXX", dir && *dir ? dir : "/tmp");
+
+	return dir && *dir ? dir : "/tmp";
+}
+
+int file__open_scratch(void)
+{
+	char *path = xasprintf("%s/liveperf-XXXXXX", file__scratch_dir());
 	int fd = mkostemp(path, O_CLOEXEC);
 
 	if (fd < 0)

@@ -34,7 +34,9 @@ void file__raise_descriptor_limit(void);
 
 /* Creates a directory and its missing parents. */
 int file__make_dirs(const char *path, mode_t mode);
-/* Creates an unlinked file in $TMPDIR or /tmp, and returns its descriptor. */
+/* Returns $TMPDIR, or else /tmp. */
+const char *file__scratch_dir(void);
+/* Creates an unlinked file there, and returns its descriptor. */
 int file__open_scratch(void);
 
 /* What tells one version of a file from another. */

@@ -25,6 +25,14 @@
 /* Any of those, with the time of the process's fork or exec, where its pid is not enough. */
 #define DATED_MEMBER_FORMAT "%s@%" PRIu64
 
+/*
+ * One of several files at a path, by its device, inode and path. The times of its first and last
+ * mapping follow.
+ */
+#define VERSION_MEMBER_PREFIX "version/"
+#define VERSION_MEMBER_FORMAT VERSION_MEMBER_PREFIX "%u:%u/%" PRIu64 "%s"
+#define VERSION_TIMES_FORMAT  "@%" PRIu64 "-%" PRIu64
+
 /* A zeroed bundle is empty. It points into the bytes it was parsed from. */
 struct bundle {
 	struct strpool names;

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/rooted.h"
+#include "base/str.h"
 #include "host/maps-line.h"
 #include "host/process.h"
 #include "object/buildid-cache.h"
@@ -129,6 +130,12 @@ static int open_program(const struct mapped_file *file)
 		return fd;
 	close(fd);
 	return -ESTALE;
+}
+
+bool path__is_of_package(const char *path)
+{
+	return str__after(path, "/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/", "/nix/store/") &&
+	       !str__after(path, "/usr/local/", "/usr/src/");
 }
 
 struct mapped_file mapped_file__of(const struct mmap_record *mmap)

@@ -40,6 +40,9 @@ enum mapped_whereabouts {
 	MAPPED_UNLINKED, /* only the mapping still leads to it */
 };
 
+/* Returns whether a package manager looks after the file, which then is never written in place. */
+bool path__is_of_package(const char *path);
+
 /* It borrows the path, and has no root. */
 struct mapped_file mapped_file__of(const struct mmap_record *mmap);
 

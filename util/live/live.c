@@ -32,6 +32,11 @@ static void live__take_piece(void *ctx, const struct jit_piece *piece)
 	jit_piece__encode(piece, live__recording(live), &live->pieces);
 }
 
+static int live__find_held(void *ctx, const struct mmap_record *mmap)
+{
+	return held_files__find(&((struct live *)ctx)->held, mmap);
+}
+
 /* A pipe that does not carry the names of JIT code may be of processes that run here and now. */
 static bool session__can_read_files(const struct session *session)
 {
@@ -57,6 +62,8 @@ void live__init(struct live *live, struct session *session)
 			   session->recording.options.diag, &ops, live);
 	live->excerpts.processes.knows_runtimes = session->recording.stream.following;
 	options.pool = &live->pool;
+	options.find_held = live__find_held;
+	options.ctx = live;
 	options.live = live->reads_files || session->recording.stream.has_pieces;
 	session__renew_machine(session, &options);
 }
@@ -67,6 +74,7 @@ void live__exit(struct live *live)
 	processes__exit(&live->processes);
 	census__exit(&live->census);
 	dso_pool__exit(&live->pool);
+	held_files__exit(&live->held);
 	buf__exit(&live->pieces);
 	vec__for_each(old, &live->old_pieces)
 		buf__exit(&old->records);
@@ -75,7 +83,11 @@ void live__exit(struct live *live)
 
 static void live__note_record(struct live *live, const struct record *record, u64 time)
 {
+	const struct machine_options *options = &live->session->machine.options;
+
 	live->now = max(live->now, time);
+	if (options->live && options->origin.same_boot && !live->session->locator.symfs)
+		held_files__note(&live->held, record);
 	if (!live->reads_files)
 		return;
 	processes__note(&live->processes, record, time);
@@ -141,6 +153,7 @@ static int live__renew(struct live *live, struct error *err)
 	struct buf description = { 0 };
 	int ret;
 
+	held_files__sweep(&live->held);
 	census__describe(&live->census, live__recording(live), &description);
 	session__renew_machine(live->session, &live->session->machine.options);
 	ret = recording__set_batch(live__recording(live), buf__span(&description), err);

@@ -16,12 +16,14 @@
 #define LIVEPERF_LIVE_LIVE_H
 
 #include "live/census.h"
+#include "live/held-files.h"
 #include "live/jit/excerpts.h"
 #include "profile/session.h"
 
 struct live {
 	struct session *session; /* borrowed */
 	struct dso_pool pool;
+	struct held_files held;
 	struct census census; /* as of the oldest record that the session may be shown again */
 
 	bool reads_files; /* it makes the excerpts, with the next two */

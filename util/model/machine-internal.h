@@ -16,6 +16,11 @@ u32 *machine__dso_slot(struct machine *machine, const struct dso_id *id, u64 det
 const struct build_id_entry *machine__find_build_id(const struct machine *machine, const char *path,
 						    bool guest);
 
+void machine__init_versions(struct machine *machine);
+/* Returns the index and the *@member of the bundle's copy of what @mmap maps now, or NO_ID. */
+u32 machine__find_version(const struct machine *machine, const struct mmap_record *mmap,
+			  const char **member);
+
 void machine__init_jits(struct machine *machine);
 /* Returns the dso of the perf map of the space at @index, which is made if need be. */
 u32 machine__perf_map(struct machine *machine, u32 index);

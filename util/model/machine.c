@@ -139,6 +139,8 @@ static void machine__note_mapper(struct machine *machine, const struct mmap_reco
 	if (!machine->options.live || !machine->options.origin.same_boot)
 		return;
 	id->root = machine->options.find_root(mmap->pid, &machine->arena);
+	if (machine->options.find_held)
+		id->held_fd = machine->options.find_held(machine->options.ctx, mmap);
 	id->mapper = mmap->pid;
 	id->mapping_start = mmap->start;
 	id->mapping_end = mmap->start + mmap->size;
@@ -210,7 +212,7 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 	u64 epoch = machine->recording->timed ? machine->options.origin.exact_epoch : 0;
 	struct dso_id id = { .path = mmap->path };
 	const struct build_id_entry *entry;
-	u32 *slot;
+	u32 *slot, version = NO_ID;
 
 	if (has_file) {
 		id = (struct dso_id){
@@ -224,13 +226,15 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 		};
 		entry = machine__find_build_id(machine, id.path,
 					       mmap->cpumode == PERF_RECORD_MISC_GUEST_USER);
-		if (!id.build_id.size && entry) {
+		if (!id.build_id.size)
+			version = machine__find_version(machine, mmap, &id.member);
+		if (!id.build_id.size && entry && version == NO_ID) {
 			id.build_id = entry->id;
 			if (!env__has(&machine->recording->env, FEATURE_OWN_BOOT_ID))
 				machine__disown_replaced(machine, &id);
 		}
 	}
-	slot = machine__dso_slot(machine, &id, 0);
+	slot = machine__dso_slot(machine, &id, version == NO_ID ? 0 : id_pair(2, version));
 	/* A file that is written over keeps its inode, and what is mapped now is the new one. */
 	if (*slot != NO_ID && machine->locator->live &&
 	    dso__is_outdated(machine->dsos.items[*slot]))
@@ -244,6 +248,22 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 					 has_file ? dso_elf__new(&id, machine->locator) :
 						    dso__new_anonymous(&id, machine->locator));
 	return *slot;
+}
+
+/* A library can be loaded from /dev/shm, or from a memfd, of which only a recorder knows more. */
+static bool machine__may_be_library(const struct machine *machine, const struct mmap_record *mmap)
+{
+	__autofree char *member = NULL;
+	const char *version;
+	struct span unused;
+
+	if (mmap->build_id.size || str__starts(mmap->path, "/dev/shm/"))
+		return true;
+	if (!str__starts(mmap->path, "/memfd:"))
+		return false;
+	member = locator__elf_member(&(struct dso_id){ .path = mmap->path });
+	return bundle__find(&machine->recording->bundle, member, &unused) ||
+	       machine__find_version(machine, mmap, &version) != NO_ID;
 }
 
 /* Our recorder looks at the process, and writes moved text as a mapping of its file. */
@@ -311,11 +331,9 @@ static void machine__map_user(struct machine *machine, const struct mmap_record 
 	if (is_nameless && executable) {
 		mapping.dso = machine->spaces.items[space].perf_map;
 	} else {
-		/* A library can be loaded from a memfd or from /dev/shm, but only the second has a
-		 * file. */
 		mapping.dso = machine__file_dso(machine, mmap,
-						!mapping.anonymous || mmap->build_id.size ||
-							str__starts(mmap->path, "/dev/shm/"));
+						!mapping.anonymous ||
+							machine__may_be_library(machine, mmap));
 		mapping.bias = is_nameless ? 0 :
 					     (strcmp(mmap->path, "[vdso]") ? mmap->pgoff : 0) -
 						     mmap->start;
@@ -398,6 +416,7 @@ void machine__init(struct machine *machine, const struct recording *recording,
 	}
 	machine__init_kernels(machine);
 	machine__init_jits(machine);
+	machine__init_versions(machine);
 	machine__set_comm(machine, 0, 0,
 			  strpool__intern(&machine->comms, "swapper", strlen("swapper")));
 }
@@ -424,6 +443,8 @@ void machine__exit(struct machine *machine)
 	vec__exit(&machine->jits);
 	vec__exit(&machine->threads);
 	vec__exit(&machine->kernels);
+	vec__exit(&machine->versions);
+	u64map__exit(&machine->version_by_file);
 	vec__exit(&machine->dso_by_key);
 	vec__exit(&machine->changed_spaces);
 	u64map__exit(&machine->thread_by_tid);

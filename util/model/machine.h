@@ -41,6 +41,9 @@ struct machine_options {
 	const char *(*find_root)(s32 pid, struct arena *arena);
 	/* Returns the wall-clock second at which the perf map of @pid was last written, or 0. */
 	s64 (*date_perf_map)(s32 pid);
+	/* May be NULL. Returns a descriptor of ours that has the file of @mmap open, or 0. */
+	int (*find_held)(void *ctx, const struct mmap_record *mmap);
+	void *ctx;
 };
 
 /* A value by the first moment that sees it, ascending. */
@@ -80,6 +83,8 @@ struct machine {
 	struct u64map thread_by_tid, kernel_by_pid, build_id_by_path, ksymbol_by_address;
 	struct u64map listed_dso_by_path; /* the last that got its build-id from the header */
 	struct u64map pids_with_jitdumps; /* in the bundle, as keys */
+	VEC(struct file_version) versions;
+	struct u64map version_by_file;
 	struct strpool dso_keys;
 	u32_vec dso_by_key, changed_spaces;
 	struct arena arena;

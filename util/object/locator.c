@@ -286,6 +286,8 @@ char *locator__elf_member(const struct dso_id *id)
 {
 	char text[BUILD_ID_TEXT];
 
+	if (id->member)
+		return xstrdup(id->member);
 	if (id->build_id.size)
 		return xasprintf("elf/%s", build_id__format(&id->build_id, text));
 	return xasprintf("file/%s", id->path);
@@ -391,10 +393,10 @@ static int open_link(const char *root __maybe_unused, const char *path, struct s
 }
 
 /* By now, the process's @link in /proc may lead to another file. */
-static void search__try_link(struct search *search, const char *link)
+static void search__try_link(struct search *search, pid_t pid, const char *link)
 {
 	const struct dso_id *id = search->id;
-	__autofree char *path = xasprintf("/proc/%d/%s", id->mapper, link);
+	__autofree char *path = xasprintf("/proc/%d/%s", pid, link);
 	const struct opening how = {
 		.path = path, .open = open_link, .same_as = id, .by_parts = true
 	};
@@ -412,12 +414,16 @@ static void search__try_mapper(struct search *search)
 {
 	const struct dso_id *id = search->id;
 	__autofree char *mapping = NULL;
+	__autofree char *held = NULL;
 
 	if (!search->locator->live || !id->mapper || id->path[0] != '/')
 		return;
 	mapping = xasprintf("map_files/%" PRIx64 "-%" PRIx64, id->mapping_start, id->mapping_end);
-	search__try_link(search, mapping);
-	search__try_link(search, "exe");
+	held = xasprintf("fd/%d", id->held_fd);
+	if (id->held_fd)
+		search__try_link(search, getpid(), held);
+	search__try_link(search, id->mapper, mapping);
+	search__try_link(search, id->mapper, "exe");
 }
 
 static void search__try_cache(struct search *search, const char *kind)

@@ -4,8 +4,11 @@
 #include <sys/stat.h>
 
 #include "format/bundle.h"
+#include "format/pieces.h"
 #include "record/features.h"
 #include "record/synthesize.h"
+
+#define PIPE_STEP (1 << 20)
 
 static void slice__declare_events(struct slice *slice, const struct recording *layout)
 {
@@ -28,7 +31,7 @@ int slice__open(struct slice *slice, const struct stage_context *ctx,
 	struct buf records = { 0 };
 	int ret;
 
-	*slice = (struct slice){ 0 };
+	*slice = (struct slice){ .layout = layout };
 	ret = record_file__open(&slice->file, options->output, options->kcore, err);
 	if (ret)
 		return ret;
@@ -129,4 +132,20 @@ void slice__add_member(struct slice *slice, const char *name, struct span data)
 	if (data.size)
 		data.data = arena__memdup(&slice->writer.arena, data.data, data.size);
 	slice__borrow_member(slice, name, data);
+}
+
+void slice__lend_file(struct slice *slice, const char *name, struct span data)
+{
+	struct buf records = { 0 };
+
+	slice__borrow_member(slice, name, data);
+	for (size_t done = 0; slice->file.pipe && done < data.size; done += PIPE_STEP) {
+		const struct span part = { data.data + done, min(data.size - done, PIPE_STEP) };
+
+		records.len = 0;
+		piece__encode(&(struct piece){ PIECE_MORE, name, part },
+			      slice->layout->evsels.items, &records);
+		writer__write(&slice->writer, records.data, records.len);
+	}
+	buf__exit(&records);
 }

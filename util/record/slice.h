@@ -24,6 +24,7 @@ struct slice {
 	bool is_open;
 	struct record_file file;
 	struct writer writer;
+	const struct recording *layout;
 	struct slice_totals totals;
 };
 
@@ -49,5 +50,7 @@ void slice__borrow_member(struct slice *slice, const char *name, struct span dat
 /* Borrows a file that is made of @nr @parts. */
 void slice__borrow_member_parts(struct slice *slice, const char *name, const struct span *parts,
 				size_t nr);
+/* Borrows a program or library. A pipe gets it at once, in pieces (format/pieces.h). */
+void slice__lend_file(struct slice *slice, const char *name, struct span data);
 
 #endif

@@ -13,6 +13,8 @@ struct dso *dso__new(const struct dso_id *id, const struct dso_ops *ops, struct 
 	dso->short_name = str__basename(dso->name);
 	if (id->root)
 		dso->id.root = arena__strdup(&dso->arena, id->root);
+	if (id->member)
+		dso->id.member = arena__strdup(&dso->arena, id->member);
 	pthread_mutex_init(&dso->lock, NULL);
 	return dso;
 }

@@ -53,6 +53,8 @@ struct dso_id {
 	/* A process that is running here and has it mapped, and where. */
 	s32 mapper;
 	u64 mapping_start, mapping_end;
+	int held_fd;	    /* one of our descriptors, which had the file open and may still */
+	const char *member; /* of the bundle, where its id or path does not say which */
 };
 
 struct symbol {

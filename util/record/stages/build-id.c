@@ -2,8 +2,8 @@
 /*
  * Notes the build-id of each file as it is mapped, and at the end writes down those that were hit.
  *
- * A hit is judged without an address space: a file counts if any sampled page, of whatever
- * process, lies in any of its mappings. That takes no ordering, and errs only towards too many.
+ * A file may be removed or replaced before then. So it is held from its first sample on, and where
+ * that costs little from its mapping on. The slice gets a copy of it only if it has gone.
  *
  * The header lists build-ids by path alone, but a container's paths are its own, and a program may
  * be rebuilt meanwhile. So the id of a file that is not at its path here, or is not the first that
@@ -13,6 +13,7 @@
  */
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -26,33 +27,36 @@
 #include "object/buildid-cache.h"
 #include "record/debug-downloads.h"
 #include "record/sampled-file.h"
+#include "record/sampled-pages.h"
 #include "record/slice.h"
 #include "record/stages/table.h"
 
 #define MAX_ATTEMPTS 4
-#define PAGE_BITS    12
-#define RECENT_PAGES 1024
-/* Past these, a file or every file just counts as hit. */
+/* Past this, a file just counts as hit. */
 #define MAX_RANGES 256
-#define MAX_PAGES  (1 << 20)
-/* Of files that nothing else leads to. Holding one keeps its file system busy. */
-#define MAX_HELD_FILES 4096
+/* Of the files that are held and have no samples, the oldest make way. */
+#define MAX_RESERVED 256
+/* Once so much has been copied, the other files wait for the next round. */
+#define ROUND_COPY_SIZE (8 << 20)
 
 struct noted_file {
 	const char *path;
 	struct build_id id;
 	u8 cpumode;
 	bool hit;
+	bool is_needed; /* it has had a sample, or its process one that may lead into it */
 	bool hidden;	/* a kernel whose addresses we may not see, so its symbols are not worth
 			   caching */
 	bool elsewhere; /* we have another file at its path, or none */
 	bool rival;	/* another build had its path first */
 	bool intact; /* it has not been written since it was mapped, or is the same build still */
 	u64 device, inode, generation; /* as its mappings give them */
+	u64 first_mapped, last_mapped; /* on the events' clock */
+	s32 mapper;		       /* the last */
 	struct sampled_file contents;
 	u32 attempts;
 	u32 next_of_path; /* in the list that ->first_by_path starts; or NO_ID */
-	kernel_ranges ranges;
+	VEC(struct range) ranges;
 };
 
 /* The files of one slice. */
@@ -60,18 +64,18 @@ struct noted_files {
 	struct strpool identities; /* parallel to ->files */
 	VEC(struct noted_file) files;
 	struct u64map first_by_path;
+	u32_vec waiting;  /* for their first sample */
+	u32_vec reserved; /* the oldest first */
 };
 
 struct build_id_stage {
 	struct stage stage;
 	struct noted_files now, before;
-	size_t nr_held;
+	struct file_holdings holdings;
 	struct mapped_inodes inodes;
 	struct debug_downloads downloads; /* for all slices, once the last is complete */
 	struct buf edited;
-	struct u64map pages;
-	u64 recent[RECENT_PAGES];
-	bool all_hit;
+	struct sampled_pages pages;
 	struct buf key;
 };
 
@@ -121,54 +125,10 @@ static void noted_files__exit(struct noted_files *noted)
 		sampled_file__exit(&file->contents);
 	}
 	vec__exit(&noted->files);
+	vec__exit(&noted->waiting);
+	vec__exit(&noted->reserved);
 	strpool__exit(&noted->identities);
 	u64map__exit(&noted->first_by_path);
-}
-
-static inline void build_id_stage__hit(struct build_id_stage *self, u64 address)
-{
-	u64 page = address >> PAGE_BITS, *recent = &self->recent[page % RECENT_PAGES];
-
-	if (likely(*recent == page))
-		return;
-	*recent = page;
-	*u64map__slot(&self->pages, page) = 0;
-	self->all_hit |= self->pages.nr > MAX_PAGES;
-}
-
-static void build_id_stage__sample(struct build_id_stage *self, const struct record *record)
-{
-	const u64 more_addresses = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK;
-	struct sample sample;
-	const struct evsel *evsel = recording__decode(self->stage.layout, record, &sample);
-	struct words regs;
-
-	if (!evsel)
-		return;
-	self->all_hit |= !!(evsel->attr.sample_type & more_addresses);
-	build_id_stage__hit(self, sample.ip);
-	for (size_t i = 0; i < sample.callchain.nr; i++) {
-		u64 address = words__get(sample.callchain, i, false);
-
-		if (address == CONTEXT_USER_DEFERRED)
-			break; /* what follows is a cookie */
-		build_id_stage__hit(self, address);
-	}
-	/* A register beside a chain, such as the link register, may name one more caller. */
-	if (!evsel__has(evsel, PERF_SAMPLE_CALLCHAIN) || !sample.user_regs.values)
-		return;
-	regs = (struct words){ sample.user_regs.values,
-			       __builtin_popcountll(evsel->attr.sample_regs_user) };
-	for (size_t i = 0; i < regs.nr; i++)
-		build_id_stage__hit(self, words__get(regs, i, false));
-}
-
-static void build_id_stage__deferred_chain(struct build_id_stage *self, const struct record *record)
-{
-	struct words chain = deferred_record__chain(record);
-
-	for (size_t i = 0; i < chain.nr; i++)
-		build_id_stage__hit(self, words__get(chain, i, false));
 }
 
 /* What the slice before knew holds if the file is unchanged, or can no longer be looked at. */
@@ -197,6 +157,20 @@ static void noted_file__read(struct noted_file *file, const struct noted_file *e
 	file->contents.checksum = earlier->contents.checksum;
 }
 
+static void noted_files__add_reserved(struct noted_files *noted, const struct noted_file *file)
+{
+	u32_vec *reserved = &noted->reserved;
+	struct noted_file *oldest;
+
+	vec__push(reserved, file - noted->files.items);
+	if (reserved->nr <= MAX_RESERVED)
+		return;
+	oldest = &noted->files.items[reserved->items[0]];
+	if (!oldest->is_needed)
+		sampled_file__let_go(&oldest->contents);
+	memmove(reserved->items, reserved->items + 1, --reserved->nr * sizeof(*reserved->items));
+}
+
 static void build_id_stage__identify_user(struct build_id_stage *self, struct noted_file *file,
 					  struct mapped_file mapped)
 {
@@ -218,10 +192,14 @@ static void build_id_stage__identify_user(struct build_id_stage *self, struct no
 	    !noted_file__inherit(file, earlier, &st))
 		noted_file__read(file, earlier, fd, &st);
 	sampled_file__set_root(&file->contents, found == MAPPED_IN_ROOT ? mapped.root : NULL);
-	/* The cache takes the others, and a reader looks for a deleted file only by its id. */
-	if (found == (file->id.size ? MAPPED_UNLINKED : MAPPED_IN_ROOT) &&
-	    self->nr_held < MAX_HELD_FILES)
-		self->nr_held += sampled_file__hold(&file->contents, fd);
+	/* From a container, the cache takes what has a build-id. */
+	if (found == MAPPED_UNLINKED || (found == MAPPED_IN_ROOT && !file->id.size))
+		sampled_file__hold(&file->contents, fd, &self->holdings);
+	else if (file->intact &&
+		 sampled_file__reserve(&file->contents, fd,
+				       &(struct dso_id){ .path = file->path, .build_id = file->id },
+				       &self->holdings))
+		noted_files__add_reserved(&self->now, file);
 	close(fd);
 }
 
@@ -259,18 +237,57 @@ static u64 wall_time_of(const struct recording *layout, const struct record *rec
  * A file that is written over keeps its inode, so its time is part of its identity. Returns false
  * if it was written after @mapped_at, in which case the contents that were mapped are gone.
  */
-static bool add_file_time(const struct mapped_file *mapped, u64 mapped_at, struct buf *key)
+static bool add_file_time(const struct stat *st, u64 mapped_at, struct buf *key)
 {
-	u64 written;
-	struct stat st;
-	bool same;
+	u64 written = timespec__ns(&st->st_mtim);
+	bool same = !mapped_at || written <= mapped_at || written > clock__wall_ns();
 
-	if (!mapped_file__stat(mapped, &st))
-		return true;
-	written = timespec__ns(&st.st_mtim);
-	same = !mapped_at || written <= mapped_at || written > clock__wall_ns();
 	buf__u64(key, same ? written : ~written);
 	return same;
+}
+
+/* Returns the index of the version that @record maps, which is added if it is new. */
+static u32 build_id_stage__find_file(struct build_id_stage *self, const struct record *record,
+				     const struct mmap_record *mmap,
+				     const struct mapped_file *mapped)
+{
+	struct noted_file file = { .path = mapped->path,
+				   .id = mmap->build_id,
+				   .device = mapped->device,
+				   .inode = mmap->inode,
+				   .generation = mmap->generation,
+				   .first_mapped = UINT64_MAX,
+				   .intact = true,
+				   .cpumode = mmap->cpumode };
+	const struct noted_file *known;
+	struct stat st;
+	u32 index;
+
+	self->key.len = 0;
+	buf__add(&self->key, file.path, strlen(file.path) + 1);
+	buf__add(&self->key, (u64[]){ file.device, file.inode, file.generation }, 3 * sizeof(u64));
+	buf__add(&self->key, file.id.data, file.id.size);
+	if (mapped_file__stat(mapped, &st)) {
+		file.intact =
+			add_file_time(&st, wall_time_of(self->stage.layout, record), &self->key);
+	} else {
+		/* It may have left its path since an earlier mapping, unless its number is reused.
+		 */
+		known = noted_files__find_inode(&self->now, &file);
+		if (known && !known->elsewhere && file.inode &&
+		    (known->contents.is_held || (file.generation && known->generation)))
+			return known - self->now.files.items;
+	}
+	index = strpool__intern(&self->now.identities, self->key.data, self->key.len);
+	if (index < self->now.files.nr)
+		return index;
+	file.path = strpool__str(&self->now.identities, index);
+	noted_files__add(&self->now, file);
+	if (file.cpumode == PERF_RECORD_MISC_USER) {
+		vec__push(&self->now.waiting, index);
+		sampled_pages__renew(&self->pages);
+	}
+	return index;
 }
 
 static void build_id_stage__find_rival(struct build_id_stage *self, u32 index)
@@ -298,7 +315,7 @@ static const struct noted_file *build_id_stage__mmap(struct build_id_stage *self
 	struct mapped_file mapped;
 	struct mmap_record mmap;
 	struct noted_file *file;
-	bool intact;
+	u64 time;
 	u32 index;
 
 	if (mmap_record__decode(record, &mmap) || record->misc & PERF_RECORD_MISC_MMAP_DATA ||
@@ -309,23 +326,8 @@ static const struct noted_file *build_id_stage__mmap(struct build_id_stage *self
 	if (str__starts(mmap.path, KALLSYMS_NAME))
 		mapped.path = KALLSYMS_NAME;
 
-	self->key.len = 0;
-	buf__add(&self->key, mapped.path, strlen(mapped.path) + 1);
-	buf__add(&self->key, (u64[]){ mapped.device, mmap.inode, mmap.generation },
-		 3 * sizeof(u64));
-	buf__add(&self->key, mmap.build_id.data, mmap.build_id.size);
-	intact = add_file_time(&mapped, wall_time_of(self->stage.layout, record), &self->key);
-	index = strpool__intern(&self->now.identities, self->key.data, self->key.len);
-	if (index == self->now.files.nr)
-		noted_files__add(
-			&self->now,
-			(struct noted_file){ .path = strpool__str(&self->now.identities, index),
-					     .id = mmap.build_id,
-					     .device = mapped.device,
-					     .inode = mmap.inode,
-					     .generation = mmap.generation,
-					     .intact = intact,
-					     .cpumode = mmap.cpumode });
+	index = build_id_stage__find_file(self, record, &mmap, &mapped);
+	time = recording__key_of(self->stage.layout, record);
 	file = &self->now.files.items[index];
 	file->hidden = mmap.cpumode == PERF_RECORD_MISC_KERNEL && !mapped.start;
 	/* A later process may still be there to lead us to a file that the first could not. */
@@ -335,8 +337,10 @@ static const struct noted_file *build_id_stage__mmap(struct build_id_stage *self
 	build_id_stage__find_rival(self, index);
 	file->hit |= file->ranges.nr >= MAX_RANGES;
 	if (!file->hit)
-		vec__push(&file->ranges,
-			  (struct kernel_range){ mapped.start, mapped.start + mapped.size });
+		vec__push(&file->ranges, range__from(mapped.start, mapped.size));
+	file->first_mapped = min(file->first_mapped, time);
+	file->last_mapped = max(file->last_mapped, time);
+	file->mapper = mmap.pid;
 	return file;
 }
 
@@ -361,12 +365,10 @@ static struct span build_id_stage__process(struct stage *stage, struct span reco
 	for (struct span rest = records; records__next(&rest, &record);) {
 		const struct noted_file *file = NULL;
 
-		if (record.type == PERF_RECORD_SAMPLE && !self->all_hit)
-			build_id_stage__sample(self, &record);
-		else if (record.type == RECORD_CALLCHAIN_DEFERRED && !self->all_hit)
-			build_id_stage__deferred_chain(self, &record);
-		else if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
+		if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
 			file = build_id_stage__mmap(self, &record);
+		else
+			sampled_pages__note(&self->pages, stage->layout, &record);
 		if (!file || !noted_file__is_tagged(file) || record.type != PERF_RECORD_MMAP2)
 			continue;
 		if (!self->edited.len)
@@ -377,26 +379,39 @@ static struct span build_id_stage__process(struct stage *stage, struct span reco
 	return self->edited.len ? buf__span(&self->edited) : records;
 }
 
-static void build_id_stage__mark_hits(struct build_id_stage *self, bool all)
+static bool noted_file__is_sampled(const struct noted_file *file, const struct sampled_pages *pages)
 {
-	VEC(struct keyed) pages = { 0 };
-
-	for (size_t i = 0; i < self->pages.cap; i++) {
-		if (self->pages.slots[i].used)
-			vec__push(&pages, (struct keyed){ self->pages.slots[i].key, 0 });
+	vec__for_each(range, &file->ranges) {
+		if (sampled_pages__have_range(pages, *range))
+			return true;
 	}
-	keyed__sort(pages.items, pages.nr);
-	vec__for_each(file, &self->now.files) {
-		file->hit |= all;
-		vec__for_each(range, &file->ranges) {
-			size_t below =
-				vec__count_at_most(&pages, key, (range->end - 1) >> PAGE_BITS);
+	return file->hit;
+}
 
-			file->hit |=
-				below && pages.items[below - 1].key >= range->start >> PAGE_BITS;
-		}
+static int build_id_stage__end_round(struct stage *stage, struct error *err __maybe_unused)
+{
+	struct build_id_stage *self = container_of(stage, struct build_id_stage, stage);
+	bool any_fresh = sampled_pages__choose_fresh(&self->pages);
+	size_t nr_waiting = 0;
+	u64 copied = 0;
+
+	vec__for_each(index, &self->now.waiting) {
+		struct noted_file *file = &self->now.files.items[*index];
+
+		file->is_needed |=
+			any_fresh && (noted_file__is_sampled(file, &self->pages) ||
+				      sampled_pages__have_process(&self->pages, file->mapper));
+		if (!file->is_needed || copied >= ROUND_COPY_SIZE)
+			self->now.waiting.items[nr_waiting++] = *index;
+		else if (file->intact && !stage->ctx->ending)
+			copied += sampled_file__secure(
+				&file->contents,
+				&(struct dso_id){ .path = file->path, .build_id = file->id },
+				&self->holdings);
 	}
-	vec__exit(&pages);
+	self->now.waiting.nr = nr_waiting;
+	sampled_pages__drop_chosen(&self->pages);
+	return 0;
 }
 
 /* Whether a reader could take what is listed under the path of @file for another file. */
@@ -422,27 +437,54 @@ static void build_id_stage__turn_over(struct build_id_stage *self)
 	noted_files__exit(&self->before);
 	self->before = self->now;
 	self->now = (struct noted_files){ 0 };
-	u64map__exit(&self->pages);
-	memset(self->recent, 0, sizeof(self->recent));
-	self->all_hit = false;
-	self->nr_held = 0;
+	sampled_pages__exit(&self->pages);
+}
+
+/* Returns the name of the member by which a reader tells @file from others at its path. */
+static char *noted_file__version_member(const struct noted_file *file)
+{
+	return xasprintf(VERSION_MEMBER_FORMAT VERSION_TIMES_FORMAT, major(file->device),
+			 minor(file->device), file->inode, file->path, file->first_mapped,
+			 file->last_mapped);
+}
+
+/* Sees to it that a reader will find the file. @is_ambiguous says that its path is not enough. */
+static void build_id_stage__keep(struct build_id_stage *self, struct noted_file *file,
+				 bool is_ambiguous, struct slice *slice,
+				 struct buildid_cache *cache)
+{
+	const struct stage_context *ctx = self->stage.ctx;
+	struct dso_id id = { .path = file->path, .build_id = file->id };
+	__autofree char *member = NULL;
+
+	if (is_ambiguous && !noted_file__is_tagged(file))
+		id.member = member = noted_file__version_member(file);
+	if (file->intact && sampled_file__needs_lending(&file->contents, &id, ctx->ending))
+		sampled_file__lend(&file->contents, &id, slice, ctx->diag);
+	else if (!ctx->options->no_buildid_cache)
+		sampled_file__cache(&file->contents, &id, cache, ctx->diag);
+	if (ctx->options->debuginfod && !ctx->options->no_buildid_cache &&
+	    file->cpumode == PERF_RECORD_MISC_USER)
+		debug_downloads__add(&self->downloads, ctx->options->debuginfod, ctx->diag,
+				     file->path, &file->id);
 }
 
 static int build_id_stage__end_slice(struct stage *stage, struct slice *slice,
 				     struct error *err __maybe_unused)
 {
 	struct build_id_stage *self = container_of(stage, struct build_id_stage, stage);
-	const struct record_options *options = stage->ctx->options;
+	bool all_hit = self->pages.is_partial || stage->ctx->options->buildid_all;
 	struct strpool written = { 0 };
 	struct buildid_cache cache;
 	struct buf entry = { 0 };
 
-	build_id_stage__mark_hits(self, self->all_hit || options->buildid_all);
+	sampled_pages__choose_all(&self->pages);
 	buildid_cache__init(&cache, NULL);
 	vec__for_each(file, &self->now.files) {
 		size_t before = written.strings.nr;
 		bool ambiguous;
 
+		file->hit = all_hit || noted_file__is_sampled(file, &self->pages);
 		if ((!file->hit && strcmp(file->path, KALLSYMS_NAME)) || !slice)
 			continue;
 		ambiguous = file->cpumode == PERF_RECORD_MISC_USER &&
@@ -451,26 +493,25 @@ static int build_id_stage__end_slice(struct stage *stage, struct slice *slice,
 		build_id_entry__encode(
 			&(struct build_id_entry){ file->id, file->cpumode, -1, file->path },
 			&entry);
-		if ((ambiguous && !file->id.size) ||
-		    (!ambiguous && strpool__intern(&written, entry.data, entry.len) < before))
+		if (!ambiguous && strpool__intern(&written, entry.data, entry.len) < before)
 			continue;
 		if (file->id.size && !ambiguous)
 			writer__add_feature(&slice->writer, FEATURE_BUILD_ID, buf__span(&entry));
-		if (!file->id.size && !file->elsewhere && file->inode)
+		if (!file->id.size && !ambiguous && !file->elsewhere && file->inode)
 			sampled_file__add_checksum(&file->contents, file->path, slice);
-		if (!file->hit || file->hidden || options->no_buildid_cache || slice->writer.error)
-			continue;
-		sampled_file__keep(&file->contents,
-				   &(struct dso_id){ .path = file->path, .build_id = file->id },
-				   slice, &cache, stage->ctx->diag);
-		if (options->debuginfod && file->cpumode == PERF_RECORD_MISC_USER)
-			debug_downloads__add(&self->downloads, options->debuginfod,
-					     stage->ctx->diag, file->path, &file->id);
+		if (file->hit && !file->hidden && !slice->writer.error)
+			build_id_stage__keep(self, file, ambiguous, slice, &cache);
 	}
 	buildid_cache__exit(&cache);
 	strpool__exit(&written);
 	buf__exit(&entry);
 	build_id_stage__turn_over(self);
+	return 0;
+}
+
+static int build_id_stage__start(struct stage *stage, struct error *err __maybe_unused)
+{
+	file_holdings__init(&container_of(stage, struct build_id_stage, stage)->holdings);
 	return 0;
 }
 
@@ -480,7 +521,7 @@ static void build_id_stage__exit(struct stage *stage)
 
 	noted_files__exit(&self->now);
 	noted_files__exit(&self->before);
-	u64map__exit(&self->pages);
+	sampled_pages__exit(&self->pages);
 	buf__exit(&self->edited);
 	buf__exit(&self->key);
 	debug_downloads__finish(&self->downloads);
@@ -495,7 +536,9 @@ const struct stage_ops build_id_stage = {
 	.name = "build-id",
 	.size = sizeof(struct build_id_stage),
 	.is_wanted = build_id_stage__is_wanted,
+	.start = build_id_stage__start,
 	.process = build_id_stage__process,
+	.end_round = build_id_stage__end_round,
 	.end_slice = build_id_stage__end_slice,
 	.exit = build_id_stage__exit,
 };

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "live/held-files.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "format/jitdump.h"
+#include "runtime/walk/program.h"
+
+#define MAX_HELD_FILES 256
+/* They may take one in so many of the descriptors that we can have. */
+#define DESCRIPTOR_SHARE 8
+
+struct held_file {
+	u64 key;
+	int fd; /* negative if it was not to be had */
+	bool is_wanted;
+};
+
+static u64 key_of(const struct mmap_record *mmap)
+{
+	u64 version = mmap->build_id.size ? hash_bytes(mmap->build_id.data, mmap->build_id.size) :
+					    hash_pair(mmap->inode, mmap->generation);
+
+	return hash_pair(hash_bytes(mmap->path, strlen(mmap->path)), version);
+}
+
+static void held_file__exit(const struct held_file *file)
+{
+	if (file->fd >= 0)
+		close(file->fd);
+}
+
+void held_files__exit(struct held_files *files)
+{
+	vec__for_each(file, &files->all)
+		held_file__exit(file);
+	vec__exit(&files->all);
+}
+
+static struct held_file *held_files__want(struct held_files *files, u64 key)
+{
+	vec__for_each(file, &files->all) {
+		file->is_wanted |= file->key == key;
+		if (file->key == key)
+			return file;
+	}
+	return NULL;
+}
+
+static int hold_mapped_file(const struct mmap_record *mmap)
+{
+	struct mapped_file mapped = mapped_file__of(mmap);
+	u64 unused;
+	int held, fd = mapped_file__open_in_root(&mapped, &unused);
+
+	if (fd < 0)
+		return fd;
+	held = file__hold(fd);
+	close(fd);
+	return held;
+}
+
+void held_files__note(struct held_files *files, const struct record *record)
+{
+	struct mmap_record mmap;
+	struct held_file *all = files->all.items;
+
+	if (record->type != PERF_RECORD_MMAP2 || mmap_record__decode(record, &mmap) ||
+	    mmap.cpumode != PERF_RECORD_MISC_USER || !(mmap.prot & PROT_EXEC) ||
+	    mmap.path[0] != '/' || mmap_record__is_anonymous(&mmap) ||
+	    jitdump__is_marker(mmap.path) || path__is_of_package(mmap.path) ||
+	    held_files__want(files, key_of(&mmap)))
+		return;
+	if (files->all.nr > min(file__max_descriptors() / DESCRIPTOR_SHARE, MAX_HELD_FILES - 1)) {
+		held_file__exit(all);
+		memmove(all, all + 1, --files->all.nr * sizeof(*all));
+	}
+	vec__push(&files->all, (struct held_file){ key_of(&mmap), hold_mapped_file(&mmap), true });
+}
+
+int held_files__find(struct held_files *files, const struct mmap_record *mmap)
+{
+	const struct held_file *file = held_files__want(files, key_of(mmap));
+
+	return file ? max(file->fd, 0) : 0;
+}
+
+void held_files__sweep(struct held_files *files)
+{
+	size_t nr = 0;
+
+	vec__for_each(file, &files->all) {
+		if (file->is_wanted)
+			files->all.items[nr++] = (struct held_file){ file->key, file->fd, false };
+		else
+			held_file__exit(file);
+	}
+	files->all.nr = nr;
+}
