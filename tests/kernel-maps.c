@@ -57,6 +57,17 @@ static void test_relocation(void)
 	CHECK_PERF(NAMES "--kallsyms kallsyms", "first ([kernel.kallsyms])");
 }
 
+static void test_hidden(void)
+{
+	struct synth synth;
+
+	synth__init(&synth, false);
+	for (int i = 1; i <= 3; i++)
+		synth__sample(&synth, 7, i, TEXT + 0x110 * i);
+	synth__save(&synth, "perf.data");
+	CHECK_PERF("report -q -g none -F sample,sym", "3 [k] [hidden]");
+}
+
 static void test_vmlinux(void)
 {
 	struct synth synth;
@@ -218,4 +229,5 @@ DEFINE_SUITE("Kernel maps", { "relocation, from each kind of record", test_reloc
 	     { "modules and BPF programs come and go", test_code_that_comes_and_goes },
 	     { "a trampoline among programs", test_trampoline_among_programs },
 	     { "a guest beside the host", test_guest },
-	     { "no names from another kernel or boot", test_no_borrowed_names });
+	     { "no names from another kernel or boot", test_no_borrowed_names },
+	     { "hidden addresses are one row", test_hidden });

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/str.h"
+#include "object/demangle.h"
 #include "object/dso/dso-elf.h"
 #include "object/elf/elf-file.h"
 #include "object/locator.h"
@@ -192,6 +193,99 @@ static void test_split(void)
 	check_agreement("./program", "whole");
 }
 
+static void check_package(const char *compiler, const char *packer)
+{
+	__autofree char *split = xasprintf("%s -gsplit-dwarf", compiler);
+
+	build(compiler, compiler);
+	test__run("mv program whole");
+	build(split, split);
+	test__run("%s -o program.dwp one.dwo two.dwo && rm one.dwo two.dwo", packer);
+	check_agreement("./program", "whole");
+}
+
+static void test_packages(void)
+{
+	test__need("clang++ dwp llvm-dwp");
+	check_package("g++ -gdwarf-4", "dwp");
+	check_package("clang++ -gdwarf-5", "llvm-dwp");
+}
+
+/* Each twin is on a line of its own, and has inlined the helper that is called after it. */
+static void check_twins(const char *compiler, const char *linking)
+{
+	struct source_line lines[MAX_INLINE_DEPTH];
+	struct arena arena = { 0 };
+	struct locator locator;
+	u64_vec offsets = { 0 };
+	u64 start = 0;
+	struct symbol symbol;
+	size_t nr_bodies = 0;
+	struct dso *dso;
+
+	test__run("%s -g -c \"$WORKLOADS/twins.cpp\" -o one.o && "
+		  "%s -g -c -DSECOND_UNIT \"$WORKLOADS/twins.cpp\" -o two.o && "
+		  "gcc %s one.o two.o -o program",
+		  compiler, compiler, linking);
+	locator__init(&locator, NULL);
+	dso = dso_elf__new(&(struct dso_id){ .path = "./program" }, &locator);
+	sample_code("program", &offsets);
+	vec__for_each(offset, &offsets) {
+		const char *name;
+
+		if (dso__find_lines(dso, *offset, lines, MAX_INLINE_DEPTH) != 2)
+			continue;
+		CHECK(dso__find_symbol(dso, *offset, &symbol));
+		name = demangle(symbol.name, false, &arena);
+		CHECK_STR(demangle(lines[0].function, false, &arena),
+			  arena__printf(&arena, "in_%s", name));
+		CHECK(!lines[0].line || lines[0].line == lines[1].line);
+		nr_bodies += start != symbol.start;
+		start = symbol.start;
+	}
+	/* Not every linker folds across units. */
+	CHECK(nr_bodies == 1 || nr_bodies == 2);
+	dso__delete(dso);
+	locator__exit(&locator);
+	vec__exit(&offsets);
+	arena__exit(&arena);
+}
+
+static void test_twins(void)
+{
+	static const char *const linkers[] = { "-fuse-ld=lld -Wl,--icf=all",
+					       "-fuse-ld=gold -Wl,--icf=all",
+					       "-fuse-ld=mold -Wl,--icf=all" };
+
+	test__need("clang++ ld.lld ld.gold mold");
+	for (size_t i = 0; i < ARRAY_SIZE(linkers); i++) {
+		check_twins("g++ -O1 -ffunction-sections", linkers[i]);
+		check_twins("clang++ -O1 -ffunction-sections", linkers[i]);
+	}
+	check_twins("g++ -O2 -DONLY_STATIC", "");
+}
+
+static void test_deep_inlining(void)
+{
+	struct source_line lines[MAX_INLINE_DEPTH];
+	struct locator locator;
+	struct dso *dso;
+
+	test__run("{ echo 'volatile int n; static inline void f0(void) { n++; }'; "
+		  "for i in $(seq 600); do echo \"static inline __attribute__((always_inline)) "
+		  "void f$i(void) { f$((i - 1))(); }\"; done; echo 'void outer(void) { f600(); }'; "
+		  "} >m.c && gcc -O1 -g -fcf-protection=none -c m.c -o m.ko");
+	locator__init(&locator, NULL);
+	dso = dso_elf__new_module(&(struct dso_id){ .path = "m.ko" }, &locator);
+	CHECK_EQ(dso__find_lines(dso, 0, lines, MAX_INLINE_DEPTH), MAX_INLINE_DEPTH);
+	CHECK_STR(lines[0].function, "f0");
+	CHECK_STR(lines[MAX_INLINE_DEPTH - 2].function, "f126");
+	CHECK_STR(lines[MAX_INLINE_DEPTH - 1].function, "outer");
+	CHECK_EQ(lines[MAX_INLINE_DEPTH - 1].line, 602);
+	dso__delete(dso);
+	locator__exit(&locator);
+}
+
 static void test_separate(void)
 {
 	test__need("dwz objcopy");
@@ -289,6 +383,9 @@ static void test_damage(void)
 
 DEFINE_SUITE("Source lines and inlined calls", { "gcc: DWARF 4, 5 and LTO", test_gcc },
 	     { "clang, alone and beside gcc", test_clang }, { "rustc", test_rust },
-	     { "split DWARF", test_split }, { "dwz, compression and debuglink", test_separate },
+	     { "split DWARF", test_split }, { "packages of split DWARF", test_packages },
+	     { "folded functions", test_twins },
+	     { "more inlined calls than are shown", test_deep_inlining },
+	     { "dwz, compression and debuglink", test_separate },
 	     { "the same answers as libdw and libelf", test_libraries },
 	     { "a kernel module", test_module }, { "damaged debug information", test_damage });

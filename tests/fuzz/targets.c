@@ -16,13 +16,15 @@
 #include "object/dso/dso-elf.h"
 #include "object/dso/dso-jitdump.h"
 #include "object/dso/dso-perf-map.h"
+#include "object/dwarf/dwp-index.h"
 #include "object/locator.h"
 #include "runtime/jit-name.h"
 #include "runtime/v8/source-map.h"
 #include "unwind/cfi-row.h"
 #include "unwind/frame-size.h"
 
-#define MAX_PROBES 64
+#define MAX_PROBES     64
+#define PACK_HEAD_SIZE 64
 
 static bool follow_cfi(const struct dso_cfi *cfi)
 {
@@ -82,7 +84,8 @@ static bool probe(struct dso *dso, u64 offset)
 	}
 	dso__find_lines(dso, offset, lines, ARRAY_SIZE(lines));
 	dso__read(dso, offset, code, sizeof(code));
-	dso__address(dso, offset);
+	dso__files_at(dso, offset, (struct dso_file[DSO_MAX_FILES]){ 0 });
+	dso__find_referent(dso, offset, &(u64){ dso__address(dso, offset) }, &symbol);
 	if (dso__find_cfi(dso, offset, &cfi))
 		follow_cfi(&cfi);
 	arena__exit(&arena);
@@ -179,6 +182,39 @@ bool fuzz_perf_map(struct span input)
 static bool fuzz_elf(struct span input)
 {
 	return probe_as("file//program", input);
+}
+
+/* A library that starts on the second page, behind the header of a zip archive's entry. */
+static bool fuzz_pack(struct span input)
+{
+	struct buf pack = { 0 };
+	size_t head = min(input.size, PACK_HEAD_SIZE);
+	bool named;
+
+	buf__fill(&pack, 0, 4096 - head);
+	buf__add(&pack, input.data, input.size);
+	named = probe_as("file//pack", buf__span(&pack));
+	buf__exit(&pack);
+	return named;
+}
+
+/* A unit's id, and an index that divides each section of the input's own size. */
+static bool fuzz_dwp_index(struct span input)
+{
+	struct cursor cur = cursor__make(input.data, input.size, false);
+	struct span sections[NR_DWP_SECTIONS];
+	u64 id = cursor__u64(&cur);
+
+	for (int i = 0; i < NR_DWP_SECTIONS; i++)
+		sections[i] = input;
+	if (!dwp_index__narrow(cur, id, sections))
+		return false;
+	for (int i = 0; i < NR_DWP_SECTIONS; i++) {
+		if (sections[i].size &&
+		    sections[i].data + sections[i].size > input.data + input.size)
+			abort();
+	}
+	return true;
 }
 
 static bool fuzz_archive(struct span input)
@@ -347,6 +383,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "btf", .run = fuzz_btf },
 	{ .name = "cfi", .run = fuzz_cfi },
 	{ .name = "config", .run = fuzz_config },
+	{ .name = "dwp-index", .run = fuzz_dwp_index },
 	{ .name = "elf", .run = fuzz_elf },
 	{ .name = "event-name", .run = fuzz_event_name },
 	{ .name = "events", .run = fuzz_events },
@@ -360,6 +397,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "live-pipe", .run = fuzz_live_pipe },
 	{ .name = "look", .run = fuzz_look },
 	{ .name = "maps-line", .run = fuzz_maps_line },
+	{ .name = "pack", .run = fuzz_pack },
 	{ .name = "perf-data", .run = fuzz_perf_data },
 	{ .name = "perf-map", .run = fuzz_perf_map },
 	{ .name = "python-memory", .run = fuzz_python_memory },

@@ -143,8 +143,8 @@ test_separate_debug_file() {
 	has output '\[\.\] first .*plugins.c:[0-9]+'
 	rm first.debug
 	run_report
-	has output '\[\.\] 0x'
-	lacks output '\[\.\] first'
+	has output '\[\.\] first.so\+0x'
+	lacks output '\[\.\] first( |$)'
 }
 
 test_no_address_space_for_a_file() {

@@ -126,7 +126,7 @@ test_unnamed_frames_can_be_hidden() {
 	strip -N right calls
 	"$PERF" record -q -N -e cpu-clock:u -g -- ./calls
 	"$PERF" report -i perf.data -q -s sym -g folded,caller >all
-	has all 'main;0x[0-9a-f]+;left;leaf'
+	has all 'main;calls\+0x[0-9a-f]+;left;leaf'
 	"$PERF" report -i perf.data -q -s sym -g folded,caller -U >named
 	lacks named '0x'
 	has named 'main;leaf'

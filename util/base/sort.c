@@ -89,3 +89,10 @@ void keyed__sort(struct keyed *items, size_t nr)
 	}
 	vec__exit(&starts);
 }
+
+int keyed__compare(const void *left, const void *right)
+{
+	const struct keyed *a = left, *b = right;
+
+	return compare(a->key, b->key) ?: compare(a->value, b->value);
+}

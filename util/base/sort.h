@@ -15,6 +15,8 @@ struct keyed {
  * sorts by radix.
  */
 void keyed__sort(struct keyed *items, size_t nr);
+/* For qsort(): by key, and then by value. */
+int keyed__compare(const void *left, const void *right);
 
 /* Returns how many of @nr ascending keys, @stride bytes apart, are at most @key. */
 static inline size_t count_at_most(const u64 *keys, size_t nr, size_t stride, u64 key)

@@ -52,4 +52,12 @@ struct span {
 	size_t size;
 };
 
+/* The bytes from @start on, which are none if that is past the end. */
+static inline struct span span__from(struct span bytes, u64 start)
+{
+	if (start >= bytes.size)
+		return (struct span){ 0 };
+	return (struct span){ bytes.data + start, bytes.size - start };
+}
+
 #endif

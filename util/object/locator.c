@@ -16,7 +16,6 @@
 #include "object/elf/elf-contents.h"
 #include "object/elf/vdso.h"
 
-#define DEBUG_DIR      "/usr/lib/debug"
 #define CLOCK_SLACK_NS (20 * NSEC_PER_MSEC)
 /* How much of each end of a copy is compared with the file. */
 #define COPY_CHECK_SIZE 4096
@@ -37,6 +36,7 @@ struct search {
 	const struct dso_id *id;
 	struct build_id build_id; /* if known, it alone decides */
 	bool by_inode, by_crc;
+	bool is_for_pack; /* which is no ELF file */
 	u32 crc;
 	enum dso_status status;
 	struct located *file;
@@ -69,7 +69,7 @@ void located__close(struct located *file)
 
 int located__parse_elf(const struct located *file, struct elf_file *elf)
 {
-	return file->copy ? elf_file__init_from(elf, file->copy) : elf_file__init(elf, file->bytes);
+	return elf_file__init_part(elf, file->bytes, file->copy);
 }
 
 bool located__is_at(const struct located *file, const char *root, const char *path)
@@ -322,6 +322,8 @@ static enum dso_status search__check(const struct search *search)
 
 	if (file->written_since && !search__was_only_touched(search))
 		return DSO_MISMATCH;
+	if (search->is_for_pack)
+		return DSO_OK;
 	located__inflate(file);
 	if (located__parse_elf(file, &elf))
 		return DSO_UNREADABLE;
@@ -501,6 +503,20 @@ enum dso_status locator__open_elf(struct locator *locator, const struct dso_id *
 	search__try_id_dir(&search, "");
 	search__try_download(&search, DEBUGINFOD_EXECUTABLE);
 	return search.status;
+}
+
+bool locator__open_pack(struct locator *locator, const struct dso_id *id, struct located *file)
+{
+	struct search search = search__begin(locator, id, &id->build_id, file);
+
+	if (id->build_id.size || id->path[0] == '[')
+		return false;
+	search.by_inode = !locator->foreign;
+	search.is_for_pack = true;
+	search__try_member(&search, locator__elf_member(id));
+	search__try_recorded(&search, xstrdup(id->path));
+	search__try_mapper(&search);
+	return search.status == DSO_OK;
 }
 
 static void search__try_debuglink(struct search *search, const struct elf_file *elf)

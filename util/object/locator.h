@@ -13,6 +13,8 @@
 #include "object/debuginfod.h"
 #include "object/dso/dso.h"
 
+#define DEBUG_DIR "/usr/lib/debug"
+
 struct elf_file;
 
 struct locator {
@@ -67,6 +69,9 @@ int locator__open_growing(struct locator *locator, const char *member, const str
 /* Opens the very build of the ELF file that @id describes, or returns the reason why it cannot. */
 enum dso_status locator__open_elf(struct locator *locator, const struct dso_id *id,
 				  struct located *file);
+
+/* Opens the file that @id describes in whatever format, for the ELF files that may be inside it. */
+bool locator__open_pack(struct locator *locator, const struct dso_id *id, struct located *file);
 
 /* Opens the separate debug file of @elf, which is the file that @id describes. */
 bool locator__open_debug(struct locator *locator, const struct dso_id *id,

@@ -116,6 +116,8 @@ void function__add_name(const struct function *function, struct buf *out)
 {
 	if (function->name)
 		buf__puts(out, function->name);
+	else if (function->is_hidden)
+		buf__puts(out, HIDDEN_NAME);
 	else
 		buf__printf(out, "%#" PRIx64, function->start);
 }

@@ -17,15 +17,19 @@
 #include "profile/slices.h"
 #include "profile/view-events.h"
 
+#define HIDDEN_NAME "[hidden]"
+
 struct event_switch;
 
-/* One row of a report by symbol. An address with no name is a function by itself. */
+/* One row of a report by symbol. An address that nothing bounds is a function by itself. */
 struct function {
 	const char *name; /* NULL if it has none */
 	u64 start, end;	  /* offsets in the dso; for JIT code, of its first compilation */
 	u32 dso;
 	u8 lang;
 	bool inlined;
+	bool is_made_up;     /* its name, from its file and its address */
+	bool is_hidden;	     /* it is all the code of a kernel that hides its addresses; no name */
 	bool of_language;    /* the user wrote it, in a language that a runtime runs */
 	bool is_interpreted; /* it has lines of source, and never any machine code */
 };
@@ -214,6 +218,12 @@ static inline const struct function *profile__function(const struct profile *pro
 	return &profile->functions.items[site->function];
 }
 
+/* A site's symbol, or else the name that was made up for its function; or NULL. */
+static inline const char *profile__site_name(const struct profile *profile, const struct site *site)
+{
+	return site->symbol ?: profile__function(profile, site)->name;
+}
+
 static inline const struct function *profile__outer_function(const struct profile *profile,
 							     u32 frame)
 {
@@ -246,7 +256,7 @@ static inline struct dso *profile__dso(const struct profile *profile, u32 id)
 /* Adds a thread's name, or ":TID" as perf does for one that has none. */
 void profile__add_comm(const struct profile *profile, u32 comm, s32 tid, int width,
 		       struct buf *out);
-/* Adds a function's name, or its address. */
+/* Adds a function's name, or else its address or HIDDEN_NAME. */
 void function__add_name(const struct function *function, struct buf *out);
 const char *lang__name(enum lang lang);
 

@@ -159,7 +159,7 @@ static bool is_of_language(const struct function *function)
 
 static bool is_named(const struct function *function)
 {
-	return function->name;
+	return function->name && !function->is_made_up;
 }
 
 static bool drop_unnamed(struct profile *profile, const u32 *stacks, struct row *sample)

@@ -139,17 +139,20 @@ static const char *namer__language_name(struct namer *namer, const struct jit_na
 
 static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol)
 {
-	struct function function = { .start = symbol->start, .end = symbol->end };
+	struct function function = { .start = symbol->start,
+				     .end = symbol->end,
+				     .is_made_up = symbol->is_made_up };
 	struct site *site = &namer->site;
 	struct jit_name name;
 	u32 *slot;
 
 	namer->symbol = *symbol;
-	*site = (struct site){ .symbol = namer__demangled(namer, symbol->name),
-			       .start = symbol->start,
-			       .end = symbol->end };
-	function.name = site->symbol;
-	if (namer->is_jit) {
+	*site = (struct site){ .start = symbol->start, .end = symbol->end };
+	if (symbol->is_made_up)
+		function.name = namer__printable(namer, symbol->name);
+	else
+		function.name = site->symbol = namer__demangled(namer, symbol->name);
+	if (namer->is_jit && site->symbol) {
 		namer__parse(namer, site->symbol, &name);
 		site->tier = name.tier;
 		function.of_language = name.of_language;
@@ -172,6 +175,16 @@ static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol
 	site->function = *slot;
 }
 
+/* Whether a frame at the start of @symbol is in it, and not in the one @before. */
+static bool names_itself(const struct symbol *symbol, const struct symbol *before)
+{
+	/* The FDE of a signal trampoline starts a byte early. */
+	if (before->is_made_up && symbol->start == before->start + 1)
+		return true;
+	return (!strcmp(before->name, "_start") && !symbol->is_made_up) ||
+	       strstr(symbol->name, "sigreturn") || strstr(symbol->name, "__restore");
+}
+
 /*
  * A return address belongs to the function of its call. But a chain can also hold the start of a
  * signal trampoline, or the label after the loader's first call, and those name themselves.
@@ -187,10 +200,9 @@ static bool namer__find_symbol(struct namer *namer, const struct frame *frame)
 	if (!dso__find_symbol(namer->dso, offset, &symbol)) {
 		if (!frame->is_return || !dso__find_symbol(namer->dso, frame->offset, &symbol))
 			return false;
-	} else if (frame->offset == symbol.end &&
-		   dso__find_symbol(namer->dso, frame->offset, &next) &&
-		   (!strcmp(symbol.name, "_start") || strstr(next.name, "sigreturn") ||
-		    strstr(next.name, "__restore"))) {
+	} else if ((frame->offset == symbol.end || frame->offset == symbol.start + 1) &&
+		   frame->is_return && dso__find_symbol(namer->dso, frame->offset, &next) &&
+		   names_itself(&next, &symbol)) {
 		symbol = next;
 	}
 	if (symbol.name != namer->symbol.name || symbol.start != namer->symbol.start)
@@ -225,6 +237,31 @@ static void namer__add_inlined(struct namer *namer, const struct source_line *li
 	vec__push(&namer->batch->sites, site);
 }
 
+/* kernel.kptr_restrict keeps the kernel's mapping from a recording, or its symbols from us. */
+static bool namer__is_hidden(const struct namer *namer, const struct frame *frame)
+{
+	const struct machine *machine = &namer->profile->session->machine;
+
+	if (!namer->dso)
+		return frame->cpumode == PERF_RECORD_MISC_KERNEL &&
+		       machine->kernels.items->dso == NO_ID;
+	return dso__traits(namer->dso)->named_by_kallsyms && namer->dso->status == DSO_UNREADABLE &&
+	       !machine->options.kallsyms;
+}
+
+static u32 namer__add_unnamed(struct namer *namer, const struct frame *frame)
+{
+	bool is_hidden = namer__is_hidden(namer, frame);
+	u64 start = is_hidden ? 0 : frame->offset;
+	u32 *slot = u64map__slot(&namer->by_start, hash_pair(start, start) + is_hidden);
+
+	if (*slot == NO_ID)
+		*slot = namer__add(
+			namer,
+			(struct function){ .start = start, .end = start, .is_hidden = is_hidden });
+	return *slot;
+}
+
 static void namer__name_frame(struct namer *namer, struct frame *frame)
 {
 	const struct profile_options *options = &namer->profile->options;
@@ -239,16 +276,10 @@ static void namer__name_frame(struct namer *namer, struct frame *frame)
 	frame->address = namer->dso && !dso__traits(namer->dso)->mapped_from_file ?
 				 dso__address(namer->dso, frame->offset) :
 				 frame->offset;
-	if (named) {
+	if (named)
 		site = namer->site;
-	} else {
-		u32 *slot = u64map__slot(&namer->by_start, hash_pair(frame->offset, frame->offset));
-
-		if (*slot == NO_ID)
-			*slot = namer__add(namer, (struct function){ .start = frame->offset,
-								     .end = frame->offset });
-		site.function = *slot;
-	}
+	else
+		site.function = namer__add_unnamed(namer, frame);
 	if (namer->dso && (options->lines || inlines))
 		nr = dso__find_lines(namer->dso, frame->offset - frame->is_return, lines,
 				     ARRAY_SIZE(lines));

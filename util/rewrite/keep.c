@@ -5,19 +5,32 @@
 #include "object/dso/dso-kernel.h"
 #include "profile/profile.h"
 
-bool *session__find_hits(const struct session *session)
+static void collect_frames(struct profile *profile, const struct session *session)
 {
-	bool *hits = xcalloc(session->machine.dsos.nr, sizeof(*hits));
-	struct profile profile;
-
-	profile__init(&profile, session,
+	profile__init(profile, session,
 		      &(struct profile_options){
 			      .stacks = true, .frames_only = true, .more_frames = true });
-	profile__collect(&profile);
-	vec__for_each(frame, &profile.table.frames) {
+	profile__collect(profile);
+}
+
+static bool *profile__find_hits(const struct profile *profile)
+{
+	bool *hits = xcalloc(profile->session->machine.dsos.nr, sizeof(*hits));
+
+	vec__for_each(frame, &profile->table.frames) {
 		if (frame->dso != NO_ID)
 			hits[frame->dso] = true;
 	}
+	return hits;
+}
+
+bool *session__find_hits(const struct session *session)
+{
+	struct profile profile;
+	bool *hits;
+
+	collect_frames(&profile, session);
+	hits = profile__find_hits(&profile);
 	profile__exit(&profile);
 	return hits;
 }
@@ -93,11 +106,37 @@ static bool rewriter__add_dso(struct rewriter *rewriter, struct dso *dso)
 	return nr || named;
 }
 
+/* In the order of the offsets, since that of the frames depends on the threads. */
+static void rewriter__add_files_of_frames(struct rewriter *rewriter, const struct profile *profile)
+{
+	VEC(struct keyed) places = { 0 };
+
+	vec__for_each(frame, &profile->table.frames) {
+		if (frame->dso != NO_ID)
+			vec__push(&places,
+				  (struct keyed){ frame->offset - frame->is_return, frame->dso });
+	}
+	vec__sort(&places, keyed__compare);
+	vec__for_each(place, &places) {
+		struct dso_file files[DSO_MAX_FILES];
+		size_t nr = dso__files_at(profile__dso(profile, place->value), place->key, files);
+
+		for (size_t i = 0; i < nr; i++)
+			bundle__set(&rewriter->bundle, files[i].member, files[i].bytes);
+	}
+	vec__exit(&places);
+}
+
 void rewriter__add_files(struct rewriter *rewriter, struct archive_totals *totals)
 {
 	const struct session *session = rewriter->session;
-	__autofree bool *hits = session__find_hits(session);
+	__autofree bool *hits = NULL;
+	struct profile profile;
 
+	collect_frames(&profile, session);
+	hits = profile__find_hits(&profile);
+	rewriter__add_files_of_frames(rewriter, &profile);
+	profile__exit(&profile);
 	*totals = (struct archive_totals){ 0 };
 	for (size_t i = 0; i < session->machine.dsos.nr; i++) {
 		struct dso *dso = session->machine.dsos.items[i];

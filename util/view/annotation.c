@@ -198,7 +198,7 @@ void annotator__annotate(struct annotator *annotator, u32 function, u32 event,
 	for (size_t first = 0, end; first < hits.nr; first = end) {
 		const struct site *site = hits.items[first].site;
 		struct listing listing = {
-			.name = site->symbol ?: "[unknown]",
+			.name = profile__site_name(profile, site) ?: "[unknown]",
 			.dso = profile__dso(profile, profile__function(profile, site)->dso),
 			.start = site->start,
 			.end = site->end,

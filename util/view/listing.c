@@ -74,7 +74,7 @@ static bool lister__find_target(struct lister *lister, u64 address, struct place
 	*place = (struct place){ .dso = lister->dso, .offset = address + bias };
 	/* A file's data does not lie at the same distance from its code as in memory. */
 	if (dso__traits(listing->dso)->mapped_from_file) {
-		if (!dso__find_referent(listing->dso, &address, symbol))
+		if (!dso__find_referent(listing->dso, listing->start, &address, symbol))
 			return false;
 		place->offset = address + bias;
 		symbol->start += bias;

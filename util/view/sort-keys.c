@@ -74,8 +74,8 @@ static void print_symbol(const struct sort_input *input, struct buf *out)
 	const struct function *function = profile__function(input->profile, input->spot.site);
 
 	buf__add(out, (char[]){ '[', cpumode__mark(input->spot.frame->cpumode), ']', ' ' }, 4);
-	if (function->name)
-		buf__puts(out, function->name);
+	if (function->name || function->is_hidden)
+		function__add_name(function, out);
 	else
 		buf__printf(out, "%#.16" PRIx64, function->start);
 	if (function->inlined)
@@ -99,13 +99,16 @@ static const char *profile__shown_path(const struct profile *profile, const char
 
 void spot__add_srcline(struct spot spot, const struct profile *profile, struct buf *out)
 {
+	const char *symbol;
+
 	spot.site = spot__line_site(spot);
+	symbol = profile__site_name(profile, spot.site);
 	if (spot.site->file) {
 		buf__puts(out, profile__shown_path(profile, spot.site->file));
 		buf__putc(out, ':');
 		buf__udec(out, spot.site->line, 0);
-	} else if (spot.site->symbol) {
-		buf__puts(out, spot.site->symbol);
+	} else if (symbol) {
+		buf__puts(out, symbol);
 		buf__putc(out, '+');
 		buf__udec(out, spot.frame->offset - spot.site->start, 0);
 	} else {

@@ -3,31 +3,12 @@
 
 #include "base/str.h"
 #include "object/decompress.h"
-#include "object/dwarf/dwarf-scopes.h"
+#include "object/dso/dso-elf-state.h"
+#include "object/dwarf/twins.h"
 #include "object/elf/elf-contents.h"
+#include "object/elf/elf-dynamic.h"
 #include "object/elf/elf-module.h"
-#include "object/elf/elf-plt.h"
 #include "object/go/go-frames.h"
-#include "object/go/go-lines.h"
-#include "object/locator.h"
-
-/* A file and its headers; both are empty if it was not found. */
-struct elf_part {
-	struct located file;
-	struct elf_file elf;
-};
-
-struct dso_elf {
-	struct elf_part binary, debug, dwz, mini;
-	struct elf_symtab full, dynamic;
-	bool full_is_partial; /* MiniDebugInfo leaves out what .dynsym has */
-	struct elf_got got;
-	struct go_table go;
-	struct dwarf_scopes *scopes;
-	bool dwz_tried, scopes_tried;
-	struct dso_cfi cfi;
-	bool cfi_tried;
-};
 
 static bool is_module(const struct dso *dso)
 {
@@ -76,15 +57,13 @@ static bool use_mini_debuginfo(struct dso *dso)
 	return use_symtab_of(self, &self->mini);
 }
 
-static void dso_elf__load(struct dso *dso)
+void dso_elf__open(struct dso *dso)
 {
-	struct dso_elf *self = dso->priv = xcalloc(1, sizeof(*self));
+	struct dso_elf *self = dso->priv;
 	struct elf_file *elf = &self->binary.elf;
 
-	dso->status = locator__open_elf(dso->locator, &dso->id, &self->binary.file);
-	if (dso->status != DSO_OK)
-		return;
 	elf_part__parse(&self->binary, dso->locator);
+	elf_dynamic__restore_sections(elf);
 	if ((!elf_part__has_dwarf(&self->binary) || !elf_file__section_of_type(elf, SHT_SYMTAB)) &&
 	    locator__open_debug(dso->locator, &dso->id, elf, &self->debug.file))
 		elf_part__parse(&self->debug, dso->locator);
@@ -92,9 +71,47 @@ static void dso_elf__load(struct dso *dso)
 	if (!use_symtab_of(self, &self->debug) && !use_symtab_of(self, &self->binary) &&
 	    !use_mini_debuginfo(dso))
 		dso->status = elf->lost_sections ? DSO_UNREADABLE : DSO_STRIPPED;
+	self->linker_folds = twins__linker_folds(elf) || twins__linker_folds(&self->debug.elf);
 	self->full.labels_split = dso__traits(dso)->in_kernel;
 	if (!dso__traits(dso)->in_kernel)
 		go_table__init(&self->go, elf);
+}
+
+/* Opens what can still give names when the program is no ELF file or is not there. */
+static void open_substitute(struct dso *dso)
+{
+	struct dso_elf *self = dso->priv;
+	const struct elf_file known = { .build_id = dso->id.build_id };
+	enum dso_status status = dso->status;
+
+	if (status == DSO_UNREADABLE &&
+	    locator__open_pack(dso->locator, &dso->id, &self->binary.file))
+		return;
+	if (known.build_id.size &&
+	    locator__open_debug(dso->locator, &dso->id, &known, &self->binary.file)) {
+		dso->status = DSO_OK;
+		dso_elf__open(dso);
+	}
+	if (self->binary.elf.lacks_code)
+		dso->status = status;
+}
+
+static void dso_elf__load(struct dso *dso)
+{
+	struct dso_elf *self = dso->priv = xcalloc(1, sizeof(*self));
+
+	dso->status = locator__open_elf(dso->locator, &dso->id, &self->binary.file);
+	if (dso->status == DSO_OK)
+		dso_elf__open(dso);
+	if (dso__traits(dso)->in_kernel)
+		return;
+	if (!self->binary.file.bytes.size)
+		open_substitute(dso);
+	else if (self->binary.elf.lacks_code)
+		dso->status = DSO_MISSING;
+	if (!self->binary.elf.lacks_code)
+		self->pack = (struct elf_pack){ .bytes = self->binary.file.bytes,
+						.source = self->binary.file.copy };
 }
 
 static void dso_elf__release(struct dso *dso)
@@ -103,7 +120,17 @@ static void dso_elf__release(struct dso *dso)
 
 	if (!self)
 		return;
+	vec__for_each(packed, &self->packed)
+		dso__delete(*packed);
+	vec__exit(&self->packed);
+	elf_pack__exit(&self->pack);
+	if (self->start)
+		self->binary.file.copy = NULL;
+	fde_finder__exit(&self->fdes);
+	u64map__exit(&self->twin_by_start);
+	vec__exit(&self->twins);
 	dwarf_scopes__delete(self->scopes);
+	split_files__exit(&self->split);
 	go_table__exit(&self->go);
 	elf_got__exit(&self->got);
 	elf_symtab__exit(&self->full);
@@ -122,7 +149,7 @@ static bool to_address(const struct dso *dso, u64 offset, u64 *addr)
 	*addr = offset + (is_module(dso) ? MODULE_TEXT_ADDR : 0);
 	if (dso__traits(dso)->in_kernel)
 		return self->binary.elf.bytes.size;
-	return elf_file__address_of(&self->binary.elf, offset, addr);
+	return elf_file__address_of(&self->binary.elf, offset - self->start, addr);
 }
 
 static u64 dso_elf__address(struct dso *dso, u64 offset)
@@ -132,71 +159,15 @@ static u64 dso_elf__address(struct dso *dso, u64 offset)
 	return !is_module(dso) && to_address(dso, offset, &addr) ? addr : offset;
 }
 
-static bool find_in_tables(struct dso_elf *self, u64 addr, struct symbol *symbol)
-{
-	bool found = elf_symtab__find(&self->full, addr, symbol);
-	struct go_function function;
-	struct symbol exported;
-
-	if (!found && go_table__find(&self->go, addr, &function)) {
-		*symbol = (struct symbol){ .start = function.start,
-					   .end = function.end,
-					   .name = function.name };
-		return true;
-	}
-	if ((!found || self->full_is_partial) &&
-	    elf_symtab__find(&self->dynamic, addr, &exported) &&
-	    (!found || exported.start > symbol->start)) {
-		*symbol = exported;
-		return true;
-	}
-	return found;
-}
-
-static bool find_plt_stub(struct dso *dso, u64 addr, struct symbol *symbol)
-{
-	struct dso_elf *self = dso->priv;
-	__autofree char *name = NULL;
-	struct symbol resolver;
-	struct plt_stub stub;
-
-	if (!elf_plt__find(&self->binary.elf, &self->dynamic, addr, &stub))
-		return false;
-	if (!*stub.target && find_in_tables(self, stub.resolver, &resolver))
-		stub.target = resolver.name;
-	name = xasprintf("%.*s@plt", (int)strcspn(stub.target, "@"), stub.target);
-	*symbol = (struct symbol){ .start = stub.start,
-				   .end = stub.end,
-				   .name = dso__intern(dso, name, strlen(name)) };
-	return true;
-}
-
 static bool dso_elf__find_symbol(struct dso *dso, u64 offset, struct symbol *symbol)
 {
 	u64 addr;
 
-	if (!to_address(dso, offset, &addr) ||
-	    (!find_plt_stub(dso, addr, symbol) && !find_in_tables(dso->priv, addr, symbol)))
+	if (!to_address(dso, offset, &addr) || !dso_elf__name(dso, addr, symbol))
 		return false;
 	symbol->start += offset - addr;
 	symbol->end += offset - addr;
 	return true;
-}
-
-static bool dso_elf__find_referent(struct dso *dso, u64 *addr, struct symbol *symbol)
-{
-	struct dso_elf *self = dso->priv;
-	const struct got_target *target = elf_got__find(&self->got, &self->binary.elf, *addr);
-
-	if (target && target->symbol) {
-		*addr = 0;
-		*symbol = (struct symbol){ .name = elf_symtab__name_at(&self->dynamic,
-								       target->symbol) };
-		return *symbol->name;
-	}
-	if (target)
-		*addr = target->addend;
-	return *addr && (find_plt_stub(dso, *addr, symbol) || find_in_tables(self, *addr, symbol));
 }
 
 static struct elf_part *dwarf_part(struct dso_elf *self)
@@ -215,25 +186,40 @@ static void open_dwz(struct dso *dso)
 	self->dwz_tried = true;
 }
 
-static size_t dso_elf__find_lines(struct dso *dso, u64 offset, struct source_line *lines,
-				  size_t max)
+struct dwarf_scopes *dso_elf__scopes(struct dso *dso)
 {
 	struct dso_elf *self = dso->priv;
 	struct elf_part *part = dwarf_part(self);
-	size_t nr = 0;
-	u64 addr;
 
 	if (!self->scopes_tried && elf_part__has_dwarf(part) &&
 	    (part->elf.type != ET_REL || elf_module__relocate_dwarf(&part->elf))) {
 		open_dwz(dso);
-		self->scopes =
-			dwarf_scopes__new(&part->elf, &self->dwz.elf, dso->locator->lines_by_libdw);
+		self->split = (struct split_files){ .locator = dso->locator,
+						    .program = &dso->id,
+						    .build_id = &self->binary.elf.build_id };
+		self->scopes = dwarf_scopes__new(&part->elf, &self->dwz.elf, &self->split,
+						 dso->locator->lines_by_libdw);
 	}
 	self->scopes_tried = true;
+	return self->scopes;
+}
+
+static size_t dso_elf__find_lines(struct dso *dso, u64 offset, struct source_line *lines,
+				  size_t max)
+{
+	struct dso_elf *self = dso->priv;
+	size_t nr = 0;
+	u64 addr;
+
 	if (!to_address(dso, offset, &addr))
 		return 0;
-	if (self->scopes)
-		nr = dwarf_scopes__find(self->scopes, addr, lines, max);
+	if (dso_elf__scopes(dso)) {
+		struct symbol symbol;
+		bool may_be_twin = self->linker_folds && dso_elf__name(dso, addr, &symbol);
+
+		nr = dwarf_scopes__find(self->scopes, addr, may_be_twin ? symbol.name : NULL, lines,
+					max);
+	}
 	return nr ?: go_table__find_lines(&self->go, addr, lines, max);
 }
 
@@ -281,13 +267,16 @@ static void load_cfi(struct dso_elf *self)
 	self->cfi_tried = true;
 }
 
-static bool dso_elf__find_cfi(struct dso *dso, u64 offset, struct dso_cfi *cfi)
+struct dso_cfi dso_elf__cfi(struct dso_elf *self)
 {
-	struct dso_elf *self = dso->priv;
-
 	if (!self->cfi_tried)
 		load_cfi(self);
-	*cfi = self->cfi;
+	return self->cfi;
+}
+
+static bool dso_elf__find_cfi(struct dso *dso, u64 offset, struct dso_cfi *cfi)
+{
+	*cfi = dso_elf__cfi(dso->priv);
 	return (cfi->eh_frame.size || cfi->debug_frame.size) && to_address(dso, offset, &cfi->pc);
 }
 
@@ -300,33 +289,27 @@ static bool dso_elf__find_go_frame(struct dso *dso, u64 offset, struct go_frame 
 	       go_table__find_frame(&self->go, addr, frame);
 }
 
-static struct span span_from(struct span bytes, u64 start)
-{
-	if (start >= bytes.size)
-		return (struct span){ 0 };
-	return (struct span){ bytes.data + start, bytes.size - start };
-}
-
 static ssize_t dso_elf__read(struct dso *dso, u64 offset, void *data, size_t size)
 {
 	const struct dso_elf *self = dso->priv;
 	const struct elf_file *elf = &self->binary.elf;
 	struct span bytes = { 0 };
 
-	if (!elf->bytes.size)
+	if ((!elf->bytes.size && !dso_elf__find_packed(dso, offset)) || elf->lacks_code)
 		return -ENODATA;
 	if (is_module(dso)) {
 		vec__for_each(section, &elf->sections) {
 			if (!bytes.size && section->flags & SHF_ALLOC)
-				bytes = span_from(section->raw,
-						  MODULE_TEXT_ADDR + offset - section->addr);
+				bytes = span__from(section->raw,
+						   MODULE_TEXT_ADDR + offset - section->addr);
 		}
 	} else if (dso__traits(dso)->in_kernel) {
 		bytes = elf_file__bytes_at(elf, offset, size);
 	} else {
-		bytes = span_from(elf->bytes, offset);
+		bytes = span__from(self->binary.file.bytes, offset);
 	}
-	bytes = elf_file__fetch(elf, (struct span){ bytes.data, min(size, bytes.size) });
+	bytes = file_copy__fetch(self->binary.file.copy,
+				 (struct span){ bytes.data, min(size, bytes.size) });
 	if (bytes.size)
 		memcpy(data, bytes.data, bytes.size);
 	return bytes.size;
@@ -334,7 +317,13 @@ static ssize_t dso_elf__read(struct dso *dso, u64 offset, void *data, size_t siz
 
 static u16 dso_elf__machine(struct dso *dso)
 {
-	return ((struct dso_elf *)dso->priv)->binary.elf.machine;
+	const struct dso_elf *self = dso->priv;
+
+	vec__for_each(packed, &self->packed) {
+		if (*packed && !self->binary.elf.machine)
+			return dso__machine(*packed);
+	}
+	return self->binary.elf.machine;
 }
 
 /* The files that 'inject --jit' writes hold one compiled function each. */
@@ -359,44 +348,77 @@ static bool dso_elf__find_build_id(struct dso *dso, struct build_id *id)
 	return true;
 }
 
-static size_t dso_elf__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
+/* Takes over @member. Returns how many files it has put in @file: one, if @part is there. */
+static size_t add_file(struct dso *dso, const struct located *part, char *member,
+		       struct dso_file *file)
+{
+	struct span bytes = file_copy__fetch(part->copy, part->bytes);
+
+	if (bytes.size)
+		*file = (struct dso_file){ dso__intern(dso, member, strlen(member)), bytes };
+	free(member);
+	return bytes.size > 0;
+}
+
+static size_t add_debug_files(struct dso *dso, struct dso_file *files)
 {
 	struct dso_elf *self = dso->priv;
-	const struct elf_part *parts[DSO_MAX_FILES] = { &self->binary, &self->debug, &self->dwz };
+	const struct elf_part *parts[] = { &self->debug, &self->dwz };
 	size_t nr = 0;
 
 	open_dwz(dso);
-	for (size_t i = 0; i < DSO_MAX_FILES; i++) {
-		__autofree char *member =
-			i ? locator__debug_member(&dso->id, &parts[i]->elf.build_id) :
-			    locator__elf_member(&dso->id);
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		nr += add_file(dso, &parts[i]->file,
+			       locator__debug_member(&dso->id, &parts[i]->elf.build_id),
+			       &files[nr]);
+	return nr;
+}
 
-		if (elf_file__fetch(&parts[i]->elf, parts[i]->elf.bytes).size)
-			files[nr++] =
-				(struct dso_file){ .member = arena__strdup(&dso->arena, member),
-						   .bytes = parts[i]->elf.bytes };
-	}
+static size_t dso_elf__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
+{
+	struct dso_elf *self = dso->priv;
+	size_t nr;
+
+	/* Some other kind of file, in which no library has turned up. */
+	if (!self->binary.elf.bytes.size && !self->packed.nr)
+		return 0;
+	nr = add_file(dso, &self->binary.file, locator__elf_member(&dso->id), files);
+	return nr + add_debug_files(dso, &files[nr]);
+}
+
+static size_t dso_elf__files_at(struct dso *dso, u64 offset, struct dso_file files[DSO_MAX_FILES])
+{
+	struct dso_elf *self = dso->priv;
+	size_t nr = self->start ? add_debug_files(dso, files) : 0;
+	const struct split_file *split = NULL;
+	u64 addr;
+
+	/* Split DWARF cannot do without this section, and most other files are spared the work. */
+	if (elf_file__section(&dwarf_part(self)->elf, ".debug_addr") &&
+	    to_address(dso, offset, &addr) && dso_elf__scopes(dso))
+		split = dwarf_scopes__split_file(self->scopes, addr);
+	if (split)
+		files[nr++] = (struct dso_file){ split->member, split->file.bytes };
 	return nr;
 }
 
 static size_t elf_part__weight(const struct elf_part *part)
 {
-	/* libelf has its own account of each section. */
-	size_t weight = located__weight(&part->file) + 3 * vec__weight(&part->elf.sections);
-
-	vec__for_each(section, &part->elf.sections)
-		weight += section->copy.size;
-	return weight;
+	return located__weight(&part->file) + elf_file__weight(&part->elf);
 }
 
 static size_t dso_elf__weight(struct dso *dso)
 {
 	const struct dso_elf *self = dso->priv;
+	size_t weight = self->start ? 0 : elf_part__weight(&self->binary);
 
-	return sizeof(*self) + elf_part__weight(&self->binary) + elf_part__weight(&self->debug) +
+	vec__for_each(packed, &self->packed)
+		weight += dso__weight(*packed);
+	return weight + sizeof(*self) + elf_part__weight(&self->debug) +
 	       elf_part__weight(&self->dwz) + elf_part__weight(&self->mini) +
-	       elf_symtab__weight(&self->full) + elf_symtab__weight(&self->dynamic) +
-	       dwarf_scopes__weight(self->scopes) + go_image__weight(&self->go.image);
+	       split_files__weight(&self->split) + elf_symtab__weight(&self->full) +
+	       elf_symtab__weight(&self->dynamic) + dwarf_scopes__weight(self->scopes) +
+	       fde_finder__weight(&self->fdes) + go_image__weight(&self->go.image);
 }
 
 static bool elf_part__is_in_bundle(const struct elf_part *part)
@@ -408,8 +430,13 @@ static bool dso_elf__outlasts_recording(struct dso *dso)
 {
 	const struct dso_elf *self = dso->priv;
 
-	return !elf_part__is_in_bundle(&self->binary) && !elf_part__is_in_bundle(&self->debug) &&
-	       !elf_part__is_in_bundle(&self->dwz);
+	vec__for_each(packed, &self->packed) {
+		if (*packed && !dso_elf__outlasts_recording(*packed))
+			return false;
+	}
+	return (self->start || !elf_part__is_in_bundle(&self->binary)) &&
+	       !elf_part__is_in_bundle(&self->debug) && !elf_part__is_in_bundle(&self->dwz) &&
+	       !split_files__are_in_bundle(&self->split);
 }
 
 static bool dso_elf__can_stand_for(struct dso *dso, const struct dso *fresh)
@@ -440,6 +467,7 @@ static bool dso_elf__can_stand_for(struct dso *dso, const struct dso *fresh)
 	.find_referent = dso_elf__find_referent,	\
 	.explain_no_code = dso__explain_missing_file,	\
 	.files = dso_elf__files,			\
+	.files_at = dso_elf__files_at,			\
 	.weight = dso_elf__weight,			\
 	.outlasts_recording = dso_elf__outlasts_recording,\
 	.can_stand_for = dso_elf__can_stand_for,	\
@@ -450,6 +478,7 @@ struct dso *dso_elf__new(const struct dso_id *id, struct locator *locator)
 {
 	static const struct dso_ops ops = {
 		.traits = { .mapped_from_file = true, .symbols_nest = true },
+		.find_packed = dso_elf__find_packed,
 		ELF_FUNCTIONS,
 	};
 

@@ -188,15 +188,16 @@ static const struct jit_load *jit_dso__find(struct jit_dso *jit, u64 offset, u64
 static bool jit_dso__find_symbol(struct dso *dso, u64 offset, struct symbol *symbol)
 {
 	struct jit_dso *jit = dso->priv;
-	const struct jit_load *load = jit_dso__find(jit, offset, &symbol->start);
+	u64 start;
+	const struct jit_load *load = jit_dso__find(jit, offset, &start);
 	const char *name = NULL;
 
 	if (!load)
 		return false;
 	if (dso->locator->no_source_maps)
 		name = jitdump__generated_name(&jit->dump, load);
-	symbol->end = symbol->start + load->size;
-	symbol->name = arena__strdup(&dso->arena, name ?: jitdump__function(&jit->dump, load).name);
+	name = arena__strdup(&dso->arena, name ?: jitdump__function(&jit->dump, load).name);
+	*symbol = (struct symbol){ .start = start, .end = start + load->size, .name = name };
 	return true;
 }
 

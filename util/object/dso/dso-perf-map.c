@@ -94,7 +94,9 @@ static bool map_dso__find_symbol(struct dso *dso, u64 addr, struct symbol *symbo
 	if (!priv->names[index])
 		priv->names[index] =
 			arena__strndup(&priv->name_arena, entry->name, entry->name_len);
-	*symbol = (struct symbol){ entry->start, entry->end, priv->names[index] };
+	*symbol = (struct symbol){ .start = entry->start,
+				   .end = entry->end,
+				   .name = priv->names[index] };
 	return true;
 }
 

@@ -76,6 +76,22 @@ static void dso__enter(struct dso *dso)
 		answer;                                                          \
 	})
 
+/* The same for a question about an offset, which may be for a file inside the dso to answer. */
+#define dso__ask_at(dso, op, otherwise, offset, ...)                                          \
+	({                                                                                    \
+		typeof((dso)->ops->op(dso, offset, ##__VA_ARGS__)) answer = (otherwise);      \
+		dso__enter(dso);                                                              \
+		if ((dso)->ops->op)                                                           \
+			answer = (dso)->ops->op(dso__at(dso, offset), offset, ##__VA_ARGS__); \
+		pthread_mutex_unlock(&(dso)->lock);                                           \
+		answer;                                                                       \
+	})
+
+static struct dso *dso__at(struct dso *dso, u64 offset)
+{
+	return (dso->ops->find_packed ? dso->ops->find_packed(dso, offset) : NULL) ?: dso;
+}
+
 enum dso_status dso__load(struct dso *dso)
 {
 	enum dso_status status;
@@ -88,22 +104,22 @@ enum dso_status dso__load(struct dso *dso)
 
 bool dso__find_symbol(struct dso *dso, u64 offset, struct symbol *symbol)
 {
-	return dso__ask(dso, find_symbol, false, offset, symbol);
+	return dso__ask_at(dso, find_symbol, false, offset, symbol);
 }
 
 size_t dso__find_lines(struct dso *dso, u64 offset, struct source_line *lines, size_t max)
 {
-	return dso__ask(dso, find_lines, 0, offset, lines, max);
+	return dso__ask_at(dso, find_lines, 0, offset, lines, max);
 }
 
 bool dso__find_cfi(struct dso *dso, u64 offset, struct dso_cfi *cfi)
 {
-	return dso__ask(dso, find_cfi, false, offset, cfi);
+	return dso__ask_at(dso, find_cfi, false, offset, cfi);
 }
 
 bool dso__find_go_frame(struct dso *dso, u64 offset, struct go_frame *frame)
 {
-	return dso->ops->find_go_frame && dso__ask(dso, find_go_frame, false, offset, frame);
+	return dso->ops->find_go_frame && dso__ask_at(dso, find_go_frame, false, offset, frame);
 }
 
 static ssize_t dso__transfer(struct dso *dso, u64 offset, void *out, const void *in, size_t size)
@@ -128,7 +144,7 @@ ssize_t dso__write(struct dso *dso, u64 offset, const void *data, size_t size)
 
 u64 dso__address(struct dso *dso, u64 offset)
 {
-	return dso__ask(dso, address, offset, offset);
+	return dso__ask_at(dso, address, offset, offset);
 }
 
 u16 dso__machine(struct dso *dso)
@@ -136,9 +152,9 @@ u16 dso__machine(struct dso *dso)
 	return dso__ask(dso, machine, 0);
 }
 
-bool dso__find_referent(struct dso *dso, u64 *address, struct symbol *symbol)
+bool dso__find_referent(struct dso *dso, u64 from, u64 *address, struct symbol *symbol)
 {
-	return dso__ask(dso, find_referent, false, address, symbol);
+	return dso__ask_at(dso, find_referent, false, from, address, symbol);
 }
 
 bool dso__is_doubtful(struct dso *dso, u64 offset)
@@ -177,6 +193,11 @@ bool dso__find_build_id(struct dso *dso, struct build_id *id)
 size_t dso__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES])
 {
 	return dso__ask(dso, files, 0, files);
+}
+
+size_t dso__files_at(struct dso *dso, u64 offset, struct dso_file files[DSO_MAX_FILES])
+{
+	return dso->ops->files_at ? dso__ask_at(dso, files_at, 0, offset, files) : 0;
 }
 
 bool dso__is_outdated(struct dso *dso)

@@ -32,7 +32,7 @@ enum lang {
 	LANG_JIT,
 };
 
-/* Why a dso has no names, once it has been asked for some. */
+/* Why a dso lacks names, once it has been asked for some. Its debug file may yet have them. */
 enum dso_status {
 	DSO_OK,
 	DSO_MISSING,
@@ -60,6 +60,9 @@ struct dso_id {
 struct symbol {
 	u64 start, end;	  /* offsets; start identifies the symbol within its dso */
 	const char *name; /* as stored: not demangled */
+	bool is_made_up;  /* the function has none, and is called after its file and its address */
+	bool is_label;	  /* it has no size, so its end is a guess */
+	bool has_aliases; /* others start at the same offset */
 };
 
 struct source_line {
@@ -131,6 +134,11 @@ struct dso_ops {
 
 	/* Called once, before any of the others; sets ->status. */
 	void (*load)(struct dso *dso);
+	/*
+	 * Returns the loaded dso of an ELF file inside this one that has @offset, or NULL. It is
+	 * asked in this one's place and under its lock, with the same offsets.
+	 */
+	struct dso *(*find_packed)(struct dso *dso, u64 offset);
 	bool (*find_symbol)(struct dso *dso, u64 offset, struct symbol *symbol);
 	size_t (*find_lines)(struct dso *dso, u64 offset, struct source_line *lines, size_t max);
 	bool (*find_cfi)(struct dso *dso, u64 offset, struct dso_cfi *cfi);
@@ -140,13 +148,14 @@ struct dso_ops {
 	/* The address that a disassembler would show for @offset; the same if NULL. */
 	u64 (*address)(struct dso *dso, u64 offset);
 	u16 (*machine)(struct dso *dso);
-	bool (*find_referent)(struct dso *dso, u64 *address, struct symbol *symbol);
+	bool (*find_referent)(struct dso *dso, u64 from, u64 *address, struct symbol *symbol);
 	bool (*is_doubtful)(struct dso *dso, u64 offset);
 	bool (*omits_inlines)(struct dso *dso);
 	const char *(*find_source_text)(struct dso *dso, u64 offset);
 	const char *(*explain_no_code)(struct dso *dso, u64 offset);
 	const char *(*image_path)(struct dso *dso);
 	size_t (*files)(struct dso *dso, struct dso_file files[DSO_MAX_FILES]);
+	size_t (*files_at)(struct dso *dso, u64 offset, struct dso_file files[DSO_MAX_FILES]);
 	/* Without what the dso's own arena holds. It is called only once the dso is loaded. */
 	size_t (*weight)(struct dso *dso);
 
@@ -216,7 +225,8 @@ bool dso__find_symbol(struct dso *dso, u64 offset, struct symbol *symbol);
 
 /*
  * Fills @lines innermost first and returns how many. All but the last are inlined functions; each
- * entry's file and line say where that function was executing.
+ * entry's file and line say where that function was executing. Past @max, the outer inlined ones
+ * are left out.
  */
 size_t dso__find_lines(struct dso *dso, u64 offset, struct source_line *lines, size_t max);
 bool dso__find_cfi(struct dso *dso, u64 offset, struct dso_cfi *cfi);
@@ -233,8 +243,9 @@ u64 dso__address(struct dso *dso, u64 offset);
 /*
  * In a file: the symbol at what a disassembler shows as *@address, in such addresses too. For a
  * slot of the GOT it is what the slot points to, and *@address becomes that; 0 if it is imported.
+ * @from is the offset of the code that refers to it.
  */
-bool dso__find_referent(struct dso *dso, u64 *address, struct symbol *symbol);
+bool dso__find_referent(struct dso *dso, u64 from, u64 *address, struct symbol *symbol);
 /* Returns the EM_* number of its code, or 0 if it has that of the recorded kernel. */
 u16 dso__machine(struct dso *dso);
 
@@ -252,6 +263,8 @@ const char *dso__image_path(struct dso *dso);
 bool dso__find_build_id(struct dso *dso, struct build_id *id);
 /* Fills @files with those of its files that were found, and returns how many. */
 size_t dso__files(struct dso *dso, struct dso_file files[DSO_MAX_FILES]);
+/* The same for the further files that describe just some offsets, such as a .dwo file. */
+size_t dso__files_at(struct dso *dso, u64 offset, struct dso_file files[DSO_MAX_FILES]);
 
 /* Returns whether a file that it has been loaded from has changed since. */
 bool dso__is_outdated(struct dso *dso);

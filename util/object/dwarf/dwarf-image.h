@@ -32,4 +32,20 @@ bool dwarf_image__open(struct dwarf_image *image, const struct elf_target *targe
 		       const struct dwarf_section *sections, size_t nr);
 void dwarf_image__close(struct dwarf_image *image);
 
+/* These two look at the entry alone, and so never make libdw open a .dwo file. */
+static inline const char *die__own_string(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+static inline u64 die__number(Dwarf_Die *die, unsigned int name, u64 otherwise)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? otherwise : number;
+}
+
 #endif

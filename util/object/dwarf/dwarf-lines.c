@@ -13,6 +13,7 @@ struct line_file {
 struct line_sequence {
 	u64 start, end;
 	size_t first_row, nr_rows;
+	u32 first_file, first_line; /* even if that row covers nothing */
 };
 
 struct line_header {
@@ -143,33 +144,35 @@ static bool read_header(struct line_table *table, struct line_header *header, st
 }
 
 /* Of the rows at one address only the last covers anything. */
-static void add_row(struct line_table *table, size_t first_row, const struct line_row *row)
+static void add_row(struct line_table *table, struct line_sequence *sequence,
+		    const struct line_row *row)
 {
-	if (table->rows.nr > first_row && vec__last(&table->rows)->addr == row->addr)
+	if (table->rows.nr == sequence->first_row) {
+		sequence->start = row->addr;
+		sequence->first_file = row->file;
+		sequence->first_line = row->line;
+	} else if (vec__last(&table->rows)->addr == row->addr) {
 		table->rows.nr--;
+	}
 	vec__push(&table->rows, *row);
 }
 
-static void end_sequence(struct line_table *table, size_t first_row, u64 end)
+static void end_sequence(struct line_table *table, struct line_sequence *sequence, u64 end)
 {
-	u64 start = table->rows.nr > first_row ? table->rows.items[first_row].addr : 0;
-
+	sequence->end = end;
+	sequence->nr_rows = table->rows.nr - sequence->first_row;
 	/* The linker leaves discarded code at address 0. */
-	if (start && start < end)
-		vec__push(&table->sequences,
-			  (struct line_sequence){ .start = start,
-						  .end = end,
-						  .first_row = first_row,
-						  .nr_rows = table->rows.nr - first_row });
+	if (sequence->start && sequence->start < end)
+		vec__push(&table->sequences, *sequence);
 	else
-		table->rows.nr = first_row;
+		table->rows.nr = sequence->first_row;
 }
 
 static void run_sequence(struct line_table *table, const struct line_header *header,
 			 struct cursor *cur)
 {
 	struct line_row row = { .file = 1, .line = 1 };
-	size_t first_row = table->rows.nr;
+	struct line_sequence sequence = { .first_row = table->rows.nr };
 
 	while (cursor__left(cur)) {
 		u8 opcode = cursor__u8(cur);
@@ -179,7 +182,7 @@ static void run_sequence(struct line_table *table, const struct line_header *hea
 			opcode -= header->opcode_base;
 			row.addr += opcode / header->line_range * header->instruction_size;
 			row.line += header->line_base + opcode % header->line_range;
-			add_row(table, first_row, &row);
+			add_row(table, &sequence, &row);
 			continue;
 		}
 		switch (opcode) {
@@ -187,14 +190,14 @@ static void run_sequence(struct line_table *table, const struct line_header *hea
 			operands = cursor__sub(cur, cursor__uleb(cur));
 			opcode = cursor__u8(&operands);
 			if (opcode == DW_LNE_end_sequence) {
-				end_sequence(table, first_row, row.addr);
+				end_sequence(table, &sequence, row.addr);
 				return;
 			}
 			if (opcode == DW_LNE_set_address)
 				row.addr = dwarf__word(&operands, cursor__left(&operands));
 			break;
 		case DW_LNS_copy:
-			add_row(table, first_row, &row);
+			add_row(table, &sequence, &row);
 			break;
 		case DW_LNS_advance_pc:
 			row.addr += cursor__uleb(cur) * header->instruction_size;
@@ -251,7 +254,16 @@ void line_table__exit(struct line_table *table)
 	vec__exit(&table->sequences);
 }
 
-const struct line_row *line_table__find(const struct line_table *table, u64 addr)
+static u64 line_sequence__distance(const struct line_sequence *sequence,
+				   const struct line_row *declared)
+{
+	if (sequence->first_file != declared->file || sequence->first_line < declared->line)
+		return UINT64_MAX;
+	return sequence->first_line - declared->line;
+}
+
+const struct line_row *line_table__find(const struct line_table *table, u64 addr,
+					const struct line_row *declared)
 {
 	size_t nr = vec__count_at_most(&table->sequences, start, addr);
 	const struct line_sequence *sequence = nr ? &table->sequences.items[nr - 1] : NULL;
@@ -259,6 +271,15 @@ const struct line_row *line_table__find(const struct line_table *table, u64 addr
 
 	if (!sequence || addr >= sequence->end)
 		return NULL;
+	for (int tries = MAX_TWINS; tries && --nr; tries--) {
+		const struct line_sequence *twin = &table->sequences.items[nr - 1];
+
+		if (twin->start != sequence->start || twin->end != sequence->end)
+			break;
+		if (line_sequence__distance(twin, declared) <
+		    line_sequence__distance(sequence, declared))
+			sequence = twin;
+	}
 	rows = table->rows.items + sequence->first_row;
 	nr = count_at_most(&rows->addr, sequence->nr_rows, sizeof(*rows), addr);
 	return nr ? &rows[nr - 1] : NULL;

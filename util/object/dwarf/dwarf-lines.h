@@ -14,6 +14,9 @@
 #include "base/cursor.h"
 #include "base/vec.h"
 
+/* How many functions with one address are told apart, in a unit. */
+#define MAX_TWINS 256
+
 struct line_sections {
 	struct span lines, strings, line_strings;
 	bool swap;
@@ -37,8 +40,12 @@ void line_table__init(struct line_table *table, const struct line_sections *sect
 		      const char *unit_dir);
 void line_table__exit(struct line_table *table);
 
-/* Returns the row that covers @addr, or NULL. */
-const struct line_row *line_table__find(const struct line_table *table, u64 addr);
+/*
+ * Returns the row that covers @addr, or NULL. Functions that were folded into one each have rows
+ * there. Then those count that begin soonest after the file and line in @declared, or the first.
+ */
+const struct line_row *line_table__find(const struct line_table *table, u64 addr,
+					const struct line_row *declared);
 /* Returns the path of the file with this @number, or NULL. It is made in @arena on first use. */
 const char *line_table__file(struct line_table *table, u64 number, struct arena *arena);
 

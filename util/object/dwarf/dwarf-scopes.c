@@ -2,14 +2,15 @@
 #include "object/dwarf/dwarf-scopes.h"
 
 #include <dwarf.h>
-#include <sys/stat.h>
 
 #include "base/sort.h"
+#include "base/str.h"
 #include "object/dwarf/dwarf-image.h"
 #include "object/dwarf/dwarf-lines.h"
+#include "object/dwarf/twins.h"
 #include "object/elf/elf-contents.h"
 
-#define MAX_NESTING 512
+#define MAX_NESTING 2048
 /* How many ranges to look behind the nearest, for a larger one around it. */
 #define MAX_OVERLAP 4
 /* A guess at what libdw keeps for a unit, which is mostly its abbreviations. */
@@ -35,18 +36,25 @@ struct scope {
 	bool described, expanded;
 	const char *name, *call_file;
 	u32 call_line;
+	struct line_row declared;    /* a function's file and line, once it is expanded */
 	size_t first_call, end_call; /* a function's part of unit->calls */
 };
 
 struct unit {
 	Dwarf_Die die; /* its first entry; that of the skeleton, if it is split */
+	struct split_unit *split;
+	const struct split_file *split_file;
 	struct line_table lines;
+	bool has_read_lines;
 	VEC(struct scope) scopes;
 	range_vec functions; /* by address */
-	range_vec calls;     /* each after those around it */
+	struct u64map twin_by_start;
+	range_vec calls; /* each after those around it */
 };
 
 struct dwarf_scopes {
+	const struct elf_file *elf;
+	struct split_files *split_files;
 	struct dwarf_image image, dwz;
 	struct line_sections line_sections;
 	range_vec listed;   /* the ranges of units that .debug_aranges gives */
@@ -57,15 +65,15 @@ struct dwarf_scopes {
 	struct arena arena;
 };
 
-static int compare_ranges(const void *left, const void *right)
+/* Two orders by address, which differ in what ranges__find() gives among equals. */
+static int last_owner_wins(const void *left, const void *right)
 {
 	const struct owned_range *a = left, *b = right;
 
 	return compare(a->start, b->start) ?: compare(a->owner, b->owner);
 }
 
-/* Where the linker merged the copies of a function, it kept the first unit's. */
-static int compare_unit_ranges(const void *left, const void *right)
+static int first_owner_wins(const void *left, const void *right)
 {
 	const struct owned_range *a = left, *b = right;
 
@@ -91,19 +99,18 @@ static void ranges__add(range_vec *ranges, u64 start, u64 end, u64 owner)
 			  (struct owned_range){ .start = start, .end = end, .owner = owner });
 }
 
-static bool ranges__add_die(range_vec *ranges, Dwarf_Die *die, u64 owner)
+/* @split is the unit of @die if that is in a .dwo or .dwp file, and otherwise NULL. */
+static bool ranges__add_die(range_vec *ranges, const struct split_unit *split, Dwarf_Die *die,
+			    u64 owner)
 {
 	Dwarf_Addr base, start, end;
 	size_t before = ranges->nr;
+	ptrdiff_t at = 0;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+	while ((at = split ? split_unit__ranges(split, die, at, &base, &start, &end) :
+			     dwarf_ranges(die, at, &base, &start, &end)) > 0)
 		ranges__add(ranges, start, end, owner);
 	return ranges->nr > before;
-}
-
-static struct span section_data(const struct elf_file *elf, const char *name)
-{
-	return elf_file__data(elf, elf_file__section(elf, name));
 }
 
 static bool open_image(struct dwarf_image *image, const struct elf_file *elf)
@@ -116,7 +123,8 @@ static bool open_image(struct dwarf_image *image, const struct elf_file *elf)
 	elf_file__inflate(elf, section_names, ARRAY_SIZE(section_names));
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		sections[i] = (struct dwarf_section){ .name = section_names[i],
-						      .data = section_data(elf, section_names[i]) };
+						      .data = elf_file__named_data(
+							      elf, section_names[i]) };
 	/* libdw refuses a file of strings alone, which dwz makes when no entries are shared. */
 	if (!sections[0].data.size)
 		sections[0].data = (struct span){ (const u8 *)"", 1 };
@@ -139,7 +147,8 @@ static void read_listed_ranges(struct dwarf_scopes *self)
 		if (!dwarf_getarangeinfo(dwarf_onearange(table, i), &start, &size, &unit))
 			ranges__add(&self->listed, start, start + size, unit);
 	}
-	vec__sort(&self->listed, compare_unit_ranges);
+	/* Where the linker merged the copies of a function, it kept the first unit's. */
+	vec__sort(&self->listed, first_owner_wins);
 }
 
 /* Finds the first entry of the unit at @offset. Returns where the next unit is, or 0. */
@@ -165,15 +174,15 @@ static void read_unlisted_ranges(struct dwarf_scopes *self)
 		*u64map__slot(&listed, range->owner) = 0;
 	for (u64 offset = 0, next; (next = unit_die(self, offset, &die)); offset = next) {
 		if (u64map__get(&listed, dwarf_dieoffset(&die)) == NO_ID)
-			ranges__add_die(&self->unlisted, &die, dwarf_dieoffset(&die));
+			ranges__add_die(&self->unlisted, NULL, &die, dwarf_dieoffset(&die));
 	}
 	u64map__exit(&listed);
-	vec__sort(&self->unlisted, compare_unit_ranges);
+	vec__sort(&self->unlisted, first_owner_wins);
 	self->unlisted_read = true;
 }
 
 struct dwarf_scopes *dwarf_scopes__new(const struct elf_file *elf, const struct elf_file *dwz,
-				       bool lines_by_libdw)
+				       struct split_files *split_files, bool lines_by_libdw)
 {
 	struct dwarf_scopes *self = xcalloc(1, sizeof(*self));
 
@@ -184,10 +193,13 @@ struct dwarf_scopes *dwarf_scopes__new(const struct elf_file *elf, const struct 
 	if (dwz->bytes.size && open_image(&self->dwz, dwz))
 		dwarf_setalt(self->image.dwarf, self->dwz.dwarf);
 	self->line_sections =
-		(struct line_sections){ .lines = section_data(elf, ".debug_line"),
-					.strings = section_data(elf, ".debug_str"),
-					.line_strings = section_data(elf, ".debug_line_str"),
+		(struct line_sections){ .lines = elf_file__named_data(elf, ".debug_line"),
+					.strings = elf_file__named_data(elf, ".debug_str"),
+					.line_strings =
+						elf_file__named_data(elf, ".debug_line_str"),
 					.swap = elf->swap };
+	self->elf = elf;
+	self->split_files = split_files;
 	self->lines_by_libdw = lines_by_libdw;
 	read_listed_ranges(self);
 	return self;
@@ -198,10 +210,12 @@ void dwarf_scopes__delete(struct dwarf_scopes *self)
 	if (!self)
 		return;
 	vec__for_each(unit, &self->units) {
+		split_unit__delete(unit->split);
 		line_table__exit(&unit->lines);
 		vec__exit(&unit->scopes);
 		vec__exit(&unit->functions);
 		vec__exit(&unit->calls);
+		u64map__exit(&unit->twin_by_start);
 	}
 	vec__exit(&self->units);
 	vec__exit(&self->listed);
@@ -227,14 +241,6 @@ size_t dwarf_scopes__weight(const struct dwarf_scopes *self)
 	return weight;
 }
 
-/* Not string_of(), which would look in a unit's .dwo file too. */
-static const char *own_string(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr(die, name, &attribute));
-}
-
 static const char *string_of(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
@@ -242,17 +248,26 @@ static const char *string_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static u64 number_of(Dwarf_Die *die, unsigned int name, u64 otherwise)
+static u64 integrated_number(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
 
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? otherwise : number;
+	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? 0 : number;
+}
+
+static const char *name_of(Dwarf_Die *die)
+{
+	const char *name = string_of(die, DW_AT_linkage_name);
+
+	if (!name)
+		name = string_of(die, DW_AT_MIPS_linkage_name);
+	return name ?: string_of(die, DW_AT_name);
 }
 
 static bool add_scope(struct unit *unit, Dwarf_Die *die, u32 parent)
 {
-	if (!ranges__add_die(parent == NO_ID ? &unit->functions : &unit->calls, die,
+	if (!ranges__add_die(parent == NO_ID ? &unit->functions : &unit->calls, unit->split, die,
 			     unit->scopes.nr))
 		return false;
 	vec__push(&unit->scopes, (struct scope){ .die = *die, .parent = parent });
@@ -315,37 +330,44 @@ static void collect_calls(struct unit *unit, Dwarf_Die *parent, u32 scope, const
 	}
 }
 
-/* libdw opens a .dwo file itself, so make sure first that it will find a regular one. */
-static void follow_skeleton(Dwarf_Die *die, const char *dir)
+/* Puts the first entry of the unit's other half in @die, if it is split and that is found. */
+static void follow_skeleton(struct dwarf_scopes *self, struct unit *unit, Dwarf_Die *die)
 {
-	const char *name = own_string(die, DW_AT_dwo_name) ?: own_string(die, DW_AT_GNU_dwo_name);
-	__autofree char *path = NULL;
-	Dwarf_Die split = { 0 };
-	struct stat st;
+	struct skeleton skeleton;
 
-	if (!name)
+	if (!skeleton__read(&skeleton, die, self->elf))
 		return;
-	path = name[0] == '/' || !dir ? xstrdup(name) : xasprintf("%s/%s", dir, name);
-	if (!stat(path, &st) && S_ISREG(st.st_mode) &&
-	    !dwarf_cu_info(die->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) && split.addr)
-		*die = split;
+	unit->split = split_files__open_unit(self->split_files, &skeleton, &unit->split_file);
+	if (unit->split)
+		*die = unit->split->die;
 }
 
 static void read_unit(struct dwarf_scopes *self, struct unit *unit, u64 offset)
 {
-	const char *dir, *reached = NULL;
+	const char *reached = NULL;
 	Dwarf_Die die;
+	bool is_gcc;
 
 	if (!dwarf_offdie(self->image.dwarf, offset, &die))
 		return;
-	dir = own_string(&die, DW_AT_comp_dir);
 	unit->die = die;
-	if (!self->lines_by_libdw)
-		line_table__init(&unit->lines, &self->line_sections,
-				 number_of(&die, DW_AT_stmt_list, UINT64_MAX), dir);
-	follow_skeleton(&die, dir);
+	follow_skeleton(self, unit, &die);
 	collect_functions(unit, &die, &reached, 0);
-	vec__sort(&unit->functions, compare_ranges);
+	/*
+	 * Where names do not tell twins apart, the first in the code is the one that a linker kept.
+	 * gcc mostly describes functions in the opposite order.
+	 */
+	is_gcc = str__starts(die__own_string(&die, DW_AT_producer) ?: "", "GNU ");
+	vec__sort(&unit->functions, is_gcc ? last_owner_wins : first_owner_wins);
+}
+
+static void unit__read_lines(struct dwarf_scopes *self, struct unit *unit)
+{
+	if (!unit->has_read_lines && !self->lines_by_libdw && unit->die.addr)
+		line_table__init(&unit->lines, &self->line_sections,
+				 die__number(&unit->die, DW_AT_stmt_list, UINT64_MAX),
+				 die__own_string(&unit->die, DW_AT_comp_dir));
+	unit->has_read_lines = true;
 }
 
 static struct unit *find_unit(struct dwarf_scopes *self, u64 addr)
@@ -367,22 +389,63 @@ static struct unit *find_unit(struct dwarf_scopes *self, u64 addr)
 	return &self->units.items[*index];
 }
 
-static u32 innermost_scope(struct unit *unit, u64 addr)
+/* Returns how many functions have just @range, which is the last of them. gold keeps them all. */
+static size_t unit__count_twins(const struct unit *unit, const struct owned_range *range)
+{
+	size_t nr = 1;
+
+	while (nr < MAX_TWINS && nr <= (size_t)(range - unit->functions.items) &&
+	       (range - nr)->start == range->start && (range - nr)->end == range->end)
+		nr++;
+	return nr;
+}
+
+static const char *unit__function_name(struct unit *unit, const struct owned_range *range)
+{
+	return name_of(&unit->scopes.items[range->owner].die);
+}
+
+/* Returns the scope of the function at @addr that is most likely to be @symbol, or NO_ID. */
+static u32 unit__find_function(struct unit *unit, u64 addr, const char *symbol)
 {
 	const struct owned_range *range = ranges__find(&unit->functions, addr);
-	struct scope *function;
+	size_t nr = range && symbol ? unit__count_twins(unit, range) : 1;
+	int best = -1;
+	u32 *chosen;
 
-	if (!range)
-		return NO_ID;
-	function = &unit->scopes.items[range->owner];
+	if (nr == 1)
+		return range ? range->owner : NO_ID;
+	chosen = u64map__slot(&unit->twin_by_start, range->start);
+	if (*chosen != NO_ID)
+		return *chosen;
+	for (size_t i = 0; i < nr; i++) {
+		int likeness = twins__likeness(symbol, unit__function_name(unit, range - i) ?: "");
+
+		if (likeness > best) {
+			best = likeness;
+			*chosen = (range - i)->owner;
+		}
+	}
+	return *chosen;
+}
+
+/* @outer is the scope of the function at @addr. */
+static u32 innermost_scope(struct unit *unit, u32 outer, u64 addr)
+{
+	struct scope *function = &unit->scopes.items[outer];
+
 	if (!function->expanded) {
 		Dwarf_Die die = function->die;
 		const char *reached = NULL;
 
 		function->expanded = true;
 		function->first_call = unit->calls.nr;
-		collect_calls(unit, &die, range->owner, &reached, 0);
-		function = &unit->scopes.items[range->owner];
+		function->declared = (struct line_row){
+			.file = integrated_number(&die, DW_AT_decl_file),
+			.line = integrated_number(&die, DW_AT_decl_line),
+		};
+		collect_calls(unit, &die, outer, &reached, 0);
+		function = &unit->scopes.items[outer];
 		function->end_call = unit->calls.nr;
 	}
 	for (size_t i = function->end_call; i > function->first_call; i--) {
@@ -391,7 +454,7 @@ static u32 innermost_scope(struct unit *unit, u64 addr)
 		if (addr - call->start < call->end - call->start)
 			return call->owner;
 	}
-	return range->owner;
+	return outer;
 }
 
 static const char *unit__file(struct dwarf_scopes *self, struct unit *unit, u64 number)
@@ -417,14 +480,16 @@ static bool unit__find_line_by_libdw(struct unit *unit, u64 addr, struct source_
 }
 
 /* Finds the file and line of the instruction itself. */
-static bool unit__find_line(struct dwarf_scopes *self, struct unit *unit, u64 addr,
+static bool unit__find_line(struct dwarf_scopes *self, struct unit *unit, u32 function, u64 addr,
 			    struct source_line *found)
 {
-	const struct line_row *row;
+	const struct line_row nowhere = { .file = NO_ID }, *row;
 
 	if (self->lines_by_libdw)
 		return unit__find_line_by_libdw(unit, addr, found);
-	row = line_table__find(&unit->lines, addr);
+	row = line_table__find(&unit->lines, addr,
+			       function == NO_ID ? &nowhere :
+						   &unit->scopes.items[function].declared);
 	if (row)
 		*found = (struct source_line){ .file = unit__file(self, unit, row->file),
 					       .line = row->line };
@@ -435,37 +500,33 @@ static void describe(struct dwarf_scopes *self, struct unit *unit, struct scope 
 {
 	Dwarf_Die *die = &scope->die;
 
-	scope->name = string_of(die, DW_AT_linkage_name);
-	if (!scope->name)
-		scope->name = string_of(die, DW_AT_MIPS_linkage_name);
-	if (!scope->name)
-		scope->name = string_of(die, DW_AT_name);
-	scope->call_file = unit__file(self, unit, number_of(die, DW_AT_call_file, UINT64_MAX));
-	scope->call_line = number_of(die, DW_AT_call_line, 0);
+	scope->name = name_of(die);
+	scope->call_file = unit__file(self, unit, die__number(die, DW_AT_call_file, UINT64_MAX));
+	scope->call_line = die__number(die, DW_AT_call_line, 0);
 	scope->described = true;
 }
 
-size_t dwarf_scopes__find(struct dwarf_scopes *self, u64 addr, struct source_line *lines,
-			  size_t max)
+size_t dwarf_scopes__find(struct dwarf_scopes *self, u64 addr, const char *symbol,
+			  struct source_line *lines, size_t max)
 {
 	struct unit *unit = find_unit(self, addr);
 	struct source_line next = { 0 };
-	size_t depth = 0, nr = 0;
-	u32 innermost;
+	size_t nr = 0;
+	u32 function, innermost;
 	bool has_line;
 
 	if (!unit || !max)
 		return 0;
-	has_line = unit__find_line(self, unit, addr, &next);
-	innermost = innermost_scope(unit, addr);
-	for (u32 i = innermost; i != NO_ID; i = unit->scopes.items[i].parent)
-		depth++;
+	unit__read_lines(self, unit);
+	function = unit__find_function(unit, addr, symbol);
+	innermost = function == NO_ID ? NO_ID : innermost_scope(unit, function, addr);
+	has_line = unit__find_line(self, unit, function, addr, &next);
 	for (u32 i = innermost; i != NO_ID; i = unit->scopes.items[i].parent) {
 		struct scope *scope = &unit->scopes.items[i];
 
 		if (!scope->described)
 			describe(self, unit, scope);
-		if (depth-- <= max)
+		if (nr + 1 < max || scope->parent == NO_ID)
 			lines[nr++] = (struct source_line){ .function = scope->name,
 							    .file = next.file,
 							    .line = next.line };
@@ -474,4 +535,24 @@ size_t dwarf_scopes__find(struct dwarf_scopes *self, u64 addr, struct source_lin
 	if (!nr && has_line)
 		lines[nr++] = next;
 	return nr;
+}
+
+void dwarf_scopes__functions(struct dwarf_scopes *self, u64 addr, str_vec *names)
+{
+	struct unit *unit = find_unit(self, addr);
+	const struct owned_range *range = unit ? ranges__find(&unit->functions, addr) : NULL;
+
+	for (size_t i = 0, nr = range ? unit__count_twins(unit, range) : 0; i < nr; i++) {
+		const char *name = unit__function_name(unit, range - i);
+
+		if (name)
+			vec__push(names, name);
+	}
+}
+
+const struct split_file *dwarf_scopes__split_file(struct dwarf_scopes *self, u64 addr)
+{
+	const struct unit *unit = find_unit(self, addr);
+
+	return unit ? unit->split_file : NULL;
 }

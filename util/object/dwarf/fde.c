@@ -32,6 +32,15 @@ void fde_finder__exit(struct fde_finder *finder)
 	u64map__exit(&finder->by_section);
 }
 
+size_t fde_finder__weight(const struct fde_finder *finder)
+{
+	size_t weight = 0;
+
+	vec__for_each(index, &finder->indexes)
+		weight += vec__weight(&index->entries);
+	return weight;
+}
+
 static struct cursor cfi_section__at(const struct cfi_section *section, u64 offset)
 {
 	struct cursor cur = cursor__make(section->data.data, section->data.size, section->swap);

@@ -26,6 +26,8 @@ struct fde_finder {
 };
 
 void fde_finder__exit(struct fde_finder *finder);
+/* Returns roughly how many bytes it has allocated. */
+size_t fde_finder__weight(const struct fde_finder *finder);
 
 /* Finds the entry that covers @cfi->pc. */
 bool fde_finder__find(struct fde_finder *finder, const struct dso_cfi *cfi, struct fde *fde);

@@ -50,6 +50,16 @@ void elf_section__drop_copy(struct elf_section *section)
 		munmap((void *)section->copy.data, section->copy.size);
 }
 
+size_t elf_file__weight(const struct elf_file *elf)
+{
+	/* libelf has its own account of each section. */
+	size_t weight = 3 * vec__weight(&elf->sections);
+
+	vec__for_each(section, &elf->sections)
+		weight += section->copy.size;
+	return weight;
+}
+
 /* Reads the section's header. Returns false if that is damaged. */
 static bool inflation__init(struct inflation *job, const struct elf_file *elf,
 			    struct elf_section *section)
@@ -165,11 +175,24 @@ bool elf_section__is_table(const struct elf_section *section)
 	       section->type == SHT_REL || section->type == SHT_RELA || section->type == SHT_NOTE;
 }
 
+/* For a table that was restored. */
+static Elf_Type entry_type(const struct elf_section *section)
+{
+	if (section->type == SHT_DYNSYM)
+		return ELF_T_SYM;
+	return section->type == SHT_RELA ? ELF_T_RELA : ELF_T_REL;
+}
+
 Elf_Data *elf_file__table(const struct elf_file *elf, struct elf_section *section)
 {
 	if (!section || !elf_section__is_table(section) || !elf_file__data(elf, section).size)
 		return NULL;
-	return section->inflate_tried ? section->copy_table : elf_getdata(section->handle, NULL);
+	if (!section->handle && !section->copy_table)
+		section->copy_table = elf_getdata_rawchunk(elf->handle, section->offset,
+							   section->raw.size, entry_type(section));
+	if (section->inflate_tried || !section->handle)
+		return section->copy_table;
+	return elf_getdata(section->handle, NULL);
 }
 
 bool elf_table__relocation(Elf_Data *table, u64 index, GElf_Rela *relocation)

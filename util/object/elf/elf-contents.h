@@ -16,6 +16,11 @@
 /* Returns the contents, inflated on first use. They are empty if damaged or if @section is NULL. */
 struct span elf_file__data(const struct elf_file *elf, struct elf_section *section);
 
+static inline struct span elf_file__named_data(const struct elf_file *elf, const char *name)
+{
+	return elf_file__data(elf, elf_file__section(elf, name));
+}
+
 /* Makes ->copy, which elf_file__data() gives from then on. Returns NULL for empty contents. */
 u8 *elf_file__writable_data(const struct elf_file *elf, struct elf_section *section);
 
@@ -33,6 +38,9 @@ bool elf_table__relocation(Elf_Data *table, u64 index, GElf_Rela *relocation);
 
 /* Inflates the sections with these different @names now, on several cores if that is worth it. */
 void elf_file__inflate(const struct elf_file *elf, const char *const *names, size_t nr);
+
+/* Returns roughly how many bytes of memory it holds, besides the file's own. */
+size_t elf_file__weight(const struct elf_file *elf);
 
 /* Frees ->copy; for elf_file__exit(). */
 void elf_section__drop_copy(struct elf_section *section);

@@ -30,17 +30,17 @@ static struct span slice(struct span bytes, u64 offset, u64 size)
 }
 
 /* Returns false only if bytes that the file had cannot be read. */
-static bool fetch_range(struct file_copy *source, u64 offset, u64 size)
+static bool fetch_range(const struct elf_file *elf, u64 offset, u64 size)
 {
-	struct span part = source ? slice(source->bytes, offset, size) : (struct span){ 0 };
+	struct span part = slice(elf->bytes, offset, size);
 
-	return file_copy__fetch(source, part).size == part.size;
+	return elf_file__fetch(elf, part).size == part.size;
 }
 
 /* libelf reads the tables of segments and sections in place, from the moment that it is opened. */
-static bool fetch_tables(struct file_copy *source)
+static bool fetch_tables(const struct elf_file *elf)
 {
-	Elf *handle = elf_memory((char *)source->bytes.data, source->bytes.size);
+	Elf *handle = elf_memory((char *)elf->bytes.data, elf->bytes.size);
 	size_t nr_segments = 0, nr_sections = 0;
 	GElf_Ehdr header;
 	bool fetched = gelf_getehdr(handle, &header);
@@ -48,22 +48,22 @@ static bool fetch_tables(struct file_copy *source)
 	if (fetched) {
 		elf_getphdrnum(handle, &nr_segments);
 		elf_getshdrnum(handle, &nr_sections);
-		fetched = fetch_range(source, header.e_phoff,
+		fetched = fetch_range(elf, header.e_phoff,
 				      gelf_fsize(handle, ELF_T_PHDR, nr_segments, EV_CURRENT)) &&
-			  fetch_range(source, header.e_shoff,
+			  fetch_range(elf, header.e_shoff,
 				      gelf_fsize(handle, ELF_T_SHDR, nr_sections ?: 1, EV_CURRENT));
 	}
 	elf_end(handle);
 	return fetched;
 }
 
-static bool fetch_headers(struct file_copy *source)
+static bool fetch_headers(const struct elf_file *elf)
 {
-	if (!fetch_range(source, 0, min(source->bytes.size, sizeof(Elf64_Ehdr))))
+	if (!fetch_range(elf, 0, min(elf->bytes.size, sizeof(Elf64_Ehdr))))
 		return false;
 	/* Counts that do not fit the file's header are in the first section's. */
 	for (int pass = 0; pass < 2; pass++) {
-		if (!fetch_tables(source))
+		if (!fetch_tables(elf))
 			return false;
 	}
 	return true;
@@ -81,7 +81,9 @@ static void read_segments(struct elf_file *elf)
 								.flags = header.p_flags,
 								.offset = header.p_offset,
 								.addr = header.p_vaddr,
-								.file_size = header.p_filesz });
+								.file_size = header.p_filesz,
+								.memory_size = header.p_memsz,
+								.align = header.p_align });
 }
 
 static bool read_section(const struct elf_file *elf, size_t index, size_t names,
@@ -110,6 +112,20 @@ static bool read_section(const struct elf_file *elf, size_t index, size_t names,
 	return true;
 }
 
+/* libelf would scan an unterminated table, or inflate a damaged one, again for every string. */
+static bool has_strings(const struct elf_file *elf, size_t index)
+{
+	Elf_Scn *section = elf_getscn(elf->handle, index);
+	GElf_Chdr compression;
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(section, &header) || !fetch_range(elf, header.sh_offset, header.sh_size))
+		return false;
+	if (header.sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &compression))
+		header.sh_size = compression.ch_size;
+	return header.sh_size && elf_strptr(elf->handle, index, header.sh_size - 1);
+}
+
 static void read_sections(struct elf_file *elf)
 {
 	size_t nr, names, room = elf->bytes.size;
@@ -117,7 +133,7 @@ static void read_sections(struct elf_file *elf)
 
 	if (elf_getshdrnum(elf->handle, &nr))
 		return;
-	if (elf_getshdrstrndx(elf->handle, &names) || !elf_file__has_strings(elf, names))
+	if (elf_getshdrstrndx(elf->handle, &names) || !has_strings(elf, names))
 		names = SHN_UNDEF;
 	for (size_t i = 0; i < nr && read_section(elf, i, names, &section); i++) {
 		/*
@@ -174,20 +190,58 @@ static void find_build_id(struct elf_file *elf)
 	}
 }
 
-static int elf_file__open(struct elf_file *elf, struct span bytes, struct file_copy *source)
+static bool lacks_code(const struct elf_file *elf)
+{
+	bool had_code = false;
+
+	vec__for_each(section, &elf->sections) {
+		if (!(section->flags & SHF_EXECINSTR))
+			continue;
+		if (section->type != SHT_NOBITS && section->size)
+			return false;
+		had_code |= section->type == SHT_NOBITS;
+	}
+	return had_code;
+}
+
+/*
+ * objcopy rewrites the offsets of a debug file's segments. But every linker puts a segment at the
+ * first free offset that agrees with its address, so they follow from the addresses. That ends at
+ * the first writable segment, of which an unknown part was not in the file.
+ */
+static void restore_offsets(struct elf_file *elf)
+{
+	bool is_known = true;
+	u64 end = 0;
+
+	vec__for_each(segment, &elf->segments) {
+		/* eu-strip keeps them. */
+		if (segment->type == PT_LOAD && segment->flags & PF_X &&
+		    segment->file_size == segment->memory_size)
+			return;
+	}
+	vec__for_each(segment, &elf->segments) {
+		if (segment->type != PT_LOAD)
+			continue;
+		segment->offset = end + (segment->addr - end) % (segment->align ?: 1);
+		segment->file_size = is_known ? segment->memory_size : 0;
+		end = segment->offset + segment->file_size;
+		is_known &= !(segment->flags & PF_W);
+	}
+}
+
+int elf_file__init_part(struct elf_file *elf, struct span bytes, struct file_copy *source)
 {
 	GElf_Ehdr header;
 
 	libelf__init();
-	*elf = (struct elf_file){ .source = source };
-	if (source && !fetch_headers(source))
-		return -ENOEXEC;
-	elf->handle = elf_memory((char *)bytes.data, bytes.size);
+	*elf = (struct elf_file){ .bytes = bytes, .source = source };
+	if (!source || fetch_headers(elf))
+		elf->handle = elf_memory((char *)bytes.data, bytes.size);
 	if (!gelf_getehdr(elf->handle, &header)) {
 		elf_file__exit(elf);
 		return -ENOEXEC;
 	}
-	elf->bytes = bytes;
 	elf->is_64bit = header.e_ident[EI_CLASS] == ELFCLASS64;
 	elf->swap = (header.e_ident[EI_DATA] == ELFDATA2MSB) != HOST_BIG_ENDIAN;
 	elf->type = header.e_type;
@@ -196,17 +250,20 @@ static int elf_file__open(struct elf_file *elf, struct span bytes, struct file_c
 	read_sections(elf);
 	elf->lost_sections = header.e_shoff && !elf->sections.nr;
 	find_build_id(elf);
+	elf->lacks_code = lacks_code(elf);
+	if (elf->lacks_code)
+		restore_offsets(elf);
 	return 0;
 }
 
 int elf_file__init(struct elf_file *elf, struct span bytes)
 {
-	return elf_file__open(elf, bytes, NULL);
+	return elf_file__init_part(elf, bytes, NULL);
 }
 
 int elf_file__init_from(struct elf_file *elf, struct file_copy *source)
 {
-	return elf_file__open(elf, source->bytes, source);
+	return elf_file__init_part(elf, source->bytes, source);
 }
 
 void elf_file__exit(struct elf_file *elf)
@@ -256,21 +313,6 @@ struct elf_section *elf_file__section_at(const struct elf_file *elf, u64 index)
 	return &elf->sections.items[index];
 }
 
-/* libelf would scan an unterminated table, or inflate a damaged one, again for every string. */
-bool elf_file__has_strings(const struct elf_file *elf, size_t index)
-{
-	Elf_Scn *section = elf_getscn(elf->handle, index);
-	GElf_Chdr compression;
-	GElf_Shdr header;
-
-	if (!gelf_getshdr(section, &header) ||
-	    !fetch_range(elf->source, header.sh_offset, header.sh_size))
-		return false;
-	if (header.sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &compression))
-		header.sh_size = compression.ch_size;
-	return header.sh_size && elf_strptr(elf->handle, index, header.sh_size - 1);
-}
-
 bool elf_file__address_of(const struct elf_file *elf, u64 offset, u64 *addr)
 {
 	vec__for_each(segment, &elf->segments) {
@@ -296,7 +338,7 @@ struct span elf_file__bytes_at(const struct elf_file *elf, u64 addr, size_t limi
 		u64 skip = addr - segment->addr;
 		struct span rest;
 
-		if (segment->type != PT_LOAD || skip >= segment->file_size)
+		if (segment->type != PT_LOAD || skip >= segment->file_size || elf->lacks_code)
 			continue;
 		rest = slice(elf->bytes, segment->offset + skip, segment->file_size - skip);
 		return elf_file__fetch(elf, (struct span){ rest.data, min(rest.size, limit) });

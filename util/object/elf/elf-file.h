@@ -20,7 +20,7 @@
 #include "format/build-id.h"
 
 struct elf_section {
-	Elf_Scn *handle;
+	Elf_Scn *handle; /* NULL for one that was restored */
 	const char *name;
 	u32 type, link, info;
 	u64 flags, addr, offset, size, align, entry_size;
@@ -35,7 +35,7 @@ struct elf_section {
 
 struct elf_segment {
 	u32 type, flags;
-	u64 offset, addr, file_size;
+	u64 offset, addr, file_size, memory_size, align;
 };
 
 struct elf_file {
@@ -44,6 +44,8 @@ struct elf_file {
 	struct file_copy *source; /* of the bytes; NULL if they are all there */
 	bool is_64bit, swap;
 	bool lost_sections;	/* it should have a table of them, which is cut off or damaged */
+	bool sections_restored; /* by elf-dynamic.h, so its symbols' indexes of them mean nothing */
+	bool lacks_code;	/* it is a debug file, and its segments are those of its program */
 	bool inflate_by_libelf; /* the caller may set it; see elf-contents.h */
 	u16 type, machine;
 	struct build_id build_id;
@@ -58,6 +60,8 @@ void libelf__init(void);
 int elf_file__init(struct elf_file *elf, struct span bytes);
 /* The same for a file that is read as far as it is needed. @source must outlive @elf. */
 int elf_file__init_from(struct elf_file *elf, struct file_copy *source);
+/* The same for a file inside another: @bytes are part of @source's. That may be NULL. */
+int elf_file__init_part(struct elf_file *elf, struct span bytes, struct file_copy *source);
 void elf_file__exit(struct elf_file *elf);
 
 /* Returns @part of its bytes, ready to be read, or an empty span if it is no longer to be had. */
@@ -73,9 +77,6 @@ bool elf__read_build_id(struct span bytes, struct build_id *id);
 struct elf_section *elf_file__section(const struct elf_file *elf, const char *name);
 struct elf_section *elf_file__section_of_type(const struct elf_file *elf, u32 type);
 struct elf_section *elf_file__section_at(const struct elf_file *elf, u64 index);
-
-/* Returns whether the section is an intact table of strings, which elf_strptr() may be given. */
-bool elf_file__has_strings(const struct elf_file *elf, size_t index);
 
 /* Finds the link-time address of the byte at a file offset. */
 bool elf_file__address_of(const struct elf_file *elf, u64 offset, u64 *addr);

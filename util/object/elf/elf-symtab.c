@@ -32,28 +32,49 @@ struct symtab_bucket {
 	struct keyed *sorted; /* addresses and indexes */
 };
 
+static u16 section_around(const struct elf_file *elf, u64 addr)
+{
+	vec__for_each(section, &elf->sections) {
+		if (addr - section->addr < section->size)
+			return section - elf->sections.items;
+	}
+	return SHN_ABS;
+}
+
 /* @index is below ->nr. A 64-bit table from libelf already is an array of GElf_Sym. */
 static inline GElf_Sym symbol_at(const struct elf_symtab *table, size_t index)
 {
 	GElf_Sym symbol;
 
 	if (likely(table->elf->is_64bit))
-		return ((const GElf_Sym *)table->entries->d_buf)[index];
-	return gelf_getsym(table->entries, index, &symbol) ? symbol : (GElf_Sym){ 0 };
+		memcpy(&symbol, (const u8 *)table->entries->d_buf + index * sizeof(symbol),
+		       sizeof(symbol));
+	else if (!gelf_getsym(table->entries, index, &symbol))
+		return (GElf_Sym){ 0 };
+	if (unlikely(table->elf->sections_restored) && symbol.st_shndx != SHN_UNDEF &&
+	    symbol.st_shndx != SHN_ABS)
+		symbol.st_shndx = section_around(table->elf, symbol.st_value);
+	return symbol;
 }
 
 static const char *name_of(const struct elf_symtab *table, const GElf_Sym *symbol)
 {
-	return elf_strptr(table->elf->handle, table->names, symbol->st_name) ?: "";
+	return (const char *)span__from(table->names, symbol->st_name).data ?: "";
 }
 
 void elf_symtab__init(struct elf_symtab *table, const struct elf_file *elf,
 		      struct elf_section *section)
 {
+	struct elf_section *names;
+
 	*table = (struct elf_symtab){ .elf = elf, .entries = elf_file__table(elf, section) };
 	if (!table->entries)
 		return;
-	table->names = elf_file__has_strings(elf, section->link) ? section->link : SHN_UNDEF;
+	names = elf_file__section_at(elf, section->link);
+	if (names && names->type == SHT_STRTAB)
+		table->names = elf_file__data(elf, names);
+	if (table->names.size && table->names.data[table->names.size - 1])
+		table->names = (struct span){ 0 };
 	table->nr = table->entries->d_size / gelf_fsize(elf->handle, ELF_T_SYM, 1, EV_CURRENT);
 	table->nr = min(table->nr, INT_MAX);
 }
@@ -101,7 +122,7 @@ static bool is_wanted(const struct elf_symtab *table, const GElf_Sym *symbol)
 	u8 type = GELF_ST_TYPE(symbol->st_info), visibility = GELF_ST_VISIBILITY(symbol->st_other);
 	u16 machine = table->elf->machine;
 
-	if (!symbol->st_name || table->names == SHN_UNDEF ||
+	if (!symbol->st_name || !table->names.size ||
 	    symbol->st_shndx >= min(table->elf->sections.nr, SHN_LORESERVE))
 		return false;
 	if (type == STT_FUNC || type == STT_OBJECT || type == STT_GNU_IFUNC)
@@ -174,13 +195,6 @@ static void build_index(struct elf_symtab *table)
 	}
 }
 
-static int compare_entries(const void *left, const void *right)
-{
-	const struct keyed *a = left, *b = right;
-
-	return compare(a->key, b->key) ?: compare(a->value, b->value);
-}
-
 static const struct keyed *sorted_entries(struct elf_symtab *table, struct symtab_bucket *bucket)
 {
 	u32 index = bucket->last;
@@ -193,7 +207,7 @@ static const struct keyed *sorted_entries(struct elf_symtab *table, struct symta
 
 		bucket->sorted[i] = (struct keyed){ address_of(table, &symbol), index };
 	}
-	qsort(bucket->sorted, bucket->nr, sizeof(*bucket->sorted), compare_entries);
+	qsort(bucket->sorted, bucket->nr, sizeof(*bucket->sorted), keyed__compare);
 	return bucket->sorted;
 }
 
@@ -267,7 +281,9 @@ static enum match choose_alias(struct elf_symtab *table, const struct symtab_are
 	if (match != MATCH_NONE)
 		*found = (struct symbol){ .start = start,
 					  .end = start + best.st_size,
-					  .name = name_of(table, &best) };
+					  .name = name_of(table, &best),
+					  .is_label = match == MATCH_LABEL,
+					  .has_aliases = nr > 1 };
 	return match;
 }
 
@@ -315,4 +331,35 @@ bool elf_symtab__find(struct elf_symtab *table, u64 addr, struct symbol *symbol)
 			return true;
 	}
 	return false;
+}
+
+bool elf_symtab__aliases(struct elf_symtab *table, const struct symbol *symbol, str_vec *names)
+{
+	bool are_local = true;
+
+	for (size_t i = 1; table->areas && i < table->elf->sections.nr; i++) {
+		const struct symtab_area *area = &table->areas[i];
+		u64 offset = symbol->start - area->start;
+		struct symtab_bucket *bucket;
+		const struct keyed *entries;
+		size_t at;
+
+		if (offset >= area->size)
+			continue;
+		bucket = &table->buckets[area->first_bucket + (offset >> area->shift)];
+		if (!bucket->nr)
+			continue;
+		entries = sorted_entries(table, bucket);
+		at = count_at_most(&entries->key, bucket->nr, sizeof(*entries), symbol->start - 1);
+		for (; at < bucket->nr && entries[at].key == symbol->start; at++) {
+			GElf_Sym alias = symbol_at(table, entries[at].value);
+
+			if (GELF_ST_TYPE(alias.st_info) != STT_FUNC ||
+			    alias.st_size != symbol->end - symbol->start)
+				continue;
+			vec__push(names, name_of(table, &alias));
+			are_local &= GELF_ST_BIND(alias.st_info) == STB_LOCAL;
+		}
+	}
+	return are_local;
 }

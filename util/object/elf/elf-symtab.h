@@ -16,7 +16,7 @@
 struct elf_symtab {
 	const struct elf_file *elf;
 	Elf_Data *entries;
-	u32 names; /* the index of their section */
+	struct span names; /* empty unless they end with a NUL */
 	size_t nr;
 	bool labels_split; /* a label inside a function names the rest of it, as in kallsyms */
 	/* The index, built by the first search. */
@@ -36,6 +36,11 @@ size_t elf_symtab__weight(const struct elf_symtab *table);
 
 /* Finds the symbol at a link-time address. Among aliases it chooses the one that perf shows. */
 bool elf_symtab__find(struct elf_symtab *table, u64 addr, struct symbol *symbol);
+/*
+ * Appends the names of the functions with just the bounds of @symbol, which the table has found.
+ * Returns whether all of them are local.
+ */
+bool elf_symtab__aliases(struct elf_symtab *table, const struct symbol *symbol, str_vec *names);
 bool elf_symtab__address_of(const struct elf_symtab *table, const char *name, u64 *addr);
 /* Returns the name of the symbol at @index, or "" if there is no such entry. */
 const char *elf_symtab__name_at(const struct elf_symtab *table, u64 index);

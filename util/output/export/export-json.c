@@ -84,7 +84,8 @@ static void job__render_frames(struct job *job)
 		arena__alloc(&job->arena, profile->table.frames.nr * sizeof(*job->frame_ends));
 	for (size_t i = 0; i < profile->table.frames.nr; i++) {
 		const struct frame *frame = profile__frame(profile, i);
-		const char *symbol = profile__outer_site(profile, frame)->symbol;
+		const char *symbol =
+			profile__site_name(profile, profile__outer_site(profile, frame));
 
 		text.len = 0;
 		buf__putc(&text, '"');

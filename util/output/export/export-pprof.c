@@ -192,7 +192,7 @@ static void encoder__location(struct encoder *encoder, u32 rank)
 	for (u32 i = 0; i < frame->nr_sites; i++) {
 		const struct site *site = &encoder->profile->sites.items[frame->first_site + i];
 
-		if (!site->symbol)
+		if (!profile__site_name(encoder->profile, site))
 			continue;
 		add_number(&encoder->inner, 1, encoder__function(encoder, site));
 		add_number(&encoder->inner, 2, site->line);

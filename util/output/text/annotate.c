@@ -286,7 +286,7 @@ static void printer__rank(struct printer *printer, const struct annotator *annot
 			weight__add(&printer->total, hit->weight);
 		if (!function->name ||
 		    (wanted && strcmp(function->name, wanted) &&
-		     strcmp(hit->site->symbol, wanted) &&
+		     strcmp(profile__site_name(annotator->profile, hit->site), wanted) &&
 		     !(function->lang == LANG_JIT && strstr(function->name, wanted))))
 			continue;
 		if (!ranks->nr || vec__last(ranks)->function != hit->function)

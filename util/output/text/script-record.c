@@ -84,7 +84,7 @@ static void detail__add_symbol(const struct detail *detail, struct dso *dso, u64
 	struct arena arena = { 0 };
 	struct symbol symbol;
 
-	if (!dso || !dso__find_symbol(dso, offset, &symbol)) {
+	if (!dso || !dso__find_symbol(dso, offset, &symbol) || symbol.is_made_up) {
 		buf__puts(detail->out, "[unknown]");
 		return;
 	}
