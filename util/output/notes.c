@@ -64,8 +64,7 @@ static enum cause frame__cause(const struct profile *profile, const struct frame
 	if (site->symbol)
 		return dso__is_doubtful(dso, frame->offset - frame->is_return) ? CAUSE_DOUBTFUL :
 										 NR_CAUSES;
-	if (!dso && frame->cpumode == PERF_RECORD_MISC_KERNEL &&
-	    profile->session->machine.kernels.items->dso == NO_ID)
+	if (profile__function(profile, site)->is_hidden)
 		return CAUSE_KERNEL_HIDDEN;
 	if (!dso)
 		return CAUSE_UNMAPPED;
@@ -73,10 +72,7 @@ static enum cause frame__cause(const struct profile *profile, const struct frame
 	    !dso__traits(dso)->mapped_from_file)
 		return CAUSE_JIT;
 	if (dso__traits(dso)->named_by_kallsyms)
-		return dso->status == DSO_UNREADABLE &&
-				       !profile->session->machine.options.kallsyms ?
-			       CAUSE_KERNEL_HIDDEN :
-			       CAUSE_KERNEL;
+		return CAUSE_KERNEL;
 	switch (dso->status) {
 	case DSO_MISSING:
 		return CAUSE_MISSING;
