@@ -67,10 +67,11 @@ static bool instruction__branch(u32 instruction, s32 *distance)
 	return false;
 }
 
-/* The part of a function that the compiler has moved away is entered with its frame. */
+/* The part of a function that the compiler has moved away is entered with its frame, and only its
+ * name tells. */
 static bool find_function(const struct unwind_place *place, struct symbol *symbol)
 {
-	return dso__find_symbol(place->dso, place->offset, symbol) &&
+	return dso__find_symbol(place->dso, place->offset, symbol) && !symbol->is_made_up &&
 	       !strstr(symbol->name, ".cold");
 }
 
