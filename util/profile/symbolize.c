@@ -148,10 +148,8 @@ static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol
 
 	namer->symbol = *symbol;
 	*site = (struct site){ .start = symbol->start, .end = symbol->end };
-	if (symbol->is_made_up)
-		function.name = namer__printable(namer, symbol->name);
-	else
-		function.name = site->symbol = namer__demangled(namer, symbol->name);
+	function.name = namer__demangled(namer, symbol->name);
+	site->symbol = symbol->is_made_up ? NULL : function.name;
 	if (namer->is_jit && site->symbol) {
 		namer__parse(namer, site->symbol, &name);
 		site->tier = name.tier;

@@ -67,8 +67,10 @@ static bool instruction__branch(u32 instruction, s32 *distance)
 	return false;
 }
 
-/* The part of a function that the compiler has moved away is entered with its frame, and only its
- * name tells. */
+/*
+ * The part of a function that the compiler has moved away is entered with its frame. Only its name
+ * tells it from a function.
+ */
 static bool find_function(const struct unwind_place *place, struct symbol *symbol)
 {
 	return dso__find_symbol(place->dso, place->offset, symbol) && !symbol->is_made_up &&
