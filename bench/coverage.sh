@@ -73,7 +73,7 @@ hide_cfi() {
 		[[ $file = /* && -f $file ]] || continue
 		mkdir -p "hidden/${file%/*}"
 		cp "$file" "hidden/$file"
-		readelf -SW "$file" | awk '{ sub(/.*\] /, "") } $1 ~ /^[.]eh_frame/ { print $4, $5 }' |
+		readelf -SW "$file" 2>/dev/null | awk '{ sub(/.*\] /, "") } $1 ~ /^[.]eh_frame/ { print $4, $5 }' |
 			while read -r offset size; do
 				fallocate -p -o $((16#$offset)) -l $((16#$size)) "hidden/$file"
 			done

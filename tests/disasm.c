@@ -4,7 +4,7 @@
 #include <elf.h>
 
 #include "base/alloc.h"
-#include "object/x86-length.h"
+#include "object/x86/x86-length.h"
 #include "tests/tests.h"
 
 #define CODE(text) ((struct span){ (const u8 *)(text), sizeof(text) - 1 })

@@ -4,10 +4,11 @@
 
 #include "object/dso/dso-elf.h"
 #include "object/locator.h"
+#include "object/x86/x86-effect.h"
+#include "object/x86/x86-sweep.h"
 #include "tests/code-dso.h"
 #include "tests/programs.h"
 #include "unwind/return-address.h"
-#include "unwind/x86-effect.h"
 #include "unwind/x86-infer.h"
 
 #define RBX 3
@@ -82,12 +83,15 @@ static void test_from_the_prologue(void)
 {
 	/* push %rbp; push %rbx; sub $24,%rsp; a call that never returns; and another function */
 #define NO_RETURN "\x55\x53\x48\x83\xec\x18" CALL
-	struct cfi_row row = infer(EXAMPLE("\xc3" NO_RETURN, "\x31\xc0\xc3", .is_return = true));
+	struct cfi_row row = infer(EXAMPLE(NO_RETURN, "", .is_return = true, .has_symbol = true));
 
 	CHECK(rule__is(row.cfa, RULE_VALUE, RSP, 48));
 	CHECK(rule__is(row.fp, RULE_MEMORY, BASE_CFA, -16));
-	row = infer(EXAMPLE(NO_RETURN, "", .is_return = true, .has_symbol = true));
-	CHECK(rule__is(row.cfa, RULE_VALUE, RSP, 48));
+	CHECK(!infer(EXAMPLE(NO_RETURN, "\x31\xc0\xc3", .is_return = true)).is_inferred);
+
+	/* A case of a threaded interpreter: push %rbx; jmp *%rax; and then jmp *(%rbx) */
+	row = infer(EXAMPLE("\x53\xff\xe0", "\xff\x23", .has_symbol = true));
+	CHECK(rule__is(row.cfa, RULE_VALUE, RSP, 16));
 
 	/* A loop without end after: sub $96,%rsp; mov %rsp,%rbx; and $-4096,%rsp */
 	row = infer(EXAMPLE("\x48\x83\xec\x60\x48\x89\xe3\x48\x81\xe4\x00\xf0\xff\xff", "\xeb\xfe",
@@ -173,10 +177,14 @@ static void score_function(struct dso *dso, u64 start, const struct fde *fde, u6
 	}
 }
 
+static char *find_libc(void)
+{
+	return test__output("echo -n $(readlink -f $(gcc -print-file-name=libc.so.6))");
+}
+
 static void test_beside_the_cfi_of_libc(void)
 {
-	__autofree char *path =
-		test__output("echo -n $(readlink -f $(gcc -print-file-name=libc.so.6))");
+	__autofree char *path = find_libc();
 	struct fde_finder finder = { 0 };
 	struct score scores[2] = { 0 };
 	struct locator locator;
@@ -203,7 +211,39 @@ static void test_beside_the_cfi_of_libc(void)
 	locator__exit(&locator);
 }
 
+/* The share of the bytes of libc's functions that the sweep puts in a function of the same start.
+ */
+static void test_bounds_beside_those_of_libc(void)
+{
+	__autofree char *path = find_libc();
+	__autofree char *list = test__output(
+		"readelf -wf %s | sed -n 's/.* FDE .* pc=\\(.*\\)[.][.]/\\1 /p'", path);
+	struct x86_sweep sweep = { 0 };
+	struct buf bytes = { 0 };
+	size_t all = 0, right = 0;
+	struct elf_file elf;
+
+	CHECK_EQ(file__read(path, 1 << 26, &bytes), 0);
+	CHECK_EQ(elf_file__init(&elf, buf__span(&bytes)), 0);
+	if (elf.machine != EM_X86_64)
+		test__skip("the host is not x86-64");
+	for (char *next = list; next[0] && next[1];) {
+		u64 start = strtoull(next, &next, 16), end = strtoull(next, &next, 16);
+		struct range found;
+
+		for (u64 addr = start; addr < end; addr += 16, all++)
+			right +=
+				x86_sweep__find(&sweep, &elf, addr, &found) && found.start == start;
+	}
+	printf("%zu of %zu\n", right, all);
+	CHECK(all > 10000 && right * 100 >= all * 90);
+	x86_sweep__exit(&sweep);
+	elf_file__exit(&elf);
+	buf__exit(&bytes);
+}
+
 DEFINE_SUITE("Frames that are worked out from code", { "on to a return", test_on_to_a_return },
 	     { "from the prologue", test_from_the_prologue },
 	     { "return addresses", test_return_addresses },
-	     { "beside the CFI of libc", test_beside_the_cfi_of_libc });
+	     { "beside the CFI of libc", test_beside_the_cfi_of_libc },
+	     { "bounds beside those of libc", test_bounds_beside_those_of_libc });

@@ -7,7 +7,7 @@
 #include "base/buf.h"
 #include "base/str.h"
 #include "object/dynlib.h"
-#include "object/x86-length.h"
+#include "object/x86/x86-length.h"
 
 /* Each major version lays cs_insn out in its own way, so only that of the header will do. */
 #define SONAME(major) "libcapstone.so." DYNLIB_QUOTE(major)

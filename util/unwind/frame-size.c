@@ -2,7 +2,7 @@
 #include "unwind/frame-size.h"
 
 #include "base/alloc.h"
-#include "unwind/x86-effect.h"
+#include "object/x86/x86-effect.h"
 
 #define MAX_FRAME_SIZE (1 << 24)
 

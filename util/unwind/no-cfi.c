@@ -52,9 +52,11 @@ void no_cfi__build_row(struct cfi_row *row, const struct unwind_arch *arch,
 	if (dso__find_symbol(place->dso, place->offset, &symbol)) {
 		if (from_file && is_one_of(symbol.name, entries))
 			row->kind = ROW_ENTRY;
-		row->frameless = symbol.start == place->offset || str__ends(symbol.name, "@plt");
+		row->frameless = (symbol.start == place->offset && !symbol.is_made_up) ||
+				 str__ends(symbol.name, "@plt");
 		stop.start = symbol.start;
 		stop.end = symbol.end;
+		stop.bounds_are_guessed = symbol.is_made_up || symbol.is_label;
 	}
 	if (row->kind == ROW_NO_CFI && is_worth_inferring(arch, place->dso))
 		row->is_inferred = x86_stop__infer_row(&stop, row);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "unwind/return-address.h"
 
-#include "unwind/x86-effect.h"
+#include "object/x86/x86-effect.h"
 
 /* Without its prefixes, which leave the rest a call. */
 #define MAX_CALL_SIZE 7

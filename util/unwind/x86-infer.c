@@ -2,6 +2,7 @@
 #include "unwind/x86-infer.h"
 
 #include "base/hash.h"
+#include "unwind/unwind.h"
 #include "unwind/x86-trace.h"
 
 #define WORD		8
@@ -10,8 +11,6 @@
 /* How many instructions are followed for one row, and how many forks are kept for later. */
 #define BUDGET	    32768
 #define MAX_PENDING 256
-/* How far before a stop the start of its function is looked for. */
-#define MAX_LOOK_BACK 2048
 /* How many instructions an entry has after its call, to end the thread. */
 #define MAX_FAREWELL 8
 
@@ -33,6 +32,9 @@ struct search {
 	size_t next_after_call;
 	struct u64map seen;
 	size_t budget;
+	/* The first computed jump: what the goal is reached through, if no path comes to it. */
+	struct path at_switch;
+	bool has_switch;
 	u64 goal; /* an offset, or UINT64_MAX for a return */
 };
 
@@ -56,6 +58,7 @@ static void search__start(struct search *search, u64 offset, u64 goal)
 	search->forks.nr = search->after_calls.nr = search->next_after_call = 0;
 	u64map__exit(&search->seen);
 	search->goal = goal;
+	search->has_switch = false;
 	path = vec__add(&search->forks);
 	*path = (struct path){ .offset = offset };
 	x86_trace__init(&path->trace);
@@ -101,6 +104,16 @@ static bool path__has_left_frame(const struct path *path)
 	return traced__is_near(sp, X86_SP) ? sp.offset > 0 : traced__is_near(sp, X86_BP);
 }
 
+/* For a path from the start. Without a frame, such a jump is more likely to leave the function. */
+static void search__note_switch(struct search *search, const struct path *path)
+{
+	if (search->has_switch ||
+	    traced__equals(path->trace.regs[X86_SP], (struct traced){ .base = X86_SP }))
+		return;
+	search->at_switch = *path;
+	search->has_switch = true;
+}
+
 /* Returns whether @path comes to the goal. */
 static bool search__follow(struct search *search, struct path *path)
 {
@@ -128,6 +141,7 @@ static bool search__follow(struct search *search, struct path *path)
 				search__put_off(search, path);
 			return false;
 		case X86_COMPUTED_JUMP:
+			search__note_switch(search, path);
 			return search->goal == UINT64_MAX && path__has_left_frame(path);
 		case X86_RETURN:
 			return search->goal == UINT64_MAX;
@@ -205,7 +219,8 @@ static bool search__run_to_return(struct search *search, struct cfi_row *row)
 		path__note_call(search->forks.items, (struct traced){ .base = X86_SP });
 	while (search__next(search, &path)) {
 		struct traced cfa = traced__plus(path.trace.regs[X86_SP], WORD);
-		bool is_inside = path.offset > stop->start && path.offset <= stop->end;
+		bool is_inside = !stop->bounds_are_guessed && path.offset > stop->start &&
+				 path.offset <= stop->end;
 
 		path__note_call(&path, cfa);
 		if ((is_inside || !path.is_misaligned) &&
@@ -258,52 +273,26 @@ static struct traced x86_trace__find_cfa(const struct x86_trace *trace, struct r
 	return (struct traced){ .base = TRACED_UNKNOWN };
 }
 
-static bool search__run_from(struct search *search, u64 start, struct cfi_row *row)
-{
-	struct rule saved_fp;
-	struct path path;
-
-	search__start(search, start, search->stop->offset);
-	if (!search__next(search, &path))
-		return false;
-	saved_fp = x86_trace__find_saved_fp(&path.trace);
-	return cfi_row__fill(row, x86_trace__find_cfa(&path.trace, saved_fp), saved_fp);
-}
-
-static bool x86_effect__takes_stack(const struct x86_effect *effect)
-{
-	return effect->action == X86_PUSH || (effect->action == X86_SET && effect->to == X86_SP &&
-					      effect->from == X86_SP && effect->amount < 0);
-}
-
-/*
- * Without a symbol, any instruction that takes stack and leads to the stop may be of its prologue.
- * The whole prologue gives the largest frame, and leaves the stack aligned for the call.
- */
-static bool search__run_from_prologue(struct search *search, struct cfi_row *row)
+static bool search__run_from_start(struct search *search, struct cfi_row *row)
 {
 	const struct x86_stop *stop = search->stop;
-	struct cfi_row found = *row;
-	s32 largest = 0;
+	struct rule saved_fp;
+	struct traced cfa;
+	struct path path;
 
-	for (u64 back = 1; back <= min(stop->offset, MAX_LOOK_BACK) && search->budget; back++) {
-		struct x86_effect effect;
-
-		if (!x86_stop__read(stop, stop->offset - back, &effect) ||
-		    !x86_effect__takes_stack(&effect) ||
-		    !search__run_from(search, stop->offset - back, &found) ||
-		    found.cfa.kind != RULE_VALUE || found.cfa.offset % STACK_ALIGNMENT)
-			continue;
-		if (found.cfa.base != dwarf_numbers[X86_SP]) {
-			*row = found;
-			return true;
-		}
-		if (found.cfa.offset > largest) {
-			largest = found.cfa.offset;
-			*row = found;
-		}
+	search__start(search, stop->start, stop->offset);
+	if (!search__next(search, &path)) {
+		if (!search->has_switch)
+			return false;
+		path = search->at_switch;
 	}
-	return largest;
+	saved_fp = x86_trace__find_saved_fp(&path.trace);
+	cfa = x86_trace__find_cfa(&path.trace, saved_fp);
+	/* A start that was guessed too late shows as a frame that leaves a call misaligned. */
+	if (stop->bounds_are_guessed && traced__is_near(cfa, X86_SP) &&
+	    (stop->is_return ? cfa.offset % STACK_ALIGNMENT : cfa.offset == WORD))
+		return false;
+	return cfi_row__fill(row, cfa, saved_fp);
 }
 
 bool x86_stop__infer_row(const struct x86_stop *stop, struct cfi_row *row)
@@ -313,9 +302,7 @@ bool x86_stop__infer_row(const struct x86_stop *stop, struct cfi_row *row)
 
 	search.budget = BUDGET;
 	if (!found && x86_stop__has_bounds(stop))
-		found = search__run_from(&search, stop->start, row);
-	else if (!found && stop->is_return)
-		found = search__run_from_prologue(&search, row);
+		found = search__run_from_start(&search, row);
 	vec__exit(&search.forks);
 	vec__exit(&search.after_calls);
 	u64map__exit(&search.seen);
@@ -326,18 +313,21 @@ bool x86_stop__may_be_entry(const struct x86_stop *stop)
 {
 	/* and $-16,%rsp; call: how a program without CFI starts. */
 	static const char start[] = "\x48\x83\xe4\xf0\xe8";
-	u8 before[sizeof(start) - 1 + sizeof(s32)];
+	/* mov $SYS_exit,%eax; syscall */
+	static const char exit_thread[] = "\xb8\x3c\x00\x00\x00\x0f\x05";
+	const struct unwind_place place = { .dso = stop->dso, .offset = stop->offset };
 	struct x86_effect effect;
-	u64 offset = stop->offset;
+	s64 ahead = 0;
 
-	for (int i = 0; i < MAX_FAREWELL && x86_stop__read(stop, offset, &effect); i++) {
-		if (effect.action == X86_TRAP)
+	for (int i = 0; i < MAX_FAREWELL && x86_stop__read(stop, stop->offset + ahead, &effect);
+	     i++) {
+		if (effect.action == X86_TRAP ||
+		    unwind_place__has_code(&place, ahead, exit_thread, sizeof(exit_thread) - 1))
 			return true;
 		if (effect.action > X86_CALL)
 			break;
-		offset += effect.length;
+		ahead += effect.length;
 	}
-	return dso__read(stop->dso, stop->offset - sizeof(before), before, sizeof(before)) ==
-		       sizeof(before) &&
-	       !memcmp(before, start, sizeof(start) - 1);
+	return unwind_place__has_code(&place, -(s64)(sizeof(start) - 1 + sizeof(s32)), start,
+				      sizeof(start) - 1);
 }

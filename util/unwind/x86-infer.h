@@ -17,6 +17,7 @@ struct x86_stop {
 	u64 offset;	/* of the next instruction to run */
 	bool is_return; /* a call comes before it */
 	u64 start, end; /* of the function; equal if they are not known */
+	bool bounds_are_guessed;
 };
 
 /* Fills the four rules of @row, or returns false and leaves it as it was. */

@@ -74,6 +74,7 @@ void x86_trace__apply(struct x86_trace *trace, const struct x86_effect *effect)
 
 	switch (effect->action) {
 	case X86_SET:
+	case X86_TAKE_ADDRESS:
 		x86_trace__set(trace, effect->to, traced__plus(from, effect->amount));
 		break;
 	case X86_LOAD:

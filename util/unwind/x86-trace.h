@@ -8,7 +8,7 @@
 #ifndef LIVEPERF_UNWIND_X86_TRACE_H
 #define LIVEPERF_UNWIND_X86_TRACE_H
 
-#include "unwind/x86-effect.h"
+#include "object/x86/x86-effect.h"
 
 #define X86_MAX_STORES 16
 

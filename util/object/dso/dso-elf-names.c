@@ -52,6 +52,36 @@ static bool find_fde(struct dso_elf *self, u64 addr, struct fde *fde)
 	return fde_finder__find(&self->fdes, &cfi, fde);
 }
 
+/* Returns where the function that is known to be at @addr ends, or @addr if there is none. */
+static u64 end_of_known(struct dso_elf *self, u64 addr)
+{
+	struct symbol symbol;
+	struct fde fde;
+
+	if (find_fde(self, addr, &fde))
+		return fde.start + fde.size;
+	return find_in_tables(self, addr, &symbol) && !symbol.is_label ? symbol.end : addr;
+}
+
+static bool find_bounds(struct dso_elf *self, u64 addr, struct range *bounds)
+{
+	struct fde fde;
+	u64 end;
+
+	if (find_fde(self, addr, &fde)) {
+		*bounds = range__from(fde.start, fde.size);
+		return true;
+	}
+	/* A pointer to a function that was taken for a return address is not worth a sweep. */
+	if (find_fde(self, addr + 1, &fde) ||
+	    !x86_sweep__find(&self->sweep, &self->binary.elf, addr, bounds))
+		return false;
+	/* The sweep may have missed the end of a function before this one. */
+	while (bounds->start < addr && (end = end_of_known(self, bounds->start)) > bounds->start)
+		bounds->start = end;
+	return bounds->start <= addr;
+}
+
 /* A library's own name outlasts its version, and the temporary file that it was loaded from. */
 static const char *find_stem(struct dso *dso)
 {
@@ -63,25 +93,25 @@ static const char *find_stem(struct dso *dso)
 }
 
 /* Names a function that has no symbol. Its file may have lost the symbols and kept its DWARF. */
-static void name_by_fde(struct dso *dso, const struct fde *fde, struct symbol *symbol)
+static void name_by_bounds(struct dso *dso, struct range bounds, struct symbol *symbol)
 {
 	struct dso_elf *self = dso->priv;
 	__autofree char *name = NULL;
 	str_vec described = { 0 };
 
-	if (self->last_made.start == fde->start && self->last_made.end == fde->start + fde->size) {
+	if (self->last_made.start == bounds.start && self->last_made.end == bounds.end) {
 		*symbol = self->last_made;
 		return;
 	}
 	if (!self->full.nr && dso_elf__scopes(dso))
-		dwarf_scopes__functions(self->scopes, fde->start, &described);
-	*symbol = (struct symbol){ .start = fde->start,
-				   .end = fde->start + fde->size,
+		dwarf_scopes__functions(self->scopes, bounds.start, &described);
+	*symbol = (struct symbol){ .start = bounds.start,
+				   .end = bounds.end,
 				   .name = described.nr ? described.items[0] : NULL };
 	vec__exit(&described);
 	if (!symbol->name) {
 		self->stem = self->stem ?: find_stem(dso);
-		name = xasprintf("%s+0x%" PRIx64, self->stem, fde->start);
+		name = xasprintf("%s+0x%" PRIx64, self->stem, bounds.start);
 		symbol->name = dso__intern(dso, name, strlen(name));
 		symbol->is_made_up = true;
 	}
@@ -94,12 +124,13 @@ static void name_by_fde(struct dso *dso, const struct fde *fde, struct symbol *s
  */
 static bool label_reaches(struct dso_elf *self, u64 addr, struct symbol *label)
 {
+	struct range own;
 	struct fde fde;
 
 	if (find_fde(self, addr, &fde) && fde.start > label->start)
 		return false;
-	if (!self->full.nr && find_fde(self, label->start, &fde))
-		label->end = min(label->end, fde.start + fde.size);
+	if (!self->full.nr && find_bounds(self, label->start, &own))
+		label->end = min(label->end, own.end);
 	return addr < label->end;
 }
 
@@ -137,7 +168,7 @@ static void name_by_twin(struct dso *dso, struct symbol *symbol)
 bool dso_elf__name(struct dso *dso, u64 addr, struct symbol *symbol)
 {
 	struct dso_elf *self = dso->priv;
-	struct fde fde;
+	struct range bounds;
 	bool found;
 
 	if (find_plt_stub(dso, addr, symbol))
@@ -150,9 +181,9 @@ bool dso_elf__name(struct dso *dso, u64 addr, struct symbol *symbol)
 			name_by_twin(dso, symbol);
 		return true;
 	}
-	if (!find_fde(self, addr, &fde))
+	if (!find_bounds(self, addr, &bounds))
 		return false;
-	name_by_fde(dso, &fde, symbol);
+	name_by_bounds(dso, bounds, symbol);
 	return true;
 }
 

@@ -13,6 +13,7 @@
 #include "object/elf/elf-pack.h"
 #include "object/elf/elf-plt.h"
 #include "object/go/go-lines.h"
+#include "object/x86/x86-sweep.h"
 
 /* A file and its headers; both are empty if it was not found. */
 struct elf_part {
@@ -36,6 +37,7 @@ struct dso_elf {
 
 	/* These belong to dso-elf-names.c. */
 	struct fde_finder fdes;
+	struct x86_sweep sweep;
 	const char *stem;	 /* of the names that are made up */
 	struct symbol last_made; /* which the next frame is likely to be in too */
 	struct u64map twin_by_start;

@@ -127,6 +127,7 @@ static void dso_elf__release(struct dso *dso)
 	if (self->start)
 		self->binary.file.copy = NULL;
 	fde_finder__exit(&self->fdes);
+	x86_sweep__exit(&self->sweep);
 	u64map__exit(&self->twin_by_start);
 	vec__exit(&self->twins);
 	dwarf_scopes__delete(self->scopes);
@@ -418,7 +419,8 @@ static size_t dso_elf__weight(struct dso *dso)
 	       elf_part__weight(&self->dwz) + elf_part__weight(&self->mini) +
 	       split_files__weight(&self->split) + elf_symtab__weight(&self->full) +
 	       elf_symtab__weight(&self->dynamic) + dwarf_scopes__weight(self->scopes) +
-	       fde_finder__weight(&self->fdes) + go_image__weight(&self->go.image);
+	       fde_finder__weight(&self->fdes) + go_image__weight(&self->go.image) +
+	       x86_sweep__weight(&self->sweep);
 }
 
 static bool elf_part__is_in_bundle(const struct elf_part *part)

@@ -3,8 +3,8 @@
  * The length and the fields of an x86-64 instruction, from its encoding alone. It knows the shape
  * of every opcode map, so it also measures instructions that no disassembler here has heard of.
  */
-#ifndef LIVEPERF_OBJECT_X86_LENGTH_H
-#define LIVEPERF_OBJECT_X86_LENGTH_H
+#ifndef LIVEPERF_OBJECT_X86_X86_LENGTH_H
+#define LIVEPERF_OBJECT_X86_X86_LENGTH_H
 
 #include "base/types.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "unwind/x86-effect.h"
+#include "object/x86/x86-effect.h"
 
-#include "object/x86-length.h"
+#include "object/x86/x86-length.h"
 
 /*
  * Which register each integer instruction computes a result in, by its opcode:
@@ -115,7 +115,8 @@ static struct x86_effect x86_fields__wide_effect(const struct x86_fields *fields
 	case 0x8b:
 		return effect__make(direct ? X86_SET : X86_LOAD, reg, rm, fields->displacement);
 	case 0x8d:
-		return effect__make(X86_SET, reg, rm, fields->displacement);
+		return effect__make(rm == X86_IP_RELATIVE ? X86_TAKE_ADDRESS : X86_SET, reg, rm,
+				    fields->displacement);
 	case 0x87:
 		if (direct)
 			return effect__make(X86_SWAP, reg, rm, 0);
@@ -219,5 +220,8 @@ bool x86_effect__read(struct x86_effect *effect, struct span code)
 	else
 		*effect = effect__of_flow(X86_NOTHING, 0);
 	effect->length = fields.length;
+	effect->is_padding = fields.map == X86_ONE_BYTE ?
+				     fields.opcode == 0x90 || fields.opcode == 0xcc :
+				     fields.map == X86_TWO_BYTE && fields.opcode == 0x1f;
 	return true;
 }

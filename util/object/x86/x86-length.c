@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "object/x86-length.h"
+#include "object/x86/x86-length.h"
 
 #include "base/cursor.h"
 

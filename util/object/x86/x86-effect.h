@@ -3,8 +3,8 @@
  * What an x86-64 instruction does, as far as it bears on a frame: how it moves words between
  * registers and the stack, and where execution goes next. It keeps no state.
  */
-#ifndef LIVEPERF_UNWIND_X86_EFFECT_H
-#define LIVEPERF_UNWIND_X86_EFFECT_H
+#ifndef LIVEPERF_OBJECT_X86_X86_EFFECT_H
+#define LIVEPERF_OBJECT_X86_X86_EFFECT_H
 
 #include "base/types.h"
 
@@ -19,12 +19,13 @@
 
 enum x86_action {
 	X86_NOTHING,
-	X86_SET,   /* to = from + amount */
-	X86_LOAD,  /* to = the word at from + amount */
-	X86_STORE, /* the word at to + amount = from */
-	X86_SWAP,  /* to and from */
-	X86_PUSH,  /* from */
-	X86_POP,   /* to */
+	X86_SET,	  /* to = from + amount */
+	X86_TAKE_ADDRESS, /* to = the end of the instruction + amount */
+	X86_LOAD,	  /* to = the word at from + amount */
+	X86_STORE,	  /* the word at to + amount = from */
+	X86_SWAP,	  /* to and from */
+	X86_PUSH,	  /* from */
+	X86_POP,	  /* to */
 	X86_LEAVE,
 	X86_CALL,
 	/* The rest may not go on to the next instruction. */
@@ -39,10 +40,17 @@ struct x86_effect {
 	enum x86_action action;
 	u8 length;
 	u8 to, from;
+	bool is_padding; /* of the kinds that fill the room between functions */
 	s32 amount;
 };
 
 /* Returns false if @code does not start with a whole instruction. */
 bool x86_effect__read(struct x86_effect *effect, struct span code);
+
+static inline bool x86_effect__takes_stack(const struct x86_effect *effect)
+{
+	return effect->action == X86_PUSH || (effect->action == X86_SET && effect->to == X86_SP &&
+					      effect->from == X86_SP && effect->amount < 0);
+}
 
 #endif
