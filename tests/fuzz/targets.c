@@ -384,6 +384,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "cfi", .run = fuzz_cfi },
 	{ .name = "config", .run = fuzz_config },
 	{ .name = "dwp-index", .run = fuzz_dwp_index },
+	{ .name = "demangle", .run = fuzz_demangle },
 	{ .name = "elf", .run = fuzz_elf },
 	{ .name = "event-name", .run = fuzz_event_name },
 	{ .name = "events", .run = fuzz_events },

@@ -27,6 +27,9 @@ const struct fuzz_target *fuzz_target__find(const char *name);
 bool fuzz_jitdump(struct span input);
 bool fuzz_perf_map(struct span input);
 
+/* In names.c. */
+bool fuzz_demangle(struct span input);
+
 /* In followers.c. */
 bool fuzz_followed_dump(struct span input);
 bool fuzz_followed_map(struct span input);

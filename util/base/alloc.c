@@ -60,6 +60,11 @@ void *xreallocarray(void *ptr, size_t nr, size_t size)
 	return checked(reallocarray(ptr, nr ?: 1, size ?: 1));
 }
 
+void *xrealloc(void *ptr, size_t size)
+{
+	return xreallocarray(ptr, 1, size);
+}
+
 void *xmalloc_large(size_t nr, size_t size)
 {
 	size_t total;

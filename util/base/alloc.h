@@ -16,6 +16,8 @@ void out_of_address_space(const char *what);
 __allocator void *xmalloc(size_t size);
 __allocator void *xcalloc(size_t nr, size_t size);
 __allocator void *xreallocarray(void *ptr, size_t nr, size_t size);
+/* libiberty calls this, and would otherwise bring its own along with a second xmalloc(). */
+__allocator void *xrealloc(void *ptr, size_t size);
 /* Allocates megabytes that will all be written, on huge pages if the kernel offers them. */
 __allocator void *xmalloc_large(size_t nr, size_t size);
 __allocator void *xmemdup(const void *data, size_t size);

@@ -1,65 +1,128 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "object/demangle.h"
 
-#include <setjmp.h>
-
 #include "base/buf.h"
 #include "base/str.h"
+#include "object/demangle-helper.h"
 
-/* Back-references let a short name stand for an exponentially long one. */
-#define MAX_DEMANGLED 65536
+#define UPPERCASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define BASE_62	  DIGITS UPPERCASE "abcdefghijklmnopqrstuvwxyz"
 
-/* From libiberty, whose header cannot be included: it declares an xmemdup() of its own. */
-#define DMGL_PARAMS 1
-#define DMGL_ANSI   2
-typedef void demangle_sink(const char *text, size_t len, void *ctx);
-int cplus_demangle_v3_callback(const char *name, int options, demangle_sink *sink, void *ctx);
-int rust_demangle_callback(const char *name, int options, demangle_sink *sink, void *ctx);
+/* With no more than these in a name, libiberty takes milliseconds at worst. */
+#define MAX_SUBSTITUTIONS 30
+#define MAX_CONVERSIONS	  8
+#define MAX_BINDER_DIGITS 2
 
-struct output {
-	struct buf text;
-	jmp_buf too_long;
-};
-
-static void output__add(const char *text, size_t len, void *ctx)
+/* Counts what looks like @prefix, a number of at least @least @digits, and an underscore. */
+static size_t count_numbers(const char *name, char prefix, const char *digits, size_t least)
 {
-	struct output *out = ctx;
+	size_t nr = 0;
 
-	if (out->text.len + len > MAX_DEMANGLED)
-		longjmp(out->too_long, 1);
-	buf__add(&out->text, text, len);
+	for (const char *at = name; (at = strchr(at, prefix)); at++) {
+		size_t len = strspn(at + 1, digits);
+
+		nr += len >= least && at[1 + len] == '_';
+	}
+	return nr;
 }
 
-static bool run_demanglers(const char *name, int options, struct output *out)
+static size_t count_words(const char *name, const char *word)
 {
-	if (setjmp(out->too_long))
+	size_t nr = 0;
+
+	for (const char *at = name; (at = strstr(at, word)); at++)
+		nr++;
+	return nr;
+}
+
+/*
+ * The limit on output bounds all the work that prints something. These do not: the search for a
+ * pack, which follows every substitution; a conversion's type, which is parsed twice; and the
+ * lifetimes of a Rust binder in a part that is skipped. D and Ada have no limit at all.
+ */
+static bool mangled__is_harmless(const struct mangled *mangled)
+{
+	const char *name = mangled->name;
+
+	if (strlen(name) > MAX_SHORT_NAME)
 		return false;
-	/* Rust's older names are valid C++ names too, so it goes first. */
-	if (rust_demangle_callback(name, options, output__add, out))
-		return true;
-	out->text.len = 0;
-	return cplus_demangle_v3_callback(name, options, output__add, out);
+	if (mangled->mangling == MANGLING_RUST)
+		return !count_numbers(name, 'G', BASE_62, MAX_BINDER_DIGITS + 1);
+	if (mangled->mangling != MANGLING_ITANIUM || count_words(name, "cv") > MAX_CONVERSIONS)
+		return false;
+	return count_numbers(name, 'S', DIGITS UPPERCASE, 0) <= MAX_SUBSTITUTIONS ||
+	       !(strstr(name, "Dp") || strstr(name, "sp") || strstr(name, "sZ") ||
+		 strstr(name, "sP"));
+}
+
+/* @ends are the characters at which a version, or the suffix of a compiler's clone, begins. */
+static const char *demangle_as(const char *name, enum mangling mangling, const char *ends,
+			       bool with_params, struct arena *arena)
+{
+	__autofree char *bare = xstrndup(name, strcspn(name, ends));
+	const struct mangled mangled = { bare, mangling, with_params };
+	__autofree char *text = mangled__is_harmless(&mangled) ? mangled__expand(&mangled) :
+								 mangled__expand_apart(&mangled);
+
+	if (!text)
+		return name;
+	return str__ends(name, "@plt") ? arena__printf(arena, "%s@plt", text) :
+					 arena__strdup(arena, text);
+}
+
+/* Returns what follows the mark that ends the name of an OCaml module at @pos, or NULL. */
+static const char *ocaml_separator(const char *pos)
+{
+	if (*pos == '$' && (hex_digit(pos[1]) < 0 || hex_digit(pos[2]) < 0))
+		return pos + 1;
+	return str__after(pos, "__", ".");
+}
+
+/* "camlShapes__$2b_271" is Shapes.+_271. A name without a module is some C function's. */
+static const char *demangle_ocaml(const char *name, struct arena *arena)
+{
+	const char *pos = name + strlen("caml");
+	bool has_module = false;
+	struct buf out = { 0 };
+
+	while (*pos) {
+		const char *next = ocaml_separator(pos);
+
+		if (next) {
+			buf__putc(&out, '.');
+			has_module = true;
+			pos = next;
+		} else if (*pos == '$' && strncmp(pos, "$00", 3)) {
+			buf__putc(&out, (char)(hex_digit(pos[1]) << 4 | hex_digit(pos[2])));
+			pos += 3;
+		} else {
+			buf__putc(&out, *pos++);
+		}
+	}
+	if (has_module)
+		name = arena__strdup(arena, buf__str(&out));
+	buf__exit(&out);
+	return name;
 }
 
 const char *demangle(const char *name, bool with_params, struct arena *arena)
 {
-	__autofree char *bare = NULL;
-	const char *suffix;
-	struct output out;
-
-	if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R' && !str__starts(name, "_GLOBAL_")))
+	if (str__starts(name, "caml") && name[4] >= 'A' && name[4] <= 'Z')
+		return demangle_ocaml(name, arena);
+	if (name[0] != '_')
 		return name;
-	out.text = (struct buf){ 0 };
-	suffix = strchr(name, '@');
-	if (suffix)
-		bare = xstrndup(name, suffix - name);
-	if (run_demanglers(bare ?: name, with_params ? DMGL_PARAMS | DMGL_ANSI : 0, &out)) {
-		if (str__ends(name, "@plt"))
-			buf__puts(&out.text, "@plt");
-		name = arena__strdup(arena, buf__str(&out.text));
-	}
-	buf__exit(&out.text);
+	if (name[1] == 'Z' || str__starts(name, "_GLOBAL_"))
+		return demangle_as(name, MANGLING_ITANIUM, "@", with_params, arena);
+	if (name[1] == 'R')
+		return demangle_as(name, MANGLING_RUST, "@", with_params, arena);
+	if (name[1] == 'D' && (strspn(name + 2, DIGITS) || !strcmp(name, "_Dmain")))
+		return demangle_as(name, MANGLING_D, "@.", with_params, arena);
 	return name;
+}
+
+const char *demangle_ada(const char *name, struct arena *arena)
+{
+	return demangle_as(name, MANGLING_ADA, "@.", false, arena);
 }
 
 /* Each of these returns what follows the part that it wrote, or NULL. */

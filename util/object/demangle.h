@@ -8,8 +8,11 @@
 
 #include "base/arena.h"
 
-/* Demangles C++ and both of Rust's manglings. A final "@plt" is kept. */
+/* Demangles C++, both of Rust's manglings, D and OCaml. A final "@plt" is kept. */
 const char *demangle(const char *name, bool with_params, struct arena *arena);
+
+/* For a name that is known to be Ada's; see object/demangle-ada.h. */
+const char *demangle_ada(const char *name, struct arena *arena);
 
 /* Demangles a JVM method: "LHot;inner(I)J" gives "Hot.inner(int)". */
 const char *demangle_java(const char *name, struct arena *arena);

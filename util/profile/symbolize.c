@@ -2,6 +2,7 @@
 /* Names, lines and inlined functions for the distinct frames, a dso at a time. */
 #include "base/str.h"
 #include "format/jit-marker.h"
+#include "object/demangle-ada.h"
 #include "object/demangle.h"
 #include "profile/profile.h"
 #include "runtime/detect.h"
@@ -27,6 +28,7 @@ struct namer {
 	bool is_jit;
 	runtime_set runtimes; /* whose names the dso has */
 	bool has_asked_names;
+	struct ada_survey ada;
 
 	struct symbol symbol; /* the last that was found, and the site that it makes */
 	struct site site;
@@ -55,7 +57,11 @@ static const char *namer__demangled(struct namer *namer, const char *name)
 	    (namer->lang != LANG_KERNEL || namer->profile->options.demangle_kernel)) {
 		const char *plain = demangle(name, false, arena);
 
-		name = plain == name && namer->is_jit ? demangle_java(name, arena) : plain;
+		if (plain == name && namer->is_jit)
+			plain = demangle_java(name, arena);
+		else if (plain == name && namer->lang == LANG_NATIVE)
+			plain = ada_survey__demangle(&namer->ada, namer->dso, name, arena);
+		name = plain;
 	}
 	return namer__printable(namer, name);
 }
@@ -334,6 +340,7 @@ static void job__run_batch(void *ctx, unsigned int worker __maybe_unused, size_t
 	for (size_t i = 0; i < batch->nr_frames; i++)
 		namer__name_frame(&namer, &frames[batch->frames[i].value]);
 	progress__advance(job->profile->session->recording.options.progress, batch->nr_frames);
+	ada_survey__exit(&namer.ada);
 	u64map__exit(&namer.by_name);
 	u64map__exit(&namer.by_start);
 	u64map__exit(&namer.inlined_by_pointer);

@@ -518,3 +518,19 @@ bool dso_elf__symbol_address(struct dso *dso, const char *name, u64 *addr)
 	return elf_symtab__address_of(&self->full, name, addr) ||
 	       elf_symtab__address_of(&self->dynamic, name, addr);
 }
+
+void dso_elf__list_symbols(struct dso *dso, void (*take)(void *ctx, const char *name), void *ctx)
+{
+	const struct dso_elf *self;
+
+	if (dso->ops->load != dso_elf__load)
+		return;
+	dso__load(dso);
+	self = dso->priv;
+	pthread_mutex_lock(&dso->lock);
+	for (size_t i = 1; i < self->full.nr; i++)
+		take(ctx, elf_symtab__name_at(&self->full, i));
+	for (size_t i = 1; i < self->dynamic.nr; i++)
+		take(ctx, elf_symtab__name_at(&self->dynamic, i));
+	pthread_mutex_unlock(&dso->lock);
+}

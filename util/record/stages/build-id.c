@@ -454,11 +454,11 @@ static void build_id_stage__keep(struct build_id_stage *self, struct noted_file 
 				 struct buildid_cache *cache)
 {
 	const struct stage_context *ctx = self->stage.ctx;
-	struct dso_id id = { .path = file->path, .build_id = file->id };
-	__autofree char *member = NULL;
+	__autofree char *member = is_ambiguous && !noted_file__is_tagged(file) ?
+					  noted_file__version_member(file) :
+					  NULL;
+	const struct dso_id id = { .path = file->path, .build_id = file->id, .member = member };
 
-	if (is_ambiguous && !noted_file__is_tagged(file))
-		id.member = member = noted_file__version_member(file);
 	if (file->intact && sampled_file__needs_lending(&file->contents, &id, ctx->ending))
 		sampled_file__lend(&file->contents, &id, slice, ctx->diag);
 	else if (!ctx->options->no_buildid_cache)
