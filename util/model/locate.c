@@ -168,7 +168,7 @@ static u32 machine__find_over_file(const struct machine *machine, const struct s
 	if (map == NO_ID || (!mapping->foreign && space__ever_has_foreign_code(space, addr)))
 		return NO_ID;
 	file = machine->dsos.items[mapping->dso];
-	if (dso__find_symbol(file, addr + mapping->bias, &symbol))
+	if (dso__find_symbol(file, addr + mapping->bias, &symbol) && !symbol.is_made_up)
 		return NO_ID;
 	status = dso__load(file);
 	place->overlays_file = status == DSO_OK || status == DSO_STRIPPED;
