@@ -26,17 +26,29 @@ static bool find_in_tables(struct dso_elf *self, u64 addr, struct symbol *symbol
 	return found;
 }
 
+/* lld may move the symbol of an IFUNC from its resolver to its stub. */
+static const char *name_ifunc(struct dso *dso, const struct plt_stub *stub)
+{
+	__autofree char *address = xasprintf("*ABS*+0x%" PRIx64, stub->resolver);
+	struct symbol symbol;
+
+	if ((find_in_tables(dso->priv, stub->resolver, &symbol) &&
+	     symbol.start == stub->resolver) ||
+	    (find_in_tables(dso->priv, stub->start, &symbol) && symbol.start == stub->start))
+		return symbol.name;
+	return dso__intern(dso, address, strlen(address));
+}
+
 static bool find_plt_stub(struct dso *dso, u64 addr, struct symbol *symbol)
 {
 	struct dso_elf *self = dso->priv;
 	__autofree char *name = NULL;
-	struct symbol resolver;
 	struct plt_stub stub;
 
 	if (!elf_plt__find(&self->binary.elf, &self->dynamic, addr, &stub))
 		return false;
-	if (!*stub.target && find_in_tables(self, stub.resolver, &resolver))
-		stub.target = resolver.name;
+	if (!*stub.target)
+		stub.target = name_ifunc(dso, &stub);
 	name = xasprintf("%.*s@plt", (int)strcspn(stub.target, "@"), stub.target);
 	*symbol = (struct symbol){ .start = stub.start,
 				   .end = stub.end,

@@ -8,6 +8,9 @@
 #include "base/hash.h"
 #include "object/elf/elf-symtab.h"
 
+/* The target of the code that all stubs share. */
+#define PLT_HEADER_NAME "*header*"
+
 struct plt_stub {
 	u64 start, end;
 	const char *target; /* "" when it goes through an IFUNC resolver */
