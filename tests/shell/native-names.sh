@@ -69,6 +69,17 @@ test_other_tables_bound_functions() {
 	done
 }
 
+test_a_label_ends_with_its_code() {
+	[ "$(uname -m)" = x86_64 ] || skip "only x86-64 code is followed"
+	build -fno-asynchronous-unwind-tables -fno-unwind-tables -g0 -DNO_CFI
+	strip libn.so.1.2
+	record_with "$PERF" -N -- ./nameless
+	rows -d libn.so.1.2 >names
+	has names '^exported$'
+	has names '^libn.so.1\+0x'
+	lacks names sizeless
+}
+
 test_dwarf_names_what_has_no_symbol() {
 	build
 	strip --keep-section='.debug_*' libn.so.1.2

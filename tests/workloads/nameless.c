@@ -11,8 +11,12 @@
 
 #ifdef LIBRARY
 
-__asm__(".text; .globl sizeless; .type sizeless, STT_FUNC\n"
-	"sizeless: .cfi_startproc; ret; .cfi_endproc");
+__asm__(".text; .globl sizeless; .type sizeless, STT_FUNC");
+#ifdef NO_CFI
+__asm__("sizeless: jz 1f; ret; 1: ret");
+#else
+__asm__("sizeless: .cfi_startproc; ret; .cfi_endproc");
+#endif
 
 static __attribute__((noinline)) void inner(volatile long *sum)
 {
