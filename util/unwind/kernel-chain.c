@@ -97,6 +97,9 @@ enum step walk__follow_chain(struct walk *walk, enum step step)
 		return step;
 	index = step == STEP_PAST_DUMP ? walk__join_by_records(walk) :
 					 walk__join_by_addresses(walk);
+	/* A signal's frame has a record too, with the link register as the signal found it. */
+	index += step == STEP_OTHER_STACK && walk->frame.arch->has_lr && !walk->is_return &&
+		 walk->nr > 1;
 	for (; index < chain__length(input); index++) {
 		const struct cfi_row *row = walk__row(walk);
 		bool was_interrupted = row->is_signal;
