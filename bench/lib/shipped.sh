@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034,SC2154 # "target" is for the benchmark, and "scratch" from it
 # SPDX-License-Identifier: GPL-2.0-only
 # Programs as they are shipped, at work. Each prepare_NAME sets "target" to what record is to be
 # given, or fails if the program is not installed. Servers listen on loopback or a socket file.

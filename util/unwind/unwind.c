@@ -265,6 +265,10 @@ static inline enum step take_step(struct walk *walk, const struct cfi_row *row)
 	case ROW_NO_CFI:
 		return step_without_cfi(walk, *row, chained);
 	case ROW_GO:
+		/* Go's frame record is just below the stack pointer that following one has lost. */
+		if (chained && walk->frame.arch->has_lr)
+			walk->frame.regs[walk->frame.arch->sp] =
+				walk->frame.regs[walk->frame.arch->fp] + sizeof(u64);
 		return step_in_go(walk, *row);
 	case ROW_SIGRETURN:
 		return sigreturn__step(row, &walk->frame);
