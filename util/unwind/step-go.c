@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "unwind/step-go.h"
 
+#include "unwind/kernel-chain.h"
+#include "unwind/no-cfi.h"
+#include "unwind/step-guessed.h"
+
 /* What an injected call takes on AArch64, to keep the link register. */
 #define INJECTED_FRAME_SIZE 16
 
@@ -18,8 +22,8 @@ bool go_row__build(struct cfi_row *row, const struct unwind_place *place)
 }
 
 /* Such a function has not switched while its frame is at most the frame pointer, just pushed. */
-bool go_row__may_have_moved(const struct cfi_row *row, const struct unwind_state *frame,
-			    bool is_return)
+static bool go_row__may_have_moved(const struct cfi_row *row, const struct unwind_state *frame,
+				   bool is_return)
 {
 	const struct unwind_arch *arch = frame->arch;
 	u64 top;
@@ -54,7 +58,8 @@ static enum step go_row__step_aarch64(const struct cfi_row *row, struct unwind_s
 	return STEP_DONE;
 }
 
-enum step go_row__step(const struct cfi_row *row, struct unwind_state *frame, bool is_return)
+/* Turns @frame into its caller's. It changes only if the step is done. */
+static enum step go_row__step(const struct cfi_row *row, struct unwind_state *frame, bool is_return)
 {
 	const struct unwind_arch *arch = frame->arch;
 	u64 slot = frame->regs[arch->sp] + row->cfa.offset, record = slot - arch->word_size;
@@ -71,4 +76,49 @@ enum step go_row__step(const struct cfi_row *row, struct unwind_state *frame, bo
 		unwind_state__set(frame, arch->fp, fp);
 	unwind_state__set(frame, arch->sp, slot + arch->word_size);
 	return STEP_DONE;
+}
+
+/* The runtime has made the callback's frame look as if the Go code that called C had called it. */
+static enum step leave_go_callback(struct walk *walk)
+{
+	struct unwind_state *frame = &walk->frame;
+	struct walk below = *walk;
+	const struct cfi_row *row;
+	bool whole;
+
+	/* On the stack of C, its caller is real. Go 1.16 has its own call of C stand in for one. */
+	below.is_return = true;
+	if (!walk__locate(&below, frame->pc) ||
+	    (walk__follows_call(&below) && walk__row(&below)->go_role != GO_ROLE_SWITCH))
+		return STEP_DONE;
+	below.is_return = false;
+	walk__locate(&below, frame->pc);
+	whole = walk__add_foreign_frames(walk);
+	row = walk__row(&below);
+	/* The thread is one that C has started. */
+	if (row->kind != ROW_GO)
+		return whole ? STEP_OUTERMOST : STEP_OTHER_STACK;
+	return go_row__step(row, frame, true);
+}
+
+enum step walk__step_in_go(struct walk *walk, struct cfi_row row, bool chained)
+{
+	const struct unwind_arch *arch = walk->frame.arch;
+	struct unwind_state caller;
+	enum step step;
+
+	/* The frame record is just below the stack pointer that following one has lost. */
+	if (chained && arch->has_lr)
+		walk->frame.regs[arch->sp] = walk->frame.regs[arch->fp] + arch->word_size;
+	caller = walk->frame;
+	if (go_row__may_have_moved(&row, &walk->frame, walk->is_return)) {
+		step = walk__accept_guess(walk, &caller, no_cfi__step_frame_pointer(&caller));
+		return step == STEP_DONE && !arch->has_lr ? step : STEP_OTHER_STACK;
+	}
+	step = go_row__step(&row, &caller, walk->is_return);
+	if (row.go_role == GO_ROLE_SWITCH)
+		return walk__accept_guess(walk, &caller, step);
+	walk->frame = caller;
+	return step == STEP_DONE && row.go_role == GO_ROLE_CALLBACK ? leave_go_callback(walk) :
+								      step;
 }

@@ -3,17 +3,12 @@
 #ifndef LIVEPERF_UNWIND_STEP_GO_H
 #define LIVEPERF_UNWIND_STEP_GO_H
 
-#include "unwind/cfi-row.h"
-#include "unwind/unwind.h"
+#include "unwind/walk.h"
 
 /* Returns false, and leaves @row alone, unless @place is in Go code. */
 bool go_row__build(struct cfi_row *row, const struct unwind_place *place);
 
-/* Returns whether the stack pointer may not be where the size of the frame says. */
-bool go_row__may_have_moved(const struct cfi_row *row, const struct unwind_state *frame,
-			    bool is_return);
-
-/* Turns @frame into its caller's. It changes only if the step is done. */
-enum step go_row__step(const struct cfi_row *row, struct unwind_state *frame, bool is_return);
+/* @chained says that this frame was reached by a frame pointer. */
+enum step walk__step_in_go(struct walk *walk, struct cfi_row row, bool chained);
 
 #endif

@@ -7,10 +7,10 @@
 #include "unwind/guide.h"
 #include "unwind/kernel-chain.h"
 #include "unwind/link-register.h"
-#include "unwind/no-cfi.h"
 #include "unwind/return-address.h"
 #include "unwind/sigreturn.h"
 #include "unwind/step-go.h"
+#include "unwind/step-guessed.h"
 #include "unwind/step-libdw.h"
 #include "unwind/step-libunwind.h"
 
@@ -119,101 +119,6 @@ static __attribute__((noinline)) void recover_frame_pointer(struct walk *walk)
 		unwind_state__set(frame, frame->arch->fp, record);
 }
 
-/* Where a guess has made @caller, it counts only if that is at a return address. */
-static enum step accept_guess(struct walk *walk, const struct unwind_state *caller, enum step step)
-{
-	if (step != STEP_DONE)
-		return step == STEP_PAST_DUMP ? step : STEP_FAILED;
-	if (!walk__is_return_address(walk, caller->pc))
-		return STEP_FAILED;
-	walk->frame = *caller;
-	return STEP_DONE;
-}
-
-static enum step step_by_inference(struct walk *walk, const struct cfi_row *row)
-{
-	struct unwind_state caller;
-
-	/* Assembly may keep its stack pointer in any register. */
-	if (walk->nr == 1)
-		walk__take_registers(walk, BIT(walk->frame.arch->nr_regs) - 1);
-	caller = walk->frame;
-	return accept_guess(walk, &caller, cfi_row__step(row, &caller));
-}
-
-static enum step step_by_frame_pointer(struct walk *walk)
-{
-	struct unwind_state *frame = &walk->frame;
-	enum step step = no_cfi__step_frame_pointer(frame);
-
-	walk->by_frame_pointer = true;
-	if (step == STEP_DONE && frame->pc && !walk__is_return_address(walk, frame->pc))
-		return STEP_FAILED;
-	return step;
-}
-
-/* Like step_in_go(), it has a copy of the row, since looking at another place may move that. */
-static enum step step_without_cfi(struct walk *walk, struct cfi_row row, bool chained)
-{
-	struct unwind_state *frame = &walk->frame;
-	enum step step = STEP_FAILED;
-
-	if (row.is_inferred)
-		step = step_by_inference(walk, &row);
-	if (step == STEP_DONE)
-		return step;
-	if (step == STEP_FAILED && walk__may_be_entry(walk))
-		return STEP_OUTERMOST;
-	if (step == STEP_PAST_DUMP)
-		return step;
-	if (row.frameless && !row.is_inferred && !walk->is_return)
-		return no_cfi__step_frameless(&row, frame);
-	/* In other code a frame pointer of zero is just a number. */
-	if (chained && !frame->regs[frame->arch->fp])
-		return STEP_OUTERMOST;
-	return step_by_frame_pointer(walk);
-}
-
-/* The runtime has made the callback's frame look as if the Go code that called C had called it. */
-static enum step leave_go_callback(struct walk *walk)
-{
-	struct unwind_state *frame = &walk->frame;
-	struct walk below = *walk;
-	const struct cfi_row *row;
-	bool whole;
-
-	/* On the stack of C, its caller is real. Go 1.16 has its own call of C stand in for one. */
-	below.is_return = true;
-	if (!walk__locate(&below, frame->pc) ||
-	    (walk__follows_call(&below) && walk__row(&below)->go_role != GO_ROLE_SWITCH))
-		return STEP_DONE;
-	below.is_return = false;
-	walk__locate(&below, frame->pc);
-	whole = walk__add_foreign_frames(walk);
-	row = walk__row(&below);
-	/* The thread is one that C has started. */
-	if (row->kind != ROW_GO)
-		return whole ? STEP_OUTERMOST : STEP_OTHER_STACK;
-	return go_row__step(row, frame, true);
-}
-
-static enum step step_in_go(struct walk *walk, struct cfi_row row)
-{
-	struct unwind_state caller = walk->frame;
-	enum step step;
-
-	if (go_row__may_have_moved(&row, &walk->frame, walk->is_return)) {
-		step = accept_guess(walk, &caller, no_cfi__step_frame_pointer(&caller));
-		return step == STEP_DONE && !caller.arch->has_lr ? step : STEP_OTHER_STACK;
-	}
-	step = go_row__step(&row, &caller, walk->is_return);
-	if (row.go_role == GO_ROLE_SWITCH)
-		return accept_guess(walk, &caller, step);
-	walk->frame = caller;
-	return step == STEP_DONE && row.go_role == GO_ROLE_CALLBACK ? leave_go_callback(walk) :
-								      step;
-}
-
 static enum step step_by_guide(struct walk *walk, const struct cfi_row *row)
 {
 	const struct unwind_guide *guide = walk->input->guide;
@@ -263,13 +168,9 @@ static inline enum step take_step(struct walk *walk, const struct cfi_row *row)
 	case ROW_TOO_HARD:
 		return walk->method == UNWIND_ROWS ? STEP_NEEDS_LIBRARY : step_by_library(walk);
 	case ROW_NO_CFI:
-		return step_without_cfi(walk, *row, chained);
+		return walk__step_without_cfi(walk, *row, chained);
 	case ROW_GO:
-		/* Go's frame record is just below the stack pointer that following one has lost. */
-		if (chained && walk->frame.arch->has_lr)
-			walk->frame.regs[walk->frame.arch->sp] =
-				walk->frame.regs[walk->frame.arch->fp] + sizeof(u64);
-		return step_in_go(walk, *row);
+		return walk__step_in_go(walk, *row, chained);
 	case ROW_SIGRETURN:
 		return sigreturn__step(row, &walk->frame);
 	case ROW_ENTRY:
