@@ -84,6 +84,7 @@ test_assembly_without_cfi() {
 		stacks "$PERF" --no-inline --unwinder $unwinder >ours
 		at_least "$(share ours '^aligned_kernel;' '^aligned_kernel;driver;main;.*_start;$')" 100
 		at_least "$(share ours '^saving_kernel;' '^saving_kernel;driver;main;.*_start;$')" 100
+		at_least "$(share ours '^blank_kernel;' '^blank_kernel;driver;main;.*_start;$')" 100
 	done
 }
 

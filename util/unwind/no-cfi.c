@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "unwind/no-cfi.h"
 
+#include <dwarf.h>
 #include <elf.h>
 
 #include "base/str.h"
+#include "unwind/return-address.h"
 #include "unwind/x86-infer.h"
 
 static void inspect_x86_64(struct cfi_row *row, const struct unwind_place *place)
@@ -64,6 +66,42 @@ void no_cfi__build_row(struct cfi_row *row, const struct unwind_arch *arch,
 		inspect_x86_64(row, place);
 	else if (arch->machine == EM_AARCH64)
 		row->frameless |= unwind_place__has_code(place, 0, "\xc0\x03\x5f\xd6", 4); /* ret */
+}
+
+static bool fde__is_blank(const struct fde *fde)
+{
+	for (size_t i = 0; i < fde->instructions.size; i++) {
+		if (fde->instructions.data[i] != DW_CFA_nop)
+			return false;
+	}
+	return true;
+}
+
+static bool cfi_row__has_no_frame(const struct cfi_row *row, const struct unwind_arch *arch)
+{
+	return row->cfa.kind == RULE_VALUE && row->cfa.base == arch->sp &&
+	       row->cfa.offset == arch->word_size && row->ra.kind == RULE_MEMORY;
+}
+
+void no_cfi__correct_blank_row(struct cfi_row *row, const struct unwind_arch *arch,
+			       const struct unwind_place *place, const struct fde *fde, u64 pc,
+			       bool is_return)
+{
+	u64 start = place->offset - (pc - fde->start);
+	struct x86_stop stop = { .dso = place->dso, .start = start, .end = start + fde->size };
+	struct cfi_row inferred = { .kind = ROW_NO_CFI,
+				    .is_inferred = true,
+				    .may_be_planted = row->may_be_planted };
+
+	if (row->kind != ROW_RULES || row->is_signal || !cfi_row__has_no_frame(row, arch) ||
+	    !fde__is_blank(fde) || !is_worth_inferring(arch, place->dso) ||
+	    !x86_stop__has_prologue(&stop))
+		return;
+	stop.is_return = is_return && unwind_place__may_end_call(place, arch);
+	stop.offset = place->offset + stop.is_return;
+	if (stop.is_return == is_return && x86_stop__infer_row(&stop, &inferred) &&
+	    !cfi_row__has_no_frame(&inferred, arch))
+		*row = inferred;
 }
 
 enum step no_cfi__step_frameless(const struct cfi_row *row, struct unwind_state *frame)

@@ -9,6 +9,14 @@
 /* @after_call says that @place is the last byte of a call, and not where execution stopped. */
 void no_cfi__build_row(struct cfi_row *row, const struct unwind_arch *arch,
 		       const struct unwind_place *place, bool after_call);
+/*
+ * An assembler makes an FDE without instructions for code that only marks its start and end. Where
+ * such a function has a frame all the same, this turns @row into one that is inferred. @pc is
+ * @place's address in the terms of @fde.
+ */
+void no_cfi__correct_blank_row(struct cfi_row *row, const struct unwind_arch *arch,
+			       const struct unwind_place *place, const struct fde *fde, u64 pc,
+			       bool is_return);
 /* Steps out of a function whose frame is not set up yet, or is gone; see struct cfi_row. */
 enum step no_cfi__step_frameless(const struct cfi_row *row, struct unwind_state *frame);
 /*

@@ -30,6 +30,7 @@ static void walk__fill_row(struct walk *walk, struct cfi_row *row)
 		/* The address after it is the start of another function. */
 		row->may_be_planted = cfi.pc + 1 - fde.start == fde.size &&
 				      dso__traits(place->dso)->mapped_from_file;
+		no_cfi__correct_blank_row(row, arch, place, &fde, cfi.pc, walk->is_return);
 	}
 	/* What CFI there is for AArch64's trampoline skips the function that was interrupted. */
 	if ((!has_fde || row->may_be_planted || arch->has_lr) &&

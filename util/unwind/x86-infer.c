@@ -13,6 +13,8 @@
 #define MAX_PENDING 256
 /* How many instructions an entry has after its call, to end the thread. */
 #define MAX_FAREWELL 8
+/* How many instructions may come before the first that takes stack. */
+#define MAX_PREAMBLE 32
 
 static const u8 dwarf_numbers[X86_NR_REGS] = {
 	0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15
@@ -307,6 +309,20 @@ bool x86_stop__infer_row(const struct x86_stop *stop, struct cfi_row *row)
 	vec__exit(&search.after_calls);
 	u64map__exit(&search.seen);
 	return found;
+}
+
+bool x86_stop__has_prologue(const struct x86_stop *stop)
+{
+	struct x86_effect effect;
+	u64 offset = stop->start;
+
+	for (int i = 0;
+	     i < MAX_PREAMBLE && offset < stop->end && x86_stop__read(stop, offset, &effect); i++) {
+		if (x86_effect__takes_stack(&effect))
+			return true;
+		offset += effect.length;
+	}
+	return false;
 }
 
 bool x86_stop__may_be_entry(const struct x86_stop *stop)

@@ -23,6 +23,9 @@ struct x86_stop {
 /* Fills the four rules of @row, or returns false and leaves it as it was. */
 bool x86_stop__infer_row(const struct x86_stop *stop, struct cfi_row *row);
 
+/* Returns whether one of the function's first instructions takes stack. */
+bool x86_stop__has_prologue(const struct x86_stop *stop);
+
 /*
  * For a return address: whether the code there takes the call to be the last thing that it does,
  * as the entry of a thread or a fiber would.

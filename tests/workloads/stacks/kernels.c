@@ -4,6 +4,7 @@
 
 void aligned_kernel(long rounds);
 void saving_kernel(long rounds);
+void blank_kernel(long rounds);
 
 /* The first keeps the old stack pointer in a register, and the second on the new stack. */
 __asm__(".text\n"
@@ -20,11 +21,20 @@ __asm__(".text\n"
 	"mov 40(%rsp), %rsi; mov -8(%rsi), %rbp; lea (%rsi), %rsp; ret\n"
 	".size saving_kernel, . - saving_kernel\n");
 
+/* As glibc's __mpn_addmul_1, it has an FDE that says nothing of what it pushes. */
+__asm__(".text\n"
+	".globl blank_kernel\n.type blank_kernel, @function\n"
+	"blank_kernel: .cfi_startproc; push %rbp; push $0; mov %rdi, %rbp\n"
+	"1: dec %rbp; jne 1b\n"
+	"pop %rax; pop %rbp; ret; .cfi_endproc\n"
+	".size blank_kernel, . - blank_kernel\n");
+
 static NOINLINE void driver(void)
 {
 	while (has_time(200)) {
 		aligned_kernel(300000);
 		saving_kernel(300000);
+		blank_kernel(300000);
 	}
 	sink++;
 }
