@@ -97,13 +97,14 @@ static void test_aliases(void)
 		"fn __underscores, 8; fn A_plain, 8; .skip 8\n"
 		"fn brief, 8; fn A_longest, 8; .skip 8\n"
 		"fn without_a_size, 0; fn A_sized, 8; .skip 8\n"
+		"fn A_typed, 8; .globl module__code_begin; module__code_begin: .skip 8\n"
 		"A_label: .skip 5000\n"
 		"fn A_outer, 32; .skip 8; fn inner, 4; .skip 16; mark: .skip 8\n"
 		"END\n"
 		"gcc -shared -nostdlib program.s -o program");
 	CHECK_EQ(check_names(dso_elf__new_vmlinux, "program",
 			     "nm program | awk '/ A_/ { print $1, $3 }'"),
-		 7);
+		 8);
 }
 
 static void test_extents(void)

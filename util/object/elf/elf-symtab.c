@@ -236,12 +236,20 @@ static int binding_rank(const GElf_Sym *symbol)
 	return binding == STB_GLOBAL ? 2 : binding != STB_WEAK;
 }
 
-/* The stronger binding wins, then fewer leading underscores, then the longer name, as shown. */
+static bool has_type(const GElf_Sym *symbol)
+{
+	return GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE;
+}
+
+/*
+ * A function beats a mere label. Then the stronger binding wins, then fewer leading underscores,
+ * then the longer name, as shown.
+ */
 static bool is_better_alias(const struct elf_symtab *table, const GElf_Sym *a, const GElf_Sym *b)
 {
 	struct arena scratch = { 0 };
 	const char *name_a, *name_b;
-	int order = binding_rank(a) - binding_rank(b);
+	int order = has_type(a) - has_type(b) ?: binding_rank(a) - binding_rank(b);
 
 	if (order)
 		return order > 0;
