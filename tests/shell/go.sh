@@ -31,7 +31,7 @@ check_leaf() {
 		wanted+=" +[0-9a-f]+ main[.]$name calls.go:$(line_of $name)( [(]inlined[)])?"
 	done
 	"$PERF" script -F ip,sym,srcline --inline | awk -v RS= '{ $1 = $1; print " " $0 }' >lines
-	at_least "$(share lines 'main[.]square' "^$wanted .*runtime.goexit asm_[a-z0-9]+[.]s:[0-9]+$")" 100
+	at_least "$(share lines '^ [0-9a-f]+ main[.]square' "^$wanted .*runtime.goexit asm_[a-z0-9]+[.]s:[0-9]+$")" 100
 }
 
 check_stripped() {
@@ -85,6 +85,16 @@ test_dumps_alone_say_that_callers_are_on_another_stack() {
 	at_least "$(share ours '^main.goLeaf;.*main.main' 'runtime.cgocall;main._Cfunc_c_calls_back')" 100
 	"$PERF" report --stdio -g none >notes
 	has notes 'on another stack.*record with --unwind-now'
+}
+
+test_c_callers_end_at_the_first_without_a_frame_pointer() {
+	use_go debian
+	CGO_ENABLED=1 CGO_CFLAGS='-O2 -fno-omit-frame-pointer -ffixed-rbp -DFRAMELESS' \
+		"$GO" build -o cgo "$WORKLOADS/go/cgo.go"
+	record_with "$PERF" --call-graph dwarf --unwind-now -- ./cgo
+	stacks "$PERF" --no-inline -F ip,sym,unwind >ours
+	has ours '^main.goLeaf;.*;goCallback;c_calls_back;.truncated: other stack'
+	at_least "$(share ours '^main.goLeaf;' ';c_calls_back;(.truncated|runtime.cgocall;)')" 100
 }
 
 test_pointers_that_the_loader_fills_in() {

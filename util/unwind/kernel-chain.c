@@ -124,7 +124,7 @@ enum step walk__follow_chain(struct walk *walk, enum step step)
 	return step;
 }
 
-bool walk__add_foreign_frames(struct walk *walk)
+bool walk__add_foreign_frames(struct walk *walk, struct unwind_place *last)
 {
 	struct walk side = *walk;
 	bool whole = false;
@@ -144,7 +144,12 @@ bool walk__add_foreign_frames(struct walk *walk)
 			break;
 		}
 		walk__emit_from_chain(&side);
+		*last = side.place;
 		whole |= walk__is_at_entry(&side) || no_cfi__starts_thread(&side.place);
+		/* The next entry would skip this function's caller, or be a leftover. */
+		if (walk__row(&side)->kind != ROW_GO &&
+		    !cfi_row__keeps_record(walk__row(&side), side.frame.arch))
+			break;
 	}
 	walk->nr = side.nr;
 	return whole;

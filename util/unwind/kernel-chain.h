@@ -19,9 +19,9 @@ enum step walk__follow_chain(struct walk *walk, enum step step);
 
 /*
  * For a walk that has just left the function by which C calls Go, and so has come to the Go code
- * that called C. Adds the frames of C in between, as far as the chain has them. Returns whether
- * those reach the entry of a thread.
+ * that called C. Adds the frames of C in between, as far as the chain has them. If there are
+ * any, *@last is the place of the outermost. Returns whether they reach the entry of a thread.
  */
-bool walk__add_foreign_frames(struct walk *walk);
+bool walk__add_foreign_frames(struct walk *walk, struct unwind_place *last);
 
 #endif

@@ -83,6 +83,7 @@ static enum step leave_go_callback(struct walk *walk)
 {
 	struct unwind_state *frame = &walk->frame;
 	struct walk below = *walk;
+	struct unwind_place last = walk->place;
 	const struct cfi_row *row;
 	bool whole;
 
@@ -93,12 +94,13 @@ static enum step leave_go_callback(struct walk *walk)
 		return STEP_DONE;
 	below.is_return = false;
 	walk__locate(&below, frame->pc);
-	whole = walk__add_foreign_frames(walk);
+	whole = walk__add_foreign_frames(walk, &last);
 	row = walk__row(&below);
+	if (row->kind == ROW_GO)
+		return go_row__step(row, frame, true);
 	/* The thread is one that C has started. */
-	if (row->kind != ROW_GO)
-		return whole ? STEP_OUTERMOST : STEP_OTHER_STACK;
-	return go_row__step(row, frame, true);
+	walk->place = last;
+	return whole ? STEP_OUTERMOST : STEP_OTHER_STACK;
 }
 
 enum step walk__step_in_go(struct walk *walk, struct cfi_row row, bool chained)

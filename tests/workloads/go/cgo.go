@@ -12,6 +12,9 @@ static volatile long sink;
 
 __attribute__((noinline)) static void c_leaf(void) { for (long i = 0; i < 100000; i++) sink += i; }
 __attribute__((noinline)) static void c_work(void) { while (clock() < CLOCKS_PER_SEC / 8) c_leaf(); }
+#ifdef FRAMELESS
+__attribute__((optimize("omit-frame-pointer")))
+#endif
 __attribute__((noinline)) static void c_calls_back(long until) { while (clock() < until) goCallback(); }
 
 static void *c_thread(void *unused) { c_calls_back(CLOCKS_PER_SEC * 3 / 8); sink++; return unused; }
