@@ -47,6 +47,16 @@ test_a_pipe_carries_what_has_gone() {
 	has out p.so
 }
 
+test_a_build_that_comes_back_to_its_path() {
+	local each="cp \$name.so next.so; mv next.so p.so; ./plugins ./p.so"
+	build -Wl,--build-id=sha1
+	"$PERF" record -q -N -e cpu-clock:u -o - -- \
+		sh -c "for name in first other first other; do $each; done; rm p.so" >piped.data
+	equal "$(functions -i piped.data)" 'first other first other'
+	"$PERF" archive -q piped.data
+	equal "$(functions -i piped.data.archive)" 'first other first other' "in an archive"
+}
+
 test_a_file_that_stays_is_not_copied() {
 	build
 	record_with "$PERF" -N -- ./plugins ./first.so

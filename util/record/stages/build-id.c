@@ -48,7 +48,7 @@ struct noted_file {
 	bool hidden;	/* a kernel whose addresses we may not see, so its symbols are not worth
 			   caching */
 	bool elsewhere; /* we have another file at its path, or none */
-	bool rival;	/* another build had its path first */
+	bool rival;	/* another file had its path first */
 	bool intact; /* it has not been written since it was mapped, or is the same build still */
 	u64 device, inode, generation; /* as its mappings give them */
 	u64 first_mapped, last_mapped; /* on the events' clock */
@@ -290,6 +290,15 @@ static u32 build_id_stage__find_file(struct build_id_stage *self, const struct r
 	return index;
 }
 
+/* A reader doubts the listed id of a file whose place another has taken, even if that is a copy. */
+static bool noted_file__replaces(const struct noted_file *file, const struct noted_file *first)
+{
+	return !build_id__equal(&file->id, &first->id) ||
+	       (file->device == first->device &&
+		(file->inode != first->inode ||
+		 !noted_file__has_generation(first, file->generation)));
+}
+
 static void build_id_stage__find_rival(struct build_id_stage *self, u32 index)
 {
 	struct noted_file *file = &self->now.files.items[index];
@@ -300,7 +309,7 @@ static void build_id_stage__find_rival(struct build_id_stage *self, u32 index)
 	    (first == index || !build_id__equal(&file->id, &self->now.files.items[first].id)))
 		file->id.size = 0;
 	file->rival = first != index && file->cpumode == PERF_RECORD_MISC_USER &&
-		      !build_id__equal(&file->id, &self->now.files.items[first].id);
+		      noted_file__replaces(file, &self->now.files.items[first]);
 }
 
 static bool noted_file__is_tagged(const struct noted_file *file)
