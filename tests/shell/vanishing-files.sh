@@ -64,7 +64,7 @@ test_a_file_that_stays_is_not_copied() {
 }
 
 remove_once_held() {
-	eventually sh -c "ls -l /proc/$1/fd | grep -q /p.so"
+	eventually sh -c "ls -l /proc/$1/fd >descriptors; grep -q /p.so descriptors"
 	rm p.so
 	wait "$1"
 }

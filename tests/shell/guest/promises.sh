@@ -26,7 +26,7 @@ check_output() {
 	same_view script --ns
 	has new.view 'call.c: \{ round: 2, name: "abc", mood: BUSY, pair: \[1, -2\] \}'
 	has new.view ' offcpu-time'
-	same_view report --stdio --no-inline
+	same_view report --stdio -U --no-inline
 }
 
 # The examples, and a probe with an output hook and a program of each kind.

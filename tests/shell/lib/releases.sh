@@ -22,11 +22,26 @@ each_release() {
 	cd "$top" || return
 }
 
-# same_view COMMAND...: both programs print the same, but for comments, whose wording may change.
+# What every release prints alike. The wording of comments may change, and old ones went on with a
+# chain after it had led into the stack.
+comparable() {
+	awk '/^\t.*[(].stack.[)]$/ { in_data = 1 } !NF { in_data = 0 }
+		!in_data && (!/^#/ || /^# (Samples|Event count)/)'
+}
+
+# The same for folded stacks, in which old releases had one frame for all that a file does not name.
+comparable_folded() {
+	sed -E 's/;\[+stack\]+(;.*)?( [0-9]+)$/\2/; s/;(\[[^;]*\]|[^; ]*\+0x[0-9a-f]+)/;?/g' |
+		awk '{ count = $NF; $NF = ""; sum[$0] += count } END { for (stack in sum) print stack sum[stack] }' | sort
+}
+
+# same_view COMMAND...: both programs print the same.
 same_view() {
+	local filter=comparable
+	[[ $* != *--to-folded* ]] || filter=comparable_folded
 	echo "comparing: $*"
-	"$OLD" "$@" | awk '!/^#/ || /^# (Samples|Event count)/' >old.view
-	"$PERF" "$@" | awk '!/^#/ || /^# (Samples|Event count)/' >new.view
+	"$OLD" "$@" | $filter >old.view
+	"$PERF" "$@" | $filter >new.view
 	same_files old.view new.view
 }
 
@@ -35,8 +50,10 @@ same_view() {
 reads_alike() {
 	local input=(-i "$1" "${@:3}")
 	same_view evlist -v -i "$1"
-	same_view report --stdio "${input[@]}"
-	same_view report --stdio --no-children -g none -n -s dso,sym,srcline "${input[@]}"
+	# Old releases had a row for each address of a function that has no name.
+	same_view report --stdio -U "${input[@]}"
+	same_view report --stdio --no-children -g none -n -s dso "${input[@]}"
+	same_view report --stdio -U --no-children -g none -n -s dso,sym,srcline "${input[@]}"
 	same_view data convert --to-folded - "${input[@]}"
 	same_view script --ns -F +pid,+srcline --show-mmap-events --show-task-events "${input[@]}"
 	mv new.view samples

@@ -84,8 +84,11 @@ static bool find_bounds(struct dso_elf *self, u64 addr, struct range *bounds)
 		*bounds = range__from(fde.start, fde.size);
 		return true;
 	}
-	/* A pointer to a function that was taken for a return address is not worth a sweep. */
-	if (find_fde(self, addr + 1, &fde) ||
+	/*
+	 * What a full table of symbols leaves out is no function. Nor is the byte before one, where
+	 * a pointer to that was taken for a return address.
+	 */
+	if ((self->full.nr && !self->full_is_partial) || find_fde(self, addr + 1, &fde) ||
 	    !x86_sweep__find(&self->sweep, &self->binary.elf, addr, bounds))
 		return false;
 	/* The sweep may have missed the end of a function before this one. */
