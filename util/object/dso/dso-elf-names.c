@@ -26,15 +26,19 @@ static bool find_in_tables(struct dso_elf *self, u64 addr, struct symbol *symbol
 	return found;
 }
 
-/* lld may move the symbol of an IFUNC from its resolver to its stub. */
+/* A linker may move the symbol of an IFUNC from its resolver to its stub. mold adds "name$plt". */
 static const char *name_ifunc(struct dso *dso, const struct plt_stub *stub)
 {
 	__autofree char *address = xasprintf("*ABS*+0x%" PRIx64, stub->resolver);
+	const char *name =
+		elf_symtab__ifunc_at(&((struct dso_elf *)dso->priv)->full, stub->resolver);
 	struct symbol symbol;
 
-	if ((find_in_tables(dso->priv, stub->resolver, &symbol) &&
-	     symbol.start == stub->resolver) ||
-	    (find_in_tables(dso->priv, stub->start, &symbol) && symbol.start == stub->start))
+	if (name)
+		return name;
+	if (find_in_tables(dso->priv, stub->start, &symbol) && symbol.start == stub->start)
+		return dso__intern(dso, symbol.name, strcspn(symbol.name, "$"));
+	if (find_in_tables(dso->priv, stub->resolver, &symbol) && symbol.start == stub->resolver)
 		return symbol.name;
 	return dso__intern(dso, address, strlen(address));
 }

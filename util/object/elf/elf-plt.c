@@ -8,7 +8,9 @@
 #define MAX_STUB_SIZE	32
 #define MAX_HEADER_SIZE 64
 
-#define ARM64_BTI_C 0xd503245f
+#define ARM64_BTI_C  0xd503245f
+#define ARM64_BR_X17 0xd61f0220
+#define ARM64_NOP    0xd503201f
 
 /* What the first instructions of a stub say. */
 struct stub_head {
@@ -134,6 +136,7 @@ static bool decode_x86(const struct elf_file *elf, struct cursor code, u64 addr,
 static bool decode_arm64(const struct elf_file *elf, struct cursor code, u64 addr,
 			 struct stub_head *head)
 {
+	const u8 *start = code.pos;
 	u32 adrp, ldr;
 	s64 pages;
 
@@ -148,7 +151,13 @@ static bool decode_arm64(const struct elf_file *elf, struct cursor code, u64 add
 		return false;
 	pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
 	pages -= (pages & BIT(20)) << 1;
-	head->max_size = 24;
+	/* It ends with its jump, and with any padding. */
+	while (code.pos - start < MAX_STUB_SIZE && !code.overrun &&
+	       cursor__u32(&code) != ARM64_BR_X17)
+		continue;
+	do
+		head->max_size = code.pos - start;
+	while (head->max_size < MAX_STUB_SIZE && cursor__u32(&code) == ARM64_NOP);
 	return stub_head__by_slot(head, elf,
 				  addr - addr % 4096 + (u64)pages * 4096 +
 					  (ldr >> 10 & 0xfff) * sizeof(u64));
