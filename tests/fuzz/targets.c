@@ -396,6 +396,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "jitdump", .run = fuzz_jitdump },
 	{ .name = "jvm-memory", .run = fuzz_jvm_memory },
 	{ .name = "live-pipe", .run = fuzz_live_pipe },
+	{ .name = "loaded-image", .run = fuzz_loaded_image },
 	{ .name = "look", .run = fuzz_look },
 	{ .name = "maps-line", .run = fuzz_maps_line },
 	{ .name = "pack", .run = fuzz_pack },

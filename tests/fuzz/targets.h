@@ -29,6 +29,7 @@ bool fuzz_perf_map(struct span input);
 
 /* In names.c. */
 bool fuzz_demangle(struct span input);
+bool fuzz_loaded_image(struct span input);
 
 /* In followers.c. */
 bool fuzz_followed_dump(struct span input);

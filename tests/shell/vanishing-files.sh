@@ -69,18 +69,19 @@ remove_once_held() {
 	wait "$1"
 }
 
-# The library is gone before its first sample, and only root could open its mapping.
-test_removed_before_its_first_sample() {
-	local as=() slice
-	build -Wl,--build-id=none
+# Only root could open the mapping of a file that is gone, so "as" runs a command as another user.
+# "late" loads p.so, removes it if it has an argument, and calls it once it is gone.
+build_late() {
 	gcc -O1 -x c - -o late <<-'END'
 		#include <dlfcn.h>
 		#include <time.h>
 		#include <unistd.h>
-		int main(void)
+		int main(int argc, char **argv)
 		{
 			void (*work)(void) = dlsym(dlopen("./p.so", RTLD_NOW), "work");
 
+			if (argc > 1)
+				unlink("p.so");
 			while (!access("p.so", F_OK))
 				usleep(1000);
 			while (clock() < CLOCKS_PER_SEC / 3)
@@ -89,7 +90,25 @@ test_removed_before_its_first_sample() {
 	END
 	cp "$PERF" perf
 	chmod 777 .
+	as=()
 	[ "$(id -u)" != 0 ] || as=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+}
+
+test_removed_as_soon_as_it_is_loaded() {
+	build
+	build_late
+	for unwind in --no-inherit --unwind-now; do
+		cp first.so p.so
+		"${as[@]}" ./perf record -q -e cpu-clock:u --call-graph dwarf,1024 $unwind -- ./late at-once
+		stacks "$PERF" -f >seen
+		at_least "$(share seen . ';work;main;')" 90 "the share of whole stacks with $unwind"
+	done
+}
+
+test_removed_before_its_first_sample() {
+	local slice
+	build -Wl,--build-id=none
+	build_late
 	cp first.so p.so
 	"${as[@]}" ./perf record -q -e cpu-clock:u --call-graph dwarf,1024 --unwind-now --switch-output=8K -- ./late &
 	remove_once_held $!

@@ -146,6 +146,14 @@ bool mmap_record__may_hold_foreign_code(const struct mmap_record *mmap)
 					!strstr(str__basename(mmap->path), ".so"));
 }
 
+bool mmap_record__has_same_file(const struct mmap_record *a, const struct mmap_record *b)
+{
+	size_t len = str__undeleted_length(a->path);
+
+	return (!a->inode || !b->inode || a->inode == b->inode) &&
+	       len == str__undeleted_length(b->path) && !memcmp(a->path, b->path, len);
+}
+
 int comm_record__decode(const struct record *record, struct comm_record *comm)
 {
 	struct cursor cur = record__body(record);

@@ -83,6 +83,8 @@ bool mmap_record__may_hold_jit_code(const struct mmap_record *mmap);
  * too.
  */
 bool mmap_record__may_hold_foreign_code(const struct mmap_record *mmap);
+/* Goes by their paths, and by their inodes if both have one. The file may have been removed. */
+bool mmap_record__has_same_file(const struct mmap_record *a, const struct mmap_record *b);
 
 /* Adds a whole MMAP2 with the sample_id of @id, in the byte order of @id. */
 void mmap_record__encode(const struct mmap_record *mmap, const struct evsel *evsel,

@@ -102,14 +102,6 @@ static enum likeness trial__compare(const struct trial *trial, const struct elf_
 	return same < MIN_EVIDENCE ? LIKE_BLANK : LIKE_SAME;
 }
 
-static bool is_same_file(const struct mmap_record *a, const struct mmap_record *b)
-{
-	size_t len = str__undeleted_length(a->path);
-
-	return (!a->inode || !b->inode || a->inode == b->inode) &&
-	       len == str__undeleted_length(b->path) && !memcmp(a->path, b->path, len);
-}
-
 /*
  * No record tells of munmap(), so only the process can say. If the file itself is at @range again,
  * it was unloaded and loaded anew since the suspect was there.
@@ -127,7 +119,7 @@ static bool trial__is_loaded_around(struct trial *trial, struct range range)
 		maps_text__parse(buf__str(&trial->now_text), suspect->copy->pid, &trial->now);
 	}
 	vec__for_each(mapping, &trial->now) {
-		if (!is_same_file(mapping, suspect->original))
+		if (!mmap_record__has_same_file(mapping, suspect->original))
 			continue;
 		if (range.start - mapping->start < mapping->size)
 			return false;
@@ -284,8 +276,9 @@ static bool survey__is_segment(const struct survey *survey, const struct mmap_re
 	const struct mmap_record *first = survey->mappings->items;
 
 	return mapping->inode && !mmap_record__is_anonymous(mapping) &&
-	       ((mapping > first && is_same_file(mapping, mapping - 1)) ||
-		(mapping < vec__last(survey->mappings) && is_same_file(mapping, mapping + 1)));
+	       ((mapping > first && mmap_record__has_same_file(mapping, mapping - 1)) ||
+		(mapping < vec__last(survey->mappings) &&
+		 mmap_record__has_same_file(mapping, mapping + 1)));
 }
 
 /* Returns the nearest file on one side with nothing but executable memory in between, or NULL. */
@@ -297,7 +290,8 @@ static const struct mmap_record *survey__neighbour(const struct survey *survey,
 	for (int i = 0; i < MAX_SEGMENTS && (index += direction) < survey->mappings->nr; i++) {
 		const struct mmap_record *other = &survey->mappings->items[index];
 
-		if (other->inode && !mmap_record__is_anonymous(other) && !is_same_file(other, copy))
+		if (other->inode && !mmap_record__is_anonymous(other) &&
+		    !mmap_record__has_same_file(other, copy))
 			return other;
 		if (!(other->prot & PROT_EXEC))
 			break;
@@ -320,7 +314,7 @@ static bool survey__restore(struct survey *survey, const struct mmap_record *cop
 		if (suspect.original && moved_text__judge(&suspect, parts) == TEXT_MOVED)
 			return true;
 	}
-	if (!survey->program.path || is_same_file(copy, &survey->program) ||
+	if (!survey->program.path || mmap_record__has_same_file(copy, &survey->program) ||
 	    copy->start + copy->size <= survey->program.start ||
 	    copy->start > survey->program.start + MAX_TEXT_DISTANCE)
 		return false;

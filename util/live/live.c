@@ -32,9 +32,9 @@ static void live__take_piece(void *ctx, const struct jit_piece *piece)
 	jit_piece__encode(piece, live__recording(live), &live->pieces);
 }
 
-static int live__find_held(void *ctx, const struct mmap_record *mmap)
+static void live__find_held(void *ctx, const struct mmap_record *mmap, struct dso_id *id)
 {
-	return held_files__find(&((struct live *)ctx)->held, mmap);
+	held_files__find(&((struct live *)ctx)->held, mmap, id);
 }
 
 /* A pipe that does not carry the names of JIT code may be of processes that run here and now. */

@@ -140,7 +140,7 @@ static void machine__note_mapper(struct machine *machine, const struct mmap_reco
 		return;
 	id->root = machine->options.find_root(mmap->pid, &machine->arena);
 	if (machine->options.find_held)
-		id->held_fd = machine->options.find_held(machine->options.ctx, mmap);
+		machine->options.find_held(machine->options.ctx, mmap, id);
 	id->mapper = mmap->pid;
 	id->mapping_start = mmap->start;
 	id->mapping_end = mmap->start + mmap->size;

@@ -41,8 +41,8 @@ struct machine_options {
 	const char *(*find_root)(s32 pid, struct arena *arena);
 	/* Returns the wall-clock second at which the perf map of @pid was last written, or 0. */
 	s64 (*date_perf_map)(s32 pid);
-	/* May be NULL. Returns a descriptor of ours that has the file of @mmap open, or 0. */
-	int (*find_held)(void *ctx, const struct mmap_record *mmap);
+	/* May be NULL. Notes in @id a descriptor of ours that has the file of @mmap open. */
+	void (*find_held)(void *ctx, const struct mmap_record *mmap, struct dso_id *id);
 	void *ctx;
 };
 

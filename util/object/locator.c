@@ -395,17 +395,18 @@ static int open_link(const char *root __maybe_unused, const char *path, struct s
 }
 
 /* By now, the process's @link in /proc may lead to another file. */
-static void search__try_link(struct search *search, pid_t pid, const char *link)
+static void search__try_link(struct search *search, pid_t pid, const char *link, u64 inode)
 {
 	const struct dso_id *id = search->id;
 	__autofree char *path = xasprintf("/proc/%d/%s", pid, link);
-	const struct opening how = {
-		.path = path, .open = open_link, .same_as = id, .by_parts = true
-	};
+	const struct opening how = { .path = path,
+				     .open = open_link,
+				     .same_as = inode == id->inode ? id : NULL,
+				     .by_parts = true };
 
 	if (search->status == DSO_OK || located__open(search->file, &how))
 		return;
-	if (search->build_id.size || search->file->stamp.inode == id->inode)
+	if (search->build_id.size || search->file->stamp.inode == inode)
 		search__judge(search, 0);
 	else
 		located__close(search->file);
@@ -422,10 +423,10 @@ static void search__try_mapper(struct search *search)
 		return;
 	mapping = xasprintf("map_files/%" PRIx64 "-%" PRIx64, id->mapping_start, id->mapping_end);
 	held = xasprintf("fd/%d", id->held_fd);
-	if (id->held_fd)
-		search__try_link(search, getpid(), held);
-	search__try_link(search, id->mapper, mapping);
-	search__try_link(search, id->mapper, "exe");
+	search__try_link(search, id->mapper, mapping, id->inode);
+	search__try_link(search, id->mapper, "exe", id->inode);
+	if (id->held_inode)
+		search__try_link(search, getpid(), held, id->held_inode);
 }
 
 static void search__try_cache(struct search *search, const char *kind)

@@ -31,6 +31,13 @@ void file_holdings__init(struct file_holdings *holdings)
 		holdings->own_devices[i] = stat(dirs[i], &st) ? 0 : st.st_dev;
 }
 
+u64 file_holdings__room(const struct file_holdings *holdings)
+{
+	u64 used = holdings->pinned_size + holdings->images_size;
+
+	return min(MAX_HELD_SIZE - min(used, MAX_HELD_SIZE), MAX_SECURED_SIZE);
+}
+
 static void sampled_file__close(struct sampled_file *file)
 {
 	if (!file->is_held)

@@ -26,6 +26,8 @@ struct file_holdings {
 };
 
 void file_holdings__init(struct file_holdings *holdings);
+/* Returns the size of the largest image that may still be made. */
+u64 file_holdings__room(const struct file_holdings *holdings);
 
 struct sampled_file {
 	struct file_stamp stamp; /* when it was found */

@@ -53,7 +53,9 @@ struct dso_id {
 	/* A process that is running here and has it mapped, and where. */
 	s32 mapper;
 	u64 mapping_start, mapping_end;
-	int held_fd;	    /* one of our descriptors, which had the file open and may still */
+	/* A descriptor of ours with the file or a stand-in, as long as it has that inode. */
+	int held_fd;
+	u64 held_inode;
 	const char *member; /* of the bundle, where its id or path does not say which */
 };
 

@@ -23,7 +23,7 @@
 #include "format/jitdump.h"
 #include "format/sideband.h"
 #include "host/kernel-layout.h"
-#include "host/mapped-file.h"
+#include "host/loaded-image.h"
 #include "object/buildid-cache.h"
 #include "record/debug-downloads.h"
 #include "record/sampled-file.h"
@@ -182,8 +182,16 @@ static void build_id_stage__identify_user(struct build_id_stage *self, struct no
 	mapped.root = processes__root(self->stage.ctx->processes, mapped.pid);
 	found = mapped_file__open(&mapped, &fd);
 	if (found == MAPPED_NOWHERE) {
-		file->elsewhere |= noted_file__inherit(file, earlier, NULL);
-		return;
+		if (noted_file__inherit(file, earlier, NULL)) {
+			file->elsewhere = true;
+			return;
+		}
+		fd = file->contents.stamp.inode ?
+			     -EEXIST :
+			     mapped_file__rebuild(&mapped, file_holdings__room(&self->holdings));
+		if (fd < 0)
+			return;
+		found = MAPPED_UNLINKED;
 	}
 	file->attempts = MAX_ATTEMPTS;
 	file->elsewhere = found != MAPPED_AT_PATH;
