@@ -82,7 +82,7 @@ void sampled_file__move(struct sampled_file *to, struct sampled_file *from)
 static void sampled_file__pin(struct sampled_file *file, int fd, u64 size,
 			      struct file_holdings *holdings)
 {
-	if (!file->is_elf || sampled_file__is_held(file) ||
+	if (!file->has_code || sampled_file__is_held(file) ||
 	    holdings->nr_descriptors + holdings->nr_images >= MAX_HELD_FILES)
 		return;
 	file->fd = file__hold(fd);
@@ -139,7 +139,7 @@ void sampled_file__add_checksum(struct sampled_file *file, const char *path, str
 	__autofree char *member = xasprintf(CHECKSUM_MEMBER_FORMAT, path);
 	struct buf encoded = { 0 };
 
-	if (!file->is_elf || !sampled_file__sum(file, path))
+	if (!file->has_code || !sampled_file__sum(file, path))
 		return;
 	checksum__encode(&file->checksum, &encoded);
 	slice__add_member(slice, member, buf__span(&encoded));
@@ -202,7 +202,7 @@ static bool sampled_file__may_copy(const struct sampled_file *file, u64 max_size
 bool sampled_file__reserve(struct sampled_file *file, int fd, const struct dso_id *id,
 			   struct file_holdings *holdings)
 {
-	if (!file->is_elf || sampled_file__is_held(file) || path__is_of_package(id->path))
+	if (!file->has_code || sampled_file__is_held(file) || path__is_of_package(id->path))
 		return false;
 	if (!sampled_file__may_pin(file, holdings)) {
 		if (sampled_file__may_copy(file, SMALL_SIZE, holdings))
@@ -222,7 +222,7 @@ u64 sampled_file__secure(struct sampled_file *file, const struct dso_id *id,
 	struct file_stamp now;
 	int fd;
 
-	if (!file->is_elf || file->image.size)
+	if (!file->has_code || file->image.size)
 		return 0;
 	fd = file->is_held ? file__hold(file->fd) : sampled_file__open(file, id->path, &now);
 	if (fd < 0)

@@ -31,8 +31,8 @@ u64 file_holdings__room(const struct file_holdings *holdings);
 
 struct sampled_file {
 	struct file_stamp stamp; /* when it was found */
-	bool is_elf;
-	char *root; /* of the container that it is in, or NULL */
+	bool has_code;		 /* it is an ELF file, or an archive that may have some */
+	char *root;		 /* of the container that it is in, or NULL */
 
 	/* The image replaces the descriptor. */
 	struct file_holdings *holdings; /* that count them */

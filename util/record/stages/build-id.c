@@ -12,6 +12,7 @@
  * A file is forgotten when a whole slice has passed without a mapping of it.
  */
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -38,6 +39,9 @@
 #define MAX_RESERVED 256
 /* Once so much has been copied, the other files wait for the next round. */
 #define ROUND_COPY_SIZE (8 << 20)
+/* One short-lived file is often followed by more, so rounds come sooner for a while. */
+#define ALERT_NS      (300 * NSEC_PER_MSEC)
+#define ALERT_TICK_MS 10
 
 struct noted_file {
 	const char *path;
@@ -72,6 +76,7 @@ struct build_id_stage {
 	struct stage stage;
 	struct noted_files now, before;
 	struct file_holdings holdings;
+	u64 alert_until;
 	struct mapped_inodes inodes;
 	struct debug_downloads downloads; /* for all slices, once the last is complete */
 	struct buf edited;
@@ -143,6 +148,14 @@ static bool noted_file__inherit(struct noted_file *file, struct noted_file *earl
 	return true;
 }
 
+static bool is_zip(int fd)
+{
+	char magic[4];
+
+	return pread(fd, magic, sizeof(magic), 0) == sizeof(magic) &&
+	       !memcmp(magic, "PK\3\4", sizeof(magic));
+}
+
 /* A long-lived mapping is described in every slice, and its file may have been touched meanwhile.
  */
 static void noted_file__read(struct noted_file *file, const struct noted_file *earlier, int fd,
@@ -150,7 +163,8 @@ static void noted_file__read(struct noted_file *file, const struct noted_file *e
 {
 	sampled_file__exit(&file->contents);
 	file->contents.stamp = file_stamp__of(st);
-	file->contents.is_elf = file->id.size || build_id__read_fd(fd, &file->id) != -ENOEXEC;
+	file->contents.has_code =
+		file->id.size || build_id__read_fd(fd, &file->id) != -ENOEXEC || is_zip(fd);
 	if (!earlier || file->intact)
 		return;
 	file->intact = file->id.size && build_id__equal(&file->id, &earlier->id);
@@ -294,6 +308,9 @@ static u32 build_id_stage__find_file(struct build_id_stage *self, const struct r
 	if (file.cpumode == PERF_RECORD_MISC_USER) {
 		vec__push(&self->now.waiting, index);
 		sampled_pages__renew(&self->pages);
+		if (file.path[0] == '/' && !path__is_of_package(file.path) &&
+		    !noted_files__find_inode(&self->before, &file))
+			self->alert_until = clock__now_ns() + ALERT_NS;
 	}
 	return index;
 }
@@ -431,6 +448,13 @@ static int build_id_stage__end_round(struct stage *stage, struct error *err __ma
 	return 0;
 }
 
+static int build_id_stage__patience(struct stage *stage)
+{
+	u64 alert_until = container_of(stage, struct build_id_stage, stage)->alert_until;
+
+	return clock__now_ns() < alert_until ? ALERT_TICK_MS : INT_MAX;
+}
+
 /* Whether a reader could take what is listed under the path of @file for another file. */
 static bool build_id_stage__shares_path(const struct build_id_stage *self,
 					const struct noted_file *file)
@@ -556,6 +580,7 @@ const struct stage_ops build_id_stage = {
 	.start = build_id_stage__start,
 	.process = build_id_stage__process,
 	.end_round = build_id_stage__end_round,
+	.patience = build_id_stage__patience,
 	.end_slice = build_id_stage__end_slice,
 	.exit = build_id_stage__exit,
 };
