@@ -24,6 +24,8 @@ static void output__add(const char *text, size_t len, void *ctx)
 {
 	struct output *out = ctx;
 
+	if (!len)
+		return;
 	if (out->len + len > out->limit)
 		longjmp(out->too_long, 1);
 	if (out->len + len >= out->room) {
