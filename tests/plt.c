@@ -11,8 +11,7 @@
 static const char source[] =
 	"void one(void), two(void), taken(void), chosen(void); void *volatile kept;\n"
 	"__asm__(\".text; .globl chosen; .type chosen, %gnu_indirect_function\\n\"\n"
-	"	\".globl chosen_resolver; .type chosen_resolver, %function\\n\"\n"
-	"	\"chosen: chosen_resolver: nop; ret; .size chosen, 2; .size chosen_resolver, 2\");\n"
+	"	\"chosen: nop; ret; .size chosen, 2\");\n"
 	"#define CALL(f) void call_##f(void) { f(); }\n"
 	"#ifndef STATIC\n"
 	"CALL(one) CALL(two) CALL(taken) void take(void) { kept = taken; }\n"

@@ -30,12 +30,8 @@ static bool find_in_tables(struct dso_elf *self, u64 addr, struct symbol *symbol
 static const char *name_ifunc(struct dso *dso, const struct plt_stub *stub)
 {
 	__autofree char *address = xasprintf("*ABS*+0x%" PRIx64, stub->resolver);
-	const char *name =
-		elf_symtab__ifunc_at(&((struct dso_elf *)dso->priv)->full, stub->resolver);
 	struct symbol symbol;
 
-	if (name)
-		return name;
 	if (find_in_tables(dso->priv, stub->start, &symbol) && symbol.start == stub->start)
 		return dso__intern(dso, symbol.name, strcspn(symbol.name, "$"));
 	if (find_in_tables(dso->priv, stub->resolver, &symbol) && symbol.start == stub->resolver)

@@ -262,20 +262,6 @@ static bool is_better_alias(const struct elf_symtab *table, const GElf_Sym *a, c
 	return order > 0;
 }
 
-const char *elf_symtab__ifunc_at(const struct elf_symtab *table, u64 addr)
-{
-	GElf_Sym best = { 0 };
-
-	for (size_t i = 1; i < table->nr; i++) {
-		GElf_Sym symbol = symbol_at(table, i);
-
-		if (symbol.st_value == addr && GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC &&
-		    (!best.st_name || is_better_alias(table, &symbol, &best)))
-			best = symbol;
-	}
-	return best.st_name ? name_of(table, &best) : NULL;
-}
-
 /*
  * Chooses among the @nr symbols that start at one address, of those that reach @addr. A symbol
  * without a size reaches to the next one, but counts only if it is the last of its aliases.

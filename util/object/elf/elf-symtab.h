@@ -42,8 +42,6 @@ bool elf_symtab__find(struct elf_symtab *table, u64 addr, struct symbol *symbol)
  */
 bool elf_symtab__aliases(struct elf_symtab *table, const struct symbol *symbol, str_vec *names);
 bool elf_symtab__address_of(const struct elf_symtab *table, const char *name, u64 *addr);
-/* Returns the name of the IFUNC whose resolver is at @addr, or NULL. It is as slow. */
-const char *elf_symtab__ifunc_at(const struct elf_symtab *table, u64 addr);
 /* Returns the name of the symbol at @index, or "" if there is no such entry. */
 const char *elf_symtab__name_at(const struct elf_symtab *table, u64 index);
 
