@@ -22,7 +22,8 @@ static const char source[] =
 #define STUB_BYTES 6
 
 /* Links with @linker and @flags, and checks the stub that each function calls. */
-static void check_link(const char *target, const char *linker, const char *flags, size_t nr_calls)
+static void check_link(const char *target, const char *linker, const char *flags, size_t nr_calls,
+		       bool without_sections)
 {
 	__autofree char *calls = NULL;
 	struct locator locator;
@@ -36,6 +37,8 @@ static void check_link(const char *target, const char *linker, const char *flags
 		"f ~ /^<call_[a-z]+>/ && $2 ~ /^(call|bl)$/ && $4 !~ /pc_thunk|^<call_/ "
 		"{ gsub(/<call_|>:/, \"\", f); print $3, f }'",
 		target);
+	if (without_sections)
+		test__run("llvm-objcopy --strip-sections program");
 	locator__init(&locator, NULL);
 	dso = dso_elf__new_vmlinux(&(struct dso_id){ .path = "program" }, &locator);
 	for (char *rest = calls, *line; (line = strsep(&rest, "\n")) && *line; nr++) {
@@ -72,9 +75,9 @@ static void compile(const char *target)
 static void check_linkers(const char *target, const char *const *linkers)
 {
 	for (; *linkers; linkers++) {
-		check_link(target, *linkers, "-shared pic.o", 4);
-		check_link(target, *linkers, "-e main fixed.o needed.so", 4);
-		check_link(target, *linkers, "-e main -static static.o", 1);
+		check_link(target, *linkers, "-shared pic.o", 4, false);
+		check_link(target, *linkers, "-e main fixed.o needed.so", 4, false);
+		check_link(target, *linkers, "-e main -static static.o", 1, false);
 	}
 }
 
@@ -88,6 +91,18 @@ static void test_x86_64(void)
 	test__need("x86_64-linux-gnu-ld.gold x86_64-linux-gnu-objdump");
 	compile("x86_64");
 	check_linkers("x86_64", X86_LINKERS("-m elf_x86_64"));
+}
+
+static void test_without_sections(void)
+{
+	const char *const *linker = STR_LIST(
+		"x86_64-linux-gnu-ld.bfd", "x86_64-linux-gnu-ld.bfd -z ibtplt",
+		"x86_64-linux-gnu-ld.gold", "mold -m elf_x86_64", "ld.lld", "ld.lld -z force-ibt");
+
+	test__need("x86_64-linux-gnu-ld.gold x86_64-linux-gnu-objdump llvm-objcopy");
+	compile("x86_64");
+	for (; *linker; linker++)
+		check_link("x86_64", *linker, "-shared pic.o", 4, true);
 }
 
 static void test_i386(void)
@@ -108,4 +123,4 @@ static void test_arm64(void)
 }
 
 DEFINE_SUITE("PLT stubs of every linker", { "x86-64", test_x86_64 }, { "i386", test_i386 },
-	     { "arm64", test_arm64 });
+	     { "arm64", test_arm64 }, { "no section headers", test_without_sections });

@@ -3,11 +3,17 @@
 
 #include <limits.h>
 
+#include "base/timeline.h"
 #include "object/elf/elf-contents.h"
 
 /* Real files have under ten loaded segments, and a few dozen dynamic entries. */
 #define MAX_RESTORED_SECTIONS 32
 #define MAX_DYNAMIC_SIZE      (64 << 10)
+
+#define X86_STUB_SIZE	 16
+#define MOLD_HEADER_SIZE 32
+#define MAX_PLT_SIZE	 (4 << 20)
+#define ENDBR64		 "\xf3\x0f\x1e\xfa"
 
 /* The values of the entries, which are 0 where there is none. */
 struct dynamic {
@@ -109,10 +115,41 @@ static struct elf_section *add_section(struct elf_file *elf, const char *name, u
 	return vec__last(&elf->sections);
 }
 
+static bool has_code(const struct elf_file *elf, u64 addr, const char *code)
+{
+	struct span found = elf_file__bytes_at(elf, addr, strlen(code));
+
+	return found.size == strlen(code) && !memcmp(found.data, code, found.size);
+}
+
+/* It jumps through a slot, or first passes an index by a push or in %r11d. */
+static bool looks_like_x86_stub(const struct elf_file *elf, u64 addr)
+{
+	addr += has_code(elf, addr, ENDBR64) ? strlen(ENDBR64) : 0;
+	addr += has_code(elf, addr, "\xf2"); /* bnd */
+	return has_code(elf, addr, "\xff\x25") || has_code(elf, addr, "\x68") ||
+	       has_code(elf, addr, "\x41\xbb");
+}
+
+/* @target is in the first stub, or with mold at the header. .plt.got and .plt.sec come after. */
+static struct range find_x86_plt(const struct elf_file *elf, u64 target)
+{
+	u64 start = target - target % X86_STUB_SIZE, end = start;
+
+	if (looks_like_x86_stub(elf, start))
+		start -= X86_STUB_SIZE;
+	else
+		end += MOLD_HEADER_SIZE;
+	while (end - start < MAX_PLT_SIZE && looks_like_x86_stub(elf, end))
+		end += X86_STUB_SIZE;
+	return (struct range){ start, looks_like_x86_stub(elf, end - X86_STUB_SIZE) ? end : start };
+}
+
 /* Until it is bound, the slot of the first stub points into the PLT. */
 static void add_plt(struct elf_file *elf, struct elf_section *relocations)
 {
 	u64 size = relocations->size / sizeof(Elf64_Rela) * 16, target;
+	struct range plt = { 0 };
 	struct cursor slot;
 	GElf_Rela first;
 
@@ -120,11 +157,13 @@ static void add_plt(struct elf_file *elf, struct elf_section *relocations)
 		return;
 	slot = cursor_at(elf, first.r_offset, 8);
 	target = cursor__u64(&slot);
-	if (elf->machine == EM_X86_64 && target % 16 == 6)
-		add_section(elf, ".plt", SHT_PROGBITS, target - 6 - 16, 16 + size)->flags |=
-			SHF_EXECINSTR;
+	if (elf->machine == EM_X86_64)
+		plt = find_x86_plt(elf, target);
 	else if (elf->machine == EM_AARCH64)
-		add_section(elf, ".plt", SHT_PROGBITS, target, 32 + size)->flags |= SHF_EXECINSTR;
+		plt = range__from(target, 32 + size);
+	if (plt.start < plt.end)
+		add_section(elf, ".plt", SHT_PROGBITS, plt.start, plt.end - plt.start)->flags |=
+			SHF_EXECINSTR;
 }
 
 void elf_dynamic__restore_sections(struct elf_file *elf)
