@@ -236,7 +236,7 @@ static void print_unwind_ends(const struct profile *profile, const char *prefix,
 				"the kernel's copy stopped at an untouched page of the stack, so no larger dump helps; record with --unwind-now, which has such pages mapped",
 		[UNWIND_OTHER_STACK] =
 			unwound ?
-				"the callers are on another stack, as after cgo's switch or under a signal handler; build the C code with -fno-omit-frame-pointer" :
+				"the callers are on another stack, as after Go's switches or under a signal handler, and a function on the way keeps no frame pointer; if that is C, build it with -fno-omit-frame-pointer" :
 				"the callers are on another stack, as after Go's switches or under a signal handler; record with --unwind-now, which follows frame pointers there",
 		[UNWIND_NO_CFI] =
 			"no CFI and no frame pointer; build with -fasynchronous-unwind-tables",
