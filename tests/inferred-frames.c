@@ -227,6 +227,7 @@ static void test_bounds_beside_those_of_libc(void)
 	CHECK_EQ(elf_file__init(&elf, buf__span(&bytes)), 0);
 	if (elf.machine != EM_X86_64)
 		test__skip("the host is not x86-64");
+	elf_file__section(&elf, ".eh_frame")->name = ".hidden";
 	for (char *next = list; next[0] && next[1];) {
 		u64 start = strtoull(next, &next, 16), end = strtoull(next, &next, 16);
 		struct range found;

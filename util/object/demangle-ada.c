@@ -8,6 +8,8 @@
 /* Of a subprogram that is a unit by itself, such as the main one. */
 #define UNIT_PREFIX "_ada_"
 
+#define LARGE_NAMES_SIZE (1 << 20)
+
 void ada_survey__exit(struct ada_survey *survey)
 {
 	u64map__exit(&survey->units);
@@ -36,6 +38,21 @@ static void ada_survey__note(void *ctx, const char *name)
 		u64map__add(&survey->units, hash_bytes(name, unit_length(name, len - 1)));
 }
 
+/* A large file is spared the survey unless it raises an exception somewhere, as large Ada code
+ * does. */
+static bool is_worth_surveying(struct dso *dso)
+{
+	static const char raise[] = "__gnat_raise_exception";
+	struct span names[2];
+
+	dso_elf__symbol_names(dso, names);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (names[i].size && memmem(names[i].data, names[i].size, raise, sizeof(raise)))
+			return true;
+	}
+	return names[0].size + names[1].size < LARGE_NAMES_SIZE;
+}
+
 /* Every program has the unit System. A library lists none, so its C is not told from its Ada. */
 static bool ada_survey__knows(struct ada_survey *survey, struct dso *dso, const char *name)
 {
@@ -43,7 +60,7 @@ static bool ada_survey__knows(struct ada_survey *survey, struct dso *dso, const 
 
 	if (name[0] < 'a' || name[0] > 'z' || !name[len])
 		return false;
-	if (!survey->is_done)
+	if (!survey->is_done && is_worth_surveying(dso))
 		dso_elf__list_symbols(dso, ada_survey__note, survey);
 	survey->is_done = true;
 	return survey->is_gnat && (!survey->lists_units ||

@@ -12,6 +12,8 @@
 #define MAX_SUBSTITUTIONS 30
 #define MAX_CONVERSIONS	  8
 #define MAX_BINDER_DIGITS 2
+/* Its depth of recursion is limited for Rust, whose names are often long. */
+#define MAX_SHORT_RUST_NAME 8192
 
 /* Counts what looks like @prefix, a number of at least @least @digits, and an underscore. */
 static size_t count_numbers(const char *name, char prefix, const char *digits, size_t least)
@@ -44,7 +46,8 @@ static bool mangled__is_harmless(const struct mangled *mangled)
 {
 	const char *name = mangled->name;
 
-	if (strlen(name) > MAX_SHORT_NAME)
+	if (strlen(name) >
+	    (mangled->mangling == MANGLING_RUST ? MAX_SHORT_RUST_NAME : MAX_SHORT_NAME))
 		return false;
 	if (mangled->mangling == MANGLING_RUST)
 		return !count_numbers(name, 'G', BASE_62, MAX_BINDER_DIGITS + 1);

@@ -519,6 +519,19 @@ bool dso_elf__symbol_address(struct dso *dso, const char *name, u64 *addr)
 	       elf_symtab__address_of(&self->dynamic, name, addr);
 }
 
+void dso_elf__symbol_names(struct dso *dso, struct span names[2])
+{
+	const struct dso_elf *self;
+
+	names[0] = names[1] = (struct span){ 0 };
+	if (dso->ops->load != dso_elf__load)
+		return;
+	dso__load(dso);
+	self = dso->priv;
+	names[0] = self->full.names;
+	names[1] = self->dynamic.names;
+}
+
 void dso_elf__list_symbols(struct dso *dso, void (*take)(void *ctx, const char *name), void *ctx)
 {
 	const struct dso_elf *self;

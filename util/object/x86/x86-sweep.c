@@ -4,9 +4,11 @@
 #include "base/sort.h"
 #include "object/x86/x86-effect.h"
 
-#define CHUNK_SIZE (1 << 20)
-/* On either side, for the calls into a chunk and the functions that reach out of it. */
-#define MARGIN (1 << 18)
+/* A file with CFI has only scraps of code without, which are not worth much reading. */
+#define CHUNK_SIZE_WITH_CFI    (1 << 14)
+#define CHUNK_SIZE_WITHOUT_CFI (1 << 19)
+/* Code that has CFI throughout is rarely twenty times as large as that. */
+#define MAX_CODE_PER_CFI 50
 
 struct reader {
 	struct span code;
@@ -104,7 +106,7 @@ static void chunk__add(struct swept_chunk *chunk, u64 addr, const struct body *b
 	struct range function = { addr + body->start, addr + body->end };
 
 	if (body->start < body->end && function.end > chunk->addr &&
-	    function.start < chunk->addr + CHUNK_SIZE)
+	    function.start < chunk->addr + chunk->size)
 		vec__push(&chunk->functions, function);
 }
 
@@ -152,24 +154,27 @@ static bool elf_file__find_code(const struct elf_file *elf, u64 addr, struct ran
 static const struct swept_chunk *x86_sweep__chunk(struct x86_sweep *sweep,
 						  const struct elf_file *elf, u64 addr)
 {
+	const struct elf_section *cfi = elf_file__section(elf, ".eh_frame");
+	u64 size = CHUNK_SIZE_WITHOUT_CFI, start, first;
 	struct swept_chunk *chunk;
 	struct range code;
-	u64 start, first;
 
 	if (elf->machine != EM_X86_64 || !elf_file__find_code(elf, addr, &code))
 		return NULL;
-	start = addr - (addr - code.start) % CHUNK_SIZE;
+	if (cfi && (code.end - code.start) / MAX_CODE_PER_CFI < cfi->size)
+		size = CHUNK_SIZE_WITH_CFI;
+	start = addr - (addr - code.start) % size;
 	vec__for_each(known, &sweep->chunks) {
 		if (known->addr == start)
 			return known;
 	}
 	chunk = vec__add(&sweep->chunks);
-	*chunk = (struct swept_chunk){ .addr = start };
-	first = start - min(start - code.start, MARGIN);
+	*chunk = (struct swept_chunk){ .addr = start, .size = size };
+	/* With as much on either side, for the calls into it and the functions that reach out. */
+	first = start - min(start - code.start, size);
 	chunk__sweep(
 		chunk, first,
-		elf_file__bytes_at(elf, first,
-				   min(code.end - first, start - first + CHUNK_SIZE + MARGIN)));
+		elf_file__bytes_at(elf, first, min(code.end - first, start - first + 2 * size)));
 	return chunk;
 }
 

@@ -13,11 +13,13 @@
 #include "base/range-set.h"
 #include "object/elf/elf-file.h"
 
+struct swept_chunk {
+	u64 addr, size;
+	VEC(struct range) functions; /* in order */
+};
+
 struct x86_sweep {
-	VEC(struct swept_chunk {
-		u64 addr;
-		VEC(struct range) functions; /* in order */
-	}) chunks;
+	VEC(struct swept_chunk) chunks;
 };
 
 void x86_sweep__exit(struct x86_sweep *sweep);
