@@ -95,15 +95,18 @@ size_t go_table__find_lines(struct go_table *table, u64 addr, struct source_line
 		return 0;
 	if (!table->function_data_tried)
 		go_table__find_function_data(table);
-	for (int i = 0; i < MAX_CALLS; i++) {
+	/* In the tree, a call comes after the one that it is inlined in. */
+	for (s32 i = 0, inner = INT32_MAX; i < MAX_CALLS; i++) {
 		s32 index = go_table__inline_index(table, &function, addr);
 		struct inlined_call call;
 
-		if (index < 0 || !go_table__inlined_call(table, &function, index, &call))
+		if (index < 0 || index >= inner ||
+		    !go_table__inlined_call(table, &function, index, &call))
 			break;
 		if (nr + 1 < max)
 			lines[nr++] = go_table__line(table, &function, addr, call.callee);
 		addr = call.at;
+		inner = index;
 	}
 	lines[nr++] = go_table__line(table, &function, addr, function.name);
 	return nr;
