@@ -9,7 +9,8 @@
 record_names() {
 	need node
 	need_events
-	"$PERF" flamegraph -q --title '<i>title' -- node --no-turbo-inlining "$WORKLOADS/names.js" 700
+	# By its jitdump, since a recorder that is held up leaves a running Node.js unread.
+	"$PERF" flamegraph -q --call-graph fp --title '<i>title' -- node --no-turbo-inlining "$WORKLOADS/names.js" 700
 	total=$("$PERF" script -G -F tid -i perf.data | wc -l)
 	at_least "$total" 100 "the number of samples"
 }
