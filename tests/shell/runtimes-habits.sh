@@ -83,9 +83,10 @@ test_forked_php_workers_share_their_code() {
 test_reused_addresses() {
 	need_runtime node
 	cat >reuse.js <<-'END'
-		for (let i = 0; i < 20; i++) {
+		// The recorder reads promptly only once it has seen a process replace its code.
+		for (let i = -5; i < 20; i++) {
 			(function () {
-				const f = new Function(`return function work${i}() { let s = 0; for (let j = 0; j < 2e5; j++) s = (s * 31 + j) % 1000003; return s; }`)();
+				const f = new Function(`return function ${i < 0 ? "early" : "work" + i}() { let s = 0; for (let j = 0; j < 2e5; j++) s = (s * 31 + j) % 1000003; return s; }`)();
 				for (let j = 0; j < 25; j++) f();
 			})();
 			for (let j = 0; j < 3; j++) gc();

@@ -94,7 +94,8 @@ test_advice_for_webassembly_works() {
 	record --jit -g -- "$vm" "$VMS/kinds.js" 0.6
 	flat
 	has flat 'WebAssembly .* with NODE_OPTIONS=--perf-basic-prof'
-	NODE_OPTIONS=--perf-basic-prof record --jit -g -- "$vm" "$VMS/kinds.js" 0.6
+	# Starting Node.js and its worker with that switch takes half of a shorter run.
+	NODE_OPTIONS=--perf-basic-prof record --jit -g -- "$vm" "$VMS/kinds.js" 1.5
 	rm -f "/tmp/perf-$("$PERF" script -F pid -G | first | tr -d ' ').map"
 	flat
 	named 'wasm-function' 2
