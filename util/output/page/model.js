@@ -5,7 +5,6 @@
 /**
  * @typedef {{tid: number, comm: string, event: string, baseline: boolean, state?: number}} Series
  * Only those of --wall have a state. The count of their cells is a number of slices that share the period.
- * @typedef {{name: string, note: string, lines: [number, number, string][]}} Listing
  * @typedef {{state: number, time: number}} StateTime
  * @typedef {object} PageData
  * @property {string} event
@@ -19,7 +18,7 @@
  * @property {number} nodeCount
  * @property {number} cellCount
  * @property {string} numbers
- * @property {Record<string, Listing[]>} listings
+ * @property {Listings} listings
  * @typedef {{event: string, thread: string, from: number, to: number, states: number[], hideIdle: boolean}} Choice
  */
 
@@ -283,6 +282,7 @@ class Sums {
    */
   constructor(profile, choice, inverted) {
     this.profile = profile;
+    this.event = choice.event;
     this.inverted = inverted;
     this.now = new Weights(profile, choice, false);
     this.baseline = profile.hasBaseline ? new Weights(profile, choice, true) : null;

@@ -95,21 +95,6 @@ function fillTable(host, sums, matches, sort, selected) {
 
 /**
  * @param {HTMLElement} host
- * @param {Listing} listing
- * @param {boolean} isWall
- */
-function addListing(host, listing, isWall) {
-  const lines = listing.lines.map(([isSource, percent, text]) => element("div",
-    isSource ? "source" : percent >= 5 ? "hot" : "", `${(percent ? formatPercent(percent) : "").padStart(7)}  ${text}`));
-  const block = element("div", "listing", ...lines);
-  const shares = listing.lines.map(([isSource, percent]) => (isSource ? 0 : percent));
-  const title = `Code of ${listing.name}, ${isWall ? "by its running time " : ""}over the whole recording`;
-  host.append(element("h3", "", title), element("p", "faint", listing.note), block);
-  block.scrollTop = (lines[shares.indexOf(Math.max(...shares))]?.offsetTop ?? 0) - block.clientHeight / 2;
-}
-
-/**
- * @param {HTMLElement} host
  * @param {Sums} sums
  * @param {number} fn
  */
@@ -127,7 +112,7 @@ function fillDetails(host, sums, fn) {
       .map(([other, weight]) => functionRow(sums, other, [formatWeight(sums, weight)]));
     if (rows.length) host.append(element("h3", "", title), element("table", title.toLowerCase(), ...rows));
   }
-  for (const listing of profile.data.listings[fn] ?? []) addListing(host, listing, sums.isWall);
+  addListings(host, sums, fn);
 }
 
 /**
