@@ -141,6 +141,18 @@ void analysis__parse(const struct option *options, const char *usage, int argc, 
 	}
 }
 
+bool analysis__names_a_recording(const char *word)
+{
+	int fd = file__open_regular(word, NULL);
+	u64 magic = 0;
+	bool found = fd >= 0 && read(fd, &magic, sizeof(magic)) > 0 &&
+		     (magic == PERF_MAGIC || magic == __builtin_bswap64(PERF_MAGIC));
+
+	if (fd >= 0)
+		close(fd);
+	return found || str__starts(str__basename(word), "perf.data");
+}
+
 /* Whether some process has the pipe as its standard output, or may have. */
 static bool is_piped_to(const struct stat *pipe)
 {

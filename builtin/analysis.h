@@ -131,6 +131,8 @@ void analysis__init(struct analysis *analysis);
 void analysis__init_like(struct analysis *analysis, const struct analysis *model);
 /* Parses the options of a command that takes no other words. */
 void analysis__parse(const struct option *options, const char *usage, int argc, const char **argv);
+/* Whether a word on the command line is a recording, or by its name meant to be one. */
+bool analysis__names_a_recording(const char *word);
 
 /* Keeps warnings in ->messages until the exit, for a command that takes the whole terminal. */
 void analysis__hold_messages(struct analysis *analysis);

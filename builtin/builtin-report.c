@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/saturate.h"
-#include "base/str.h"
 #include "builtin/analysis.h"
 #include "output/text/dump.h"
 #include "output/text/report.h"
@@ -192,19 +191,6 @@ static int report_command__run(struct report_command *command)
 	return analysis__print(analysis, &out) ?: ret;
 }
 
-/* Such a word is far more likely a slip than part of a symbol. */
-static bool names_a_recording(const char *word)
-{
-	int fd = file__open_regular(word, NULL);
-	u64 magic = 0;
-	bool found = fd >= 0 && read(fd, &magic, sizeof(magic)) > 0 &&
-		     (magic == PERF_MAGIC || magic == __builtin_bswap64(PERF_MAGIC));
-
-	if (fd >= 0)
-		close(fd);
-	return found || str__starts(str__basename(word), "perf.data");
-}
-
 int cmd_report(int argc, const char **argv)
 {
 	struct report_command command = {
@@ -294,7 +280,7 @@ int cmd_report(int argc, const char **argv)
 	analysis__init(&command.analysis);
 	argc = builtin__parse_options(options, "report [<options>] [<text in a symbol>]", 0, argc,
 				      argv);
-	if (argc > 1 || (argc && (*part || names_a_recording(argv[0])))) {
+	if (argc > 1 || (argc && (*part || analysis__names_a_recording(argv[0])))) {
 		builtin__fail("report: unexpected '%s'; name a recording with -i", argv[argc - 1]);
 		_exit(EXIT_USAGE);
 	}
