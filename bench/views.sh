@@ -35,8 +35,8 @@ if have_perf && have flamegraph.pl "$draw"; then
 	ratio "perf and the scripts" "liveperf page" 20
 	ratio "perf and the scripts" "liveperf svg" 20
 fi
-if have Chromium chromium && have playwright-core "$TOOLS/npm/node_modules/.bin/playwright-core"; then
-	NODE_PATH=$TOOLS/npm/node_modules CHROMIUM=$(command -v chromium) node "$ROOT/tests/shell/lib/page.js" speed flamegraph.html |
+if have Chromium chromium && have puppeteer-core "$TOOLS/npm/node_modules/.bin/browsers"; then
+	NODE_PATH=$TOOLS/npm/node_modules BROWSER=$(command -v chromium) node "$ROOT/tests/shell/lib/page/driver.js" speed.measure flamegraph.html |
 		awk '{ printf "    the page opens in %.2f s; its slowest zoom takes %.3f s\n", $1, $2 }'
 fi
 

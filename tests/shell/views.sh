@@ -25,10 +25,10 @@ test_the_page_in_a_browser() {
 	need_browser
 	record_names
 	share=$("$PERF" report -q -g none -s sym -i perf.data | awk '/] a<b>&" / { print $1 }')
-	page flamegraph flamegraph.html "$total" "$share"
+	page views.flamegraph flamegraph.html "$total" "$share"
 	for option in --no-inverted --inverted; do
 		"$PERF" flamegraph -q $option -i perf.data -o still.svg
-		page svg still.svg
+		page exports.svg still.svg
 	done
 }
 
@@ -36,7 +36,7 @@ test_folded_stacks_in_speedscope() {
 	need_browser
 	record_names
 	"$PERF" data convert -i perf.data --to-folded stacks.txt
-	page speedscope stacks.txt "$total"
+	page exports.speedscope stacks.txt "$total"
 }
 
 test_pprof_in_its_own_tool() {
@@ -150,7 +150,7 @@ test_diff_across_runs() {
 	has said 'grows .* grew by'
 	need_browser
 	"$PERF" flamegraph -q -i perf.data --diff perf.data.old
-	page diff flamegraph.html grows
+	page views.diff flamegraph.html grows
 }
 
 run_test "$@"

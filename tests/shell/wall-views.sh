@@ -29,9 +29,9 @@ test_the_page_has_the_times_of_report() {
 	record_shares
 	reported >expected
 	"$PERF" flamegraph -q -i perf.data
-	page wall flamegraph.html expected
+	page wall.shares flamegraph.html expected
 	"$PERF" flamegraph -q -i perf.data --time 20%-30%,60%-70%
-	page clipped flamegraph.html "$(reported --time 20%-30%,60%-70% | sum_of_last_fields)"
+	page wall.clipped flamegraph.html "$(reported --time 20%-30%,60%-70% | sum_of_last_fields)"
 }
 
 test_a_thousand_waiting_threads_have_lanes_and_few_cells() {
@@ -66,7 +66,7 @@ test_a_thousand_waiting_threads_have_lanes_and_few_cells() {
 	# However long a sample is, it takes a cell for each of its ends and one for the rest.
 	at_least $((3 * $("$PERF" script -G -F tid -i perf.data | wc -l))) \
 		"$(matching -o '"cellCount":[0-9]+' flamegraph.html | cut -d : -f 2)" "three times the samples"
-	page waiters flamegraph.html '<img src=x>' 1000
+	page wall.waiters flamegraph.html '<img src=x>' 1000
 }
 
 test_folded_stacks_and_the_picture_are_in_time() {
