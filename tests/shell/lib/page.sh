@@ -4,11 +4,19 @@
 TOOLS=${LIVEPERF_TOOLS:-${REAL_HOME:-$HOME}/.cache/liveperf/tools}
 export NODE_PATH=$TOOLS/npm/node_modules
 
-# need_browser [PROGRAM]: "page" then uses it. The default is chromium, and the other is firefox-esr.
-need_browser() {
-	need node "${1:-chromium}"
+# use_browser PROGRAM: "page" then opens pages in it.
+use_browser() {
+	need node "$1"
 	[ -d "$NODE_PATH/puppeteer-core" ] || skip "puppeteer-core is not installed; run scripts/setup.d/page"
-	BROWSER=$(command -v "${1:-chromium}")
+	BROWSER=$(command -v "$1")
+}
+
+need_browser() {
+	use_browser chromium
+}
+
+need_firefox() {
+	use_browser firefox-esr
 }
 
 # page FILE.CHECK ARGUMENT...: runs the function CHECK of page/FILE.js.
