@@ -9,6 +9,7 @@
 
 #include "base/parallel.h"
 #include "base/str.h"
+#include "output/advice/no-samples.h"
 #include "output/text/header.h"
 #include "rewrite/rewriter.h"
 
@@ -359,9 +360,10 @@ static void analysis__warn_of_losses(struct analysis *analysis)
 		return;
 	diag__warn(&analysis->diag,
 		   "%s: lost %" PRIu64
-		   " records while recording (%.2f%%); %srecord with a larger -m or a lower -F",
+		   " records while recording (%.2f%%); %srecord with a larger -m or %s",
 		   analysis->input, lost, percent,
-		   session->lost_records ? "" : "if record said that buffers were full, ");
+		   session->lost_records ? "" : "if record said that buffers were full, ",
+		   recording__how_to_sample_less(&session->recording));
 }
 
 void analysis__build(struct analysis *analysis)
@@ -381,6 +383,20 @@ void analysis__build(struct analysis *analysis)
 			   "%s: skipped %" PRIu64
 			   " samples that are malformed or of an unknown event",
 			   analysis->input, analysis->profile.nr_malformed);
+}
+
+int analysis__refuse_no_samples(struct analysis *analysis)
+{
+	__autofree char *why = no_samples__why(&analysis->profile);
+
+	return error__set(&analysis->err, -ENODATA, "%s: it has no samples%s", analysis->input,
+			  why);
+}
+
+void analysis__warn_of_no_samples(struct analysis *analysis)
+{
+	analysis__refuse_no_samples(analysis);
+	diag__warn(&analysis->diag, "%s", analysis->err.text);
 }
 
 int analysis__check_output(struct analysis *analysis, const char *path)
@@ -420,13 +436,11 @@ int analysis__choose_event(struct analysis *analysis, const str_vec *events, con
 			return 0;
 		}
 	}
-	if (*event)
+	if (*event && analysis->profile.nr_samples)
 		return error__set(&analysis->err, -ENOENT,
 				  "%s: it has no samples of '%s'; evlist shows its events",
 				  analysis->input, *event);
-	return error__set(&analysis->err, -ENODATA,
-			  "%s: it has no samples to show; record for longer, or filter less",
-			  analysis->input);
+	return analysis__refuse_no_samples(analysis);
 }
 
 void analysis__note_other_events(struct analysis *analysis, const str_vec *events)

@@ -147,6 +147,9 @@ int analysis__fit_options(struct analysis *analysis);
 int analysis__open(struct analysis *analysis);
 /* Builds the profile as ->profile_options say, and warns of what was lost. */
 void analysis__build(struct analysis *analysis);
+/* Both say why a view of the built profile is empty: as an error, and as a warning. */
+int analysis__refuse_no_samples(struct analysis *analysis);
+void analysis__warn_of_no_samples(struct analysis *analysis);
 /* Refuses an output that is the input. */
 int analysis__check_output(struct analysis *analysis, const char *path);
 /*

@@ -23,6 +23,8 @@ static int annotate_command__refuse_empty(struct annotate_command *command)
 	bool filtered = filter__hides_any(&analysis->filter) || analysis->filter.cpus.nr ||
 			analysis->filter.times.nr || command->options.percent_limit > 0;
 
+	if (!analysis->profile.nr_samples)
+		return analysis__refuse_no_samples(analysis);
 	return error__set(&analysis->err, -ENOENT,
 			  "%s: it has no samples in %s%s; the report command lists what it has",
 			  analysis->input, command->options.symbol ?: "a function with a name",

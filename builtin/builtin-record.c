@@ -7,6 +7,8 @@
 #include "builtin/analysis.h"
 #include "builtin/builtin.h"
 #include "event/event-terms.h"
+#include "output/advice/no-samples.h"
+#include "output/percent.h"
 #include "record/record-events.h"
 #include "record/recorder.h"
 #include "runtime/launch.h"
@@ -219,7 +221,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_BOOL(0, "no-source-maps", &o->no_source_maps, "with --jit, read no source maps of scripts"),
 		OPT_BOOL(0, "no-jit-guard", &command->launch.unguarded, "preload nothing to check the switches of --jit in each process"),
 		OPT_BOOL(0, "keep-jit-files", &o->keep_jit_files, "leave the files that --jit makes runtimes write"),
-		OPT_BOOL(0, "unwind-now", &o->unwind_now, "with dwarf, unwind while recording and keep no dumps"),
+		OPT_BOOL(0, "unwind-now", &o->unwind_now, "record call graphs from stack dumps, and keep no dumps"),
 		OPT_BOOL(0, "kernel-callchains", &o->kernel_callchains, "keep only the kernel part of call graphs"),
 		OPT_BOOL(0, "user-callchains", &o->user_callchains, "keep only the user part of call graphs"),
 		OPT_CALLBACK('b', "branch-any", &o->branch_filter, ARG_NONE, NULL, "record the last taken branches", parse_branches),
@@ -294,18 +296,38 @@ static void print_slice(struct diag *diag, const char *path)
 		fprintf(stderr, "[ perf record: Dump %s ]\n", path);
 }
 
+static void warn_of_no_samples(const struct recorder *rec, struct diag *diag)
+{
+	const struct recipe recipe = record_options__recipe(&rec->options, &rec->target);
+	__autofree char *why = NULL;
+
+	/* A probe's hooks may be all that was wanted. */
+	if (rec->intake.samples || rec->slice.totals.samples || rec->options.probes.nr ||
+	    !recording__asks_for_samples(rec->slice.layout))
+		return;
+	why = no_samples__why_none_taken(rec->slice.layout, &recipe);
+	diag__warn(diag, "there are no samples%s", why);
+}
+
 static void print_summary(const struct recorder *rec, struct diag *diag)
 {
 	const struct slice_totals *totals = &rec->slice.totals;
 	const struct intake *intake = &rec->intake;
 	const struct record_options *options = &rec->options;
+	double percent_lost = percent__of(intake->lost, intake->lost + intake->samples);
 
-	if (intake->lost)
-		diag__say(diag, intake->overflowed ? DIAG_WARNING : DIAG_NOTE,
-			  "lost %" PRIu64 " samples (%.2f%%) %s", intake->lost,
-			  100.0 * intake->lost / (intake->lost + intake->samples),
-			  intake->overflowed ? "to full buffers; raise -m, or lower -F" :
-					       "in the kernel, though no buffer was full");
+	if (intake->lost && intake->overflowed)
+		diag__warn(diag,
+			   "lost %" PRIu64
+			   " samples (%.2f%%) to full buffers; record with a larger -m or %s",
+			   intake->lost, percent_lost,
+			   recording__how_to_sample_less(rec->slice.layout));
+	else if (intake->lost)
+		diag__note(diag,
+			   "lost %" PRIu64
+			   " samples (%.2f%%) in the kernel, though no buffer was full",
+			   intake->lost, percent_lost);
+	warn_of_no_samples(rec, diag);
 	if (intake->throttles)
 		diag__debug(diag, "the kernel throttled sampling %" PRIu64 " times",
 			    intake->throttles);
@@ -388,21 +410,32 @@ static int record_options__imply_latency(struct record_options *options)
 	return 0;
 }
 
+/* For --unwind-now. A --call-graph that names another mode stays, and is refused later. */
+static void record_command__imply_dumps(struct record_command *command)
+{
+	struct callchain_options *callchain = &command->rec.options.callchain;
+
+	if (!command->mode_given)
+		*callchain = (struct callchain_options){ .mode = CALLCHAIN_DWARF };
+	command->mode_given = true;
+	if (!command->dump_size_given)
+		callchain->stack_size = MAX_STACK_DUMP;
+}
+
 static int record_command__run(struct record_command *command)
 {
 	struct recorder *rec = &command->rec;
 	struct record_options *options = &rec->options;
-	bool asks_to_unwind = options->unwind_now;
 	struct error err;
 
 	if (command->latency && record_options__imply_latency(options))
 		return 1;
+	if (options->unwind_now)
+		record_command__imply_dumps(command);
 	if (options->wall)
 		record_options__imply_wall(options, command->dump_size_given, &command->diag);
 	if (command->jit || options->wall)
 		record_command__prepare_runtimes(command);
-	if (asks_to_unwind && !command->dump_size_given)
-		options->callchain.stack_size = MAX_STACK_DUMP;
 	if (options->probe_options.interval_ms <= 0 || options->probe_options.timeout_ms <= 0)
 		return builtin__fail(
 			"--hook-interval and --hook-timeout take milliseconds, from 1");

@@ -102,22 +102,6 @@ static int report_command__print(struct report_command *command, const struct re
 	return analysis__print(analysis, &out);
 }
 
-static const char *why_no_samples(const struct analysis *analysis)
-{
-	const struct recording *recording = &analysis->session.recording;
-	struct span member;
-
-	if (!recording->counts[PERF_RECORD_SAMPLE] &&
-	    bundle__find(&recording->bundle, CHILDREN_LEFT_OUT_MEMBER, &member))
-		return "; -p left out the process's children, so record again with --children";
-	if (!recording->counts[PERF_RECORD_SAMPLE])
-		return "; record for longer or with a higher -F";
-	if (analysis->profile_options.states || analysis->profile_options.hide_idle)
-		return " that are left by --state and --hide-idle";
-	return analysis->profile_options.event_switch ? " while the switch is on" :
-							" on those CPUs or in those times";
-}
-
 static int report_command__tables(struct report_command *command)
 {
 	struct analysis *analysis = &command->analysis;
@@ -139,8 +123,7 @@ static int report_command__tables(struct report_command *command)
 		analysis__build(analysis);
 		report_layout__trim(&layout, &analysis->profile);
 		if (!analysis->profile.nr_samples)
-			diag__warn(&analysis->diag, "%s: it has no samples%s", analysis->input,
-				   why_no_samples(analysis));
+			analysis__warn_of_no_samples(analysis);
 		else if (!analysis->profile.rows.nr && analysis->profile_options.named_only)
 			diag__warn(&analysis->diag, "%s: no sample has a name; leave out -U",
 				   analysis->input);

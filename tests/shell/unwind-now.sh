@@ -26,7 +26,7 @@ test_unwinding_while_recording() {
 	stacks "$UPSTREAM" perf.data >theirs
 	has theirs '^ leaf left right main .* _start$'
 	equal "$(count -v ' main .* _start$' theirs)" 0 "the number of cut stacks"
-	refuses 'needs stack dumps' "$PERF" record -e cpu-clock --unwind-now -- true
+	refuses 'needs stack dumps' "$PERF" record -e cpu-clock --call-graph fp --unwind-now -- true
 }
 
 test_jit_code_while_recording() {

@@ -11,9 +11,6 @@
 #include "format/evsel.h"
 #include "host/host.h"
 
-/* The most that the kernel dumps with a sample. */
-#define MAX_STACK_DUMP 65528
-
 enum callchain_mode {
 	CALLCHAIN_UNSET,
 	CALLCHAIN_NONE,

@@ -12,6 +12,8 @@
 #include "format/perf-data.h"
 
 #define ATTR_MIN_SIZE 64
+/* The most bytes of a stack that the kernel copies into a sample. */
+#define MAX_STACK_DUMP 65528
 
 struct evsel {
 	struct perf_event_attr attr; /* in the host's byte order */

@@ -7,6 +7,7 @@
 #define NR_KNOWN_CALLERS 4096
 #define OPEN_SUM_BITS	 14
 #define ROW_KEY_SIZE	 offsetof(struct row, period)
+#define CUT_KEY_SIZE	 offsetof(struct cut, count)
 
 /* Where one chunk's samples went. */
 struct chunk_result {
@@ -168,6 +169,19 @@ static inline u32 worker__stack(struct worker *worker, const struct evsel *evsel
 							       worker->own.stacks.items[id].caller,
 						 walker->end };
 	return id;
+}
+
+static void worker__count_cut(struct worker *worker, u32 stack)
+{
+	struct cut cut = { .frame = NO_ID,
+			   .space = worker->walker.task->space,
+			   .end = worker->walker.end };
+	size_t depth = 0;
+
+	for (; stack != NO_ID; stack = worker->own.stacks.items[stack].caller, depth++)
+		cut.frame = worker->own.stacks.items[stack].frame;
+	cut.is_deep = depth >= PERF_MAX_STACK_DEPTH;
+	intern__item(&worker->own.cuts, &cut, CUT_KEY_SIZE)->count++;
 }
 
 static void worker__close_sum(struct worker *worker, const struct open_sum *sum)
@@ -343,6 +357,8 @@ static inline void worker__take(struct worker *worker, const struct evsel *evsel
 	if (options->stacks) {
 		key.stack = worker__stack(worker, evsel, sample, key.frame);
 		worker->own.unwind_ends[worker->walker.end]++;
+		if (unlikely(unwind_end__name(worker->walker.end)))
+			worker__count_cut(worker, key.stack);
 	}
 	if (unlikely(sample->read.size)) {
 		worker__add_reads(worker, &key, evsel, sample, position);
@@ -451,6 +467,7 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 		SWAP(profile->contexts, own->contexts);
 		SWAP(profile->stacks, own->stacks);
 		SWAP(profile->rows, own->rows);
+		SWAP(profile->cuts, own->cuts);
 		SWAP(profile->accesses, own->accesses);
 		SWAP(profile->payloads, own->payloads);
 		return;
@@ -460,6 +477,12 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 	for (size_t i = 0; i < own->table.frames.nr; i++)
 		worker->frame_ids[i] = intern__id(&profile->table.frames,
 						  &own->table.frames.items[i], FRAME_KEY_SIZE);
+	vec__for_each(from, &own->cuts) {
+		const struct cut key = { renumbered(worker->frame_ids, from->frame), from->space,
+					 from->end, from->is_deep, 0 };
+
+		intern__item(&profile->cuts, &key, CUT_KEY_SIZE)->count += from->count;
+	}
 	worker->context_ids = xcalloc(own->contexts.nr, sizeof(u32));
 	worker->stack_ids = xcalloc(own->stacks.nr, sizeof(u32));
 	for (size_t i = 0; i < own->contexts.nr; i++) {

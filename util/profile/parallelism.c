@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/parallelism.h"
 
-#include "base/str.h"
+#include "model/recipe.h"
 #include "profile/filter.h"
 
 static const char *why_no_parallelism(const struct recording *recording)
@@ -27,17 +27,8 @@ int recording__check_parallelism(const struct recording *recording, struct error
 
 bool recording__is_for_latency(const struct recording *recording)
 {
-	struct cursor cur = env__feature(&recording->env, FEATURE_CMDLINE);
-
-	for (u32 left = cursor__u32(&cur); left && !cur.overrun; left--) {
-		const char *word = cursor__header_str(&cur);
-
-		if (!strcmp(word, "--"))
-			break;
-		if (str__starts(word, "--la") && str__starts("--latency", word))
-			return !why_no_parallelism(recording);
-	}
-	return false;
+	return recording__had_option(recording, "--latency", "--la") &&
+	       !why_no_parallelism(recording);
 }
 
 /* A thread that exits is not switched out first. */

@@ -23,6 +23,7 @@ void profile__exit(struct profile *profile)
 	intern__exit(&profile->stacks);
 	intern__exit(&profile->contexts);
 	intern__exit(&profile->rows);
+	intern__exit(&profile->cuts);
 	profile__drop_slices(profile);
 	vec__exit(&profile->rows_by_event);
 	vec__exit(&profile->samples);

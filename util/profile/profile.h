@@ -87,6 +87,15 @@ struct profile_sample {
 	u8 end; /* enum unwind_end, or UNWIND_NOT_TRIED */
 };
 
+/* The stacks that ended early for one reason, at one frame of one process. */
+struct cut {
+	u32 frame; /* the outermost; NO_ID if there is none */
+	u32 space;
+	u32 end;     /* enum unwind_end */
+	u32 is_deep; /* they have more frames than the kernel's chain does by default */
+	u64 count;
+};
+
 struct time_range {
 	u64 first, last;
 };
@@ -164,6 +173,7 @@ struct profile {
 
 	u64 nr_samples, nr_malformed;
 	u64 unwind_ends[UNWIND_NOT_TRIED + 1];
+	INTERN(struct cut) cuts;
 	struct arena arena;
 };
 

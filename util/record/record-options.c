@@ -3,6 +3,7 @@
 
 #include <strings.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "format/attr-defer.h"
 #include "record/expect.h"
@@ -263,6 +264,21 @@ void record_options__imply_wall(struct record_options *options, bool dump_size_g
 	options->unwind_now = true;
 	if (!options->frequency && !options->period)
 		options->frequency = WALL_FREQUENCY;
+}
+
+struct recipe record_options__recipe(const struct record_options *options,
+				     const struct target *target)
+{
+	const struct callchain_options *callchain = &options->callchain;
+
+	return (struct recipe){
+		.jit = options->jit,
+		.unwind_now = options->unwind_now,
+		.delayed = options->delay_ms,
+		.as_root = !geteuid(),
+		.children_left_out = target->nr_left_out,
+		.dump_size = callchain->mode == CALLCHAIN_DWARF ? callchain->stack_size : 0,
+	};
 }
 
 bool record_options__want_wall(const struct record_options *options)

@@ -6,6 +6,7 @@
 #include "bpf/probe-options.h"
 #include "event/clockid.h"
 #include "event/evlist.h"
+#include "model/recipe.h"
 
 #define FREQUENCY_MAX UINT64_MAX
 
@@ -107,6 +108,9 @@ void record_options__expect_vms(struct record_options *options, struct host *hos
 /* For --wall: sets up the call graph that it needs. It comes before all of the above. */
 void record_options__imply_wall(struct record_options *options, bool dump_size_given,
 				struct diag *diag);
+
+struct recipe record_options__recipe(const struct record_options *options,
+				     const struct target *target);
 
 bool record_options__want_wall(const struct record_options *options);
 bool record_options__read_vms(const struct record_options *options);

@@ -28,13 +28,13 @@ struct recorder {
 	struct workload workload;
 	struct intake intake;
 	struct slice slice; /* the current one, or the last */
+	struct target target;
 	u64 wakeups;
 	bool goes_first; /* it has lowered its nice level */
 	bool done;
 	int stop_signal; /* that ended the recording, or 0 */
 
 	/* The rest is the recorder's own. */
-	struct target target;
 	struct processes processes;
 	struct pipeline pipeline;
 	struct signal_watch signals;

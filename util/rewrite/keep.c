@@ -144,9 +144,9 @@ void rewriter__add_files(struct rewriter *rewriter, struct archive_totals *total
 		/* A dump with no hits is still what shows that its code was not there. */
 		if ((!hits[i] && !dso__traits(dso)->dates_code) || rewriter__add_dso(rewriter, dso))
 			continue;
-		totals->missing++;
-		diag__warn(session->locator.diag, "%s: not found as it was recorded, so left out",
-			   dso->name);
+		diag__say(session->locator.diag,
+			  dso__traits(dso)->is_presumed ? DIAG_DEBUG : DIAG_WARNING,
+			  "%s: not found as it was recorded, so left out", dso->name);
 	}
 	totals->files = rewriter->bundle.members.nr;
 }

@@ -15,7 +15,7 @@ bool *session__find_hits(const struct session *session);
 void rewriter__add_build_ids(struct rewriter *rewriter, bool all);
 
 struct archive_totals {
-	size_t files, missing;
+	size_t files;
 };
 
 /* Puts all that is needed to name the samples in the rewriter's bundle. */

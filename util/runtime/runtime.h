@@ -44,8 +44,8 @@ struct runtime_ops {
 	const char *const *programs;
 	/* How to get names for its code, as a clause. */
 	const char *advice;
-	/* The same for a process that --jit has failed to read, if that differs. */
-	const char *restart_advice;
+	/* What a user can start it with to the same end, where --jit has not helped; or NULL. */
+	const char *switches;
 
 	/* Adds the switches that make it name its code. NULL if it has none. */
 	void (*switch_on)(struct launch *launch);
@@ -76,6 +76,8 @@ struct runtime_ops {
 
 /* For the advice of a runtime that --jit switches on. The switches follow. */
 #define ADVISE_JIT_OR "run 'perf record --jit -g -- COMMAND', or start it with "
+/* Sets both members for such a runtime. */
+#define ADVISE_SWITCHES(text) .advice = ADVISE_JIT_OR text, .switches = text
 
 #define RUNTIME_DECLARATION(NAME, folder) extern const struct runtime_ops folder##_runtime;
 RUNTIME_TABLE(RUNTIME_DECLARATION)

@@ -172,7 +172,7 @@ void dso_perf_map__refresh(struct dso *dso)
 struct dso *dso_perf_map__new(const struct perf_map_source *source, struct locator *locator)
 {
 	static const struct dso_ops ops = {
-		.traits = { .symbols_nest = true },
+		.traits = { .symbols_nest = true, .is_presumed = true },
 		.lang = map_dso__lang,
 		.load = map_dso__load,
 		.find_symbol = map_dso__find_symbol,

@@ -124,6 +124,8 @@ struct dso_traits {
 	bool dates_code;
 	/* It is memory that cannot be run, so an address in it is no frame. */
 	bool is_data;
+	/* Nothing announces its file, which may well never have existed. */
+	bool is_presumed;
 };
 
 /* A backend. Any function may be NULL; the dso__*() function of its name has the contract. */

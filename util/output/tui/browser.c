@@ -281,7 +281,8 @@ static void browser__show_notes(struct browser *browser)
 
 	vec__for_each(message, browser->source->messages)
 		buf__printf(&text, "%s\n", *message);
-	notes__print(browser->source->profile, "", &text);
+	if (notes__print(browser->source->profile, "", &text))
+		buf__puts(&text, "Notes on 1% of the samples or less are shown with -v.");
 	str__split(text.len ? buf__str(&text) : "Every frame has its name.", "\n", &arena, &lines);
 	screen__show(browser->screen, "Notes", lines.items, lines.nr);
 	browser->messages_seen = browser->source->messages->nr;

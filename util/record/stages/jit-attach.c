@@ -55,8 +55,9 @@ static void prepare_process(pid_t pid, const struct stage_context *ctx)
 	else
 		diag__warn(
 			diag,
-			"process %d is %s, and writes no jitdump or perf map; for names it has to be restarted: %s",
-			pid, ops->name, ops->restart_advice ?: ops->advice);
+			"process %d is %s, and writes no jitdump or perf map; for names it has to be restarted: %s%s",
+			pid, ops->name, ops->switches ? ADVISE_JIT_OR : "",
+			ops->switches ?: ops->advice);
 }
 
 static int jit_attach_stage__start(struct stage *stage, struct error *err __maybe_unused)

@@ -14,6 +14,7 @@ static const struct stage_ops *const *const stages[NR_PHASES] = {
 		&vms_stage,		/* likewise */
 		&jit_files_stage,
 		&children_stage,
+		&recipe_stage,
 		&jit_attach_stage,
 		&jit_guard_stage,
 		&probes_stage,

@@ -33,7 +33,7 @@ extern const struct stage_ops bpf_event_stage, build_id_stage, census_stage, chi
 	cgroups_stage, counter_deltas_stage, counter_sums_stage, file_stage, interpreters_stage,
 	jit_attach_stage, jit_excerpts_stage, jit_files_stage, jit_guard_stage, kcore_stage,
 	kernel_stage, lang_frames_stage, moved_text_stage, off_cpu_stage, overwrite_stage,
-	probes_stage, processes_stage, stand_ins_stage, unwind_interpreted_stage, unwind_leaf_stage,
-	unwind_stage, vms_stage, wall_charges_stage, wall_threads_stage;
+	probes_stage, processes_stage, recipe_stage, stand_ins_stage, unwind_interpreted_stage,
+	unwind_leaf_stage, unwind_stage, vms_stage, wall_charges_stage, wall_threads_stage;
 
 #endif

@@ -35,8 +35,9 @@ static int unwind_stage__configure(struct stage *stage __maybe_unused, struct ev
 				   struct error *err)
 {
 	if (!evlist__samples(events, PERF_SAMPLE_STACK_USER))
-		return error__set(err, -EINVAL,
-				  "--unwind-now needs stack dumps; add --call-graph dwarf");
+		return error__set(
+			err, -EINVAL,
+			"--unwind-now needs stack dumps; leave out --call-graph, or make it dwarf");
 	evlist__for_each(event, events) {
 		if (evsel__has(&event->evsel, PERF_SAMPLE_STACK_USER))
 			event->evsel.attr.exclude_callchain_user = 0;

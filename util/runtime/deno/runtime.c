@@ -47,8 +47,8 @@ static void deno__switch_on(struct launch *launch)
 const struct runtime_ops deno_runtime = {
 	.name = "Deno",
 	.programs = STR_LIST("deno"),
-	.advice = ADVISE_JIT_OR
-	"DENO_V8_FLAGS=--perf-prof,--perf-basic-prof,--interpreted-frames-native-stack",
+	ADVISE_SWITCHES(
+		"DENO_V8_FLAGS=--perf-prof,--perf-basic-prof,--interpreted-frames-native-stack"),
 	.switch_on = deno__switch_on,
 	.handles_noexec = true,
 	.guard_notes = guard_notes,

@@ -40,7 +40,7 @@ static bool dotnet__parse_name(const char *symbol, struct arena *arena, struct j
 const struct runtime_ops dotnet_runtime = {
 	.name = ".NET",
 	.programs = STR_LIST("dotnet", "libcoreclr.so", "memfd:doublemapper*"),
-	.advice = ADVISE_JIT_OR "DOTNET_PerfMapEnabled=1 DOTNET_PerfMapStubGranularity=2",
+	ADVISE_SWITCHES("DOTNET_PerfMapEnabled=1 DOTNET_PerfMapStubGranularity=2"),
 	.switch_on = dotnet__switch_on,
 	.parse_name = dotnet__parse_name,
 	.files = { .side_file = "perfinfo-%d.map" },

@@ -55,7 +55,7 @@ static bool erlang__parse_name(const char *symbol, struct arena *arena, struct j
 const struct runtime_ops erlang_runtime = {
 	.name = "Erlang",
 	.programs = STR_LIST("erl", "escript", "elixir", "beam.smp", "beam.*.smp"),
-	.advice = ADVISE_JIT_OR "ERL_FLAGS='+JPperf true'",
+	ADVISE_SWITCHES("ERL_FLAGS='+JPperf true'"),
 	.switch_on = erlang__switch_on,
 	.guard_notes = guard_notes,
 	.nr_guard_notes = ARRAY_SIZE(guard_notes),

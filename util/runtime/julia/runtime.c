@@ -25,7 +25,7 @@ static bool julia__parse_name(const char *symbol, struct arena *arena, struct ji
 const struct runtime_ops julia_runtime = {
 	.name = "Julia",
 	.programs = STR_LIST("julia", "libjulia*.so*"),
-	.advice = ADVISE_JIT_OR "ENABLE_JITPROFILING=1",
+	ADVISE_SWITCHES("ENABLE_JITPROFILING=1"),
 	.switch_on = julia__switch_on,
 	.parse_name = julia__parse_name,
 	.files = { .dump_dir = "*/llvm-IR-jit-*" },

@@ -104,6 +104,7 @@ const struct runtime_ops jvm_runtime = {
 	.programs = STR_LIST("java", "libjvm.so", "libjli.so"),
 	.advice =
 		"run 'perf record --jit -g -- COMMAND', or 'perf record --jit -g -p PID' on one that is running",
+	.switches = JVM_FRAME_POINTER " -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
 	.switch_on = jvm__switch_on,
 	.handles_noexec = true,
 	.guard_notes = guard_notes,

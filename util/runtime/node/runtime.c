@@ -61,8 +61,8 @@ const struct runtime_ops node_runtime = {
 	.programs = STR_LIST("node", "nodejs", "libnode.so*"),
 	.advice =
 		"run 'perf record --jit -g -- COMMAND', or 'perf record --jit -g -p PID' on one that is running",
-	.restart_advice = ADVISE_JIT_OR
-	"NODE_OPTIONS='--perf-prof --perf-basic-prof --interpreted-frames-native-stack'",
+	.switches =
+		"NODE_OPTIONS='--perf-prof --perf-basic-prof --interpreted-frames-native-stack'",
 	.switch_on = node__switch_on,
 	.handles_noexec = true,
 	.guard_notes = guard_notes,

@@ -79,6 +79,7 @@ const struct runtime_ops php_runtime = {
 	.programs = STR_LIST("php?(-fpm|-cgi)*([0-9.])", "libphp*.so", "opcache.so"),
 	.advice =
 		"record it with 'perf record --jit -g', or start it with php -d opcache.jit_debug=48",
+	.switches = "php -d opcache.jit_debug=48",
 	.switch_on = php__switch_on,
 	.parse_name = php__parse_name,
 	.interpreter = &php_interpreter,

@@ -103,6 +103,8 @@ const struct runtime_ops python_runtime = {
 	.programs = STR_LIST("python*([0-9.])?([dt])", "libpython3*"),
 	.advice =
 		"record it with 'perf record --jit -g', which reads its frames; numba's functions have names only if --jit starts the program",
+	.blind_spot =
+		"numba's functions have names only if the recorder starts the program, and CPython's own JIT gives none",
 	.switch_on = python__switch_on,
 	.guard_notes = guard_notes,
 	.nr_guard_notes = ARRAY_SIZE(guard_notes),

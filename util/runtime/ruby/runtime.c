@@ -74,6 +74,7 @@ const struct runtime_ops ruby_runtime = {
 	.programs = STR_LIST("ruby*([0-9.])", "libruby*.so*"),
 	.advice =
 		"run 'perf record --jit -g'; a version whose frames cannot be read names its compiled code with 'ruby --yjit-perf', which prints a line on standard output, or 'ruby --zjit --zjit-perf'",
+	.switches = "'ruby --yjit-perf' or 'ruby --zjit --zjit-perf'",
 	.switch_on = ruby__switch_on,
 	.parse_name = ruby__parse_name,
 	.interpreter = &ruby_interpreter,

@@ -1,0 +1,119 @@
+#!/bin/bash
+# Notes, and following their advice
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+
+# build OPTION...: ./program KIB spins at the end of that much stack
+build() {
+	need gcc
+	need_events
+	gcc -O1 "$@" "$WORKLOADS/descend.c" -o program
+}
+
+# record OPTION...: leaves the notes that matter in ./notes
+record() {
+	"$PERF" record -q -e cpu-clock:u "$@"
+	notes
+}
+
+notes() {
+	"$PERF" report --stdio -g none "$@" | matching '^# .*(unnamed:|ended early:)' >notes
+}
+
+test_only_what_matters_is_noted() {
+	build -fomit-frame-pointer
+	strip -N _start program
+	record --unwind-now -- ./program 4
+	lacks notes 'no symbol there'
+	notes -v
+	has notes 'unnamed: the file has no symbol there .*program'
+	strip -N descend program
+	record -N --unwind-now -- ./program 4
+	has notes 'in .*(9[0-9]|100)\.[0-9]+% of (samples|call chains).* no symbol there .*program'
+}
+
+test_a_small_dump() {
+	build -fomit-frame-pointer
+	record --call-graph dwarf -- ./program 20
+	has notes 'dump too small; record with --unwind-now'
+	record --call-graph dwarf,4096 --unwind-now -- ./program 20
+	has notes 'dump too small; record with --call-graph dwarf,65528\.$'
+	"$PERF" archive -q
+	notes -i perf.data.archive
+	has notes 'dump too small; record with --call-graph dwarf,65528\.$'
+	record --unwind-now -- ./program 20
+	lacks notes 'dump too small'
+}
+
+test_the_largest_dump() {
+	[ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
+	build -fomit-frame-pointer
+	record -F 499 --call-graph dwarf,65528 -- ./program 80
+	has notes 'no more than this, so build .*/program with -fno-omit-frame-pointer, and record with --unwind-now'
+	record -F 499 --unwind-now -- ./program 80
+	has notes 'no more than this, so build .*/program with -fno-omit-frame-pointer\.$'
+	build -fno-omit-frame-pointer
+	record -F 499 --unwind-now -- ./program 80
+	lacks notes 'dump too small'
+	record -F 499 --unwind-now -- ./program 400
+	has notes 'raise kernel.perf_event_max_stack'
+}
+
+test_java_gets_no_compiler_flag() {
+	need java javac
+	need_events
+	cp "$WORKLOADS/Descend.java" .
+	javac Descend.java
+	record -F 499 -g -- java -Xint Descend 10
+	has notes "JIT code that no jitdump .*the JVM: run 'perf record --jit -g"
+	record --jit -g -- java -Xint -Xss16m Descend 3000
+	has notes 'dump too small; the kernel copies no more than this, so nothing can be done'
+	notes -v
+	lacks notes ' -f[a-z]|--jit|--unwind-now|dwarf,'
+	lacks notes '\([0-9]{2}\.[0-9]+% of samples\) unnamed: JIT'
+}
+
+test_an_unknown_runtime_under_jit() {
+	[ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
+	build
+	record -- ./program generated
+	has notes "unnamed: JIT code.*'perf record --jit' does that"
+	record --jit -- ./program generated
+	has notes 'unnamed: JIT code.*none that liveperf knows'
+	"$PERF" archive 2>err
+	lacks err 'warning'
+	build -O0
+	mv program gone
+	"$PERF" record -q -N -e page-faults:u -c 1 -- ./gone 2
+	rm gone
+	"$PERF" archive 2>err
+	has err 'warning: .*gone: not found'
+}
+
+# none_for REGEX OPTION...: record gets no samples, and every command says the same of that
+none_for() {
+	"$PERF" record "${@:2}" 2>err
+	has err "warning: there are no samples; $1"
+	"$PERF" report --stdio >out 2>err
+	has err "it has no samples; $1"
+	refuses "it has no samples; $1" "$PERF" annotate --stdio
+	refuses "it has no samples; $1" "$PERF" flamegraph -i perf.data
+}
+
+test_no_samples() {
+	build
+	none_for 'alignment-faults:u never happened, so record another event' -e alignment-faults:u true
+	none_for 'page-faults:u happened fewer than 1000000 times.* smaller -c' -e page-faults:u -c 1000000 true
+	none_for 'too little ran.* a smaller -c' -e cpu-clock:u -c 9000000000 true
+	none_for 'too little ran.* a higher -F' -e cpu-clock:u -F 1 true
+	none_for 'context-switches:u happens only in the kernel' -e context-switches:u true
+	none_for 'none came after the delay' -e page-faults:u -D 60000 true
+	"$PERF" record -e page-faults:u -c 1 true 2>err
+	lacks err 'no samples'
+	"$PERF" record -n -e cpu-clock:u true 2>err
+	lacks err 'no samples'
+	refuses 'record without -n' "$PERF" annotate --stdio
+}
+
+run_test "$@"

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the writers of notes share: the facts by which they choose a remedy, and a way to say which
+ * files a note is about. An advisor belongs to one thread.
+ */
+#ifndef LIVEPERF_OUTPUT_ADVICE_ADVISOR_H
+#define LIVEPERF_OUTPUT_ADVICE_ADVISOR_H
+
+#include "model/recipe.h"
+#include "output/notes.h"
+#include "runtime/runtime.h"
+
+struct advisor {
+	const struct profile *profile;
+	const struct machine *machine;
+	struct recipe recipe;
+	runtime_set *runtimes; /* by space; NULL until it is needed */
+	struct notes *notes;
+};
+
+void advisor__init(struct advisor *advisor, const struct profile *profile, struct notes *notes);
+void advisor__exit(struct advisor *advisor);
+
+/* Returns the main runtime of the process with @space, which may be NO_ID; or NO_RUNTIME. */
+enum runtime advisor__runtime(struct advisor *advisor, u32 space);
+
+#define advisor__printf(advisor, ...) arena__printf(&(advisor)->notes->arena, __VA_ARGS__)
+
+/* Some dsos, each with a weight. A zeroed one is empty. */
+struct culprits {
+	struct u64map seen;
+	VEC(struct keyed) dsos;
+};
+
+/* Ignores NO_ID. */
+void culprits__add(struct culprits *culprits, u32 dso, u64 weight);
+void culprits__exit(struct culprits *culprits);
+/* Returns the heaviest few as "a, b, c and 4 more". No more may be added afterwards. */
+const char *advisor__name_culprits(struct advisor *advisor, struct culprits *culprits);
+
+/* In unnamed.c and cut-stacks.c. */
+void advisor__note_names(struct advisor *advisor);
+void advisor__note_cuts(struct advisor *advisor);
+
+/* In jit-remedy.c: what would name the generated code in @dsos. */
+const char *advisor__jit_remedy(struct advisor *advisor, const struct u64map *dsos);
+
+#endif
