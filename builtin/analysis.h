@@ -93,6 +93,9 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 		     "rows (the default), libunwind or libdw", analysis__parse_unwinder),		\
 	OPT_BOOL(0, "raw-names", &(a)->profile_options.raw_names,					\
 		 "name JIT code as its runtime does, each compilation apart"),				\
+	CHARGE_OPTIONS(a)
+
+#define CHARGE_OPTIONS(a)										\
 	OPT_CALLBACK(0, "ignore-callees", &(a)->profile_options.ignore_callees, ARG_REQUIRED, "regex",	\
 		     "charge these functions with all that they call", analysis__parse_regex),		\
 	OPT_BOOL(0, "lang-only", &(a)->profile_options.lang_only,					\

@@ -130,6 +130,7 @@ int cmd_annotate(int argc, const char **argv)
 			   "leave out functions below this share"),
 		OPT_INT(0, "max-functions", &annotate->max_functions, "n",
 			"show only the n hottest"),
+		CHARGE_OPTIONS(&command.analysis),
 		LISTING_OPTIONS(&command.analysis),
 		HYBRID_OPTIONS(&command.analysis),
 		FILTER_OPTIONS(&command.analysis, 'd'),

@@ -61,6 +61,22 @@ test_native() {
 	refuses 'and --prefix with it' "$PERF" annotate --prefix-strip 1
 }
 
+# Stack dumps give the last byte of a call, and chains give the byte after it.
+test_a_caller_is_charged_at_its_call() {
+	need cc
+	need_events
+	cc -g -O1 -fno-omit-frame-pointer "$WORKLOADS/descend.c" -o program
+	for how in "-e cpu-clock:u "{--call-graph=dwarf,-g,--unwind-now} --wall; do
+		# shellcheck disable=SC2086
+		"$PERF" record -q -F 999 $how ./program 2
+		"$PERF" annotate --ignore-callees '^main$' main >out
+		lacks out '\.byte'
+		has out '^ *(100|9[0-9])\.[0-9]+ :[ >]+[0-9a-f]+: +(callq|bl) .*<descend>'
+		"$PERF" script --ignore-callees '^main$' -S main -G -F ip,sym,disasm >out
+		at_least "$(count 'main\s+(callq|bl) ' out)" "$(($(wc -l <out) * 9 / 10 + 1))"
+	done
+}
+
 test_operands_name_what_objdump_does() {
 	local linker
 	need_x86

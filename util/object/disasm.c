@@ -165,3 +165,15 @@ void disassembler__decode(struct disassembler *self, struct span code, u64 addre
 					     .mnemonic = ".byte",
 					     .operands = buf__str(&self->bytes) };
 }
+
+u32 disassembler__measure(struct disassembler *self, struct span code)
+{
+	struct instruction instruction;
+
+	if (self->chosen == EM_X86_64)
+		return x86__instruction_length(code) ?: 1;
+	if (self->chosen != EM_386)
+		return min(code.size, 4);
+	disassembler__decode(self, code, 0, &instruction);
+	return instruction.size;
+}

@@ -39,5 +39,7 @@ void disassembler__choose(struct disassembler *self, u16 machine);
 /* Decodes the first instruction in @code, which is not empty. It always takes at least a byte. */
 void disassembler__decode(struct disassembler *self, struct span code, u64 address,
 			  struct instruction *instruction);
+/* Returns the size that it would be decoded with, in a fraction of the time. */
+u32 disassembler__measure(struct disassembler *self, struct span code);
 
 #endif

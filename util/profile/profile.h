@@ -62,7 +62,8 @@ struct context {
 	u32 parent;	 /* a function plus one */
 	u32 payload;	 /* an id in the profile's payloads, plus one */
 	u32 access;	 /* an id in its accesses, plus one */
-	u16 state;	 /* enum thread_state; 0 unless the sample stands for a stretch of time */
+	bool in_callee;	 /* it is charged to a caller of the frame that it was taken in */
+	u8 state;	 /* enum thread_state; 0 unless the sample stands for a stretch of time */
 	u16 parallelism; /* how many threads were on a CPU */
 	u64 time;	 /* the start of its quantum */
 	u64 cgroup;

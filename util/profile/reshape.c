@@ -144,11 +144,13 @@ static bool charge_to_new_stack(struct profile *profile, const u32 *stacks, stru
 		return true;
 	sample->stack = stacks[sample->stack];
 	sample->frame = profile->stacks.items[sample->stack].frame;
-	if (profile__frame(profile, old)->cpumode == PERF_RECORD_MISC_KERNEL &&
-	    profile__frame(profile, sample->frame)->cpumode != PERF_RECORD_MISC_KERNEL) {
-		context.left_kernel = true;
-		sample->context = intern__id(&profile->contexts, &context, sizeof(context));
-	}
+	if (sample->frame == old)
+		return true;
+	context.in_callee = true;
+	context.left_kernel |=
+		profile__frame(profile, old)->cpumode == PERF_RECORD_MISC_KERNEL &&
+		profile__frame(profile, sample->frame)->cpumode != PERF_RECORD_MISC_KERNEL;
+	sample->context = intern__id(&profile->contexts, &context, sizeof(context));
 	return true;
 }
 

@@ -7,13 +7,15 @@ static void annotator__count(struct annotator *annotator, struct u64map *index,
 {
 	const struct profile *profile = annotator->profile;
 	const struct filter *filter = annotator->options.filter;
-	u32 event = profile__event(profile, &profile->contexts.items[row->context])->index, *slot;
+	const struct context *context = &profile->contexts.items[row->context];
+	u32 event = profile__event(profile, context)->index, *slot;
 	bool is_in_callee = frame != row->frame;
 
 	if (frame == NO_ID || (filter && filter__hides_any(filter) &&
 			       !filter__passes(filter, profile, row->context, frame)))
 		return;
-	slot = u64map__slot(index, id_pair(2 * event + is_in_callee, frame));
+	slot = u64map__slot(index,
+			    id_pair(4 * event + 2 * context->in_callee + is_in_callee, frame));
 	if (*slot == NO_ID) {
 		const struct site *site =
 			profile__outer_site(profile, profile__frame(profile, frame));
@@ -22,7 +24,8 @@ static void annotator__count(struct annotator *annotator, struct u64map *index,
 					      .frame = frame,
 					      .site = site,
 					      .body = site->start,
-					      .is_in_callee = is_in_callee };
+					      .is_in_callee = is_in_callee,
+					      .is_at_call = context->in_callee };
 
 		if (site->has_only_source)
 			hit.body = annotation_hit__source_body(&hit, profile);
@@ -207,6 +210,8 @@ void annotator__annotate(struct annotator *annotator, u32 function, u32 event,
 		for (end = first; end < hits.nr && hits.items[end].body == hits.items[first].body;
 		     end++)
 			weight__add(&listing.weight, hits.items[end].weight);
+		if (site->has_only_source && annotator->options.reach)
+			continue;
 		if (site->has_only_source)
 			listing__fill_with_source(&listing, annotator, hits.items + first,
 						  end - first, &annotation->arena);

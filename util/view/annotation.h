@@ -43,7 +43,8 @@ struct listing_line {
 	u32 offset; /* from the start of the listing */
 	enum instruction_kind instruction;
 	bool is_jump_target;
-	u32 target_line; /* an index in the lines, for a jump within the listing; or NO_ID */
+	bool follows_gap; /* the instructions before it are out of the options' ->reach */
+	u32 target_line;  /* an index in the lines, for a jump within the listing; or NO_ID */
 	const char *target_name; /* "name+0x10" for what it calls, jumps or refers to; or NULL */
 };
 
@@ -72,6 +73,8 @@ struct annotation {
 
 struct annotation_options {
 	bool intel_syntax, source, raw_bytes;
+	/* Unless it is 0, listings have nothing but the code within this many bytes of a sample. */
+	u32 reach;
 	struct source_prefix prefix;
 	const struct filter *filter; /* may be NULL */
 };
@@ -83,6 +86,8 @@ struct annotation_hit {
 	u64 body; /* the same for the hits of one listing: its start, or else its first line and
 		     file */
 	bool is_in_callee; /* these samples are hits of the native code that it called, too */
+	bool is_at_call;   /* the frame is a caller's, so it need not be where an instruction starts
+			    */
 	struct weight weight;
 };
 

@@ -15,6 +15,7 @@ struct lister {
 	u8 *code;
 	size_t size;
 	VEC(struct keyed) hits; /* an index in the caller's, by offset in the code */
+	u32_vec starts;		/* the offsets at which samples were taken, in order */
 
 	/* Where other code is sought: as it was when this was made, and then when it was last
 	 * there. */
@@ -230,11 +231,22 @@ static void lister__add_patches(struct lister *lister, const u32_vec *pokes, u32
 	memcpy(lister->code + offset, original, reach);
 }
 
+/* Whether a hit is near enough to @offset for the instruction there to be listed. */
+static bool lister__reaches(const struct lister *lister, u32 offset, size_t next_hit)
+{
+	const struct keyed *hits = lister->hits.items;
+	u32 reach = lister->annotator->options.reach;
+
+	return !reach || (next_hit && offset - hits[next_hit - 1].key <= reach) ||
+	       (next_hit < lister->hits.nr && hits[next_hit].key - offset <= reach);
+}
+
 static void lister__add_lines(struct lister *lister, const struct annotation_hit *hits)
 {
 	struct listing *listing = lister->listing;
+	size_t next = 0, next_start = 0;
+	bool follows_gap = false;
 	u32_vec pokes = { 0 };
-	size_t next = 0;
 
 	vec__for_each(poke, &lister->annotator->pokes.all) {
 		if (poke->dso == lister->dso && poke->offset - listing->start < lister->size &&
@@ -242,20 +254,30 @@ static void lister__add_lines(struct lister *lister, const struct annotation_hit
 			vec__push(&pokes, poke - lister->annotator->pokes.all.items);
 	}
 	for (u32 offset = 0, size; offset < lister->size; offset += size) {
-		struct weight weight = { 0 };
 		struct listing_line line;
+		size_t end;
 
-		for (; next < lister->hits.nr && lister->hits.items[next].key <= offset; next++)
-			weight__add(&weight, hits[lister->hits.items[next].value].weight);
 		/* A sample shows where an instruction starts, whatever data lies before it. */
-		line = lister__decode(lister, offset,
-				      next < lister->hits.nr ? lister->hits.items[next].key :
-							       lister->size,
-				      &size);
-		line.weight = weight;
+		while (next_start < lister->starts.nr && lister->starts.items[next_start] <= offset)
+			next_start++;
+		end = next_start < lister->starts.nr ? lister->starts.items[next_start] :
+						       lister->size;
+		if (!lister__reaches(lister, offset, next)) {
+			size = disassembler__measure(
+				lister->annotator->disassembler,
+				(struct span){ lister->code + offset, end - offset });
+			follows_gap = true;
+			continue;
+		}
+		line = lister__decode(lister, offset, end, &size);
+		line.follows_gap = follows_gap;
+		follows_gap = false;
+		for (; next < lister->hits.nr && lister->hits.items[next].key < offset + size;
+		     next++)
+			weight__add(&line.weight, hits[lister->hits.items[next].value].weight);
 		lister__find_source(lister, &line);
 		if (lister->has_source)
-			weight__add(&listing->lines.items[lister->source_line].weight, weight);
+			weight__add(&listing->lines.items[lister->source_line].weight, line.weight);
 		*u64map__slot(&lister->line_by_offset, offset) = listing->lines.nr;
 		vec__push(&listing->lines, line);
 		if (pokes.nr)
@@ -267,6 +289,27 @@ static void lister__add_lines(struct lister *lister, const struct annotation_hit
 			line->target_line = u64map__get(&lister->line_by_offset, line->target_line);
 		if (line->target_line != NO_ID)
 			listing->lines.items[line->target_line].is_jump_target = true;
+	}
+}
+
+/* A return address is charged to its call, which has the byte before it. */
+static void lister__place_hits(struct lister *lister, const struct annotation_hit *hits,
+			       size_t nr_hits)
+{
+	for (size_t i = 0; i < nr_hits; i++) {
+		const struct frame *frame =
+			profile__frame(lister->annotator->profile, hits[i].frame);
+		u64 offset = frame->offset - lister->listing->start;
+
+		/* The start of a signal's trampoline is returned to, and follows no call. */
+		offset -= offset && frame->is_return;
+		if (offset < lister->size)
+			vec__push(&lister->hits, (struct keyed){ offset, i });
+	}
+	keyed__sort(lister->hits.items, lister->hits.nr);
+	vec__for_each(hit, &lister->hits) {
+		if (!hits[hit->value].is_at_call)
+			vec__push(&lister->starts, hit->key);
 	}
 }
 
@@ -290,13 +333,7 @@ void listing__fill(struct listing *listing, struct annotator *annotator,
 	}
 	lister.size = got;
 	listing->address = dso__address(listing->dso, listing->start);
-	for (size_t i = 0; i < nr_hits; i++) {
-		u64 offset = profile__frame(profile, hits[i].frame)->offset - listing->start;
-
-		if (offset < lister.size)
-			vec__push(&lister.hits, (struct keyed){ offset, i });
-	}
-	keyed__sort(lister.hits.items, lister.hits.nr);
+	lister__place_hits(&lister, hits, nr_hits);
 	lister__find_space(&lister);
 	disassembler__choose(annotator->disassembler, dso__machine(listing->dso));
 	lister__add_lines(&lister, hits);
@@ -311,6 +348,7 @@ void listing__fill(struct listing *listing, struct annotator *annotator,
 		listing->note = arena__printf(arena, "no source: %s has no line information for it",
 					      listing->dso->short_name);
 	vec__exit(&lister.hits);
+	vec__exit(&lister.starts);
 	u64map__exit(&lister.line_by_offset);
 	buf__exit(&lister.text);
 }

@@ -25,3 +25,8 @@ void disassembler__decode(struct disassembler *self __maybe_unused, struct span 
 					     .mnemonic = "",
 					     .operands = "" };
 }
+
+u32 disassembler__measure(struct disassembler *self __maybe_unused, struct span code)
+{
+	return min(code.size, MAX_INSTRUCTION_SIZE);
+}

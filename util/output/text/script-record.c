@@ -7,6 +7,8 @@
 #include "output/text/script.h"
 #include "profile/tracepoints.h"
 
+#define MAX_SWEEP (1 << 20)
+
 /* A sample in hand, decoded again. */
 struct detail {
 	const struct script *script;
@@ -255,10 +257,37 @@ int script__open_code(struct script *script, struct error *err)
 	return disassembler__new(session->recording.env.machine, false, &script->disassembler, err);
 }
 
-/* The instruction that was at the sample's address when it was taken. */
-static void detail__add_code(const struct detail *detail, const struct frame *frame)
+/* Returns the offset of the call that a caller's @frame is at, by reading its function up to there.
+ */
+static u64 script__find_call(const struct script *script, struct dso *dso,
+			     const struct frame *frame)
+{
+	u64 start = profile__outer_site(script->profile, frame)->start;
+	u64 within = frame->offset - frame->is_return - start, at = 0;
+	__autofree u8 *code = NULL;
+	ssize_t got;
+
+	if (within > MAX_SWEEP)
+		return frame->offset;
+	code = xmalloc(within + MAX_INSTRUCTION_SIZE);
+	got = dso__read(dso, start, code, within + MAX_INSTRUCTION_SIZE);
+	if (got <= (ssize_t)within)
+		return frame->offset;
+	for (u64 next = 0; next <= within;) {
+		at = next;
+		next += disassembler__measure(script->disassembler,
+					      (struct span){ code + at, got - at });
+	}
+	return start + at;
+}
+
+/* The instruction that was at the sample's address when it was taken, or the call that it is
+ * charged to. */
+static void detail__add_code(const struct detail *detail, const struct profile_sample *item)
 {
 	const struct script *script = detail->script;
+	const struct frame *frame = profile__frame(script->profile, item->frame);
+	u64 offset = frame->offset, address = detail->sample.ip;
 	struct dso *dso = profile__dso(script->profile, frame->dso);
 	struct instruction instruction = { 0 };
 	u8 code[MAX_INSTRUCTION_SIZE];
@@ -266,12 +295,16 @@ static void detail__add_code(const struct detail *detail, const struct frame *fr
 	ssize_t got;
 
 	text_pokes__advance(script->pokes, detail->when.moment);
-	got = dso ? dso__read(dso, frame->offset, code, sizeof(code)) : 0;
-	if (got > 0) {
+	if (dso)
 		disassembler__choose(script->disassembler, dso__machine(dso));
-		disassembler__decode(script->disassembler, (struct span){ code, got },
-				     detail->sample.ip, &instruction);
+	if (dso && (frame->is_return || script->profile->contexts.items[item->context].in_callee)) {
+		offset = script__find_call(script, dso, frame);
+		address = dso__address(dso, offset);
 	}
+	got = dso ? dso__read(dso, offset, code, sizeof(code)) : 0;
+	if (got > 0)
+		disassembler__decode(script->disassembler, (struct span){ code, got }, address,
+				     &instruction);
 	if (detail->fields & FIELD(INSNLEN))
 		buf__printf(out, " ilen: %u", instruction.size);
 	if (detail->fields & FIELD(INSN) && got > 0) {
@@ -299,7 +332,7 @@ void script__add_after_ip(const struct script *script, const struct profile_samp
 	if (detail.fields & (FIELD(BRSTACK) | FIELD(BRSTACKSYM) | FIELD(BRSTACKOFF)))
 		detail__add_branches(&detail);
 	if (detail.fields & (FIELD(INSNLEN) | FIELD(INSN) | FIELD(DISASM)))
-		detail__add_code(&detail, profile__frame(script->profile, item->frame));
+		detail__add_code(&detail, item);
 	if (detail.fields & FIELD(PHYS_ADDR))
 		buf__hex(out, detail.sample.phys_addr, 16);
 	if (detail.fields & FIELD(DATA_PAGE_SIZE))
