@@ -161,7 +161,9 @@ static int flamegraph_command__run(struct flamegraph_command *command, const cha
 
 int cmd_flamegraph(int argc, const char **argv)
 {
-	struct flamegraph_command command = { .output = "flamegraph.html", .options.width = 1200 };
+	struct flamegraph_command command = { .output = "flamegraph.html",
+					      .options.width = 1200,
+					      .options.source_limit = 0.5 };
 	const struct option options[] = {
 		INPUT_OPTIONS(&command.analysis),
 		OPT_STRING('o', "output", &command.output, "file",
@@ -184,6 +186,8 @@ int cmd_flamegraph(int argc, const char **argv)
 		HYBRID_OPTIONS(&command.analysis),
 		FILTER_OPTIONS(&command.analysis, 'd'),
 		STACK_OPTIONS(&command.analysis),
+		OPT_DOUBLE(0, "source-limit", &command.options.source_limit, "percent",
+			   "show the source of functions from this share; 0.5 by default"),
 		LISTING_OPTIONS(&command.analysis),
 		SYMBOL_OPTIONS(&command.analysis),
 		OPT_END(),

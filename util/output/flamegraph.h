@@ -12,11 +12,12 @@ struct flamegraph_options {
 	bool inverted, periods;
 	int width;				   /* of the picture */
 	const struct annotation_options *listings; /* of the page */
+	double source_limit; /* the percentage that a function needs to have a listing */
 };
 
 /*
  * Appends the HTML page. @profile is the last that was added to @flame; the page takes the events
- * and the listings of the hottest functions from it.
+ * and the listings from it.
  */
 void flamegraph__add_page(const struct flame *flame, const struct profile *profile,
 			  const struct flamegraph_options *options, struct buf *out);

@@ -88,6 +88,11 @@ static void annotator__count_rows(struct annotator *annotator)
 	struct u64map index = { 0 };
 
 	vec__for_each(row, &profile->rows) {
+		u8 state = profile->contexts.items[row->context].state;
+
+		if (annotator->options.only_running && state != STATE_NONE &&
+		    state != STATE_RUNNING)
+			continue;
 		annotator__count(annotator, &index, row, row->frame);
 		if (callers && row->stack != NO_ID && row->frame != NO_ID &&
 		    !profile__outer_function(profile, row->frame)->is_interpreted)

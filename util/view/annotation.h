@@ -75,6 +75,7 @@ struct annotation_options {
 	bool intel_syntax, source, raw_bytes;
 	/* Unless it is 0, listings have nothing but the code within this many bytes of a sample. */
 	u32 reach;
+	bool only_running; /* leave out the waits of --wall, in which no instruction runs */
 	struct source_prefix prefix;
 	const struct filter *filter; /* may be NULL */
 };

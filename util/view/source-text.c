@@ -3,9 +3,8 @@
 
 #include "base/str.h"
 
-#define MAX_SOURCE_SIZE	 (256 << 20)
-#define MAX_SOURCE_WIDTH 400
-#define TAB_WIDTH	 8
+#define MAX_SOURCE_SIZE (256 << 20)
+#define TAB_WIDTH	8
 
 void source_cache__exit(struct source_cache *cache)
 {
@@ -73,6 +72,14 @@ bool source_cache__line(struct source_cache *cache, const struct dso *dso, const
 	return true;
 }
 
+bool source_cache__is_newer(const struct source_cache *cache, const char *path, s64 time)
+{
+	u32 index = strpool__find(&cache->paths, path, strlen(path));
+
+	return !cache->prefix.dir && time && index != NO_ID &&
+	       cache->files.items[index].file.mtime > time;
+}
+
 const char *source_text__printable(struct span text, struct arena *arena)
 {
 	const char *start = (const char *)text.data,
@@ -98,7 +105,10 @@ const char *source_prefix__say_missing(const struct source_prefix *prefix, const
 {
 	__autofree char *moved = source_prefix__apply(prefix, path);
 
+	if (str__after(path, "node:", "ext:", "<"))
+		return arena__printf(arena, "no source: %s is inside the runtime, and is no file",
+				     source_text__printable(str__span(path), arena));
 	return arena__printf(
-		arena, "no source: %s is missing or has changed; give --prefix and --prefix-strip",
-		source_text__printable(str__span(moved), arena));
+		arena, "no source: %s is missing or has changed; %s --prefix and --prefix-strip",
+		source_text__printable(str__span(moved), arena), prefix->dir ? "correct" : "give");
 }

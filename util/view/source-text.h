@@ -8,6 +8,9 @@
 #include "base/strpool.h"
 #include "object/locator.h"
 
+/* A line is shown up to this many bytes. */
+#define MAX_SOURCE_WIDTH 400
+
 struct source_file {
 	struct located file;
 	u32_vec starts; /* of each line, and the end; empty if the file was not found */
@@ -38,5 +41,8 @@ const char *source_text__printable(struct span text, struct arena *arena);
 /* Line @number of a file that @dso names, without its end. It lives as long as the cache. */
 bool source_cache__line(struct source_cache *cache, const struct dso *dso, const char *path,
 			u32 number, struct span *text);
+/* Whether a file that has been read was written after @time. Those under a prefix are copies, so
+ * never. */
+bool source_cache__is_newer(const struct source_cache *cache, const char *path, s64 time);
 
 #endif

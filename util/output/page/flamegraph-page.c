@@ -10,6 +10,7 @@
 	extern const char name[]
 
 EMBED(page_style, "style.css");
+EMBED(page_listings_style, "listings.css");
 EMBED(page_body, "body.html");
 EMBED(page_model, "model.js");
 EMBED(page_graph, "graph.js");
@@ -111,8 +112,8 @@ void flamegraph__add_page(const struct flame *flame, const struct profile *profi
 	buf__add_xml(out, options->title, strlen(options->title));
 	buf__printf(
 		out,
-		"</title>\n<style>\n%s</style>\n%s<script id=\"data\" type=\"application/json\">{\"event\":",
-		page_style, page_body);
+		"</title>\n<style>\n%s%s</style>\n%s<script id=\"data\" type=\"application/json\">{\"event\":",
+		page_style, page_listings_style, page_body);
 	buf__add_json(out, options->event);
 	buf__printf(out, ",\"inverted\":%s,\"slices\":%d,\"seconds\":%.6f",
 		    options->inverted ? "true" : "false", FLAME_SLICES,

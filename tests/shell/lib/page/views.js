@@ -19,7 +19,7 @@ exports.flamegraph = async (tab, file, total, share) => {
   await tab.click("#functions tbody tr");
   assert.match(await tab.text("#details h2"), /^a<b>&" /);
   assert.match(await tab.text("#details .callers"), /names\.js/);
-  assert.match(await tab.text("#details .listing .hot"), /%\s+>? +[0-9a-f]+ +[a-z]/);
+  assert.match(await tab.text("#details .instructions .hot"), /%\s+>? +[0-9a-f]+ +[a-z]/);
   await tab.fill("#search", "window.broken");
   assert.equal((await tab.texts("#functions tbody tr")).length, 2);
   await tab.click("th[data-sort=Function]");

@@ -47,7 +47,8 @@ exports.shares = async (tab, file, expected) => {
   assert.match(await tab.text("#functions tbody td"), /^[\d.]+ [mµ]?s$/);
   await tab.click("#functions tbody tr");
   assert.match(await tab.text("#details"), /s in total.*running.*by its running time/);
-  const listed = await tab.evaluate(() => Object.keys(profile.data.listings).map((fn) => profile.name(Number(fn))));
+  const listed = await tab.evaluate(() => Object.entries(profile.data.listings.events[0].functions)
+    .filter(([, listing]) => listing.code).map(([fn]) => profile.name(Number(fn))));
   assert.deepEqual(listed.filter((name) => /^\[(sleeping|runnable)/.test(name)), []);
 };
 

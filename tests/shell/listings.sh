@@ -1,0 +1,76 @@
+#!/bin/bash
+# Source in the page, and the still picture
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck source=lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+# shellcheck source=lib/page.sh
+. "$(dirname "$0")/lib/page.sh"
+
+record_two_costs() {
+	need gcc
+	need_events
+	cp "$WORKLOADS/two-costs.c" .
+	gcc -O1 -fno-omit-frame-pointer -fno-optimize-sibling-calls "$@" two-costs.c -o program
+	"$PERF" record -q -F 999 -e cpu-clock:u -e page-faults/period=1/u --call-graph dwarf,1024 --unwind-now ./program
+}
+
+# share_of MARKER N: report's share of that line, in the table of the Nth event
+share_of() {
+	"$PERF" report --stdio --no-children --no-inline -g none -s srcline |
+		awk -v table="$2" -v line="two-costs.c:$(grep -n "$1" two-costs.c | cut -d: -f1)" \
+			'/^# Samples/ { n++ } n == table && $2 == line { print $1 + 0 }'
+}
+
+draw() {
+	"$PERF" flamegraph -q -i perf.data "$@"
+}
+
+test_each_event_has_its_own_line_shares() {
+	need_browser
+	record_two_costs -g
+	draw
+	page listings.native flamegraph.html "$(share_of COUNTS 1)" "$(share_of FAULTS 2)"
+}
+
+test_a_line_of_the_language_has_the_runtimes_time() {
+	need_browser
+	need_events
+	"$PERF" record -q -e cpu-clock:u --jit -g -- node "$WORKLOADS/lines.js"
+	draw
+	page listings.language flamegraph.html
+}
+
+test_why_there_is_no_source() {
+	record_two_costs -g
+	draw
+	equal "$(grep -o 'FAULTS' flamegraph.html | wc -l)" 1 "the number of copies of a line"
+	lacks flamegraph.html 'include <sys/mman|two-costs.c is missing|has changed since'
+	draw --no-source
+	lacks flamegraph.html FAULTS
+	has flamegraph.html 'written with --no-source'
+	draw --source-limit 101
+	lacks flamegraph.html 'FAULTS|two-costs\.c'
+
+	sed -i "s/FAULTS/& $(printf '%05000d' 0) END/" two-costs.c
+	touch -r perf.data two-costs.c
+	draw
+	has flamegraph.html 'long lines are cut'
+	lacks flamegraph.html '0 END'
+	touch -d tomorrow two-costs.c
+	draw
+	has flamegraph.html 'has changed since the recording'
+
+	mkdir -p "moved$PWD"
+	mv two-costs.c "moved$PWD"
+	draw
+	has flamegraph.html 'two-costs.c is missing or has changed; give --prefix'
+	draw --prefix moved
+	has flamegraph.html FAULTS
+	lacks flamegraph.html 'two-costs.c is missing|has changed since'
+
+	record_two_costs
+	draw
+	has flamegraph.html 'program has no line information for it; build it with -g'
+}
+
+run_test "$@"
