@@ -47,7 +47,7 @@ static void test_names(void)
 		{ RUNTIME_JVM, "app.Hot.<clinit>() [interpreted]", "app.Hot.<clinit>()",
 		  "interpreted", true },
 		{ RUNTIME_JVM, "vtable chunks [stub]", "vtable chunks [stub]", "builtin", false },
-		{ RUNTIME_JVM, "Interpreter", "Interpreter", "interpreted", false },
+		{ RUNTIME_JVM, "Interpreter", "Interpreter", "interpreted", true },
 		{ RUNTIME_BUN, "JSC-FTL: inner#AAwqvU", "inner #AAwqvU", "ftl", true },
 		{ RUNTIME_BUN, "JSC-DFG: #p#CELGAG", "#p #CELGAG", "dfg", true },
 		{ RUNTIME_BUN, "JSC-Baseline: #EX3gkM", "(anonymous) #EX3gkM", "baseline", true },

@@ -1,18 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/admit.h"
 
-/* An idle thread has less than one part in so many of work or I/O, and of waiting for a CPU. */
-#define IDLE_RATIO    1000
-#define STARVED_RATIO 10
-
-struct thread_times {
-	u64 all, busy, starved;
-};
-
-struct idle_search {
-	VEC(struct thread_times) times;
-	struct u64map by_tid;
-};
+#include "profile/idle-threads.h"
 
 /* How much of the time from @start to @end lies in the ranges that count. */
 static u64 gate__clip(const struct gate *gate, u64 start, u64 end)
@@ -61,23 +50,8 @@ static bool gate__admits_time(const struct gate *gate, const struct evsel *evsel
 	return sample->period;
 }
 
-static void idle_search__add(struct idle_search *search, s32 tid, enum thread_state state, u64 time)
-{
-	u32 *index = u64map__slot(&search->by_tid, (u32)tid);
-
-	if (*index == NO_ID) {
-		*index = search->times.nr;
-		vec__push(&search->times, (struct thread_times){ 0 });
-	}
-	search->times.items[*index].all += time;
-	if (state == STATE_RUNNING || state == STATE_IO)
-		search->times.items[*index].busy += time;
-	else if (state == STATE_RUNNABLE)
-		search->times.items[*index].starved += time;
-}
-
-static void idle_search__add_samples(struct idle_search *search, const struct gate *gate,
-				     const struct recording *recording)
+static void thread_survey__add_samples(struct thread_survey *survey, const struct gate *gate,
+				       const struct recording *recording)
 {
 	vec__for_each(chunk, &recording->chunks) {
 		struct record record;
@@ -91,7 +65,7 @@ static void idle_search__add_samples(struct idle_search *search, const struct ga
 					recording__decode(recording, &record, &sample) :
 					NULL;
 			if (evsel && gate__admits_time(gate, evsel, &sample, at) && sample.state)
-				idle_search__add(search, sample.tid, sample.state, sample.period);
+				thread_survey__add(survey, sample.tid, sample.state, sample.period);
 		}
 		recording__release(recording, chunk);
 	}
@@ -99,23 +73,19 @@ static void idle_search__add_samples(struct idle_search *search, const struct ga
 
 static void gate__find_idle_threads(struct gate *gate, const struct recording *recording)
 {
-	struct idle_search search = { 0 };
+	struct thread_survey survey = { 0 };
 
 	/* Samples of switches say nothing of the time that a thread ran, but the records do. */
 	vec__for_each(stretch, &gate->waits->stretches)
-		idle_search__add(&search, stretch->tid, stretch->state,
-				 gate__clip(gate, stretch->start, stretch->end));
+		thread_survey__add(&survey, stretch->tid, stretch->state,
+				   gate__clip(gate, stretch->start, stretch->end));
 	if (!gate->waits->stretches.nr)
-		idle_search__add_samples(&search, gate, recording);
-	u64map__for_each(thread, &search.by_tid) {
-		const struct thread_times *spent = &search.times.items[thread->value];
-
-		if (spent->busy < spent->all / IDLE_RATIO &&
-		    spent->starved < spent->all / STARVED_RATIO)
+		thread_survey__add_samples(&survey, gate, recording);
+	u64map__for_each(thread, &survey.by_tid) {
+		if (thread_times__are_idle(&survey.times.items[thread->value]))
 			u64map__add(&gate->idle_threads, thread->key);
 	}
-	u64map__exit(&search.by_tid);
-	vec__exit(&search.times);
+	thread_survey__exit(&survey);
 }
 
 void gate__init(struct gate *gate, const struct profile_options *options,

@@ -30,6 +30,7 @@ void profile__exit(struct profile *profile)
 	free(profile->first_keys);
 	vec__exit(&profile->functions);
 	vec__exit(&profile->sites);
+	file_names__exit(&profile->file_names);
 	intern__exit(&profile->accesses);
 	strpool__exit(&profile->payloads);
 	tracing_data__delete(profile->tracing);
@@ -66,6 +67,15 @@ static bool recording__has_stack_dumps(const struct recording *recording)
 	return false;
 }
 
+static void profile__name_files(struct profile *profile)
+{
+	vec__for_each(site, &profile->sites) {
+		if (site->file)
+			file_names__add(&profile->file_names, site->file);
+	}
+	file_names__finish(&profile->file_names);
+}
+
 void profile__build(struct profile *profile, const struct session *session,
 		    const struct profile_options *options)
 {
@@ -79,6 +89,8 @@ void profile__build(struct profile *profile, const struct session *session,
 	profile__collect(profile);
 	profile__symbolize(profile);
 	profile__reshape(profile);
+	if (options->distinct_files)
+		profile__name_files(profile);
 	view_events__init(&profile->events, &session->recording, options->split_pmus);
 	if (view_events__merge_any(&profile->events))
 		profile__weigh_parts(profile);
@@ -86,6 +98,15 @@ void profile__build(struct profile *profile, const struct session *session,
 		profile__sort_rows(profile);
 	if (options->payloads)
 		profile->tracing = tracepoints__open(&session->recording, &session->machine);
+}
+
+bool profile__has_language(const struct profile *profile)
+{
+	vec__for_each(function, &profile->functions) {
+		if (function->of_language)
+			return true;
+	}
+	return false;
 }
 
 struct keyed *profile__order_samples(const struct profile *profile)

@@ -14,6 +14,7 @@
 #include "format/tracing-data.h"
 #include "format/wall.h"
 #include "profile/access.h"
+#include "profile/file-names.h"
 #include "profile/slices.h"
 #include "profile/view-events.h"
 
@@ -27,6 +28,7 @@ struct function {
 	u64 start, end;	  /* offsets in the dso; for JIT code, of its first compilation */
 	u32 dso;
 	u8 lang;
+	u8 runtime; /* enum runtime; only for a function ->of_language */
 	bool inlined;
 	bool is_made_up;     /* its name, from its file and its address */
 	bool is_hidden;	     /* it is all the code of a kernel that hides its addresses; no name */
@@ -126,6 +128,8 @@ struct profile_options {
 	bool branches;	  /* a row for each branch record, in place of its sample */
 	bool more_frames; /* frames for branch and data addresses too */
 	bool lines, inlines;
+	bool inline_self;    /* a sample is that of its innermost inlined function */
+	bool distinct_files; /* fill ->file_names */
 	bool mangled;
 	bool raw_names;	    /* JIT code by its symbol, each compilation apart */
 	bool lasting_names; /* or by names that match those of another version of the program */
@@ -168,6 +172,7 @@ struct profile {
 			  */
 	VEC(struct function) functions;
 	VEC(struct site) sites;
+	struct file_names file_names;
 	INTERN(struct access) accesses;
 	struct strpool payloads;
 	struct tracing_data *tracing; /* for those; may be NULL, and is for one thread at a time */
@@ -208,6 +213,9 @@ bool *profile__match_frames(const struct profile *profile, const char *pattern);
 void profile__build(struct profile *profile, const struct session *session,
 		    const struct profile_options *options);
 
+/* Whether any of its functions is one of a language that a runtime runs. */
+bool profile__has_language(const struct profile *profile);
+
 /* The samples' indexes by time, as values; to be freed. */
 struct keyed *profile__order_samples(const struct profile *profile);
 
@@ -221,6 +229,14 @@ static inline const struct site *profile__outer_site(const struct profile *profi
 						     const struct frame *frame)
 {
 	return &profile->sites.items[frame->first_site + frame->nr_sites - 1];
+}
+
+/* The site that a sample in a frame is charged to. */
+static inline const struct site *profile__self_site(const struct profile *profile,
+						    const struct frame *frame)
+{
+	return profile->options.inline_self ? &profile->sites.items[frame->first_site] :
+					      profile__outer_site(profile, frame);
 }
 
 static inline const struct function *profile__function(const struct profile *profile,

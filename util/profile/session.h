@@ -83,4 +83,18 @@ struct words session__deferred_chain(const struct session *session, s32 tid, u64
 /* How much each counter in the sample at @position grew since it was last read; NULL if unknown. */
 const u64 *session__deltas(const struct session *session, u64 position);
 
+/* The kernel may tell of one loss in both ways. */
+static inline u64 session__lost(const struct session *session)
+{
+	return max(session->lost_records, session->lost_samples);
+}
+
+/* The same as a percentage of the samples that there would have been. */
+static inline double session__lost_percent(const struct session *session)
+{
+	double lost = (double)session__lost(session);
+
+	return 100 * lost / (lost + (double)max(session->recording.counts[PERF_RECORD_SAMPLE], 1));
+}
+
 #endif

@@ -160,6 +160,7 @@ static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol
 		namer__parse(namer, site->symbol, &name);
 		site->tier = name.tier;
 		function.of_language = name.of_language;
+		function.runtime = name.runtime;
 		/* A trampoline has such a name too, but no lines. */
 		site->has_only_source =
 			name.tier && !strcmp(name.tier, INTERPRETED_TIER) &&
@@ -228,6 +229,7 @@ static void namer__add_inlined(struct namer *namer, const struct source_line *li
 		if (namer->is_jit) {
 			namer__parse(namer, function.name, &name);
 			function.of_language = name.of_language;
+			function.runtime = name.runtime;
 			function.name = namer->profile->options.raw_names ?
 						function.name :
 						namer__language_name(namer, &name);

@@ -7,7 +7,9 @@
 bool jit_name__parse(const char *symbol, runtime_set runtimes, struct arena *arena,
 		     struct jit_name *name)
 {
-	*name = (struct jit_name){ .name = symbol, .of_language = true };
+	*name = (struct jit_name){ .name = symbol,
+				   .runtime = runtime_set__first(runtimes),
+				   .of_language = true };
 	if (!strcmp(symbol, GAP_NAME) || !strcmp(symbol, UNMATCHED_NAME)) {
 		name->of_language = false;
 		return true;
@@ -15,8 +17,10 @@ bool jit_name__parse(const char *symbol, runtime_set runtimes, struct arena *are
 	for (; runtimes; runtimes &= runtimes - 1) {
 		const struct runtime_ops *ops = runtime__ops(runtime_set__first(runtimes));
 
-		if (ops->parse_name && ops->parse_name(symbol, arena, name))
+		if (ops->parse_name && ops->parse_name(symbol, arena, name)) {
+			name->runtime = runtime_set__first(runtimes);
 			return true;
+		}
 	}
 	return false;
 }

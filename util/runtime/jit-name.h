@@ -20,9 +20,10 @@
 #define INTERPRETED_TIER "interpreted"
 
 struct jit_name {
-	const char *name; /* as its language writes it; the same for all its compilations */
-	const char *tier; /* NULL if the name does not say */
-	bool of_language; /* false for the runtime's stubs and interpreter */
+	const char *name;     /* as its language writes it; the same for all its compilations */
+	const char *tier;     /* NULL if the name does not say */
+	enum runtime runtime; /* that gave it, or may have; NO_RUNTIME if there is none */
+	bool of_language;     /* false for the runtime's stubs and interpreter */
 };
 
 /*

@@ -39,7 +39,8 @@ struct runtime_files {
 
 /* The first three members are required. */
 struct runtime_ops {
-	const char *name; /* as a sentence has it: "Node.js", "the JVM" */
+	const char *name;     /* as a sentence has it: "Node.js", "the JVM" */
+	const char *language; /* that a summary counts its functions under */
 	/* Detects it: extended globs for the names of its programs and libraries, and NULL. */
 	const char *const *programs;
 	/* How to get names for its code, as a clause. */

@@ -77,9 +77,9 @@ static bool jvm__parse_name(const char *symbol, struct arena *arena, struct jit_
 
 	if (jvm__parse_tier(symbol, arena, name))
 		return true;
+	/* Each such frame is a method's. To hide it would make its caller call its callee. */
 	if (!strcmp(symbol, "Interpreter")) {
-		name->tier = "interpreted";
-		name->of_language = false;
+		name->tier = INTERPRETED_TIER;
 		return true;
 	}
 	if (str__after(symbol, "StubRoutines", "I2C/C2I", "vtable stub", "itable stub",
@@ -101,6 +101,7 @@ static bool jvm__asks_for_files(const char *const *args)
 
 const struct runtime_ops jvm_runtime = {
 	.name = "the JVM",
+	.language = "JVM",
 	.programs = STR_LIST("java", "libjvm.so", "libjli.so"),
 	.advice =
 		"run 'perf record --jit -g -- COMMAND', or 'perf record --jit -g -p PID' on one that is running",

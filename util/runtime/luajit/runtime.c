@@ -4,6 +4,7 @@
 
 const struct runtime_ops luajit_runtime = {
 	.name = "LuaJIT",
+	.language = "Lua",
 	.programs = STR_LIST("luajit*", "libluajit*"),
 	.advice =
 		"no switch exists; only a LuaJIT built with -DLUAJIT_USE_PERFTOOLS writes a perf map",
