@@ -33,6 +33,16 @@ int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struc
 	return 0;
 }
 
+int analysis__parse_lang_only(void *value, const char *arg __maybe_unused, bool negated,
+			      struct error *err __maybe_unused)
+{
+	struct analysis *analysis = value;
+
+	analysis->profile_options.lang_only = !negated;
+	analysis->all_frames = negated;
+	return 0;
+}
+
 int analysis__parse_merge(void *value, const char *arg __maybe_unused, bool negated,
 			  struct error *err __maybe_unused)
 {
@@ -347,14 +357,31 @@ int analysis__open(struct analysis *analysis)
 	return analysis__fit_options(analysis);
 }
 
+bool analysis__wants_language(const struct analysis *analysis)
+{
+	const struct profile_options *options = &analysis->profile_options;
+	const struct filter_options *filter = &analysis->filter_options;
+
+	if (options->lang_only || analysis->all_frames)
+		return options->lang_only;
+	return !filter->dsos && !filter->symbols && !filter->symbol_part && !options->branches &&
+	       !options->access_fields && !options->ignore_callees && !options->parent;
+}
+
+void analysis__prefer_language(struct analysis *analysis, const struct hists_options *hists)
+{
+	for (size_t i = 0; i < hists->nr_keys; i++) {
+		if (!strcmp(hists->keys[i]->name, "symbol") || hists->keys[i]->needs & NEEDS_LINES)
+			analysis->profile_options.lang_only = analysis__wants_language(analysis);
+	}
+}
+
 /* As in perf, a few samples that the kernel dropped with no buffer full are worth no warning. */
 static void analysis__warn_of_losses(struct analysis *analysis)
 {
 	const struct session *session = &analysis->session;
-	u64 lost = max(session->lost_records, session->lost_samples);
-	double percent =
-		100.0 * (double)lost /
-		((double)lost + (double)max(session->recording.counts[PERF_RECORD_SAMPLE], 1));
+	u64 lost = session__lost(session);
+	double percent = session__lost_percent(session);
 
 	if (!session->lost_records && percent <= MAX_QUIET_LOSS)
 		return;

@@ -7,6 +7,7 @@
 #include "output/pager.h"
 #include "profile/event-switch.h"
 #include "view/annotation.h"
+#include "view/hists.h"
 
 /* It must not be moved once it is initialized. */
 struct analysis {
@@ -17,7 +18,8 @@ struct analysis {
 	struct event_switch_options switch_options;
 	struct annotation_options listing_options;
 	bool demangle, quiet;
-	bool wall; /* take samples of context switches for the waits that follow them */
+	bool wall;	 /* take samples of context switches for the waits that follow them */
+	bool all_frames; /* the user has said --no-lang-only */
 	bool header, full_header;
 
 	struct diag diag;
@@ -33,6 +35,7 @@ struct analysis {
 };
 
 int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err);
+int analysis__parse_lang_only(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_merge(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_regex(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_states(void *value, const char *arg, bool negated, struct error *err);
@@ -98,8 +101,12 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 #define CHARGE_OPTIONS(a)										\
 	OPT_CALLBACK(0, "ignore-callees", &(a)->profile_options.ignore_callees, ARG_REQUIRED, "regex",	\
 		     "charge these functions with all that they call", analysis__parse_regex),		\
-	OPT_BOOL(0, "lang-only", &(a)->profile_options.lang_only,					\
-		 "charge a runtime's frames to those of its language")
+	OPT_CALLBACK(0, "lang-only", a, ARG_NONE, NULL,							\
+		     "charge a runtime's frames to those of its language", analysis__parse_lang_only)
+
+#define SELF_OPTIONS(a)											\
+	OPT_BOOL(0, "inline-self", &(a)->profile_options.inline_self,					\
+		 "charge a sample to its innermost inlined function")
 
 #define LISTING_OPTIONS(a)										\
 	OPT_BOOL(0, "source", &(a)->listing_options.source,						\
@@ -148,6 +155,11 @@ int analysis__fit_options(struct analysis *analysis);
  * Opens the session, and does both of the above. Returns 0, or a negative errno with ->err filled.
  */
 int analysis__open(struct analysis *analysis);
+/* Whether a view that opens on a language's frames should: not if the user asks about other code.
+ */
+bool analysis__wants_language(const struct analysis *analysis);
+/* Sets --lang-only if so, for a browser whose entries are functions or lines. */
+void analysis__prefer_language(struct analysis *analysis, const struct hists_options *hists);
 /* Builds the profile as ->profile_options say, and warns of what was lost. */
 void analysis__build(struct analysis *analysis);
 /* Both say why a view of the built profile is empty: as an error, and as a warning. */

@@ -43,6 +43,12 @@ static int diff_command__load(struct diff_command *command, struct analysis *ana
 		ret = report_layout__init(layout, &command->report, &analysis->session.recording,
 					  &analysis->filter, &analysis->profile_options,
 					  &analysis->err);
+	if (!ret && command->report.children && !layout->hists.children)
+		ret = error__set(&analysis->err, -EINVAL,
+				 "%s: it has no call chains for --children; record with -g",
+				 analysis->input);
+	/* Entries of one name are compared as one, and a stack with both must count once. */
+	layout->hists.by_text = layout->hists.children;
 	if (!ret)
 		analysis__build(analysis);
 	command->after.err = analysis->err;
@@ -105,6 +111,7 @@ static int diff_command__run(struct diff_command *command, int argc, const char 
 int cmd_diff(int argc, const char **argv)
 {
 	struct diff_command command = { .options.colour = terminal__has_colour(),
+					.options.columns = terminal__columns(),
 					.report.sort = "dso,symbol",
 					.fail_above = -1 };
 	struct analysis *after = &command.after;
@@ -114,6 +121,8 @@ int cmd_diff(int argc, const char **argv)
 			   "what makes an entry; dso,symbol by default"),
 		OPT_CALLBACK('c', "compute", &command.options.mode, ARG_REQUIRED, "mode",
 			     "delta-abs (the default), delta or ratio", parse_mode),
+		OPT_TRISTATE(0, "children", &command.report.children,
+			     "count callees' time in their callers"),
 		OPT_DOUBLE(0, "fail-above", &command.fail_above, "points",
 			   "exit with 2 if a share grew by more, beyond noise"),
 		OPT_DOUBLE(0, "percent-limit", &command.options.percent_limit, "percent",
@@ -139,6 +148,7 @@ int cmd_diff(int argc, const char **argv)
 		OPT_STRING(0, "time", &filter->times, "ranges", "only these times"),
 		HYBRID_OPTIONS(after),
 		STACK_OPTIONS(after),
+		SELF_OPTIONS(after),
 		SYMBOL_OPTIONS(after),
 		OPT_END(),
 	};

@@ -4,8 +4,10 @@
 
 #include "base/saturate.h"
 #include "builtin/analysis.h"
+#include "output/export/summary-json.h"
 #include "output/text/dump.h"
 #include "output/text/report.h"
+#include "output/text/summary.h"
 #include "output/text/tasks.h"
 #include "output/text/thread-counts.h"
 #include "output/tui/browser.h"
@@ -14,6 +16,8 @@ struct report_command {
 	struct analysis analysis;
 	struct report_options options;
 	bool stats, dump, tasks, mmaps, stdio, tui, skip_empty, threads;
+	bool summary, json;
+	const char *summary_event; /* or NULL for the first that has samples */
 };
 
 static int parse_callgraph(void *value, const char *arg, bool negated, struct error *err)
@@ -42,6 +46,16 @@ static int parse_inverted(void *value, const char *arg __maybe_unused, bool nega
 	return 0;
 }
 
+static int parse_summary(void *value, const char *arg, bool negated,
+			 struct error *err __maybe_unused)
+{
+	struct report_command *command = value;
+
+	command->summary = !negated;
+	command->summary_event = arg;
+	return 0;
+}
+
 static int parse_time_quantum(void *value, const char *arg, bool negated __maybe_unused,
 			      struct error *err)
 {
@@ -62,17 +76,27 @@ static int parse_time_quantum(void *value, const char *arg, bool negated __maybe
 			  "--time-quantum %s: give a time in s, ms, us or ns, such as 50ms", arg);
 }
 
+static void rebuild(void *analysis)
+{
+	analysis__build(analysis);
+}
+
 static int report_command__browse(struct report_command *command,
 				  const struct report_layout *layout)
 {
 	struct analysis *analysis = &command->analysis;
+	const struct browser_source source = { .layout = layout,
+					       .profile = &analysis->profile,
+					       .listings = &analysis->listing_options,
+					       .messages = &analysis->messages,
+					       .lang_only = &analysis->profile_options.lang_only,
+					       .renew = rebuild,
+					       .ctx = analysis };
 	struct screen screen = { 0 };
 	int ret = screen__open(&screen, &analysis->err);
 
 	if (!ret)
-		browser__run(&screen, &(struct browser_source){ layout, &analysis->profile,
-								&analysis->listing_options,
-								&analysis->messages, NULL, NULL });
+		browser__run(&screen, &source);
 	screen__close(&screen);
 	return ret;
 }
@@ -102,6 +126,110 @@ static int report_command__print(struct report_command *command, const struct re
 	return analysis__print(analysis, &out);
 }
 
+static void report_command__build(struct report_command *command)
+{
+	struct analysis *analysis = &command->analysis;
+
+	if (event_switch__is_used(&analysis->event_switch)) {
+		event_switch__scan(&analysis->event_switch, &analysis->session, &analysis->filter);
+		analysis->profile_options.event_switch = &analysis->event_switch;
+	}
+	analysis__build(analysis);
+}
+
+/* Returns the first of the options given that a summary has no use for, or NULL. */
+static const char *report_command__table_option(const struct report_command *command)
+{
+	const struct report_options *options = &command->options;
+	const struct {
+		const char *name;
+		bool is_given;
+	} list[] = {
+		{ "--tui", command->tui },
+		{ "--sort", options->sort },
+		{ "--fields", options->fields },
+		{ "--hierarchy", options->hierarchy },
+		{ "--field-separator", options->separator },
+		{ "--branch-stack", options->branches > 0 },
+		{ "--mem-mode", options->memory },
+		{ "--latency", options->latency },
+		{ "--parallelism", command->analysis.filter_options.parallelism },
+		{ "--parent", options->parent },
+		{ "--exclude-other", command->analysis.filter_options.with_parent },
+		{ "--threads", command->threads },
+		{ "--header", command->analysis.header },
+		{ "--header-only", command->analysis.session_options.recording.header_only },
+		{ "--stats", command->stats },
+		{ "--dump-raw-trace", command->dump },
+		{ "--tasks", command->tasks },
+		{ "--mmaps", command->mmaps },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(list); i++) {
+		if (list[i].is_given)
+			return list[i].name;
+	}
+	return NULL;
+}
+
+/* Sets *@index to the event that the user has named, or to the first that has samples. */
+static int report_command__choose_event(struct report_command *command, u32 *index)
+{
+	const struct profile *profile = &command->analysis.profile;
+	__autofree bool *is_sampled = xcalloc(profile->events.list.nr, sizeof(*is_sampled));
+	str_vec names = { 0 };
+	int ret;
+
+	vec__for_each(row, &profile->rows)
+		is_sampled[profile__event(profile, &profile->contexts.items[row->context])->index] =
+			true;
+	vec__for_each(event, &profile->events.list) {
+		if (is_sampled[event->index])
+			vec__push(&names, event->name);
+	}
+	ret = analysis__choose_event(&command->analysis, &names, &command->summary_event);
+	vec__for_each(event, &profile->events.list) {
+		if (event->name == command->summary_event)
+			*index = event->index;
+	}
+	vec__exit(&names);
+	return ret;
+}
+
+static int report_command__summarize(struct report_command *command)
+{
+	struct analysis *analysis = &command->analysis;
+	struct summary_options options = { .filter = &analysis->filter,
+					   .lang_only = analysis__wants_language(analysis) };
+	const char *unfit = report_command__table_option(command);
+	struct summary summary;
+	struct buf out = { 0 };
+	int ret;
+
+	if (unfit)
+		return error__set(&analysis->err, -EINVAL,
+				  "--summary and %s do not go together; leave one out", unfit);
+	analysis->session_options.wants_names = true;
+	ret = analysis__open(analysis);
+	if (ret)
+		return ret;
+	analysis__want_event(analysis, command->summary_event, false);
+	summary__prepare(&analysis->profile_options);
+	report_command__build(command);
+	ret = report_command__choose_event(command, &options.event);
+	if (ret)
+		return ret;
+	summary__build(&summary, &analysis->profile, &options);
+	if (!summary.count)
+		ret = analysis__refuse_no_samples(analysis);
+	else if (command->json)
+		summary__add_json(&summary, &out);
+	else
+		summary__print(&summary, command->options.columns, &out);
+	summary__exit(&summary);
+	return ret ?: analysis__print(analysis, &out);
+}
+
 static int report_command__tables(struct report_command *command)
 {
 	struct analysis *analysis = &command->analysis;
@@ -115,12 +243,9 @@ static int report_command__tables(struct report_command *command)
 	ret = report_layout__init(&layout, &command->options, recording, &analysis->filter,
 				  &analysis->profile_options, &analysis->err);
 	if (!ret) {
-		if (event_switch__is_used(&analysis->event_switch)) {
-			event_switch__scan(&analysis->event_switch, &analysis->session,
-					   &analysis->filter);
-			analysis->profile_options.event_switch = &analysis->event_switch;
-		}
-		analysis__build(analysis);
+		if (command->tui)
+			analysis__prefer_language(analysis, &layout.hists);
+		report_command__build(command);
 		report_layout__trim(&layout, &analysis->profile);
 		if (!analysis->profile.nr_samples)
 			analysis__warn_of_no_samples(analysis);
@@ -143,6 +268,8 @@ static int report_command__run(struct report_command *command)
 	struct buf out = { 0 };
 	int ret;
 
+	if (command->summary || command->json)
+		return report_command__summarize(command);
 	if (command->tui && (command->options.hierarchy || command->threads))
 		return error__set(&analysis->err, -ENOTSUP,
 				  "--%s is supported only as text; leave out --tui",
@@ -181,6 +308,7 @@ int cmd_report(int argc, const char **argv)
 			     .children = -1,
 			     .group = -1,
 			     .branches = -1,
+			     .columns = terminal__columns(),
 			     .colour = terminal__has_colour() },
 		.skip_empty = true,
 	};
@@ -190,6 +318,10 @@ int cmd_report(int argc, const char **argv)
 		INPUT_OPTIONS(&command.analysis),
 		OPT_BOOL('q', "quiet", &command.analysis.quiet,
 			 "print the entries and nothing else"),
+		OPT_CALLBACK(0, "summary", &command, ARG_ATTACHED, "event",
+			     "print one screen: the hottest functions, and how far to trust them",
+			     parse_summary),
+		OPT_BOOL(0, "json", &command.json, "print the summary as JSON"),
 		OPT_BOOL(0, "stdio", &command.stdio, "print text, even on a terminal"),
 		OPT_BOOL(0, "tui", &command.tui, "browse (the default on a terminal)"),
 		OPT_CALLBACK(0, "stdio-color", &report->colour, ARG_OPTIONAL, "when",
@@ -255,6 +387,7 @@ int cmd_report(int argc, const char **argv)
 		HYBRID_OPTIONS(&command.analysis),
 		FILTER_OPTIONS(&command.analysis, 'd'),
 		STACK_OPTIONS(&command.analysis),
+		SELF_OPTIONS(&command.analysis),
 		LISTING_OPTIONS(&command.analysis),
 		SYMBOL_OPTIONS(&command.analysis),
 		OPT_END(),

@@ -76,10 +76,13 @@ static int top__idle(void *ctx)
 static void top__browse(struct top *top)
 {
 	struct analysis *analysis = &top->watch.analysis;
-	const struct browser_source source = {
-		&top->layout,	     &analysis->profile, &analysis->listing_options,
-		&analysis->messages, top__refresh,	 top
-	};
+	const struct browser_source source = { .layout = &top->layout,
+					       .profile = &analysis->profile,
+					       .listings = &analysis->listing_options,
+					       .messages = &analysis->messages,
+					       .lang_only = &analysis->profile_options.lang_only,
+					       .renew = top__refresh,
+					       .ctx = top };
 	struct screen screen = { .idle = top__idle, .ctx = top };
 
 	top->ret = screen__open(&screen, &analysis->err);
@@ -177,6 +180,8 @@ static int top__show(struct top *top, bool browses)
 
 	if (ret)
 		return ret;
+	if (browses)
+		analysis__prefer_language(analysis, &top->layout.hists);
 	top__renew(top);
 	top->next_refresh =
 		clock__now_ns() + (browses ? FIRST_REFRESH_NS : (u64)(top->delay * NSEC_PER_SEC));
@@ -207,7 +212,7 @@ int cmd_top(int argc, const char **argv)
 {
 	struct top top = {
 		.options = { .callgraph = CALLGRAPH_DEFAULTS,
-
+			     .columns = terminal__columns(),
 			     .children = -1,
 			     .colour = terminal__has_colour() },
 		.delay = 2,
@@ -275,6 +280,7 @@ int cmd_top(int argc, const char **argv)
 		SWITCH_OPTIONS(&top.watch.analysis),
 		HYBRID_OPTIONS(&top.watch.analysis),
 		STACK_OPTIONS(&top.watch.analysis),
+		SELF_OPTIONS(&top.watch.analysis),
 		LISTING_OPTIONS(&top.watch.analysis),
 		SYMBOL_OPTIONS(&top.watch.analysis),
 		OPT_END(),

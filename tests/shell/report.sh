@@ -172,7 +172,7 @@ test_a_long_name_below_the_limit_does_not_widen_the_table() {
 	gcc -O0 -g -fno-omit-frame-pointer "-Dright=$(printf 'r%.0s' {1..500})" "$WORKLOADS/calls.c" -o calls
 	"$PERF" record -q -e cpu-clock:u -g -- ./calls
 	"$PERF" report -q -g none -s sym,dso -i perf.data >all
-	has all '\[\.\] main {490,}calls'
+	has all '\[\.\] main {74}calls'
 	"$PERF" report -q -g none -s sym,dso --percent-limit 90 -i perf.data >most
 	has most '\[\.\] main {1,64}calls'
 }

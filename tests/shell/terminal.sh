@@ -73,6 +73,40 @@ test_browsing_a_report() {
 	await shows restored
 }
 
+test_names_fit_as_the_terminal_changes() {
+	need g++
+	need_events
+	g++ -O1 -g "$WORKLOADS/long-names.cpp" -o long-names
+	"$PERF" record -q -e cpu-clock:u -- ./long-names
+	open_terminal "$PERF" report -s sym,dso
+	await shows 'Worker<.*\.\.\..*>::run +long-names'
+	terminal resize-window -x 60 -y 12
+	await shows 'Worker<\.\.\.>::run +long-names'
+	press w
+	await hides ::run
+	press w
+	await shows ::run
+}
+
+test_it_opens_on_the_frames_of_a_language() {
+	need python3
+	need_events
+	"$PERF" record -q -e cpu-clock --jit -g -- python3 -c '
+import time
+def work(): sorted(range(100000), reverse=True)
+while time.process_time() < 0.3: work()'
+	open_terminal "$PERF" report --no-children
+	await shows 'Language frames \(l: all\)'
+	await shows '^. +[5-9][0-9]\.[0-9]+% .*\] work'
+	press l
+	await shows 'All frames \(l: language\)'
+	await hides '^. +[5-9][0-9]\.[0-9]+% .*\] work'
+	press l
+	await shows '^. +[5-9][0-9]\.[0-9]+% .*\] work'
+	press k
+	await shows 'All frames'
+}
+
 test_browsing_listings() {
 	record_calls
 	[ "$(uname -m)" = x86_64 ] || skip "the expected instructions are x86-64's"

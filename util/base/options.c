@@ -93,6 +93,12 @@ static int spelling_rank(const char *word, size_t len, const char *name)
 	return !len || strncmp(word, name, len) ? 0 : name[len] ? 1 : 2;
 }
 
+/* An option such as --inline-self does not take the abbreviations of an earlier --inline away. */
+static bool is_variant(const char *name, const char *of)
+{
+	return str__starts(name, of) && name[strlen(of)] == '-';
+}
+
 static int parser__long(struct parser *parser, const char *word)
 {
 	size_t len = strcspn(word, "=");
@@ -118,7 +124,8 @@ static int parser__long(struct parser *parser, const char *word)
 			best_rank = rank;
 			best_negated = !plain;
 			rival = NULL;
-		} else if (best && rank == best_rank && rank <= 2 && entry->value != best->value) {
+		} else if (best && rank == best_rank && rank <= 2 && entry->value != best->value &&
+			   !is_variant(name, best->long_name)) {
 			rival = entry;
 		}
 	}

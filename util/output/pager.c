@@ -2,8 +2,10 @@
 #include "output/pager.h"
 
 #include <fcntl.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +14,16 @@ bool terminal__has_colour(void)
 	const char *term = getenv("TERM"), *unwanted = getenv("NO_COLOR");
 
 	return isatty(STDOUT_FILENO) && term && strcmp(term, "dumb") && !(unwanted && *unwanted);
+}
+
+int terminal__columns(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
+		return 0;
+	setlocale(LC_CTYPE, "");
+	return size.ws_col;
 }
 
 static const char *pager__command(void)

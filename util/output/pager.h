@@ -16,5 +16,10 @@ void pager__finish(struct pager *pager);
 
 /* Returns whether output to the terminal, if it is one, should have colours. */
 bool terminal__has_colour(void);
+/*
+ * Returns the terminal's width, or 0 if the output is none or does not tell. Ask before the pager
+ * starts, and before any thread: it takes the user's locale, which knows the width of a character.
+ */
+int terminal__columns(void);
 
 #endif

@@ -53,11 +53,11 @@ struct builder {
 	u32_vec steps;
 };
 
-static struct spot outer_spot(const struct profile *profile, u32 id)
+static struct spot self_spot(const struct profile *profile, u32 id)
 {
 	const struct frame *frame = profile__frame(profile, id);
 
-	return (struct spot){ .frame = frame, .site = profile__outer_site(profile, frame) };
+	return (struct spot){ .frame = frame, .site = profile__self_site(profile, frame) };
 }
 
 static u32 builder__classify(struct builder *builder, enum sort_scope scope,
@@ -73,7 +73,7 @@ static u32 builder__classify(struct builder *builder, enum sort_scope scope,
 
 		if (key->scope != scope)
 			continue;
-		if (key->identify) {
+		if (key->identify && !options->by_text) {
 			values[nr++] = key->identify(&input);
 			continue;
 		}
@@ -188,6 +188,7 @@ static void hist_stat__add(struct hist_stat *stat, const struct sum *sum)
 	stat->period += sum->period;
 	stat->total += sum->period;
 	stat->count += sum->count;
+	stat->total_count += sum->count;
 	stat->kernel_period += sum->in_kernel ? sum->period : 0;
 	stat->latency += sum->latency;
 	stat->total_latency += sum->latency;
@@ -198,6 +199,7 @@ void hist_stat__merge(struct hist_stat *stat, const struct hist_stat *other)
 	stat->period += other->period;
 	stat->total += other->total;
 	stat->count += other->count;
+	stat->total_count += other->total_count;
 	stat->kernel_period += other->kernel_period;
 	stat->latency += other->latency;
 	stat->total_latency += other->total_latency;
@@ -218,7 +220,7 @@ static void builder__prefetch(const struct builder *builder, size_t index)
 		return;
 	__builtin_prefetch(
 		profile__frame(profile, profile->rows.items[index + 2 * ROWS_AHEAD].frame));
-	site = outer_spot(profile, profile->rows.items[index + ROWS_AHEAD].frame).site;
+	site = self_spot(profile, profile->rows.items[index + ROWS_AHEAD].frame).site;
 	__builtin_prefetch(site);
 	__builtin_prefetch(&builder->sites[site - profile->sites.items]);
 }
@@ -242,7 +244,7 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 	const struct hists_options *options = &builder->hists->options;
 	struct sum key = { .example = { .profile = profile,
 					.context = &profile->contexts.items[row->context],
-					.spot = outer_spot(profile, row->frame) } };
+					.spot = self_spot(profile, row->frame) } };
 	const struct site_info *info;
 	bool shown;
 
@@ -254,7 +256,8 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 	key.context_class = builder__context_class(builder, row->context);
 	key.site_class = info->shown ? info->site_class : NO_ID;
 	/* The sample is the outer function's, but its line is that of the instruction itself. */
-	if (info->shown && !builder->by_function && key.example.spot.frame->nr_sites > 1) {
+	if (info->shown && !builder->by_function && key.example.spot.frame->nr_sites > 1 &&
+	    !profile->options.inline_self) {
 		key.example.spot.innermost = true;
 		key.site_class = builder__classify(builder, SCOPE_SITE, &key.example);
 	}
@@ -272,7 +275,7 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 	if (key.context_class == NO_ID || (!shown && (options->relative || !options->children)))
 		return;
 	if (row->target != NO_ID) {
-		key.example.target = outer_spot(profile, row->target);
+		key.example.target = self_spot(profile, row->target);
 		key.target_class = builder__classify(
 			builder, SCOPE_TARGET,
 			&(struct sort_input){ .profile = profile, .spot = key.example.target });
@@ -374,6 +377,7 @@ static void builder__add_sum(struct builder *builder, u32 index)
 		if (!entry)
 			continue;
 		entry->stats[sum->member].total += sum->period;
+		entry->stats[sum->member].total_count += sum->count;
 		entry->stats[sum->member].total_latency += sum->latency;
 	}
 }

@@ -25,6 +25,7 @@ struct hists_options {
 	bool relative;	 /* what the filter hides is no part of the total */
 	bool children;	 /* callers get entries too, with all the time below them */
 	bool by_latency; /* that orders the entries, and not their period */
+	bool by_text;	 /* functions of one name are one entry */
 	bool chains, caller_first;
 	enum chain_key chain_key;
 	u32 first_event, nr_events; /* of the profile's; a group's go side by side */
@@ -32,7 +33,7 @@ struct hists_options {
 
 struct hist_stat {
 	u64 period, count;
-	u64 total; /* the period with that of its callees */
+	u64 total, total_count; /* the same with those of its callees */
 	u64 kernel_period;
 	/* As period and total, with each sample divided by its parallelism; in no unit. */
 	u64 latency, total_latency;

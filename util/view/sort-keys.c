@@ -94,7 +94,7 @@ static const struct site *spot__line_site(struct spot spot)
 
 static const char *profile__shown_path(const struct profile *profile, const char *path)
 {
-	return profile->options.full_paths ? path : str__basename(path);
+	return profile->options.full_paths ? path : file_names__find(&profile->file_names, path);
 }
 
 void spot__add_srcline(struct spot spot, const struct profile *profile, struct buf *out)
@@ -113,6 +113,25 @@ void spot__add_srcline(struct spot spot, const struct profile *profile, struct b
 		buf__udec(out, spot.frame->offset - spot.site->start, 0);
 	} else {
 		buf__puts(out, "??:0");
+	}
+}
+
+void spot__add_place(struct spot spot, const struct profile *profile, struct buf *out)
+{
+	const struct function *function = profile__function(profile, spot.site);
+	/* A script's function has its file in its name, which the line says again. */
+	const char *place =
+		function->of_language && function->name && spot.site->file && spot.site->line ?
+			strstr(function->name, spot.site->file) :
+			NULL;
+
+	if (place && place > function->name && place[-1] == ' ')
+		buf__add(out, function->name, place - 1 - function->name);
+	else
+		function__add_name(function, out);
+	if (spot.site->file && spot.site->line) {
+		buf__puts(out, " at ");
+		spot__add_srcline(spot, profile, out);
 	}
 }
 
@@ -208,11 +227,24 @@ static void print_field(const struct sort_input *input, struct buf *out)
 
 /* A key of SCOPE_TARGET is given the branch's target as its spot. */
 static const struct sort_key sort_keys[] = {
-	{ .name = "pid", .header = "    Pid:Command", .scope = SCOPE_CONTEXT, .print = print_tid },
-	{ .name = "comm", .header = "Command", .scope = SCOPE_CONTEXT, .print = print_comm },
-	{ .name = "dso", .header = "Shared Object", .scope = SCOPE_SITE, .print = print_dso },
+	{ .name = "pid",
+	  .header = "    Pid:Command",
+	  .room = ROOM_SMALL,
+	  .scope = SCOPE_CONTEXT,
+	  .print = print_tid },
+	{ .name = "comm",
+	  .header = "Command",
+	  .room = ROOM_SMALL,
+	  .scope = SCOPE_CONTEXT,
+	  .print = print_comm },
+	{ .name = "dso",
+	  .header = "Shared Object",
+	  .room = ROOM_SMALL,
+	  .scope = SCOPE_SITE,
+	  .print = print_dso },
 	{ .name = "symbol",
 	  .header = "Symbol",
+	  .room = ROOM_LARGE,
 	  .scope = SCOPE_SITE,
 	  .print = print_symbol,
 	  .identify = identify_symbol,
@@ -224,19 +256,26 @@ static const struct sort_key sort_keys[] = {
 	  .print = print_cpu },
 	{ .name = "srcline",
 	  .header = "Source:Line",
+	  .room = ROOM_MEDIUM,
 	  .scope = SCOPE_SITE,
 	  .needs = NEEDS_LINES,
 	  .print = print_srcline,
 	  .ragged = true },
 	{ .name = "srcfile",
 	  .header = "Source File",
+	  .room = ROOM_MEDIUM,
 	  .scope = SCOPE_SITE,
 	  .needs = NEEDS_LINES,
 	  .print = print_srcfile,
 	  .ragged = true },
-	{ .name = "tid", .header = "    Tid:Command", .scope = SCOPE_CONTEXT, .print = print_tid },
+	{ .name = "tid",
+	  .header = "    Tid:Command",
+	  .room = ROOM_SMALL,
+	  .scope = SCOPE_CONTEXT,
+	  .print = print_tid },
 	{ .name = "tgid",
 	  .header = "   Tgid:Command",
+	  .room = ROOM_SMALL,
 	  .scope = SCOPE_CONTEXT,
 	  .print = print_tgid },
 	{ .name = "tier",
@@ -247,16 +286,19 @@ static const struct sort_key sort_keys[] = {
 	{ .name = "lang", .header = "Lang", .scope = SCOPE_SITE, .print = print_lang },
 	{ .name = "dso_from",
 	  .header = "Source Shared Object",
+	  .room = ROOM_SMALL,
 	  .scope = SCOPE_SITE,
 	  .needs = NEEDS_BRANCHES,
 	  .print = print_dso },
 	{ .name = "dso_to",
 	  .header = "Target Shared Object",
+	  .room = ROOM_SMALL,
 	  .scope = SCOPE_TARGET,
 	  .needs = NEEDS_BRANCHES,
 	  .print = print_dso },
 	{ .name = "symbol_from",
 	  .header = "Source Symbol",
+	  .room = ROOM_LARGE,
 	  .scope = SCOPE_SITE,
 	  .needs = NEEDS_BRANCHES,
 	  .print = print_symbol,
@@ -264,6 +306,7 @@ static const struct sort_key sort_keys[] = {
 	  .ragged = true },
 	{ .name = "symbol_to",
 	  .header = "Target Symbol",
+	  .room = ROOM_LARGE,
 	  .scope = SCOPE_TARGET,
 	  .needs = NEEDS_BRANCHES,
 	  .print = print_symbol,
@@ -271,12 +314,14 @@ static const struct sort_key sort_keys[] = {
 	  .ragged = true },
 	{ .name = "srcline_from",
 	  .header = "From Source:Line",
+	  .room = ROOM_MEDIUM,
 	  .scope = SCOPE_SITE,
 	  .needs = NEEDS_BRANCHES | NEEDS_LINES,
 	  .print = print_srcline,
 	  .ragged = true },
 	{ .name = "srcline_to",
 	  .header = "To Source:Line",
+	  .room = ROOM_MEDIUM,
 	  .scope = SCOPE_TARGET,
 	  .needs = NEEDS_BRANCHES | NEEDS_LINES,
 	  .print = print_srcline,
@@ -297,6 +342,7 @@ static const struct sort_key sort_keys[] = {
 	  .print = print_symbol_size },
 	{ .name = "parent",
 	  .header = "Parent symbol",
+	  .room = ROOM_MEDIUM,
 	  .scope = SCOPE_CONTEXT,
 	  .needs = NEEDS_PARENTS,
 	  .print = print_parent },
@@ -308,11 +354,13 @@ static const struct sort_key sort_keys[] = {
 	  .ragged = true },
 	{ .name = "cgroup",
 	  .header = "Cgroup",
+	  .room = ROOM_MEDIUM,
 	  .scope = SCOPE_CONTEXT,
 	  .needs = NEEDS_CGROUPS,
 	  .print = print_cgroup },
 	{ .name = "trace",
 	  .header = "Trace output",
+	  .room = ROOM_LARGE,
 	  .scope = SCOPE_CONTEXT,
 	  .needs = NEEDS_PAYLOADS,
 	  .print = print_trace,
@@ -348,6 +396,7 @@ struct sort_key sort_key__of_field(const char *name)
 
 	return (struct sort_key){ .name = name,
 				  .header = dot ? dot + 1 : name,
+				  .room = ROOM_MEDIUM,
 				  .scope = SCOPE_CONTEXT,
 				  .needs = NEEDS_PAYLOADS,
 				  .print = print_field,

@@ -41,8 +41,17 @@ enum sort_needs {
 	NEEDS_PARALLELISM = 1024,
 };
 
+/* A column's claim to the width of a terminal that is too narrow, beside that of the others. */
+enum sort_room {
+	ROOM_FIXED, /* numbers and single words are never shortened */
+	ROOM_SMALL = 1,
+	ROOM_MEDIUM = 2,
+	ROOM_LARGE = 4,
+};
+
 struct sort_key {
 	const char *name, *header;
+	enum sort_room room;
 	enum sort_scope scope;
 	unsigned int needs;
 	void (*print)(const struct sort_input *input, struct buf *out);
@@ -81,5 +90,7 @@ static inline char cpumode__mark(u8 cpumode)
 
 /* Appends "file.c:12", or without a line the symbol and the offset in it. */
 void spot__add_srcline(struct spot spot, const struct profile *profile, struct buf *out);
+/* Appends "function at file.c:12", or without a line the function's name. */
+void spot__add_place(struct spot spot, const struct profile *profile, struct buf *out);
 
 #endif

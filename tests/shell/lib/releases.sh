@@ -29,6 +29,11 @@ comparable() {
 		!in_data && (!/^#/ || /^# (Samples|Event count)/)'
 }
 
+# The same for a report, whose columns old releases padded to the longest name.
+comparable_report() {
+	comparable | sed -E 's/ {2,}/  /g'
+}
+
 # The same for folded stacks, in which old releases had one frame for all that a file does not name.
 comparable_folded() {
 	sed -E 's/;\[+stack\]+(;.*)?( [0-9]+)$/\2/; s/;(\[[^;]*\]|[^; ]*\+0x[0-9a-f]+)/;?/g' |
@@ -39,6 +44,7 @@ comparable_folded() {
 same_view() {
 	local filter=comparable
 	[[ $* != *--to-folded* ]] || filter=comparable_folded
+	[ "$1" != report ] || filter=comparable_report
 	echo "comparing: $*"
 	"$OLD" "$@" | $filter >old.view
 	"$PERF" "$@" | $filter >new.view
@@ -53,7 +59,8 @@ reads_alike() {
 	# Old releases had a row for each address of a function that has no name.
 	same_view report --stdio -U "${input[@]}"
 	same_view report --stdio --no-children -g none -n -s dso "${input[@]}"
-	same_view report --stdio -U --no-children -g none -n -s dso,sym,srcline "${input[@]}"
+	# They also took files of one base name for one.
+	same_view report --stdio -U --no-children -g none -n -s dso,sym,srcline --full-source-path "${input[@]}"
 	same_view data convert --to-folded - "${input[@]}"
 	same_view script --ns -F +pid,+srcline --show-mmap-events --show-task-events "${input[@]}"
 	mv new.view samples

@@ -4,6 +4,7 @@
 #include "base/saturate.h"
 #include "base/str.h"
 #include "output/percent.h"
+#include "output/shorten.h"
 
 #define MARGIN 12
 #define INDENT 10
@@ -80,12 +81,22 @@ static u64 printer__least(const struct printer *printer, u64 total)
 	return saturate_u64((double)total * printer->options->threshold / 100);
 }
 
+/* Folded chains are for a program to read, and keep their names whole. */
+static void printer__label(const struct printer *printer, u32 label)
+{
+	size_t start = printer->out->len;
+
+	hists__add_label(printer->hists, label, printer->out);
+	if (printer->options->mode != CALLGRAPH_FOLDED)
+		buf__shorten_to_line(printer->out, start, printer->options->columns);
+}
+
 /* The lines of the steps of @node from @step on. */
 static void printer__steps(struct printer *printer, const struct call_node *node, u32 step)
 {
 	for (; step < node->end; step++) {
 		buf__add(printer->out, printer->prefix.data, printer->prefix.len);
-		hists__add_label(printer->hists, call_node__label(node, step), printer->out);
+		printer__label(printer, call_node__label(node, step));
 		buf__putc(printer->out, '\n');
 	}
 }
@@ -119,8 +130,7 @@ static void printer__graph(struct printer *printer, const struct call_node *node
 		buf__add(printer->out, printer->prefix.data, printer->prefix.len);
 		buf__puts(printer->out, "|          \n");
 		printer__branch_start(printer, last, child->period, child->count, total);
-		hists__add_label(printer->hists, call_node__label(child, child->first),
-				 printer->out);
+		printer__label(printer, call_node__label(child, child->first));
 		buf__putc(printer->out, '\n');
 		buf__putc(&printer->prefix, last ? ' ' : '|');
 		buf__fill(&printer->prefix, ' ', INDENT);
@@ -150,8 +160,7 @@ static void printer__tree(struct printer *printer, const struct call_node *root,
 		root = top.items;
 		if (step < root->end) {
 			buf__printf(printer->out, "%*s|\n%*s---", MARGIN, "", MARGIN, "");
-			hists__add_label(printer->hists, call_node__label(root, step),
-					 printer->out);
+			printer__label(printer, call_node__label(root, step));
 			buf__putc(printer->out, '\n');
 			buf__puts(&printer->prefix, "   ");
 			printer__steps(printer, root, step + 1);
@@ -208,7 +217,7 @@ static void printer__chains(struct printer *printer, const struct call_node *roo
 			buf__puts(printer->out, flat ? "\n                " :
 						i    ? options->separator ?: ";" :
 						       " ");
-			hists__add_label(printer->hists, chain->labels[i], printer->out);
+			printer__label(printer, chain->labels[i]);
 		}
 		buf__puts(printer->out, flat ? "\n\n" : "\n");
 	}

@@ -28,6 +28,7 @@ struct callgraph_options {
 	enum chain_key key;
 	bool skip_first; /* the entry's own line shows the first step */
 	bool colour;
+	int columns;	       /* of the terminal, or 0 */
 	const char *separator; /* between folded steps */
 };
 

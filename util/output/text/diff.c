@@ -3,7 +3,9 @@
 
 #include <math.h>
 
+#include "output/amount.h"
 #include "output/percent.h"
+#include "output/text/key-columns.h"
 #include "view/flame.h"
 
 /* Standard errors. One unchanged entry in 2,000 gets this far by chance. */
@@ -24,7 +26,7 @@ struct comparison {
 	size_t nr_keys;
 	struct strpool keys;
 	VEC(struct pair) pairs;
-	int widths[MAX_SORT_KEYS];
+	struct key_column columns[MAX_SORT_KEYS];
 };
 
 static void comparison__add(struct comparison *comparison, int side, const struct hist_entry *entry)
@@ -48,8 +50,8 @@ static void comparison__add(struct comparison *comparison, int side, const struc
 	id = strpool__intern(&comparison->keys, key.data, key.len);
 	if (id == comparison->pairs.nr)
 		vec__push(&comparison->pairs, pair);
-	comparison->pairs.items[id].periods[side] += entry->stats->period;
-	comparison->pairs.items[id].counts[side] += entry->stats->count;
+	comparison->pairs.items[id].periods[side] += entry->stats->total;
+	comparison->pairs.items[id].counts[side] += entry->stats->total_count;
 	buf__exit(&key);
 }
 
@@ -99,6 +101,63 @@ static void comparison__cell(const struct comparison *comparison, const char *te
 		buf__putc(out, *text == *separator ? '.' : *text);
 }
 
+static void comparison__key_cell(const struct comparison *comparison, size_t key, const char *text,
+				 struct buf *out)
+{
+	const struct key_column *column = &comparison->columns[key];
+	int taken;
+
+	if (comparison->options->separator) {
+		comparison__cell(comparison, text, 0, out);
+		return;
+	}
+	buf__fill(out, ' ', COLUMN_GAP);
+	taken = key_column__add_text(column, text, out);
+	if (key + 1 < comparison->nr_keys)
+		buf__fill(out, ' ', column->width - taken);
+}
+
+static void comparison__size_columns(struct comparison *comparison)
+{
+	const struct diff_options *options = comparison->options;
+	int room = options->columns - (2 * FIGURE_WIDTH + 3 * COLUMN_GAP);
+
+	if (options->show_periods)
+		room -= 2 * (PERIOD_WIDTH + COLUMN_GAP);
+	for (size_t i = 0; i < comparison->nr_keys; i++) {
+		struct key_column *column = &comparison->columns[i];
+
+		column->key = comparison->sides[1]->options.keys[i];
+		column->width = (int)strlen(column->key->header);
+		vec__for_each(pair, &comparison->pairs)
+			column->width = max(column->width, (int)strlen(pair->texts[i]));
+		room -= COLUMN_GAP;
+	}
+	key_columns__narrow(comparison->columns, comparison->nr_keys, options->columns, room);
+}
+
+/* Shares alone would hide that everything took twice as long. */
+static void comparison__totals(const struct comparison *comparison, struct buf *out)
+{
+	u64 before = comparison->sides[0]->totals->period,
+	    after = comparison->sides[1]->totals->period;
+
+	for (int side = 0; side < 2; side++) {
+		const struct hists *hists = comparison->sides[side];
+		const char *path = hists->profile->session->recording.path;
+
+		buf__puts(out, side ? ", then " : "# Total: ");
+		evsel__add_amount(hists__event(hists)->evsel, hists->totals->period, out);
+		buf__puts(out, " in ");
+		buf__add_printable(out, path, strlen(path));
+	}
+	if (before)
+		buf__printf(out, " (%+.1f%%)", percent__of(after, before) - 100);
+	buf__putc(out, '\n');
+	if (comparison->sides[1]->options.children)
+		buf__puts(out, "# Each share includes that of the callees\n");
+}
+
 static void comparison__header(const struct comparison *comparison, struct buf *out)
 {
 	static const char *const titles[] = {
@@ -112,6 +171,7 @@ static void comparison__header(const struct comparison *comparison, struct buf *
 		    "; * marks a change beyond sampling noise\n",
 		    hists__event(hists)->name, hists->totals->count,
 		    comparison->sides[0]->totals->count);
+	comparison__totals(comparison, out);
 	for (int side = 0; side < 2; side++) {
 		const struct view_event *event = hists__event(comparison->sides[side]);
 
@@ -128,8 +188,7 @@ static void comparison__header(const struct comparison *comparison, struct buf *
 	for (int side = 0; comparison->options->show_periods && side < 2; side++)
 		comparison__cell(comparison, side ? "Period" : "Base period", PERIOD_WIDTH, &line);
 	for (size_t i = 0; i < comparison->nr_keys; i++)
-		comparison__cell(comparison, hists->options.keys[i]->header,
-				 i + 1 < comparison->nr_keys ? -comparison->widths[i] : 0, &line);
+		comparison__key_cell(comparison, i, hists->options.keys[i]->header, &line);
 	buf__printf(out, "# %s\n#\n", buf__str(&line) + (comparison->options->separator ? 0 : 2));
 	buf__exit(&line);
 }
@@ -159,8 +218,7 @@ static void comparison__row(const struct comparison *comparison, const struct pa
 		comparison__cell(comparison, arena__printf(&arena, "%" PRIu64, pair->periods[side]),
 				 PERIOD_WIDTH, out);
 	for (size_t i = 0; i < comparison->nr_keys; i++)
-		comparison__cell(comparison, pair->texts[i],
-				 i + 1 < comparison->nr_keys ? -comparison->widths[i] : 0, out);
+		comparison__key_cell(comparison, i, pair->texts[i], out);
 	buf__puts(out, coloured ? "\033[m\n" : "\n");
 	arena__exit(&arena);
 }
@@ -176,14 +234,9 @@ void diff__print(const struct hists *before, const struct hists *after,
 		vec__for_each(entry, &comparison.sides[side]->sorted)
 			comparison__add(&comparison, side, *entry);
 	}
-	for (size_t i = 0; i < comparison.nr_keys; i++)
-		comparison.widths[i] = strlen(after->options.keys[i]->header);
-	vec__for_each(pair, &comparison.pairs) {
+	vec__for_each(pair, &comparison.pairs)
 		comparison__judge(&comparison, pair);
-		for (size_t i = 0; i < comparison.nr_keys; i++)
-			comparison.widths[i] =
-				max(comparison.widths[i], (int)strlen(pair->texts[i]));
-	}
+	comparison__size_columns(&comparison);
 	vec__sort(&comparison.pairs, compare_pairs);
 	if (!options->quiet)
 		comparison__header(&comparison, out);

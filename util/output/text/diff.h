@@ -16,6 +16,7 @@ struct diff_options {
 	const char *separator;
 	bool baseline_only, show_periods, quiet, colour;
 	double percent_limit;
+	int columns; /* of the terminal; with 0, names stay whole */
 };
 
 /* The entry whose share grew most beyond sampling noise. */

@@ -404,10 +404,17 @@ int report_layout__init(struct report_layout *layout, const struct report_option
 				!profile->inlines;
 	callgraph->colour = options->colour;
 	callgraph->separator = options->separator;
+	/* What has a separator is for a program to read. */
+	if (options->separator)
+		layout->options.columns = 0;
+	callgraph->columns = layout->options.columns;
 	profile->stacks = layout->hists.chains || layout->hists.children;
-	profile->inlines &= profile->stacks || needs & NEEDS_PARENTS || profile->ignore_callees;
+	profile->inlines &= profile->stacks || needs & NEEDS_PARENTS || profile->ignore_callees ||
+			    profile->inline_self;
 	profile->lines = needs & NEEDS_LINES ||
 			 (layout->hists.chains && callgraph->key != CHAIN_BY_FUNCTION);
+	/* Two recordings need not have the same files, and their names have to match. */
+	profile->distinct_files = profile->lines && !profile->lasting_names;
 	profile->cgroups = needs & NEEDS_CGROUPS;
 	profile->parallelism = needs & NEEDS_PARALLELISM;
 	profile->cpus = needs & NEEDS_CPUS;

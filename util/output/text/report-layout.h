@@ -43,6 +43,7 @@ struct report_options {
 	bool latency;	 /* the entries go by that */
 	bool show_empty; /* a table for an event with no samples too */
 	double percent_limit;
+	int columns; /* of the terminal; with 0, names stay whole */
 };
 
 struct report_layout {

@@ -3,8 +3,10 @@
 
 #include <math.h>
 
+#include "output/amount.h"
 #include "output/notes.h"
 #include "output/percent.h"
+#include "output/shorten.h"
 
 #define PERCENT_WIDTH	  8
 #define NUMBER_WIDTH	  12
@@ -36,7 +38,7 @@ static u64 hist_stat__figure(const struct hist_stat *stat, enum column_kind kind
 
 static void add_duration(const struct evsel *evsel, u64 period, int width, struct buf *out)
 {
-	if (evsel__is_wall(evsel) || evsel__is_clock(evsel) || evsel__is_off_cpu(evsel))
+	if (evsel__counts_time(evsel))
 		buf__printf(out, "%*.3f s", max(width - 2, 0), (double)period / NSEC_PER_SEC);
 	else
 		buf__field(out, "-", width);
@@ -65,16 +67,35 @@ static void report_table__figure(const struct report_table *table, enum column_k
 	}
 }
 
-/* A separator inside a value would split it, so as in perf it becomes a dot. */
-static void add_text(const char *text, const char *separator, int width, struct buf *out)
+static struct key_column report_table__key_column(const struct report_table *table, size_t index)
 {
-	size_t start = out->len, len = strnlen(text, width);
+	const struct report_layout *layout = table->layout;
 
-	buf__add(out, text, len);
+	return (struct key_column){ .key = layout->hists.keys[layout->columns[index].key],
+				    .width = table->widths[index],
+				    .overflow = table->overflows[index] };
+}
+
+/* A separator inside a value would split it, so as in perf it becomes a dot. */
+static void report_table__text(const struct report_table *table, size_t index, const char *text,
+			       struct buf *out)
+{
+	const char *separator = table->layout->options.separator;
+	struct key_column column = report_table__key_column(table, index);
+	size_t start = out->len;
+	int taken;
+
+	if (column.key->right_aligned) {
+		buf__field(out, text, column.width);
+		return;
+	}
+	taken = key_column__add_text(&column, text, out);
 	for (size_t i = start; separator && *separator && i < out->len; i++) {
 		if (out->data[i] == *separator)
 			out->data[i] = '.';
 	}
+	if (index + 1 < table->layout->nr_columns || !column.key->ragged)
+		buf__fill(out, ' ', column.width - taken);
 }
 
 void report_table__add_entry(const struct report_table *table, const struct hist_entry *entry,
@@ -89,16 +110,12 @@ void report_table__add_entry(const struct report_table *table, const struct hist
 
 		buf__puts(out, !separator ? "  " : i ? separator : "");
 		start = out->len;
-		if (column->kind == COLUMN_KEY && layout->hists.keys[column->key]->right_aligned)
-			buf__field(out, entry->texts[column->key], table->widths[i]);
-		else if (column->kind == COLUMN_KEY)
-			add_text(entry->texts[column->key], separator, table->widths[i], out);
-		else
-			report_table__figure(table, column->kind, entry->stats, table->widths[i],
-					     out);
-		if (i + 1 < layout->nr_columns || column->kind != COLUMN_KEY ||
-		    !layout->hists.keys[column->key]->ragged)
-			buf__fill(out, ' ', table->widths[i] - (ssize_t)(out->len - start));
+		if (column->kind == COLUMN_KEY) {
+			report_table__text(table, i, entry->texts[column->key], out);
+			continue;
+		}
+		report_table__figure(table, column->kind, entry->stats, table->widths[i], out);
+		buf__fill(out, ' ', table->widths[i] - (ssize_t)(out->len - start));
 	}
 }
 
@@ -139,6 +156,29 @@ static size_t report_table__key_width(const struct report_table *table, size_t i
 	return width;
 }
 
+static void report_table__narrow(struct report_table *table)
+{
+	const struct report_layout *layout = table->layout;
+	struct key_column keys[MAX_COLUMNS];
+	int room = layout->options.columns;
+	size_t nr = 0;
+
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		room -= COLUMN_GAP;
+		if (layout->columns[i].kind == COLUMN_KEY)
+			keys[nr++] = report_table__key_column(table, i);
+		else
+			room -= table->widths[i];
+	}
+	key_columns__narrow(keys, nr, layout->options.columns, room);
+	for (size_t i = layout->nr_columns; i--;) {
+		if (layout->columns[i].kind != COLUMN_KEY)
+			continue;
+		table->widths[i] = keys[--nr].width;
+		table->overflows[i] = keys[nr].overflow;
+	}
+}
+
 void report_table__init(struct report_table *table, const struct report_layout *layout,
 			const struct hists *hists)
 {
@@ -152,11 +192,12 @@ void report_table__init(struct report_table *table, const struct report_layout *
 		size_t width = column->kind == COLUMN_KEY ?
 				       report_table__key_width(table, column->key) :
 				       each * hists->options.nr_events;
+		bool is_chosen = i < layout->widths.nr && layout->widths.items[i];
 
-		table->widths[i] = i < layout->widths.nr && layout->widths.items[i] ?
-					   layout->widths.items[i] :
-					   width;
+		table->widths[i] = is_chosen ? layout->widths.items[i] : width;
+		table->overflows[i] = is_chosen ? OVERFLOW_CUT : OVERFLOW_WHOLE;
 	}
+	report_table__narrow(table);
 }
 
 void report_table__add_header(const struct report_table *table, const char *margin, struct buf *out)
@@ -345,6 +386,8 @@ static void report_table__level(const struct report_table *table, struct hist_en
 	}
 	vec__sort(&families, compare_families);
 	vec__for_each(family, &families) {
+		size_t start;
+
 		if (percent__of(family->stats->period, hists->totals->period) <
 		    layout->options.percent_limit)
 			continue;
@@ -356,8 +399,11 @@ static void report_table__level(const struct report_table *table, struct hist_en
 			report_table__figure(table, layout->columns[i].kind, family->stats,
 					     table->widths[i], out);
 		}
-		buf__printf(out, "%*s%s\n", (int)(layout->hists.nr_keys - 1) * HIERARCHY_INDENT + 2,
-			    "", (*family->entries)->texts[level]);
+		buf__fill(out, ' ', (layout->hists.nr_keys - 1) * HIERARCHY_INDENT + COLUMN_GAP);
+		start = out->len;
+		buf__puts(out, (*family->entries)->texts[level]);
+		buf__shorten_to_line(out, start, layout->options.columns);
+		buf__putc(out, '\n');
 		if (!deepest)
 			report_table__level(table, family->entries, family->nr, level + 1, out);
 		else if (layout->hists.chains)

@@ -3,6 +3,7 @@
 #ifndef LIVEPERF_OUTPUT_TEXT_REPORT_H
 #define LIVEPERF_OUTPUT_TEXT_REPORT_H
 
+#include "output/text/key-columns.h"
 #include "output/text/report-layout.h"
 
 /* One event's entries, or one group's, in columns. It owns nothing. */
@@ -10,6 +11,7 @@ struct report_table {
 	const struct report_layout *layout;
 	const struct hists *hists;
 	int widths[MAX_COLUMNS];
+	enum overflow overflows[MAX_COLUMNS];
 	size_t nr_entries; /* that are to be printed */
 	struct hist_entry **entries;
 };

@@ -38,21 +38,9 @@ static void stack_group__add_heading(const struct stack_group *group, const stru
 static void spot__add_text(struct spot spot, const struct profile *profile, struct buf *out)
 {
 	const struct function *function = profile__function(profile, spot.site);
-	/* A script's function has its file in its name, which the line says again. */
-	const char *place =
-		function->of_language && function->name && spot.site->file && spot.site->line ?
-			strstr(function->name, spot.site->file) :
-			NULL;
 
 	buf__puts(out, "\t");
-	if (place && place > function->name && place[-1] == ' ')
-		buf__add(out, function->name, place - 1 - function->name);
-	else
-		function__add_name(function, out);
-	if (spot.site->file && spot.site->line) {
-		buf__puts(out, " at ");
-		spot__add_srcline(spot, profile, out);
-	}
+	spot__add_place(spot, profile, out);
 	if (function->inlined)
 		buf__puts(out, " (inlined)");
 	else if (function->lang != LANG_JIT && strcmp(function->name ?: "", NOT_SAMPLED_NAME))

@@ -5,8 +5,10 @@
 #include "base/str.h"
 #include "output/notes.h"
 #include "output/percent.h"
+#include "output/shorten.h"
 
-#define INDENT 3
+#define INDENT	   3
+#define MARK_WIDTH 1
 
 /* An entry, or a step of a call chain below it. */
 struct line {
@@ -32,7 +34,7 @@ struct browser {
 	struct filter filter;
 
 	struct u64map unfolded;
-	bool unfold_all;
+	bool unfold_all, whole_names, has_language;
 	VEC(struct line) lines;
 	struct scroll_list list;
 	struct buf title, header, status;
@@ -48,6 +50,8 @@ static const char *const help[] = {
 	"d               zoom to this dso, or back",
 	"t               zoom to this thread, or back",
 	"k               zoom to the kernel, or back",
+	"l               only the language's frames, or all",
+	"w               whole names, or names that fit",
 	"/               show only entries with this text",
 	"Esc, Left       zoom out",
 	"Tab, Shift-Tab  next or previous event",
@@ -139,6 +143,7 @@ static enum style browser__describe(void *ctx, size_t index, struct buf *out)
 {
 	const struct browser *browser = ctx;
 	const struct line *line = &browser->lines.items[index];
+	size_t start;
 
 	buf__fill(out, ' ', line->depth * INDENT);
 	buf__putc(out, line->mark);
@@ -149,7 +154,9 @@ static enum style browser__describe(void *ctx, size_t index, struct buf *out)
 	buf__putc(out, ' ');
 	if (line->share >= 0)
 		buf__printf(out, "%.2f%% ", line->share);
+	start = out->len;
 	hists__add_label(&browser->hists, line->label, out);
+	buf__shorten_to_line(out, start, browser->layout.options.columns);
 	return STYLE_PLAIN;
 }
 
@@ -169,11 +176,14 @@ static void browser__make_title(struct browser *browser)
 	if (browser->search.len)
 		buf__printf(title, ", Search: %s", buf__str(&browser->search));
 	report_table__add_header(&browser->table, "   ", &browser->header);
-	buf__puts(status,
-		  "? help   Enter unfold   a annotate   d dso   t thread   / search   q quit");
+	if (browser->has_language)
+		buf__puts(status, *browser->source->lang_only ? "Language frames (l: all)   " :
+								"All frames (l: language)   ");
+	buf__puts(status, "? help   ");
 	if (messages->nr > browser->messages_seen)
-		buf__printf(status, "   n %zu warning%s", messages->nr,
+		buf__printf(status, "n %zu warning%s   ", messages->nr,
 			    messages->nr == 1 ? "" : "s");
+	buf__puts(status, "Enter unfold   a annotate   d dso   t thread   / search   q quit");
 	browser->list.title = buf__str(title);
 	browser->list.header = buf__str(&browser->header);
 	browser->list.status = buf__str(status);
@@ -193,6 +203,16 @@ static void browser__make_lines(struct browser *browser, bool follow)
 	browser->list.cursor = 0;
 	for (size_t i = 0; key && i < browser->lines.nr && !browser->list.cursor; i++)
 		browser->list.cursor = browser->lines.items[i].key == key ? i : 0;
+	browser__make_title(browser);
+}
+
+static void browser__fit(void *ctx)
+{
+	struct browser *browser = ctx;
+	int columns = max(screen__width(browser->screen) - MARK_WIDTH, 1);
+
+	browser->layout.options.columns = browser->whole_names ? 0 : columns;
+	report_table__init(&browser->table, &browser->layout, &browser->hists);
 	browser__make_title(browser);
 }
 
@@ -221,7 +241,8 @@ static void browser__make_hists(struct browser *browser, bool follow)
 		report_layout__table_size(&browser->layout, &profile->events, browser->event);
 	hists__exit(&browser->hists);
 	hists__build(&browser->hists, profile, options);
-	report_table__init(&browser->table, &browser->layout, &browser->hists);
+	browser->has_language = profile__has_language(profile);
+	browser__fit(browser);
 	report_table__order(&browser->table, browser->hists.sorted.nr);
 	browser__make_lines(browser, follow);
 	strpool__exit(&dsos);
@@ -318,6 +339,13 @@ static bool browser__zoom(struct browser *browser, int key, const struct line *l
 	return true;
 }
 
+static void browser__renew(struct browser *browser, bool follow)
+{
+	browser->source->renew(browser->source->ctx);
+	browser__choose_event(browser, 0);
+	browser__make_hists(browser, follow);
+}
+
 static void browser__handle(struct browser *browser, int key)
 {
 	const struct browser_source *source = browser->source;
@@ -327,12 +355,21 @@ static void browser__handle(struct browser *browser, int key)
 			   line->label == NO_ID ? line->entry->example.spot :
 						  browser->hists.labels.items[line->label];
 
-	if (browser__zoom(browser, key, line, spot)) {
+	if (key == 'k' && !browser->dso.len && browser->has_language && *source->lang_only) {
+		/* The kernel's frames are among those that are hidden. */
+		browser__zoom(browser, key, line, spot);
+		*source->lang_only = false;
+		browser__renew(browser, false);
+	} else if (browser__zoom(browser, key, line, spot)) {
 		browser__make_hists(browser, true);
 	} else if (key == SCREEN_NEW_DATA) {
-		source->renew(source->ctx);
-		browser__choose_event(browser, 0);
-		browser__make_hists(browser, browser->list.cursor);
+		browser__renew(browser, browser->list.cursor);
+	} else if (key == 'l' && browser->has_language) {
+		*source->lang_only = !*source->lang_only;
+		browser__renew(browser, true);
+	} else if (key == 'w') {
+		browser->whole_names = !browser->whole_names;
+		browser__fit(browser);
 	} else if ((key == '\n' || key == '+' || key == 'e') && line && line->mark != ' ') {
 		*u64map__slot(&browser->unfolded, line->key) = line->mark == '+';
 		browser__make_lines(browser, true);
@@ -361,7 +398,9 @@ void browser__run(struct screen *screen, const struct browser_source *source)
 
 	browser.layout.options.colour = false;
 	browser.layout.options.separator = NULL;
-	browser.list = (struct scroll_list){ .describe = browser__describe, .ctx = &browser };
+	browser.list = (struct scroll_list){ .describe = browser__describe,
+					     .resized = browser__fit,
+					     .ctx = &browser };
 	browser__choose_event(&browser, 0);
 	browser__make_hists(&browser, false);
 	while ((key = screen__run(screen, &browser.list)) != 'q' && key != SCREEN_QUIT)

@@ -12,7 +12,8 @@ struct browser_source {
 	const struct profile *profile;
 	const struct annotation_options *listings;
 	str_vec *messages; /* warnings, which have no other way to the user; may grow */
-	/* For a profile that goes on: builds ->profile anew. May be NULL. */
+	bool *lang_only;   /* the option that ->renew() goes by */
+	/* Builds ->profile anew, with any samples that have come since. */
 	void (*renew)(void *ctx);
 	void *ctx;
 };

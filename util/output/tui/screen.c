@@ -196,6 +196,11 @@ static void screen__row(const struct screen *screen, int row, const char *text, 
 	}
 }
 
+int screen__width(const struct screen *screen)
+{
+	return screen->terminal->lib.getmaxx(screen->terminal->window);
+}
+
 static int screen__height(const struct screen *screen)
 {
 	return screen->terminal->lib.getmaxy(screen->terminal->window);
@@ -260,6 +265,8 @@ int screen__run(struct screen *screen, struct scroll_list *list)
 			list->shift -= SHIFT_STEP;
 		else if (key != SCREEN_REDRAW)
 			return key;
+		else if (list->resized)
+			list->resized(list->ctx);
 	}
 }
 

@@ -48,6 +48,7 @@ struct scroll_list {
 	size_t nr, cursor, top;
 	int shift; /* columns scrolled off to the left */
 	enum style (*describe)(void *ctx, size_t index, struct buf *out);
+	void (*resized)(void *ctx); /* may be NULL */
 	void *ctx;
 };
 
@@ -55,6 +56,7 @@ struct scroll_list {
 bool screen__is_available(void);
 int screen__open(struct screen *screen, struct error *err);
 void screen__close(struct screen *screen);
+int screen__width(const struct screen *screen);
 
 /* Draws @list and scrolls it. Returns the first key that is not one for scrolling. */
 int screen__run(struct screen *screen, struct scroll_list *list);

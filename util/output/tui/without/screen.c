@@ -17,6 +17,11 @@ void screen__close(struct screen *screen __maybe_unused)
 {
 }
 
+int screen__width(const struct screen *screen __maybe_unused)
+{
+	return 0;
+}
+
 int screen__run(struct screen *screen __maybe_unused, struct scroll_list *list __maybe_unused)
 {
 	return SCREEN_QUIT;
