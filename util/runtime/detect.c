@@ -27,7 +27,7 @@ runtime_set runtimes__of_process(pid_t pid, bool *has_dump)
 static runtime_set runtimes__of_dso(const struct dso *dso)
 {
 	/* An injected recording can have a great many files of generated code. */
-	if (!dso__traits(dso)->mapped_from_file || dso__lang(dso) == LANG_JIT)
+	if (!dso__is_native_file(dso))
 		return 0;
 	return runtime_set__of(runtime__of_file(dso->id.path));
 }

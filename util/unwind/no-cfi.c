@@ -30,8 +30,7 @@ static bool is_one_of(const char *name, const char *const *names)
 /* A runtime's compiler has conventions of its own, and keeps a frame pointer. */
 static bool is_worth_inferring(const struct unwind_arch *arch, const struct dso *dso)
 {
-	return arch->machine == EM_X86_64 && dso__traits(dso)->mapped_from_file &&
-	       dso__lang(dso) != LANG_JIT;
+	return arch->machine == EM_X86_64 && dso__is_native_file(dso);
 }
 
 void no_cfi__build_row(struct cfi_row *row, const struct unwind_arch *arch,

@@ -16,6 +16,16 @@ bool walk__find_fde(struct walk *walk, struct dso_cfi *cfi, struct fde *fde)
 	       fde_finder__find(&walk->unwinder->finder, cfi, fde);
 }
 
+/* For a row that was made from an FDE: whether a signal's trampoline is worth looking for there. */
+static bool cfi_row__may_hide_trampoline(const struct cfi_row *row, const struct unwind_arch *arch)
+{
+	/* What CFI there is for AArch64's trampoline skips the function that was interrupted. */
+	if (arch->has_lr)
+		return true;
+	/* One without CFI is looked up by the byte before it, which may end another function. */
+	return row->may_be_planted && !row->is_signal;
+}
+
 static void walk__fill_row(struct walk *walk, struct cfi_row *row)
 {
 	const struct unwind_arch *arch = walk->frame.arch;
@@ -32,9 +42,8 @@ static void walk__fill_row(struct walk *walk, struct cfi_row *row)
 				      dso__traits(place->dso)->mapped_from_file;
 		no_cfi__correct_blank_row(row, arch, place, &fde, cfi.pc, walk->is_return);
 	}
-	/* What CFI there is for AArch64's trampoline skips the function that was interrupted. */
-	if ((!has_fde || row->may_be_planted || arch->has_lr) &&
-	    (!has_fde || !row->is_signal || arch->has_lr) && sigreturn__build_row(row, arch, place))
+	if ((!has_fde || cfi_row__may_hide_trampoline(row, arch)) &&
+	    sigreturn__build_row(row, arch, place))
 		return;
 	if (!is_go && !has_fde)
 		no_cfi__build_row(row, arch, place, walk->is_return && walk__follows_call(walk));
@@ -66,15 +75,13 @@ bool walk__locate_signed(struct walk *walk, u64 addr)
 /* A runtime patches its code, and makes return addresses of its own. */
 bool walk__follows_call(struct walk *walk)
 {
-	const struct dso *dso = walk->place.dso;
 	u32 *known;
 
-	if (!dso__traits(dso)->mapped_from_file)
+	if (!dso__is_native_file(walk->place.dso))
 		return true;
 	known = u64map__slot(&walk->unwinder->ends_call, walk->place.id);
 	if (*known == NO_ID)
-		*known = dso__lang(dso) == LANG_JIT ||
-			 unwind_place__may_end_call(&walk->place, walk->frame.arch);
+		*known = unwind_place__may_end_call(&walk->place, walk->frame.arch);
 	return *known;
 }
 
@@ -104,7 +111,7 @@ bool walk__may_be_entry(struct walk *walk)
 	u32 *known;
 
 	if (!walk->is_return || walk->frame.arch->machine != EM_X86_64 || !dso ||
-	    !dso__traits(dso)->mapped_from_file || dso__lang(dso) == LANG_JIT)
+	    !dso__is_native_file(dso))
 		return false;
 	known = u64map__slot(&walk->unwinder->may_be_entry, walk->place.id);
 	if (*known == NO_ID)

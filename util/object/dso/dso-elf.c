@@ -507,39 +507,42 @@ struct dso *dso_elf__new_module(const struct dso_id *id, struct locator *locator
 	return dso__new(id, &ops, locator);
 }
 
+/* Loads @dso, unless it has another backend, for which it returns NULL. */
+static const struct dso_elf *dso__loaded_elf(struct dso *dso)
+{
+	if (dso->ops->load != dso_elf__load)
+		return NULL;
+	dso__load(dso);
+	return dso->priv;
+}
+
 bool dso_elf__symbol_address(struct dso *dso, const char *name, u64 *addr)
 {
-	const struct dso_elf *self;
+	const struct dso_elf *self = dso__loaded_elf(dso);
 
-	if (dso->ops->load != dso_elf__load)
+	if (!self)
 		return false;
-	dso__load(dso);
-	self = dso->priv;
 	return elf_symtab__address_of(&self->full, name, addr) ||
 	       elf_symtab__address_of(&self->dynamic, name, addr);
 }
 
 void dso_elf__symbol_names(struct dso *dso, struct span names[2])
 {
-	const struct dso_elf *self;
+	const struct dso_elf *self = dso__loaded_elf(dso);
 
 	names[0] = names[1] = (struct span){ 0 };
-	if (dso->ops->load != dso_elf__load)
+	if (!self)
 		return;
-	dso__load(dso);
-	self = dso->priv;
 	names[0] = self->full.names;
 	names[1] = self->dynamic.names;
 }
 
 void dso_elf__list_symbols(struct dso *dso, void (*take)(void *ctx, const char *name), void *ctx)
 {
-	const struct dso_elf *self;
+	const struct dso_elf *self = dso__loaded_elf(dso);
 
-	if (dso->ops->load != dso_elf__load)
+	if (!self)
 		return;
-	dso__load(dso);
-	self = dso->priv;
 	pthread_mutex_lock(&dso->lock);
 	for (size_t i = 1; i < self->full.nr; i++)
 		take(ctx, elf_symtab__name_at(&self->full, i));

@@ -222,6 +222,12 @@ static inline bool dso__needs_files(const struct dso *dso)
 
 enum lang dso__lang(const struct dso *dso);
 
+/* Returns whether it is a program or library, and so neither generated code nor the kernel's. */
+static inline bool dso__is_native_file(const struct dso *dso)
+{
+	return dso__traits(dso)->mapped_from_file && dso__lang(dso) != LANG_JIT;
+}
+
 /* Opens and reads now what the first question would, and returns the outcome. */
 enum dso_status dso__load(struct dso *dso);
 

@@ -209,6 +209,22 @@ bool elf_table__relocation(Elf_Data *table, u64 index, GElf_Rela *relocation)
 	return true;
 }
 
+bool dynamic_relocations__next(struct dynamic_relocations *walk, GElf_Rela *relocation)
+{
+	while (!elf_table__relocation(walk->table, walk->index++, relocation)) {
+		struct elf_section *section;
+
+		if (walk->next_section == walk->elf->sections.nr)
+			return false;
+		section = &walk->elf->sections.items[walk->next_section++];
+		walk->table = section->type == SHT_RELA && section->flags & SHF_ALLOC ?
+				      elf_file__table(walk->elf, section) :
+				      NULL;
+		walk->index = 0;
+	}
+	return true;
+}
+
 void elf_file__inflate(const struct elf_file *elf, const char *const *names, size_t nr)
 {
 	__autofree struct inflation *jobs = xcalloc(nr, sizeof(*jobs));

@@ -36,6 +36,17 @@ Elf_Data *elf_file__table(const struct elf_file *elf, struct elf_section *sectio
 /* Reads an entry of a REL or RELA section's table. One of REL has no addend, and gets 0. */
 bool elf_table__relocation(Elf_Data *table, u64 index, GElf_Rela *relocation);
 
+/* A walk over the loaded RELA sections, which the dynamic linker applies. Start with just ->elf. */
+struct dynamic_relocations {
+	const struct elf_file *elf;
+	size_t next_section;
+	Elf_Data *table;
+	u64 index;
+};
+
+/* Returns false after the last. */
+bool dynamic_relocations__next(struct dynamic_relocations *walk, GElf_Rela *relocation);
+
 /* Inflates the sections with these different @names now, on several cores if that is worth it. */
 void elf_file__inflate(const struct elf_file *elf, const char *const *names, size_t nr);
 

@@ -292,21 +292,14 @@ static u32 elf_got__add(struct elf_got *got, u64 slot, struct got_target target)
 static void elf_got__index(struct elf_got *got, const struct elf_file *elf,
 			   const struct elf_section *eager, const struct elf_section *lazy)
 {
-	vec__for_each(section, &elf->sections) {
-		Elf_Data *table;
-		GElf_Rela found;
+	struct dynamic_relocations relocations = { .elf = elf };
+	GElf_Rela found;
 
-		if (section->type != SHT_RELA || !(section->flags & SHF_ALLOC))
-			continue;
-		table = elf_file__table(elf, section);
-		for (u64 index = 0; elf_table__relocation(table, index, &found); index++) {
-			if (section__holds(eager, found.r_offset) ||
-			    section__holds(lazy, found.r_offset))
-				elf_got__add(
-					got, found.r_offset,
-					(struct got_target){ .symbol = GELF_R_SYM(found.r_info),
-							     .addend = addend_of(elf, &found) });
-		}
+	while (dynamic_relocations__next(&relocations, &found)) {
+		if (section__holds(eager, found.r_offset) || section__holds(lazy, found.r_offset))
+			elf_got__add(got, found.r_offset,
+				     (struct got_target){ .symbol = GELF_R_SYM(found.r_info),
+							  .addend = addend_of(elf, &found) });
 	}
 	got->indexed = true;
 }

@@ -65,22 +65,16 @@ static bool go_image__store(struct go_image *image, u64 addr, u64 value)
 bool go_image__relocate(struct go_image *image)
 {
 	const struct elf_file *elf = image->elf;
+	struct dynamic_relocations relocations = { .elf = elf };
 	bool stored = false;
+	GElf_Rela found;
 
 	if (elf->type != ET_DYN || !elf->is_64bit)
 		return false;
 	go_image__copy_writable_segments(image);
-	vec__for_each(section, &elf->sections) {
-		Elf_Data *table;
-		GElf_Rela found;
-
-		if (section->type != SHT_RELA || !(section->flags & SHF_ALLOC))
-			continue;
-		table = elf_file__table(elf, section);
-		for (u64 index = 0; elf_table__relocation(table, index, &found); index++) {
-			if (!GELF_R_SYM(found.r_info))
-				stored |= go_image__store(image, found.r_offset, found.r_addend);
-		}
+	while (dynamic_relocations__next(&relocations, &found)) {
+		if (!GELF_R_SYM(found.r_info))
+			stored |= go_image__store(image, found.r_offset, found.r_addend);
 	}
 	return stored;
 }

@@ -36,8 +36,7 @@ static enum ground cut__ground(const struct cut *cut, const struct profile *prof
 
 	if (!dso || dso__traits(dso)->in_kernel)
 		return GROUND_NONE;
-	if (dso__lang(dso) == LANG_JIT || !dso__traits(dso)->mapped_from_file ||
-	    runtime__of_file(dso->id.path) != NO_RUNTIME)
+	if (!dso__is_native_file(dso) || runtime__of_file(dso->id.path) != NO_RUNTIME)
 		return GROUND_RUNTIME;
 	/* No chain of frame pointers is followed through a virtual machine, however it is built. */
 	return runtime != NO_RUNTIME && runtime__ops(runtime)->vm && cut->end != UNWIND_NO_CFI &&
