@@ -55,7 +55,7 @@ share() {
 
 # What the report itself gives as the causes, where they come to a tenth of a percent.
 causes() {
-	bare "$PERF" report -f -i "$1" --stdio -g none | awk '/^# .*(ended early|unnamed: (the file is|nothing|build-id|no sym|JIT))/ {
+	bare "$PERF" report -v -f -i "$1" --stdio -g none | awk '/^# .*(ended early|unnamed: (the file is|nothing|build-id|no sym|JIT))/ {
 		match($0, /[0-9.]+% of/); if (substr($0, RSTART) + 0 >= 0.1) { sub(/;.*/, ""); print "    " $0 } }'
 }
 
