@@ -8,13 +8,14 @@ TARGET=12
 # With BENCH_AXES="forks dsos", only those axes are grown.
 BENCH_AXES=${BENCH_AXES:-}
 
-names=(report script annotate flame diff pprof folded firefox json inject archive buildid)
+names=(report summary script annotate flame diff pprof folded firefox json inject archive buildid)
 declare -A commands=(
 	[report]="report --stdio --symfs ."
 	[script]="script --symfs ."
 	[annotate]="annotate --stdio --symfs ."
 	[flame]="flamegraph --symfs . -o -"
 	[diff]="diff --symfs . perf.data perf.data"
+	[summary]="report --symfs . --summary"
 	[pprof]="data convert --symfs . --to-pprof -"
 	[folded]="data convert --symfs . --to-folded -"
 	[firefox]="data convert --symfs . --to-firefox -"

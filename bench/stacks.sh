@@ -27,6 +27,15 @@ for command in "report --stdio" script; do
 	verdict "time per sample: few / many" "$(awk "BEGIN { print ${seconds[$small samples]} / $small }")" \
 		"$(awk "BEGIN { print ${seconds[liveperf $name]} / $large }")" 0.91
 done
+
+heading "report --summary, with inlined functions and lines"
+measure summary "$PERF report --summary -i large.data"
+measure "the whole report" "$PERF report --stdio --inline -i large.data"
+if have_perf; then
+	measure "perf's flat report" "$UPSTREAM report --stdio --no-children -g none -i large.data"
+fi
+ratio "the whole report" summary
+ratio "perf's flat report" summary 10
 if have_perf; then
 	symbol_counts "$PERF" large.data --no-inline >ours.counts
 	symbol_counts "$UPSTREAM" large.data --no-inline >theirs.counts

@@ -72,8 +72,8 @@ test_the_summary_agrees_with_the_report() {
 	"$PERF" report --summary >text
 	has text 'innermost inlined function'
 	has text '%  count \(inlined\)'
-	has text '% at long-names.cpp:(19|20)$'
-	has text '100% from Worker<.*>::run at long-names.cpp:26'
+	has text '% at long-names.cpp:2[01]$'
+	has text '100% from Worker<.*>::run at long-names.cpp:27'
 	has text 'cut stacks [0-9]\.[0-9]%'
 	"$PERF" report --summary --json >json
 	"$PERF" report -q -g none --inline-self -s sym >table

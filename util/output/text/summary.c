@@ -253,9 +253,13 @@ static void printer__path(const struct printer *printer, struct buf *out)
 		return;
 	buf__puts(out, "\nHeaviest chain of calls, where it divides\n  Total   Depth  Function\n");
 	for (size_t i = 0; i < path->nr; i++) {
-		buf__printf(out, "%6.1f%%%8u  ", printer__share(printer, path->steps[i].total),
-			    path->steps[i].depth + 1);
-		printer__end_with_name(printer, path->steps[i].name, "", out);
+		const struct path_step *step = &path->steps[i];
+		__autofree char *place = xasprintf(" in %s", step->dso);
+
+		buf__printf(out, "%6.1f%%%8u  ", printer__share(printer, step->total),
+			    step->depth + 1);
+		printer__end_with_name(printer, step->name,
+				       strcmp(step->name, UNNAMED_NAME) ? "" : place, out);
 	}
 }
 
@@ -300,7 +304,7 @@ static void printer__trust(const struct printer *printer, struct buf *out)
 			summary__error(summary, summary->functions), summary__error(summary, NULL),
 			summary->count < FEW_SAMPLES ? " So few samples say little." : "");
 	else
-		buf__puts(out, "  No sampling error: every event was recorded.");
+		buf__puts(out, "  No sampling error: all of it was counted or measured.");
 	printer__end_paragraph(printer, start, 4, out);
 	start = out->len;
 	buf__printf(out, "  Lost %.1f%%, unnamed %.1f%%, ",

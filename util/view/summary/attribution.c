@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "view/summary/attribution.h"
 
+#include "runtime/runtime.h"
 #include "view/flame.h"
 
 static u32 attribution__add_function(struct attribution *attribution,
@@ -30,7 +31,7 @@ static struct charge attribution__descend(struct attribution *attribution, u32 c
 	struct charge charge = {
 		.spot = { .frame = frame, .site = profile__self_site(profile, frame) },
 		.callers = callers,
-		.in_language = attribution->lang_only &&
+		.in_language = attribution->options.lang_only &&
 			       profile__outer_function(profile, frame_id)->of_language,
 	};
 
@@ -50,11 +51,11 @@ static struct charge attribution__descend(struct attribution *attribution, u32 c
 }
 
 void attribution__init(struct attribution *attribution, const struct profile *profile,
-		       bool lang_only)
+		       const struct summary_options *options)
 {
 	struct buf key = { 0 };
 
-	*attribution = (struct attribution){ .profile = profile, .lang_only = lang_only };
+	*attribution = (struct attribution){ .profile = profile, .options = *options };
 	attribution->function_ids =
 		xcalloc(profile->functions.nr, sizeof(*attribution->function_ids));
 	for (size_t i = 0; i < profile->functions.nr; i++)
@@ -77,13 +78,23 @@ void attribution__exit(struct attribution *attribution)
 	strpool__exit(&attribution->keys);
 }
 
-struct charge attribution__find(struct attribution *attribution, const struct row *row)
+bool attribution__find(struct attribution *attribution, const struct row *row,
+		       struct charge *charge)
 {
-	if (row->stack != NO_ID &&
-	    attribution->profile->stacks.items[row->stack].frame == row->frame)
-		return attribution->by_stack[row->stack];
-	/* It has no call chain, or one that lacks its own frame, as with --user-callchains. */
-	return attribution__descend(attribution, row->stack, row->frame);
+	const struct profile *profile = attribution->profile;
+	const struct context *context = &profile->contexts.items[row->context];
+	const struct filter *filter = attribution->options.filter;
+
+	if (profile__event(profile, context)->index != attribution->options.event)
+		return false;
+	/* A call chain may lack the sample's own frame, as with --user-callchains. */
+	if (row->stack != NO_ID && profile->stacks.items[row->stack].frame == row->frame)
+		*charge = attribution->by_stack[row->stack];
+	else
+		*charge = attribution__descend(attribution, row->stack, row->frame);
+	return !filter__hides_any(filter) ||
+	       (filter__passes_context(filter, profile, context) &&
+		filter__passes_site(filter, profile, charge->spot.site));
 }
 
 void attribution__count(struct attribution *attribution, const struct charge *charge, u64 period)
@@ -126,4 +137,18 @@ int attribution__compare_names(const struct attribution *attribution, u32 a, u32
 					 *right = &attribution->functions.items[b];
 
 	return strcmp(left->name, right->name) ?: strcmp(left->dso, right->dso);
+}
+
+const char *function__language(const struct function *function, const struct profile *profile)
+{
+	struct dso *dso = profile__dso(profile, function->dso);
+
+	/* The mark of a wait is shown as the kernel's, but it is the program's code that waits. */
+	if (function->lang == LANG_KERNEL && dso && address__is_wall_mark(dso__address(dso, 0)))
+		return lang__name(LANG_NATIVE);
+	if (function->of_language && function->runtime != NO_RUNTIME)
+		return runtime__ops(function->runtime)->language;
+	if (function->lang == LANG_JIT && !function->of_language && function->name)
+		return "runtime stubs";
+	return function->is_hidden ? lang__name(LANG_KERNEL) : lang__name(function->lang);
 }

@@ -7,9 +7,16 @@
 #ifndef LIVEPERF_VIEW_SUMMARY_ATTRIBUTION_H
 #define LIVEPERF_VIEW_SUMMARY_ATTRIBUTION_H
 
+#include "profile/filter.h"
 #include "view/sort-keys.h"
 
 #define UNNAMED_NAME "[unnamed]"
+
+struct summary_options {
+	const struct filter *filter;
+	u32 event;	/* of the profile's */
+	bool lang_only; /* charge a runtime's frames to those of its language */
+};
 
 struct attributed_function {
 	const char *name, *dso;
@@ -32,7 +39,7 @@ struct charge {
 
 struct attribution {
 	const struct profile *profile;
-	bool lang_only;
+	struct summary_options options;
 	VEC(struct attributed_function) functions;
 	INTERN(struct attributed_call) calls;
 	u32 *function_ids; /* by the profile's function */
@@ -41,10 +48,12 @@ struct attribution {
 };
 
 void attribution__init(struct attribution *attribution, const struct profile *profile,
-		       bool lang_only);
+		       const struct summary_options *options);
 void attribution__exit(struct attribution *attribution);
 
-struct charge attribution__find(struct attribution *attribution, const struct row *row);
+/* Returns false for a row of another event, or one that the filter hides. */
+bool attribution__find(struct attribution *attribution, const struct row *row,
+		       struct charge *charge);
 void attribution__count(struct attribution *attribution, const struct charge *charge, u64 period);
 /* Once all is counted: adds each call's total to that of its callers. */
 void attribution__finish(struct attribution *attribution);
@@ -55,9 +64,24 @@ static inline u32 attribution__function(const struct attribution *attribution,
 	return attribution->function_ids[site->function];
 }
 
+static inline const struct attributed_function *
+attribution__of(const struct attribution *attribution, const struct site *site)
+{
+	return &attribution->functions.items[attribution__function(attribution, site)];
+}
+
 /* Returns the period of the samples that have @function on their stack. */
 u64 attribution__total(const struct attribution *attribution, u32 function);
 /* Orders two functions by their names. */
 int attribution__compare_names(const struct attribution *attribution, u32 a, u32 b);
+
+/* Returns "Python", "native" or the like. */
+const char *function__language(const struct function *function, const struct profile *profile);
+
+/* A wait is measured, and only the stack that it goes to is a sample. */
+static inline bool context__is_sampled(const struct context *context)
+{
+	return context->state == STATE_NONE || context->state == STATE_RUNNING;
+}
 
 #endif

@@ -7,7 +7,7 @@ static bool is_system_code(const struct profile *profile, const struct site *sit
 	const struct dso *dso = profile__dso(profile, function->dso);
 
 	if (function->lang != LANG_NATIVE)
-		return function->lang == LANG_KERNEL || !dso;
+		return function->lang == LANG_KERNEL;
 	if (site->file && (str__after(site->file, "/usr/include/", "/rustc/") ||
 			   strstr(site->file, "/include/c++/")))
 		return true;
@@ -42,7 +42,8 @@ struct caller attribution__find_caller(const struct attribution *attribution,
 	struct caller nearest = { .is_direct = true };
 	struct charge at = *charge;
 
-	while (charge__ascend(&at, attribution->profile)) {
+	/* Code without frame pointers leaves words in a chain that are no calls. */
+	while (charge__ascend(&at, attribution->profile) && at.spot.frame->dso != NO_ID) {
 		if (attribution__function(attribution, at.spot.site) == callee)
 			continue;
 		if (!is_system_code(attribution->profile, at.spot.site))

@@ -6,30 +6,8 @@
 #ifndef LIVEPERF_VIEW_SUMMARY_SUMMARY_H
 #define LIVEPERF_VIEW_SUMMARY_SUMMARY_H
 
-#include "profile/filter.h"
-#include "view/summary/breakdown.h"
 #include "view/summary/heavy-path.h"
-
-#define MAX_HOT_FUNCTIONS 12
-
-struct summary_options {
-	const struct filter *filter;
-	u32 event;	/* of the profile's */
-	bool lang_only; /* charge a runtime's frames to those of its language */
-};
-
-/* Each breakdown is of its self time. */
-struct hot_function {
-	const char *name, *dso, *language;
-	bool of_language;
-	u64 self, total, count;
-	u64 inlined; /* the part of ->self that is in inlined copies */
-	u64 sampled; /* and the part that is estimated from samples, as a wait is not */
-	struct breakdown lines;
-	struct breakdown callers; /* by the line of the call */
-	struct breakdown hidden; /* the runtime's functions that the samples were really taken in */
-	struct breakdown states;
-};
+#include "view/summary/hot-functions.h"
 
 struct summary {
 	const struct profile *profile;
