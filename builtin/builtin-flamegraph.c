@@ -15,7 +15,7 @@
 struct flamegraph_command {
 	struct analysis analysis;
 	struct flamegraph_options options;
-	const char *output, *baseline, *frequency, *call_graph, *pids;
+	const char *output, *frequency, *call_graph, *pids;
 	bool all_cpus, descendants;
 	struct flame flame;
 	int workload_status;
@@ -93,7 +93,7 @@ static int flamegraph_command__add(struct flamegraph_command *command, struct an
 		return ret;
 	analysis__want_event(analysis, command->options.event, false);
 	analysis->profile_options.stacks = true;
-	analysis->profile_options.lasting_names = command->baseline;
+	analysis->profile_options.lasting_names = command->options.baseline;
 	analysis->profile_options.nr_slices = timed ? FLAME_SLICES : 0;
 	analysis__build(analysis);
 	if (analysis->profile.nr_samples > MANY_SAMPLES)
@@ -124,11 +124,11 @@ static int flamegraph_command__run(struct flamegraph_command *command, const cha
 	analysis->session_options.wants_names = true;
 	if (records)
 		ret = flamegraph_command__record(command, workload);
-	if (!ret && command->baseline) {
+	if (!ret && command->options.baseline) {
 		struct analysis baseline;
 
 		analysis__init_like(&baseline, analysis);
-		baseline.input = command->baseline;
+		baseline.input = command->options.baseline;
 		ret = flamegraph_command__add(command, &baseline, false);
 		analysis__exit(&baseline, 0);
 	}
@@ -144,6 +144,7 @@ static int flamegraph_command__run(struct flamegraph_command *command, const cha
 		return ret;
 
 	flame__finish(&command->flame);
+	command->options.input = analysis->input;
 	command->options.listings = &analysis->listing_options;
 	if (!command->options.title)
 		command->options.title =
@@ -168,7 +169,7 @@ int cmd_flamegraph(int argc, const char **argv)
 		INPUT_OPTIONS(&command.analysis),
 		OPT_STRING('o', "output", &command.output, "file",
 			   "a page, or a still picture if it ends in .svg"),
-		OPT_STRING(0, "diff", &command.baseline, "file",
+		OPT_STRING(0, "diff", &command.options.baseline, "file",
 			   "colour frames by their change since this recording"),
 		OPT_STRING(0, "title", &command.options.title, "text", "the heading"),
 		OPT_STRING('e', "event", &command.options.event, "name", "the event to show first"),

@@ -73,4 +73,19 @@ test_why_there_is_no_source() {
 	has flamegraph.html 'program has no line information for it; build it with -g'
 }
 
+test_the_picture_opens_on_its_root() {
+	need gcc
+	need_browser
+	need_events
+	gcc -O1 -fno-omit-frame-pointer "$WORKLOADS/descend.c" -o program
+	"$PERF" record -q -e cpu-clock:u -c 1000000 -g -o 'a<b.data' ./program 2
+	"$PERF" record -q -e cpu-clock:u -c 1000000 -g ./program 200
+	draw -o deep.svg
+	page listings.svg deep.svg
+	draw -o diff.svg --diff 'a<b.data'
+	has diff.svg ">before, a&[#a-z0-9]+;b.data: $("$PERF" script -G -i 'a<b.data' | wc -l).000 ms<"
+	has diff.svg ">after, perf.data: $("$PERF" script -G | wc -l).000 ms \([-+][0-9.]+%\)<"
+	has diff.svg 'fill="#f05f5f"/><text [^>]*>new<'
+}
+
 run_test "$@"

@@ -8,7 +8,8 @@
 
 struct flamegraph_options {
 	const char *title;
-	const char *event; /* one of the flame's; the page offers the others too */
+	const char *input, *baseline; /* what to call the recordings that are compared */
+	const char *event;	      /* one of the flame's; the page offers the others too */
 	bool inverted, periods;
 	int width;				   /* of the picture */
 	const struct annotation_options *listings; /* of the page */

@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The still picture. It has no script; a frame's title gives its share. */
+/*
+ * The still picture. It has no script; a frame's title gives its share. The root is at the top,
+ * because that is the part of a tall picture that a viewer shows first.
+ */
 #include <math.h>
+#include <stdio.h>
 
 #include "base/markup.h"
+#include "output/export/svg-legend.h"
 #include "output/flamegraph.h"
 #include "output/percent.h"
 #include "profile/order.h"
 
-#define MARGIN	   10
-#define TOP	   44
-#define ROW_HEIGHT 17
-#define CHAR_WIDTH 6.7
+#define LEGEND_TOP 38
+#define LEGEND_GAP 4
 #define MIN_WIDTH  0.1
-#define KEY_WIDTH  100
+#define NR_SHADES  24
 
 /* What is summed for each node: the profile, its baseline, and with --wall the profile's states. */
 enum side {
@@ -31,12 +34,29 @@ static const char *const state_fills[NR_THREAD_STATES] = {
 	[STATE_IO] = "#62aaf0",
 };
 
+static const struct {
+	const char *name;
+	u8 rgb[3];
+} kinds[] = {
+	[FLAME_UNKNOWN] = { "unknown", { 190, 190, 196 } },
+	[FLAME_KERNEL] = { "kernel", { 247, 176, 100 } },
+	[FLAME_BPF] = { "BPF", { 205, 160, 235 } },
+	[FLAME_NATIVE] = { "native", { 130, 180, 240 } },
+	[FLAME_JIT] = { "JIT", { 130, 210, 140 } },
+	[FLAME_INLINED] = { "inlined", { 135, 215, 220 } },
+	[FLAME_COMMAND] = { "command", { 215, 210, 200 } },
+};
+
+struct colour {
+	char text[sizeof("#rrggbb")];
+};
+
 /* The tree as it is drawn: the flame's own, or with every stack turned over. */
 struct picture {
 	const struct flame *flame;
 	const struct view_events *events;
 	INTERN(struct flame_node) nodes;
-	bool is_wall;
+	bool is_wall, is_time;
 	int nr_sides;
 	u64_vec totals[NR_SIDES];
 	u64 sums[NR_SIDES];
@@ -91,25 +111,40 @@ static double picture__share(const struct picture *picture, int side, u32 node)
 	return percent__of(picture->totals[side].items[node], picture->sums[side]);
 }
 
-static void add_colour(const struct picture *picture, u32 node,
-		       const struct flame_function *function, const char *name, struct buf *out)
+static struct colour colour__make(u8 red, u8 green, u8 blue)
 {
-	/* By kind, as on the page. */
-	static const u8 colours[][3] = { { 190, 190, 196 }, { 247, 176, 100 }, { 205, 160, 235 },
-					 { 130, 180, 240 }, { 130, 210, 140 }, { 135, 215, 220 },
-					 { 215, 210, 200 } };
-	double now = picture__share(picture, SIDE_NOW, node),
-	       before = picture__share(picture, SIDE_BASELINE, node);
-	int shade = (int)(hash_bytes(name, strlen(name)) % 24), fade;
-	const u8 *rgb = colours[function->kind];
+	struct colour colour;
 
-	if (!picture->flame->has_baseline) {
-		buf__printf(out, "#%02x%02x%02x", rgb[0] - shade, rgb[1] - shade, rgb[2] - shade);
-		return;
-	}
-	fade = 235 - (int)(140 * fabs(now - before) / max(now, before));
-	buf__printf(out, "#%02x%02x%02x", now > before ? 240 : fade, fade,
-		    now > before ? fade : 240);
+	snprintf(colour.text, sizeof(colour.text), "#%02x%02x%02x", red, green, blue);
+	return colour;
+}
+
+static struct colour colour__of_kind(enum flame_kind kind, int shade)
+{
+	const u8 *rgb = kinds[kind].rgb;
+
+	return colour__make(rgb[0] - shade, rgb[1] - shade, rgb[2] - shade);
+}
+
+static struct colour colour__of_change(double now, double before)
+{
+	int fade = 235 - (int)(140 * fabs(now - before) / max(now, before));
+
+	return colour__make(now > before ? 240 : fade, fade, now > before ? fade : 240);
+}
+
+static const struct flame_function *picture__function(const struct picture *picture, u32 node)
+{
+	return &picture->flame->functions.items[picture->nodes.items[node].function];
+}
+
+static struct colour picture__colour(const struct picture *picture, u32 node, const char *name)
+{
+	if (picture->flame->has_baseline)
+		return colour__of_change(picture__share(picture, SIDE_NOW, node),
+					 picture__share(picture, SIDE_BASELINE, node));
+	return colour__of_kind(picture__function(picture, node)->kind,
+			       hash_bytes(name, strlen(name)) % NR_SHADES);
 }
 
 static bool picture__shows_states(const struct picture *picture)
@@ -140,7 +175,7 @@ static void picture__add_times(const struct picture *picture, u32 node, struct b
 static void add_segment(enum thread_state state, double x, int y, double width, struct buf *out)
 {
 	buf__printf(out, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"%s\"/>", x,
-		    y, width, ROW_HEIGHT - 1, state_fills[state]);
+		    y, width, SVG_ROW_HEIGHT - 1, state_fills[state]);
 }
 
 static void picture__add_segments(const struct picture *picture, u32 node, double x, int y,
@@ -157,31 +192,97 @@ static void picture__add_segments(const struct picture *picture, u32 node, doubl
 	}
 }
 
-static void picture__add_legend(const struct picture *picture, struct buf *out)
+static void picture__explain_states(const struct picture *picture, struct svg_legend *legend)
 {
-	int x = MARGIN;
-
 	buf__puts(
-		out,
+		&legend->markup,
 		"<pattern id=\"stripes\" width=\"5\" height=\"5\" patternUnits=\"userSpaceOnUse\" patternTransform=\"rotate(45)\">"
 		"<path d=\"M0 0h5v5h-5z\" fill=\"#fbf0a0\"/><path d=\"M0 0h2v5h-2z\" fill=\"#e6cb45\"/></pattern>\n");
 	for (int state = 0; state < NR_THREAD_STATES; state++) {
-		if (!picture->sums[SIDE_STATES + state])
-			continue;
-		add_segment(state, x, TOP - 6, ROW_HEIGHT, out);
-		buf__printf(out, "<text x=\"%d\" y=\"%d\">%s</text>\n", x + ROW_HEIGHT + 5, TOP + 6,
-			    thread_state__name(state));
-		x += KEY_WIDTH;
+		if (picture->sums[SIDE_STATES + state])
+			svg_legend__add(legend, state_fills[state], thread_state__name(state));
 	}
+}
+
+static void picture__explain_kinds(const struct picture *picture, struct svg_legend *legend)
+{
+	bool is_used[ARRAY_SIZE(kinds)] = { false };
+
+	for (u32 node = 0; node < picture->nodes.nr; node++)
+		is_used[picture__function(picture, node)->kind] |=
+			!!picture->totals[SIDE_NOW].items[node];
+	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
+		if (is_used[kind])
+			svg_legend__add(legend, colour__of_kind(kind, NR_SHADES / 2).text,
+					kinds[kind].name);
+	}
+}
+
+static void explain_changes(struct svg_legend *legend)
+{
+	static const struct {
+		const char *label;
+		double now, before;
+	} examples[] = {
+		{ "share halved", 1, 2 },
+		{ "the same", 1, 1 },
+		{ "doubled", 2, 1 },
+		{ "new", 1, 0 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(examples); i++)
+		svg_legend__add(legend, colour__of_change(examples[i].now, examples[i].before).text,
+				examples[i].label);
+}
+
+/* Says how much the whole width of one side stands for, after @role and the @name of its file. */
+static void picture__explain_total(const struct picture *picture, enum side side, const char *role,
+				   const char *name, struct svg_legend *legend)
+{
+	struct buf label = { 0 };
+
+	buf__printf(&label, "%s ", role);
+	if (name) {
+		buf__add_printable(&label, name, strlen(name));
+		buf__puts(&label, ": ");
+	}
+	if (picture->is_time)
+		add_duration(picture->sums[side], &label);
+	else
+		buf__printf(&label, "%" PRIu64 " events", picture->sums[side]);
+	if (side == SIDE_NOW && picture->sums[SIDE_BASELINE])
+		buf__printf(&label, " (%+.1f%%)",
+			    percent__of(picture->sums[SIDE_NOW], picture->sums[SIDE_BASELINE]) -
+				    100);
+	svg_legend__add(legend, NULL, buf__str(&label));
+	buf__exit(&label);
+}
+
+static void picture__explain(const struct picture *picture,
+			     const struct flamegraph_options *options, struct svg_legend *legend)
+{
+	if (picture->flame->has_baseline) {
+		picture__explain_total(picture, SIDE_BASELINE, "before,", options->baseline,
+				       legend);
+		picture__explain_total(picture, SIDE_NOW, "after,", options->input, legend);
+		svg_legend__end_row(legend);
+		explain_changes(legend);
+	} else {
+		(picture__shows_states(picture) ? picture__explain_states :
+						  picture__explain_kinds)(picture, legend);
+		picture__explain_total(picture, SIDE_NOW, "total", NULL, legend);
+	}
+	svg_legend__add(legend, NULL,
+			options->inverted ? "callers are below" : "callees are below");
+	svg_legend__end_row(legend);
 }
 
 static void picture__add_frame(const struct picture *picture, u32 node, double x, int y,
 			       double width, struct buf *out)
 {
-	const struct flame_function *function =
-		&picture->flame->functions.items[picture->nodes.items[node].function];
-	const char *name = strpool__str(&picture->flame->strings, function->name);
-	size_t len = strlen(name), room = (size_t)(max(width - 6, 0) / CHAR_WIDTH);
+	const char *name =
+		strpool__str(&picture->flame->strings, picture__function(picture, node)->name);
+	size_t len = strlen(name), room = (size_t)(max(width - 6, 0) / SVG_CHAR_WIDTH);
 
 	buf__puts(out, "<g><title>");
 	buf__add_xml(out, name, len);
@@ -196,10 +297,9 @@ static void picture__add_frame(const struct picture *picture, u32 node, double x
 	} else {
 		buf__printf(
 			out,
-			"<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"",
-			x, y, width > 1.5 ? width - 0.5 : width, ROW_HEIGHT - 1);
-		add_colour(picture, node, function, name, out);
-		buf__puts(out, "\"/>");
+			"<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"%s\"/>",
+			x, y, width > 1.5 ? width - 0.5 : width, SVG_ROW_HEIGHT - 1,
+			picture__colour(picture, node, name).text);
 	}
 	if (room >= 3) {
 		size_t shown = len <= room ? len : room - 1;
@@ -235,7 +335,7 @@ static void add_heading(const struct view_events *events, const struct flamegrap
 	buf__printf(
 		out,
 		"<text x=\"%d\" y=\"26\" font-family=\"sans-serif\" font-size=\"16\">%s</text>\n",
-		MARGIN, buf__str(&text));
+		SVG_MARGIN, buf__str(&text));
 	buf__exit(&shares);
 	buf__exit(&text);
 }
@@ -250,8 +350,9 @@ static void picture__draw(const struct picture *picture, const struct flamegraph
 	__autofree double *next_x = xcalloc(nr + 1, sizeof(double)); /* by parent, plus one */
 	__autofree u32 *ranks = NULL;
 	__autofree u32 *order = NULL;
-	double scale = (options->width - 2.0 * MARGIN) / 100;
-	int top = TOP + (picture__shows_states(picture) ? ROW_HEIGHT : 0), rows = 1, height;
+	double scale = (options->width - 2.0 * SVG_MARGIN) / 100;
+	struct svg_legend legend = { .width = options->width, .top = LEGEND_TOP };
+	int top, rows = 1, height;
 
 	for (size_t i = 0; i < nr; i++) {
 		parents[i] = picture->nodes.items[i].parent;
@@ -262,14 +363,16 @@ static void picture__draw(const struct picture *picture, const struct flamegraph
 	}
 	ranks = tree__preorder(parents, keys, nr);
 	order = ranks__invert(ranks, nr);
-	height = top + rows * ROW_HEIGHT + MARGIN;
+	picture__explain(picture, options, &legend);
+	top = legend.top + LEGEND_GAP;
+	height = top + rows * SVG_ROW_HEIGHT + SVG_MARGIN;
 	buf__printf(
 		out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"monospace\" font-size=\"11\">\n",
 		options->width, height, options->width, height);
 	add_heading(picture->events, options, out);
-	if (picture__shows_states(picture))
-		picture__add_legend(picture, out);
+	buf__add(out, legend.markup.data, legend.markup.len);
+	buf__exit(&legend.markup);
 	for (size_t i = 0; i < nr; i++) {
 		u32 node = order[i];
 		double width = picture__share(picture, SIDE_NOW, node) * scale,
@@ -278,11 +381,8 @@ static void picture__draw(const struct picture *picture, const struct flamegraph
 		next_x[node + 1] = x;
 		next_x[(u32)(parents[node] + 1)] += width;
 		if (width >= MIN_WIDTH)
-			picture__add_frame(picture, node, MARGIN + x,
-					   top + ROW_HEIGHT * (options->inverted ?
-								       depths[node] :
-								       rows - 1 - depths[node]),
-					   width, out);
+			picture__add_frame(picture, node, SVG_MARGIN + x,
+					   top + SVG_ROW_HEIGHT * depths[node], width, out);
 	}
 	buf__puts(out, "</svg>\n");
 }
@@ -293,6 +393,10 @@ void flamegraph__add_svg(const struct flame *flame, const struct profile *profil
 	struct picture picture = { .flame = flame, .events = &profile->events };
 
 	picture.is_wall = flame__is_wall(flame, options->event);
+	picture.is_time = picture.is_wall;
+	vec__for_each(event, &profile->events.list)
+		picture.is_time |=
+			!strcmp(event->name, options->event) && evsel__is_clock(event->evsel);
 	picture.nr_sides = picture.is_wall && !flame->has_baseline ? NR_SIDES : SIDE_STATES;
 	picture__build(&picture, options);
 	picture__draw(&picture, options, out);
