@@ -5,6 +5,8 @@
 #include "host/loaded-image.h"
 #include "host/remote.h"
 #include "object/demangle.h"
+#include "output/shorten.h"
+#include "profile/file-names.h"
 #include "tests/fuzz/targets.h"
 
 bool fuzz_demangle(struct span input)
@@ -18,6 +20,30 @@ bool fuzz_demangle(struct span input)
 	understood |= demangle_ada(name, &arena) != name;
 	arena__exit(&arena);
 	return understood;
+}
+
+bool fuzz_long_name(struct span input)
+{
+	struct buf name = { 0 }, text = { 0 };
+	struct file_names files = { 0 };
+	bool is_shortened = false;
+
+	buf__add_printable(&name, (const char *)input.data, input.size);
+	for (int columns = 1; columns < 100; columns += 7) {
+		text.len = 0;
+		buf__puts(&text, buf__str(&name));
+		if (buf__shorten(&text, 0, columns) > columns ||
+		    !text_is_printable(text.data, text.len))
+			abort();
+		is_shortened |= text.len < name.len;
+	}
+	file_names__add(&files, buf__str(&name));
+	file_names__add(&files, buf__str(&text));
+	file_names__finish(&files);
+	file_names__exit(&files);
+	buf__exit(&name);
+	buf__exit(&text);
+	return is_shortened;
 }
 
 bool fuzz_loaded_image(struct span input)

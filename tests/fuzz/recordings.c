@@ -46,6 +46,8 @@ bool fuzz_perf_data(struct span input)
 		    fd);
 	run_command(cmd_report,
 		    "report -T -s weight,addr --switch-on cpu-clock --switch-off cpu-clock", fd);
+	run_command(cmd_report, "report --summary", fd);
+	run_command(cmd_report, "report --json", fd);
 	run_command(cmd_report, "report -D", fd);
 	close(fd);
 	return understood;

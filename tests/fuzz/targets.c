@@ -385,6 +385,7 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "config", .run = fuzz_config },
 	{ .name = "dwp-index", .run = fuzz_dwp_index },
 	{ .name = "demangle", .run = fuzz_demangle },
+	{ .name = "long-name", .run = fuzz_long_name },
 	{ .name = "elf", .run = fuzz_elf },
 	{ .name = "event-name", .run = fuzz_event_name },
 	{ .name = "events", .run = fuzz_events },

@@ -29,6 +29,7 @@ bool fuzz_perf_map(struct span input);
 
 /* In names.c. */
 bool fuzz_demangle(struct span input);
+bool fuzz_long_name(struct span input);
 bool fuzz_loaded_image(struct span input);
 
 /* In followers.c. */

@@ -225,7 +225,7 @@ static void buf__drop_middle(struct buf *text, int columns)
 
 int buf__shorten(struct buf *buf, size_t start, int columns)
 {
-	int taken = text__columns(buf->data + start, buf->len - start);
+	int taken = text__columns(buf__str(buf) + start, buf->len - start);
 	struct buf text = { 0 };
 
 	if (taken <= columns)
