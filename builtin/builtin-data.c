@@ -95,6 +95,8 @@ static int data_command__run(struct data_command *command)
 	profile->raw_names |= exporters[chosen].needs.raw_names;
 	profile->inlines &= chosen != FORMAT_JSON;
 	analysis__build(analysis);
+	if (!analysis->profile.nr_samples && exporters[chosen].write && !command->folded.event)
+		analysis__warn_of_no_samples(analysis);
 	return data_command__write(command, &exporters[chosen], command->outputs[chosen]);
 }
 

@@ -58,8 +58,15 @@ static int diff_command__load(struct diff_command *command, struct analysis *ana
 static int diff_command__compare(struct diff_command *command, struct report_layout layouts[2])
 {
 	const struct view_events *events = &command->after.profile.events;
+	struct analysis *empty =
+		command->before.profile.nr_samples ? &command->after : &command->before;
 	struct buf out = { 0 };
 
+	if (!empty->profile.nr_samples) {
+		analysis__refuse_no_samples(empty);
+		command->after.err = empty->err;
+		return -ENODATA;
+	}
 	vec__for_each(event, &events->list) {
 		const struct view_event *partner =
 			view_events__find_alike(&command->before.profile.events, events, event);

@@ -51,6 +51,7 @@ static int tap__start(struct stage *stage, struct error *err)
 	analysis->opened = true;
 	if (ret)
 		return ret;
+	analysis->session.recipe = record_options__recipe(stage->ctx->options, stage->ctx->target);
 	live__init(&watch->live, &analysis->session);
 	watch->window.live = &watch->live;
 	return analysis__fit_options(analysis);

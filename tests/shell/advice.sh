@@ -99,6 +99,7 @@ none_for() {
 	has err "it has no samples; $1"
 	refuses "it has no samples; $1" "$PERF" annotate --stdio
 	refuses "it has no samples; $1" "$PERF" flamegraph -i perf.data
+	refuses "it has no samples; $1" "$PERF" diff perf.data perf.data
 }
 
 test_no_samples() {

@@ -224,6 +224,7 @@ int session__open(struct session *session, const char *path, const struct sessio
 		return error__set(err, -E2BIG,
 				  "%s: more than 2^31 records that are not samples; record less",
 				  path);
+	session->recipe = recording__recipe(recording);
 	session__init_machine(session, options);
 	session__apply_sideband(session, options->wants_names);
 	if (recording->nr_unknown)

@@ -8,6 +8,7 @@
 
 #include "base/parallel.h"
 #include "model/machine.h"
+#include "model/recipe.h"
 #include "profile/waits.h"
 
 struct session_options {
@@ -22,7 +23,8 @@ struct session {
 	struct recording recording;
 	struct locator locator;
 	struct machine machine;
-	u32 first_moment; /* before the side-band records that the recording has now */
+	struct recipe recipe; /* the owner of a live session may set it */
+	u32 first_moment;     /* before the side-band records that the recording has now */
 	/* If only some events have times: how many side-band records hold from each position on. */
 	VEC(struct keyed) untimed;
 

@@ -267,6 +267,7 @@ static void lister__add_lines(struct lister *lister, const struct annotation_hit
 				lister->annotator->disassembler,
 				(struct span){ lister->code + offset, end - offset });
 			follows_gap = true;
+			lister->line = 0; /* so that the source is named again */
 			continue;
 		}
 		line = lister__decode(lister, offset, end, &size);

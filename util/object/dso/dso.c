@@ -242,7 +242,8 @@ const char *dso__explain_missing_file(struct dso *dso, u64 offset)
 				     dso->name, offset);
 	return arena__printf(
 		&dso->arena,
-		"no code: looked for %s in the recording, at that path%s%s and in the build-id cache%s; give --symfs, or use an archive",
+		"no code: looked for %s in the recording, at that path%s%s and in the build-id cache%s; %s, or use an archive",
 		dso->name, symfs ? " under " : "", symfs ?: "",
-		dso->status == DSO_MISMATCH ? ", and found only another build" : "");
+		dso->status == DSO_MISMATCH ? ", and found only another build" : "",
+		symfs ? "copy it there" : "give --symfs");
 }

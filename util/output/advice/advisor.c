@@ -9,7 +9,7 @@ void advisor__init(struct advisor *advisor, const struct profile *profile, struc
 {
 	*advisor = (struct advisor){ .profile = profile,
 				     .machine = &profile->session->machine,
-				     .recipe = recording__recipe(&profile->session->recording),
+				     .recipe = profile->session->recipe,
 				     .notes = notes };
 }
 

@@ -92,10 +92,9 @@ char *no_samples__why(const struct profile *profile)
 {
 	const struct recording *recording = &profile->session->recording;
 	const struct profile_options *options = &profile->options;
-	const struct recipe recipe = recording__recipe(recording);
 
 	if (!recording->counts[PERF_RECORD_SAMPLE])
-		return no_samples__why_none_taken(recording, &recipe);
+		return no_samples__why_none_taken(recording, &profile->session->recipe);
 	if (profile->nr_samples)
 		return xstrdup(" that pass the filters; give fewer");
 	if (profile->nr_malformed == recording->counts[PERF_RECORD_SAMPLE])

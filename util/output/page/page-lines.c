@@ -2,7 +2,6 @@
 /* A function's source for the page: the lines that have samples, those around them, and what is
  * amiss. */
 #include "base/str.h"
-#include "model/recipe.h"
 #include "output/page/page-lister.h"
 #include "output/percent.h"
 
@@ -155,7 +154,7 @@ static const char *page_lister__why_no_lines(struct page_lister *lister,
 		remedy = "give --vmlinux a kernel with debug information";
 	else if (function->lang == LANG_NATIVE)
 		remedy = "build it with -g, or install its debug symbols";
-	else if (function->of_language && !recording__recipe(&profile->session->recording).jit)
+	else if (function->of_language && !profile->session->recipe.jit)
 		remedy = "record with --jit";
 	else
 		return "no source: this code was generated, and has no line information";
@@ -224,7 +223,8 @@ void page_lister__add_lines(struct page_lister *lister, const struct line_shares
 		note = arena__printf(&lister->arena,
 				     "only the %d heaviest of its %zu lines with samples are shown",
 				     MAX_SAMPLED_LINES, nr);
-		lines = heaviest = lines__keep_heaviest(lines, nr);
+		heaviest = lines__keep_heaviest(lines, nr);
+		lines = heaviest;
 		nr = MAX_SAMPLED_LINES;
 	}
 	if (note)

@@ -152,7 +152,7 @@ static struct reading *bpf_reader__read(struct bpf_reader *reader, const struct 
 	if (report->status == WALK_OVER_BUDGET) {
 		diag__note(
 			process->common->diag,
-			"stacks are too deep to walk at this rate, so some are read late or not at all; lower -F");
+			"stacks are too deep to walk at this rate, so some are read late or not at all; sample less often, with -F or -c");
 		return bpf_reader__read_late(reader, report, process);
 	}
 	if (report->status == WALK_UNKNOWN_PROCESS)

@@ -122,7 +122,7 @@ static void lang_frames_stage__complete(struct stage *stage)
 		diag__warn(
 			diag,
 			"%" PRIu64
-			" samples lack an interpreter's frames, since a buffer was full; lower -F",
+			" samples lack an interpreter's frames, since a buffer was full; sample less often, with -F or -c",
 			losses);
 	if (!editor->nr_edited || stage->ctx->options->snapshot)
 		return;
