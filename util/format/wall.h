@@ -39,6 +39,12 @@ int thread_states__parse(const char *list, u32 *states, struct error *err);
 /* Whether its periods are nanoseconds with states: as recorded, or by profile/waits.h. */
 bool evsel__is_wall(const struct evsel *evsel);
 
+/* Whether its periods are nanoseconds of any kind. */
+static inline bool evsel__counts_time(const struct evsel *evsel)
+{
+	return evsel__is_wall(evsel) || evsel__is_clock(evsel) || evsel__is_off_cpu(evsel);
+}
+
 /* @sample has to be one that record --wall wrote. */
 static inline enum thread_state wall_sample__state(const struct sample *sample)
 {

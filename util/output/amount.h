@@ -6,12 +6,6 @@
 #include "format/wall.h"
 #include "profile/view-events.h"
 
-/* Whether its periods are nanoseconds. */
-static inline bool evsel__counts_time(const struct evsel *evsel)
-{
-	return evsel__is_wall(evsel) || evsel__is_clock(evsel) || evsel__is_off_cpu(evsel);
-}
-
 /* Appends "1.250 s", or "4096 events". */
 static inline void evsel__add_amount(const struct evsel *evsel, u64 period, struct buf *out)
 {

@@ -6,6 +6,7 @@
 
 #define NR_KNOWN_CALLERS 4096
 #define OPEN_SUM_BITS	 14
+#define LONG_WAIT_NS	 (100 * NSEC_PER_MSEC)
 #define ROW_KEY_SIZE	 offsetof(struct row, period)
 #define CUT_KEY_SIZE	 offsetof(struct cut, count)
 
@@ -25,7 +26,7 @@ struct known_callers {
 
 /* Samples of one row and slice, which are counted here until another needs the place. */
 struct open_sum {
-	u32 context, frame, stack;
+	u32 context, frame, stack, row;
 	u16 slice, count;
 	u64 period, position;
 };
@@ -40,7 +41,9 @@ struct worker {
 	struct open_sum *open_sums; /* NULL unless there are slices */
 	const u16 *parallelism;	    /* the collector's */
 	struct buf payload;
-	u32 access;	/* of the sample in hand, as a context has it */
+	u32 chunk;	/* the one in hand */
+	u32 cut;	/* of the sample in hand, as a context has it */
+	u32 access;	/* likewise */
 	bool detailed;	/* some option needs more of a sample than its place and stack */
 	bool by_sample; /* one thread's samples may each have another context */
 	u32 *frame_ids, *context_ids, *stack_ids; /* the merged id of each of its own */
@@ -83,6 +86,7 @@ static u32 worker__new_context(struct worker *worker, const struct sample *sampl
 		.comm = worker->walker.task->comm,
 		.evsel = evsel,
 		.branch = branch,
+		.cut = worker->cut,
 		.cgroup = options->cgroups ? sample->cgroup : 0,
 		.payload = options->payloads ? worker__payload(worker, sample->raw) : 0,
 		.access = worker->access,
@@ -101,10 +105,10 @@ static inline u32 worker__context(struct worker *worker, const struct sample *sa
 {
 	struct task_state *task = worker->walker.task;
 	s32 cpu = worker->own.options.cpus ? sample->cpu : -1;
-	u32 key = evsel << 16 ^ (u16)cpu;
+	u32 key = worker->cut << 28 ^ evsel << 16 ^ (u16)cpu;
 
 	if (task->context == NO_ID || task->context_key != key ||
-	    unlikely(worker->by_sample || cpu > UINT16_MAX - 1)) {
+	    unlikely(worker->by_sample || cpu > UINT16_MAX - 1 || evsel >> 12)) {
 		task->context = worker__new_context(worker, sample, evsel, branch);
 		task->context_key = key;
 	}
@@ -181,26 +185,26 @@ static void worker__count_cut(struct worker *worker, u32 stack)
 	for (; stack != NO_ID; stack = worker->own.stacks.items[stack].caller, depth++)
 		cut.frame = worker->own.stacks.items[stack].frame;
 	cut.is_deep = depth >= PERF_MAX_STACK_DEPTH;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a key that is found has an item */
 	intern__item(&worker->own.cuts, &cut, CUT_KEY_SIZE)->count++;
 }
 
 static void worker__close_sum(struct worker *worker, const struct open_sum *sum)
 {
-	const struct row key = { sum->context, sum->frame, sum->stack, NO_ID, 0, 0 };
 	struct row *row;
 
 	if (!sum->count && !sum->period)
 		return;
-	row = intern__item(&worker->own.rows, &key, ROW_KEY_SIZE);
+	row = &worker->own.rows.items[sum->row];
 	row->period += sum->period;
 	row->count += sum->count;
 	slice_log__add(&worker->slices, sum->slice,
-		       (struct slice_sum){ row - worker->own.rows.items, sum->period, sum->count },
-		       sum->position);
+		       (struct slice_sum){ sum->row, sum->period, sum->count }, sum->position);
 }
 
-static inline void worker__add_to_sum(struct worker *worker, const struct row *key, u32 slice,
-				      u64 position, u64 period)
+/* Returns the row. */
+static inline u32 worker__add_to_sum(struct worker *worker, const struct row *key, u32 slice,
+				     u64 position, u64 period)
 {
 	u64 hash = (id_pair(key->context, key->stack) + key->frame * UINT64_C(0x9e3779b1)) *
 		   UINT64_C(0x9e3779b97f4a7c15);
@@ -212,11 +216,25 @@ static inline void worker__add_to_sum(struct worker *worker, const struct row *k
 		*sum = (struct open_sum){ .context = key->context,
 					  .frame = key->frame,
 					  .stack = key->stack,
+					  .row = intern__id(&worker->own.rows, key, ROW_KEY_SIZE),
 					  .slice = slice,
 					  .position = position };
 	}
 	sum->period += period;
 	sum->count++;
+	return sum->row;
+}
+
+static void worker__add_span(struct worker *worker, u32 context, u32 row, u64 end, u64 length,
+			     u64 position)
+{
+	const struct sample_span span = { end - min(length, end), end, row };
+
+	/* One sample may be all that there is of a long wait. */
+	if (worker->own.contexts.items[context].state > STATE_RUNNING && length >= LONG_WAIT_NS)
+		span_log__add_whole(&worker->slices.spans, span);
+	else
+		span_log__add(&worker->slices.spans, context, span, worker->chunk, position);
 }
 
 /* The last stretch of time up to @end that --time lets through. */
@@ -238,30 +256,41 @@ static struct time_range worker__admitted_before(const struct worker *worker, u6
 static void worker__spread(struct worker *worker, const struct row *key, u64 end, u64 position,
 			   u64 period)
 {
+	u32 row = NO_ID;
+
 	for (u64 left = period, part; left; left -= part) {
 		struct time_range range = worker__admitted_before(worker, end);
 		u64 length = range.first ? min(left, range.last - range.first) : left;
 		u32 slice;
 
 		part = slice_log__last_part(&worker->slices, range.last, length, &slice);
-		end = range.last - min(part, range.last);
 		if (left == period)
-			worker__add_to_sum(worker, key, slice, position, part);
+			row = worker__add_to_sum(worker, key, slice, position, part);
 		else
-			worker__close_sum(worker,
-					  &(struct open_sum){ key->context, key->frame, key->stack,
-							      slice, 0, part, position });
+			worker__close_sum(worker, &(struct open_sum){ .row = row,
+								      .slice = slice,
+								      .period = part,
+								      .position = position });
+		if (left == period || range.last != end)
+			worker__add_span(worker, key->context, row, range.last, length, position);
+		end = range.last - min(part, range.last);
 	}
 }
 
 static inline void worker__add_to_slice(struct worker *worker, const struct row *key,
 					const struct sample *sample, u64 position, u64 period)
 {
-	if (unlikely(sample->state))
+	const struct recording *recording = &worker->walker.session->recording;
+	u32 evsel = worker->own.contexts.items[key->context].evsel, row;
+
+	if (unlikely(sample->state)) {
 		worker__spread(worker, key, sample->time, position, period);
-	else
-		worker__add_to_sum(worker, key, slice_log__slice_of(&worker->slices, sample->time),
-				   position, period);
+		return;
+	}
+	row = worker__add_to_sum(worker, key, slice_log__slice_of(&worker->slices, sample->time),
+				 position, period);
+	worker__add_span(worker, key->context, row, sample->time,
+			 evsel__sample_length(&recording->evsels.items[evsel], period), position);
 }
 
 static inline void worker__add(struct worker *worker, const struct row *key,
@@ -359,6 +388,8 @@ static inline void worker__take(struct worker *worker, const struct evsel *evsel
 		worker->own.unwind_ends[worker->walker.end]++;
 		if (unlikely(unwind_end__name(worker->walker.end)))
 			worker__count_cut(worker, key.stack);
+		if (options->by_cut)
+			worker->cut = walker__cut(&worker->walker, evsel, sample);
 	}
 	if (unlikely(sample->read.size)) {
 		worker__add_reads(worker, &key, evsel, sample, position);
@@ -413,6 +444,7 @@ static void collector__run_chunk(void *ctx, unsigned int worker_index, size_t in
 	struct record record;
 
 	worker->next_sample = first;
+	worker->chunk = index;
 	for (u64 position = chunk->start; chunk->nr_samples && position < chunk->end;
 	     position += record__extent(&record)) {
 		const struct evsel *evsel;
@@ -460,6 +492,7 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 	if (profile->options.nr_slices) {
 		for (size_t i = 0; i < BIT(OPEN_SUM_BITS); i++)
 			worker__close_sum(worker, &worker->open_sums[i]);
+		span_log__finish(&worker->slices.spans);
 		vec__push(&profile->slice_logs, worker->slices);
 	}
 	if (!profile->contexts.nr && !profile->table.frames.nr) {

@@ -2,6 +2,7 @@
 #include "profile/profile.h"
 
 #include "profile/tracepoints.h"
+#include "profile/walker.h"
 
 void profile__init(struct profile *profile, const struct session *session,
 		   const struct profile_options *options)
@@ -107,6 +108,23 @@ bool profile__has_language(const struct profile *profile)
 			return true;
 	}
 	return false;
+}
+
+bool profile__has_kernel_chains(const struct profile *profile)
+{
+	vec__for_each(context, &profile->contexts) {
+		if (context->cut == CUT_NONE_PAST_LIMIT)
+			return false;
+	}
+	return true;
+}
+
+const char *context__cut_name(const struct context *context, bool has_kernel_chains)
+{
+	if (context->cut == UNWIND_TOO_DEEP ||
+	    (context->cut == CUT_AT_KERNEL_LIMIT && has_kernel_chains))
+		return "too deep";
+	return unwind_end__name(context->cut);
 }
 
 struct keyed *profile__order_samples(const struct profile *profile)

@@ -58,7 +58,8 @@ struct context {
 	s32 cpu;  /* -1 unless it is known and was asked for */
 	u32 comm; /* NO_ID for a thread that was never named */
 	u32 evsel;
-	u32 branch : 31;     /* BRANCH_* flags above a count of cycles */
+	u32 branch : 27;     /* BRANCH_* flags above a count of cycles */
+	u32 cut : 4;	     /* as walker__cut() gives it; 0 unless it was asked for */
 	u32 left_kernel : 1; /* it was taken there, and is charged to a frame that is not */
 	/* Each of these is 0 unless it is known and was asked for. */
 	u32 parent;	 /* a function plus one */
@@ -125,6 +126,7 @@ struct profile_options {
 	bool cpus;	  /* tell samples on different CPUs apart */
 	bool cgroups;	  /* or in different cgroups */
 	bool parallelism; /* or with different numbers of threads on a CPU */
+	bool by_cut;	  /* or with stacks that were cut for different reasons */
 	bool branches;	  /* a row for each branch record, in place of its sample */
 	bool more_frames; /* frames for branch and data addresses too */
 	bool lines, inlines;
@@ -141,7 +143,8 @@ struct profile_options {
 	bool demangle_kernel, full_paths, nanoseconds;
 	u64 access_fields; /* tell samples apart by these PERF_SAMPLE_* fields of their access */
 	u64 time_quantum;  /* tell samples apart by their time, in steps of this */
-	u16 nr_slices; /* log how the samples of each row spread over this many slices of time */
+	u16 nr_slices; /* log when each row's samples were taken, and sum them in this many slices
+			*/
 	/* Extended regular expressions for functions, or NULL. */
 	const char *ignore_callees; /* charge the outermost that matches with all below it */
 	const char *parent;	    /* tell samples apart by the innermost that matches */
@@ -215,6 +218,11 @@ void profile__build(struct profile *profile, const struct session *session,
 
 /* Whether any of its functions is one of a language that a runtime runs. */
 bool profile__has_language(const struct profile *profile);
+
+/* Whether chains that reach the kernel's limit were cut there, and did not just end. */
+bool profile__has_kernel_chains(const struct profile *profile);
+/* A few words for why the stacks of @context are cut, or NULL if they are not. */
+const char *context__cut_name(const struct context *context, bool has_kernel_chains);
 
 /* The samples' indexes by time, as values; to be freed. */
 struct keyed *profile__order_samples(const struct profile *profile);

@@ -64,6 +64,7 @@ void slice_log__init(struct slice_log *log, const struct recording *recording, u
 		.duration = duration,
 		.scale = nr_slices / ((double)duration + 1),
 	};
+	span_log__init(&log->spans, recording);
 }
 
 void slice_log__exit(struct slice_log *log)
@@ -72,6 +73,7 @@ void slice_log__exit(struct slice_log *log)
 		vec__exit(&log->slices[i].pieces);
 		buf__exit(&log->slices[i].sums);
 	}
+	span_log__exit(&log->spans);
 	arena__exit(&log->arena);
 	free(log->slices);
 	vec__exit(&log->first_positions);
@@ -93,9 +95,11 @@ void slice_log__add(struct slice_log *log, u32 slice, struct slice_sum sum, u64 
 	struct buf *sums = &packed->sums;
 	bool has_period = sum.period != packed->unit * sum.count;
 
-	if (sum.row == log->rows.nr) {
-		vec__push(&log->rows, sum.row);
-		vec__push(&log->first_positions, position);
+	while (log->rows.nr <= sum.row) {
+		u32 row = log->rows.nr;
+
+		vec__push(&log->rows, row);
+		vec__push(&log->first_positions, UINT64_MAX);
 	}
 	log->first_positions.items[sum.row] = min(log->first_positions.items[sum.row], position);
 	buf__uleb(sums, sum.row);

@@ -10,7 +10,7 @@
 #define LIVEPERF_PROFILE_SLICES_H
 
 #include "base/saturate.h"
-#include "format/recording.h"
+#include "profile/spans.h"
 
 /*
  * Some of the samples of one row in one slice. A log can have several sums for the same two. A
@@ -27,6 +27,8 @@ struct slice_log {
 	u32 nr_slices;
 	u64 first_time, duration;
 	double scale;
+
+	struct span_log spans; /* of the same samples and rows */
 
 	u64_vec first_positions; /* of each row's samples */
 	u32_vec rows;		 /* the profile's id for each, or NO_ID if it was dropped */
@@ -52,8 +54,7 @@ static inline u32 slice_log__slice_of(const struct slice_log *log, u64 time)
  */
 u64 slice_log__last_part(const struct slice_log *log, u64 end, u64 length, u32 *slice);
 
-/* A row that is new to the log must have the next id. @position is that of the sum's first sample.
- */
+/* @position is that of the sum's first sample. */
 void slice_log__add(struct slice_log *log, u32 slice, struct slice_sum sum, u64 position);
 
 /* Calls @fn for each sum in @slice whose row the profile still has, with the profile's id for it.

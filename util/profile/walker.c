@@ -253,3 +253,20 @@ void walker__walk(struct walker *walker, const struct evsel *evsel, const struct
 	else if (has_calls)
 		walker__follow_branches(walker, sample, user);
 }
+
+u32 walker__cut(const struct walker *walker, const struct evsel *evsel, const struct sample *sample)
+{
+	size_t limit = evsel->attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH, depth = 0;
+
+	if (walker->end != UNWIND_NOT_TRIED)
+		return walker->end;
+	if (sample->callchain.nr < min(limit, walker->max_depth))
+		return 0;
+	for (size_t i = 0; i < sample->callchain.nr; i++)
+		depth += words__get(sample->callchain, i, sample->swap) < (u64)PERF_CONTEXT_MAX;
+	if (depth > walker->max_depth)
+		return UNWIND_TOO_DEEP;
+	if (depth < limit)
+		return 0;
+	return depth == limit ? CUT_AT_KERNEL_LIMIT : CUT_NONE_PAST_LIMIT;
+}

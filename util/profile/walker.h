@@ -18,6 +18,14 @@
 /* A chain that we unwound and wrote ends with this plus an enum unwind_end, if it ended early. */
 #define CUT_STACK_MARK (-UINT64_C(8192))
 
+/* Why a stack lacks its outer frames: an enum unwind_end, where 0 is none, or one of these. */
+enum {
+	/* The chain is just as long as the kernel would make one. */
+	CUT_AT_KERNEL_LIMIT = NR_UNWIND_ENDS,
+	/* No cut: it is longer than that, so the recorder has written chains of its own. */
+	CUT_NONE_PAST_LIMIT,
+};
+
 struct step {
 	u64 addr; /* as the processor had it */
 	u32 frame;
@@ -69,5 +77,8 @@ u32 walker__any_frame(struct walker *walker, u64 addr);
 
 /* Fills ->steps, ->depth and ->end. */
 void walker__walk(struct walker *walker, const struct evsel *evsel, const struct sample *sample);
+/* Whether and why the stack of the sample in hand is cut, once ->end is set. */
+u32 walker__cut(const struct walker *walker, const struct evsel *evsel,
+		const struct sample *sample);
 
 #endif
