@@ -4,6 +4,20 @@
 # shellcheck source=lib/bench.sh
 . "$(dirname "$0")/lib/bench.sh"
 
+# measure_page FILE: how long it takes to open, and to do each thing that it can.
+measure_page() {
+	local browser
+	have puppeteer-core "$TOOLS/npm/node_modules/.bin/browsers" || return 0
+	for browser in chromium firefox-esr; do
+		have $browser $browser || continue
+		echo "    in $browser, a page of $(($(stat -c %s "$1") >> 10)) KB"
+		NODE_PATH=$TOOLS/npm/node_modules BROWSER=$(command -v $browser) \
+			node "$ROOT/tests/shell/lib/page/driver.js" speed.measure "$1" "$BENCH_REPEAT" |
+			awk '{ time = $1; limit = $2 == "open" ? 1 : 0.1; sub(/^[^ ]+ /, "")
+				printf "      %-36s %9.3f s   target %s s: %s\n", $0, time, limit, time < limit ? "met" : "MISSED" }'
+	done
+}
+
 g++ -O2 -g -fno-omit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
 "$PERF" record -q -e cpu-clock -F 20000 -g -o large.data -- ./inlines "$(rounds_for 26)" 2 >/dev/null
 
@@ -35,9 +49,16 @@ if have_perf && have flamegraph.pl "$draw"; then
 	ratio "perf and the scripts" "liveperf page" 20
 	ratio "perf and the scripts" "liveperf svg" 20
 fi
-if have Chromium chromium && have puppeteer-core "$TOOLS/npm/node_modules/.bin/browsers"; then
-	NODE_PATH=$TOOLS/npm/node_modules BROWSER=$(command -v chromium) node "$ROOT/tests/shell/lib/page/driver.js" speed.measure flamegraph.html |
-		awk '{ printf "    the page opens in %.2f s; its slowest zoom takes %.3f s\n", $1, $2 }'
+measure_page flamegraph.html
+
+# Where the first has few stacks, a compiler has a new one in almost every sample.
+tsc=$TOOLS/npm/node_modules/.bin/tsc
+if have TypeScript "$tsc"; then
+	"$PERF" record -q -e cpu-clock -F 20000 --jit -g -o wide.data -- \
+		sh -c "for i in \$(seq $(scaled 7)); do $tsc -p $ROOT/util/output/page; done"
+	heading "flame graph of $("$PERF" script -G -F tid -i wide.data | wc -l) samples of tsc"
+	measure "liveperf page of tsc" "$PERF flamegraph -q -i wide.data -o wide.html"
+	measure_page wide.html
 fi
 
 heading "Firefox format"

@@ -8,6 +8,7 @@
 #include "builtin/analysis.h"
 #include "output/flamegraph.h"
 
+#define USAGE	  "flamegraph [<options>] [<recording> | -- <command>...]"
 #define MIN_WIDTH 100
 /* With fewer samples, trimming the heap takes more time than it is worth. */
 #define MANY_SAMPLES (4 << 20)
@@ -81,35 +82,108 @@ static int flamegraph_command__record(struct flamegraph_command *command, const 
 	return 0;
 }
 
-static int flamegraph_command__add(struct flamegraph_command *command, struct analysis *analysis,
-				   bool timed)
+static bool flamegraph_command__is_still(const struct flamegraph_command *command)
+{
+	return str__ends(command->output, ".svg");
+}
+
+static int flamegraph_command__open(struct flamegraph_command *command, struct analysis *analysis)
 {
 	int ret = analysis__open(analysis);
 
 	if (!ret)
 		ret = analysis__check_output(analysis, command->output);
 	command->analysis.err = analysis->err;
-	if (ret)
-		return ret;
-	analysis__want_event(analysis, command->options.event, false);
+	if (!ret)
+		analysis__want_event(analysis, command->options.event, false);
+	return ret;
+}
+
+static void flamegraph_command__add(struct flamegraph_command *command, struct analysis *analysis)
+{
+	bool is_page = !flamegraph_command__is_still(command);
+	bool is_baseline = analysis != &command->analysis;
+
 	analysis->profile_options.stacks = true;
+	analysis->profile_options.by_cut = is_page;
 	analysis->profile_options.lasting_names = command->options.baseline;
-	analysis->profile_options.nr_slices = timed ? FLAME_SLICES : 0;
+	analysis->profile_options.nr_slices = is_page && !is_baseline ? FLAME_SLICES : 0;
 	analysis__build(analysis);
 	if (analysis->profile.nr_samples > MANY_SAMPLES)
 		heap__trim();
-	flame__add(&command->flame, &analysis->profile, &analysis->filter,
-		   analysis != &command->analysis);
+	flame__add(&command->flame, &analysis->profile, &analysis->filter, is_baseline);
 	profile__drop_slices(&analysis->profile);
 	if (analysis->profile.nr_samples > MANY_SAMPLES)
 		heap__trim();
-	return 0;
+}
+
+static void flamegraph_command__pair_events(struct flamegraph_command *command,
+					    const struct analysis *baseline)
+{
+	const struct analysis *analysis = &command->analysis;
+	struct view_events events, earlier;
+
+	view_events__init(&events, &analysis->session.recording,
+			  analysis->profile_options.split_pmus);
+	view_events__init(&earlier, &baseline->session.recording,
+			  baseline->profile_options.split_pmus);
+	flame__pair_events(&command->flame, &events, &earlier);
+	view_events__exit(&events);
+	view_events__exit(&earlier);
+}
+
+/* Opens the input, and adds the baseline if there is one. */
+static int flamegraph_command__prepare(struct flamegraph_command *command)
+{
+	struct analysis baseline;
+	int ret;
+
+	if (!command->options.baseline)
+		return flamegraph_command__open(command, &command->analysis);
+	analysis__init_like(&baseline, &command->analysis);
+	baseline.input = command->options.baseline;
+	ret = flamegraph_command__open(command, &baseline) ?:
+		      flamegraph_command__open(command, &command->analysis);
+	if (!ret) {
+		flamegraph_command__pair_events(command, &baseline);
+		flamegraph_command__add(command, &baseline);
+	}
+	analysis__exit(&baseline, 0);
+	return ret;
+}
+
+/* With a baseline, it has to be an event that both recordings have. */
+static int flamegraph_command__choose_event(struct flamegraph_command *command)
+{
+	struct flamegraph_options *options = &command->options;
+	struct analysis *analysis = &command->analysis;
+	const struct flame *flame = &command->flame;
+	bool was_named = options->event;
+	int ret = analysis__choose_event(analysis, &flame->events, &options->event);
+
+	if (ret || !options->baseline || flame__compares(flame, options->event))
+		return ret;
+	if (was_named)
+		return error__set(
+			&analysis->err, -ENOENT,
+			"%s: it has no samples to compare with '%s'; record both with the same -e",
+			options->baseline, options->event);
+	vec__for_each(event, &flame->events) {
+		if (flame__compares(flame, *event)) {
+			options->event = *event;
+			return 0;
+		}
+	}
+	return error__set(
+		&analysis->err, -ENOENT,
+		"%s and %s have no event with samples in common; record both with the same -e",
+		options->baseline, analysis->input);
 }
 
 static int flamegraph_command__run(struct flamegraph_command *command, const char **workload)
 {
 	struct analysis *analysis = &command->analysis;
-	bool still = str__ends(command->output, ".svg");
+	bool still = flamegraph_command__is_still(command);
 	bool records = *workload || command->pids || command->all_cpus;
 	struct buf out = { 0 };
 	int ret = 0;
@@ -124,22 +198,14 @@ static int flamegraph_command__run(struct flamegraph_command *command, const cha
 	analysis->session_options.wants_names = true;
 	if (records)
 		ret = flamegraph_command__record(command, workload);
-	if (!ret && command->options.baseline) {
-		struct analysis baseline;
-
-		analysis__init_like(&baseline, analysis);
-		baseline.input = command->options.baseline;
-		ret = flamegraph_command__add(command, &baseline, false);
-		analysis__exit(&baseline, 0);
-	}
+	if (!ret)
+		ret = flamegraph_command__prepare(command);
 	if (ret)
 		return ret;
-	ret = flamegraph_command__add(command, analysis, !still);
-	if (ret)
-		return ret;
-	if (still && !command->options.event)
+	flamegraph_command__add(command, analysis);
+	if (still && !command->options.event && !command->options.baseline)
 		analysis__note_other_events(analysis, &command->flame.events);
-	ret = analysis__choose_event(analysis, &command->flame.events, &command->options.event);
+	ret = flamegraph_command__choose_event(command);
 	if (ret)
 		return ret;
 
@@ -196,8 +262,21 @@ int cmd_flamegraph(int argc, const char **argv)
 	int ret;
 
 	analysis__init(&command.analysis);
-	builtin__parse_options(options, "flamegraph [<options>] [-- <command>...]",
-			       OPTIONS_STOP_AT_WORD, argc, argv);
+	argc = builtin__parse_options(options, USAGE, OPTIONS_STOP_AT_WORD, argc, argv);
+	if (argc && analysis__names_a_recording(argv[0])) {
+		const char *path = argv[0];
+
+		/* More options may follow it. */
+		argv[0] = "flamegraph";
+		if (builtin__parse_options(options, USAGE, 0, argc, argv) ||
+		    command.analysis.input || command.pids || command.all_cpus) {
+			builtin__fail(
+				"flamegraph: '%s' is a recording to draw, so it goes with no other, and with no command, -p or -a",
+				path);
+			_exit(EXIT_USAGE);
+		}
+		command.analysis.input = path;
+	}
 	ret = flamegraph_command__run(&command, argv);
 	flame__exit(&command.flame);
 	return analysis__exit(&command.analysis, ret) ?: command.workload_status;

@@ -25,11 +25,12 @@ test_the_page_in_a_browser() {
 	need_browser
 	record_names
 	share=$("$PERF" report -q -g none -s sym -i perf.data | awk '/] a<b>&" / { print $1 }')
+	write_expected perf.data language '' --lang-only
+	write_expected perf.data all ''
 	page views.flamegraph flamegraph.html "$total" "$share"
-	for option in --no-inverted --inverted; do
-		"$PERF" flamegraph -q $option -i perf.data -o still.svg
-		page exports.svg still.svg
-	done
+	"$PERF" flamegraph -q -i perf.data -o still.svg
+	"$PERF" flamegraph -q --inverted -i perf.data -o inverted.svg
+	page exports.svg still.svg inverted.svg
 }
 
 test_folded_stacks_in_speedscope() {

@@ -11,6 +11,7 @@
 /* Where a context's samples go. */
 struct route {
 	u32 series, root; /* NO_ID if the filter hides it */
+	u32 only_mode;	  /* as a pair has it */
 };
 
 /* The rows of one series that lead to one node. */
@@ -28,7 +29,9 @@ struct adder {
 	struct route *routes;
 	INTERN(struct column) columns;
 	u32 *column_by_row; /* NO_ID if the filter hides it */
-	u32 slice;	    /* the one in hand */
+	bool has_kernel_chains;
+	const struct slice_log *log; /* the one whose spans are being read */
+	u32 slice;		     /* the one in hand */
 	size_t nr_earlier_cells;
 	u32_vec timed_columns; /* those that have a ->time */
 	/* By stack: the node that it leads to from the root that last asked. */
@@ -76,6 +79,8 @@ static u32 adder__function(struct adder *adder, u32 id)
 	adder->functions[id] = intern__id(&adder->flame->functions, &key, FUNCTION_KEY_SIZE) + 1;
 	adder->flame->functions.items[adder->functions[id] - 1].original =
 		function->name && !function->inlined ? id : NO_ID;
+	adder->flame->functions.items[adder->functions[id] - 1].of_language |=
+		function->of_language;
 	return adder->functions[id] - 1;
 }
 
@@ -117,27 +122,54 @@ static inline u32 adder__node(struct adder *adder, u32 root, u32 stack)
 	return node;
 }
 
+/* A node that is no function's. It is named by what the scratch has. */
+static u32 adder__made_up_node(struct adder *adder, u32 parent, enum flame_kind kind)
+{
+	struct flame *flame = adder->flame;
+	struct flame_function function = { .kind = kind, .original = NO_ID };
+
+	function.name = flame__string(flame, buf__str(&adder->scratch));
+	function.dso = flame__string(flame, "");
+	return flame__node(flame, parent,
+			   intern__id(&flame->functions, &function, FUNCTION_KEY_SIZE));
+}
+
 static void adder__route(struct adder *adder, u32 id, bool is_baseline)
 {
 	const struct profile *profile = adder->profile;
 	const struct context *context = &profile->contexts.items[id];
 	struct flame *flame = adder->flame;
 	struct flame_series series = { context->pid, context->tid, .is_baseline = is_baseline };
-	struct flame_function command = { .kind = FLAME_COMMAND, .original = NO_ID };
+	const struct view_event *event = profile__event(profile, context);
+	const struct flame_pair *pair = flame__pair(flame, event->name, is_baseline);
+	const char *cut = context__cut_name(context, adder->has_kernel_chains);
+	struct route *route = &adder->routes[id];
 
-	adder->routes[id].series = NO_ID;
-	if (!filter__passes_context(adder->filter, profile, context))
+	route->series = NO_ID;
+	if ((is_baseline && !pair) || !filter__passes_context(adder->filter, profile, context))
 		return;
 	adder->scratch.len = 0;
 	profile__add_comm(profile, context->comm, context->tid, 0, &adder->scratch);
-	series.comm = command.name = flame__string(flame, buf__str(&adder->scratch));
-	series.event = flame__string(flame, profile__event(profile, context)->name);
-	series.is_wall = evsel__is_wall(profile__event(profile, context)->evsel);
+	series.comm = flame__string(flame, buf__str(&adder->scratch));
+	series.event = pair ? pair->event : flame__string(flame, event->name);
+	series.is_wall = evsel__is_wall(event->evsel);
 	series.state = context->state;
-	command.dso = flame__string(flame, "");
-	adder->routes[id].series = intern__id(&flame->series, &series, sizeof(series));
-	adder->routes[id].root = flame__node(
-		flame, NO_ID, intern__id(&flame->functions, &command, FUNCTION_KEY_SIZE));
+	route->series = intern__id(&flame->series, &series, sizeof(series));
+	route->only_mode = pair ? pair->only_mode : 0;
+	route->root = adder__made_up_node(adder, NO_ID, FLAME_COMMAND);
+	if (cut) {
+		adder->scratch.len = 0;
+		buf__printf(&adder->scratch, "[cut stack: %s]", cut);
+		route->root = adder__made_up_node(adder, route->root, FLAME_CUT);
+	}
+}
+
+static enum flame_mode row__mode(const struct row *row, const struct profile *profile)
+{
+	bool is_kernel = profile->contexts.items[row->context].left_kernel ||
+			 profile__frame(profile, row->frame)->cpumode == PERF_RECORD_MISC_KERNEL;
+
+	return is_kernel ? FLAME_MODE_KERNEL : FLAME_MODE_USER;
 }
 
 static void adder__place_row(struct adder *adder, u32 id)
@@ -148,6 +180,7 @@ static void adder__place_row(struct adder *adder, u32 id)
 
 	adder->column_by_row[id] = NO_ID;
 	if (route->series == NO_ID ||
+	    (route->only_mode && route->only_mode != row__mode(row, adder->profile)) ||
 	    (adder->filter &&
 	     !filter__passes(adder->filter, adder->profile, row->context, row->frame)))
 		return;
@@ -250,12 +283,36 @@ static void adder__add_rows(struct adder *adder)
 	}
 }
 
+static void adder__add_span(void *ctx, struct sample_span span)
+{
+	struct adder *adder = ctx;
+	u32 row = adder->log->rows.items[span.row];
+	u64 first = adder->log->first_time;
+	const struct column *column;
+
+	if (row == NO_ID || adder->column_by_row[row] == NO_ID)
+		return;
+	column = &adder->columns.items[adder->column_by_row[row]];
+	vec__push(&adder->flame->spans,
+		  (struct flame_span){ max(span.start, first) - first, max(span.end, first) - first,
+				       column->node, column->series });
+}
+
+static void adder__add_spans(struct adder *adder)
+{
+	vec__for_each(log, &adder->profile->slice_logs) {
+		adder->log = log;
+		adder->flame->span_stride = log->spans.stride;
+		span_log__read(&log->spans, adder__add_span, adder);
+	}
+}
+
 static void flame__list_events(struct flame *flame, const struct view_events *events)
 {
 	bool *listed = xcalloc(flame->strings.strings.nr, sizeof(*listed));
 
 	vec__for_each(series, &flame->series)
-		listed[series->event] = !series->is_baseline;
+		listed[series->event] |= !series->is_baseline;
 	vec__for_each(event, &events->list) {
 		u32 id = strpool__find(&flame->strings, event->name, strlen(event->name));
 
@@ -270,11 +327,13 @@ static void flame__list_events(struct flame *flame, const struct view_events *ev
 void flame__add(struct flame *flame, const struct profile *profile, const struct filter *filter,
 		bool is_baseline)
 {
+	const struct recording *recording = &profile->session->recording;
 	bool timed = profile->slice_logs.nr && profile->rows.nr;
 	struct adder adder = {
 		.flame = flame,
 		.profile = profile,
 		.filter = filter,
+		.has_kernel_chains = profile__has_kernel_chains(profile),
 		.functions = xcalloc(profile->functions.nr, sizeof(u32)),
 		.routes = xcalloc(profile->contexts.nr, sizeof(struct route)),
 		.column_by_row = xcalloc(profile->rows.nr, sizeof(u32)),
@@ -288,7 +347,10 @@ void flame__add(struct flame *flame, const struct profile *profile, const struct
 	adder.filter = filter__hides_any(filter) ? filter : NULL;
 	adder__add_rows(&adder);
 	flame->has_baseline |= is_baseline;
-	if (!is_baseline) {
+	if (is_baseline) {
+		flame->baseline_duration = recording->last_time - recording__start_time(recording);
+	} else {
+		adder__add_spans(&adder);
 		flame->duration = timed ? profile->slice_logs.items->duration : 0;
 		flame__list_events(flame, &profile->events);
 	}
@@ -431,6 +493,10 @@ void flame__finish(struct flame *flame)
 		cell->series_slice = series[cell->series_slice / FLAME_SLICES] * FLAME_SLICES +
 				     cell->series_slice % FLAME_SLICES;
 	}
+	vec__for_each(span, &flame->spans) {
+		span->node = nodes[span->node];
+		span->series = series[span->series];
+	}
 	cells__sort(flame->cells.items, flame->cells.nr);
 	permute(flame->functions.items, flame->functions.nr, sizeof(struct flame_function),
 		functions);
@@ -452,16 +518,12 @@ u64 *flame__weights(const struct flame *flame, const char *event, bool is_baseli
 {
 	u64 *weights = xcalloc(flame->nodes.nr, sizeof(*weights));
 	u32 name = strpool__find(&flame->strings, event, strlen(event));
-	bool baseline_has_it = false;
 
-	vec__for_each(series, &flame->series)
-		baseline_has_it |= series->is_baseline && series->event == name;
 	vec__for_each(cell, &flame->cells) {
 		const struct flame_series *series =
 			&flame->series.items[cell->series_slice / FLAME_SLICES];
 
-		if (series->is_baseline == is_baseline &&
-		    (series->event == name || (is_baseline && !baseline_has_it)))
+		if (series->is_baseline == is_baseline && series->event == name)
 			weights[cell->node] +=
 				periods || series->is_wall ? cell->period : cell->count;
 	}
@@ -490,5 +552,7 @@ void flame__exit(struct flame *flame)
 	intern__exit(&flame->nodes);
 	intern__exit(&flame->series);
 	vec__exit(&flame->cells);
+	vec__exit(&flame->spans);
+	vec__exit(&flame->pairs);
 	vec__exit(&flame->events);
 }

@@ -3,6 +3,7 @@
  * Stacks of names, summed by thread, event, state and slice of time: what a flame graph draws. It
  * copies what it needs, so profiles of different recordings can go into one and match by name.
  *
+ *	flame__pair_events() if there is a baseline,
  *	flame__add() for each profile, flame__finish(), then read it
  */
 #ifndef LIVEPERF_VIEW_FLAME_H
@@ -20,12 +21,14 @@ enum flame_kind {
 	FLAME_JIT,
 	FLAME_INLINED,
 	FLAME_COMMAND, /* the root of each stack */
+	FLAME_CUT,     /* stands for the outer frames that a stack lacks; only with ->by_cut */
 };
 
 struct flame_function {
 	u32 name, dso; /* in the strings */
 	u32 kind, unused;
 	u32 original; /* its id in the last profile that had it, or NO_ID */
+	bool of_language;
 };
 
 struct flame_node {
@@ -49,6 +52,23 @@ struct flame_cell {
 	u64 period, count;
 };
 
+/* The time that a sample stands for, from the flame's start. Those of one thread may overlap. */
+struct flame_span {
+	u64 start, end;
+	u32 node, series;
+};
+
+enum flame_mode {
+	FLAME_MODE_USER = 1,
+	FLAME_MODE_KERNEL = 2,
+};
+
+/* An event, and the baseline's that it is compared with. The series of both have the first name. */
+struct flame_pair {
+	u32 event, partner; /* in the strings */
+	u32 only_mode; /* unless 0, one of the two counts no other mode, so both keep just this */
+};
+
 /* A zeroed one is empty. Once it is finished, nodes are in preorder, and siblings by name. */
 struct flame {
 	struct strpool strings;
@@ -56,10 +76,22 @@ struct flame {
 	INTERN(struct flame_node) nodes;
 	INTERN(struct flame_series) series;
 	VEC(struct flame_cell) cells;
+	VEC(struct flame_span) spans; /* in no order; see flame-order.h */
+	u32 span_stride;	      /* above 1 if they were thinned */
+	VEC(struct flame_pair) pairs;
 	str_vec events; /* in the recording's order */
-	u64 duration;
+	u64 duration, baseline_duration;
 	bool has_baseline;
 };
+
+/* Settles what is compared with what. A baseline's events that are in no pair are left out. */
+void flame__pair_events(struct flame *flame, const struct view_events *events,
+			const struct view_events *baseline);
+/* The pair that has this event of the input, or of the baseline; or NULL. */
+const struct flame_pair *flame__pair(const struct flame *flame, const char *event,
+				     bool is_baseline);
+/* Whether the baseline has samples that @event is compared with. */
+bool flame__compares(const struct flame *flame, const char *event);
 
 /* Adds the profile's rows. They have times if it was built with FLAME_SLICES as its ->nr_slices. */
 void flame__add(struct flame *flame, const struct profile *profile, const struct filter *filter,

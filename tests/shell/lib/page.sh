@@ -23,3 +23,16 @@ need_firefox() {
 page() {
 	BROWSER=$BROWSER node "$TESTS/shell/lib/page/driver.js" "$@"
 }
+
+# report_of EVENT OPTION...: the rows for the event whose name starts so, with tabs between fields.
+report_of() {
+	"$PERF" report --stdio -g none --inline-self -t $'\t' "${@:2}" |
+		awk -v event="of event '$1" '/^# Samples/ { wanted = index($0, event) } wanted && !/^#/'
+}
+
+# write_expected RECORDING NAME EVENT [OPTION...]: what agreeWithText() holds the page to.
+write_expected() {
+	"$PERF" data convert -i "$1" --to-folded "$2.folded" ${3:+-e "$3"} "${@:4}"
+	report_of "$3" -i "$1" --no-children -F overhead,sym "${@:4}" >"$2.self"
+	report_of "$3" -i "$1" --children -F overhead_children,sym "${@:4}" >"$2.total"
+}

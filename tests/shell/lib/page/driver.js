@@ -20,9 +20,13 @@ class Tab {
   async open(file, fragment = "") {
     await this.page.goto("about:blank");
     await this.page.goto(`file://${path.resolve(file)}${fragment && `#${fragment}`}`);
+    await this.settle();
   }
 
-  reload() { return this.page.reload(); }
+  async reload() {
+    await this.page.reload();
+    await this.settle();
+  }
 
   /** The browser's Back, within the page. */
   back() {

@@ -3,13 +3,17 @@
 const assert = require("assert");
 const path = require("path");
 
-exports.svg = async (tab, file) => {
+async function checkPicture(tab, file) {
   await tab.open(file);
   const titles = await tab.evaluate(() => [...document.querySelectorAll("title, parsererror, script")]
     .map((one) => `${one.localName} ${one.textContent}`));
   assert.match(await tab.page.title(), /^perf\.data · /);
   assert(titles.every((title) => title.startsWith("title ")));
   assert(titles.some((title) => title.startsWith("title </script><script>")));
+}
+
+exports.svg = async (tab, ...files) => {
+  for (const file of files) await checkPicture(tab, file);
 };
 
 // speedscope's own importer reads the file, and exports what it understood.

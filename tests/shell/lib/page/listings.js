@@ -7,7 +7,7 @@ function show(tab, name) {
   return tab.evaluate((start) => {
     const fn = [...Array(profile.functionCount).keys()].find((one) => `${profile.name(one)} `.startsWith(`${start} `));
     const host = document.body.appendChild(document.createElement("div"));
-    addListings(host, cached.sums, fn);
+    addListings(host, currentSums(), fn);
     const rows = (selector) => [...host.querySelectorAll(selector)].map((row) => ({
       figures: [...row.children].map((figure) => parseFloat(figure.textContent) || 0),
       text: row.lastChild.textContent,

@@ -11,8 +11,8 @@ exports.shares = async (tab, file, expected) => {
   const busy = (tid) => sum((row) => row.tid === tid && /running|io/.test(row.state));
   const isIdle = (tid) => busy(tid) < Math.floor(sum((row) => row.tid === tid) / 1000);
   const tids = [...new Set(rows.map(({ tid }) => tid))].sort((a, b) => busy(b) - busy(a) || a - b);
-  const shown = () => tab.evaluate(() => cached.sums.now.sum);
-  const lanesShown = () => tab.evaluate(() => lanes.shown.map(({ tid }) => String(tid)));
+  const shown = () => tab.evaluate(() => currentSums().now.sum);
+  const lanesShown = () => tab.evaluate(() => overview.lanes.shown.map(({ tid }) => String(tid)));
 
   await tab.open(file);
   assert.equal(await shown(), sum(() => true));
@@ -37,11 +37,23 @@ exports.shares = async (tab, file, expected) => {
   await tab.mouse.down();
   await tab.mouse.move(800, y + 8);
   await tab.mouse.up();
+  await tab.until(() => !address.unwritten);
   assert.match(await tab.fragment(), /time=\d+-\d+/);
   assert(await shown() < whole);
   assert.equal(await tab.value("#thread"), tids[1]);
   await tab.press("l");
   assert(!await tab.isVisible("#lanes"));
+
+  // In time order, a thread that only sleeps has nearly all of its time, and none once that state is off.
+  const asleep = (tid) => sum((row) => row.tid === tid && row.state === "sleeping");
+  const sleeper = tids.reduce((a, b) => (asleep(b) > asleep(a) ? b : a)), ordered = () => tab.evaluate(() => {
+    const { track, node } = views.order.scene.calls;
+    return track.end.reduce((all, end, run) => all + (node[run] < 0 ? 0 : end - track.start[run]), 0) * profile.data.tick;
+  });
+  await tab.open(file, `view=order&thread=${sleeper}`);
+  assert(Math.abs(await ordered() / sum(({ tid }) => tid === sleeper) - 1) < 0.25);
+  await tab.press("3");
+  assert(await ordered() < 0.25 * sum(({ tid }) => tid === sleeper));
 
   await tab.open(file, "view=table&search=^compute$");
   assert.match(await tab.text("#functions tbody td"), /^[\d.]+ [mµ]?s$/);
@@ -55,7 +67,7 @@ exports.shares = async (tab, file, expected) => {
 // With --time for two ranges, the waits that cross them lie in two runs of slices and nowhere else.
 exports.clipped = async (tab, file, total) => {
   await tab.open(file);
-  const activity = await tab.evaluate(() => [...cached.sums.now.activity]);
+  const activity = await tab.evaluate(() => [...currentSums().now.activity()]);
   assert.equal(activity.reduce((sum, time) => sum + time), Number(total));
   assert.match(activity.map((time) => (time ? "x" : ".")).join(""), /^\.+x{1,26}\.+x{1,26}\.+$/);
 };
@@ -65,15 +77,16 @@ exports.waiters = async (tab, file, name, count) => {
   await tab.open(file);
   const { width, middles } = await tab.evaluate((wanted) => ({
     width: (profile.data.seconds * 1e9) / profile.data.slices,
-    middles: lanes.all.filter((thread) => thread.name === wanted).map((thread) => {
-      const filled = lanes.timesOf(thread).map(sumOf).filter(Boolean).sort((a, b) => a - b);
+    middles: overview.lanes.shown.filter((thread) => thread.name === wanted).map((thread) => {
+      const filled = overview.lanes.timesOf(profile, thread).map(sumOf).filter(Boolean).sort((a, b) => a - b);
       return filled[filled.length >> 1];
     }),
   }), name);
   assert.equal(middles.length, Number(count));
   assert(middles.filter((time) => Math.abs(time / width - 1) < 0.001).length > count / 2);
-  await tab.evaluate(() => (lanes.scroller.scrollTop = 1e9));
+  await tab.evaluate(() => (overview.lanes.scroller.scrollTop = 1e9));
+  await tab.settle();
   await tab.click("#lanes", { x: 20, y: (await tab.bounds("#lanes")).height - 4 });
-  assert.equal(await tab.value("#thread"), await tab.evaluate(() => String(lanes.all.at(-1).tid)));
+  assert.equal(await tab.value("#thread"), await tab.evaluate(() => String(overview.lanes.shown.at(-1).tid)));
   assert.equal(await tab.evaluate(() => window.broken ?? document.querySelector("#tooltip img")), null);
 };

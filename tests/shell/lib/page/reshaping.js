@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Hiding, merging, focusing and collapsing in shapes.html, against the same done to each stack by itself.
+const assert = require("assert");
+const { find, samples, stacks, tally } = require("./read.js");
+
+const EXPECTED = {
+  hide: (stack, has) => (stack.some(has) ? [] : stack),
+  focus: (stack, has) => (stack.some(has) ? stack.slice(stack.findIndex(has)) : []),
+  merge: (stack, has) => (stack.every(has) ? stack.slice(-1) : stack.filter((fn) => !has(fn))),
+  recursion: (stack) => stack.reduce((kept, fn) => (kept.includes(fn) ? kept.slice(0, kept.indexOf(fn) + 1) : [...kept, fn]), []),
+};
+
+const apply = (all, action, has) => all.map(([stack, count]) => [EXPECTED[action](stack, has), count]).filter(([stack]) => stack.length);
+const asMap = (all) => tally(all.map(([stack, count]) => [String(stack), count]));
+const shows = async (tab, all) => assert.deepEqual(asMap(await stacks(tab)), asMap(all));
+
+exports.eachStep = async (tab) => {
+  await tab.open("shapes.html");
+  const whole = await stacks(tab), dsos = await tab.evaluate(() => [...profile.kinds.keys()].map((fn) => profile.dso(fn)));
+  const pong = await find(tab, "pong"), inLibc = whole.flatMap(([stack]) => stack).find((fn) => /libc|ld-musl/.test(dsos[fn]));
+  for (const action of ["hide", "merge", "focus"]) {
+    for (const [step, fn, has] of [[action, pong, (one) => one === pong], [`${action}-library`, inLibc, (one) => dsos[one] === dsos[inLibc]]]) {
+      await tab.evaluate((one) => selectFunction(one), fn);
+      await tab.click(`[data-step=${step}]`);
+      await shows(tab, apply(whole, action, has));
+      await tab.back();
+      await shows(tab, whole);
+    }
+  }
+};
+
+exports.stepsAddUpAndUndo = async (tab) => {
+  const whole = await stacks(tab), total = await samples(tab);
+  const [work, spin, grows] = [await find(tab, "work"), await find(tab, "spin"), await find(tab, "grows")];
+  const steps = [["focus", work, "s"], ["merge", spin, "m"], ["recursion", -1, "r"], ["hide", grows, "h"], ["merge", work, "m"]];
+  const after = (some) => some.reduce((all, [action, fn]) => apply(all, action, (one) => one === fn), whole);
+  for (const [, fn, key] of steps) {
+    await tab.evaluate((one) => selectFunction(one), fn);
+    await tab.press(key);
+  }
+  await tab.reload();
+  await shows(tab, after(steps));
+  assert.deepEqual(await tab.texts("#steps li"), ["Focused on work", "Merged spin", "Collapsed recursion", "Hid grows", "Merged work"]);
+  assert.match(await tab.text("#summary"), new RegExp(`^[\\d,]+ \\([\\d.]+%\\) of ${total.toLocaleString("en")} samples`));
+  await tab.click("#steps li:nth-child(2) button");
+  await tab.press("u");
+  await shows(tab, after([steps[0], steps[2], steps[3]]));
+};
