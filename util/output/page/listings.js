@@ -11,7 +11,7 @@
  * @typedef {0 | string | [percent: number, text: string] | [file: number, line: number]} CodeLine
  * A gap, an instruction without samples or with some, or a line of source.
  * @typedef {{name: string, note?: number, lines: CodeLine[]}} Code
- * @typedef {{ofLanguage: boolean, note?: number, source: Excerpt[], codeNote?: number, code?: Code[]}} Listing
+ * @typedef {{note?: number, source: Excerpt[], codeNote?: number, code?: Code[]}} Listing
  * @typedef {object} Listings
  * @property {number} limit the percentage that a function needs to have one
  * @property {{name: string, total: number, functions: Record<string, Listing>}[]} events
@@ -127,22 +127,22 @@ function codeBlock(listings, code) {
  * @param {HTMLElement} host
  * @param {Sums} sums
  * @param {Listing} listing
- * @param {number} eventTotal
+ * @param {{eventTotal: number, inLanguage: boolean}} context
  * @returns {ListingBlock[]}
  */
-function addSource(host, sums, listing, eventTotal) {
+function addSource(host, sums, listing, { eventTotal, inLanguage }) {
   const { listings } = sums.profile.data;
   /** @param {Excerpt} excerpt */
   const weigh = (excerpt) => excerpt.shares.reduce((sum, share) => sum + share[3], 0);
   const style = {
-    inLanguage: listing.ofLanguage,
+    inLanguage,
     whole: listing.source.reduce((sum, excerpt) => sum + weigh(excerpt), 0),
     format: (/** @type {number} */ percent) => (sums.isWall ? formatTime((percent * eventTotal) / 100) : formatPercent(percent)),
   };
   host.append(element("h3", "", "Source"), ...listingNotes(listings, listing.note));
   if (listing.source.length) {
     host.append(listingNote(`${sums.isWall ? "time in all states" : "shares"} of the whole recording${
-      style.inLanguage ? "; Self includes the runtime's code that a line calls" : ""}`));
+      inLanguage ? "; Self includes the runtime's code that a line calls" : ""}`));
   }
   return [...listing.source].sort((a, b) => weigh(b) - weigh(a)).map((excerpt) => {
     const file = listings.files[excerpt.file], block = sourceBlock(excerpt, file?.lines ?? {}, style);
@@ -193,7 +193,8 @@ function addListings(host, sums, fn) {
   const event = sums.profile.data.listings.events.find(({ name }) => name === sums.event);
   const listing = event?.functions[fn];
   if (listing) {
-    for (const block of [...addSource(host, sums, listing, event.total), ...addCode(host, sums, listing)]) block.reveal();
+    const context = { eventTotal: event.total, inLanguage: address.state.onlyLanguage && sums.profile.data.ofLanguage[fn] === "1" };
+    for (const block of [...addSource(host, sums, listing, context), ...addCode(host, sums, listing)]) block.reveal();
   } else if (whyNoListing(sums, fn)) {
     host.append(element("h3", "", "Source"), listingNote(whyNoListing(sums, fn)));
   }

@@ -6,9 +6,12 @@
 #include "output/percent.h"
 #include "output/text/listing-text.h"
 
-#define MAX_COMPILATIONS      3
-#define MAX_LISTING_LINES     2000
-#define MAX_PAGE_INSTRUCTIONS 20000
+#define MAX_COMPILATIONS       3
+#define MAX_LISTING_LINES      2000
+#define MAX_EVENT_INSTRUCTIONS 20000
+/* Code with less than this percentage leaves half of that room to the rest, which may come later.
+ */
+#define MINOR_SHARE 0.5
 
 /* Returns the first of the MAX_LISTING_LINES lines that are around the hottest. */
 static size_t listing__first_shown(const struct listing *listing)
@@ -79,11 +82,13 @@ static void page_lister__add_listing(struct page_lister *lister, const struct li
 	buf__exit(&text);
 }
 
-void page_lister__add_code(struct page_lister *lister, u32 function, u32 event, struct buf *out)
+void page_lister__add_code(struct page_lister *lister, u32 function, u32 event, double share,
+			   struct buf *out)
 {
+	size_t room = MAX_EVENT_INSTRUCTIONS / (share < MINOR_SHARE ? 2 : 1);
 	struct annotation annotation;
 
-	if (*lister->no_code.text || lister->nr_instructions >= MAX_PAGE_INSTRUCTIONS) {
+	if (*lister->no_code.text || lister->nr_instructions >= room) {
 		buf__printf(
 			out, ",\"codeNote\":%u",
 			page_lister__note(

@@ -228,8 +228,8 @@ void page_lister__add_lines(struct page_lister *lister, const struct line_shares
 		nr = MAX_SAMPLED_LINES;
 	}
 	if (note)
-		buf__printf(out, ",\"note\":%u", page_lister__note(lister, note));
-	buf__puts(out, ",\"source\":[");
+		buf__printf(out, "\"note\":%u,", page_lister__note(lister, note));
+	buf__puts(out, "\"source\":[");
 	for (size_t first = 0, end; first < nr; first = end) {
 		for (end = first + 1; end < nr && lines[end].file == lines[first].file;)
 			end++;

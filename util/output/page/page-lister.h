@@ -15,7 +15,7 @@ struct page_lister {
 	struct page_sources sources;
 	struct strpool notes; /* many functions have the same */
 	bool *has_lines; /* by dso: whether any of its frames has one; NULL until it is needed */
-	size_t nr_instructions;
+	size_t nr_instructions; /* of the event in hand */
 	struct arena arena;
 };
 
@@ -26,12 +26,16 @@ static inline u32 page_lister__note(struct page_lister *lister, const char *note
 }
 
 /*
- * Both append members of a function's listing, each after a comma. The first is in page-lines.c,
- * and takes the function's @nr @lines and the @total that they are shares of. The second is in
- * page-code.c, and takes one of the profile's functions.
+ * Appends the first members of a function's listing, from its @nr @lines and the @total that they
+ * are shares of. It is in page-lines.c.
  */
 void page_lister__add_lines(struct page_lister *lister, const struct line_shares *shares,
 			    const struct line_share *lines, size_t nr, u64 total, struct buf *out);
-void page_lister__add_code(struct page_lister *lister, u32 function, u32 event, struct buf *out);
+/*
+ * Appends the others, for a @function of the profile whose instructions have @share percent of
+ * @event. It is in page-code.c.
+ */
+void page_lister__add_code(struct page_lister *lister, u32 function, u32 event, double share,
+			   struct buf *out);
 
 #endif

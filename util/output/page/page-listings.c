@@ -146,16 +146,17 @@ static void chooser__add_functions(struct chooser *chooser, const struct site_su
 	struct line_shares shares;
 
 	chooser__find_lines(chooser, sums, chosen, nr, &shares);
+	chooser->lister.nr_instructions = 0;
 	for (size_t i = 0; i < nr; i++) {
 		size_t nr_lines;
 		const struct line_share *lines = line_shares__of(&shares, chosen[i].id, &nr_lines);
 
-		buf__printf(out, "%s\"%u\":{\"ofLanguage\":%s", i ? "," : "", chosen[i].id,
-			    chosen[i].of_language ? "true" : "false");
+		buf__printf(out, "%s\"%u\":{", i ? "," : "", chosen[i].id);
 		page_lister__add_lines(&chooser->lister, &shares, lines, nr_lines, sums->total,
 				       out);
 		if (chosen[i].own || *chooser->lister.no_code.text)
-			page_lister__add_code(&chooser->lister, chosen[i].function, event, out);
+			page_lister__add_code(&chooser->lister, chosen[i].function, event,
+					      percent__of(chosen[i].own, sums->total), out);
 		buf__putc(out, '}');
 	}
 	line_shares__exit(&shares);

@@ -46,6 +46,11 @@ exports.language = async (tab, file) => {
   const parse = line(await show(tab, "parse"), "PARSES"), call = line(await show(tab, "repeat"), "CALLS");
   assert(parse.self > 20 && parse.calls === 0, JSON.stringify(parse));
   assert(call.calls >= parse.self - 0.02, JSON.stringify(call));
+
+  await tab.open(file, "frames=all");
+  const amongAll = line(await show(tab, "parse"), "PARSES");
+  assert(amongAll.calls > amongAll.self, JSON.stringify(amongAll));
+  near(amongAll.self + amongAll.calls, parse.self);
 };
 
 // A deep picture has its root, its legend and the start of its work in the first screen.
