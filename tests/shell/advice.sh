@@ -33,6 +33,20 @@ test_only_what_matters_is_noted() {
 	has notes 'in .*(9[0-9]|100)\.[0-9]+% of (samples|call chains).* no symbol there .*program'
 }
 
+# A few samples of the wait outweigh the many of the spinning.
+test_wall_notes_go_by_time() {
+	local state='s/^# Thread time.* \([0-9]*\)\.[0-9]*% sleeping.*/\1/p' sleeping
+	build -fomit-frame-pointer
+	strip -N descend program
+	"$PERF" record -q -N --wall -F 999 --call-graph dwarf,16384 -- sh -c './program 20; exec sleep 0.3'
+	sleeping=$("$PERF" report -g none | sed -n "$state")
+	at_least "$sleeping" 20
+	"$PERF" report --summary >notes
+	has notes 'frames? \(.*% of the time\) unnamed: .*program'
+	at_least $((100 - sleeping)) "$(sed -n 's/.*stacks (\([0-9]*\).*of the time) ended early: dump too small.*/\1/p' notes)" \
+		"the time awake, against that of the cut stacks,"
+}
+
 test_a_small_dump() {
 	build -fomit-frame-pointer
 	record --call-graph dwarf -- ./program 20

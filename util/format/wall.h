@@ -13,6 +13,7 @@
 #include "format/sample.h"
 
 #define WALL_EVENT_NAME "wall-clock"
+#define WALL_FREQUENCY	199 /* by default */
 
 /* No processor has these addresses. */
 #define WALL_MARKS_START UINT64_C(0xfe00000000000000)
@@ -43,6 +44,15 @@ bool evsel__is_wall(const struct evsel *evsel);
 static inline bool evsel__counts_time(const struct evsel *evsel)
 {
 	return evsel__is_wall(evsel) || evsel__is_clock(evsel) || evsel__is_off_cpu(evsel);
+}
+
+/*
+ * Returns what @count samples weigh among those of all events. One of a wait may stand for
+ * microseconds or for hours, so it goes by its time. Any other is like one of a running thread.
+ */
+static inline u64 evsel__weigh(const struct evsel *evsel, u64 period, u64 count)
+{
+	return evsel__is_wall(evsel) ? period : count * (NSEC_PER_SEC / WALL_FREQUENCY);
 }
 
 /* @sample has to be one that record --wall wrote. */

@@ -24,7 +24,7 @@ struct note {
 	/*
 	 * The percentage of the samples that were taken in such a frame or have one among their
 	 * callers, not counting what is outside of main() or a thread's function. For NOTE_CUT, the
-	 * percentage of the stacks.
+	 * percentage of the stacks. With --wall all of these go by time.
 	 */
 	double share;
 	double self_share;   /* of the samples that were taken in such a frame; 0 for NOTE_CUT */

@@ -386,6 +386,8 @@ static inline void worker__take(struct worker *worker, const struct evsel *evsel
 	if (options->stacks) {
 		key.stack = worker__stack(worker, evsel, sample, key.frame);
 		worker->own.unwind_ends[worker->walker.end]++;
+		worker->own.unwind_weights[worker->walker.end] +=
+			evsel__weigh(evsel, sample->period, 1);
 		if (unlikely(unwind_end__name(worker->walker.end)))
 			worker__count_cut(worker, key.stack);
 		if (options->by_cut)
@@ -487,8 +489,10 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 
 	profile->nr_samples += own->nr_samples;
 	profile->nr_malformed += own->nr_malformed;
-	for (size_t i = 0; i < ARRAY_SIZE(own->unwind_ends); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(own->unwind_ends); i++) {
 		profile->unwind_ends[i] += own->unwind_ends[i];
+		profile->unwind_weights[i] += own->unwind_weights[i];
+	}
 	if (profile->options.nr_slices) {
 		for (size_t i = 0; i < BIT(OPEN_SUM_BITS); i++)
 			worker__close_sum(worker, &worker->open_sums[i]);

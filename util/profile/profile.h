@@ -182,6 +182,7 @@ struct profile {
 
 	u64 nr_samples, nr_malformed;
 	u64 unwind_ends[UNWIND_NOT_TRIED + 1];
+	u64 unwind_weights[UNWIND_NOT_TRIED + 1]; /* of those stacks, by evsel__weigh() */
 	INTERN(struct cut) cuts;
 	struct arena arena;
 };

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "format/attr-defer.h"
+#include "format/wall.h"
 #include "record/expect.h"
 #include "runtime/launch.h"
 
@@ -15,7 +16,6 @@
 
 #define DEFAULT_FREQUENCY 4000
 /* Totals come from the switches, so samples only have to say where the time went. */
-#define WALL_FREQUENCY 199
 
 /* By bit; NULL for those that the kernel does not sample. */
 static const char *const register_names[] = {

@@ -11,6 +11,8 @@ void advisor__init(struct advisor *advisor, const struct profile *profile, struc
 				     .machine = &profile->session->machine,
 				     .recipe = profile->session->recipe,
 				     .notes = notes };
+	vec__for_each(evsel, &profile->session->recording.evsels)
+		advisor->by_time |= evsel__is_wall(evsel);
 }
 
 void advisor__exit(struct advisor *advisor)

@@ -14,6 +14,7 @@ struct advisor {
 	const struct profile *profile;
 	const struct machine *machine;
 	struct recipe recipe;
+	bool by_time;	       /* some samples weigh by their time, so shares are of that */
 	runtime_set *runtimes; /* by space; NULL until it is needed */
 	struct notes *notes;
 };

@@ -194,13 +194,22 @@ static const struct {
 			      .choose_remedy = remedy_not_read },
 };
 
+static const char *advisor__describe_cuts(struct advisor *advisor, u64 count, double share)
+{
+	if (!advisor->by_time)
+		return advisor__printf(advisor, "%.2f%% of stacks (%" PRIu64 ")", share, count);
+	return advisor__printf(advisor, "%" PRIu64 " stack%s (%.2f%% of the time)", count,
+			       count == 1 ? "" : "s", share);
+}
+
 void advisor__note_cuts(struct advisor *advisor)
 {
 	const u64 *counts = advisor->profile->unwind_ends;
+	const u64 *weights = advisor->profile->unwind_weights;
 	u64 total = 0;
 
 	for (int end = 0; end <= UNWIND_NOT_TRIED; end++)
-		total += counts[end];
+		total += weights[end];
 	for (enum unwind_end end = 0; end < NR_UNWIND_ENDS; end++) {
 		struct note note = { .kind = NOTE_CUT, .cause = reasons[end].name };
 		struct ending ending;
@@ -208,9 +217,8 @@ void advisor__note_cuts(struct advisor *advisor)
 		if (!note.cause || !counts[end])
 			continue;
 		advisor__find_ending(advisor, end, &ending);
-		note.share = percent__of(counts[end], total);
-		note.extent = advisor__printf(advisor, "%.2f%% of stacks (%" PRIu64 ")", note.share,
-					      counts[end]);
+		note.share = percent__of(weights[end], total);
+		note.extent = advisor__describe_cuts(advisor, counts[end], note.share);
 		note.problem = advisor__printf(advisor, "ended early: %s", reasons[end].why);
 		note.remedy = reasons[end].choose_remedy(advisor, &ending);
 		vec__push(&advisor->notes->list, note);

@@ -22,7 +22,7 @@ enum cause {
 
 struct tally {
 	u64 frames;
-	u64 self, total; /* samples that were taken in such a frame, and that have one anywhere */
+	u64 self, total; /* weights of the samples in such a frame, and with one anywhere */
 	struct culprits culprits;
 };
 
@@ -218,20 +218,27 @@ static struct stack_faults *profile__find_faults(const struct profile *profile,
 	return faults;
 }
 
-/* Returns the samples that each frame is in, of which a recursive one has some twice. To be freed.
- */
+static u64 profile__weigh_row(const struct profile *profile, const struct row *row)
+{
+	return evsel__weigh(profile__event(profile, &profile->contexts.items[row->context])->evsel,
+			    row->period, row->count);
+}
+
+/* Returns the weight of each frame's samples, some twice for a recursive one. To be freed. */
 static u64 *profile__weigh_frames(const struct profile *profile)
 {
 	__autofree u64 *of_stack = xcalloc(profile->stacks.nr, sizeof(*of_stack));
 	u64 *weights = xcalloc(profile->table.frames.nr, sizeof(*weights));
 
 	vec__for_each(row, &profile->rows) {
+		u64 weight = profile__weigh_row(profile, row);
+
 		if (row->stack != NO_ID)
-			of_stack[row->stack] += row->count;
+			of_stack[row->stack] += weight;
 		if (row->stack == NO_ID || profile->stacks.items[row->stack].frame != row->frame)
-			weights[row->frame] += row->count;
+			weights[row->frame] += weight;
 		if (row->target != NO_ID)
-			weights[row->target] += row->count;
+			weights[row->target] += weight;
 	}
 	for (size_t i = profile->stacks.nr; i--;) {
 		const struct stack *stack = &profile->stacks.items[i];
@@ -243,13 +250,13 @@ static u64 *profile__weigh_frames(const struct profile *profile)
 	return weights;
 }
 
-/* Returns how many samples there are. Frames that no row has, such as hidden ones, are left out. */
+/* Returns the weight of all samples. Frames that no row has, such as hidden ones, are left out. */
 static u64 profile__tally(const struct profile *profile, struct tally tallies[NR_CAUSES])
 {
 	__autofree u64 *weights = profile__weigh_frames(profile);
 	__autofree u8 *frame_causes = xcalloc(profile->table.frames.nr, sizeof(*frame_causes));
 	__autofree struct stack_faults *faults = NULL;
-	u64 nr_samples = 0;
+	u64 whole = 0;
 
 	for (size_t i = 0; i < profile->table.frames.nr; i++) {
 		const struct frame *frame = profile__frame(profile, i);
@@ -265,46 +272,47 @@ static u64 profile__tally(const struct profile *profile, struct tally tallies[NR
 	faults = profile__find_faults(profile, frame_causes);
 	vec__for_each(row, &profile->rows) {
 		unsigned int found = BIT(frame_causes[row->frame]);
+		u64 weight = profile__weigh_row(profile, row);
 
-		nr_samples += row->count;
+		whole += weight;
 		if (frame_causes[row->frame] != NR_CAUSES)
-			tallies[frame_causes[row->frame]].self += row->count;
+			tallies[frame_causes[row->frame]].self += weight;
 		if (row->stack != NO_ID)
 			found |= faults[row->stack].causes;
 		if (row->target != NO_ID)
 			found |= BIT(frame_causes[row->target]);
 		for (found %= BIT(NR_CAUSES); found; found &= found - 1)
-			tallies[__builtin_ctz(found)].total += row->count;
+			tallies[__builtin_ctz(found)].total += weight;
 	}
-	return nr_samples;
+	return whole;
 }
 
 static const char *advisor__describe_extent(struct advisor *advisor, const struct tally *tally,
 					    const struct note *note)
 {
-	const char *where;
+	const char *whole = advisor->by_time ? "the time" : "samples", *where;
 
 	if (!tally->total)
 		where = "only in the code that starts a thread";
 	else if (!tally->self)
-		where = advisor__printf(advisor, "in the call chains of %.2f%% of samples",
-					note->share);
+		where = advisor__printf(advisor, "in the call chains of %.2f%% of %s", note->share,
+					whole);
 	else if (tally->self == tally->total)
-		where = advisor__printf(advisor, "%.2f%% of samples", note->share);
+		where = advisor__printf(advisor, "%.2f%% of %s", note->share, whole);
 	else
-		where = advisor__printf(advisor, "in %.2f%% of call chains, with %.2f%% of samples",
-					note->share, note->self_share);
+		where = advisor__printf(advisor, "in %.2f%% of call chains, with %.2f%% of %s",
+					note->share, note->self_share, whole);
 	return advisor__printf(advisor, "%" PRIu64 " frame%s (%s)", tally->frames,
 			       tally->frames == 1 ? "" : "s", where);
 }
 
 static void advisor__note_cause(struct advisor *advisor, enum cause cause, struct tally *tally,
-				u64 nr_samples)
+				u64 whole)
 {
 	struct note note = { .kind = cause == CAUSE_DOUBTFUL ? NOTE_DOUBTFUL : NOTE_UNNAMED,
 			     .cause = causes[cause].name,
-			     .share = percent__of(tally->total, nr_samples),
-			     .self_share = percent__of(tally->self, nr_samples) };
+			     .share = percent__of(tally->total, whole),
+			     .self_share = percent__of(tally->self, whole) };
 
 	note.extent = advisor__describe_extent(advisor, tally, &note);
 	note.problem = advisor__printf(advisor, "%s: %s",
@@ -320,11 +328,11 @@ static void advisor__note_cause(struct advisor *advisor, enum cause cause, struc
 void advisor__note_names(struct advisor *advisor)
 {
 	struct tally tallies[NR_CAUSES] = { 0 };
-	u64 nr_samples = profile__tally(advisor->profile, tallies);
+	u64 whole = profile__tally(advisor->profile, tallies);
 
 	for (enum cause cause = 0; cause < NR_CAUSES; cause++) {
 		if (tallies[cause].frames)
-			advisor__note_cause(advisor, cause, &tallies[cause], nr_samples);
+			advisor__note_cause(advisor, cause, &tallies[cause], whole);
 		culprits__exit(&tallies[cause].culprits);
 	}
 }

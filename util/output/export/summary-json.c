@@ -133,8 +133,8 @@ static void add_trust(const struct summary *summary, struct buf *out)
 		    summary__error(summary, NULL),
 		    session__lost_percent(summary->profile->session));
 	add_share("unnamed_percent", summary->unnamed, summary->period, out);
-	if (summary->nr_stacks)
-		add_share("cut_percent", summary->nr_cut, summary->nr_stacks, out);
+	if (summary->stacks_weight)
+		add_share("cut_percent", summary->cut_weight, summary->stacks_weight, out);
 	else
 		buf__puts(out, ", \"cut_percent\": null");
 	buf__puts(out, "},\n  \"notes\": [");

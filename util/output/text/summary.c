@@ -310,9 +310,9 @@ static void printer__trust(const struct printer *printer, struct buf *out)
 	buf__printf(out, "  Lost %.1f%%, unnamed %.1f%%, ",
 		    session__lost_percent(summary->profile->session),
 		    printer__share(printer, summary->unnamed));
-	if (summary->nr_stacks)
+	if (summary->stacks_weight)
 		buf__printf(out, "cut stacks %.1f%%.",
-			    percent__of(summary->nr_cut, summary->nr_stacks));
+			    percent__of(summary->cut_weight, summary->stacks_weight));
 	else if (summary->has_stacks)
 		buf__puts(out, "cut stacks unknown: the kernel's chains do not say.");
 	else

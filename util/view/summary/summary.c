@@ -128,14 +128,14 @@ static void builder__sum_modes(struct builder *builder)
 /* A stack that was whole when the recorder unwound it looks like a chain of frame pointers. */
 static void summary__count_stacks(struct summary *summary)
 {
-	const u64 *ends = summary->profile->unwind_ends;
+	const u64 *ends = summary->profile->unwind_weights;
 
 	for (int end = UNWIND_COMPLETE + 1; end < NR_UNWIND_ENDS; end++)
-		summary->nr_cut += ends[end];
-	if (summary->nr_cut || ends[UNWIND_COMPLETE] ||
+		summary->cut_weight += ends[end];
+	if (summary->cut_weight || ends[UNWIND_COMPLETE] ||
 	    recording__recipe(&summary->profile->session->recording).unwind_now)
-		summary->nr_stacks =
-			summary->nr_cut + ends[UNWIND_COMPLETE] + ends[UNWIND_NOT_TRIED];
+		summary->stacks_weight =
+			summary->cut_weight + ends[UNWIND_COMPLETE] + ends[UNWIND_NOT_TRIED];
 }
 
 void summary__build(struct summary *summary, const struct profile *profile,

@@ -27,10 +27,10 @@ struct summary {
 	size_t nr_functions;
 	struct heavy_path path;
 
-	u64 unnamed;	       /* the period of samples in code that has no name */
-	u64 sampled;	       /* of those that are estimates */
-	double squares;	       /* the sum of the squares of their periods */
-	u64 nr_stacks, nr_cut; /* of any event; 0 if they do not say how they end */
+	u64 unnamed;		       /* the period of samples in code that has no name */
+	u64 sampled;		       /* of those that are estimates */
+	double squares;		       /* the sum of the squares of their periods */
+	u64 stacks_weight, cut_weight; /* of any event; 0 if they do not say how they end */
 };
 
 /* Sets what a summary needs of a profile. */
