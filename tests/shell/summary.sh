@@ -66,6 +66,25 @@ test_self_time_of_inlined_functions() {
 	equal "$(samples Worker --inl)" "$whole" "with an abbreviation of --inline, the count"
 }
 
+test_a_caller_in_an_inlined_header_is_the_programs() {
+	need gcc
+	need_events
+	cat >program.c <<-'EOF'
+		void spin(void);
+		#line 1 "/usr/include/made-up.h"
+		static inline __attribute__((always_inline)) void wrap(void) { spin(); }
+		#line 4 "program.c"
+		int main(void) { wrap(); return 0; }
+	EOF
+	gcc -O1 -g -Dmain=unused -c "$WORKLOADS/descend.c"
+	gcc -O1 -g program.c descend.o -o program
+	"$PERF" record -q -e cpu-clock:u --unwind-now ./program
+	"$PERF" report --summary >text
+	has text '100% under main at program.c:4'
+	"$PERF" report --summary --no-inline >text
+	has text '100% from main at made-up.h:1'
+}
+
 test_the_summary_agrees_with_the_report() {
 	need python3
 	record_long_names -e page-faults:u --unwind-now

@@ -8,8 +8,10 @@ static bool is_system_code(const struct profile *profile, const struct site *sit
 
 	if (function->lang != LANG_NATIVE)
 		return function->lang == LANG_KERNEL;
-	if (site->file && (str__after(site->file, "/usr/include/", "/rustc/") ||
-			   strstr(site->file, "/include/c++/")))
+	/* Without inlined frames, a function of the program has the lines of headers too. */
+	if (profile->options.inlines && site->file &&
+	    (str__after(site->file, "/usr/include/", "/rustc/") ||
+	     strstr(site->file, "/include/c++/")))
 		return true;
 	return str__after(dso->short_name, "libc.so", "libc-2", "libm.so", "libpthread", "ld-linux",
 			  "ld-musl", "libgcc_s.so", "libstdc++.so", "libc++.so", "[vdso]");
