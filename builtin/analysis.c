@@ -43,6 +43,16 @@ int analysis__parse_lang_only(void *value, const char *arg __maybe_unused, bool 
 	return 0;
 }
 
+int analysis__parse_inline_self(void *value, const char *arg __maybe_unused, bool negated,
+				struct error *err __maybe_unused)
+{
+	struct analysis *analysis = value;
+
+	analysis->profile_options.inline_self = !negated;
+	analysis->outer_self = negated;
+	return 0;
+}
+
 int analysis__parse_merge(void *value, const char *arg __maybe_unused, bool negated,
 			  struct error *err __maybe_unused)
 {

@@ -20,6 +20,7 @@ struct analysis {
 	bool demangle, quiet;
 	bool wall;	 /* take samples of context switches for the waits that follow them */
 	bool all_frames; /* the user has said --no-lang-only */
+	bool outer_self; /* and --no-inline-self */
 	bool header, full_header;
 
 	struct diag diag;
@@ -36,6 +37,7 @@ struct analysis {
 
 int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_lang_only(void *value, const char *arg, bool negated, struct error *err);
+int analysis__parse_inline_self(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_merge(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_regex(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_states(void *value, const char *arg, bool negated, struct error *err);
@@ -105,8 +107,8 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 		     "charge a runtime's frames to those of its language", analysis__parse_lang_only)
 
 #define SELF_OPTIONS(a)											\
-	OPT_BOOL(0, "inline-self", &(a)->profile_options.inline_self,					\
-		 "charge a sample to its innermost inlined function")
+	OPT_CALLBACK(0, "inline-self", a, ARG_NONE, NULL,						\
+		     "charge a sample to its innermost inlined function", analysis__parse_inline_self)
 
 #define LISTING_OPTIONS(a)										\
 	OPT_BOOL(0, "source", &(a)->listing_options.source,						\

@@ -215,6 +215,7 @@ static int report_command__summarize(struct report_command *command)
 		return ret;
 	analysis__want_event(analysis, command->summary_event, false);
 	summary__prepare(&analysis->profile_options);
+	analysis->profile_options.inline_self &= !analysis->outer_self;
 	report_command__build(command);
 	ret = report_command__choose_event(command, &options.event);
 	if (ret)

@@ -63,6 +63,8 @@ test_self_time_of_inlined_functions() {
 	equal $((inner + outer)) "$whole"
 	at_least "$inner" "$outer"
 	empty "$(samples count)"
+	"$PERF" report --summary --no-inline-self >text
+	lacks text 'inlined'
 	equal "$(samples Worker --inl)" "$whole" "with an abbreviation of --inline, the count"
 }
 
