@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/saturate.h"
+#include "base/str.h"
 #include "builtin/analysis.h"
 #include "output/export/summary-json.h"
 #include "output/text/dump.h"
@@ -196,6 +197,22 @@ static int report_command__choose_event(struct report_command *command, u32 *ind
 	return ret;
 }
 
+/* A word after the options is text to look for in symbols, even after --summary. */
+static int report_command__refuse_empty_summary(struct report_command *command)
+{
+	struct analysis *analysis = &command->analysis;
+	const char *word = analysis->filter_options.symbol_part;
+
+	vec__for_each(event, &analysis->profile.events.list) {
+		if (word && str__starts(event->name, word))
+			return error__set(
+				&analysis->err, -EINVAL,
+				"no symbol has '%s' in it; for that event, write --summary=%s",
+				word, event->name);
+	}
+	return analysis__refuse_no_samples(analysis);
+}
+
 static int report_command__summarize(struct report_command *command)
 {
 	struct analysis *analysis = &command->analysis;
@@ -222,7 +239,7 @@ static int report_command__summarize(struct report_command *command)
 		return ret;
 	summary__build(&summary, &analysis->profile, &options);
 	if (!summary.count)
-		ret = analysis__refuse_no_samples(analysis);
+		ret = report_command__refuse_empty_summary(command);
 	else if (command->json)
 		summary__add_json(&summary, &out);
 	else

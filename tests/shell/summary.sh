@@ -105,6 +105,7 @@ test_the_summary_agrees_with_the_report() {
 	"$PERF" report "$(matching -o -- '--summary=[a-z:-]+' text)" >other
 	has other '^perf.data: [0-9]+ events of page-faults'
 	refuses "no samples of 'cycles'" "$PERF" report --summary=cycles
+	refuses 'write --summary=page-faults' "$PERF" report --summary page-faults
 	refuses '--summary and --sort do not go together' "$PERF" report --summary -s dso
 	refuses 'no samples' "$PERF" report --summary -c nobody
 }
