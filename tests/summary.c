@@ -123,6 +123,18 @@ static void test_choices(void)
 		   " \"samples\": 500, \"period\": 500000000, \"self_percent\": 50.00");
 }
 
+static void test_part_of_the_time(void)
+{
+	struct synth recording;
+
+	begin(&recording);
+	for (u64 second = 1; second <= 9; second++)
+		synth__sample(&recording, PID, second * NSEC_PER_SEC, CODE + 8);
+	synth__save(&recording, "data");
+	CHECK_PERF("report -i data --summary | grep -o 'over [^,]*'", "over 8.000 s");
+	CHECK_PERF("report -i data --summary --time 2,4.5 | grep -o 'over [^,]*'", "over 2.500 s");
+}
+
 static void test_files_of_one_name(void)
 {
 	save_app("data", 400);
@@ -144,4 +156,5 @@ static void test_diff(void)
 }
 
 DEFINE_SUITE("Summaries of known recordings", { "text", test_text }, { "choices", test_choices },
+	     { "part of the time", test_part_of_the_time },
 	     { "files of one name", test_files_of_one_name }, { "diff", test_diff });

@@ -6,17 +6,7 @@
 /* How much of the time from @start to @end lies in the ranges that count. */
 static u64 gate__clip(const struct gate *gate, u64 start, u64 end)
 {
-	const struct time_range *ranges = gate->options->times;
-	u64 inside = 0;
-
-	if (!gate->options->nr_times)
-		return end - start;
-	for (size_t i = 0; i < gate->options->nr_times; i++) {
-		u64 from = max(start, ranges[i].first), to = min(end, ranges[i].last);
-
-		inside += to - min(from, to);
-	}
-	return min(end - start, inside);
+	return time_ranges__overlap(gate->options->times, gate->options->nr_times, start, end);
 }
 
 static void gate__weigh_waits(const struct gate *gate, struct sample *sample, u64 position)

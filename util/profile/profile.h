@@ -114,6 +114,20 @@ static inline bool time_ranges__allow(const struct time_range *ranges, size_t nr
 	return !nr;
 }
 
+/* Returns how much of the time from @start to @end they allow. */
+static inline u64 time_ranges__overlap(const struct time_range *ranges, size_t nr, u64 start,
+				       u64 end)
+{
+	u64 inside = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		u64 from = max(start, ranges[i].first), to = min(end, ranges[i].last);
+
+		inside += to - min(from, to);
+	}
+	return nr ? min(end - start, inside) : end - start;
+}
+
 struct profile_options {
 	bool stacks;	  /* walk call chains */
 	bool samples;	  /* keep each sample, and no rows */

@@ -138,16 +138,26 @@ static void summary__count_stacks(struct summary *summary)
 			summary->cut_weight + ends[UNWIND_COMPLETE] + ends[UNWIND_NOT_TRIED];
 }
 
+/* Returns how much of the recording's time the profile covers. */
+static u64 profile__duration(const struct profile *profile)
+{
+	const struct recording *recording = &profile->session->recording;
+	const struct profile_options *options = &profile->options;
+
+	if (!recording->timed || recording->last_time <= recording->first_time)
+		return 0;
+	return time_ranges__overlap(options->times, options->nr_times, recording->first_time,
+				    recording->last_time);
+}
+
 void summary__build(struct summary *summary, const struct profile *profile,
 		    const struct summary_options *options)
 {
 	struct builder builder = { .summary = summary, .profile = profile };
-	const struct recording *recording = &profile->session->recording;
 
 	*summary = (struct summary){ .profile = profile,
 				     .event = &profile->events.list.items[options->event] };
-	if (recording->timed && recording->last_time > recording->first_time)
-		summary->duration = recording->last_time - recording->first_time;
+	summary->duration = profile__duration(profile);
 	attribution__init(&builder.attribution, profile, options);
 	builder.by_context = xcalloc(profile->contexts.nr, sizeof(u64));
 	builder.by_charged = xcalloc(profile->functions.nr, sizeof(u64));

@@ -17,7 +17,8 @@ struct summary {
 
 	u64 period, count; /* of what the filter passes, which all shares are of */
 	u64 unfiltered_period;
-	u64 duration; /* from the recording's first sample to its last; 0 if they have no times */
+	u64 duration; /* from the first sample to the last, within --time; 0 if they have no times
+		       */
 	u32 nr_processes, nr_threads, nr_idle_threads;
 	u64 idle_period;
 	struct breakdown languages, states, libraries, commands;
