@@ -19,6 +19,7 @@ enum {
 	EMIT,
 	SCAN,
 	STUB,
+	SCAN_WITHOUT_LINES,
 	END
 };
 
@@ -30,6 +31,7 @@ static const struct {
 	[EMIT] = { "JS:*emit /app/emitter/index.js:1:1", "/app/emitter/index.js" },
 	[SCAN] = { "JS:*scan /app/scan.js:1:1", "/app/scan.js" },
 	[STUB] = { "Builtin:StringAdd", NULL },
+	[SCAN_WITHOUT_LINES] = { "JS:^scan /app/scan.js:1:1", NULL },
 };
 
 static void begin(struct synth *recording)
@@ -93,7 +95,7 @@ static void test_text(void)
 	CHECK_PERF("report -i data --summary | head -n 1",
 		   "data: 1.000 s of cpu-clock:HG, 1000 samples, 1 thread in 1 process.");
 	CHECK_PERF("report -i data --summary" SECTION("Where"),
-		   "Where the time went language JavaScript 95.0%, runtime stubs 4.9%, other 0.1%"
+		   "Where the time went language JavaScript 95.0%, runtime stubs 4.9%, jit 0.1%"
 		   " state user 100.0% library [JIT] 100.0%");
 	CHECK_PERF("report -i data --summary" SECTION("   Self") " | tail -n +2",
 		   "50.0% 50.0% scan /app/scan.js:1:1 80% at scan.js:20"
@@ -121,6 +123,18 @@ static void test_choices(void)
 	CHECK_PERF("report -i data --json | grep -o 'scan.js:1:1.*self_percent[^,]*'",
 		   "scan.js:1:1\", \"library\": \"[JIT]\", \"language\": \"JavaScript\","
 		   " \"samples\": 500, \"period\": 500000000, \"self_percent\": 50.00");
+}
+
+static void test_time_without_a_line(void)
+{
+	struct synth recording;
+
+	begin(&recording);
+	ADD(&recording, 2, 20, SCAN);
+	ADD(&recording, 98, 10, SCAN_WITHOUT_LINES);
+	synth__save(&recording, "data");
+	CHECK_PERF("report -i data --summary" SECTION("   Self") " | tail -n +2",
+		   "100.0% 100.0% scan /app/scan.js:1:1");
 }
 
 static void test_part_of_the_time(void)
@@ -156,5 +170,6 @@ static void test_diff(void)
 }
 
 DEFINE_SUITE("Summaries of known recordings", { "text", test_text }, { "choices", test_choices },
+	     { "time without a line", test_time_without_a_line },
 	     { "part of the time", test_part_of_the_time },
 	     { "files of one name", test_files_of_one_name }, { "diff", test_diff });

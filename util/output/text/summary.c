@@ -21,6 +21,7 @@
 #define LEAST_OF_WHOLE	  0.5
 #define LEAST_OF_FUNCTION 10
 #define MANY_IDLE	  25
+#define LEAST_SHOWN	  0.05 /* any less is printed as 0.0 */
 
 struct printer {
 	const struct summary *summary;
@@ -131,6 +132,8 @@ static void printer__breakdown(const struct printer *printer, const char *label,
 	buf__printf(out, "  %-*s", LABEL_WIDTH - 2, label);
 	for (size_t i = 0; i < min(breakdown->parts.nr, MAX_PARTS); i++) {
 		const struct part *part = &breakdown->parts.items[i];
+		/* "other" would say less of the last part, in as much room. */
+		double least = part->period == rest ? LEAST_SHOWN : LEAST_OF_WHOLE;
 		size_t before = out->len, start;
 
 		buf__puts(out, i ? ", " : "");
@@ -139,7 +142,7 @@ static void printer__breakdown(const struct printer *printer, const char *label,
 		if (printer->wraps)
 			buf__shorten(out, start, MAX_PART_COLUMNS);
 		buf__printf(out, " %.1f%%", printer__share(printer, part->period));
-		if (i && (printer__share(printer, part->period) < LEAST_OF_WHOLE ||
+		if (i && (printer__share(printer, part->period) < least ||
 			  text__columns(out->data + line, out->len - line) >
 				  (part->period == rest ? printer->columns : room))) {
 			out->len = before;
@@ -147,7 +150,7 @@ static void printer__breakdown(const struct printer *printer, const char *label,
 		}
 		rest -= part->period;
 	}
-	if (printer__share(printer, rest) >= 0.05)
+	if (printer__share(printer, rest) >= LEAST_SHOWN)
 		buf__printf(out, ", other %.1f%%", printer__share(printer, rest));
 	buf__putc(out, '\n');
 }
@@ -187,6 +190,17 @@ static bool part__matters(const struct part *part, const struct hot_function *fu
 	return percent__of(part->period, function->self) >= LEAST_OF_FUNCTION;
 }
 
+/* A compiler may leave most of a function without lines, and the rest then says nothing. */
+static bool hot_function__knows_hottest_line(const struct hot_function *function)
+{
+	u64 with_line = 0;
+
+	vec__for_each(line, &function->lines.parts)
+		with_line += line->period;
+	return with_line && (with_line >= function->self / 2 ||
+			     part__matters(function->lines.parts.items, function));
+}
+
 static void printer__function(const struct printer *printer, const struct hot_function *function,
 			      struct buf *out)
 {
@@ -204,7 +218,7 @@ static void printer__function(const struct printer *printer, const struct hot_fu
 	printer__end_with_name(printer, function->name, buf__str(&suffix), out);
 	buf__exit(&suffix);
 
-	if (function->lines.parts.nr)
+	if (hot_function__knows_hottest_line(function))
 		printer__detail(printer, function, "at", function->lines.parts.items, out);
 	if (function->hidden.parts.nr && part__matters(function->hidden.parts.items, function))
 		printer__detail(printer, function, "down in", function->hidden.parts.items, out);
