@@ -31,6 +31,7 @@ static void test_examples(void)
 		{ "java.lang.ClassLoader.define(java.lang.String, int)", 30,
 		  "java...ClassLoader.define(...)" },
 		{ "call<fn() -> u8, Other>::run", 20, "call<...>::run" },
+		{ "std::_Executor<char>::_M_dispatch (inlined)", 24, "std..._M_dispatch (inl)" },
 		{ "abcdef", 2, "ab" },
 	};
 

@@ -4,12 +4,15 @@
 #include <ctype.h>
 #include <wchar.h>
 
+#include "base/str.h"
 #include "base/vec.h"
 
 #define GAP	    "..."
 #define GAP_COLUMNS ((int)strlen(GAP))
 /* Brackets that are nested deeper than this are the first to go, all at once. */
 #define MAX_KEPT_DEPTH 2
+#define INLINED	       " (inlined)"
+#define INLINED_SHORT  " (inl)"
 #define WORD_ENDS      " ,<>()"
 
 static bool continues_character(char byte)
@@ -188,6 +191,15 @@ static void buf__drop_scopes(struct buf *text, int columns)
 	vec__exit(&separators);
 }
 
+/* The mark of an inlined function gives way before the function's own name does. */
+static void buf__shorten_mark(struct buf *text, int columns)
+{
+	if (buf__columns(text) <= columns || !str__ends(buf__str(text), INLINED))
+		return;
+	text->len -= strlen(INLINED);
+	buf__puts(text, INLINED_SHORT);
+}
+
 /* Returns the length of the longest start of @text that takes at most @columns. */
 static size_t buf__fitting_length(const struct buf *text, int columns)
 {
@@ -236,6 +248,7 @@ int buf__shorten(struct buf *buf, size_t start, int columns)
 		buf__drop_arguments(&text, depth);
 	buf__drop_directories(&text, columns, 0);
 	buf__drop_scopes(&text, columns);
+	buf__shorten_mark(&text, columns);
 	if (buf__columns(&text) > columns)
 		buf__drop_middle(&text, columns);
 	buf->len = start;
