@@ -2,6 +2,7 @@
 /* The summary and diff --children, on recordings whose every figure is known. */
 #include <unistd.h>
 
+#include "profile/file-names.h"
 #include "tests/synth.h"
 
 #define PID	      4200043 /* above any real one, so that its perf map is nobody's */
@@ -156,6 +157,19 @@ static void test_files_of_one_name(void)
 		   "15.00% parser/index.js:20 10.00% emitter/index.js:20");
 }
 
+static void test_file_in_brackets(void)
+{
+	static const char *const paths[] = { "<internal:/usr/lib/require.rb>", "<frozen os>" };
+	struct file_names names = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+		file_names__add(&names, paths[i]);
+	file_names__finish(&names);
+	CHECK_STR(file_names__find(&names, paths[0]), "require.rb");
+	CHECK_STR(file_names__find(&names, paths[1]), "<frozen os>");
+	file_names__exit(&names);
+}
+
 static void test_diff(void)
 {
 	save_app("before", 400);
@@ -172,4 +186,5 @@ static void test_diff(void)
 DEFINE_SUITE("Summaries of known recordings", { "text", test_text }, { "choices", test_choices },
 	     { "time without a line", test_time_without_a_line },
 	     { "part of the time", test_part_of_the_time },
-	     { "files of one name", test_files_of_one_name }, { "diff", test_diff });
+	     { "files of one name", test_files_of_one_name },
+	     { "a file in brackets", test_file_in_brackets }, { "diff", test_diff });

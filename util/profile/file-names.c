@@ -37,6 +37,9 @@ void file_names__add(struct file_names *names, const char *path)
 	if (*id != NO_ID)
 		return;
 	add_plain_path(path, &plain);
+	/* Ruby has "<internal:/usr/lib/x.rb>", of which the end alone would have half a bracket. */
+	if (path[0] == '<' && strchr(path, '/') && str__ends(buf__str(&plain), ">"))
+		plain.len--;
 	*id = strpool__intern(&names->paths, buf__str(&plain), plain.len);
 	buf__exit(&plain);
 }
