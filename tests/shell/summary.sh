@@ -122,6 +122,9 @@ time.sleep(0.1)'
 	has text '^  state .*sleeping [0-9.]+%'
 	has text '^  language  Python'
 	has text 'down in \[sleeping'
+	"$PERF" record -q -e cpu-clock -o cpu.data python3 -c pass
+	"$PERF" diff cpu.data perf.data >text
+	has text '^# Total: .* s of cpu-clock.* in cpu.data, then .* s of wall-clock.* in perf.data$'
 	"$PERF" report --json >json
 	equal "$(member '"%.2f" % [p["percent"] for p in s["states"] if p["name"] == "sleeping"][0]')" \
 		"$("$PERF" report -g none | sed -n 's/^# Thread time.* \([0-9.]*\)% sleeping.*/\1/p')"

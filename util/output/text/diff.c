@@ -141,6 +141,10 @@ static void comparison__totals(const struct comparison *comparison, struct buf *
 {
 	u64 before = comparison->sides[0]->totals->period,
 	    after = comparison->sides[1]->totals->period;
+	/* Time on a CPU may be compared with --wall by shares, but one total is no change of the
+	 * other. */
+	bool are_alike = evsel__is_wall(hists__event(comparison->sides[0])->evsel) ==
+			 evsel__is_wall(hists__event(comparison->sides[1])->evsel);
 
 	for (int side = 0; side < 2; side++) {
 		const struct hists *hists = comparison->sides[side];
@@ -148,10 +152,12 @@ static void comparison__totals(const struct comparison *comparison, struct buf *
 
 		buf__puts(out, side ? ", then " : "# Total: ");
 		evsel__add_amount(hists__event(hists)->evsel, hists->totals->period, out);
+		if (!are_alike)
+			buf__printf(out, " of %s", hists__event(hists)->name);
 		buf__puts(out, " in ");
 		buf__add_printable(out, path, strlen(path));
 	}
-	if (before)
+	if (before && are_alike)
 		buf__printf(out, " (%+.1f%%)", percent__of(after, before) - 100);
 	buf__putc(out, '\n');
 	if (comparison->sides[1]->options.children)
