@@ -105,6 +105,18 @@ test_an_unknown_runtime_under_jit() {
 	has err 'warning: .*gone: not found'
 }
 
+test_no_code_of_the_kernel() {
+	need_events
+	"$PERF" record -q -N -e cpu-clock -o data -- dd if=/dev/zero of=/dev/null bs=1M count=500 status=none
+	"$PERF" annotate --stdio -i data -d '[kernel.kallsyms]' >out 2>&1 || true
+	grep -q 'no code: looked' out || skip "needs the kernel's names without its code"
+	has out 'record with --kcore, or give --vmlinux'
+	mkdir -p perf.data/kcore_dir
+	mv data perf.data/
+	echo damaged >perf.data/kcore_dir/kcore
+	refuses 'cache; give --vmlinux' "$PERF" annotate --stdio -d '[kernel.kallsyms]'
+}
+
 # none_for REGEX OPTION...: record gets no samples, and every command says the same of that
 none_for() {
 	"$PERF" record "${@:2}" 2>err

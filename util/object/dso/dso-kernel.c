@@ -305,10 +305,17 @@ static enum lang kernel_image__lang(const struct dso *dso __maybe_unused)
 
 static const char *kernel_image__explain_no_code(struct dso *dso, u64 offset __maybe_unused)
 {
+	const char *remedy = is_module(dso) ? "give --symfs a root that has it" :
+					      "give --vmlinux a file of that build";
+	struct span copy;
+
 	return arena__printf(
 		&dso->arena,
-		"no code: looked for %s in the recording's kcore, /proc/kcore, /usr/lib/debug, /boot, /lib/modules and the build-id cache; record with --kcore, or give --vmlinux",
-		dso->short_name);
+		"no code: looked for %s in the recording's kcore, /proc/kcore, /usr/lib/debug, /boot, /lib/modules and the build-id cache; %s%s",
+		dso->short_name,
+		bundle__find(dso->locator->bundle, "kcore", &copy) ? "" :
+								     "record with --kcore, or ",
+		remedy);
 }
 
 static const char *kernel_dso__image_path(struct dso *dso)
