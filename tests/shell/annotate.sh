@@ -66,6 +66,7 @@ test_a_caller_is_charged_at_its_call() {
 	need cc
 	need_events
 	cc -g -O1 -fno-omit-frame-pointer "$WORKLOADS/descend.c" -o program
+	strip -N spin program
 	for how in "-e cpu-clock:u "{--call-graph=dwarf,-g,--unwind-now} --wall; do
 		# shellcheck disable=SC2086
 		"$PERF" record -q -F 999 $how ./program 2
@@ -74,6 +75,11 @@ test_a_caller_is_charged_at_its_call() {
 		has out '^ *(100|9[0-9])\.[0-9]+ :[ >]+[0-9a-f]+: +(callq|bl) .*<descend>'
 		"$PERF" script --ignore-callees '^main$' -S main -G -F ip,sym,disasm >out
 		at_least "$(count 'main\s+(callq|bl) ' out)" "$(($(wc -l <out) * 9 / 10 + 1))"
+		# They were taken in code without a name, but are now main's.
+		"$PERF" report -q -U --ignore-callees '^main$' -S main --no-children -g none -F sample,srcline >named
+		equal "$(awk '{ n += $1 } END { print n }' named)" "$(wc -l <out)" "with -U, the number of samples"
+		first <named >hottest
+		has hottest "descend.c:$(grep -n 'descend(atoi' "$WORKLOADS/descend.c" | cut -d : -f 1)\$"
 	done
 }
 
