@@ -111,9 +111,12 @@ test_the_summary_agrees_with_the_report() {
 }
 
 test_waits_and_idle_threads() {
+	local python
 	need python3
 	need_events
-	"$PERF" record -q --wall -- python3 -c '
+	# On a busy machine a wrapper such as pyenv's would take more time than the program.
+	python=$(python3 -c 'import sys; print(sys.executable)')
+	"$PERF" record -q --wall -- "$python" -c '
 import threading, time
 threading.Thread(target=threading.Event().wait, daemon=True).start()
 while time.process_time() < 0.2: sum(range(50000))
@@ -122,7 +125,7 @@ time.sleep(0.1)'
 	has text '^  state .*sleeping [0-9.]+%'
 	has text '^  language  Python'
 	has text 'down in \[sleeping'
-	"$PERF" record -q -e cpu-clock -o cpu.data python3 -c pass
+	"$PERF" record -q -e cpu-clock -o cpu.data "$python" -c pass
 	"$PERF" diff cpu.data perf.data >text
 	has text '^# Total: .* s of cpu-clock.* in cpu.data, then .* s of wall-clock.* in perf.data$'
 	"$PERF" report --json >json
