@@ -147,7 +147,7 @@ static const char *report_command__table_option(const struct report_command *com
 		bool is_given;
 	} list[] = {
 		{ "--tui", command->tui },
-		{ "--sort", options->sort },
+		{ "--sort", options->sort && strcmp(options->sort, builtin__default_sort_order()) },
 		{ "--fields", options->fields },
 		{ "--hierarchy", options->hierarchy },
 		{ "--field-separator", options->separator },

@@ -57,6 +57,8 @@ void builtin__diag_init(struct diag *diag);
 int builtin__apply_defaults(const char *command, const struct option *options, struct error *err);
 /* What it makes -g stand for, as the value of --call-graph; or NULL. */
 const char *builtin__default_call_graph(void);
+/* What the configuration has given report for --sort, or "". */
+const char *builtin__default_sort_order(void);
 
 /*
  * As options__parse(), after the defaults. It exits after printing the help or an error. @usage is

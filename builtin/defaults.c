@@ -131,6 +131,13 @@ int builtin__apply_defaults(const char *command, const struct option *options, s
 	return ret;
 }
 
+const char *builtin__default_sort_order(void)
+{
+	const struct setting *order = config__find(&config, "report.sort_order");
+
+	return order ? order->value : "";
+}
+
 const char *builtin__default_call_graph(void)
 {
 	const struct setting *mode = config__find(&config, "record.call-graph");

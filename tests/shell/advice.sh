@@ -74,6 +74,19 @@ test_the_largest_dump() {
 	has notes 'raise kernel.perf_event_max_stack'
 }
 
+test_an_interpreter_that_was_not_read() {
+	local script='sum(n * n for n in range(2000000))'
+	need /usr/bin/python3
+	need_events
+	"$PERF" record -q -e cpu-clock:u -- /usr/bin/python3 -c "$script"
+	"$PERF" report --summary >text
+	has text 'in CPython itself, whose Python functions were not read; record with --jit -g'
+	"$PERF" record -q -e cpu-clock:u --jit -g -- /usr/bin/python3 -c "$script"
+	"$PERF" report --summary -v >text
+	has text '<genexpr>'
+	lacks text 'were not read'
+}
+
 test_java_gets_no_compiler_flag() {
 	need java javac
 	need_events

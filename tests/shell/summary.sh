@@ -108,9 +108,12 @@ test_the_summary_agrees_with_the_report() {
 	refuses 'write --summary=page-faults' "$PERF" report --summary page-faults
 	refuses '--summary and --sort do not go together' "$PERF" report --summary -s dso
 	refuses 'no samples' "$PERF" report --summary -c nobody
+	printf '[report]\nsort_order = dso\n' >.perfconfig
+	"$PERF" report --summary >configured
+	same_files text configured
 }
 
-test_waits_and_idle_threads() {
+test_waits() {
 	local python
 	need python3
 	need_events

@@ -17,6 +17,7 @@ void notes__collect(const struct profile *profile, struct notes *notes)
 	*notes = (struct notes){ 0 };
 	advisor__init(&advisor, profile, notes);
 	advisor__note_names(&advisor);
+	advisor__note_unread(&advisor);
 	advisor__note_cuts(&advisor);
 	advisor__exit(&advisor);
 	vec__sort(&notes->list, note__compare);

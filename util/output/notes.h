@@ -11,23 +11,16 @@
 /* A note matters above this percentage of the samples. */
 #define NOTE_THRESHOLD 1.0
 
-enum note_kind {
-	NOTE_UNNAMED,
-	NOTE_DOUBTFUL, /* the names may be those of other functions */
-	NOTE_CUT,      /* stacks ended early */
-};
-
 /* Its strings are printable, and have no full stop. */
 struct note {
-	enum note_kind kind;
 	const char *cause; /* a fixed name for programs, such as "dump-too-small" */
 	/*
 	 * The percentage of the samples that were taken in such a frame or have one among their
-	 * callers, not counting what is outside of main() or a thread's function. For NOTE_CUT, the
-	 * percentage of the stacks. With --wall all of these go by time.
+	 * callers, not counting what is outside of main() or a thread's function. For cut stacks,
+	 * the percentage of the stacks. With --wall all of these go by time.
 	 */
 	double share;
-	double self_share;   /* of the samples that were taken in such a frame; 0 for NOTE_CUT */
+	double self_share;   /* of the samples that were taken in such a frame; or 0 */
 	const char *extent;  /* the figures in words: "12.00% of stacks (30)" */
 	const char *problem; /* which follows that: "ended early: dump too small" */
 	const char *remedy;  /* or else why there is none */

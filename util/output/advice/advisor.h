@@ -25,6 +25,13 @@ void advisor__exit(struct advisor *advisor);
 /* Returns the main runtime of the process with @space, which may be NO_ID; or NO_RUNTIME. */
 enum runtime advisor__runtime(struct advisor *advisor, u32 space);
 
+/* What shares are of: samples, or with --wall their time. */
+static inline u64 profile__weigh_row(const struct profile *profile, const struct row *row)
+{
+	return evsel__weigh(profile__event(profile, &profile->contexts.items[row->context])->evsel,
+			    row->period, row->count);
+}
+
 #define advisor__printf(advisor, ...) arena__printf(&(advisor)->notes->arena, __VA_ARGS__)
 
 /* Some dsos, each with a weight. A zeroed one is empty. */
@@ -39,8 +46,9 @@ void culprits__exit(struct culprits *culprits);
 /* Returns the heaviest few as "a, b, c and 4 more". No more may be added afterwards. */
 const char *advisor__name_culprits(struct advisor *advisor, struct culprits *culprits);
 
-/* In unnamed.c and cut-stacks.c. */
+/* In unnamed.c, unread.c and cut-stacks.c. */
 void advisor__note_names(struct advisor *advisor);
+void advisor__note_unread(struct advisor *advisor);
 void advisor__note_cuts(struct advisor *advisor);
 
 /* In jit-remedy.c: what would name the generated code in @dsos. */

@@ -211,7 +211,7 @@ void advisor__note_cuts(struct advisor *advisor)
 	for (int end = 0; end <= UNWIND_NOT_TRIED; end++)
 		total += weights[end];
 	for (enum unwind_end end = 0; end < NR_UNWIND_ENDS; end++) {
-		struct note note = { .kind = NOTE_CUT, .cause = reasons[end].name };
+		struct note note = { .cause = reasons[end].name };
 		struct ending ending;
 
 		if (!note.cause || !counts[end])

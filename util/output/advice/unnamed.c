@@ -218,12 +218,6 @@ static struct stack_faults *profile__find_faults(const struct profile *profile,
 	return faults;
 }
 
-static u64 profile__weigh_row(const struct profile *profile, const struct row *row)
-{
-	return evsel__weigh(profile__event(profile, &profile->contexts.items[row->context])->evsel,
-			    row->period, row->count);
-}
-
 /* Returns the weight of each frame's samples, some twice for a recursive one. To be freed. */
 static u64 *profile__weigh_frames(const struct profile *profile)
 {
@@ -309,15 +303,14 @@ static const char *advisor__describe_extent(struct advisor *advisor, const struc
 static void advisor__note_cause(struct advisor *advisor, enum cause cause, struct tally *tally,
 				u64 whole)
 {
-	struct note note = { .kind = cause == CAUSE_DOUBTFUL ? NOTE_DOUBTFUL : NOTE_UNNAMED,
-			     .cause = causes[cause].name,
+	struct note note = { .cause = causes[cause].name,
 			     .share = percent__of(tally->total, whole),
 			     .self_share = percent__of(tally->self, whole) };
 
 	note.extent = advisor__describe_extent(advisor, tally, &note);
-	note.problem = advisor__printf(advisor, "%s: %s",
-				       note.kind == NOTE_DOUBTFUL ? "doubtful" : "unnamed",
-				       causes[cause].why);
+	note.problem =
+		advisor__printf(advisor, "%s: %s", cause == CAUSE_DOUBTFUL ? "doubtful" : "unnamed",
+				causes[cause].why);
 	if (tally->culprits.dsos.nr)
 		note.problem = advisor__printf(advisor, "%s (%s)", note.problem,
 					       advisor__name_culprits(advisor, &tally->culprits));

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "model/recipe.h"
 #include "profile/idle-threads.h"
 #include "profile/walker.h"
 
@@ -133,7 +132,7 @@ static void summary__count_stacks(struct summary *summary)
 	for (int end = UNWIND_COMPLETE + 1; end < NR_UNWIND_ENDS; end++)
 		summary->cut_weight += ends[end];
 	if (summary->cut_weight || ends[UNWIND_COMPLETE] ||
-	    recording__recipe(&summary->profile->session->recording).unwind_now)
+	    summary->profile->session->recipe.unwind_now)
 		summary->stacks_weight =
 			summary->cut_weight + ends[UNWIND_COMPLETE] + ends[UNWIND_NOT_TRIED];
 }
