@@ -200,11 +200,11 @@ test_idle_threads_can_be_hidden() {
 	has table '^ +9[0-9.]+% .* idle'
 	"$PERF" report --stdio --no-children -g none -s comm --hide-idle >table
 	lacks table 'idle|teller'
-	"$PERF" report --summary >table
-	has table '% is in [0-9]+ idle threads; --hide-idle leaves that out'
-	"$PERF" report --summary --hide-idle >table
-	lacks table 'idle|teller'
 	has table '^ +(49|50)\.[0-9]+% .* waits'
+	"$PERF" report --summary >summary
+	has summary '% is in [0-9]+ idle threads; --hide-idle leaves that out'
+	"$PERF" report --summary --hide-idle >summary
+	lacks summary 'idle|teller'
 	# The kernel does not say when a thread is woken, only how long it has waited for a CPU.
 	at_least "$(seconds -c napper --state runnable)" "$(seconds -c napper --state sleeping)" "the napper's wait for a CPU"
 	"$PERF" top --wall --hide-idle -p "$pid" --stdio --iterations 1 -d 0.4 >table
