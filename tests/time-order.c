@@ -6,62 +6,55 @@
 #define PERIOD 1000
 
 struct coverage {
+	u32 stride;
 	u64 nr, length;
-	u64 gap_start, gap_end;
+	u64 asleep; /* a time that no span may have */
 };
 
 static void coverage__add(void *ctx, struct sample_span span)
 {
 	struct coverage *coverage = ctx;
 
-	CHECK(span.end <= coverage->gap_start || span.start >= coverage->gap_end);
+	CHECK(span.end <= coverage->asleep || span.start >= coverage->asleep);
 	coverage->nr++;
 	coverage->length += span.end - span.start;
 }
 
-/* A thread of a recording with @nr_recorded samples takes 1,000, and misses one after @before. */
-static struct coverage cover(u32 nr_recorded, u64 before, u32 *stride)
+/* A thread takes 1,000 of @nr_recorded samples, and sleeps for 20 periods after @nr_before. */
+static struct coverage cover(u64 nr_recorded, u64 nr_before)
 {
-	struct coverage coverage = { .gap_start = before * PERIOD,
-				     .gap_end = (before + 1) * PERIOD };
-	struct recording recording = { 0 };
+	const struct evsel clock = { .attr = { .type = PERF_TYPE_SOFTWARE,
+					       .config = PERF_COUNT_SW_CPU_CLOCK,
+					       .sample_period = PERIOD } };
+	struct coverage coverage = { .asleep = (nr_before + 10) * PERIOD };
 	struct span_log log;
 
-	vec__push(&recording.chunks, (struct chunk){ .nr_samples = nr_recorded });
-	span_log__init(&log, &recording);
-	for (u64 i = 0; i <= 1000; i++) {
-		if (i != before)
-			span_log__add(&log, 0,
-				      (struct sample_span){ i * PERIOD, (i + 1) * PERIOD, 0 }, 0,
-				      i);
-	}
-	span_log__finish(&log);
+	span_log__init(&log, nr_recorded);
+	for (u64 i = 1; i <= 1000; i++)
+		span_log__add(&log, &clock, 0, (i > nr_before ? i + 20 : i) * PERIOD, PERIOD);
 	span_log__read(&log, coverage__add, &coverage);
-	*stride = log.stride;
+	coverage.stride = log.stride;
 	span_log__exit(&log);
-	vec__exit(&recording.chunks);
 	return coverage;
 }
 
 static void test_a_million_samples_are_all_kept(void)
 {
-	u32 stride;
-	struct coverage coverage = cover(1000000, 500, &stride);
+	struct coverage coverage = cover(1000000, 500);
 
-	CHECK_EQ(stride, 1);
+	CHECK_EQ(coverage.stride, 1);
 	CHECK_EQ(coverage.nr, 1000);
 	CHECK_EQ(coverage.length, 1000 * PERIOD);
 }
 
-static void test_thinning_covers_no_gap(void)
+static void test_thinning_keeps_time_and_gaps(void)
 {
-	for (u64 before = 500; before < 520; before++) {
-		u32 stride;
-		struct coverage coverage = cover(2400000, before, &stride);
+	for (u64 nr_before = 500; nr_before < 520; nr_before++) {
+		struct coverage coverage = cover(2400000, nr_before);
 
-		CHECK_EQ(stride, 10);
+		CHECK_EQ(coverage.stride, 10);
 		CHECK_EQ(coverage.nr, 100);
-		CHECK(coverage.length > (1000 - 2 * (u64)stride) * PERIOD);
+		CHECK_EQ(coverage.length, 1000 * PERIOD);
 	}
 }
 
@@ -99,4 +92,5 @@ static void test_runs(void)
 
 DEFINE_SUITE("Samples in time order",
 	     { "a million samples are all kept", test_a_million_samples_are_all_kept },
-	     { "thinning covers no gap", test_thinning_covers_no_gap }, { "runs", test_runs });
+	     { "thinning keeps time and gaps", test_thinning_keeps_time_and_gaps },
+	     { "runs", test_runs });

@@ -6,7 +6,6 @@
 
 #define NR_KNOWN_CALLERS 4096
 #define OPEN_SUM_BITS	 14
-#define LONG_WAIT_NS	 (100 * NSEC_PER_MSEC)
 #define ROW_KEY_SIZE	 offsetof(struct row, period)
 #define CUT_KEY_SIZE	 offsetof(struct cut, count)
 
@@ -41,7 +40,6 @@ struct worker {
 	struct open_sum *open_sums; /* NULL unless there are slices */
 	const u16 *parallelism;	    /* the collector's */
 	struct buf payload;
-	u32 chunk;	/* the one in hand */
 	u32 cut;	/* of the sample in hand, as a context has it */
 	u32 access;	/* likewise */
 	bool detailed;	/* some option needs more of a sample than its place and stack */
@@ -225,16 +223,12 @@ static inline u32 worker__add_to_sum(struct worker *worker, const struct row *ke
 	return sum->row;
 }
 
-static void worker__add_span(struct worker *worker, u32 context, u32 row, u64 end, u64 length,
-			     u64 position)
+static void worker__add_span(struct worker *worker, u32 context, u32 row, u64 time, u64 period)
 {
-	const struct sample_span span = { end - min(length, end), end, row };
+	const struct evsel *evsels = worker->walker.session->recording.evsels.items;
 
-	/* One sample may be all that there is of a long wait. */
-	if (worker->own.contexts.items[context].state > STATE_RUNNING && length >= LONG_WAIT_NS)
-		span_log__add_whole(&worker->slices.spans, span);
-	else
-		span_log__add(&worker->slices.spans, context, span, worker->chunk, position);
+	span_log__add(&worker->slices.spans, &evsels[worker->own.contexts.items[context].evsel],
+		      row, time, period);
 }
 
 /* The last stretch of time up to @end that --time lets through. */
@@ -272,7 +266,7 @@ static void worker__spread(struct worker *worker, const struct row *key, u64 end
 								      .period = part,
 								      .position = position });
 		if (left == period || range.last != end)
-			worker__add_span(worker, key->context, row, range.last, length, position);
+			worker__add_span(worker, key->context, row, range.last, length);
 		end = range.last - min(part, range.last);
 	}
 }
@@ -280,8 +274,7 @@ static void worker__spread(struct worker *worker, const struct row *key, u64 end
 static inline void worker__add_to_slice(struct worker *worker, const struct row *key,
 					const struct sample *sample, u64 position, u64 period)
 {
-	const struct recording *recording = &worker->walker.session->recording;
-	u32 evsel = worker->own.contexts.items[key->context].evsel, row;
+	u32 row;
 
 	if (unlikely(sample->state)) {
 		worker__spread(worker, key, sample->time, position, period);
@@ -289,8 +282,7 @@ static inline void worker__add_to_slice(struct worker *worker, const struct row 
 	}
 	row = worker__add_to_sum(worker, key, slice_log__slice_of(&worker->slices, sample->time),
 				 position, period);
-	worker__add_span(worker, key->context, row, sample->time,
-			 evsel__sample_length(&recording->evsels.items[evsel], period), position);
+	worker__add_span(worker, key->context, row, sample->time, period);
 }
 
 static inline void worker__add(struct worker *worker, const struct row *key,
@@ -401,6 +393,26 @@ static inline void worker__take(struct worker *worker, const struct evsel *evsel
 	}
 }
 
+/* How many samples would count if they were spread evenly over time. */
+static u64 profile__expected_samples(const struct profile *profile)
+{
+	const struct recording *recording = &profile->session->recording;
+	u64 nr = 0, duration = recording->last_time - recording->first_time;
+	double share = 0;
+
+	vec__for_each(chunk, &recording->chunks)
+		nr += chunk->nr_samples;
+	if (!profile->options.nr_times || !duration)
+		return nr;
+	for (size_t i = 0; i < profile->options.nr_times; i++) {
+		u64 first = max(profile->options.times[i].first, recording->first_time);
+		u64 last = min(profile->options.times[i].last, recording->last_time);
+
+		share += (double)(max(first, last) - first) / (double)duration;
+	}
+	return share < 1 ? (u64)(share * (double)nr) : nr;
+}
+
 static struct worker *collector__worker(struct collector *collector, unsigned int index)
 {
 	struct profile *profile = collector->profile;
@@ -423,7 +435,8 @@ static struct worker *collector__worker(struct collector *collector, unsigned in
 			worker->known = xcalloc(NR_KNOWN_CALLERS, sizeof(*worker->known));
 		if (profile->options.nr_slices) {
 			slice_log__init(&worker->slices, &profile->session->recording,
-					profile->options.nr_slices);
+					profile->options.nr_slices,
+					profile__expected_samples(profile));
 			worker->open_sums = xcalloc(BIT(OPEN_SUM_BITS), sizeof(*worker->open_sums));
 		}
 		walker__init(&worker->walker, profile->session, &worker->own.table,
@@ -446,7 +459,6 @@ static void collector__run_chunk(void *ctx, unsigned int worker_index, size_t in
 	struct record record;
 
 	worker->next_sample = first;
-	worker->chunk = index;
 	for (u64 position = chunk->start; chunk->nr_samples && position < chunk->end;
 	     position += record__extent(&record)) {
 		const struct evsel *evsel;
@@ -496,7 +508,6 @@ static void profile__merge(struct profile *profile, struct worker *worker)
 	if (profile->options.nr_slices) {
 		for (size_t i = 0; i < BIT(OPEN_SUM_BITS); i++)
 			worker__close_sum(worker, &worker->open_sums[i]);
-		span_log__finish(&worker->slices.spans);
 		vec__push(&profile->slice_logs, worker->slices);
 	}
 	if (!profile->contexts.nr && !profile->table.frames.nr) {

@@ -53,7 +53,8 @@ u64 recording__start_time(const struct recording *recording)
 	return start;
 }
 
-void slice_log__init(struct slice_log *log, const struct recording *recording, u32 nr_slices)
+void slice_log__init(struct slice_log *log, const struct recording *recording, u32 nr_slices,
+		     u64 nr_samples)
 {
 	u64 start = recording__start_time(recording), duration = recording->last_time - start;
 
@@ -64,7 +65,7 @@ void slice_log__init(struct slice_log *log, const struct recording *recording, u
 		.duration = duration,
 		.scale = nr_slices / ((double)duration + 1),
 	};
-	span_log__init(&log->spans, recording);
+	span_log__init(&log->spans, nr_samples);
 }
 
 void slice_log__exit(struct slice_log *log)

@@ -10,6 +10,7 @@
 #define LIVEPERF_PROFILE_SLICES_H
 
 #include "base/saturate.h"
+#include "format/recording.h"
 #include "profile/spans.h"
 
 /*
@@ -37,7 +38,9 @@ struct slice_log {
 /* When the time begins that the samples stand for. With --wall, that is before the first. */
 u64 recording__start_time(const struct recording *recording);
 
-void slice_log__init(struct slice_log *log, const struct recording *recording, u32 nr_slices);
+/* @nr_samples is for span_log__init(). */
+void slice_log__init(struct slice_log *log, const struct recording *recording, u32 nr_slices,
+		     u64 nr_samples);
 void slice_log__exit(struct slice_log *log);
 
 static inline u32 slice_log__slice_of(const struct slice_log *log, u64 time)

@@ -2,98 +2,55 @@
 #include "profile/spans.h"
 
 #include "base/cursor.h"
-#include "base/hash.h"
 #include "format/wall.h"
 
-/* A recording with more samples than the first is thinned to about the second. */
+/* More samples than the first are thinned to about the second. */
 #define MOST_UNTHINNED 1250000
 #define THINNED_SPANS  250000
 
 /* Where nothing says how far apart samples should be. */
-#define USUAL_LENGTH_NS NSEC_PER_MSEC
+#define USUAL_INTERVAL_NS NSEC_PER_MSEC
 
-/* The last span that one context kept. */
-struct open_span {
-	struct sample_span span;
-	u32 chunk; /* plus one */
-	u32 nr_to_drop;
-	bool can_grow;
-};
-
-u64 evsel__sample_length(const struct evsel *evsel, u64 period)
+/* The time from one sample of a busy thread to its next. */
+static u64 evsel__interval(const struct evsel *evsel)
 {
-	if (evsel__counts_time(evsel))
-		return period;
-	if (evsel->attr.freq && evsel->attr.sample_freq)
-		return NSEC_PER_SEC / evsel->attr.sample_freq;
-	return USUAL_LENGTH_NS;
+	if (!evsel->attr.sample_period || (!evsel->attr.freq && !evsel__is_clock(evsel)))
+		return USUAL_INTERVAL_NS;
+	if (evsel->attr.freq)
+		return max(NSEC_PER_SEC / evsel->attr.sample_freq, 1);
+	return min(evsel->attr.sample_period, UINT32_MAX);
 }
 
-void span_log__init(struct span_log *log, const struct recording *recording)
+void span_log__init(struct span_log *log, u64 nr_samples)
 {
-	u64 nr = 0;
-
-	vec__for_each(chunk, &recording->chunks)
-		nr += chunk->nr_samples;
-	*log = (struct span_log){ .stride = nr > MOST_UNTHINNED ? nr / THINNED_SPANS + 1 : 1 };
+	*log = (struct span_log){ .stride = 1 };
+	if (nr_samples > MOST_UNTHINNED)
+		log->stride += nr_samples / THINNED_SPANS;
 }
 
 void span_log__exit(struct span_log *log)
 {
 	buf__exit(&log->packed);
-	vec__exit(&log->open);
 }
 
-void span_log__add_whole(struct span_log *log, struct sample_span span)
+void span_log__add(struct span_log *log, const struct evsel *evsel, u32 row, u64 time, u64 period)
 {
-	buf__uleb(&log->packed, span.row);
-	buf__sleb(&log->packed, span.end - log->last_end);
-	buf__uleb(&log->packed, span.end - span.start);
-	log->last_end = span.end;
-}
+	u64 length = evsel__counts_time(evsel) ? period : evsel__interval(evsel);
+	u64 start = time - min(length, time), end = time;
 
-static void span_log__close(struct span_log *log, struct open_span *open)
-{
-	if (open->can_grow)
-		span_log__add_whole(log, open->span);
-	open->can_grow = false;
-}
+	if (log->stride > 1) {
+		u64 tick = log->stride * evsel__interval(evsel), past_tick = end % tick;
 
-void span_log__add(struct span_log *log, u32 context, struct sample_span span, u32 chunk,
-		   u64 position)
-{
-	struct open_span *open;
-
-	if (log->stride == 1) {
-		span_log__add_whole(log, span);
-		return;
+		if (end - start <= past_tick)
+			return;
+		start = start - start % tick + tick / 2;
+		end = end - past_tick + tick / 2;
 	}
-	while (log->open.nr <= context)
-		vec__push(&log->open, (struct open_span){ 0 });
-	open = &log->open.items[context];
-	/* Chunks fall to any thread, so each starts afresh, and with no favour for its first. */
-	if (open->chunk != chunk + 1) {
-		span_log__close(log, open);
-		open->chunk = chunk + 1;
-		open->nr_to_drop = hash_pair(position, 0) % log->stride;
-	}
-	if (!open->nr_to_drop) {
-		span_log__close(log, open);
-		*open = (struct open_span){ span, chunk + 1, log->stride - 1, true };
-		return;
-	}
-	open->nr_to_drop--;
-	if (open->can_grow && span__follows(open->span.end, span.start, span.end))
-		open->span.end = span.end;
-	else
-		span_log__close(log, open);
-}
-
-void span_log__finish(struct span_log *log)
-{
-	vec__for_each(open, &log->open)
-		span_log__close(log, open);
-	vec__exit(&log->open);
+	buf__uleb(&log->packed, row);
+	buf__sleb(&log->packed, end - log->last_end);
+	buf__uleb(&log->packed, end - start);
+	log->last_end = end;
+	log->nr++;
 }
 
 void span_log__read(const struct span_log *log, void (*fn)(void *ctx, struct sample_span span),

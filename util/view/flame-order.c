@@ -3,6 +3,9 @@
 
 #include "base/sort.h"
 
+/* How much later than it was due a sample may come. */
+#define MOST_JITTER_NS NSEC_PER_MSEC
+
 /* Lays one track's spans end to end. */
 struct layout {
 	const struct flame *flame;
@@ -64,21 +67,26 @@ static int compare_simultaneous(const void *left, const void *right, void *layou
 						   compare(a->start, b->start);
 }
 
+/* Whether no sample is missing between the last run and a span. Thinned ones are never late. */
+static bool layout__is_followed(const struct layout *layout, u64 start, u64 end)
+{
+	u64 slack = layout->flame->span_stride > 1 ? 0 : min((end - start) / 2, MOST_JITTER_NS);
+
+	return start <= layout->run.end || start - layout->run.end <= slack;
+}
+
 /* Places spans that end together. They share the room that the one before has left them. */
 static void layout__add(struct layout *layout, struct keyed *items, size_t nr)
 {
-	u64 end = items->key, before = layout->run.end, length = 0, done = 0, start, at;
+	u64 end = items->key, length = 0, done = 0, start, at;
 
 	if (nr > 1)
 		qsort_r(items, nr, sizeof(*items), compare_simultaneous, layout);
 	for (size_t i = 0; i < nr; i++)
 		length += min(end - layout__span(layout, &items[i])->start, UINT64_MAX - length);
 	start = end - min(length, end);
-	/* A thinned span is several samples long, and a gap is judged by one. */
-	if (layout->run.count &&
-	    (start <= before ||
-	     span__follows(before, start, start + (end - start) / layout->flame->span_stride)))
-		start = before;
+	if (layout->run.count && layout__is_followed(layout, start, end))
+		start = layout->run.end;
 	at = start;
 	for (size_t i = 0; i < nr; i++) {
 		const struct flame_span *span = layout__span(layout, &items[i]);

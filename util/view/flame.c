@@ -300,6 +300,11 @@ static void adder__add_span(void *ctx, struct sample_span span)
 
 static void adder__add_spans(struct adder *adder)
 {
+	size_t nr = 0;
+
+	vec__for_each(log, &adder->profile->slice_logs)
+		nr += log->spans.nr;
+	vec__reserve(&adder->flame->spans, nr);
 	vec__for_each(log, &adder->profile->slice_logs) {
 		adder->log = log;
 		adder->flame->span_stride = log->spans.stride;
