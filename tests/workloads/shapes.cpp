@@ -52,14 +52,14 @@ static void pong(int depth);
 
 static void ping(int depth)
 {
-	spin(4);
+	spin(10);
 	if (depth)
 		pong(depth);
 }
 
 static void pong(int depth)
 {
-	spin(4);
+	spin(10);
 	ping(depth - 1);
 }
 

@@ -14,8 +14,8 @@ const views = {
   table: new TableView(byId("functions")),
 };
 
-/** @type {Memo<Sums>} */
-const knownSums = new Memo();
+/** @type {WeakMap<Shape, Memo<Sums>>} by shape, so that undoing a step costs nothing */
+const knownSums = new WeakMap();
 /** @type {Memo<void>} */
 const knownPanel = new Memo();
 
@@ -24,7 +24,9 @@ function currentView() { return views[/** @type {keyof views} */ (address.state.
 
 function currentSums() {
   const { state } = address, shape = shapes.get(state.onlyLanguage, state.steps);
-  return knownSums.get([shape, state.event, state.thread, state.from, state.to, String(state.states), state.hideIdle, state.byAmount],
+  const memo = knownSums.get(shape) ?? new Memo();
+  knownSums.set(shape, memo);
+  return memo.get([state.event, state.thread, state.from, state.to, String(state.states), state.hideIdle, state.byAmount],
     () => new Sums(profile, shape, state));
 }
 

@@ -8,18 +8,28 @@ const path = require("path");
 const puppeteer = require("puppeteer-core");
 
 const PATIENCE_MS = 120000;
+/** All but the first only save time. */
+const FIREFOX_SETTINGS = {
+  "network.dns.disabled": true,
+  "dom.ipc.processPrelaunch.enabled": false,
+  "browser.newtab.preload": false,
+  "browser.sessionhistory.max_total_viewers": 0,
+  "gfx.webrender.software": true,
+  "gfx.canvas.accelerated": false,
+  "ui.prefersReducedMotion": 1,
+};
 
 /** What a user can do with a page. ->page is puppeteer's, for anything else. */
 class Tab {
   constructor(page) {
     this.page = page;
     this.mouse = page.mouse;
+    this.loads = 0;
   }
 
-  /** Loads a file afresh, as from a link. */
+  /** Loads a file afresh, as from a link. The query is there so that it never is the same document. */
   async open(file, fragment = "") {
-    await this.page.goto("about:blank");
-    await this.page.goto(`file://${path.resolve(file)}${fragment && `#${fragment}`}`);
+    await this.page.goto(`file://${path.resolve(file)}?${this.loads++}${fragment && `#${fragment}`}`);
     await this.settle();
   }
 
@@ -100,7 +110,7 @@ class Tab {
 function launch(executablePath) {
   const common = { executablePath, defaultViewport: { width: 1200, height: 700 }, timeout: PATIENCE_MS };
   if (path.basename(executablePath).includes("firefox")) {
-    return puppeteer.launch({ ...common, browser: "firefox", extraPrefsFirefox: { "network.dns.disabled": true } });
+    return puppeteer.launch({ ...common, browser: "firefox", extraPrefsFirefox: FIREFOX_SETTINGS });
   }
   return puppeteer.launch({
     ...common,

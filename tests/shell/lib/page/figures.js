@@ -9,13 +9,14 @@ const foldedUnder = (file, name) => sum(lines(file).filter((line) => new RegExp(
 exports.agreeWithReport = async (tab) => {
   await tab.open("shapes.html");
   await agreeWithText(tab, "time");
+  assert.deepEqual(await tab.evaluate(() => [...NumberReader.decodeSlowly("AID/")]), [0, 128, 255]);
   assert.match(await tab.text("#note"), /innermost inlined function/);
   await tab.press("t");
   assert.equal((await tab.texts("#functions tbody tr:first-child td"))[2], "count");
 
   const byThread = tally(scriptSamples("after.samples", "cpu-clock").map(({ tid, period }) => [tid, period]));
   const expected = [...byThread].sort((a, b) => b[1] - a[1])
-    .map(([tid, period], i) => `${["shapes", "helper"][i]} ${tid} \u00b7 ${((100 * period) / sum([...byThread.values()])).toFixed(2)}%`);
+    .map(([tid, period], i) => `${((100 * period) / sum([...byThread.values()])).toFixed(2)}% \u00b7 ${["shapes", "helper"][i]} ${tid}`);
   assert.deepEqual((await tab.texts("#thread option")).slice(1), expected);
 };
 

@@ -5,7 +5,7 @@ const FILES = ["figures", "search", "reshaping", "order", "diff", "access"];
 exports.everything = async (tab) => {
   for (const file of FILES) {
     for (const [name, check] of Object.entries(require(`./${file}.js`))) {
-      console.log(`${file}.${name}`);
+      console.log(`${process.uptime().toFixed(1)} s: ${file}.${name}`);
       await check(tab);
     }
   }

@@ -16,11 +16,16 @@ async function checkLanguage(tab) {
   await tab.back();
   assert.equal(await depth(), shallow);
 
-  await tab.fill("#search", "v8::Function::Call");
-  await tab.click("#frames-all");
-  const matched = parseFloat(await tab.text("#matched"));
+  // A search for what is only in the other frames offers to show them.
+  await tab.fill("#search", await tab.evaluate(() => {
+    const shown = [...profile.kinds.keys()].filter((fn) => currentSums().now.functionTotal[fn]).map((fn) => profile.name(fn).toLowerCase());
+    return [...profile.kinds.keys()].map((fn) => profile.name(fn)).find((name) => !shown.some((other) => other.includes(name.toLowerCase())));
+  }));
+  assert.equal(await tab.text("#matched"), "0.00% matched");
+  await tab.click("#search-all");
+  assert(parseFloat(await tab.text("#matched")) > 0);
   await tab.click("#frames-language");
-  assert(parseFloat(await tab.text("#matched")) < matched);
+  assert.equal(await depth(), shallow);
 
   const libraries = await tab.evaluate(() => [
     "render /v/lib/python3.13/site-packages/django/base.py", "f /a/node_modules/x/node_modules/@b/c/d.js:1:2", "A#b /g/gems/rack-3/lib/a.rb",

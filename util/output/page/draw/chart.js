@@ -117,14 +117,10 @@ class Chart extends Rows {
    */
   fillBars(context, { calls: { sums, tree }, matches }, bars) {
     const { profile } = sums;
-    /** @type {Map<number, string>} */
-    const colours = new Map();
-    /** @param {number} fn */
-    const colourOf = (fn) => colours.get(fn) ?? /** @type {string} */ (colours.set(fn, functionColour(profile, fn)).get(fn));
     for (const { node, row, x, right } of bars) {
       const fn = tree.fn[node], isCut = profile.kind(fn) === KIND.cut;
       context.globalAlpha = matches && !matches[fn] ? 0.45 : 1;
-      context.fillStyle = matches?.[fn] ? matchColour() : isCut ? stripes(...cutColours()) : colourOf(fn);
+      context.fillStyle = matches?.[fn] ? matchColour() : isCut ? stripes(...cutColours()) : functionColour(profile, fn);
       context.fillRect(x, this.top(row), Math.max(right - x, 0.5), ROW_HEIGHT);
     }
     context.globalAlpha = 1;

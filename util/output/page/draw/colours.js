@@ -26,13 +26,26 @@ function kindColour(kind, shade = 0, turn = shade) {
  * @param {Profile} profile
  * @param {number} fn
  */
-function functionColour(profile, fn) {
+function chooseColour(profile, fn) {
   const kind = profile.kind(fn), shade = (Math.imul(fn, 2654435761) >>> 28) - 7;
   if (kind !== KIND.language) return kindColour(kind, shade);
   const library = profile.library(fn);
   let hash = 0;
   for (let i = 0; i < library.length; i++) hash = Math.imul(hash ^ library.charCodeAt(i), 16777619);
   return kindColour(kind, shade, ((hash >>> 8) % (2 * LIBRARY_HUES)) - 1.4 * LIBRARY_HUES + 1.5 * shade);
+}
+
+/** @type {Map<number, string>[]} by function, in the light and in the dark */
+const knownColours = [new Map(), new Map()];
+
+/**
+ * @param {Profile} profile
+ * @param {number} fn
+ */
+function functionColour(profile, fn) {
+  const known = knownColours[Number(isDark())], colour = known.get(fn) ?? chooseColour(profile, fn);
+  known.set(fn, colour);
+  return colour;
 }
 
 /** @param {{before: number, after: number}} figures */

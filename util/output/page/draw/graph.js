@@ -2,11 +2,13 @@
 // A flame graph: boxes as wide as their weights, each under its parent.
 
 const LEAST_WIDTH = 0.6;
+/** Finding a box's children can be slow, so the graph grows as it is scrolled. */
+const ROWS_AHEAD = 6;
 const ZOOM_MS = 160;
 /** A trunk is a chain of frames with this much of the graph's width. Each keeps this much of the one before, and of the first. */
 const TRUNK_WIDTH = 0.25, KEPT_BY_EACH = 0.98, KEPT_BY_ALL = 0.95;
 /** Its first frame and its last two stay. Those between are folded into one row, if they are this many. */
-const LEAST_FOLDED = 4;
+const LEAST_FOLDED = 3;
 
 /**
  * @typedef {object} Scene
@@ -97,13 +99,13 @@ class Graph extends Rows {
   }
 
   /**
-   * Places the boxes down to a screen below this one.
+   * Places the boxes down to a little below the screen.
    * @param {Scene} scene
    * @param {number} width
    * @returns {{boxes: Placed[], crowds: (Placed & {members: Box[]})[]}} A crowd is children in a row that are too thin to draw.
    */
   layOut(scene, width) {
-    const scale = width / (this.right - this.left || 1), lastRow = (this.offset + 1.5 * this.height) / ROW_HEIGHT;
+    const scale = width / (this.right - this.left || 1), lastRow = (this.offset + this.height) / ROW_HEIGHT + ROWS_AHEAD;
     const { start, total } = scene.zoomed;
     /** @type {Placed[]} */
     const boxes = [], crowds = [];

@@ -16,8 +16,6 @@ class Lanes extends Rows {
     /** @type {Thread | null | undefined} */
     this.marked = null;
     this.labelWidth = 0;
-    /** @type {WeakMap<Thread, StateTime[][]>} */
-    this.knownTimes = new WeakMap();
   }
 
   /**
@@ -46,13 +44,8 @@ class Lanes extends Rows {
    * @returns {StateTime[][]} by slice
    */
   timesOf(profile, thread) {
-    const known = this.knownTimes.get(thread);
-    if (known) return known;
-    const byState = STATE_NAMES.map(() => new Float64Array(profile.data.slices));
-    for (const series of thread.series) profile.addActivity(series, byState[profile.data.series[series].state ?? 0]);
-    const times = Array.from(byState[0], (_, slice) => byState.map((activity, state) => ({ state, time: activity[slice] })));
-    this.knownTimes.set(thread, times);
-    return times;
+    const byState = STATE_NAMES.map((_, state) => profile.activity(thread.series.filter((series) => (profile.data.series[series].state ?? 0) === state)));
+    return Array.from(byState[0], (_, slice) => byState.map((activity, state) => ({ state, time: activity[slice] })));
   }
 
   /**

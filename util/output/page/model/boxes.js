@@ -17,9 +17,10 @@ class Box {
     this.total = 0;
     /** @type {Box[] | null} */
     this.found = null;
-    /** Its weight on any side. @type {Measure} */
-    this.measure = (weights) => this.weigh(weights);
   }
+
+  /** @returns {Measure} its weight on any side */
+  get measure() { return (weights) => this.weigh(weights); }
 
   /**
    * @abstract
@@ -153,7 +154,9 @@ class CalleeBox extends Box {
  * @property {"self" | "total"} weight which of a start's weights counts
  * @property {Int32Array} starts the node that each began at
  * @property {Int32Array} next the node that it comes to next, or -1
- * @property {Int32Array} places scratch by function, and all 0 between uses
+ * @property {Float64Array} amounts the weight of each
+ * @property {{starts: Int32Array, next: Int32Array, amounts: Float64Array}} spare room to sort those in
+ * @property {Int32Array} boxOf by function, its place among the children being found plus one; all 0 between uses
  */
 
 /** A box whose children are its callers. */
@@ -176,9 +179,12 @@ class CallerBox extends Box {
    * @param {number} fn the function to start from, or -1 to start where each sample was taken
    */
   static root(sums, fn) {
-    const starts = fn < 0 ? CallerBox.sampledNodes(sums) : Int32Array.from(CalleeBox.root(sums, fn).nodes);
+    const starts = fn < 0 ? CallerBox.sampledNodes(sums) : Int32Array.from(CalleeBox.root(sums, fn).nodes), { length } = starts;
     const next = fn < 0 ? starts.slice() : starts.map((node) => sums.tree.parent[node]);
-    const box = new CallerBox(sums, null, fn, { weight: fn < 0 ? "self" : "total", starts, next, places: new Int32Array(sums.profile.functionCount) });
+    const weight = fn < 0 ? "self" : "total", amounts = new Float64Array(length), byNode = sums.now[weight];
+    for (let i = 0; i < length; i++) amounts[i] = byNode[starts[i]];
+    const spare = { starts: new Int32Array(length), next: new Int32Array(length), amounts: new Float64Array(length) };
+    const box = new CallerBox(sums, null, fn, { weight, starts, next, amounts, spare, boxOf: new Int32Array(sums.profile.functionCount) });
     box.last = starts.length;
     box.total = box.weigh(sums.now);
     return box;
@@ -200,30 +206,48 @@ class CallerBox extends Box {
     return sum;
   }
 
-  /** Sorts its range by the next function, by counting. Stacks that have ended come last. */
+  /** Gives each next function a box, and a part of the range. Stacks that have ended come last. */
   split() {
-    const { sums, climb, first, last } = this, { fn, parent } = sums.tree, { starts, next, places } = climb;
-    const oldStarts = starts.slice(first, last), oldNext = next.slice(first, last);
+    const { sums, climb, first, last } = this, { fn, parent } = sums.tree, { next, amounts, boxOf } = climb;
     /** @type {CallerBox[]} */
     const boxes = [];
-    for (let i = 0; i < oldNext.length; i++)
-      if (oldNext[i] >= 0 && !places[fn[oldNext[i]]]++) boxes.push(new CallerBox(sums, this, fn[oldNext[i]], climb));
+    const owners = scratch("owners", next.length);
+    for (let i = first; i < last; i++) {
+      const node = next[i];
+      owners[i] = node < 0 ? 0 : boxOf[fn[node]] ||= boxes.push(new CallerBox(sums, this, fn[node], climb));
+      if (node < 0) continue;
+      next[i] = parent[node];
+      boxes[owners[i] - 1].last++;
+      boxes[owners[i] - 1].total += amounts[i];
+    }
     let rest = first;
     for (const box of boxes) {
+      boxOf[box.fn] = 0;
       box.first = rest;
-      box.last = rest += places[box.fn];
-      places[box.fn] = box.first;
+      box.last = rest += box.last;
     }
-    for (let i = 0; i < oldNext.length; i++) {
-      const node = oldNext[i], place = node < 0 ? rest++ : places[fn[node]]++;
-      starts[place] = oldStarts[i];
-      next[place] = node < 0 ? -1 : parent[node];
-    }
-    for (const box of boxes) {
-      places[box.fn] = 0;
-      box.total = box.weigh(sums.now);
-    }
+    if (boxes.length && boxes[0].last < last) this.deal(owners, [rest, ...boxes.map((box) => box.first)]);
     return boxes.sort((a, b) => b.total - a.total || a.fn - b.fn);
+  }
+
+  /**
+   * Moves each stack of its range to the next free place of its owner.
+   * @param {Int32Array} owners by stack: its box plus one, or 0
+   * @param {number[]} places by owner
+   */
+  deal(owners, places) {
+    const { first, last, climb: { starts, next, amounts, spare } } = this;
+    for (let i = first; i < last; i++) {
+      const place = places[owners[i]]++;
+      spare.starts[place] = starts[i];
+      spare.next[place] = next[i];
+      spare.amounts[place] = amounts[i];
+    }
+    for (let i = first; i < last; i++) {
+      starts[i] = spare.starts[i];
+      next[i] = spare.next[i];
+      amounts[i] = spare.amounts[i];
+    }
   }
 
   /**

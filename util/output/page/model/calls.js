@@ -64,9 +64,9 @@ class Calls {
    * @param {Sums} sums
    */
   constructor(track, sums) {
-    const { nodeOf } = sums.shape, node = new Int32Array(track.node.length);
+    const node = sums.shape.renumber(track.node).slice();
     const isOn = sums.profile.data.series.map(({ state }) => state === undefined || sums.choice.states.includes(state));
-    for (let run = 0; run < node.length; run++) node[run] = !isOn[track.series[run]] ? -1 : nodeOf ? nodeOf[track.node[run]] : track.node[run];
+    for (let run = 0; run < node.length; run++) if (!isOn[track.series[run]]) node[run] = -1;
     this.track = track;
     this.sums = sums;
     this.tree = sums.tree;

@@ -175,6 +175,8 @@ class Profile {
     this.readCells(numbers);
     /** @type {Map<string, Map<number, Thread>>} */
     this.knownThreads = new Map();
+    /** @type {Float64Array[]} by series */
+    this.knownActivity = new Array(data.series.length);
     /** @type {NameParts[]} */
     this.knownParts = new Array(this.functionCount);
   }
@@ -248,16 +250,40 @@ class Profile {
   }
 
   /**
-   * Adds a series' weight in each slice of time to `activity`.
-   * @param {number} series
-   * @param {Float64Array} activity
+   * @param {string} event
+   * @returns {number} what a sample weighs in every cell, or 0 if that varies
    */
-  addActivity(series, activity) {
-    const isWall = this.data.series[series].state !== undefined;
-    for (let cell = this.firstCell[series], end = this.firstCell[series + 1]; cell < end; cell++) {
-      const length = isWall ? this.cellCount[cell] : 1;
-      for (let i = 0; i < length; i++) activity[this.cellSlice[cell] + i] += this.cellPeriod[cell] / length;
+  commonPeriod(event) {
+    const { firstCell, cellPeriod, cellCount } = this, all = [...this.threads(event).values()].flatMap(({ series }) => series);
+    const period = Math.floor(cellPeriod[firstCell[all[0]]] / cellCount[firstCell[all[0]]]);
+    for (const series of all) {
+      for (let cell = firstCell[series], end = firstCell[series + 1]; cell < end; cell++) if (cellPeriod[cell] !== period * cellCount[cell]) return 0;
     }
+    return period;
+  }
+
+  /**
+   * @param {number[]} series
+   * @returns {Float64Array} their weight in each slice of time
+   */
+  activity(series) {
+    const sum = new Float64Array(this.data.slices);
+    for (const index of series) {
+      const own = this.knownActivity[index] ??= this.findActivity(index);
+      for (let slice = 0; slice < sum.length; slice++) sum[slice] += own[slice];
+    }
+    return sum;
+  }
+
+  /** @param {number} series */
+  findActivity(series) {
+    const { firstCell, cellSlice, cellCount, cellPeriod } = this, isWall = this.data.series[series].state !== undefined;
+    const activity = new Float64Array(this.data.slices);
+    for (let cell = firstCell[series], end = firstCell[series + 1]; cell < end; cell++) {
+      if (isWall) for (let i = 0; i < cellCount[cell]; i++) activity[cellSlice[cell] + i] += cellPeriod[cell] / cellCount[cell];
+      else activity[cellSlice[cell]] += cellPeriod[cell];
+    }
+    return activity;
   }
 
   /**

@@ -7,17 +7,14 @@
  * @property {number} fn -1 for an action that takes none
  * @property {boolean} isLibrary whether it is about all of that function's library
  *
- * @typedef {object} Plan what becomes of each node of a tree
- * @property {Int32Array} home the node that gets its samples: itself if it stays, and -1 if they go
- * @property {Int32Array} above for one that stays, its new parent or -1
- *
  * @typedef {object} Shape
  * @property {Tree} tree
- * @property {Int32Array | null} nodeOf by the profile's node, its own or -1; null if they are the same
+ * @property {Int32Array} cellNode by cell, its node here or -1
+ * @property {(nodes: Int32Array) => Int32Array} renumber gives the same for any nodes of the profile
  */
 
 /** @param {number} size */
-const newPlan = (size) => ({ home: new Int32Array(size), above: new Int32Array(size) });
+const newPlan = (size) => ({ home: scratch("home", size), above: scratch("above", size) });
 
 /**
  * What report --lang-only does. An inlined function goes with the one around it, and a stack with
@@ -27,7 +24,7 @@ const newPlan = (size) => ({ home: new Int32Array(size), above: new Int32Array(s
  * @returns {Plan}
  */
 function keepLanguage({ size, parent, fn }, { kinds }) {
-  const { home, above } = newPlan(size), nearestKept = new Int32Array(size), isInLanguage = new Uint8Array(size);
+  const { home, above } = newPlan(size), nearestKept = scratch("links", size), isInLanguage = new Uint8Array(size);
   for (let node = 0; node < size; node++) {
     const kind = kinds[fn[node]], caller = parent[node];
     if (kind === KIND.command || kind === KIND.cut) {
@@ -51,7 +48,7 @@ function keepLanguage({ size, parent, fn }, { kinds }) {
 const RESHAPERS = {
   /** Drops the samples that have one of them on the stack. */
   hide({ size, parent, fn }, chosen) {
-    const home = new Int32Array(size);
+    const { home } = newPlan(size);
     for (let node = 0; node < size; node++) home[node] = chosen[fn[node]] || (parent[node] >= 0 && home[parent[node]] < 0) ? -1 : node;
     return { home, above: parent };
   },
@@ -81,7 +78,7 @@ const RESHAPERS = {
   /** A call of a function that is on the stack already goes back to that frame. */
   recursion({ size, parent, fn, end }, { length }) {
     const { home, above } = newPlan(size);
-    const latest = new Int32Array(length).fill(-1), earlier = new Int32Array(size);
+    const latest = new Int32Array(length).fill(-1), earlier = scratch("links", size);
     for (let node = 0; node < size; node++) {
       let same = latest[fn[node]];
       while (same >= 0 && end[same] <= node) same = earlier[same];
@@ -110,53 +107,13 @@ function canTake(profile, { action, fn, isLibrary }) {
 }
 
 /**
- * Builds the tree of the nodes that stay. Those that now have the same stack become one.
- * @param {Tree} old
- * @param {Plan} plan
- * @param {number} functionCount
- * @returns {{tree: Tree, nodeOf: Int32Array}}
+ * @param {Int32Array} nodes
+ * @param {Int32Array} nodeOf
  */
-function followPlan({ size, fn }, { home, above }, functionCount) {
-  const firstChild = new Int32Array(size + 1).fill(-1), sibling = new Int32Array(size);
-  let staying = 0;
-  for (let node = 0; node < size; node++) {
-    if (home[node] !== node) continue;
-    sibling[node] = firstChild[above[node] + 1];
-    firstChild[above[node] + 1] = node;
-    staying++;
-  }
-
-  // Each new node is a group of old ones, which `twin` links. The first group is the top, -1.
-  const newParent = new Int32Array(staying), newFn = new Int32Array(staying);
-  const nodeOf = new Int32Array(size), twin = new Int32Array(size);
-  const groupOf = new Int32Array(functionCount), groupParent = new Int32Array(functionCount).fill(-2);
-  const pending = [-1, -1];
-  let id = -1;
-  for (; pending.length; id++) {
-    const parent = /** @type {number} */ (pending.pop());
-    let member = /** @type {number} */ (pending.pop());
-    if (id >= 0) {
-      newParent[id] = parent;
-      newFn[id] = fn[member];
-    }
-    do {
-      if (id >= 0) nodeOf[member] = id;
-      for (let child = firstChild[member + 1]; child >= 0; child = sibling[child]) {
-        const callee = fn[child];
-        if (groupParent[callee] === id) {
-          twin[child] = twin[groupOf[callee]];
-          twin[groupOf[callee]] = child;
-        } else {
-          groupParent[callee] = id;
-          groupOf[callee] = child;
-          twin[child] = -1;
-          pending.push(child, id);
-        }
-      }
-    } while (id >= 0 && (member = twin[member]) >= 0);
-  }
-  for (let node = 0; node < size; node++) nodeOf[node] = home[node] < 0 ? -1 : nodeOf[home[node]];
-  return { tree: new Tree(newParent.subarray(0, id), newFn.subarray(0, id)), nodeOf };
+function renumbered(nodes, nodeOf) {
+  const result = new Int32Array(nodes.length);
+  for (let i = 0; i < nodes.length; i++) result[i] = nodes[i] < 0 ? -1 : nodeOf[nodes[i]];
+  return result;
 }
 
 /** Makes shapes. It keeps those on the way to the last one, so that a step costs only itself. */
@@ -165,7 +122,7 @@ class Shapes {
   constructor(profile) {
     this.profile = profile;
     /** @type {Shape} */
-    this.whole = { tree: profile.tree, nodeOf: null };
+    this.whole = { tree: profile.tree, cellNode: profile.cellNode, renumber: (nodes) => nodes };
     this.language = lazy(() => this.reshape(this.whole, keepLanguage(profile.tree, profile)));
     /** @type {Memo<Shape>[]} one for each place in the list of steps */
     this.memos = [];
@@ -177,11 +134,10 @@ class Shapes {
    * @returns {Shape}
    */
   reshape(shape, plan) {
-    const { tree, nodeOf } = followPlan(shape.tree, plan, this.profile.functionCount), before = shape.nodeOf;
-    if (!before) return { tree, nodeOf };
-    const combined = new Int32Array(before.length);
-    for (let node = 0; node < before.length; node++) combined[node] = before[node] < 0 ? -1 : nodeOf[before[node]];
-    return { tree, nodeOf: combined };
+    // Where no node moves, the same tree will do, with no samples in what has gone.
+    const { tree, nodeOf } = plan.above === shape.tree.parent ? { tree: shape.tree, nodeOf: plan.home.slice(0, shape.tree.size) }
+      : new Rebuilder(shape.tree, plan, this.profile.functionCount).build();
+    return { tree, cellNode: renumbered(shape.cellNode, nodeOf), renumber: (nodes) => renumbered(shape.renumber(nodes), nodeOf) };
   }
 
   /** @param {Step} step */

@@ -39,11 +39,7 @@ class Weights {
     this.total = this.sumSubtrees();
     this.byFunction = lazy(() => this.sumFunctions());
     /** By slice, whatever range is chosen. */
-    this.activity = lazy(() => {
-      const activity = new Float64Array(profile.data.slices);
-      for (const index of series) profile.addActivity(index, activity);
-      return activity;
-    });
+    this.activity = lazy(() => profile.activity(series));
   }
 
   /**
@@ -53,20 +49,26 @@ class Weights {
    * @param {number} to
    */
   addCells(series, values, from, to) {
-    const { firstCell, cellSlice, cellNode, cellCount, data } = this.profile, { self, shape: { nodeOf } } = this;
+    const { firstCell, cellSlice, cellCount, data } = this.profile, { self, shape: { cellNode } } = this;
     const isWall = data.series[series].state !== undefined;
-    for (let cell = firstCell[series], end = firstCell[series + 1]; cell < end; cell++) {
-      const first = cellSlice[cell], length = isWall ? cellCount[cell] : 1;
-      const chosen = Math.min(to, first + length) - Math.max(from, first);
-      if (chosen <= 0) continue;
-      const weight = (values[cell] / length) * chosen, node = nodeOf ? nodeOf[cellNode[cell]] : cellNode[cell];
-      this.sum += weight;
-      this.samples += cellCount[cell];
-      if (node < 0) continue;
-      self[node] += weight;
-      this.shown += weight;
-      this.shownSamples += cellCount[cell];
+    let shown = 0, shownSamples = 0, dropped = 0, droppedSamples = 0;
+    for (let cell = firstCell[series], end = firstCell[series + 1]; cell < end && cellSlice[cell] < to; cell++) {
+      const first = cellSlice[cell], count = cellCount[cell], node = cellNode[cell];
+      if (first + (isWall ? count : 1) <= from) continue;
+      const weight = isWall ? (values[cell] / count) * (Math.min(to, first + count) - Math.max(from, first)) : values[cell];
+      if (node < 0) {
+        dropped += weight;
+        droppedSamples += count;
+      } else {
+        self[node] += weight;
+        shown += weight;
+        shownSamples += count;
+      }
     }
+    this.shown += shown;
+    this.shownSamples += shownSamples;
+    this.sum += shown + dropped;
+    this.samples += shownSamples + droppedSamples;
   }
 
   sumSubtrees() {
@@ -113,6 +115,7 @@ class Sums {
     this.baseline = this.eventData.partner === undefined ? null : new Weights(profile, shape, choice, true);
     /** Samples in place of periods. It means nothing with --wall. */
     this.counts = lazy(() => new Weights(profile, shape, choice, false, profile.cellCount));
+    this.commonPeriod = lazy(() => profile.commonPeriod(choice.event));
     /** Each state by itself, even if it is switched off. */
     this.byState = profile.states(choice.event).map((state) => ({
       state, isOn: choice.states.includes(state), weights: new Weights(profile, shape, { ...choice, states: [state] }, false),
@@ -120,6 +123,15 @@ class Sums {
     this.isWall = this.byState.length > 0;
     /** Whether figures are amounts, and not percentages. */
     this.byAmount = this.baseline ? choice.byAmount : this.isWall;
+  }
+
+  /**
+   * The number of samples. Where all weigh the same, as a clock's do, that needs no sums of its own.
+   * @param {Measure} measure
+   */
+  samples(measure) {
+    const period = this.commonPeriod();
+    return period ? measure(this.now) / period : measure(this.counts());
   }
 
   /**

@@ -34,11 +34,7 @@ class Finder {
   }
 
   /** @param {number} direction */
-  step(direction) {
-    if (!this.list?.count) return;
-    const { current, count, select } = this.list;
-    select((Math.max(current, direction > 0 ? -1 : 0) + direction + count) % count);
-  }
+  step(direction) { if (this.list?.count) this.list.step(direction); }
 
   /** @param {State} state */
   search({ search, isRegex }) { return search ? this.searches.get([search, isRegex], () => new Search(profile, search, isRegex)) : null; }

@@ -153,39 +153,19 @@ class FlameView extends GraphView {
     const root = /** @type {CalleeBox} */ (this.pane.scene.root), { selected } = this.pane.scene, { sums } = root;
     const { nodes, weights } = this.matching.get([sums, matches], () => FlameView.findMatching(sums, matches));
     const at = selected instanceof CalleeBox ? nodes.indexOf(selected.nodes[0]) : -1;
-    /** @param {number} index */
-    const placeOf = (index) => {
-      let place = 0;
-      for (let i = 0; i < weights.length; i++) if (weights[i] > weights[index] || (weights[i] === weights[index] && i < index)) place++;
-      return place;
+    /** @type {(a: number, b: number) => number} below 0 if the first index comes first */
+    const order = (a, b) => weights[b] - weights[a] || a - b;
+    let current = at < 0 ? -1 : 0;
+    for (let i = 0; at >= 0 && i < nodes.length; i++) if (order(i, at) < 0) current++;
+    /** @param {number} direction */
+    const step = (direction) => {
+      const wraps = at < 0 || current + direction < 0 || current + direction >= nodes.length;
+      let next = -1;
+      for (let i = 0; i < nodes.length; i++)
+        if ((wraps || direction * order(i, at) > 0) && (next < 0 || direction * order(i, next) < 0)) next = i;
+      this.pane.select(/** @type {Box} */ (root.boxOf(nodes[next])), root, "gesture");
     };
-    /** @param {number} place */
-    const select = (place) => {
-      const weight = nthLargest(weights, place);
-      let index = weights.indexOf(weight);
-      for (let ties = place - placeOf(index); ties; ties--) index = weights.indexOf(weight, index + 1);
-      this.pane.select(/** @type {Box} */ (root.boxOf(nodes[index])), root, "gesture");
-    };
-    return { noun: "frame", count: nodes.length, current: at < 0 ? -1 : placeOf(at), select };
-  }
-}
-
-/**
- * @param {Float64Array} values
- * @param {number} place from 0
- */
-function nthLargest(values, place) {
-  for (let left = values.slice(); ;) {
-    const pivot = left[Math.floor(Math.random() * left.length)];
-    let larger = 0, equal = 0, kept = 0;
-    for (let i = 0; i < left.length; i++) {
-      if (left[i] > pivot) larger++;
-      else if (left[i] === pivot) equal++;
-    }
-    if (place >= larger && place < larger + equal) return pivot;
-    for (let i = 0; i < left.length; i++) if (place < larger ? left[i] > pivot : left[i] < pivot) left[kept++] = left[i];
-    left = left.subarray(0, kept);
-    if (place >= larger) place -= larger + equal;
+    return { noun: "frame", count: nodes.length, current, step };
   }
 }
 

@@ -37,13 +37,13 @@ class OrderView {
    * @param {Showing} showing
    */
   chooseThread({ state, sums }) {
-    const threads = profile.threads(state.event), { firstCell, cellNode } = profile, { nodeOf, tree } = sums.shape;
+    const threads = profile.threads(state.event), { firstCell } = profile, { cellNode, tree } = sums.shape;
     const chosen = state.thread ? threads.get(Number(state.thread)) : null;
     if (chosen) return chosen;
     const isUnder = new Uint8Array(tree.size);
     if (state.fn >= 0) for (const node of CalleeBox.root(sums, state.fn).nodes) isUnder.fill(1, node, tree.end[node]);
     /** @param {number} series */
-    const hasFunction = (series) => cellNode.subarray(firstCell[series], firstCell[series + 1]).some((node) => isUnder[nodeOf ? nodeOf[node] : node]);
+    const hasFunction = (series) => cellNode.subarray(firstCell[series], firstCell[series + 1]).some((node) => isUnder[node]);
     const all = [...threads.values()];
     return (state.fn >= 0 && all.find((thread) => thread.series.some(hasFunction))) || all[0];
   }
@@ -184,12 +184,8 @@ class OrderView {
       return found;
     });
     const place = selected ? firsts.indexOf(selected.first) : -1;
-    return {
-      noun: "call",
-      count: firsts.length,
-      current: nodes[place] === selected?.node ? place : -1,
-      select: (wanted) => this.select(calls.callOf(firsts[wanted], nodes[wanted]), "gesture"),
-    };
+    return listByPlace("call", firsts.length, nodes[place] === selected?.node ? place : -1,
+      (wanted) => this.select(calls.callOf(firsts[wanted], nodes[wanted]), "gesture"));
   }
 
   figures() {
@@ -201,7 +197,7 @@ class OrderView {
     const { stride } = profile.data, { sums } = this.scene.calls;
     return [
       `Thread ${this.thread?.name} ${this.thread?.tid}.`,
-      stride > 1 && `Thinned to 1 sample in ${stride}; draw a shorter --time to have them all.`,
+      stride > 1 && `Thinned to 1 sample in ${stride}, so brief gaps may not show; a shorter --time keeps them all.`,
       sums.isWall && "The band has its states; a short wait's place is approximate.",
       sums.baseline && "The baseline is not shown here.",
     ].filter(Boolean).join(" ");

@@ -83,7 +83,7 @@ class Overview {
   listThreads(threads) {
     this.threadPicker.replaceChildren(new Option(`All threads (${formatCount(threads.length)})`, ""));
     for (const { name, tid, share, isWall } of threads)
-      this.threadPicker.append(new Option(`${name} ${tid} \u00b7 ${formatPercent(share)}${isWall ? " of the busy time" : ""}`, String(tid)));
+      this.threadPicker.append(new Option(`${formatPercent(share)}${isWall ? " of the work" : ""} \u00b7 ${name} ${tid}`, String(tid)));
     byId("idle-count").textContent = `Hide idle threads (${threads.filter((thread) => thread.isIdle()).length})`;
   }
 

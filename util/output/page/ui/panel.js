@@ -29,7 +29,7 @@ function functionFigures(sums, fn) {
   const figures = Object.entries({ "in total": totalOf(fn), "in itself": selfOf(fn) }).map(([title, measure]) => {
     const weight = measure(sums.now);
     const more = sums.isWall ? [formatPercent(sums.now.percent(weight))]
-      : [counted(measure(sums.counts()), "sample"), sums.eventData.isTime && formatTime(weight)];
+      : [counted(sums.samples(measure), "sample"), sums.eventData.isTime && formatTime(weight)];
     return element("div", "", element("b", "", formatWeight(sums, weight)), ` ${title} `, element("div", "faint", joinFacts(more)));
   });
   return element("div", "figures", ...figures);
@@ -81,7 +81,7 @@ function fillPanel(host, sums, fn) {
   const close = Object.assign(button("\u00d7", "Close", () => selectFunction(-1)), { className: "close", ariaLabel: "Close" });
   const isHidden = !now.functionTotal[fn] && !sums.baseline?.functionTotal[fn];
   host.replaceChildren(close, element("h2", "", label, place && element("span", "faint", ` ${place}`)),
-    element("p", "faint", profile.kind(fn) === KIND.cut ? CUT_EXPLANATION : joinFacts([KIND_NAMES[profile.kind(fn)], !place && profile.dso(fn)])),
+    element("p", "faint", profile.kind(fn) === KIND.cut ? CUT_EXPLANATION : joinFacts([KIND_NAMES[profile.kind(fn)], !place && profile.library(fn)])),
     sums.baseline ? comparisonTable(sums, fn) : functionFigures(sums, fn),
     sums.isWall ? element("p", "", timesLine(sums.times(totalOf(fn)))) : "",
     isHidden ? element("p", "", "It is in none of the stacks that are shown.") : "",

@@ -47,7 +47,7 @@ function describeFunction(profile, fn) {
 function boxFigures({ sums, total, measure }) {
   const figures = sums.compare(measure);
   return headline(formatPercent(sums.now.percent(total)), [
-    !sums.isWall && counted(measure(sums.counts()), "sample"),
+    !sums.isWall && counted(sums.samples(measure), "sample"),
     (sums.eventData.isTime || sums.byAmount) && formatAmount(sums, total),
     sums.baseline && `was ${formatFigure(sums, figures.before)} (${formatChange(sums, figures)})`,
   ]);
@@ -83,7 +83,7 @@ function callFigures(calls, call) {
  */
 function describeThread(sums, thread) {
   return [
-    ...headline(thread.name, [`thread ${thread.tid}`, `${formatPercent(thread.share)}${sums.isWall ? " of the busy time" : ""}`,
+    ...headline(thread.name, [`thread ${thread.tid}`, `${formatPercent(thread.share)}${sums.isWall ? " of the work" : ""}`,
       `${formatAmount(sums, thread.total())} in all`, thread.isIdle() && "idle"]),
     sums.isWall ? timesLine(thread.times.map((time, state) => ({ state, time })).filter(({ time }) => time)) : "",
   ];

@@ -11,7 +11,7 @@
  * @property {string} noun
  * @property {number} count
  * @property {number} current the place of the selected one, or -1
- * @property {(place: number) => void} select
+ * @property {(direction: number) => void} step to the next, by 1, or to the previous, by -1
  *
  * @typedef {object} View
  * @property {HTMLElement} host
@@ -39,13 +39,25 @@ function selectFunction(fn, kind = "step", more = {}) {
 }
 
 /**
+ * Matches that can be selected by their place. Stepping wraps around.
+ * @param {string} noun
+ * @param {number} count
+ * @param {number} current
+ * @param {(place: number) => void} select
+ * @returns {MatchList}
+ */
+function listByPlace(noun, count, current, select) {
+  return { noun, count, current, step: (direction) => select((Math.max(current, direction > 0 ? -1 : 0) + direction + count) % count) };
+}
+
+/**
  * @param {number[]} functions
  * @param {number} selected
  * @param {(fn: number) => void} select
  * @returns {MatchList}
  */
 function listFunctions(functions, selected, select) {
-  return { noun: "function", count: functions.length, current: functions.indexOf(selected), select: (place) => select(functions[place]) };
+  return listByPlace("function", functions.length, functions.indexOf(selected), (place) => select(functions[place]));
 }
 
 /**
