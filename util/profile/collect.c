@@ -27,7 +27,7 @@ struct known_callers {
 struct open_sum {
 	u32 context, frame, stack, row;
 	u16 slice, count;
-	u64 period, position;
+	u64 period;
 };
 
 /* A worker has tables of its own, which are merged at the end. */
@@ -197,12 +197,12 @@ static void worker__close_sum(struct worker *worker, const struct open_sum *sum)
 	row->period += sum->period;
 	row->count += sum->count;
 	slice_log__add(&worker->slices, sum->slice,
-		       (struct slice_sum){ sum->row, sum->period, sum->count }, sum->position);
+		       (struct slice_sum){ sum->row, sum->period, sum->count });
 }
 
 /* Returns the row. */
 static inline u32 worker__add_to_sum(struct worker *worker, const struct row *key, u32 slice,
-				     u64 position, u64 period)
+				     u64 period)
 {
 	u64 hash = (id_pair(key->context, key->stack) + key->frame * UINT64_C(0x9e3779b1)) *
 		   UINT64_C(0x9e3779b97f4a7c15);
@@ -215,8 +215,7 @@ static inline u32 worker__add_to_sum(struct worker *worker, const struct row *ke
 					  .frame = key->frame,
 					  .stack = key->stack,
 					  .row = intern__id(&worker->own.rows, key, ROW_KEY_SIZE),
-					  .slice = slice,
-					  .position = position };
+					  .slice = slice };
 	}
 	sum->period += period;
 	sum->count++;
@@ -247,8 +246,7 @@ static struct time_range worker__admitted_before(const struct worker *worker, u6
 }
 
 /* Deals a sample of --wall out to the slices that it lasted for, from the last backwards. */
-static void worker__spread(struct worker *worker, const struct row *key, u64 end, u64 position,
-			   u64 period)
+static void worker__spread(struct worker *worker, const struct row *key, u64 end, u64 period)
 {
 	u32 row = NO_ID;
 
@@ -259,12 +257,11 @@ static void worker__spread(struct worker *worker, const struct row *key, u64 end
 
 		part = slice_log__last_part(&worker->slices, range.last, length, &slice);
 		if (left == period)
-			row = worker__add_to_sum(worker, key, slice, position, part);
+			row = worker__add_to_sum(worker, key, slice, part);
 		else
-			worker__close_sum(worker, &(struct open_sum){ .row = row,
-								      .slice = slice,
-								      .period = part,
-								      .position = position });
+			worker__close_sum(
+				worker,
+				&(struct open_sum){ .row = row, .slice = slice, .period = part });
 		if (left == period || range.last != end)
 			worker__add_span(worker, key->context, row, range.last, length);
 		end = range.last - min(part, range.last);
@@ -272,16 +269,16 @@ static void worker__spread(struct worker *worker, const struct row *key, u64 end
 }
 
 static inline void worker__add_to_slice(struct worker *worker, const struct row *key,
-					const struct sample *sample, u64 position, u64 period)
+					const struct sample *sample, u64 period)
 {
 	u32 row;
 
 	if (unlikely(sample->state)) {
-		worker__spread(worker, key, sample->time, position, period);
+		worker__spread(worker, key, sample->time, period);
 		return;
 	}
 	row = worker__add_to_sum(worker, key, slice_log__slice_of(&worker->slices, sample->time),
-				 position, period);
+				 period);
 	worker__add_span(worker, key->context, row, sample->time, period);
 }
 
@@ -300,7 +297,7 @@ static inline void worker__add(struct worker *worker, const struct row *key,
 		return;
 	}
 	if (worker->open_sums) {
-		worker__add_to_slice(worker, key, sample, position, period);
+		worker__add_to_slice(worker, key, sample, period);
 		return;
 	}
 	row = intern__item(&worker->own.rows, key, ROW_KEY_SIZE);

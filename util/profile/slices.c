@@ -77,7 +77,6 @@ void slice_log__exit(struct slice_log *log)
 	span_log__exit(&log->spans);
 	arena__exit(&log->arena);
 	free(log->slices);
-	vec__exit(&log->first_positions);
 	vec__exit(&log->rows);
 }
 
@@ -90,7 +89,7 @@ u64 slice_log__last_part(const struct slice_log *log, u64 end, u64 length, u32 *
 	return *slice ? min(length, offset - *slice * width) : length;
 }
 
-void slice_log__add(struct slice_log *log, u32 slice, struct slice_sum sum, u64 position)
+void slice_log__add(struct slice_log *log, u32 slice, struct slice_sum sum)
 {
 	struct packed_slice *packed = &log->slices[slice];
 	struct buf *sums = &packed->sums;
@@ -100,9 +99,7 @@ void slice_log__add(struct slice_log *log, u32 slice, struct slice_sum sum, u64 
 		u32 row = log->rows.nr;
 
 		vec__push(&log->rows, row);
-		vec__push(&log->first_positions, UINT64_MAX);
 	}
-	log->first_positions.items[sum.row] = min(log->first_positions.items[sum.row], position);
 	buf__uleb(sums, sum.row);
 	buf__uleb(sums, 2 * sum.count + has_period);
 	if (has_period) {

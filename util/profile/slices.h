@@ -31,8 +31,7 @@ struct slice_log {
 
 	struct span_log spans; /* of the same samples and rows */
 
-	u64_vec first_positions; /* of each row's samples */
-	u32_vec rows;		 /* the profile's id for each, or NO_ID if it was dropped */
+	u32_vec rows; /* the profile's id for each, or NO_ID if it was dropped */
 };
 
 /* When the time begins that the samples stand for. With --wall, that is before the first. */
@@ -57,11 +56,9 @@ static inline u32 slice_log__slice_of(const struct slice_log *log, u64 time)
  */
 u64 slice_log__last_part(const struct slice_log *log, u64 end, u64 length, u32 *slice);
 
-/* @position is that of the sum's first sample. */
-void slice_log__add(struct slice_log *log, u32 slice, struct slice_sum sum, u64 position);
+void slice_log__add(struct slice_log *log, u32 slice, struct slice_sum sum);
 
-/* Calls @fn for each sum in @slice whose row the profile still has, with the profile's id for it.
- */
+/* Calls @fn for each sum in @slice whose row the profile still has, with the profile's id. */
 void slice_log__read(const struct slice_log *log, u32 slice,
 		     void (*fn)(void *ctx, struct slice_sum sum), void *ctx);
 

@@ -3,7 +3,7 @@
 
 #include "profile/order.h"
 
-#define FUNCTION_KEY_SIZE offsetof(struct flame_function, original)
+#define FUNCTION_KEY_SIZE offsetof(struct flame_function, of_language)
 #define PILE_BITS	  8
 #define NR_PILES	  (1 << PILE_BITS)
 #define FEW_CELLS	  32
@@ -77,8 +77,6 @@ static u32 adder__function(struct adder *adder, u32 id)
 	key.name = flame__string(adder->flame, function->name ?: buf__str(&adder->scratch));
 	key.dso = flame__string(adder->flame, dso);
 	adder->functions[id] = intern__id(&adder->flame->functions, &key, FUNCTION_KEY_SIZE) + 1;
-	adder->flame->functions.items[adder->functions[id] - 1].original =
-		function->name && !function->inlined ? id : NO_ID;
 	adder->flame->functions.items[adder->functions[id] - 1].of_language |=
 		function->of_language;
 	return adder->functions[id] - 1;
@@ -126,7 +124,7 @@ static inline u32 adder__node(struct adder *adder, u32 root, u32 stack)
 static u32 adder__made_up_node(struct adder *adder, u32 parent, enum flame_kind kind)
 {
 	struct flame *flame = adder->flame;
-	struct flame_function function = { .kind = kind, .original = NO_ID };
+	struct flame_function function = { .kind = kind };
 
 	function.name = flame__string(flame, buf__str(&adder->scratch));
 	function.dso = flame__string(flame, "");
@@ -245,32 +243,12 @@ static void adder__add_sum(void *ctx, struct slice_sum sum)
 	cell->count += sum.count;
 }
 
-/* Rows go by their first sample, since their order decides the ->original of a shared name. */
-static void adder__place_rows(struct adder *adder)
-{
-	const struct profile *profile = adder->profile;
-	__autofree struct keyed *order = xcalloc(profile->rows.nr, sizeof(*order));
-
-	for (size_t i = 0; i < profile->rows.nr; i++)
-		order[i] = (struct keyed){ UINT64_MAX, i };
-	vec__for_each(log, &profile->slice_logs) {
-		for (size_t i = 0; i < log->rows.nr; i++) {
-			u32 row = log->rows.items[i];
-
-			if (row != NO_ID)
-				order[row].key = min(order[row].key, log->first_positions.items[i]);
-		}
-	}
-	keyed__sort(order, profile->rows.nr);
-	for (size_t i = 0; i < profile->rows.nr; i++)
-		adder__place_row(adder, order[i].value);
-}
-
 static void adder__add_rows(struct adder *adder)
 {
 	const struct profile *profile = adder->profile;
 
-	adder__place_rows(adder);
+	for (u32 i = 0; i < profile->rows.nr; i++)
+		adder__place_row(adder, i);
 	for (u32 i = 0; !profile->slice_logs.nr && i < profile->rows.nr; i++)
 		adder__add_sum(adder, (struct slice_sum){ i, profile->rows.items[i].period,
 							  profile->rows.items[i].count });
@@ -345,8 +323,6 @@ void flame__add(struct flame *flame, const struct profile *profile, const struct
 		.reached = xcalloc(profile->stacks.nr, sizeof(struct flame_node)),
 	};
 
-	vec__for_each(function, &flame->functions)
-		function->original = NO_ID;
 	for (u32 i = 0; i < profile->contexts.nr; i++)
 		adder__route(&adder, i, is_baseline);
 	adder.filter = filter__hides_any(filter) ? filter : NULL;

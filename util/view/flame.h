@@ -27,7 +27,6 @@ enum flame_kind {
 struct flame_function {
 	u32 name, dso; /* in the strings */
 	u32 kind, unused;
-	u32 original; /* its id in the last profile that had it, or NO_ID */
 	bool of_language;
 };
 
