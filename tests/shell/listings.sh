@@ -38,6 +38,9 @@ test_a_line_of_the_language_has_the_runtimes_time() {
 	"$PERF" record -q -e cpu-clock:u --jit -g -- node "$WORKLOADS/lines.js"
 	draw
 	page listings.language flamegraph.html
+	# Which of a line's compilations is met first depends on the threads.
+	LIVEPERF_THREADS=1 "$PERF" flamegraph -q -o one.html
+	same_files one.html flamegraph.html
 }
 
 test_why_there_is_no_source() {

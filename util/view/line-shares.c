@@ -46,6 +46,16 @@ static int line_share__compare(const void *left, const void *right, void *ctx)
 	return strcmp(strpool__str(paths, a->file), strpool__str(paths, b->file));
 }
 
+/* The lowest address stands for its line, since the ids of frames differ from run to run. */
+static void line_share__offer(struct line_share *line, const struct profile *profile, u32 frame,
+			      u32 site)
+{
+	if (profile__frame(profile, frame)->offset < profile__frame(profile, line->frame)->offset) {
+		line->frame = frame;
+		line->site = site;
+	}
+}
+
 void line_shares__init(struct line_shares *shares, const struct site_sums *sums,
 		       const u32 *owner_by_site)
 {
@@ -75,6 +85,7 @@ void line_shares__init(struct line_shares *shares, const struct site_sums *sums,
 				key.line = found.line;
 			}
 			line_by_site[site] = intern__id(&lines, &key, LINE_KEY_SIZE);
+			line_share__offer(&lines.items[line_by_site[site]], profile, id, site);
 		}
 	}
 	by_line = site_sums__add_up(sums, line_by_site, lines.nr);

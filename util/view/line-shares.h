@@ -13,7 +13,7 @@ struct line_share {
 	u64 owner; /* the caller's key for the function */
 	u32 line;
 	u32 file;	 /* an id in the paths; NO_ID for all that has no line */
-	u32 frame, site; /* one of those that are on the line */
+	u32 frame, site; /* the lowest of those that are on the line */
 	struct site_sum sum;
 };
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A function's source for the page: the lines that have samples, those around them, and what is
- * amiss. */
+/* A function's source for the page: its sampled lines, those around them, and what is amiss. */
 #include "base/str.h"
 #include "output/page/page-lister.h"
 #include "output/percent.h"

@@ -85,12 +85,12 @@ static int candidate__compare(const void *left, const void *right)
 							 compare(a->id, b->id);
 }
 
-/* Returns those that have a large enough share, in the order in which they get room. To be freed.
- */
+/* Returns those with a large enough share, in the order in which they get room. To be freed. */
 static struct candidate *chooser__choose(const struct chooser *chooser,
 					 const struct site_sums *sums, u32 event, size_t *nr)
 {
 	const struct profile *profile = chooser->lister.profile;
+	const struct function *functions = profile->functions.items;
 	size_t nr_functions = chooser->flame->functions.nr;
 	__autofree u32 *keys = profile__spread_over_sites(profile, chooser->flame_functions);
 	__autofree struct site_sum *totals = site_sums__add_up(sums, keys, nr_functions);
@@ -103,8 +103,10 @@ static struct candidate *chooser__choose(const struct chooser *chooser,
 		if (chooser->flame_functions[i] == NO_ID)
 			continue;
 		candidate = &all[chooser->flame_functions[i]];
-		candidate->of_language |= profile->functions.items[i].of_language;
-		if (own[i] > candidate->own) {
+		candidate->of_language |= functions[i].of_language;
+		if (own[i] > candidate->own ||
+		    (own[i] == candidate->own &&
+		     functions[i].start < functions[candidate->function].start)) {
 			candidate->own = own[i];
 			candidate->function = i;
 		}
