@@ -110,6 +110,8 @@ static const char *remedy_unmapped(struct advisor *advisor, const struct tally *
 	}
 	if (profile->session->lost_records)
 		return "the records of its mapping may be among those lost, so record with a larger -m";
+	if (is_in_callers)
+		return "a process that execs or exits has such callers, and so does a stack that was unwound wrongly";
 	return "that is usual while a process execs or exits";
 }
 
