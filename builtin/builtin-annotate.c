@@ -104,7 +104,8 @@ static int annotate_command__run(struct annotate_command *command)
 
 int cmd_annotate(int argc, const char **argv)
 {
-	struct annotate_command command = { .options.colour = terminal__has_colour() };
+	struct annotate_command command = { .options = { .colour = terminal__has_colour(),
+							 .columns = terminal__columns() } };
 	struct annotate_options *annotate = &command.options;
 	const struct option options[] = {
 		INPUT_OPTIONS(&command.analysis),

@@ -40,7 +40,10 @@ static int stacks_command__print(struct stacks_command *command)
 		return error__set(&analysis->err, -ESRCH,
 				  "the threads have ended; name a process that is running");
 	stack_groups__build(&groups, &analysis->profile, &command->shown);
-	(command->json ? stack_groups__add_json : stack_groups__add_text)(&groups, &out);
+	if (command->json)
+		stack_groups__add_json(&groups, &out);
+	else
+		stack_groups__add_text(&groups, terminal__columns(), &out);
 	stack_groups__exit(&groups);
 	return analysis__print(analysis, &out);
 }

@@ -51,6 +51,21 @@ test_a_terminal_gets_names_that_fit() {
 	done
 	on_terminal 90 report -q -g folded --no-children >text
 	at_least "$(awk '/;Worker</ { print length }' text | first)" 2000 "the length of a folded chain"
+	for command in --stdio --stdio2; do
+		on_terminal 120 annotate $command --no-source >text
+		matching 'Worker<' text >names
+		fits names 120
+		has names 'Worker<.*\.\.\..*>::run'
+	done
+
+	./long-names forever &
+	"$WORKS" $! 50
+	on_terminal 70 stacks $! | expand >text
+	"$PERF" stacks $! >piped
+	kill $!
+	fits text 70
+	has text 'Worker<.*\.\.\..*>::run at long-names.cpp:[0-9]+ in long-names$'
+	at_least "$(awk '/Worker</ { print length }' piped)" 2000 "the length of a frame in a pipe"
 }
 
 test_self_time_of_inlined_functions() {

@@ -30,9 +30,10 @@ template <typename Tag> struct Worker {
 	}
 };
 
-int main()
+// With an argument it runs until it is killed.
+int main(int argc, char **)
 {
-	while (clock() < CLOCKS_PER_SEC / 5)
+	while (argc > 1 || clock() < CLOCKS_PER_SEC / 5)
 		Worker<Nested<7>::Type>::run();
 	return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "base/str.h"
 #include "output/percent.h"
+#include "output/shorten.h"
 
 #define HOT_PERCENT  5.0
 #define WARM_PERCENT 0.5
@@ -151,6 +152,18 @@ static void printer__add_summary(struct printer *printer)
 	vec__exit(&lines);
 }
 
+/* Adds a function's name, and after it an @ending that has to fit on the line too. */
+static void printer__add_name(struct printer *printer, const char *name, const char *ending)
+{
+	int columns = printer->options->columns;
+	struct buf *out = &printer->out;
+	size_t start = out->len;
+
+	buf__puts(out, name);
+	buf__shorten_to_line(out, start, columns ? max(columns - (int)strlen(ending), 1) : 0);
+	buf__puts(out, ending);
+}
+
 static void printer__add_heading(struct printer *printer)
 {
 	const struct annotate_options *options = printer->options;
@@ -169,11 +182,12 @@ static void printer__add_heading(struct printer *printer)
 			    listing->dso->short_name);
 	buf__add_printable(out, printer->event->name, strlen(printer->event->name));
 	if (options->compact) {
-		buf__printf(out,
-			    "', Event count (approx.): %" PRIu64
-			    ", [percent: %s %s]\n%s() %s\n%*s\n",
-			    listing->weight.period, scope, unit, listing->name, listing->dso->name,
-			    printer__width(printer), printer__column(printer));
+		__autofree char *ending = xasprintf("() %s", listing->dso->name);
+
+		buf__printf(out, "', Event count (approx.): %" PRIu64 ", [percent: %s %s]\n",
+			    listing->weight.period, scope, unit);
+		printer__add_name(printer, listing->name, ending);
+		buf__printf(out, "\n%*s\n", printer__width(printer), printer__column(printer));
 	} else {
 		buf__printf(out, " (%" PRIu64 " samples, percent: %s %s)\n", listing->weight.count,
 			    scope, unit);
@@ -183,7 +197,9 @@ static void printer__add_heading(struct printer *printer)
 	printer__add_margin(printer);
 	if (!listing->has_only_source && (listing->address || listing->lines.nr))
 		buf__printf(out, "%016" PRIx64 " ", listing->address);
-	buf__printf(out, "<%s>:\n", listing->name);
+	buf__putc(out, '<');
+	printer__add_name(printer, listing->name, ">:");
+	buf__putc(out, '\n');
 	if (listing->note && (!options->quiet || !listing->lines.nr)) {
 		printer__add_margin(printer);
 		buf__printf(out, "(%s)\n", listing->note);
@@ -227,8 +243,10 @@ static void printer__add_instruction(struct printer *printer, const struct listi
 	}
 	if (target && !compact)
 		buf__printf(out, " <+0x%x>", target->offset);
-	if (line->target_name)
-		buf__printf(out, " <%s>", line->target_name);
+	if (line->target_name) {
+		buf__puts(out, " <");
+		printer__add_name(printer, line->target_name, ">");
+	}
 	if (printer->options->print_lines && line->file &&
 	    printer__percent(printer, line->weight) > WARM_PERCENT)
 		buf__printf(out, " // %s:%u", printer__file(printer, line->file), line->line);

@@ -11,6 +11,7 @@ struct annotate_options {
 	bool print_lines, full_paths, show_samples, show_period, colour, quiet;
 	bool global, by_hits; /* what a percentage is of */
 	double percent_limit;
+	int columns;	   /* that long names are shortened to fit; 0 keeps them whole */
 	int max_functions; /* for each event; 0 for no limit */
 };
 

@@ -3,8 +3,10 @@
 
 #include "base/markup.h"
 #include "base/str.h"
+#include "output/shorten.h"
 
-#define LINE_WIDTH 100
+#define LINE_WIDTH  100
+#define TAB_COLUMNS 8
 
 static const char *spot__dso(struct spot spot, const struct profile *profile)
 {
@@ -16,16 +18,16 @@ static const char *spot__dso(struct spot spot, const struct profile *profile)
 }
 
 static void stack_group__add_heading(const struct stack_group *group, const struct profile *profile,
-				     struct buf *out)
+				     int columns, struct buf *out)
 {
-	size_t line;
+	size_t line, width = min(columns ?: LINE_WIDTH, LINE_WIDTH);
 
 	buf__printf(out, "%zu thread%s, %s%s%s\n", group->threads.nr,
 		    group->threads.nr == 1 ? "" : "s", thread_state__name(group->state),
 		    group->wait ? ": " : "", group->wait ?: "");
 	line = out->len;
 	vec__for_each(thread, &group->threads) {
-		if (out->len - line > LINE_WIDTH - 30) {
+		if (out->len > line && out->len - line + 30 > width) {
 			buf__putc(out, '\n');
 			line = out->len;
 		}
@@ -35,26 +37,35 @@ static void stack_group__add_heading(const struct stack_group *group, const stru
 	buf__putc(out, '\n');
 }
 
-static void spot__add_text(struct spot spot, const struct profile *profile, struct buf *out)
+static void spot__add_text(struct spot spot, const struct profile *profile, int columns,
+			   struct buf *out)
 {
 	const struct function *function = profile__function(profile, spot.site);
+	struct buf suffix = { 0 };
+	size_t start;
 
-	buf__puts(out, "\t");
-	spot__add_place(spot, profile, out);
 	if (function->inlined)
-		buf__puts(out, " (inlined)");
+		buf__puts(&suffix, " (inlined)");
 	else if (function->lang != LANG_JIT && strcmp(function->name ?: "", NOT_SAMPLED_NAME))
-		buf__printf(out, " in %s", spot__dso(spot, profile));
-	buf__putc(out, '\n');
+		buf__printf(&suffix, " in %s", spot__dso(spot, profile));
+	buf__putc(out, '\t');
+	start = out->len;
+	spot__add_place(spot, profile, out);
+	if (columns)
+		buf__shorten(out, start,
+			     max(columns - TAB_COLUMNS - text__columns(suffix.data, suffix.len),
+				 MIN_NAME_COLUMNS));
+	buf__printf(out, "%s\n", buf__str(&suffix));
+	buf__exit(&suffix);
 }
 
-void stack_groups__add_text(const struct stack_groups *groups, struct buf *out)
+void stack_groups__add_text(const struct stack_groups *groups, int columns, struct buf *out)
 {
 	vec__for_each(group, &groups->all) {
 		buf__puts(out, group == groups->all.items ? "" : "\n");
-		stack_group__add_heading(group, groups->profile, out);
+		stack_group__add_heading(group, groups->profile, columns, out);
 		vec__for_each(spot, &group->spots)
-			spot__add_text(*spot, groups->profile, out);
+			spot__add_text(*spot, groups->profile, columns, out);
 		if (unwind_end__name(group->end))
 			buf__printf(out, "\t[truncated: %s]\n", unwind_end__name(group->end));
 	}

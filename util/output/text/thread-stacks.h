@@ -5,7 +5,8 @@
 
 #include "view/stack-groups.h"
 
-void stack_groups__add_text(const struct stack_groups *groups, struct buf *out);
+/* Names are shortened to fit @columns, unless that is 0. */
+void stack_groups__add_text(const struct stack_groups *groups, int columns, struct buf *out);
 void stack_groups__add_json(const struct stack_groups *groups, struct buf *out);
 
 #endif
