@@ -33,6 +33,23 @@ test_only_what_matters_is_noted() {
 	has notes 'in .*(9[0-9]|100)\.[0-9]+% of (samples|call chains).* no symbol there .*program'
 }
 
+# The program has twenty frames without a name on each stack, and the library has the samples.
+test_the_file_that_has_the_samples_is_named_first() {
+	need gcc
+	need_events
+	echo '{ global: enter; local: *; };' >exports
+	gcc -O1 -shared -fPIC -Wl,--version-script=exports -Dmain=enter "$WORKLOADS/descend.c" -o libwork.so
+	cat >program.c <<-'EOF'
+		int enter(int argc, char **argv);
+		static int nest(int depth, char **argv) { return depth ? nest(depth - 1, argv) : enter(2, argv); }
+		int main(int argc, char **argv) { return nest(20, argv); }
+	EOF
+	gcc -O0 program.c "$PWD/libwork.so" -o program
+	strip program libwork.so
+	record --unwind-now -- ./program 0
+	has notes 'no symbol there \([^,]*libwork.so, '
+}
+
 # A few samples of the wait outweigh the many of the spinning.
 test_wall_notes_go_by_time() {
 	local state='s/^# Thread time.* \([0-9]*\)\.[0-9]*% sleeping.*/\1/p' sleeping
@@ -85,6 +102,25 @@ test_an_interpreter_that_was_not_read() {
 	"$PERF" report --summary -v >text
 	has text '<genexpr>'
 	lacks text 'were not read'
+}
+
+test_an_interpreter_that_turns_up_unannounced() {
+	need /usr/bin/python3
+	need_events
+	cat >launch <<-'EOF'
+		#!/bin/sh
+		eval "exec $LATER"
+	EOF
+	chmod +x launch
+	export LATER="/usr/bin/python3 -c 'import time
+while time.process_time() < 0.3: sum(range(50000))'"
+	"$PERF" record -q -e cpu-clock:u --jit -g -- ./launch
+	"$PERF" report --stdio -g none >text
+	has text '^# ([5-9][0-9]|100)\.[0-9]+% of samples with C frames missing at a \[gap\]; record with --call-graph dwarf\.$'
+	"$PERF" record -q -e cpu-clock:u --jit --call-graph dwarf -- ./launch
+	"$PERF" report --stdio -g none >text
+	has text '<module>'
+	lacks text '^# [1-9][0-9]\.[0-9]+% of samples with C frames missing'
 }
 
 test_java_gets_no_compiler_flag() {

@@ -18,6 +18,7 @@ void notes__collect(const struct profile *profile, struct notes *notes)
 	advisor__init(&advisor, profile, notes);
 	advisor__note_names(&advisor);
 	advisor__note_unread(&advisor);
+	advisor__note_gaps(&advisor);
 	advisor__note_cuts(&advisor);
 	advisor__exit(&advisor);
 	vec__sort(&notes->list, note__compare);

@@ -10,6 +10,11 @@
 #include "output/notes.h"
 #include "runtime/runtime.h"
 
+#define LARGEST_DUMP "--call-graph dwarf,65528"
+#define NO_MORE	     "nothing can be done, and the frames that are shown are right"
+
+_Static_assert(MAX_STACK_DUMP == 65528, "LARGEST_DUMP spells it out");
+
 struct advisor {
 	const struct profile *profile;
 	const struct machine *machine;
@@ -49,6 +54,7 @@ const char *advisor__name_culprits(struct advisor *advisor, struct culprits *cul
 /* In unnamed.c, unread.c and cut-stacks.c. */
 void advisor__note_names(struct advisor *advisor);
 void advisor__note_unread(struct advisor *advisor);
+void advisor__note_gaps(struct advisor *advisor);
 void advisor__note_cuts(struct advisor *advisor);
 
 /* In jit-remedy.c: what would name the generated code in @dsos. */

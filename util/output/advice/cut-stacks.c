@@ -3,11 +3,6 @@
 #include "output/advice/advisor.h"
 #include "output/percent.h"
 
-#define LARGEST_DUMP "--call-graph dwarf,65528"
-#define NO_MORE	     "nothing can be done, and the frames that are shown are right"
-
-_Static_assert(MAX_STACK_DUMP == 65528, "LARGEST_DUMP spells it out");
-
 /* Whose code a stack ended in. */
 enum ground {
 	GROUND_NATIVE,	/* a file that can be built in another way */

@@ -192,6 +192,7 @@ static bool frame__is_in_libc(const struct profile *profile, u32 frame)
 struct stack_faults {
 	u16 causes; /* a bit for each */
 	u16 depth;  /* up to one more than MAX_START_UP_FRAMES */
+	u32 frame;  /* the innermost that has a cause; only if there is any */
 };
 
 /*
@@ -215,64 +216,81 @@ static struct stack_faults *profile__find_faults(const struct profile *profile,
 			    !frame__is_in_libc(profile, stack->frame))
 				faults[i].causes = 0;
 		}
+		if (frame_causes[stack->frame] == NR_CAUSES)
+			continue;
 		faults[i].causes |= BIT(frame_causes[stack->frame]);
+		faults[i].frame = stack->frame;
 	}
 	return faults;
 }
 
-/* Returns the weight of each frame's samples, some twice for a recursive one. To be freed. */
-static u64 *profile__weigh_frames(const struct profile *profile)
+/* Returns whether each frame is in a row or in a row's stack. To be freed. */
+static bool *profile__find_used_frames(const struct profile *profile)
 {
-	__autofree u64 *of_stack = xcalloc(profile->stacks.nr, sizeof(*of_stack));
-	u64 *weights = xcalloc(profile->table.frames.nr, sizeof(*weights));
+	__autofree bool *is_stack_used = xcalloc(profile->stacks.nr, sizeof(*is_stack_used));
+	bool *is_used = xcalloc(profile->table.frames.nr, sizeof(*is_used));
 
 	vec__for_each(row, &profile->rows) {
-		u64 weight = profile__weigh_row(profile, row);
-
+		if (!profile__weigh_row(profile, row))
+			continue;
+		is_used[row->frame] = true;
 		if (row->stack != NO_ID)
-			of_stack[row->stack] += weight;
-		if (row->stack == NO_ID || profile->stacks.items[row->stack].frame != row->frame)
-			weights[row->frame] += weight;
+			is_stack_used[row->stack] = true;
 		if (row->target != NO_ID)
-			weights[row->target] += weight;
+			is_used[row->target] = true;
 	}
 	for (size_t i = profile->stacks.nr; i--;) {
 		const struct stack *stack = &profile->stacks.items[i];
 
-		weights[stack->frame] += of_stack[i];
+		is_used[stack->frame] |= is_stack_used[i];
 		if (stack->caller != NO_ID)
-			of_stack[stack->caller] += of_stack[i];
+			is_stack_used[stack->caller] |= is_stack_used[i];
 	}
-	return weights;
+	return is_used;
 }
 
-/* Returns the weight of all samples. Frames that no row has, such as hidden ones, are left out. */
+static void tallies__blame(struct tally tallies[NR_CAUSES], enum cause cause,
+			   const struct frame *frame, u64 weight)
+{
+	if (cause != CAUSE_UNMAPPED)
+		culprits__add(&tallies[cause].culprits, frame->dso, weight);
+}
+
+/*
+ * Returns the weight of all samples. Frames that no row has, such as hidden ones, are left out.
+ * A sample is blamed on the file of its innermost faulty frame, whose names are missed the most.
+ */
 static u64 profile__tally(const struct profile *profile, struct tally tallies[NR_CAUSES])
 {
-	__autofree u64 *weights = profile__weigh_frames(profile);
+	__autofree bool *is_used = profile__find_used_frames(profile);
 	__autofree u8 *frame_causes = xcalloc(profile->table.frames.nr, sizeof(*frame_causes));
 	__autofree struct stack_faults *faults = NULL;
 	u64 whole = 0;
 
 	for (size_t i = 0; i < profile->table.frames.nr; i++) {
 		const struct frame *frame = profile__frame(profile, i);
-		enum cause cause = weights[i] ? frame__cause(profile, frame) : NR_CAUSES;
+		enum cause cause = is_used[i] ? frame__cause(profile, frame) : NR_CAUSES;
 
 		frame_causes[i] = cause;
 		if (cause == NR_CAUSES)
 			continue;
 		tallies[cause].frames++;
-		culprits__add(&tallies[cause].culprits,
-			      cause == CAUSE_UNMAPPED ? NO_ID : frame->dso, weights[i]);
+		tallies__blame(tallies, cause, frame, 0);
 	}
 	faults = profile__find_faults(profile, frame_causes);
 	vec__for_each(row, &profile->rows) {
 		unsigned int found = BIT(frame_causes[row->frame]);
 		u64 weight = profile__weigh_row(profile, row);
+		u32 blamed = row->frame;
 
 		whole += weight;
 		if (frame_causes[row->frame] != NR_CAUSES)
 			tallies[frame_causes[row->frame]].self += weight;
+		else if (row->stack != NO_ID && faults[row->stack].causes)
+			blamed = faults[row->stack].frame;
+		if (frame_causes[blamed] != NR_CAUSES)
+			tallies__blame(tallies, frame_causes[blamed],
+				       profile__frame(profile, blamed), weight);
 		if (row->stack != NO_ID)
 			found |= faults[row->stack].causes;
 		if (row->target != NO_ID)

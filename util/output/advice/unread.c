@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The note on an interpreter that was recorded as any C program, without its language's frames. */
+/* The notes on an interpreter of which a recording lacks the language's frames, or the C frames. */
 #include "output/advice/advisor.h"
 #include "output/percent.h"
+#include "runtime/jit-name.h"
 
 /* Returns the runtime of each dso that is an interpreter which --jit reads, or NO_RUNTIME. */
 static u8 *machine__find_interpreters(const struct machine *machine)
@@ -51,4 +52,64 @@ void advisor__note_unread(struct advisor *advisor)
 			runtime__ops(runtime)->name, runtime__ops(runtime)->language);
 		vec__push(&advisor->notes->list, note);
 	}
+}
+
+static bool function__is_gap(const struct function *function)
+{
+	return function->lang == LANG_JIT && function->name && !strcmp(function->name, GAP_NAME);
+}
+
+/* Returns whether each stack has a gap, to be freed; or NULL if none has. */
+static bool *profile__find_gaps(const struct profile *profile)
+{
+	bool *has_gap = NULL;
+
+	vec__for_each(function, &profile->functions) {
+		if (!has_gap && function__is_gap(function))
+			has_gap = xcalloc(profile->stacks.nr, sizeof(*has_gap));
+	}
+	for (size_t i = 0; has_gap && i < profile->stacks.nr; i++) {
+		const struct stack *stack = &profile->stacks.items[i];
+		const struct site *site =
+			profile__outer_site(profile, profile__frame(profile, stack->frame));
+
+		has_gap[i] = (stack->caller != NO_ID && has_gap[stack->caller]) ||
+			     function__is_gap(profile__function(profile, site));
+	}
+	return has_gap;
+}
+
+static const char *remedy_gap(const struct recipe *recipe)
+{
+	if (!recipe->dump_size)
+		return "record with --call-graph dwarf";
+	if (recipe->dump_size < MAX_STACK_DUMP)
+		return "the language's frames are right, and if the stacks are deep, " LARGEST_DUMP
+		       " has more of the others";
+	return NO_MORE;
+}
+
+void advisor__note_gaps(struct advisor *advisor)
+{
+	const struct profile *profile = advisor->profile;
+	__autofree bool *has_gap = profile__find_gaps(profile);
+	struct note note = { .cause = "gap",
+			     .problem = "with C frames missing at a " GAP_NAME,
+			     .remedy = remedy_gap(&advisor->recipe) };
+	u64 part = 0, whole = 0;
+
+	if (!has_gap)
+		return;
+	vec__for_each(row, &profile->rows) {
+		u64 weight = profile__weigh_row(profile, row);
+
+		part += row->stack != NO_ID && has_gap[row->stack] ? weight : 0;
+		whole += weight;
+	}
+	if (!part)
+		return;
+	note.share = percent__of(part, whole);
+	note.extent = advisor__printf(advisor, "%.2f%% of %s", note.share,
+				      advisor->by_time ? "the time" : "samples");
+	vec__push(&advisor->notes->list, note);
 }
