@@ -30,6 +30,12 @@ test_every_view_and_tool_in_chromium_and_firefox() {
 	page tour.everything
 }
 
+test_steps_on_random_trees() {
+	need node
+	[ -d "$ROOT/util/output/page" ] || skip "the page's source is not installed"
+	node "$TESTS/shell/lib/page/model.js"
+}
+
 record_calls() {
 	"$PERF" record -q -g -o "$1" "${@:2}" -- ./calls 3
 }

@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Hiding, merging, focusing and collapsing in shapes.html, against the same done to each stack by itself.
 const assert = require("assert");
+const { STEPS } = require("./plain.js");
 const { find, samples, stacks, tally } = require("./read.js");
 
-const EXPECTED = {
-  hide: (stack, has) => (stack.some(has) ? [] : stack),
-  focus: (stack, has) => (stack.some(has) ? stack.slice(stack.findIndex(has)) : []),
-  merge: (stack, has) => (stack.every(has) ? stack.slice(-1) : stack.filter((fn) => !has(fn))),
-  recursion: (stack) => stack.reduce((kept, fn) => (kept.includes(fn) ? kept.slice(0, kept.indexOf(fn) + 1) : [...kept, fn]), []),
-};
-
-const apply = (all, action, has) => all.map(([stack, count]) => [EXPECTED[action](stack, has), count]).filter(([stack]) => stack.length);
+const apply = (all, action, has) => all.map(([stack, count]) => [STEPS[action](stack, has), count]).filter(([stack]) => stack.length);
 const asMap = (all) => tally(all.map(([stack, count]) => [String(stack), count]));
 const shows = async (tab, all) => assert.deepEqual(asMap(await stacks(tab)), asMap(all));
 
