@@ -81,6 +81,14 @@ static void grows(long ms)
 	spin(ms);
 }
 
+// Through a pointer, count() is not inlined.
+static void indirect()
+{
+	void (*volatile call)() = count;
+
+	FOR_MS(15) call();
+}
+
 static void touch()
 {
 	size_t size = 8 << 20;
@@ -95,6 +103,7 @@ static void work(long extra)
 	caller<9>();
 	ping(3);
 	grows(20 + extra);
+	indirect();
 	touch();
 }
 

@@ -12,7 +12,7 @@ exports.agreeWithReport = async (tab) => {
   assert.deepEqual(await tab.evaluate(() => [...NumberReader.decodeSlowly("AID/")]), [0, 128, 255]);
   assert.match(await tab.text("#note"), /innermost inlined function/);
   await tab.press("t");
-  assert.equal((await tab.texts("#functions tbody tr:first-child td"))[2], "count");
+  assert.equal((await tab.texts("#functions tbody tr:first-child td"))[2], "count (inlined)");
 
   const byThread = tally(scriptSamples("after.samples", "cpu-clock").map(({ tid, period }) => [tid, period]));
   const expected = [...byThread].sort((a, b) => b[1] - a[1])

@@ -20,7 +20,7 @@ const FUNCTIONS = [
   ["read", "libc", KIND.native], ["read", "kernel", KIND.kernel], ["read", "libc", KIND.inlined], ["stub", "[JIT]", KIND.jit], ["write", "libc", KIND.native],
 ].map(([name, dso, kind, file]) => ({ name, dso, kind, ofLanguage: Boolean(file), library: file ?? dso }));
 const CUT = 0, FIRST_CODE = 3;
-const isSame = (a, b) => a === b;
+const isSame = (a, b) => FUNCTIONS[a].name === FUNCTIONS[b].name && FUNCTIONS[a].dso === FUNCTIONS[b].dso;
 
 /** Returns a function that gives whole numbers below its argument. */
 function generator(seed) {

@@ -40,3 +40,16 @@ exports.stepsAddUpAndUndo = async (tab) => {
   await tab.press("u");
   await shows(tab, after([steps[0], steps[2], steps[3]]));
 };
+
+exports.stepsTakeInlinedCopiesToo = async (tab) => {
+  await tab.open("shapes.html", "view=table");
+  const whole = await stacks(tab), copies = await tab.evaluate(() => [...profile.kinds.keys()].filter((fn) => profile.name(fn) === "count"));
+  assert.equal(copies.length, 2);
+  await tab.click("#functions tbody tr");
+  const inlined = await tab.text(".figures b"), toCalled = await tab.text(".copies button");
+  await tab.click(".copies button");
+  assert.equal(toCalled, `${await tab.text(".figures b")} in total where it is not inlined`);
+  assert.equal(await tab.text(".copies button"), `${inlined} in total where it is inlined`);
+  await tab.press("h");
+  await shows(tab, apply(whole, "hide", (fn) => copies.includes(fn)));
+};

@@ -179,6 +179,8 @@ class Profile {
     this.knownActivity = new Array(data.series.length);
     /** @type {NameParts[]} */
     this.knownParts = new Array(this.functionCount);
+    /** Where a function is inlined it has a number of its own. By function, this is the first of those that are one. */
+    this.firstCopies = lazy(() => this.findFirstCopies());
   }
 
   /**
@@ -209,6 +211,24 @@ class Profile {
       this.cellPeriod[cell] = flagged % 2 ? numbers.next() : unit * count;
       unit = Math.floor(this.cellPeriod[cell] / count);
     }
+  }
+
+  /** Functions are numbered in the order of their names. */
+  findFirstCopies() {
+    return new Int32Array(this.functionCount).map((_, fn) => {
+      let first = fn;
+      for (let other = fn - 1; other >= 0 && this.name(other) === this.name(fn); other--) if (this.dso(other) === this.dso(fn)) first = other;
+      return first;
+    });
+  }
+
+  /**
+   * @param {number} fn
+   * @returns {Uint8Array} by function: whether it is that one, inlined or not
+   */
+  copiesOf(fn) {
+    const first = this.firstCopies();
+    return this.functionsWhere((other) => first[other] === first[fn]);
   }
 
   /**

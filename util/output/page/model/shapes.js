@@ -44,7 +44,7 @@ function keepLanguage({ size, parent, fn }, { kinds }) {
   return { home, above };
 }
 
-/** @type {Record<string, (tree: Tree, chosen: Uint8Array) => Plan>} each takes functions, as flags */
+/** @type {Record<string, (tree: Tree, chosen: Uint8Array, profile: Profile) => Plan>} each takes functions, as flags */
 const RESHAPERS = {
   /** Drops the samples that have one of them on the stack. */
   hide({ size, parent, fn }, chosen) {
@@ -76,20 +76,21 @@ const RESHAPERS = {
   },
 
   /** A call of a function that is on the stack already goes back to that frame. */
-  recursion({ size, parent, fn, end }, { length }) {
-    const { home, above } = newPlan(size);
-    const latest = new Int32Array(length).fill(-1), earlier = scratch("links", size);
+  recursion({ size, parent, fn, end }, _chosen, profile) {
+    const { home, above } = newPlan(size), firstCopy = profile.firstCopies();
+    const latest = new Int32Array(profile.functionCount).fill(-1), earlier = scratch("links", size);
     for (let node = 0; node < size; node++) {
-      let same = latest[fn[node]];
+      const called = firstCopy[fn[node]];
+      let same = latest[called];
       while (same >= 0 && end[same] <= node) same = earlier[same];
-      latest[fn[node]] = same;
+      latest[called] = same;
       let at = above[node] = parent[node] < 0 ? -1 : home[parent[node]];
       while (same >= 0 && at > same) at = above[at];
       if (same >= 0 && at === same) {
         home[node] = same;
       } else {
         earlier[node] = same;
-        home[node] = latest[fn[node]] = node;
+        home[node] = latest[called] = node;
       }
     }
     return { home, above };
@@ -143,7 +144,7 @@ class Shapes {
   /** @param {Step} step */
   chosenBy({ fn, isLibrary }) {
     const { profile } = this, library = profile.library(fn);
-    return profile.functionsWhere((other) => (isLibrary ? profile.library(other) === library : other === fn));
+    return isLibrary ? profile.functionsWhere((other) => profile.library(other) === library) : profile.copiesOf(fn);
   }
 
   /**
@@ -152,6 +153,6 @@ class Shapes {
    */
   get(onlyLanguage, steps) {
     return steps.reduce((shape, step, i) => (this.memos[i] ??= new Memo()).get([shape, step.action, step.fn, step.isLibrary],
-      () => this.reshape(shape, RESHAPERS[step.action](shape.tree, this.chosenBy(step)))), onlyLanguage ? this.language() : this.whole);
+      () => this.reshape(shape, RESHAPERS[step.action](shape.tree, this.chosenBy(step), this.profile))), onlyLanguage ? this.language() : this.whole);
   }
 }

@@ -58,6 +58,20 @@ function neighbourList(sums, className, neighbours, room) {
 }
 
 /**
+ * The figures are of a function either where it is inlined or where it is called. This leads to the rest.
+ * @param {Sums} sums
+ * @param {number} fn
+ */
+function otherCopies(sums, fn) {
+  const { profile, now } = sums, copies = profile.copiesOf(fn);
+  const others = rankFunctions(now.functionTotal.map((total, other) => (other === fn ? 0 : total * copies[other])));
+  return element("div", "neighbours copies", ...others.map((other) => {
+    const label = `${formatWeight(sums, now.functionTotal[other])} in total where it is ${profile.kind(other) === KIND.inlined ? "" : "not "}inlined`;
+    return Object.assign(button(label, "Select those frames", () => selectFunction(other)), { className: "more" });
+  }));
+}
+
+/**
  * @param {Profile} profile
  * @param {number} fn
  */
@@ -84,6 +98,7 @@ function fillPanel(host, sums, fn) {
     element("p", "faint", profile.kind(fn) === KIND.cut ? CUT_EXPLANATION : joinFacts([KIND_NAMES[profile.kind(fn)], !place && profile.library(fn)])),
     sums.baseline ? comparisonTable(sums, fn) : functionFigures(sums, fn),
     sums.isWall ? element("p", "", timesLine(sums.times(totalOf(fn)))) : "",
+    otherCopies(sums, fn),
     isHidden ? element("p", "", "It is in none of the stacks that are shown.") : "",
     Object.assign(element("p", ""), { id: "selection" }), ...panelActions(profile, fn));
   for (const [side, neighbours] of Object.entries(sums.neighbours(fn))) {

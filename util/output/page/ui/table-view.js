@@ -29,7 +29,8 @@ const totalOf = (fn) => (weights) => weights.functionTotal[fn];
  */
 function colouredName(sums, fn, measure, room) {
   const colour = sums.profile.kind(fn) === KIND.cut ? stripedBackground(...cutColours()) : frameColour(sums, fn, measure);
-  return element("span", "", sums.isWall && !sums.baseline ? "" : swatch(colour), nameOf(sums.profile, fn, room - SWATCH_ROOM));
+  return element("span", "", sums.isWall && !sums.baseline ? "" : swatch(colour), nameOf(sums.profile, fn, room - SWATCH_ROOM),
+    sums.profile.kind(fn) === KIND.inlined ? element("span", "faint", " (inlined)") : "");
 }
 
 /**
