@@ -161,7 +161,7 @@ function addCode(host, sums, listing) {
   const { listings } = sums.profile.data;
   const blocks = (listing.code ?? []).map((code) => {
     const block = codeBlock(listings, code);
-    host.append(element("h3", "", `Code of ${code.name}, ${sums.isWall ? "by its running time " : ""}over the whole recording`),
+    host.append(element("h3", "", `Code of ${shortened(code.name, host.clientWidth)}, ${sums.isWall ? "by its running time " : ""}over the whole recording`),
       ...listingNotes(listings, code.note), ...(code.lines.length ? [block.root] : []));
     return block;
   });

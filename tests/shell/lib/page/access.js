@@ -57,3 +57,14 @@ exports.phone = async (tab) => {
   }
   await tab.resize(1200, 700);
 };
+
+exports.longNamesKeepTheirEnd = async (tab) => {
+  await tab.open("shapes.html");
+  const [fn, name] = await tab.evaluate(() => [...profile.kinds.keys()].map((one) => [one, profile.name(one)])
+    .find(([, text]) => /^std::_Rb_tree<.*>::_M_lower_bound$/.test(text)));
+  await tab.evaluate((one) => selectFunction(one), fn);
+  assert.equal(await tab.text("#details h2"), "std::_Rb_tree::_M_lower_bound");
+  assert.equal(await tab.text("#details details"), `Full name${name}`);
+  await tab.press("m");
+  assert.match(await tab.text("#steps li"), /^Merged (_Rb_tree::)?_M_lower_bound$/);
+};

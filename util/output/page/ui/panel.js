@@ -86,16 +86,29 @@ function panelActions(profile, fn) {
 }
 
 /**
+ * A name of more than about two lines is shortened, and can be opened in full.
+ * @param {NameParts} parts
+ * @param {number} room in pixels, for a line
+ */
+function panelHeading({ label, place }, room) {
+  const text = shortened(label, 2 * room);
+  return [
+    element("h2", "", text, place && element("span", "faint", ` ${place}`)),
+    text === label ? "" : element("details", "faint", element("summary", "", "Full name"), label),
+  ];
+}
+
+/**
  * @param {HTMLElement} host
  * @param {Sums} sums
  * @param {number} fn
  */
 function fillPanel(host, sums, fn) {
-  const { profile, now } = sums, { label, place } = profile.parts(fn), room = host.clientWidth - FIGURE_ROOM;
+  const { profile, now } = sums, parts = profile.parts(fn), room = host.clientWidth - FIGURE_ROOM;
   const close = Object.assign(button("\u00d7", "Close", () => selectFunction(-1)), { className: "close", ariaLabel: "Close" });
   const isHidden = !now.functionTotal[fn] && !sums.baseline?.functionTotal[fn];
-  host.replaceChildren(close, element("h2", "", label, place && element("span", "faint", ` ${place}`)),
-    element("p", "faint", profile.kind(fn) === KIND.cut ? CUT_EXPLANATION : joinFacts([KIND_NAMES[profile.kind(fn)], !place && profile.library(fn)])),
+  host.replaceChildren(close, ...panelHeading(parts, room),
+    element("p", "faint", profile.kind(fn) === KIND.cut ? CUT_EXPLANATION : joinFacts([KIND_NAMES[profile.kind(fn)], !parts.place && profile.library(fn)])),
     sums.baseline ? comparisonTable(sums, fn) : functionFigures(sums, fn),
     sums.isWall ? element("p", "", timesLine(sums.times(totalOf(fn)))) : "",
     otherCopies(sums, fn),

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The controls that reshape stacks, and the list of the steps that have been taken.
 
+/** In pixels. */
+const STEP_NAME_ROOM = 170;
+
 /** @type {Record<string, {verb: string, done: string, key: string, effect: string}>} */
 const ACTIONS = {
   focus: { verb: "Focus", done: "Focused on", key: "s", effect: "Show only the stacks that have it, and start them there" },
@@ -48,7 +51,7 @@ function stepButtons(fn, isLibrary) {
 /** @param {Step} step */
 function describeStep({ action, fn, isLibrary }) {
   if (action === "recursion") return ["Collapsed recursion"];
-  const what = isLibrary ? shortLibrary(profile.library(fn)) : profile.parts(fn).label;
+  const what = isLibrary ? shortLibrary(profile.library(fn)) : shortened(profile.parts(fn).label, STEP_NAME_ROOM);
   return [`${ACTIONS[action].done} ${isLibrary ? "library " : ""}`, element("b", "", what)];
 }
 

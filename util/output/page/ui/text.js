@@ -52,6 +52,13 @@ const ruler = lazy(() => {
 });
 
 /**
+ * A template's own name comes after all of its class's arguments, so a long one must not just be cut off.
+ * @param {string} label
+ * @param {number} room in pixels
+ */
+const shortened = (label, room) => fitted(ruler(), label, room);
+
+/**
  * A function's name, with its file faint after it.
  * @param {Profile} profile
  * @param {number} fn
@@ -59,7 +66,7 @@ const ruler = lazy(() => {
  */
 function nameOf(profile, fn, room) {
   const { label, place } = profile.parts(fn);
-  const made = element("span", "name", fitted(ruler(), label, room), place && element("span", "faint", ` ${baseName(place)}`));
+  const made = element("span", "name", shortened(label, room), place && element("span", "faint", ` ${baseName(place)}`));
   made.title = profile.name(fn);
   return made;
 }

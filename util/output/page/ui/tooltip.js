@@ -2,6 +2,8 @@
 // What is said about the thing under the pointer.
 
 const CUT_EXPLANATION = "These stacks lack their outer frames, so what follows had callers that are not known.";
+/** In pixels: about four lines. */
+const TOOLTIP_NAME_ROOM = 2200;
 
 /**
  * @param {HTMLElement} target
@@ -37,7 +39,7 @@ const headline = (figure, facts) => [element("b", "", `${figure}  `), element("s
 function describeFunction(profile, fn) {
   const facts = profile.kind(fn) === KIND.cut ? CUT_EXPLANATION
     : profile.isCode(fn) ? joinFacts([KIND_NAMES[profile.kind(fn)], shortLibrary(profile.library(fn))]) : "";
-  return [element("div", "", profile.name(fn)), element("div", "faint", facts)];
+  return [element("div", "", shortened(profile.name(fn), TOOLTIP_NAME_ROOM)), element("div", "faint", facts)];
 }
 
 /**
