@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // shapes.html without a pointer, and without much room.
 const assert = require("assert");
-const { samples } = require("./read.js");
+const { find, samples } = require("./read.js");
 
 const focused = (tab) => tab.evaluate(() => document.activeElement.id || document.activeElement.textContent);
 
@@ -55,6 +55,8 @@ exports.phone = async (tab) => {
     assert.deepEqual(await tab.evaluate(() => [...document.querySelectorAll("button, select, input")]
       .filter((one) => one.getBoundingClientRect().right > innerWidth).map((one) => one.outerHTML)), []);
   }
+  await tab.evaluate((fn) => selectFunction(fn), await find(tab, "work"));
+  assert(await tab.evaluate(() => parseFloat(getComputedStyle(document.querySelector(".source-lines")).maxHeight)) < (await tab.bounds("#details")).height);
   await tab.resize(1200, 700);
 };
 
