@@ -30,6 +30,22 @@ test_every_view_and_tool_in_chromium_and_firefox() {
 	page tour.everything
 }
 
+test_a_picture_keeps_the_end_of_a_long_name() {
+	need g++
+	need_events
+	cat >long.cpp <<-'END'
+		template <class T> struct outer { static void own() { for (volatile int i = 0; i < 30000000;) i = i + 1; } };
+		namespace a_long_name_for_a_scope { struct and_a_long_name_for_a_type; }
+		int main() { outer<a_long_name_for_a_scope::and_a_long_name_for_a_type>::own(); }
+	END
+	g++ -O0 long.cpp -o long
+	"$PERF" record -q -e cpu-clock:u -g -- ./long
+	"$PERF" flamegraph -q perf.data --width 300 -o wide.svg
+	has wide.svg '>outer&[#a-z0-9]+;\.\.\.&[#a-z0-9]+;::own</text>'
+	"$PERF" flamegraph -q perf.data --width 120 -o narrow.svg
+	has narrow.svg '>own</text>'
+}
+
 test_steps_on_random_trees() {
 	need node
 	[ -d "$ROOT/util/output/page" ] || skip "the page's source is not installed"

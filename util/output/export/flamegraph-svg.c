@@ -7,14 +7,17 @@
 #include <stdio.h>
 
 #include "base/markup.h"
+#include "base/str.h"
 #include "output/export/svg-legend.h"
 #include "output/flamegraph.h"
 #include "output/percent.h"
+#include "output/shorten.h"
 #include "profile/order.h"
 
 #define LEGEND_TOP 38
 #define LEGEND_GAP 4
 #define MIN_WIDTH  0.1
+#define MIN_LABEL  3 /* columns */
 #define NR_SHADES  24
 
 /* What is summed for each node: the profile, its baseline, and with --wall the profile's states. */
@@ -277,15 +280,60 @@ static void picture__explain(const struct picture *picture,
 	svg_legend__end_row(legend);
 }
 
+/* Returns "f<int>" for "a::b<c::d>::f<int>", and "f(a.B)" for "a.B.f(a.B)". */
+static const char *name__skip_scopes(const char *name)
+{
+	const char *own = name;
+	size_t head = strcspn(name, " (");
+	const char *last_dot = name[head] == '(' ? memrchr(name, '.', head) : NULL;
+	int depth = 0;
+
+	for (const char *at = name; *at; at++) {
+		depth += !!strchr("<(", *at) - !!strchr(">)", *at);
+		if (!depth && str__starts(at, "::"))
+			own = at + 2;
+	}
+	return own == name && last_dot && last_dot[1] != '(' ? last_dot + 1 : own;
+}
+
+/* In a narrow frame, the dots of buf__shorten() would take all the room. */
+static void label__fit(struct buf *label, const char *name, size_t room)
+{
+	if (room < MIN_NAME_COLUMNS && strlen(name) > room)
+		name = name__skip_scopes(name);
+	buf__add_printable(label, name, strlen(name));
+	if (room >= MIN_NAME_COLUMNS) {
+		buf__shorten(label, 0, (int)room);
+	} else if (label->len > room) {
+		label->len = room - 1;
+		while (label->len && (label->data[label->len] & 0xc0) == 0x80)
+			label->len--;
+		buf__puts(label, "\u2026");
+	}
+}
+
+static void add_label(const char *name, double x, int y, double width, struct buf *out)
+{
+	size_t room = (size_t)(max(width - 6, 0) / SVG_CHAR_WIDTH);
+	struct buf label = { 0 };
+
+	if (room < MIN_LABEL)
+		return;
+	label__fit(&label, name, room);
+	buf__printf(out, "<text x=\"%.1f\" y=\"%d\">", x + 3, y + 12);
+	buf__add_xml(out, label.data, label.len);
+	buf__puts(out, "</text>");
+	buf__exit(&label);
+}
+
 static void picture__add_frame(const struct picture *picture, u32 node, double x, int y,
 			       double width, struct buf *out)
 {
 	const char *name =
 		strpool__str(&picture->flame->strings, picture__function(picture, node)->name);
-	size_t len = strlen(name), room = (size_t)(max(width - 6, 0) / SVG_CHAR_WIDTH);
 
 	buf__puts(out, "<g><title>");
-	buf__add_xml(out, name, len);
+	buf__add_xml(out, name, strlen(name));
 	buf__printf(out, " (%.2f%%", picture__share(picture, SIDE_NOW, node));
 	if (picture->flame->has_baseline)
 		buf__printf(out, ", was %.2f%%", picture__share(picture, SIDE_BASELINE, node));
@@ -301,15 +349,7 @@ static void picture__add_frame(const struct picture *picture, u32 node, double x
 			x, y, width > 1.5 ? width - 0.5 : width, SVG_ROW_HEIGHT - 1,
 			picture__colour(picture, node, name).text);
 	}
-	if (room >= 3) {
-		size_t shown = len <= room ? len : room - 1;
-
-		while (shown && (name[shown] & 0xc0) == 0x80)
-			shown--;
-		buf__printf(out, "<text x=\"%.1f\" y=\"%d\">", x + 3, y + 12);
-		buf__add_xml(out, name, shown);
-		buf__puts(out, shown < len ? "&#8230;</text>" : "</text>");
-	}
+	add_label(name, x, y, width, out);
 	buf__puts(out, "</g>\n");
 }
 
