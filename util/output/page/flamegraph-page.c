@@ -15,6 +15,7 @@ EMBED(page_body, PART("body.html"));
 EMBED(page_script,
       PART("model/profile.js")
       PART("model/names.js")
+      PART("model/marks.js")
       PART("model/rebuild.js")
       PART("model/shapes.js")
       PART("model/sums.js")

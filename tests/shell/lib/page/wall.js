@@ -62,6 +62,11 @@ exports.shares = async (tab, file, expected) => {
   const listed = await tab.evaluate(() => Object.entries(profile.data.listings.events[0].functions)
     .filter(([, listing]) => listing.code).map(([fn]) => profile.name(Number(fn))));
   assert.deepEqual(listed.filter((name) => /^\[(sleeping|runnable)/.test(name)), []);
+
+  await tab.fill("#search", "sleeping");
+  await tab.click("#functions tbody tr");
+  assert.match(await tab.text("#details"), /^.\[sleeping.*This is no code/);
+  assert.doesNotMatch(await tab.text("#details"), /No source/);
 };
 
 // With --time for two ranges, the waits that cross them lie in two runs of slices and nowhere else.

@@ -108,7 +108,7 @@ function fillPanel(host, sums, fn) {
   const close = Object.assign(button("\u00d7", "Close", () => selectFunction(-1)), { className: "close", ariaLabel: "Close" });
   const isHidden = !now.functionTotal[fn] && !sums.baseline?.functionTotal[fn];
   host.replaceChildren(close, ...panelHeading(parts, room),
-    element("p", "faint", profile.kind(fn) === KIND.cut ? CUT_EXPLANATION : joinFacts([KIND_NAMES[profile.kind(fn)], !parts.place && profile.library(fn)])),
+    element("p", "faint", meaningOfMark(profile, fn) ?? joinFacts([KIND_NAMES[profile.kind(fn)], !parts.place && profile.library(fn)])),
     sums.baseline ? comparisonTable(sums, fn) : functionFigures(sums, fn),
     sums.isWall ? element("p", "", timesLine(sums.times(totalOf(fn)))) : "",
     otherCopies(sums, fn),
@@ -118,5 +118,5 @@ function fillPanel(host, sums, fn) {
     const title = `${side === "callers" ? "Callers" : "Callees"} (${formatCount(neighbours.length)})`;
     if (neighbours.length) host.append(element("h3", "", title), neighbourList(sums, side, neighbours, room));
   }
-  addListings(host, sums, fn);
+  if (!meaningOfMark(profile, fn)) addListings(host, sums, fn);
 }

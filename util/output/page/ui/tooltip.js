@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // What is said about the thing under the pointer.
 
-const CUT_EXPLANATION = "These stacks lack their outer frames, so what follows had callers that are not known.";
 /** In pixels: about four lines. */
 const TOOLTIP_NAME_ROOM = 2200;
 
@@ -37,8 +36,8 @@ const headline = (figure, facts) => [element("b", "", `${figure}  `), element("s
  * @param {number} fn
  */
 function describeFunction(profile, fn) {
-  const facts = profile.kind(fn) === KIND.cut ? CUT_EXPLANATION
-    : profile.isCode(fn) ? joinFacts([KIND_NAMES[profile.kind(fn)], shortLibrary(profile.library(fn))]) : "";
+  const facts = meaningOfMark(profile, fn) ??
+    (profile.isCode(fn) ? joinFacts([KIND_NAMES[profile.kind(fn)], shortLibrary(profile.library(fn))]) : "");
   return [element("div", "", shortened(profile.name(fn), TOOLTIP_NAME_ROOM)), element("div", "faint", facts)];
 }
 
