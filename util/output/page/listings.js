@@ -142,7 +142,7 @@ function addSource(host, sums, listing, { eventTotal, inLanguage }) {
   host.append(element("h3", "", "Source"), ...listingNotes(listings, listing.note));
   if (listing.source.length) {
     host.append(listingNote(`${sums.isWall ? "time in all states" : "shares"} of the whole recording${
-      inLanguage ? "; Self includes the runtime's code that a line calls" : ""}`));
+      inLanguage ? "; Self includes the runtime's code that a line calls" : address.state.onlyLanguage ? ", with all frames" : ""}`));
   }
   return [...listing.source].sort((a, b) => weigh(b) - weigh(a)).map((excerpt) => {
     const file = listings.files[excerpt.file], block = sourceBlock(excerpt, file?.lines ?? {}, style);
@@ -161,7 +161,8 @@ function addCode(host, sums, listing) {
   const { listings } = sums.profile.data;
   const blocks = (listing.code ?? []).map((code) => {
     const block = codeBlock(listings, code);
-    host.append(element("h3", "", `Code of ${shortened(code.name, host.clientWidth)}, ${sums.isWall ? "by its running time " : ""}over the whole recording`),
+    host.append(element("h3", "", `Code of ${shortened(code.name, host.clientWidth)}`),
+      code.lines.length ? listingNote(`shares of this code alone, ${sums.isWall ? "by its running time " : ""}over the whole recording`) : "",
       ...listingNotes(listings, code.note), ...(code.lines.length ? [block.root] : []));
     return block;
   });

@@ -31,6 +31,8 @@ exports.native = async (tab, file, counts, faults) => {
   near(line(inlined, "COUNTS </script><b>").self, Number(counts));
   assert(line(byTime, "CALLS").calls >= Number(counts) - 0.02);
   assert(inlined.code.length);
+  assert.match(byTime.text, /Shares of this code alone/);
+  assert(Math.abs(byTime.code.reduce((sum, { figures }) => sum + figures[0], 0) - 100) < 0.2);
   const recursion = line(await show(tab, "recurse"), "RECURSES");
   assert(recursion.calls > 50 && recursion.calls <= 100, `${recursion.calls}`);
 
