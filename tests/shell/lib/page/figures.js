@@ -44,7 +44,8 @@ exports.cutStacksAreMarked = async (tab) => {
   const [cut, deep, main] = [await find(tab, "[cut stack: too deep]"), await find(tab, "deep"), await find(tab, "main")];
   const all = await stacks(tab), marked = all.filter(([stack]) => stack[1] === cut);
   assert(marked.length);
-  assert.deepEqual(marked, all.filter(([stack]) => stack.includes(deep) && !stack.includes(main)));
+  // In code without frame pointers, a chain can run in a circle until it too is at the limit.
+  assert.deepEqual(marked, all.filter(([stack]) => (stack.includes(deep) || stack.length > 127) && !stack.includes(main)));
   assert.match(await tab.text("#legend"), /cut stacks \([\d.]+%\)/);
   await tab.hover("#flame", middle((await boxes(tab)).find(({ name }) => name.startsWith("[cut stack"))));
   assert.match(await tab.text("#tooltip"), /lack their outer frames/);
