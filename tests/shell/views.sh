@@ -125,6 +125,25 @@ test_the_same_for_any_number_of_threads() {
 	refuses "no samples of 'other'" "$PERF" flamegraph -q -i perf.data -e other
 }
 
+test_a_scripts_function_is_one_with_its_inlined_copies() {
+	need node
+	need_events
+	cat >work.js <<-'END'
+		function step(sum) { for (let i = 0; i < 50; i++) sum = (sum * 31 + i) | 0; return sum; }
+		function inlines(sum) { for (let i = 0; i < 9000; i++) sum = step(sum); return sum; }
+		function calls(sum) { for (let i = 0; i < 9000; i++) sum = step(sum); return sum; }
+		%NeverOptimizeFunction(calls);
+		while (process.cpuUsage().user < 400000) inlines(calls(1));
+	END
+	"$PERF" record -q -e cpu-clock:u --jit -g -- node --allow-natives-syntax work.js
+	"$PERF" report -q -g none --inline-self -s sym >table
+	has table '\] step .*work.js:1:[0-9]+ \(inlined\)'
+	has table '\] step .*work.js:1:[0-9]+ *$'
+	"$PERF" flamegraph -q
+	equal "$(matching -o '"step [^"]*work.js:1:[0-9]+","\[JIT\]"' flamegraph.html | wc -l)" 1 "the number of functions"
+	has flamegraph.html '"hasInlined":true'
+}
+
 test_diff_across_runs() {
 	need node
 	need_events

@@ -49,6 +49,12 @@ const char *function__lasting_dso(const struct profile *profile, const struct fu
 					profile__dso(profile, function->dso)->short_name;
 }
 
+/* A JIT inlines a call in one tier and not in the next, which would split the call in two. */
+bool function__is_drawn_inlined(const struct function *function)
+{
+	return function->inlined && !function->of_language;
+}
+
 static u32 flame__string(struct flame *flame, const char *text)
 {
 	return strpool__intern(&flame->strings, text, strlen(text));
@@ -65,7 +71,9 @@ static u32 flame__node(struct flame *flame, u32 parent, u32 function)
 static u32 adder__function(struct adder *adder, u32 id)
 {
 	const struct function *function = &adder->profile->functions.items[id];
-	struct flame_function key = { .kind = function->inlined ? FLAME_INLINED : function->lang };
+	struct flame_function key = { .kind = function__is_drawn_inlined(function) ?
+						      FLAME_INLINED :
+						      function->lang };
 	const char *dso;
 
 	if (adder->functions[id])
@@ -79,6 +87,7 @@ static u32 adder__function(struct adder *adder, u32 id)
 	adder->functions[id] = intern__id(&adder->flame->functions, &key, FUNCTION_KEY_SIZE) + 1;
 	adder->flame->functions.items[adder->functions[id] - 1].of_language |=
 		function->of_language;
+	adder->flame->has_inlined |= function->inlined;
 	return adder->functions[id] - 1;
 }
 

@@ -80,7 +80,7 @@ struct flame {
 	VEC(struct flame_pair) pairs;
 	str_vec events; /* in the recording's order */
 	u64 duration, baseline_duration;
-	bool has_baseline;
+	bool has_baseline, has_inlined;
 };
 
 /* Settles what is compared with what. A baseline's events that are in no pair are left out. */
@@ -116,5 +116,7 @@ u64 *flame__state_weights(const struct flame *flame, const char *event, enum thr
 
 /* Returns a name for a function's dso that holds in any recording. JIT code has no lasting file. */
 const char *function__lasting_dso(const struct profile *profile, const struct function *function);
+/* Whether it is of FLAME_INLINED. A language's function is one with its inlined copies. */
+bool function__is_drawn_inlined(const struct function *function);
 
 #endif

@@ -45,7 +45,7 @@ static const struct {
 	[FLAME_KERNEL] = { "kernel", { 247, 176, 100 } },
 	[FLAME_BPF] = { "BPF", { 205, 160, 235 } },
 	[FLAME_NATIVE] = { "native", { 130, 180, 240 } },
-	[FLAME_JIT] = { "JIT", { 130, 210, 140 } },
+	[FLAME_JIT] = { "language or JIT", { 130, 210, 140 } },
 	[FLAME_INLINED] = { "inlined", { 135, 215, 220 } },
 	[FLAME_COMMAND] = { "command", { 215, 210, 200 } },
 };

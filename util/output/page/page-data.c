@@ -199,6 +199,7 @@ void page__add_data(const struct flame *flame, const struct profile *profile,
 	buf__printf(out, ",\"inverted\":%s,\"slices\":%d,\"seconds\":%.6f",
 		    options->inverted ? "true" : "false", FLAME_SLICES,
 		    (double)flame->duration / NSEC_PER_SEC);
+	buf__printf(out, ",\"hasInlined\":%s", flame->has_inlined ? "true" : "false");
 	if (flame->has_baseline)
 		add_baseline(flame, options, out);
 	add_events(flame, &profile->events, out);

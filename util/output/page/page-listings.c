@@ -48,7 +48,7 @@ static void chooser__match_functions(struct chooser *chooser)
 		chooser->flame_functions[function - profile->functions.items] = u64map__get(
 			&by_name, name_key(strpool__find(&flame->strings, name, strlen(name)),
 					   strpool__find(&flame->strings, dso, strlen(dso)),
-					   function->inlined));
+					   function__is_drawn_inlined(function)));
 	}
 	u64map__exit(&by_name);
 }

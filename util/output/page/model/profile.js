@@ -17,6 +17,7 @@
  * @property {{name: string, inputName: string, seconds: number}} [baseline]
  * @property {[string, string][]} pmus for an event that sums several PMUs: its name and their shares
  * @property {boolean} inverted
+ * @property {boolean} hasInlined
  * @property {number} slices
  * @property {number} seconds
  * @property {string[]} strings each function's name and dso

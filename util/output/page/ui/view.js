@@ -68,4 +68,4 @@ function listFunctions(functions, selected, select) {
 const rankMatches = (sums, matches) => rankFunctions(sums.now.functionTotal.map((total, fn) => total * matches[fn]));
 
 /** @param {Profile} profile */
-const inlinedNote = (profile) => (profile.kindsPresent.has(KIND.inlined) ? "Self time goes to the innermost inlined function." : "");
+const inlinedNote = (profile) => (profile.data.hasInlined ? "Self time goes to the innermost inlined function." : "");
