@@ -42,8 +42,9 @@ if have_perf && have flamegraph.pl "$draw"; then
 	fold=$(command -v stackcollapse-perf.pl || echo fold.pl)
 	measure "perf and the scripts" "$UPSTREAM script --no-inline -i large.data | perl $fold | tee theirs.folded | perl $draw"
 	"$PERF" data convert --no-inline -i large.data --to-folded ours.folded
+	# perf has no name for a stripped function, which we call "libc.so.6+0x4970".
 	for side in ours theirs; do
-		awk '{ n = $NF; sub(/ [0-9]+$/, ""); sub(/.*;/, ""); sub(/^\[.*/, "[unnamed]"); print n, $0 }' $side.folded >$side.counts
+		awk '{ n = $NF; sub(/ [0-9]+$/, ""); sub(/.*;/, ""); sub(/^\[.*|.*\+0x[0-9a-f]+$/, "[unnamed]"); print n, $0 }' $side.folded >$side.counts
 	done
 	[ "$fold" != fold.pl ] || agree "innermost functions" ours.counts theirs.counts
 	ratio "perf and the scripts" "liveperf page" 20
