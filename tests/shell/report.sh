@@ -277,7 +277,7 @@ test_a_dwarf_recording_is_not_told_to_use_dwarf() {
 	"$PERF" record -q -e cpu-clock --call-graph dwarf -- env env env env env env env env env env true
 	"$PERF" report -v -g none -i perf.data >notes
 	grep -q 'nothing is known to be mapped' notes || skip 'no sample fell inside an exec'
-	has notes 'nothing is known to be mapped there; that is usual while a process execs'
+	has notes 'nothing is known to be mapped there; (that is usual while a process|a process that) execs or exits'
 }
 
 test_refusals() {
