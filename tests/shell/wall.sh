@@ -191,11 +191,15 @@ test_stack_of_a_running_thread() {
 }
 
 test_idle_threads_can_be_hidden() {
+	local napper counted
 	build deadlock
 	build waits
 	hang ./deadlock 200
 	start 10 ./waits crowd 100000
-	wall -p "$(pgrep -d , -P $$ -x 'deadlock|waits')" -- "$WORKS" "$pid" 200
+	napper=$(dirname "$(grep -lx napper "/proc/$pid"/task/*/comm)")
+	# The kernel's count is compared from when the recorder has had time to look at every thread.
+	wall -p "$(pgrep -d , -P $$ -x 'deadlock|waits')" -- \
+		sh -c "$WORKS $pid 300; cat $napper/schedstat; $WORKS $pid 200; cat $napper/schedstat"
 	"$PERF" report --stdio --no-children -g none -s comm >table
 	has table '^ +9[0-9.]+% .* idle'
 	"$PERF" report --stdio --no-children -g none -s comm --hide-idle >table
@@ -206,7 +210,9 @@ test_idle_threads_can_be_hidden() {
 	"$PERF" report --summary --hide-idle >summary
 	lacks summary 'idle|teller'
 	# The kernel does not say when a thread is woken, only how long it has waited for a CPU.
-	at_least "$(seconds -c napper --state runnable)" "$(seconds -c napper --state sleeping)" "the napper's wait for a CPU"
+	counted=$(awk 'NR == 1 { before = $2 } NR == 2 { print 0.8 * ($2 - before) / 1e9 }' out)
+	at_least "$counted" 0.001 "most of the wait that the kernel counted"
+	at_least "$(seconds -c napper --state runnable)" "$counted" "the napper's wait for a CPU"
 	"$PERF" top --wall --hide-idle -p "$pid" --stdio --iterations 1 -d 0.4 >table
 	has table ' s +runnable .*\[\.\] nap'
 	has table ' s +running +waits +\[\.\] (main|crowd)'
