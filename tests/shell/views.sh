@@ -40,15 +40,20 @@ test_folded_stacks_in_speedscope() {
 	page exports.speedscope stacks.txt "$total"
 }
 
+# Debian's Go comes with this tool. Newer ones would first build it in the test's home, for a minute.
+pprof() {
+	/usr/bin/go tool pprof "$@"
+}
+
 test_pprof_in_its_own_tool() {
-	need go
+	need /usr/bin/go
 	record_names
 	"$PERF" data convert -i perf.data --to-pprof profile.pb.gz
-	go tool pprof -sample_index=samples -top -nodefraction=0 profile.pb.gz >top 2>&1
+	pprof -sample_index=samples -top -nodefraction=0 profile.pb.gz >top 2>&1
 	has top "100% of $total total"
 	equal "$(awk '/ a<b>&" / { print $1 }' top)" \
 		"$("$PERF" report -q -g none --no-children -F sample,sym -i perf.data | awk '/] a<b>&" / { print $1 }')"
-	go tool pprof -tags profile.pb.gz >labels 2>&1
+	pprof -tags profile.pb.gz >labels 2>&1
 	has labels 'thread: '
 	has labels ': cpu-clock|: cycles'
 
@@ -56,18 +61,18 @@ test_pprof_in_its_own_tool() {
 	gcc -O1 -g "$WORKLOADS/inlined.c" -o inlined
 	"$PERF" record -q -e cpu-clock -g -- ./inlined
 	"$PERF" data convert -i perf.data --to-pprof profile.pb.gz
-	go tool pprof -lines -top profile.pb.gz >top 2>&1
+	pprof -lines -top profile.pb.gz >top 2>&1
 	has top 'count .*/inlined.c:[78] \(inline\)'
 	has top '^File: inlined'
 
 	"$PERF" record -q -e cpu-clock,page-faults/period=1/ -- ./inlined
 	"$PERF" data convert -i perf.data --to-pprof profile.pb.gz
-	go tool pprof -top profile.pb.gz >top 2>&1
+	pprof -top profile.pb.gz >top 2>&1
 	has top '^Type: cpu'
 	"$PERF" data convert -i perf.data --time 1,2 --to-pprof empty.pb.gz
-	go tool pprof -top profile.pb.gz empty.pb.gz >top 2>&1
+	pprof -top profile.pb.gz empty.pb.gz >top 2>&1
 	has top '^Type: cpu'
-	go tool pprof -sample_index=2 -top profile.pb.gz >top 2>&1
+	pprof -sample_index=2 -top profile.pb.gz >top 2>&1
 	has top "of $("$PERF" script -F event -i perf.data | grep -c page-faults) total"
 }
 

@@ -82,7 +82,7 @@ test_folded_stacks_and_the_picture_are_in_time() {
 	has still.svg '<title>sleep_long \([^)]*; sleeping [0-9.]+ m?s\).*"#d5dfeb"'
 }
 
-# Go builds its pprof anew in each test's home, which takes long, so the file is decoded here.
+# The file is decoded here, so that the test needs no Go.
 test_pprof_has_the_times_of_report() {
 	need node
 	record_shares
