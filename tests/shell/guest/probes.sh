@@ -47,7 +47,7 @@ test_idioms_of_libbpf() {
 	has out '^libc.so.6:malloc: [1-9][0-9]* calls'
 }
 
-test_examples() {
+test_the_example_probes() {
 	local waits
 	build
 	record -e "$EXAMPLES/latency.c,$EXAMPLES/syscalls.c,$EXAMPLES/off-cpu.c,$EXAMPLES/inside.c" -g -F 1000 \
