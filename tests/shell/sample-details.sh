@@ -151,18 +151,20 @@ test_a_file_for_each_event() {
 }
 
 test_switches() {
-	local switches=(--switch-on cpu-clock:u --switch-off page-faults/period=1/u)
+	local switches=(--switch-on cpu-clock:u --switch-off page-faults/period=1/u) middle
 	need_upstream
 	record_touch "$PERF" "${BOTH_EVENTS[@]}"
 	same_script -F time,event "${switches[@]}"
+	# On a busy machine, half of the time may pass without a sample.
+	middle=$(awk '{ times[NR] = $1 } END { print times[int(NR / 2)] }' ours | tr -d :)
 	lacks ours page-faults
 	same_script -F time,event "${switches[@]}" --show-on-off-events
 	has ours page-faults
 	same_script -F time,event --switch-on cpu-clock:u
 	same_script -F time,event --switch-on page-faults/period=1/u --switch-off page-faults/period=1/u
-	same_script -F time,event "${switches[@]}" --time 50%-100%
+	same_script -F time,event "${switches[@]}" --time "$middle,"
 	same_report -n -s comm "${switches[@]}" --show-on-off-events
-	same_report -n -s comm "${switches[@]}" --show-on-off-events --time 50%-100%
+	same_report -n -s comm "${switches[@]}" --show-on-off-events --time "$middle,"
 	refuses "no event 'nothing' for --switch-off" "$PERF" script -i perf.data --switch-off nothing
 	refuses "no event 'nothing' for --switch-on" "$PERF" report -i perf.data --switch-on nothing
 }
