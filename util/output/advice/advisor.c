@@ -29,6 +29,12 @@ enum runtime advisor__runtime(struct advisor *advisor, u32 space)
 	return runtime_set__first(advisor->runtimes[space]);
 }
 
+const char *advisor__describe_share(struct advisor *advisor, double percent)
+{
+	return advisor__printf(advisor, "%.2f%% of %s", percent,
+			       advisor->by_time ? "the time" : "samples");
+}
+
 void culprits__add(struct culprits *culprits, u32 dso, u64 weight)
 {
 	u32 *slot;

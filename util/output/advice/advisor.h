@@ -39,6 +39,9 @@ static inline u64 profile__weigh_row(const struct profile *profile, const struct
 
 #define advisor__printf(advisor, ...) arena__printf(&(advisor)->notes->arena, __VA_ARGS__)
 
+/* Returns "12.50% of samples", or "of the time" where samples weigh by that. */
+const char *advisor__describe_share(struct advisor *advisor, double percent);
+
 /* Some dsos, each with a weight. A zeroed one is empty. */
 struct culprits {
 	struct u64map seen;

@@ -304,18 +304,17 @@ static u64 profile__tally(const struct profile *profile, struct tally tallies[NR
 static const char *advisor__describe_extent(struct advisor *advisor, const struct tally *tally,
 					    const struct note *note)
 {
-	const char *whole = advisor->by_time ? "the time" : "samples", *where;
+	const char *share = advisor__describe_share(advisor, note->share), *where;
 
 	if (!tally->total)
 		where = "only in the code that starts a thread";
 	else if (!tally->self)
-		where = advisor__printf(advisor, "in the call chains of %.2f%% of %s", note->share,
-					whole);
+		where = advisor__printf(advisor, "in the call chains of %s", share);
 	else if (tally->self == tally->total)
-		where = advisor__printf(advisor, "%.2f%% of %s", note->share, whole);
+		where = share;
 	else
-		where = advisor__printf(advisor, "in %.2f%% of call chains, with %.2f%% of %s",
-					note->share, note->self_share, whole);
+		where = advisor__printf(advisor, "in %.2f%% of call chains, with %s", note->share,
+					advisor__describe_share(advisor, note->self_share));
 	return advisor__printf(advisor, "%" PRIu64 " frame%s (%s)", tally->frames,
 			       tally->frames == 1 ? "" : "s", where);
 }

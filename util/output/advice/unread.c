@@ -45,8 +45,7 @@ void advisor__note_unread(struct advisor *advisor)
 
 		if (!weights[runtime])
 			continue;
-		note.extent = advisor__printf(advisor, "%.2f%% of %s", note.share,
-					      advisor->by_time ? "the time" : "samples");
+		note.extent = advisor__describe_share(advisor, note.share);
 		note.problem = advisor__printf(
 			advisor, "in %s itself, whose %s functions were not read",
 			runtime__ops(runtime)->name, runtime__ops(runtime)->language);
@@ -59,22 +58,25 @@ static bool function__is_gap(const struct function *function)
 	return function->lang == LANG_JIT && function->name && !strcmp(function->name, GAP_NAME);
 }
 
-/* Returns whether each stack has a gap, to be freed; or NULL if none has. */
+static bool profile__has_gap(const struct profile *profile)
+{
+	vec__for_each(function, &profile->functions) {
+		if (function__is_gap(function))
+			return true;
+	}
+	return false;
+}
+
+/* Returns whether each stack has a gap. To be freed. */
 static bool *profile__find_gaps(const struct profile *profile)
 {
-	bool *has_gap = NULL;
+	bool *has_gap = xcalloc(profile->stacks.nr, sizeof(*has_gap));
 
-	vec__for_each(function, &profile->functions) {
-		if (!has_gap && function__is_gap(function))
-			has_gap = xcalloc(profile->stacks.nr, sizeof(*has_gap));
-	}
-	for (size_t i = 0; has_gap && i < profile->stacks.nr; i++) {
+	for (size_t i = 0; i < profile->stacks.nr; i++) {
 		const struct stack *stack = &profile->stacks.items[i];
-		const struct site *site =
-			profile__outer_site(profile, profile__frame(profile, stack->frame));
 
 		has_gap[i] = (stack->caller != NO_ID && has_gap[stack->caller]) ||
-			     function__is_gap(profile__function(profile, site));
+			     function__is_gap(profile__outer_function(profile, stack->frame));
 	}
 	return has_gap;
 }
@@ -92,14 +94,15 @@ static const char *remedy_gap(const struct recipe *recipe)
 void advisor__note_gaps(struct advisor *advisor)
 {
 	const struct profile *profile = advisor->profile;
-	__autofree bool *has_gap = profile__find_gaps(profile);
+	__autofree bool *has_gap = NULL;
 	struct note note = { .cause = "gap",
 			     .problem = "with C frames missing at a " GAP_NAME,
 			     .remedy = remedy_gap(&advisor->recipe) };
 	u64 part = 0, whole = 0;
 
-	if (!has_gap)
+	if (!profile__has_gap(profile))
 		return;
+	has_gap = profile__find_gaps(profile);
 	vec__for_each(row, &profile->rows) {
 		u64 weight = profile__weigh_row(profile, row);
 
@@ -109,7 +112,6 @@ void advisor__note_gaps(struct advisor *advisor)
 	if (!part)
 		return;
 	note.share = percent__of(part, whole);
-	note.extent = advisor__printf(advisor, "%.2f%% of %s", note.share,
-				      advisor->by_time ? "the time" : "samples");
+	note.extent = advisor__describe_share(advisor, note.share);
 	vec__push(&advisor->notes->list, note);
 }
