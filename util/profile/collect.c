@@ -394,11 +394,10 @@ static inline void worker__take(struct worker *worker, const struct evsel *evsel
 static u64 profile__expected_samples(const struct profile *profile)
 {
 	const struct recording *recording = &profile->session->recording;
-	u64 nr = 0, duration = recording->last_time - recording->first_time;
+	u64 nr = recording->counts[PERF_RECORD_SAMPLE];
+	u64 duration = recording->last_time - recording->first_time;
 	double share = 0;
 
-	vec__for_each(chunk, &recording->chunks)
-		nr += chunk->nr_samples;
 	if (!profile->options.nr_times || !duration)
 		return nr;
 	for (size_t i = 0; i < profile->options.nr_times; i++) {
