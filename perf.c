@@ -10,6 +10,7 @@ static const struct command {
 	int (*run)(int argc, const char **argv);
 	const char *summary;
 } commands[] = {
+	{ "agent", cmd_agent, "Profile all the time, for OpenTelemetry or Pyroscope" },
 	{ "annotate", cmd_annotate, "Show samples beside instructions and source lines" },
 	{ "archive", cmd_archive, "Pack a recording with all that is needed to read it" },
 	{ "bench", cmd_bench, "Measure this profiler beside its peers" },

@@ -8,6 +8,7 @@
 
 enum format {
 	FORMAT_PPROF,
+	FORMAT_OTLP,
 	FORMAT_FOLDED,
 	FORMAT_FIREFOX,
 	FORMAT_JSON,
@@ -19,6 +20,7 @@ static const struct exporter {
 	int (*write)(const struct profile *profile, const struct filter *filter, int fd);
 } exporters[NR_FORMATS] = {
 	[FORMAT_PPROF] = { { .lines = true }, export__pprof },
+	[FORMAT_OTLP] = { { .lines = true }, export__otlp },
 	[FORMAT_FOLDED] = { { 0 }, NULL },
 	[FORMAT_FIREFOX] = { { .samples = true, .lines = true }, export__firefox },
 	[FORMAT_JSON] = { { .iterated = true, .cpus = true, .raw_names = true }, export__json },
@@ -78,7 +80,7 @@ static int data_command__run(struct data_command *command)
 	if (chosen < 0)
 		return error__set(
 			&analysis->err, -EINVAL,
-			"data convert takes one of --to-pprof, --to-folded, --to-firefox and --to-json");
+			"data convert takes one of --to-pprof, --to-otlp, --to-folded, --to-firefox and --to-json");
 	analysis->session_options.wants_names = true;
 	ret = analysis__open(analysis);
 	if (ret)
@@ -107,6 +109,8 @@ int cmd_data(int argc, const char **argv)
 		INPUT_OPTIONS(&command.analysis),
 		OPT_STRING(0, "to-pprof", &command.outputs[FORMAT_PPROF], "file",
 			   "for pprof and continuous-profiling servers"),
+		OPT_STRING(0, "to-otlp", &command.outputs[FORMAT_OTLP], "file",
+			   "a request for an OpenTelemetry Collector"),
 		OPT_STRING(0, "to-folded", &command.outputs[FORMAT_FOLDED], "file",
 			   "folded stacks, for flamegraph.pl and speedscope"),
 		OPT_STRING(0, "to-firefox", &command.outputs[FORMAT_FIREFOX], "file",

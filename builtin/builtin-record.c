@@ -141,13 +141,6 @@ static int parse_clock(void *value, const char *arg, bool negated __maybe_unused
 	return clockid__parse(arg, &options->clockid, err);
 }
 
-static int parse_size(void *value, const char *arg, bool negated __maybe_unused, struct error *err)
-{
-	return str__to_size(arg, value) ?
-		       error__set(err, -EINVAL, "'%s' is no size, such as 100M", arg) :
-		       0;
-}
-
 static int parse_level(void *value, const char *arg, bool negated, struct error *err)
 {
 	u64 level = !negated;
@@ -258,7 +251,7 @@ static int record_command__parse(struct record_command *command, int argc, const
 		OPT_STRING('o', "output", &o->output, "file", "where to write; - for a pipe"),
 		OPT_CALLBACK('z', "compression-level", &o->zstd_level, ARG_ATTACHED, "n", "compress with zstd", parse_level),
 		OPT_BOOL(0, "kcore", &o->kcore, "write a directory, with the kernel's text and symbols"),
-		OPT_CALLBACK(0, "max-size", &o->max_size, ARG_REQUIRED, "size", "stop when the file is this large", parse_size),
+		OPT_CALLBACK(0, "max-size", &o->max_size, ARG_REQUIRED, "size", "stop when the file is this large", builtin__parse_size),
 		OPT_CALLBACK(0, "switch-output", &o->switch_output, ARG_ATTACHED, "when", "start a new file on SIGUSR2, or by size or time", parse_switch),
 		OPT_CALLBACK(0, "switch-output-event", &command->rec, ARG_REQUIRED, "events", "start a new file when one of these occurs", parse_switch_event),
 		OPT_INT(0, "switch-max-files", &o->switch_output.max_files, "n", "keep only the newest n files of --switch-output"),

@@ -30,6 +30,7 @@ static void print_build_options(void)
 		{ "libdw-dwarf-unwind", true, "--unwinder libdw" },
 		{ "libunwind", !IS_SET(NO_LIBUNWIND), "--unwinder libunwind" },
 		{ "libcapstone", !IS_SET(NO_LIBCAPSTONE), "disassembly in annotate" },
+		{ "libcurl", !IS_SET(NO_LIBCURL), "sending profiles from the agent" },
 		{ "debuginfod", !IS_SET(NO_LIBDEBUGINFOD), "--debuginfod" },
 		{ "libtraceevent", !IS_SET(NO_LIBTRACEEVENT),
 		  "the fields of tracepoints in script" },

@@ -86,3 +86,11 @@ int builtin__parse_pages(void *value, const char *arg, bool negated __maybe_unus
 		*pages *= 2;
 	return 0;
 }
+
+int builtin__parse_size(void *value, const char *arg, bool negated __maybe_unused,
+			struct error *err)
+{
+	return str__to_size(arg, value) ?
+		       error__set(err, -EINVAL, "'%s' is no size, such as 100M", arg) :
+		       0;
+}

@@ -15,6 +15,7 @@
 /* The perf whose commands and flags ours are. */
 #define PERF_COMPATIBLE_VERSION "6.1.0"
 
+int cmd_agent(int argc, const char **argv);
 int cmd_annotate(int argc, const char **argv);
 int cmd_archive(int argc, const char **argv);
 int cmd_bench(int argc, const char **argv);
@@ -49,6 +50,9 @@ void builtin__catch_shrinking_files(void);
 
 /* For -m: a number of pages or a size, as a power of two of pages in a u64. */
 int builtin__parse_pages(void *value, const char *arg, bool negated, struct error *err);
+
+/* For a number of bytes in a u64. */
+int builtin__parse_size(void *value, const char *arg, bool negated, struct error *err);
 
 /* Sets up a diag that prints on standard error. */
 void builtin__diag_init(struct diag *diag);

@@ -22,6 +22,8 @@ $(eval $(call optional,PROBES,bpf/libbpf_version.h LIBBPF_MAJOR_VERSION*100+LIBB
 	libbpf-dev 1.1 or later,probes and record --off-cpu,$(PROBE_SOURCES)))
 $(eval $(call optional,LIBCAPSTONE,capstone/capstone.h CS_API_MAJOR>=4,libcapstone-dev, \
 	disassembly in annotate,util/object/disasm.c))
+$(eval $(call optional,LIBCURL,curl/curl.h LIBCURL_VERSION_NUM>=0x074200,libcurl4-openssl-dev, \
+	sending profiles from the agent,util/agent/http.c))
 $(eval $(call optional,LIBDEBUGINFOD,elfutils/debuginfod.h,libdebuginfod-dev, \
 	--debuginfod,util/object/debuginfod.c))
 $(eval $(call optional,LIBLZMA,lzma.h,liblzma-dev,MiniDebugInfo and modules in xz,,-llzma))

@@ -45,19 +45,34 @@ static bool diag__remember(struct diag *diag, u64 hash)
 	return known;
 }
 
-void diag__say(struct diag *diag, enum diag_level level, const char *format, ...)
+static __printf(4, 0) void diag__print(struct diag *diag, enum diag_level level, bool repeats,
+				       const char *format, va_list args)
 {
 	char text[2048];
-	va_list args;
 
 	if (!diag || diag->verbose < (level == DIAG_DEBUG))
 		return;
-	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-
 	pthread_mutex_lock(&diag->lock);
-	if (!diag__remember(diag, hash_bytes(text, strlen(text))))
+	if (repeats || !diag__remember(diag, hash_bytes(text, strlen(text))))
 		diag->print(diag, level, text);
 	pthread_mutex_unlock(&diag->lock);
+}
+
+void diag__say(struct diag *diag, enum diag_level level, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	diag__print(diag, level, false, format, args);
+	va_end(args);
+}
+
+void diag__log(struct diag *diag, enum diag_level level, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	diag__print(diag, level, true, format, args);
+	va_end(args);
 }

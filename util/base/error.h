@@ -58,6 +58,9 @@ void diag__exit(struct diag *diag);
 /* Reports one line, given without its newline. @diag may be NULL. */
 __printf(3, 4) void diag__say(struct diag *diag, enum diag_level level, const char *format, ...);
 
+/* The same for a log, in which a line that comes again is news. */
+__printf(3, 4) void diag__log(struct diag *diag, enum diag_level level, const char *format, ...);
+
 #define diag__warn(diag, ...)  diag__say(diag, DIAG_WARNING, __VA_ARGS__)
 #define diag__note(diag, ...)  diag__say(diag, DIAG_NOTE, __VA_ARGS__)
 #define diag__debug(diag, ...) diag__say(diag, DIAG_DEBUG, __VA_ARGS__)

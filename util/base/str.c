@@ -56,6 +56,25 @@ int str__to_size(const char *str, u64 *value)
 	return 0;
 }
 
+int str__to_duration(const char *str, u64 *ns)
+{
+	static const struct {
+		const char *name;
+		u64 ms;
+	} units[] = {
+		{ "ms", 1 }, { "s", 1000 }, { "m", 60000 }, { "h", 3600000 }, { "d", 86400000 }
+	};
+	u64 count = strtoull(str, NULL, 10);
+
+	for (size_t i = 0; count && count < 100000 && i < ARRAY_SIZE(units); i++) {
+		if (!strcmp(str + strspn(str, DIGITS), units[i].name)) {
+			*ns = count * units[i].ms * NSEC_PER_MSEC;
+			return 0;
+		}
+	}
+	return -EINVAL;
+}
+
 int str__to_list(const char *str, u32 limit, u32_vec *list)
 {
 	for (;; str++) {
@@ -87,5 +106,20 @@ void str__split(const char *str, const char *separators, struct arena *arena, st
 		if (str < end)
 			vec__push(pieces, arena__strndup(arena, str, end - str));
 		str = *next ? next + 1 : next;
+	}
+}
+
+void str__unescape(const char *str, struct buf *text)
+{
+	while (*str) {
+		int high = *str == '%' ? hex_digit(str[1]) : -1;
+		int low = high >= 0 ? hex_digit(str[2]) : -1;
+
+		if (low >= 0 && (high || low)) {
+			buf__putc(text, high << 4 | low);
+			str += 3;
+		} else {
+			buf__putc(text, *str++);
+		}
 	}
 }

@@ -4,10 +4,12 @@
 #define LIVEPERF_BASE_STR_H
 
 #include "base/arena.h"
+#include "base/buf.h"
 #include "base/str-list.h"
 #include "base/vec.h"
 
-#define DIGITS "0123456789"
+#define DIGITS	"0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static inline bool str__starts(const char *str, const char *prefix)
 {
@@ -42,11 +44,16 @@ const char *str__basename(const char *path);
 int str__to_u64(const char *str, u64 *value);
 /* Parses a number of bytes, with an optional B, K, M or G. */
 int str__to_size(const char *str, u64 *value);
+/* Parses a whole number of ms, s, m, h or d, from 1 to 99999, into nanoseconds. */
+int str__to_duration(const char *str, u64 *ns);
 /* Parses a list such as "0,2-3" and appends it to @list. No number may exceed @limit. */
 int str__to_list(const char *str, u32 limit, u32_vec *list);
 
 /* Appends the non-empty pieces of @str between any of @separators, without outer blanks. */
 void str__split(const char *str, const char *separators, struct arena *arena, str_vec *pieces);
+
+/* Appends @str with the %XX of a URL decoded. A broken escape, and %00, stay as they are. */
+void str__unescape(const char *str, struct buf *text);
 
 /* Returns the value of a hexadecimal digit, or -1. */
 static inline int hex_digit(int c)

@@ -52,6 +52,46 @@ static u64 last_number(const char *text, const char *field, int base, u64 otherw
 	return tab ? strtoull(tab + 1, NULL, base) : otherwise;
 }
 
+bool process__account(pid_t pid, struct process_account *account)
+{
+	/* The numbers that follow the state, and the kernel's flags. */
+	enum {
+		PARENT,
+		FLAGS = 5,
+		FIRST_TIME = 10,
+		LAST_TIME = 13,
+		THREADS = 16,
+		NR_FIELDS
+	};
+	enum {
+		EXITING = 0x4,
+		KERNEL_THREAD = 0x200000
+	};
+	u64 fields[NR_FIELDS], ticks = 0;
+	struct buf text = { 0 };
+	char *start, *at;
+
+	process__read(pid, "stat", &text);
+	start = strchr(buf__str(&text), '(');
+	at = start ? strrchr(start, ')') : NULL;
+	if (!at || strlen(at) < strlen(") S ")) {
+		buf__exit(&text);
+		return false;
+	}
+	snprintf(account->comm, sizeof(account->comm), "%.*s", (int)(at - start - 1), start + 1);
+	at += strlen(") S");
+	for (int i = 0; i < NR_FIELDS; i++)
+		fields[i] = strtoull(at, &at, 10);
+	for (int i = FIRST_TIME; i <= LAST_TIME; i++)
+		ticks += fields[i];
+	account->parent = (pid_t)fields[PARENT];
+	account->is_of_kernel = fields[FLAGS] & KERNEL_THREAD;
+	account->is_ending = fields[FLAGS] & EXITING && fields[THREADS] <= 1;
+	account->cpu_ns = ticks * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
+	buf__exit(&text);
+	return true;
+}
+
 bool process__exists(pid_t pid)
 {
 	return !kill(pid, 0) || errno != ESRCH;

@@ -21,6 +21,17 @@ struct process_status {
 	u64 caught_signals;
 };
 
+/* What /proc/PID/stat says. */
+struct process_account {
+	char comm[16];
+	pid_t parent;
+	bool is_of_kernel;
+	bool is_ending; /* all its threads are, so its memory may have gone */
+	u64 cpu_ns;	/* with that of the children that it has waited for */
+};
+
+/* Returns false if the process has gone. */
+bool process__account(pid_t pid, struct process_account *account);
 bool process__exists(pid_t pid);
 /* Returns false if the process has ended. */
 bool process__status(pid_t pid, struct process_status *status);

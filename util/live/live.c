@@ -34,7 +34,11 @@ static void live__take_piece(void *ctx, const struct jit_piece *piece)
 
 static void live__find_held(void *ctx, const struct mmap_record *mmap, struct dso_id *id)
 {
-	held_files__find(&((struct live *)ctx)->held, mmap, id);
+	struct live *live = ctx;
+
+	held_files__find(&live->held, mmap, id);
+	if (live->find_root)
+		id->root = live->find_root(live->ctx, mmap->pid) ?: id->root;
 }
 
 /* A pipe that does not carry the names of JIT code may be of processes that run here and now. */

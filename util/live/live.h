@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The one way to read records while they are being made: for top, for script on a pipe and for
+ * The one way to read records while they are being made: for top, the agent, script on a pipe and
  * record --unwind-now. It keeps a session able to name them, in memory that does not grow with
  * time.
  *
@@ -31,6 +31,8 @@ struct live {
 	struct jit_excerpts excerpts;
 	/* Its user may set this, to say which samples can do without the names of JIT code. */
 	bool (*needs_no_names)(void *ctx, const struct record *record);
+	/* And this, to give the root of a process that it holds on to, or else NULL. */
+	const char *(*find_root)(void *ctx, pid_t pid);
 	void *ctx;
 	struct buf pieces;		   /* from those, on their way to the session */
 	VEC(struct old_pieces) old_pieces; /* for samples that it will be shown again */
@@ -62,8 +64,9 @@ int live__feed(struct live *live, struct span records, struct error *err);
 int live__follow_pipe(struct live *live, bool wants_names, struct error *err);
 
 /*
- * The rest is for live/window.h, which shows the session records more than once. Each record is
- * noted when it arrives, and retired when it will not be shown again.
+ * The rest is for those that show the session records late, or more than once. Each record is noted
+ * when it arrives, and retired when it will not be shown again. Another thread may read the session
+ * meanwhile, for only live__look_back() changes it.
  */
 void live__note(struct live *live, struct span records);
 void live__retire(struct live *live, struct span records);

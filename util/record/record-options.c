@@ -109,8 +109,6 @@ int synthesis__parse(const char *text, unsigned int *synthesis, struct error *er
 
 int switch_options__parse(struct switch_options *options, const char *text, struct error *err)
 {
-	static const char time_units[] = "smhd";
-	static const u64 seconds[] = { 1, 60, 3600, 86400 };
 	struct arena arena = { 0 };
 	str_vec words = { 0 };
 	int ret = 0;
@@ -123,10 +121,8 @@ int switch_options__parse(struct switch_options *options, const char *text, stru
 
 		if (!strcmp(*word, "signal"))
 			options->on_signal = true;
-		else if (has_unit && strchr(time_units, *unit) && count < 100000)
-			options->ns = count * seconds[strchr(time_units, *unit) - time_units] *
-				      NSEC_PER_SEC;
-		else if (!has_unit || str__to_size(*word, &options->bytes))
+		else if (str__to_duration(*word, &options->ns) &&
+			 (!has_unit || str__to_size(*word, &options->bytes)))
 			ret = error__set(
 				err, -EINVAL,
 				"--switch-output takes 'signal', a size such as 10M or a time such as 30s, not '%s'",

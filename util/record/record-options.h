@@ -72,6 +72,11 @@ struct record_options {
 	str_vec probes; /* their paths */
 	struct probe_options probe_options;
 	bool off_cpu, unwind_now;
+	/*
+	 * It runs for weeks, for the sake of a sink. It may not wake often, its slices end even
+	 * without an output, and one that cannot be written is just left out.
+	 */
+	bool is_background;
 	bool wall;
 	bool snapshot; /* with ->wall: one sample for each thread, and no account of time */
 

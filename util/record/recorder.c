@@ -77,16 +77,32 @@ static struct diag *recorder__diag(const struct recorder *rec)
 	return rec->pipeline.ctx.diag;
 }
 
+/* Returns @ret, the result of writing the slice, unless the recording can do without that. */
+static int recorder__check_slice(struct recorder *rec, int ret)
+{
+	if (!ret || !rec->options.is_background)
+		return ret;
+	diag__warn(recorder__diag(rec),
+		   "%s: cannot write: %s; slices are left out until that works",
+		   rec->options.output, strerror(-ret));
+	if (rec->slice.is_open)
+		record_file__remove(rec->slice.file.path);
+	slice__close(&rec->slice);
+	return 0;
+}
+
 static int recorder__open_slice(struct recorder *rec, struct error *err)
 {
 	u64 period = rec->options.switch_output.ns;
+	int ret;
 
 	rec->samples_before_slice = rec->intake.samples;
 	rec->switch_at = period ? clock__now_ns() + period : 0;
 	if (!rec->options.output)
 		return 0;
-	return slice__open(&rec->slice, &rec->pipeline.ctx, pipeline__output_layout(&rec->pipeline),
-			   &rec->intake.rings, err);
+	ret = slice__open(&rec->slice, &rec->pipeline.ctx, pipeline__output_layout(&rec->pipeline),
+			  &rec->intake.rings, err);
+	return recorder__check_slice(rec, ret);
 }
 
 /* Puts into the slice, which has just been opened, all that it needs to be read by itself. */
@@ -103,7 +119,7 @@ static int recorder__begin_slice(struct recorder *rec, struct error *err)
 		return ret;
 	pipeline__describe(&rec->pipeline);
 	slice__end_description(&rec->slice);
-	return slice__check(&rec->slice, err);
+	return rec->options.is_background ? 0 : slice__check(&rec->slice, err);
 }
 
 /* Gives a finished slice its final name, and removes the oldest if there are too many. */
@@ -138,12 +154,14 @@ static int recorder__end_slice(struct recorder *rec, struct error *err)
 	if (!slice)
 		return ret;
 	/* The failure of one stage is no reason to lose what the others have written. */
-	if (ret)
+	if (ret) {
 		slice__finish(slice, NULL);
-	else
+	} else {
 		ret = slice__finish(slice, err);
-	if (!ret && rec->options.timestamp_filename)
-		ret = recorder__keep_slice(rec, err);
+		if (!ret && rec->options.timestamp_filename)
+			ret = recorder__keep_slice(rec, err);
+		ret = recorder__check_slice(rec, ret);
+	}
 	slice__close(slice);
 	return ret;
 }
@@ -374,6 +392,12 @@ static void recorder__take_signals(struct recorder *rec)
 	}
 }
 
+bool recorder__was_told_to_stop(struct recorder *rec)
+{
+	recorder__take_signals(rec);
+	return rec->stop_signal;
+}
+
 static void recorder__handle(struct recorder *rec, const struct epoll_event *event)
 {
 	int fd = event->data.fd;
@@ -462,7 +486,8 @@ int recorder__poll(struct recorder *rec, int timeout_ms, struct error *err)
 		diag__note(recorder__diag(rec), "stopping at the size that --max-size sets");
 		rec->done = true;
 	}
-	if (!ret && !rec->done && rec->slice.is_open && recorder__is_switch_due(rec))
+	if (!ret && !rec->done && (rec->slice.is_open || rec->options.is_background) &&
+	    recorder__is_switch_due(rec))
 		ret = recorder__switch_slice(rec, err);
 	if (ret)
 		rec->done = rec->failed = true;

@@ -60,5 +60,7 @@ int recorder__start(struct recorder *rec, struct error *err);
 int recorder__poll(struct recorder *rec, int timeout_ms, struct error *err);
 /* Asks the command to end if it still runs, and completes the output. */
 int recorder__finish(struct recorder *rec, struct error *err);
+/* Returns whether a signal has asked for the end, also one that came while it was finishing. */
+bool recorder__was_told_to_stop(struct recorder *rec);
 
 #endif

@@ -17,6 +17,15 @@ const struct runtime_ops *runtime__ops(enum runtime runtime)
 	return runtimes[runtime];
 }
 
+#define RUNTIME_ID(NAME, folder) [RUNTIME_##NAME] = #folder,
+
+const char *runtime__id(enum runtime runtime)
+{
+	static const char *const ids[NR_RUNTIMES] = { RUNTIME_TABLE(RUNTIME_ID) };
+
+	return ids[runtime];
+}
+
 /* Extended globs are slow, and most names differ from one before its first wildcard. */
 static bool matches_any(const char *name, const char *const *globs)
 {

@@ -37,10 +37,11 @@ struct runtime_files {
 	const char *map_at_exit;
 };
 
-/* The first three members are required. */
+/* The first four members are required. */
 struct runtime_ops {
-	const char *name;     /* as a sentence has it: "Node.js", "the JVM" */
-	const char *language; /* that a summary counts its functions under */
+	const char *name;	/* as a sentence has it: "Node.js", "the JVM" */
+	const char *language;	/* that a summary counts its functions under */
+	const char *frame_type; /* what OpenTelemetry calls its functions' frames */
 	/* Detects it: extended globs for the names of its programs and libraries, and NULL. */
 	const char *const *programs;
 	/* How to get names for its code, as a clause. */
@@ -84,6 +85,8 @@ struct runtime_ops {
 RUNTIME_TABLE(RUNTIME_DECLARATION)
 
 const struct runtime_ops *runtime__ops(enum runtime runtime);
+/* Returns one word for it, which is the name of its folder. */
+const char *runtime__id(enum runtime runtime);
 /* Returns the runtime whose program or library is at @path, or NO_RUNTIME. */
 enum runtime runtime__of_file(const char *path);
 

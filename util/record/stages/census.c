@@ -75,7 +75,8 @@ static void census_stage__exit(struct stage *stage)
 /* The overwrite stage has a census of its own. */
 static bool census_stage__is_wanted(const struct record_options *options)
 {
-	return switch_options__any(&options->switch_output) && !options->overwrite;
+	return options->output && switch_options__any(&options->switch_output) &&
+	       !options->overwrite;
 }
 
 const struct stage_ops census_stage = {

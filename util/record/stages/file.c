@@ -69,7 +69,7 @@ static int file_stage__end_round(struct stage *stage, struct error *err)
 	/* A pipe's reader holds a round's records back until it has seen the next round end. */
 	self->owes_round = slice->file.pipe && self->wrote_in_round;
 	self->wrote_in_round = false;
-	return slice__check(slice, err);
+	return stage->ctx->options->is_background ? 0 : slice__check(slice, err);
 }
 
 static int file_stage__end_slice(struct stage *stage, struct slice *slice __maybe_unused,

@@ -89,6 +89,7 @@ static bool bun__parse_name(const char *symbol, struct arena *arena, struct jit_
 const struct runtime_ops bun_runtime = {
 	.name = "Bun",
 	.language = "JavaScript",
+	.frame_type = "jsc",
 	.programs = STR_LIST("bun", "bunx", "bun.exe", "bun-profile"),
 	ADVISE_SWITCHES(BUN_VARIABLE "=1 (both need Bun 1.2 or later)"),
 	.switch_on = bun__switch_on,

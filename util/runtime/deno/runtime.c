@@ -47,6 +47,7 @@ static void deno__switch_on(struct launch *launch)
 const struct runtime_ops deno_runtime = {
 	.name = "Deno",
 	.language = "JavaScript",
+	.frame_type = "v8js",
 	.programs = STR_LIST("deno"),
 	ADVISE_SWITCHES(
 		"DENO_V8_FLAGS=--perf-prof,--perf-basic-prof,--interpreted-frames-native-stack"),

@@ -40,6 +40,7 @@ static bool dotnet__parse_name(const char *symbol, struct arena *arena, struct j
 const struct runtime_ops dotnet_runtime = {
 	.name = ".NET",
 	.language = ".NET",
+	.frame_type = "dotnet",
 	.programs = STR_LIST("dotnet", "libcoreclr.so", "memfd:doublemapper*"),
 	ADVISE_SWITCHES("DOTNET_PerfMapEnabled=1 DOTNET_PerfMapStubGranularity=2"),
 	.switch_on = dotnet__switch_on,

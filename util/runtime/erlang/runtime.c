@@ -55,6 +55,7 @@ static bool erlang__parse_name(const char *symbol, struct arena *arena, struct j
 const struct runtime_ops erlang_runtime = {
 	.name = "Erlang",
 	.language = "Erlang",
+	.frame_type = "beam",
 	.programs = STR_LIST("erl", "escript", "elixir", "beam.smp", "beam.*.smp"),
 	ADVISE_SWITCHES("ERL_FLAGS='+JPperf true'"),
 	.switch_on = erlang__switch_on,

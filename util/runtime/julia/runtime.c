@@ -25,6 +25,7 @@ static bool julia__parse_name(const char *symbol, struct arena *arena, struct ji
 const struct runtime_ops julia_runtime = {
 	.name = "Julia",
 	.language = "Julia",
+	.frame_type = "julia",
 	.programs = STR_LIST("julia", "libjulia*.so*"),
 	ADVISE_SWITCHES("ENABLE_JITPROFILING=1"),
 	.switch_on = julia__switch_on,

@@ -102,6 +102,7 @@ static bool jvm__asks_for_files(const char *const *args)
 const struct runtime_ops jvm_runtime = {
 	.name = "the JVM",
 	.language = "JVM",
+	.frame_type = "jvm",
 	.programs = STR_LIST("java", "libjvm.so", "libjli.so"),
 	.advice =
 		"run 'perf record --jit -g -- COMMAND', or 'perf record --jit -g -p PID' on one that is running",

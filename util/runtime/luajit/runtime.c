@@ -5,6 +5,7 @@
 const struct runtime_ops luajit_runtime = {
 	.name = "LuaJIT",
 	.language = "Lua",
+	.frame_type = "luajit",
 	.programs = STR_LIST("luajit*", "libluajit*"),
 	.advice =
 		"no switch exists; only a LuaJIT built with -DLUAJIT_USE_PERFTOOLS writes a perf map",

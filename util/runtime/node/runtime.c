@@ -59,6 +59,7 @@ static void node__switch_on(struct launch *launch)
 const struct runtime_ops node_runtime = {
 	.name = "Node.js",
 	.language = "JavaScript",
+	.frame_type = "v8js",
 	.programs = STR_LIST("node", "nodejs", "libnode.so*"),
 	.advice =
 		"run 'perf record --jit -g -- COMMAND', or 'perf record --jit -g -p PID' on one that is running",

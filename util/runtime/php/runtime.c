@@ -77,6 +77,7 @@ static bool php__asks_for_files(const char *const *args)
 const struct runtime_ops php_runtime = {
 	.name = "PHP",
 	.language = "PHP",
+	.frame_type = "php",
 	.programs = STR_LIST("php?(-fpm|-cgi)*([0-9.])", "libphp*.so", "opcache.so"),
 	.advice =
 		"record it with 'perf record --jit -g', or start it with php -d opcache.jit_debug=48",

@@ -5,6 +5,7 @@
 const struct runtime_ops pypy_runtime = {
 	.name = "PyPy",
 	.language = "Python",
+	.frame_type = "pypy",
 	.programs = STR_LIST("pypy*([0-9.])", "libpypy*"),
 	.advice = "no switch exists that makes it write a jitdump or perf map",
 };

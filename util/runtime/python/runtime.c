@@ -101,6 +101,7 @@ static bool python__asks_for_files(const char *const *args)
 const struct runtime_ops python_runtime = {
 	.name = "CPython",
 	.language = "Python",
+	.frame_type = "cpython",
 	.programs = STR_LIST("python*([0-9.])?([dt])", "libpython3*"),
 	.advice =
 		"record it with 'perf record --jit -g', which reads its frames; numba's functions have names only if --jit starts the program",

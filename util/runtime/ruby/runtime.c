@@ -72,6 +72,7 @@ static bool ruby__asks_for_files(const char *const *args)
 const struct runtime_ops ruby_runtime = {
 	.name = "Ruby",
 	.language = "Ruby",
+	.frame_type = "ruby",
 	.programs = STR_LIST("ruby*([0-9.])", "libruby*.so*"),
 	.advice =
 		"run 'perf record --jit -g'; a version whose frames cannot be read names its compiled code with 'ruby --yjit-perf', which prints a line on standard output, or 'ruby --zjit --zjit-perf'",

@@ -61,7 +61,7 @@ static int decode_data_url(const char *url, struct buf *json, struct error *err)
 	if (!comma || (size_t)(comma - url) < strlen(mark) ||
 	    strncasecmp(comma - strlen(mark), mark, strlen(mark)))
 		return error__set(err, -EINVAL, "its data: URL is not in base64");
-	url__decode(comma + 1, &digits);
+	str__unescape(comma + 1, &digits);
 	/* A URL may leave out the padding, but b64_pton() wants it. */
 	buf__fill(&digits, '=', -digits.len % 4);
 	size = b64_pton(buf__str(&digits), (u8 *)buf__reserve(json, digits.len), digits.len);

@@ -5,26 +5,9 @@
 
 #include "base/str.h"
 
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
 bool url__has_scheme(const char *url)
 {
 	return strspn(url, LETTERS) && url[strspn(url, LETTERS DIGITS "+-.")] == ':';
-}
-
-void url__decode(const char *url, struct buf *text)
-{
-	while (*url) {
-		int high = *url == '%' ? hex_digit(url[1]) : -1;
-		int low = high >= 0 ? hex_digit(url[2]) : -1;
-
-		if (low >= 0 && (high || low)) {
-			buf__putc(text, high << 4 | low);
-			url += 3;
-		} else {
-			buf__putc(text, *url++);
-		}
-	}
 }
 
 /* Returns what follows the scheme and the host, or NULL unless those stand for our own files. */
@@ -70,7 +53,7 @@ char *url__to_path(const char *url, const char *directory)
 		return NULL;
 	if (*part != '/')
 		buf__printf(&joined, "%s/", directory);
-	url__decode(part, &joined);
+	str__unescape(part, &joined);
 	path = normalize(buf__str(&joined));
 	buf__exit(&joined);
 	return path;

@@ -9,8 +9,6 @@
 #include "base/buf.h"
 
 bool url__has_scheme(const char *url);
-/* Appends @url with its %XX decoded. A broken escape, and %00, stay as they are. */
-void url__decode(const char *url, struct buf *text);
 /*
  * Returns the absolute path, without "." or "..", that @url names from the absolute @directory, to
  * be freed. Returns NULL if it names no local file, or is relative while @directory is NULL.
