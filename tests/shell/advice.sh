@@ -3,6 +3,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
+# shellcheck source=lib/in-step.sh
+. "$TESTS/shell/lib/in-step.sh"
 
 # build OPTION...: ./program KIB spins at the end of that much stack
 build() {
@@ -13,7 +15,7 @@ build() {
 
 # record OPTION...: leaves the notes that matter in ./notes
 record() {
-	"$PERF" record -q -e cpu-clock:u "$@"
+	in_step "$PERF" record -q -e cpu-clock:u "$@"
 	notes
 }
 
@@ -126,11 +128,10 @@ while time.process_time() < 0.3: sum(range(50000))'"
 test_java_gets_no_compiler_flag() {
 	need java javac
 	need_events
-	cp "$WORKLOADS/Descend.java" .
-	javac Descend.java
+	javac -d . "$WORKLOADS/Descend.java" "$WORKLOADS/vms/InStep.java"
 	record -F 499 -g -- java -Xint Descend 10
 	has notes "JIT code that no jitdump .*the JVM: run 'perf record --jit -g"
-	record --jit -g -- java -Xint -Xss16m Descend 3000
+	record --jit -g -- java -Xint -Xss16m InStep Descend 3000
 	has notes 'dump too small; the kernel copies no more than this, so nothing can be done'
 	notes -v
 	lacks notes ' -f[a-z]|--jit|--unwind-now|dwarf,'

@@ -4,6 +4,8 @@
 # timeout: 600
 # shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
+# shellcheck source=lib/in-step.sh
+. "$TESTS/shell/lib/in-step.sh"
 
 unset MAKEFLAGS MAKELEVEL SANITIZE
 
@@ -17,7 +19,7 @@ need_checkout() {
 main_job() {
 	mkdir job
 	cp "$WORKLOADS/hot/hot.js" job
-	(cd job && "$1" record -q -e cpu-clock:u --jit -g -- node --no-turbo-inlining hot.js 0.3 && "$1" report --stdio) >reported
+	(cd job && in_step "$1" record -q -e cpu-clock:u --jit -g -- node "${IN_STEP[@]}" --no-turbo-inlining hot.js 0.3 && "$1" report --stdio) >reported
 	has reported '\] inner .*hot.js'
 }
 

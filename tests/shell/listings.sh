@@ -3,6 +3,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
+# shellcheck source=lib/in-step.sh
+. "$TESTS/shell/lib/in-step.sh"
 # shellcheck source=lib/page.sh
 . "$(dirname "$0")/lib/page.sh"
 
@@ -35,7 +37,7 @@ test_each_event_has_its_own_line_shares() {
 test_a_line_of_the_language_has_the_runtimes_time() {
 	need_browser
 	need_events
-	"$PERF" record -q -e cpu-clock:u --jit -g -- node "$WORKLOADS/lines.js"
+	in_step "$PERF" record -q -e cpu-clock:u --jit -g -- node "${IN_STEP[@]}" "$WORKLOADS/lines.js"
 	draw
 	page listings.language flamegraph.html
 	# Which of a line's compilations is met first depends on the threads.

@@ -95,9 +95,12 @@ test_unprivileged_user_with_a_container_of_their_own() {
 	[ "$(id -u)" != 0 ] || user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || skip "perf_event_paranoid forbids profiling"
 	"${user[@]}" unshare -Urpfm --mount-proc true 2>/dev/null || skip "users cannot make namespaces"
-	cp "$PERF" "$HOT/hot.js" .
+	cp "$PERF" "$HOT/hot.js" "$WORKLOADS/in-step.js" .
 	chmod 777 .
-	"${user[@]}" "./${PERF##*/}" record -q -N --jit -g -- unshare -Urpfm --mount-proc node --no-turbo-inlining hot.js 0.4
+	# shellcheck disable=SC2317 # in_step calls it
+	as_user() { "${user[@]}" "./${PERF##*/}" "$@"; }
+	HOME=. in_step as_user record -q -N --jit -g -- \
+		unshare -Urpfm --mount-proc node --no-turbo-inlining -r ./in-step.js hot.js 0.4
 	flat -f --children
 	named '\] outer ' 15
 }

@@ -92,7 +92,7 @@ test_reused_addresses() {
 			for (let j = 0; j < 3; j++) gc();
 		}
 	END
-	record --jit -- node --expose-gc --no-turbo-inlining --no-compilation-cache reuse.js
+	record --jit -- node "${IN_STEP[@]}" --expose-gc --no-turbo-inlining --no-compilation-cache reuse.js
 	flat
 	equal "$(awk '/\] work[0-9]+ / && $1 + 0 > 0.5 && $1 + 0 < 12' flat | wc -l)" 20 "the number of functions with their share"
 	lacks flat doubtful
@@ -183,7 +183,7 @@ test_report_says_when_no_switch_exists() {
 
 test_many_functions_leave_no_files() {
 	need_runtime node
-	"$PERF" record -q -e cpu-clock:u --jit -g -- node "$WORKLOADS/churn.js" 300 >/dev/null
+	in_step "$PERF" record -q -e cpu-clock:u --jit -g -- node "${IN_STEP[@]}" "$WORKLOADS/churn.js" 300 >/dev/null
 	flat
 	at_least "$(grep -Ec '\] work[0-9]+ ' flat)" 30 "the number of functions with samples"
 	equal "$(find . -name 'jit*' | wc -l)" 0 "the number of the runtime's files"

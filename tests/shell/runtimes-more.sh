@@ -32,7 +32,7 @@ test_deno_may_still_start_programs() {
 	echo 'new Deno.Command(Deno.args[0], { args: Deno.args.slice(1), stdout: "inherit" }).outputSync()' >start.js
 	record --jit -- "${hot[0]}" run --allow-run=node start.js node -p '"done"' -- -A
 	equal "$(cat out)" "done"
-	record --jit -- "${hot[0]}" run --allow-run start.js node --no-turbo-inlining "$HOT/hot.js" 0.4
+	record --jit -- "${hot[0]}" run --allow-run start.js node --no-turbo-inlining "${IN_STEP[@]}" "$HOT/hot.js" 0.4
 	equal "$(cat out)" "done"
 	flat --lang-only
 	named '\] (inner|middle) ' 25

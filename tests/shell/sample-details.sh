@@ -3,6 +3,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
+# shellcheck source=lib/in-step.sh
+. "$TESTS/shell/lib/in-step.sh"
 
 BOTH_EVENTS=(-e 'cpu-clock:u,page-faults/period=1/u')
 
@@ -114,7 +116,7 @@ test_source_text() {
 test_source_text_of_jit_code() {
 	need node
 	need_events
-	"$PERF" record -q --jit -e cpu-clock:u -- node "$WORKLOADS/hot.js"
+	in_step "$PERF" record -q --jit -e cpu-clock:u -- node "${IN_STEP[@]}" "$WORKLOADS/hot.js"
 	"$PERF" script -i perf.data -F ip,sym,srccode | grep -EA1 '(JS|LazyCompile):.*inner' >lines
 	has lines '^\|5 .*// the hot line$'
 }

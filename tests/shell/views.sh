@@ -3,6 +3,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
+# shellcheck source=lib/in-step.sh
+. "$TESTS/shell/lib/in-step.sh"
 # shellcheck source=lib/page.sh
 . "$TESTS/shell/lib/page.sh"
 
@@ -140,7 +142,7 @@ test_a_scripts_function_is_one_with_its_inlined_copies() {
 		%NeverOptimizeFunction(calls);
 		while (process.cpuUsage().user < 400000) inlines(calls(1));
 	END
-	"$PERF" record -q -e cpu-clock:u --jit -g -- node --allow-natives-syntax work.js
+	in_step "$PERF" record -q -e cpu-clock:u --jit -g -- node "${IN_STEP[@]}" --allow-natives-syntax work.js
 	"$PERF" report -q -g none --inline-self -s sym >table
 	has table '\] step .*work.js:1:[0-9]+ \(inlined\)'
 	has table '\] step .*work.js:1:[0-9]+ *$'
@@ -162,7 +164,7 @@ test_diff_across_runs() {
 		mkdir $steps
 		sed -i '1i // a comment' work.js
 		cp work.js $steps
-		"$PERF" record -q -e cpu-clock --jit -g -- node --no-turbo-inlining $steps/work.js $steps
+		in_step "$PERF" record -q -e cpu-clock --jit -g -- node "${IN_STEP[@]}" --no-turbo-inlining $steps/work.js $steps
 	done
 	"$PERF" diff >changes
 	has changes '^ +[1-9][0-9.]*% +\+[1-9][0-9]\.[0-9]*%  \*  \[JIT\] +\[\.\] grows '

@@ -14,7 +14,7 @@ ALL_SCOPES='-XX:\+UnlockDiagnosticVMOptions -XX:\+DebugNonSafepoints'
 # need_java RUNTIME CLASS: compiles that class.
 need_java() {
 	need_vm "$1"
-	"$vm" "${JAVAC[@]}" "$VMS/$2.java"
+	"$vm" "${JAVAC[@]}" "$VMS/$2.java" "$VMS/InStep.java"
 }
 
 line_of() {
@@ -117,8 +117,8 @@ test_started_jvm() { started_jvm java; }
 test_newest_started_jvm() { started_jvm java-newest; }
 
 test_javac() {
-	need_vm java
-	record --jit -g -- "$vm" "${JAVAC[@]:1}" "$VMS"/*.java
+	need_java java InStep
+	record --jit -g -- "$vm" InStep com.sun.tools.javac.Main -d built "$VMS"/*.java
 	stacks
 	matching ';com.sun.tools.javac' stacks >own
 	mv own stacks
@@ -128,7 +128,7 @@ test_javac() {
 
 frozen_frames_are_marked() {
 	need_java "$1" Kinds
-	record --jit -g -- "$vm" Kinds 1.5 virtual
+	record --jit -g -- "$vm" InStep Kinds 1.5 virtual
 	stacks
 	matching ';Kinds.leaf\(' stacks >own
 	mv own stacks
@@ -142,7 +142,7 @@ test_virtual_thread_in_newest_jvm() { frozen_frames_are_marked java-newest; }
 flushed_code() {
 	need_java "$1" Generations
 	no_false_names "$vm" -XX:ReservedCodeCacheSize=4m -XX:CompileCommand=quiet \
-		'-XX:CompileCommand=dontinline,*::applyAsLong' Generations 2.5
+		'-XX:CompileCommand=dontinline,*::applyAsLong' InStep Generations 2.5
 }
 
 test_flushed_code_lends_no_name() { flushed_code java; }

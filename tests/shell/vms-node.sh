@@ -91,11 +91,11 @@ test_workers_and_other_code_in_newest_node() { every_kind_of_code node-newest; }
 
 test_advice_for_webassembly_works() {
 	need_node node
-	record --jit -g -- "$vm" "$VMS/kinds.js" 0.6
+	record --jit -g -- "$vm" "${IN_STEP[@]}" "$VMS/kinds.js" 0.6
 	flat
 	has flat 'WebAssembly .* with NODE_OPTIONS=--perf-basic-prof'
 	# Starting Node.js and its worker with that switch takes half of a shorter run.
-	NODE_OPTIONS=--perf-basic-prof record --jit -g -- "$vm" "$VMS/kinds.js" 1.5
+	NODE_OPTIONS=--perf-basic-prof record --jit -g -- "$vm" "${IN_STEP[@]}" "$VMS/kinds.js" 1.5
 	rm -f "/tmp/perf-$("$PERF" script -F pid -G | first | tr -d ' ').map"
 	flat
 	named 'wasm-function' 2
@@ -114,7 +114,7 @@ test_started_node_gets_no_switch() {
 compiler() {
 	need_node "$1"
 	need_tsc
-	record --jit -g -- "$vm" "$TSC" --noEmit --target es2020 --lib es2020 "$VMS/inlined.ts"
+	record --jit -g -- "$vm" "${IN_STEP[@]}" "$TSC" --noEmit --target es2020 --lib es2020 "$VMS/inlined.ts"
 	stacks
 	matching '_tsc\.js' stacks >own
 	mv own stacks
@@ -128,7 +128,7 @@ test_tsc_in_newest_node() { compiler node-newest; }
 
 moved_code() {
 	need_node "$1"
-	no_false_names "$vm" --expose-gc --stress-compaction "$VMS/generations.js" 2.5
+	no_false_names "$vm" "${IN_STEP[@]}" --expose-gc --stress-compaction "$VMS/generations.js" 2.5
 }
 
 test_moved_code_lends_no_name() { moved_code node; }
@@ -138,7 +138,7 @@ test_moved_code_lends_no_name_in_newest_node() { moved_code node-newest; }
 source_map() {
 	need_node node
 	translate "$1"
-	record --jit -g -- "$vm" built/inlined.js 0.5
+	record --jit -g -- "$vm" "${IN_STEP[@]}" built/inlined.js 0.5
 	rm -r built
 	flat -s sym,srcline
 	named "\] (handler|hash|hashChar) $PWD/inlined.ts:[0-9:]+ +inlined.ts:$HOT_LINE *$" 40
@@ -158,11 +158,11 @@ test_inline_source_map() { source_map --inlineSourceMap; }
 test_source_map_that_is_not_wanted_or_is_damaged() {
 	need_node node
 	translate --sourceMap
-	record --jit -g --no-source-maps -- "$vm" built/inlined.js 0.3
+	record --jit -g --no-source-maps -- "$vm" "${IN_STEP[@]}" built/inlined.js 0.3
 	flat
 	named 'inlined.js' 30
 	echo '{' >built/inlined.js.map
-	record --jit -g -- "$vm" built/inlined.js 0.3
+	record --jit -g -- "$vm" "${IN_STEP[@]}" built/inlined.js 0.3
 	equal "$(count 'warning: .*inlined.js.map: it is not valid JSON' err)" 1 "the number of warnings in $(cat err)"
 	flat
 	named 'inlined.js' 30
@@ -184,17 +184,17 @@ test_names_of_modules_and_of_evaluated_code() {
 	need_node node
 	mkdir 'my é'
 	cp "$HOT/hot.js" 'my é/hot.mjs'
-	record --jit -g -- "$vm" 'my é/hot.mjs' 0.3
+	record --jit -g -- "$vm" "${IN_STEP[@]}" 'my é/hot.mjs' 0.3
 	"$PERF" annotate --stdio --percent-limit 20 >listing
 	has listing 'hot.mjs:[0-9]+ +function '
-	record --jit -g -- "$vm" -e 'process.argv[2] = 0.3; eval(fs.readFileSync(process.argv[1]) + "//# sourceURL=own.js")' "$HOT/hot.js"
+	record --jit -g -- "$vm" "${IN_STEP[@]}" -e 'process.argv[2] = 0.3; eval(fs.readFileSync(process.argv[1]) + "//# sourceURL=own.js")' "$HOT/hot.js"
 	flat
 	named '\] (inner|middle|outer) own.js:' 40
 }
 
 test_without_timestamps() {
 	need_node node
-	record --jit -g --no-timestamp -- "$vm" "$HOT/hot.js" 0.3
+	record --jit -g --no-timestamp -- "$vm" "${IN_STEP[@]}" "$HOT/hot.js" 0.3
 	flat
 	named 'hot.js' 40
 }

@@ -153,5 +153,12 @@ module Scenes
   end
 end
 
+# See shell/lib/in-step.sh. It may not have expected an interpreter.
+if (fifos = ENV['TEST_RECORDER'])
+  2.times do
+    File.write("#{fifos}.control", "ping\n")
+    File.open("#{fifos}.ack") { _1.sysread(5) }
+  end
+end
 ARGV.each { |scene| Scenes.send(scene) }
 puts 'done'

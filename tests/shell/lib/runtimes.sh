@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Each real runtime with its hot program, for the suites and the benchmarks.
+# shellcheck source=in-step.sh
+. "$(dirname "${BASH_SOURCE[0]}")/in-step.sh"
+
 TOOLS=${LIVEPERF_TOOLS:-${REAL_HOME:-$HOME}/.cache/liveperf/tools}
 HOT=$WORKLOADS/hot
 export RUNTIMES="node node-newest deno bun python python-3.13 java java-newest dotnet erlang julia php php-newest ruby"
@@ -39,7 +42,7 @@ prepare_hot() {
 	export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_EnableDiagnostics_IPC=0
 	export DENO_NO_UPDATE_CHECK=1 DO_NOT_TRACK=1
 	case $1 in
-	node*) hot=("$program" --no-turbo-inlining "$HOT/hot.js") ;;
+	node*) hot=("$program" --no-turbo-inlining "${IN_STEP[@]}" "$HOT/hot.js") ;;
 	deno) hot=("$program" run --v8-flags=--no-turbo-inlining "$HOT/hot.js") ;;
 	bun) hot=("$program" "$HOT/hot.js") ;;
 	numba) hot=("$program" "$HOT/hot_numba.py") ;;
@@ -63,7 +66,7 @@ need_runtime() {
 
 # record [OPTION...] -- COMMAND...: its output goes to "out", and ours to "err".
 record() {
-	"$PERF" record -e cpu-clock:u -F 2000 -N "$@" >out 2>err || fail "record failed: $(cat err)"
+	in_step "$PERF" record -e cpu-clock:u -F 2000 -N "$@" >out 2>err || fail "record failed: $(cat err)"
 }
 
 # flat [OPTION...]: writes the report by symbol to "flat".

@@ -18,5 +18,20 @@ function outer(seconds) {
 	while (process.cpuUsage().user < end) middle();
 }
 
+// Bun compiles on other threads, leaves its jitdump to yet another, and exits without waiting for them.
+function waitForOtherThreads() {
+	const fs = require('fs');
+	const isBusy = (tid) => {
+		try {
+			return tid != process.pid && /\) [^S] /.test(fs.readFileSync(`/proc/self/task/${tid}/stat`, 'latin1'));
+		} catch {
+			return false;
+		}
+	};
+	do Bun.sleepSync(5);
+	while (fs.existsSync('/proc/self/task') && fs.readdirSync('/proc/self/task').some(isBusy));
+}
+
 outer(Number(process.argv[2]));
+if (globalThis.Bun) waitForOtherThreads();
 console.log('done');

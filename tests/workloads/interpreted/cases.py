@@ -196,6 +196,16 @@ def forever():
         shares()
 
 
+def wait_for_recorder(fifos):
+    """See shell/lib/in-step.sh. It may not have expected an interpreter."""
+    with open(fifos + ".control", "wb", 0) as control, open(fifos + ".ack", "rb", 0) as acks:
+        for _ in range(2):
+            control.write(b"ping\n")
+            acks.read(5)
+
+
+if os.path.exists(os.getenv("TEST_RECORDER", "") + ".ack"):
+    wait_for_recorder(os.getenv("TEST_RECORDER"))
 for case in sys.argv[2:]:
     globals()[case]()
 print("done")

@@ -108,8 +108,10 @@ bool elf_symtab__address_of(const struct elf_symtab *table, const char *name, u6
 {
 	for (size_t i = 1; i < table->nr; i++) {
 		GElf_Sym symbol = symbol_at(table, i);
+		const char *own = name_of(table, &symbol);
 
-		if (symbol.st_shndx != SHN_UNDEF && !strcmp(name_of(table, &symbol), name)) {
+		/* A new process waits for this to be read, and Node.js exports 70,000 names. */
+		if (symbol.st_shndx != SHN_UNDEF && *own == *name && !strcmp(own, name)) {
 			*addr = symbol.st_value;
 			return true;
 		}
