@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "host/look.h"
 #include "host/process.h"
 
 #define MAX_TRIES     40
@@ -53,14 +54,24 @@ static bool process__may_be_loading_vm(pid_t pid)
 	       readlink(link, program, sizeof(program) - 1) > 0 && program__may_start_vm(program);
 }
 
-/* One that has been started just before us gets a moment to load it. */
+/* Whether it is a runtime's own launcher, and is running or waiting for a CPU or a disk. */
+static bool process__is_busy_launcher(pid_t pid)
+{
+	char program[PATH_MAX] = "", state = thread__state(pid, pid);
+	__autofree char *link = xasprintf("/proc/%d/exe", pid);
+
+	return (state == 'R' || state == 'D') && readlink(link, program, sizeof(program) - 1) > 0 &&
+	       path__names_vm(program);
+}
+
+/* One that has been started just before us gets a moment to load it, or more on a busy machine. */
 static int vm_search__await(struct vm_search *search, pid_t pid, enum runtime *runtime,
 			    struct error *err)
 {
 	int ret = vm_search__try(search, pid, runtime, err);
 
 	for (int tries = 0; ret == -ENOENT && tries < MAX_TRIES && process__may_be_loading_vm(pid);
-	     tries++) {
+	     tries += !process__is_busy_launcher(pid)) {
 		usleep(TRY_PERIOD_US);
 		ret = vm_search__try(search, pid, runtime, err);
 	}
