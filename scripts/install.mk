@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# make install, uninstall, man, deb and dist. A fragment in scripts/make adds what it builds to
-# BUILT_RESOURCES, or a target of its own to INSTALL_TARGETS.
+# make install, uninstall, man, deb, portable and dist. A fragment in scripts/make adds what it builds
+# to BUILT_RESOURCES, or a target of its own to INSTALL_TARGETS.
 prefix ?= /usr/local
 ASCIIDOCTOR ?= asciidoctor
 
@@ -11,7 +11,7 @@ MAN_SOURCES := Documentation/perf.txt $(wildcard Documentation/perf-*.txt)
 MAN_PAGES := $(MAN_SOURCES:Documentation/%.txt=build/man/live%.1)
 DIST := liveperf-$(VERSION)
 
-.PHONY: man install install-program install-docs uninstall deb dist
+.PHONY: man install install-program install-docs uninstall deb portable dist
 
 man: build/man/liveperf.1
 
@@ -57,6 +57,15 @@ deb: all
 	$(Q)rm -rf build/deb
 	$(Q)$(MAKE) -f Makefile.perf install prefix=/usr DESTDIR=build/deb/root
 	$(Q)scripts/make-deb $(VERSION) build/deb build $(if $(USABLE_LLVM_CONFIG),$(call llvm,--version))
+
+portable:
+	+$(Q)scripts/make-portable $(VERSION) $(ARCH)
+
+# The archive's libraries, relative to the program. Unlike a RUNPATH, an RPATH also serves for what
+# they need in turn; and unlike LD_LIBRARY_PATH, no other program inherits it.
+ifeq ($(origin RPATH),command line)
+PERF_LDFLAGS += -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/$(RPATH)'
+endif
 
 dist:
 	$(Q)mkdir -p build

@@ -36,7 +36,7 @@ endif
 endif
 
 # The kernel's and libbpf's headers are those that CC sees, which may be another machine's.
-CC_INCLUDE_DIRS = $(shell $(CC) $(CPPFLAGS) -E -v -x c /dev/null 2>&1 | sed -n 's|^ \(/[^ ]*\)$$|\1|p')
+CC_INCLUDE_DIRS = $(shell $(CC) $(CPPFLAGS) -E -v -x c /dev/null 2>&1 | sed -n 's|^ \([^ ]*\)$$|\1|p')
 
 # compile_bpf FLAGS: a recipe
 define compile_bpf
