@@ -9,9 +9,10 @@ DEST := $(DESTDIR)$(prefix)
 RESOURCES := util/runtime/php/ini bench tests/shell tests/workloads
 MAN_SOURCES := Documentation/perf.txt $(wildcard Documentation/perf-*.txt)
 MAN_PAGES := $(MAN_SOURCES:Documentation/%.txt=build/man/live%.1)
+UNIT := lib/systemd/system/liveperf-agent.service
 DIST := liveperf-$(VERSION)
 
-.PHONY: man install install-program install-docs uninstall deb portable dist
+.PHONY: man install install-program install-docs install-unit uninstall deb portable dist
 
 man: build/man/liveperf.1
 
@@ -27,7 +28,7 @@ build/man/liveperf.1: $(wildcard Documentation/*.txt)
 	$(Q)$(ASCIIDOCTOR) -b manpage -a compat-mode -a reproducible -a mansource="liveperf $(VERSION)" \
 		-a manmanual="liveperf Manual" -D build/man $(MAN_SOURCES:Documentation/%=build/man/source/%)
 
-install: install-program install-docs $(INSTALL_TARGETS)
+install: install-program install-docs install-unit $(INSTALL_TARGETS)
 
 install-program: all
 	$(Q)echo "  INSTALL $(DEST)/bin/liveperf"
@@ -49,8 +50,11 @@ else
 	$(Q)install -D -m 644 -t '$(DEST)/share/man/man1' $(MAN_PAGES)
 endif
 
+install-unit:
+	$(Q)sed 's|@prefix@|$(prefix)|' scripts/liveperf-agent.service.in | install -D -m 644 /dev/stdin '$(DEST)/$(UNIT)'
+
 uninstall:
-	$(Q)cd '$(DEST)' && rm -rf bin/liveperf bin/perf-live lib/liveperf share/doc/liveperf \
+	$(Q)cd '$(DEST)' && rm -rf bin/liveperf bin/perf-live lib/liveperf $(UNIT) share/doc/liveperf \
 		share/bash-completion/completions/liveperf share/man/man1/liveperf.1 share/man/man1/liveperf-*.1
 
 deb: all

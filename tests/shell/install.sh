@@ -39,6 +39,7 @@ test_install_and_uninstall() {
 	fi
 	has moved/share/man/man1/liveperf-record.1 '^\.TH "LIVEPERF\\-RECORD"'
 	has moved/share/man/man1/liveperf-report.1 'symfs'
+	has moved/lib/systemd/system/liveperf-agent.service '^ExecStart="/opt/my live/bin/liveperf" agent '
 
 	# shellcheck source=../../scripts/completion.bash
 	. moved/share/bash-completion/completions/liveperf
@@ -70,6 +71,27 @@ test_debian_package() {
 	lacks status '^Status: .*(not-installed|config-files)'
 	dpkg-deb -x "${package[-1]}" root
 	main_job "$PWD/root/usr/bin/liveperf"
+	if built_with libcurl; then
+		has depends '(^|, )libcurl'
+	fi
+	equal "$(find root -name 'liveperf-agent.service*')" root/usr/lib/systemd/system/liveperf-agent.service
+	dpkg-deb -I "${package[-1]}" postinst >postinst
+	has postinst try-restart
+	lacks postinst 'systemctl (enable|start|restart)'
+}
+
+test_systemd_accepts_the_unit() {
+	need_checkout
+	need systemd-analyze
+	mkdir bin
+	ln -s "$PERF" bin/liveperf
+	make -s -C "$ROOT" install-unit prefix="$PWD"
+	local unit=$PWD/lib/systemd/system/liveperf-agent.service
+	systemd-analyze verify --man=no "$unit" 2>complaints
+	lacks complaints liveperf
+	# Of 100, where a service of root's with no sandbox has 96.
+	systemd-analyze security --offline=true --threshold=40 "$unit" >exposure
+	has exposure 'Overall exposure level'
 }
 
 # One build serves both, since the tarball is shown to hold just what the clone does.
