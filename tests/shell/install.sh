@@ -75,9 +75,9 @@ test_debian_package() {
 		has depends '(^|, )libcurl'
 	fi
 	equal "$(find root -name 'liveperf-agent.service*')" root/usr/lib/systemd/system/liveperf-agent.service
-	dpkg-deb -I "${package[-1]}" postinst >postinst
-	has postinst try-restart
-	lacks postinst 'systemctl (enable|start|restart)'
+	dpkg-deb -I "${package[-1]}" postinst >script
+	has script try-restart
+	lacks script 'systemctl (enable|start|restart)'
 }
 
 test_systemd_accepts_the_unit() {
