@@ -152,26 +152,54 @@ void analysis__init_like(struct analysis *analysis, const struct analysis *model
 	analysis->diag.verbose = model->diag.verbose;
 }
 
-void analysis__parse(const struct option *options, const char *usage, int argc, const char **argv)
+void analysis__add_input(struct analysis *analysis, const char *word)
+{
+	if (analysis->input)
+		vec__push(&analysis->earlier_inputs, analysis->input);
+	analysis->input = word;
+}
+
+int analysis__parse_input(void *value, const char *arg, bool negated,
+			  struct error *err __maybe_unused)
+{
+	struct analysis *analysis = value;
+
+	analysis__add_input(analysis, negated ? NULL : arg);
+	if (negated)
+		analysis->earlier_inputs.nr = 0;
+	return 0;
+}
+
+int analysis__take_inputs(struct analysis *analysis, int argc, const char **argv)
+{
+	int left = 0;
+
+	for (int i = 0; i < argc; i++) {
+		if (analysis->input && input__names_a_recording(argv[i]))
+			analysis__add_input(analysis, argv[i]);
+		else
+			argv[left++] = argv[i];
+	}
+	argv[left] = NULL;
+	return left;
+}
+
+void analysis__parse(struct analysis *analysis, const struct option *options, const char *usage,
+		     int argc, const char **argv)
 {
 	const char *command = argv[0];
 
-	if (builtin__parse_options(options, usage, 0, argc, argv)) {
-		builtin__fail("%s: unexpected '%s'; name a recording with -i", command, argv[0]);
+	argc = builtin__parse_options(options, usage, 0, argc, argv);
+	/* As in perf, the last -i counts. */
+	if (analysis->only_one)
+		analysis->earlier_inputs.nr = 0;
+	else
+		argc = analysis__take_inputs(analysis, argc, argv);
+	if (argc) {
+		builtin__fail("%s: unexpected '%s'; name %s recording with -i", command, argv[0],
+			      analysis->only_one && analysis->input ? "just one" : "a");
 		_exit(EXIT_USAGE);
 	}
-}
-
-bool analysis__names_a_recording(const char *word)
-{
-	int fd = file__open_regular(word, NULL);
-	u64 magic = 0;
-	bool found = fd >= 0 && read(fd, &magic, sizeof(magic)) > 0 &&
-		     (magic == PERF_MAGIC || magic == __builtin_bswap64(PERF_MAGIC));
-
-	if (fd >= 0)
-		close(fd);
-	return found || str__starts(str__basename(word), "perf.data");
 }
 
 /* Whether some process has the pipe as its standard output, or may have. */
@@ -338,28 +366,63 @@ static int analysis__count_waits(struct analysis *analysis)
 	return 0;
 }
 
-int analysis__open(struct analysis *analysis)
+static int analysis__find_inputs(struct analysis *analysis, struct series *series)
 {
-	struct stat st;
-	bool survives;
-	int ret = analysis__check_paths(analysis);
+	str_vec *words = &analysis->earlier_inputs;
+	int ret;
 
+	vec__push(words, analysis->input ?: default_input());
+	ret = inputs__expand(words, &analysis->arena, series, &analysis->err);
+	vec__exit(words);
 	if (ret)
 		return ret;
-	if (analysis->quiet)
-		analysis->diag.verbose = -1;
-	analysis->input = analysis->input ?: default_input();
-	if (!stat(analysis->input, &st) && st.st_size > MAX_SMALL_INPUT)
+	analysis->input = series->name;
+	if (series->paths.nr > 1 && analysis->only_one)
+		return error__set(&analysis->err, -EINVAL, "%s: these are %zu recordings; %s",
+				  series->name, series->paths.nr, analysis->only_one);
+	return 0;
+}
+
+static u64 series__size(const struct series *series)
+{
+	struct stat st;
+	u64 size = 0;
+
+	vec__for_each(path, &series->paths)
+		size += stat(*path, &st) ? 0 : st.st_size;
+	return size;
+}
+
+static int analysis__open_session(struct analysis *analysis, const struct series *series)
+{
+	bool survives;
+	int ret;
+
+	if (series__size(series) > MAX_SMALL_INPUT)
 		heap__expect_growth(parallel__workers());
 	/* How long a wait is, only later records say. */
 	if (analysis->wall)
 		analysis->session_options.recording.follow_after_ms = 0;
 	survives = survive_interrupt_on_pipe(analysis->input);
 	analysis->opened = true;
-	ret = session__open(&analysis->session, analysis->input, &analysis->session_options,
-			    &analysis->err);
+	ret = session__open_series(&analysis->session, series, &analysis->session_options,
+				   &analysis->err);
 	if (survives && !analysis->session.recording.stream.following)
 		signal(SIGINT, SIG_DFL);
+	return ret;
+}
+
+int analysis__open(struct analysis *analysis)
+{
+	struct series series = { 0 };
+	int ret = analysis__check_paths(analysis);
+
+	if (ret)
+		return ret;
+	if (analysis->quiet)
+		analysis->diag.verbose = -1;
+	ret = analysis__find_inputs(analysis, &series) ?: analysis__open_session(analysis, &series);
+	vec__exit(&series.paths);
 	if (!ret && analysis->wall)
 		ret = analysis__count_waits(analysis);
 	if (ret)
@@ -532,6 +595,8 @@ int analysis__exit(struct analysis *analysis, int ret)
 	event_switch__exit(&analysis->event_switch);
 	if (analysis->opened)
 		session__close(&analysis->session);
+	vec__exit(&analysis->earlier_inputs);
+	arena__exit(&analysis->arena);
 	diag__exit(&analysis->diag);
 	return ret != 0;
 }

@@ -4,6 +4,7 @@
 #define LIVEPERF_BUILTIN_ANALYSIS_H
 
 #include "builtin/builtin.h"
+#include "builtin/inputs.h"
 #include "output/pager.h"
 #include "profile/event-switch.h"
 #include "view/annotation.h"
@@ -11,7 +12,10 @@
 
 /* It must not be moved once it is initialized. */
 struct analysis {
+	/* The last recording that was named. Once it is open, what messages call all of them. */
 	const char *input;
+	str_vec earlier_inputs;
+	const char *only_one; /* the way out, if the command cannot read several as one */
 	struct session_options session_options;
 	struct profile_options profile_options;
 	struct filter_options filter_options;
@@ -27,6 +31,7 @@ struct analysis {
 	str_vec messages; /* what the diag said while they were held */
 	struct progress progress;
 	struct pager pager;
+	struct arena arena;
 	struct session session;
 	struct filter filter;
 	struct event_switch event_switch;
@@ -36,6 +41,7 @@ struct analysis {
 };
 
 int analysis__parse_debuginfod(void *value, const char *arg, bool negated, struct error *err);
+int analysis__parse_input(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_lang_only(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_inline_self(void *value, const char *arg, bool negated, struct error *err);
 int analysis__parse_merge(void *value, const char *arg, bool negated, struct error *err);
@@ -48,7 +54,8 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 
 /* clang-format off */
 #define INPUT_OPTIONS(a)										\
-	OPT_STRING('i', "input", &(a)->input, "file", "the recording; - for standard input"),		\
+	OPT_CALLBACK('i', "input", a, ARG_REQUIRED, "file",						\
+		     "the recording, or its slices; - for standard input", analysis__parse_input),	\
 	OPT_BOOL('f', "force", &(a)->session_options.recording.force, "read files that others own"),	\
 	OPT_COUNT('v', "verbose", &(a)->diag.verbose, "say more")
 
@@ -141,10 +148,15 @@ int analysis__parse_unwinder(void *value, const char *arg, bool negated, struct 
 void analysis__init(struct analysis *analysis);
 /* For a second recording, read with the options of @model. */
 void analysis__init_like(struct analysis *analysis, const struct analysis *model);
-/* Parses the options of a command that takes no other words. */
-void analysis__parse(const struct option *options, const char *usage, int argc, const char **argv);
-/* Whether a word on the command line is a recording, or by its name meant to be one. */
-bool analysis__names_a_recording(const char *word);
+/* Parses the options of a command that takes no other words than recordings. */
+void analysis__parse(struct analysis *analysis, const struct option *options, const char *usage,
+		     int argc, const char **argv);
+void analysis__add_input(struct analysis *analysis, const char *word);
+/*
+ * If -i was given, takes the words that name recordings out of @argv, since the shell has made them
+ * of a pattern. Returns how many words are left.
+ */
+int analysis__take_inputs(struct analysis *analysis, int argc, const char **argv);
 
 /* Keeps warnings in ->messages until the exit, for a command that takes the whole terminal. */
 void analysis__hold_messages(struct analysis *analysis);

@@ -141,6 +141,7 @@ int cmd_annotate(int argc, const char **argv)
 
 	analysis__init(&command.analysis);
 	argc = builtin__parse_options(options, "annotate [<options>] [<symbol>]", 0, argc, argv);
+	argc = analysis__take_inputs(&command.analysis, argc, argv);
 	if (argc + !!annotate->symbol > 1) {
 		builtin__fail("annotate: name one symbol, or several with -S");
 		_exit(EXIT_USAGE);

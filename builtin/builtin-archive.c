@@ -50,10 +50,10 @@ int cmd_archive(int argc, const char **argv)
 
 	analysis__init(&analysis);
 	argc = builtin__parse_options(options, "archive [<options>] [<recording>]", 0, argc, argv);
-	if (argc > !analysis.input)
-		return analysis__exit(&analysis, error__set(&analysis.err, -EINVAL,
-							    "archive takes one recording"));
-	analysis.input = analysis.input ?: argv[0];
+	analysis.only_one =
+		"archive takes one recording at a time, and archives can be read together";
+	for (int i = 0; i < argc; i++)
+		analysis__add_input(&analysis, argv[i]);
 	signal(SIGXFSZ, SIG_IGN);
 	ret = analysis__open(&analysis);
 	if (!ret)

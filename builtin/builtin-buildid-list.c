@@ -51,7 +51,8 @@ int cmd_buildid_list(int argc, const char **argv)
 	int ret = 0;
 
 	analysis__init(&analysis);
-	analysis__parse(options, "buildid-list [<options>]", argc, argv);
+	analysis.only_one = "buildid-list takes one at a time";
+	analysis__parse(&analysis, options, "buildid-list [<options>]", argc, argv);
 	if ((kernel || analysis.input) &&
 	    !build_id__read(NULL, kernel ? KALLSYMS_NAME : analysis.input, &id))
 		buf__printf(&out, "%s\n", build_id__format(&id, text));

@@ -128,6 +128,7 @@ int cmd_data(int argc, const char **argv)
 
 	analysis__init(&command.analysis);
 	argc = builtin__parse_options(options, "data convert [<options>]", 0, argc, argv);
+	argc = analysis__take_inputs(&command.analysis, argc, argv);
 	if (argc != 1 || strcmp(argv[0], "convert")) {
 		builtin__fail("data: its one subcommand is 'convert'; -h lists the options");
 		_exit(EXIT_USAGE);

@@ -100,8 +100,10 @@ static int diff_command__run(struct diff_command *command, int argc, const char 
 
 	analysis__init_like(&command->before, &command->after);
 	if (argc > 2)
-		return error__set(&command->after.err, -EINVAL,
-				  "diff compares two recordings, not %d", argc);
+		return error__set(
+			&command->after.err, -EINVAL,
+			"diff compares two recordings, not %d; for several slices on a side, name their folder or quote their pattern",
+			argc);
 	command->before.input = argc == 2 ? argv[0] : "perf.data.old";
 	command->after.input = argc ? argv[argc - 1] : "perf.data";
 	command->options.quiet = command->after.quiet;

@@ -31,7 +31,7 @@ int cmd_evlist(int argc, const char **argv)
 	int ret;
 
 	analysis__init(&analysis);
-	analysis__parse(options, "evlist [<options>]", argc, argv);
+	analysis__parse(&analysis, options, "evlist [<options>]", argc, argv);
 	analysis.session_options.recording.header_only = true;
 	ret = analysis__open(&analysis);
 	if (ret)

@@ -263,20 +263,24 @@ int cmd_flamegraph(int argc, const char **argv)
 
 	analysis__init(&command.analysis);
 	argc = builtin__parse_options(options, USAGE, OPTIONS_STOP_AT_WORD, argc, argv);
-	if (argc && analysis__names_a_recording(argv[0])) {
+	if (argc && input__names_a_recording(argv[0])) {
 		const char *path = argv[0];
 
-		/* More options may follow it. */
+		analysis__add_input(&command.analysis, path);
+		/* More options and slices may follow it. */
 		argv[0] = "flamegraph";
-		if (builtin__parse_options(options, USAGE, 0, argc, argv) ||
-		    command.analysis.input || command.pids || command.all_cpus) {
+		argc = builtin__parse_options(options, USAGE, 0, argc, argv);
+		argc = analysis__take_inputs(&command.analysis, argc, argv);
+		if (argc || command.pids || command.all_cpus) {
 			builtin__fail(
-				"flamegraph: '%s' is a recording to draw, so it goes with no other, and with no command, -p or -a",
+				"flamegraph: '%s' is a recording to draw, so it goes with no command, -p or -a",
 				path);
 			_exit(EXIT_USAGE);
 		}
-		command.analysis.input = path;
 	}
+	/* It is where a new recording goes, so the last -i counts. */
+	if (argc || command.pids || command.all_cpus)
+		command.analysis.earlier_inputs.nr = 0;
 	ret = flamegraph_command__run(&command, argv);
 	flame__exit(&command.flame);
 	return analysis__exit(&command.analysis, ret) ?: command.workload_status;

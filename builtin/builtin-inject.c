@@ -105,7 +105,8 @@ int cmd_inject(int argc, const char **argv)
 	};
 
 	analysis__init(&command.analysis);
-	analysis__parse(options, "inject [<options>]", argc, argv);
+	command.analysis.only_one = "inject takes one at a time";
+	analysis__parse(&command.analysis, options, "inject [<options>]", argc, argv);
 	signal(SIGXFSZ, SIG_IGN);
 	return analysis__exit(&command.analysis, inject_command__run(&command));
 }

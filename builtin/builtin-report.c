@@ -414,7 +414,8 @@ int cmd_report(int argc, const char **argv)
 	analysis__init(&command.analysis);
 	argc = builtin__parse_options(options, "report [<options>] [<text in a symbol>]", 0, argc,
 				      argv);
-	if (argc > 1 || (argc && (*part || analysis__names_a_recording(argv[0])))) {
+	argc = analysis__take_inputs(&command.analysis, argc, argv);
+	if (argc > 1 || (argc && (*part || input__names_a_recording(argv[0])))) {
 		builtin__fail("report: unexpected '%s'; name a recording with -i", argv[argc - 1]);
 		_exit(EXIT_USAGE);
 	}

@@ -179,7 +179,7 @@ int cmd_script(int argc, const char **argv)
 		return builtin__fail(
 			"script %s: Perl and Python scripts are not supported; use upstream perf, or for a flame graph the flamegraph command",
 			argv[1]);
-	analysis__parse(options, "script [<options>]", argc, argv);
+	analysis__parse(&command.analysis, options, "script [<options>]", argc, argv);
 	status = analysis__exit(&command.analysis, script_command__run(&command));
 	live__exit(&command.live);
 	return status;

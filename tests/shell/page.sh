@@ -96,8 +96,9 @@ test_a_word_that_names_a_recording_is_read() {
 	"$PERF" flamegraph -q some.name -o named.html
 	same_files flagged.html named.html
 	refuses 'perf.data' "$PERF" flamegraph perf.data
-	refuses 'is a recording to draw' "$PERF" flamegraph some.name some.name
-	refuses 'is a recording to draw' "$PERF" flamegraph -i some.name some.name
+	refuses 'is a recording to draw' "$PERF" flamegraph some.name true
+	refuses 'are the same slice' "$PERF" flamegraph some.name some.name
+	refuses 'are the same slice' "$PERF" flamegraph -i some.name some.name
 
 	# Its dumps are too small, which the page marks and folded stacks do not.
 	has named.html '"\[cut stack: dump too small\]"'

@@ -37,7 +37,13 @@ void recording__close(struct recording *recording)
 		vec__exit(&evsel->ids);
 	vec__for_each(map, &recording->maps)
 		file_map__close(map);
+	vec__for_each(slice, &recording->slices) {
+		recording__close(slice->own);
+		free(slice->own);
+		u64map__exit(&slice->busy_pids);
+	}
 	stream__close(&recording->stream);
+	vec__exit(&recording->slices);
 	vec__exit(&recording->evsels);
 	vec__exit(&recording->maps);
 	vec__exit(&recording->segments);

@@ -32,6 +32,7 @@ struct segment {
 	u64 file_offset;
 	bool mapped; /* from a file, so that its pages can be released */
 	bool maybe_cut;
+	u32 slice; /* an index in the recording's slices, if it has any */
 };
 
 /* Whole records, about a megabyte of them. */
@@ -39,6 +40,18 @@ struct chunk {
 	u64 start, end; /* positions */
 	u32 nr_samples;
 };
+
+/* One file of a series, and where the series lists its records. See model/series.h. */
+struct recording_slice {
+	struct recording *own; /* for its header and its bundle */
+	size_t first_sideband, end_sideband;
+	size_t first_chunk, end_chunk;
+	/* As keys, the only processes whose mappings a sample can need; if it is empty, all. */
+	struct u64map busy_pids;
+};
+
+/* The type of the side-band record that a series puts before each slice. No file has one. */
+#define RECORD_SLICE_START 0
 
 struct recording_options {
 	bool force;	  /* read a file that belongs to someone else */
@@ -74,6 +87,7 @@ struct recording {
 	u8 sampled_modes;	   /* a bit for each cpumode */
 	u64 first_time, last_time; /* of the samples */
 
+	VEC(struct recording_slice) slices; /* none, unless it is a series */
 	struct stream stream;
 	VEC(struct file_map) maps;
 	struct arena arena;
@@ -142,6 +156,13 @@ static inline const u8 *recording__bytes(const struct recording *recording, u64 
 {
 	return recording->segments.items[position >> POSITION_BITS].bytes.data +
 	       position % BIT(POSITION_BITS);
+}
+
+/* For a series. */
+static inline const struct recording_slice *recording__slice_at(const struct recording *recording,
+								u64 position)
+{
+	return &recording->slices.items[recording->segments.items[position >> POSITION_BITS].slice];
 }
 
 static inline struct record recording__record(const struct recording *recording, u64 position)

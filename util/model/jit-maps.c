@@ -16,7 +16,7 @@ static bool machine__has_member(const struct machine *machine, const char *name)
 {
 	struct span unused;
 
-	return bundle__find(&machine->recording->bundle, name, &unused);
+	return bundle__find(&machine->slice->bundle, name, &unused);
 }
 
 /*
@@ -54,6 +54,7 @@ u32 machine__perf_map(struct machine *machine, u32 index)
 	struct space *space = &machine->spaces.items[index];
 	__autofree char *member = NULL;
 	struct perf_map_source source;
+	u32 *slot = &space->perf_map;
 
 	if (space->perf_map != NO_ID)
 		return space->perf_map;
@@ -66,7 +67,12 @@ u32 machine__perf_map(struct machine *machine, u32 index)
 		.not_before = machine__earliest_map(machine, space),
 		.any_owner = machine->recording->options.force,
 	};
-	space->perf_map = machine__add_dso(machine, dso_perf_map__new(&source, machine->locator));
+	if (machine__is_series(machine))
+		slot = machine__dso_slot(machine, &(struct dso_id){ .path = member },
+					 machine__identify_jit_file(machine, space, member));
+	if (*slot == NO_ID)
+		*slot = machine__add_dso(machine, dso_perf_map__new(&source, machine->locator));
+	space->perf_map = *slot;
 	return space->perf_map;
 }
 
@@ -85,7 +91,7 @@ void machine__look_for_perf_map(struct machine *machine, u32 index)
 		written = options->date_perf_map(space->pid);
 	if (machine__has_member(machine, member) ||
 	    (written && written >= machine__earliest_map(machine, space) &&
-	     written <= machine->recording->mtime + MAP_AGE_SLACK))
+	     written <= machine->slice->mtime + MAP_AGE_SLACK))
 		machine__perf_map(machine, index);
 }
 
@@ -95,16 +101,28 @@ static void machine__add_jitdump(struct machine *machine, u32 space, const char 
 	/* Each space has its own, and none is the plain file at that path, whose detail is 0. */
 	u32 *slot = machine__dso_slot(machine, &id, id_pair(1, space));
 	__autofree char *member = NULL;
-	struct dso *dso;
+	u32 none = NO_ID, *jit = &none;
 
 	if (*slot != NO_ID)
 		return;
 	member = machine__jitdump_member(machine, space, path);
-	dso = dso_jitdump__new(&id, member, machine->locator);
-	*slot = machine__add_dso(machine, dso);
-	vec__push(&machine->spaces.items[space].jits, machine->jits.nr);
-	vec__push(&machine->jits,
-		  (struct jit){ .dso = dso, .dso_id = *slot, .space = space, .marker = marker });
+	if (machine__is_series(machine))
+		jit = u64map__slot(
+			&machine->jit_by_file,
+			hash_pair(hash_bytes(path, strlen(path)),
+				  machine__identify_jit_file(machine, &machine->spaces.items[space],
+							     member)));
+	if (*jit == NO_ID) {
+		struct dso *dso = dso_jitdump__new(&id, member, machine->locator);
+
+		*jit = machine->jits.nr;
+		vec__push(&machine->jits, (struct jit){ .dso = dso,
+							.dso_id = machine__add_dso(machine, dso),
+							.space = space,
+							.marker = marker });
+	}
+	*slot = machine->jits.items[*jit].dso_id;
+	vec__push(&machine->spaces.items[space].jits, *jit);
 	machine__perf_map(machine, space);
 }
 
@@ -147,7 +165,7 @@ void machine__inherit_jit(struct machine *machine, u32 space)
 
 void machine__init_jits(struct machine *machine)
 {
-	const struct bundle *bundle = &machine->recording->bundle;
+	const struct bundle *bundle = &machine->slice->bundle;
 
 	for (u32 i = 0; !machine->options.live && i < bundle->members.nr; i++) {
 		const char *name = strpool__str(&bundle->names, i);

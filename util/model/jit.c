@@ -12,6 +12,8 @@ void jit__exit(struct jit *jit)
 {
 	vec__exit(&jit->births);
 	timeline__exit(&jit->timeline);
+	free(jit->originals);
+	jit->originals = NULL;
 }
 
 /* Whether two functions of different names ever shared an address. */

@@ -18,6 +18,12 @@ enum jit_clock {
 	JIT_CLOCK_UNKNOWN, /* only an address that one function ever had can be named */
 };
 
+/* Where a load is in the first slice of a series that has it. */
+struct jit_original {
+	u64 offset;
+	u32 dso;
+};
+
 struct jit {
 	struct dso *dso;
 	u32 dso_id;
@@ -28,6 +34,7 @@ struct jit {
 	u64 tear;		  /* but only after this time */
 	VEC(struct keyed) births; /* a load by its time, one for each range of the timeline */
 	struct timeline timeline;
+	struct jit_original *originals; /* by load; NULL except in a series */
 };
 
 void jit__exit(struct jit *jit);

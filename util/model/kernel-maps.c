@@ -100,6 +100,8 @@ static u32 machine__kernel_dso(struct machine *machine, struct kernel *kernel,
 		kernel->dso = machine__add_dso(machine, dso);
 		*machine__dso_slot(machine, &id, hash_pair(source.ref_addr, kernel->pid)) =
 			kernel->dso;
+	} else if (machine__is_series(machine)) {
+		machine__share_kernel(machine, kernel->dso);
 	}
 	return kernel->dso;
 }
@@ -191,6 +193,20 @@ static u32 machine__ksymbol_size(const struct machine *machine,
 	return ksymbol->size;
 }
 
+/* Each slice of a series announces it again. */
+static u32 machine__ksymbol_dso(struct machine *machine, const struct ksymbol_record *ksymbol,
+				struct dso *memory)
+{
+	u32 none = NO_ID, *slot = &none;
+
+	if (machine__is_series(machine))
+		slot = machine__dso_slot(machine, &(struct dso_id){ .path = ksymbol->name },
+					 hash_pair(ksymbol->addr, ksymbol->size));
+	if (*slot == NO_ID)
+		*slot = machine__add_dso(machine, dso_bpf__new(ksymbol, memory, machine->locator));
+	return *slot;
+}
+
 void machine__apply_ksymbol(struct machine *machine, const struct ksymbol_record *announced)
 {
 	struct ksymbol_record ksymbol = *announced;
@@ -202,8 +218,7 @@ void machine__apply_ksymbol(struct machine *machine, const struct ksymbol_record
 
 	ksymbol.size = machine__ksymbol_size(machine, announced);
 	if (!(ksymbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
-		mapping.dso =
-			machine__add_dso(machine, dso_bpf__new(&ksymbol, memory, machine->locator));
+		mapping.dso = machine__ksymbol_dso(machine, &ksymbol, memory);
 	*u64map__slot(&machine->ksymbol_by_address, ksymbol.addr) = mapping.dso;
 	machine__add_mapping(machine, HOST_KERNEL_SPACE, ksymbol.addr, ksymbol.size, mapping);
 }
@@ -211,7 +226,7 @@ void machine__apply_ksymbol(struct machine *machine, const struct ksymbol_record
 /* The record comes after those that announce the program's functions. */
 void machine__apply_bpf_event(struct machine *machine, const struct record *record)
 {
-	struct bpf_store *store = machine->recording->env.bpf;
+	struct bpf_store *store = machine->slice->env.bpf;
 	const struct bpf_program_info *program;
 	struct bpf_function function;
 	struct bpf_record event;

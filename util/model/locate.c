@@ -22,9 +22,16 @@ static u32 history__find(const history *values, u32 moment, struct validity *val
 u32 machine__find_comm(const struct machine *machine, s32 tid, u32 moment, struct validity *valid)
 {
 	u32 index = u64map__get(&machine->thread_by_tid, (u32)tid);
+	const history *comms;
 
-	return index == NO_ID ? NO_ID :
-				history__find(&machine->threads.items[index].comms, moment, valid);
+	if (index == NO_ID)
+		return NO_ID;
+	comms = &machine->threads.items[index].comms;
+	/* The start of a slice takes every name away. */
+	if (moment == UINT32_MAX && machine->recording->slices.nr && comms->nr &&
+	    vec__last(comms)->value == NO_ID)
+		moment = vec__last(comms)->key - 1;
+	return history__find(comms, moment, valid);
 }
 
 u32 machine__find_space(const struct machine *machine, s32 pid, u32 moment, struct validity *valid)
@@ -73,13 +80,24 @@ static const struct mapping *machine__find_mapping(const struct machine *machine
 	return mapping;
 }
 
+static void jit__place(const struct jit *jit, u64 addr, struct place *place)
+{
+	u32 load = jit->births.items[place->birth].value;
+	const struct jit_original start =
+		jit->originals ?
+			jit->originals[load] :
+			(struct jit_original){ dso_jitdump__offset(jit->dso, load), jit->dso_id };
+
+	place->dso = start.dso;
+	place->offset = start.offset + (addr - dso_jitdump__dump(jit->dso)->loads.items[load].addr);
+}
+
 static bool machine__locate_jit(const struct machine *machine, const struct space *space, u64 addr,
 				u64 time, struct place *place)
 {
 	const struct mapping *mapping = place->mapping;
 	struct jit_viewer viewer = { space->pid, UINT64_MAX,
 				     mapping && mapping->anonymous && mapping->shared };
-	const struct jit_load *load;
 	u64 newest = 0;
 
 	for (struct when forked = { .time = UINT64_MAX }; space && !place->jit;
@@ -102,12 +120,7 @@ static bool machine__locate_jit(const struct machine *machine, const struct spac
 	}
 	if (!place->jit)
 		return false;
-	load = &dso_jitdump__dump(place->jit->dso)
-			->loads.items[place->jit->births.items[place->birth].value];
-	place->dso = place->jit->dso_id;
-	place->offset =
-		dso_jitdump__offset(place->jit->dso, place->jit->births.items[place->birth].value) +
-		(addr - load->addr);
+	jit__place(place->jit, addr, place);
 	return true;
 }
 

@@ -16,6 +16,20 @@ u32 *machine__dso_slot(struct machine *machine, const struct dso_id *id, u64 det
 const struct build_id_entry *machine__find_build_id(const struct machine *machine, const char *path,
 						    bool guest);
 
+static inline bool machine__is_series(const struct machine *machine)
+{
+	return machine->recording->slices.nr;
+}
+
+/* Returns whether the dso at @index, which an earlier slice may have made, is this one's @id. */
+bool machine__share_file(struct machine *machine, u32 index, const struct dso_id *id);
+void machine__share_kernel(struct machine *machine, u32 index);
+/* Returns a key that two slices agree on if they read the same bytes for a process's @member. */
+u64 machine__identify_jit_file(const struct machine *machine, const struct space *space,
+			       const char *member);
+/* Fills in the ->originals of every jit. */
+void machine__find_originals(struct machine *machine);
+
 void machine__init_versions(struct machine *machine);
 /* Returns the index and the *@member of the bundle's copy of what @mmap maps now, or NO_ID. */
 u32 machine__find_version(const struct machine *machine, const struct mmap_record *mmap,

@@ -62,7 +62,7 @@ const struct build_id_entry *machine__find_build_id(const struct machine *machin
 {
 	u32 index = u64map__get(&machine->build_id_by_path, hash_bytes(path, strlen(path)) + guest);
 	const struct build_id_entry *entry =
-		index == NO_ID ? NULL : &machine->recording->env.build_ids.items[index];
+		index == NO_ID ? NULL : &machine->slice->env.build_ids.items[index];
 
 	return entry && !strcmp(entry->path, path) ? entry : NULL;
 }
@@ -208,7 +208,7 @@ static void machine__disown_replaced(struct machine *machine, const struct dso_i
 
 static u32 machine__file_dso(struct machine *machine, const struct mmap_record *mmap, bool has_file)
 {
-	u64 time = machine->now.time ?: machine->recording->first_time;
+	u64 time = machine->now.time ?: machine->slice->first_time;
 	u64 epoch = machine->recording->timed ? machine->options.origin.exact_epoch : 0;
 	struct dso_id id = { .path = mmap->path };
 	const struct build_id_entry *entry;
@@ -230,7 +230,7 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 			version = machine__find_version(machine, mmap, &id.member);
 		if (!id.build_id.size && entry && version == NO_ID) {
 			id.build_id = entry->id;
-			if (!env__has(&machine->recording->env, FEATURE_OWN_BOOT_ID))
+			if (!env__has(&machine->slice->env, FEATURE_OWN_BOOT_ID))
 				machine__disown_replaced(machine, &id);
 		}
 	}
@@ -238,6 +238,9 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 	/* A file that is written over keeps its inode, and what is mapped now is the new one. */
 	if (*slot != NO_ID && machine->locator->live &&
 	    dso__is_outdated(machine->dsos.items[*slot]))
+		*slot = NO_ID;
+	if (*slot != NO_ID && has_file && machine__is_series(machine) &&
+	    !machine__share_file(machine, *slot, &id))
 		*slot = NO_ID;
 	if (*slot == NO_ID && mmap_record__is_nameless(mmap) && !(mmap->prot & PROT_EXEC))
 		*slot = machine__add_dso(machine, dso__new_data(&id, machine->locator));
@@ -262,14 +265,14 @@ static bool machine__may_be_library(const struct machine *machine, const struct 
 	if (!str__starts(mmap->path, "/memfd:"))
 		return false;
 	member = locator__elf_member(&(struct dso_id){ .path = mmap->path });
-	return bundle__find(&machine->recording->bundle, member, &unused) ||
+	return bundle__find(&machine->slice->bundle, member, &unused) ||
 	       machine__find_version(machine, mmap, &version) != NO_ID;
 }
 
 /* Our recorder looks at the process, and writes moved text as a mapping of its file. */
 static bool machine__is_told_of_moved_text(const struct machine *machine)
 {
-	const struct recording *recording = machine->recording;
+	const struct recording *recording = machine->slice;
 
 	if (recording->is_pipe)
 		return recording->stream.has_pieces || recording->pieces.nr_marks;
@@ -364,7 +367,8 @@ int machine__apply(struct machine *machine, const struct record *record, u64 tim
 		if (mmap.cpumode == PERF_RECORD_MISC_KERNEL ||
 		    mmap.cpumode == PERF_RECORD_MISC_GUEST_KERNEL)
 			machine__map_kernel(machine, &mmap);
-		else
+		else if (!machine->busy_pids ||
+			 u64map__get(machine->busy_pids, (u32)mmap.pid) != NO_ID)
 			machine__map_user(machine, &mmap, position);
 		return 0;
 	case PERF_RECORD_COMM:
@@ -398,27 +402,74 @@ void machine__freeze(struct machine *machine)
 	}
 	machine->changed_spaces.nr = 0;
 	machine__update_jits(machine);
+	if (machine__is_series(machine))
+		machine__find_originals(machine);
 	lineage__update(&machine->lineage, machine);
 }
 
-void machine__init(struct machine *machine, const struct recording *recording,
-		   struct locator *locator, const struct machine_options *options)
+/* Takes in what the slice's header and bundle say about files. */
+static void machine__index_slice(struct machine *machine)
 {
-	*machine =
-		(struct machine){ .recording = recording, .locator = locator, .options = *options };
-	locator->live |= options->live;
-	for (size_t i = 0; i < recording->env.build_ids.nr; i++) {
-		const struct build_id_entry *entry = &recording->env.build_ids.items[i];
+	const struct env *env = &machine->slice->env;
+
+	for (size_t i = 0; i < env->build_ids.nr; i++) {
+		const struct build_id_entry *entry = &env->build_ids.items[i];
 
 		*u64map__slot(&machine->build_id_by_path,
 			      hash_bytes(entry->path, strlen(entry->path)) +
 				      build_id_entry__is_guest(entry)) = i;
 	}
-	machine__init_kernels(machine);
 	machine__init_jits(machine);
 	machine__init_versions(machine);
+}
+
+static void machine__forget_slice(struct machine *machine)
+{
+	u64map__exit(&machine->build_id_by_path);
+	u64map__exit(&machine->listed_dso_by_path);
+	u64map__exit(&machine->pids_with_jitdumps);
+	u64map__exit(&machine->version_by_file);
+	u64map__exit(&machine->shared_files);
+}
+
+static void history__end(history *values, u32 moment)
+{
+	if (history__latest(values) != NO_ID)
+		vec__push(values, (struct keyed){ moment, NO_ID });
+}
+
+static void machine__name_idle_task(struct machine *machine)
+{
 	machine__set_comm(machine, 0, 0,
 			  strpool__intern(&machine->comms, "swapper", strlen("swapper")));
+}
+
+void machine__begin_slice(struct machine *machine, const struct recording_slice *slice,
+			  struct locator *locator)
+{
+	vec__for_each(thread, &machine->threads) {
+		thread->pid = -1;
+		history__end(&thread->comms, machine->now.moment);
+		history__end(&thread->spaces, machine->now.moment);
+	}
+	machine__name_idle_task(machine);
+	machine__forget_slice(machine);
+	machine->slice = slice->own;
+	machine->busy_pids = slice->busy_pids.nr ? &slice->busy_pids : NULL;
+	machine->locator = locator;
+	machine__index_slice(machine);
+}
+
+void machine__init(struct machine *machine, const struct recording *recording,
+		   struct locator *locator, const struct machine_options *options)
+{
+	*machine = (struct machine){
+		.recording = recording, .slice = recording, .locator = locator, .options = *options
+	};
+	locator->live |= options->live;
+	machine__index_slice(machine);
+	machine__init_kernels(machine);
+	machine__name_idle_task(machine);
 }
 
 void machine__exit(struct machine *machine)
@@ -444,15 +495,13 @@ void machine__exit(struct machine *machine)
 	vec__exit(&machine->threads);
 	vec__exit(&machine->kernels);
 	vec__exit(&machine->versions);
-	u64map__exit(&machine->version_by_file);
 	vec__exit(&machine->dso_by_key);
 	vec__exit(&machine->changed_spaces);
 	u64map__exit(&machine->thread_by_tid);
 	u64map__exit(&machine->kernel_by_pid);
-	u64map__exit(&machine->pids_with_jitdumps);
 	u64map__exit(&machine->ksymbol_by_address);
-	u64map__exit(&machine->build_id_by_path);
-	u64map__exit(&machine->listed_dso_by_path);
+	u64map__exit(&machine->jit_by_file);
+	machine__forget_slice(machine);
 	strpool__exit(&machine->comms);
 	strpool__exit(&machine->dso_keys);
 	arena__exit(&machine->arena);

@@ -68,7 +68,10 @@ struct kernel {
 
 struct machine {
 	const struct recording *recording;
-	struct locator *locator;
+	/* Whose records are being applied: the recording itself, or one of its slices. */
+	const struct recording *slice;
+	struct locator *locator;	/* for that one's bundle */
+	const struct u64map *busy_pids; /* the mappings of others are skipped; NULL to skip none */
 	struct machine_options options;
 
 	struct when now; /* of the last record applied */
@@ -85,6 +88,9 @@ struct machine {
 	struct u64map pids_with_jitdumps; /* in the bundle, as keys */
 	VEC(struct file_version) versions;
 	struct u64map version_by_file;
+	/* For a series: the dsos that this slice has taken over, as keys; and jits by their file.
+	 */
+	struct u64map shared_files, jit_by_file;
 	struct strpool dso_keys;
 	u32_vec dso_by_key, changed_spaces;
 	struct arena arena;
@@ -97,9 +103,18 @@ void machine__exit(struct machine *machine);
 
 /* Moves on by one moment, whatever the record is. -EINVAL if it is malformed. */
 int machine__apply(struct machine *machine, const struct record *record, u64 time, u64 position);
+/*
+ * Follows a RECORD_SLICE_START. No thread is known from this moment on, so that the slice's samples
+ * get the names that they have when it is read alone. Both arguments outlive the machine.
+ */
+void machine__begin_slice(struct machine *machine, const struct recording_slice *slice,
+			  struct locator *locator);
 void machine__freeze(struct machine *machine);
 
-/* These narrow @valid, and return NO_ID for a thread or process that is not known. */
+/*
+ * These narrow @valid, and return NO_ID for a thread or process that is not known. At the moment
+ * UINT32_MAX, a thread has its last name in any slice.
+ */
 u32 machine__find_comm(const struct machine *machine, s32 tid, u32 moment, struct validity *valid);
 u32 machine__find_space(const struct machine *machine, s32 pid, u32 moment, struct validity *valid);
 u32 machine__guest_space(const struct machine *machine, s32 pid);

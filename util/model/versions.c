@@ -14,7 +14,7 @@ struct file_version {
 
 void machine__init_versions(struct machine *machine)
 {
-	const struct bundle *bundle = &machine->recording->bundle;
+	const struct bundle *bundle = &machine->slice->bundle;
 
 	for (u32 i = 0; i < bundle->members.nr; i++) {
 		const char *name = strpool__str(&bundle->names, i), *times = strrchr(name, '@');

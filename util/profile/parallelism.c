@@ -51,7 +51,9 @@ u16 *recording__count_parallelism(const struct recording *recording)
 		struct record record =
 			recording__record(recording, recording->sideband.items[i].value);
 
-		running += record__change_in_parallelism(&record);
+		running = record.type == RECORD_SLICE_START ?
+				  1 :
+				  running + record__change_in_parallelism(&record);
 		/* Records get lost, and those of two CPUs can be a little out of order. */
 		levels[i + 1] = max(min(running, most), 1);
 	}

@@ -139,6 +139,20 @@ struct keyed *profile__order_samples(const struct profile *profile)
 	return order;
 }
 
+/* Each slice has its own excerpt of a perf map, whose offsets are addresses. */
+u64 profile__identify_in_series(const struct profile *profile, const struct site *site)
+{
+	const struct function *function = profile__function(profile, site);
+	const struct dso *dso = profile__dso(profile, function->dso);
+	const char *name = function->name ?: "";
+
+	if (!dso__traits(dso)->is_presumed)
+		return site->function;
+	return hash_pair(hash_pair(function->start, hash_bytes(name, strlen(name))),
+			 hash_bytes(dso->id.path, strlen(dso->id.path))) |
+	       BIT(63);
+}
+
 void profile__add_comm(const struct profile *profile, u32 comm, s32 tid, int width, struct buf *out)
 {
 	struct buf name = { 0 };

@@ -281,13 +281,20 @@ static inline const struct function *profile__outer_function(const struct profil
 				 profile__outer_site(profile, profile__frame(profile, frame)));
 }
 
+/* For a function with JIT code, of a series. */
+u64 profile__identify_in_series(const struct profile *profile, const struct site *site);
+
 /* What makes functions one in a report. Each process of a runtime has its own copy of JIT code. */
 static inline u64 profile__function_identity(const struct profile *profile, const struct site *site)
 {
 	const struct function *function = profile__function(profile, site);
 
-	if (function->lang != LANG_JIT || !function->name || profile->options.raw_names)
+	if (function->lang != LANG_JIT)
 		return site->function;
+	if (!function->name || profile->options.raw_names)
+		return profile->session->recording.slices.nr ?
+			       profile__identify_in_series(profile, site) :
+			       site->function;
 	return (hash_bytes(function->name, strlen(function->name)) + function->inlined) | BIT(63);
 }
 

@@ -56,6 +56,20 @@ static void session__init_machine(struct session *session, const struct session_
 			    strcmp(host.machine, env->arch));
 }
 
+static void session__init_slice_locators(struct session *session)
+{
+	const struct recording *recording = &session->recording;
+
+	session->slice_locators = xcalloc(recording->slices.nr, sizeof(*session->slice_locators));
+	for (size_t i = 0; i < recording->slices.nr; i++) {
+		struct locator *locator = &session->slice_locators[i];
+
+		*locator = session->locator;
+		debuginfod__init(&locator->downloads);
+		locator->bundle = &recording->slices.items[i].own->bundle;
+	}
+}
+
 static void session__note_cgroup(struct session *session, struct cursor *cur)
 {
 	u64 id = cursor__u64(cur);
@@ -102,14 +116,15 @@ static void session__note_record(struct session *session, const struct record *r
 }
 
 /* A sample that reads counters has their totals, so each must be set against the one before. */
-static void session__find_deltas(struct session *session)
+static void session__find_deltas(struct session *session, size_t first_chunk, size_t end_chunk)
 {
 	const struct recording *recording = &session->recording;
 	VEC(struct keyed) order = { 0 };
 	struct read_value read;
 	struct sample sample;
 
-	vec__for_each(chunk, &recording->chunks) {
+	for (size_t i = first_chunk; i < end_chunk; i++) {
+		const struct chunk *chunk = &recording->chunks.items[i];
 		struct record record;
 
 		for (u64 position = chunk->start; position < chunk->end;
@@ -167,15 +182,14 @@ static void load_dso(void *dso)
 	dso__load(dso);
 }
 
-static void session__apply_sideband(struct session *session, bool wants_names)
+/* Applies the side-band records from @first to @end, and returns how many were malformed. */
+static size_t session__apply_records(struct session *session, size_t first, size_t end,
+				     size_t first_chunk)
 {
 	const struct recording *recording = &session->recording;
-	size_t malformed = 0;
-	bool reads = false;
-	u64 released = 0;
+	size_t malformed = 0, released = first_chunk;
 
-	session->first_moment = session->machine.now.moment;
-	for (size_t i = 0; i < recording->sideband.nr; i++) {
+	for (size_t i = first; i < end; i++) {
 		const struct keyed *item = &recording->sideband.items[i];
 		struct record record = recording__record(recording, item->value);
 		size_t chunk = vec__count_at_most(&recording->chunks, start, item->value);
@@ -187,6 +201,54 @@ static void session__apply_sideband(struct session *session, bool wants_names)
 		for (; released + 8 < chunk; released++)
 			recording__release(recording, &recording->chunks.items[released]);
 	}
+	return malformed;
+}
+
+static size_t session__apply_slices(struct session *session)
+{
+	const struct recording *recording = &session->recording;
+	size_t malformed = 0;
+
+	for (size_t i = 0; i < recording->slices.nr; i++) {
+		const struct recording_slice *slice = &recording->slices.items[i];
+		u64 lost_records = session->lost_records, lost_samples = session->lost_samples;
+		size_t start = slice->first_sideband;
+
+		session__apply_records(session, start, start + 1, slice->first_chunk);
+		machine__begin_slice(&session->machine, slice, &session->slice_locators[i]);
+		malformed += session__apply_records(session, start + 1, slice->end_sideband,
+						    slice->first_chunk);
+		session->lost_in_slices += max(session->lost_records - lost_records,
+					       session->lost_samples - lost_samples);
+		for (size_t chunk = slice->first_chunk; chunk < slice->end_chunk; chunk++)
+			recording__release(recording, &recording->chunks.items[chunk]);
+	}
+	return malformed;
+}
+
+/* Each slice counts from 0. */
+static void session__find_all_deltas(struct session *session)
+{
+	const struct recording *recording = &session->recording;
+
+	if (!recording->slices.nr)
+		session__find_deltas(session, 0, recording->chunks.nr);
+	vec__for_each(slice, &recording->slices) {
+		read_totals__exit(&session->counters);
+		session__find_deltas(session, slice->first_chunk, slice->end_chunk);
+	}
+}
+
+static void session__apply_sideband(struct session *session, bool wants_names)
+{
+	const struct recording *recording = &session->recording;
+	bool reads = false;
+	size_t malformed;
+
+	session->first_moment = session->machine.now.moment;
+	malformed = recording->slices.nr ?
+			    session__apply_slices(session) :
+			    session__apply_records(session, 0, recording->sideband.nr, 0);
 	if (wants_names && recording->sampled_modes & BIT(PERF_RECORD_MISC_KERNEL) &&
 	    session->machine.kernels.items->dso != NO_ID && parallel__workers() > 1)
 		task__start(&session->kernel_loader, load_dso,
@@ -201,20 +263,16 @@ static void session__apply_sideband(struct session *session, bool wants_names)
 	vec__for_each(evsel, &recording->evsels)
 		reads |= evsel__has(evsel, PERF_SAMPLE_READ);
 	if (reads)
-		session__find_deltas(session);
+		session__find_all_deltas(session);
 }
 
-int session__open(struct session *session, const char *path, const struct session_options *options,
-		  struct error *err)
+/* Builds the machine of a recording that has just been opened. */
+static int session__load(struct session *session, const struct session_options *options,
+			 struct error *err)
 {
 	const struct recording *recording = &session->recording;
-	int ret;
+	const char *path = recording->path;
 
-	*session = (struct session){ 0 };
-	locator__init(&session->locator, options->recording.diag);
-	ret = recording__open(&session->recording, path, &options->recording, err);
-	if (ret)
-		return ret;
 	if (!recording->evsels.nr &&
 	    (recording->sideband.nr || recording->counts[PERF_RECORD_SAMPLE]))
 		return error__set(err, -EINVAL,
@@ -226,6 +284,8 @@ int session__open(struct session *session, const char *path, const struct sessio
 				  path);
 	session->recipe = recording__recipe(recording);
 	session__init_machine(session, options);
+	if (recording->slices.nr)
+		session__init_slice_locators(session);
 	session__apply_sideband(session, options->wants_names);
 	if (recording->nr_unknown)
 		diag__note(options->recording.diag,
@@ -233,6 +293,26 @@ int session__open(struct session *session, const char *path, const struct sessio
 			   " records of types that this version does not know",
 			   path, recording->nr_unknown);
 	return 0;
+}
+
+int session__open(struct session *session, const char *path, const struct session_options *options,
+		  struct error *err)
+{
+	*session = (struct session){ 0 };
+	locator__init(&session->locator, options->recording.diag);
+	return recording__open(&session->recording, path, &options->recording, err) ?:
+		       session__load(session, options, err);
+}
+
+int session__open_series(struct session *session, const struct series *series,
+			 const struct session_options *options, struct error *err)
+{
+	if (series->paths.nr == 1)
+		return session__open(session, series->paths.items[0], options, err);
+	*session = (struct session){ 0 };
+	locator__init(&session->locator, options->recording.diag);
+	return recording__open_series(&session->recording, series, &options->recording, err) ?:
+		       session__load(session, options, err);
 }
 
 int session__open_live(struct session *session, const struct recording *layout,
@@ -289,6 +369,9 @@ void session__close(struct session *session)
 	task__wait(&session->kernel_loader);
 	machine__exit(&session->machine);
 	locator__exit(&session->locator);
+	for (size_t i = 0; session->slice_locators && i < session->recording.slices.nr; i++)
+		locator__exit(&session->slice_locators[i]);
+	free(session->slice_locators);
 	recording__close(&session->recording);
 	u64map__exit(&session->deferred);
 	u64map__exit(&session->deltas_by_position);
@@ -303,9 +386,14 @@ void session__close(struct session *session)
 
 u32 session__search_moment(const struct session *session, u64 key, u64 position)
 {
-	const struct keyed *sideband = session->recording.sideband.items;
-	size_t low = 0, high = session->recording.sideband.nr;
+	const struct recording *recording = &session->recording;
+	const struct keyed *sideband = recording->sideband.items;
+	size_t low = 0, high = recording->sideband.nr;
 
+	if (recording->slices.nr) {
+		low = recording__slice_at(recording, position)->first_sideband;
+		high = recording__slice_at(recording, position)->end_sideband;
+	}
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
@@ -316,6 +404,19 @@ u32 session__search_moment(const struct session *session, u64 key, u64 position)
 			high = middle;
 	}
 	return session->first_moment + low;
+}
+
+u32 session__moment_in_series(const struct session *session, u64 key, u64 position, u32 hint)
+{
+	const struct recording_slice *slice = recording__slice_at(&session->recording, position);
+	const struct keyed *sideband = session->recording.sideband.items;
+	size_t index = hint - session->first_moment;
+
+	if (index > slice->first_sideband && index <= slice->end_sideband &&
+	    sideband[index - 1].key < key &&
+	    (index == slice->end_sideband || sideband[index].key > key))
+		return hint;
+	return session__search_moment(session, key, position);
 }
 
 struct words session__deferred_chain(const struct session *session, s32 tid, u64 cookie)

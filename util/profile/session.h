@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "model/machine.h"
 #include "model/recipe.h"
+#include "model/series.h"
 #include "profile/waits.h"
 
 struct session_options {
@@ -22,6 +23,7 @@ struct session_options {
 struct session {
 	struct recording recording;
 	struct locator locator;
+	struct locator *slice_locators; /* for a series: the same, with each slice's bundle */
 	struct machine machine;
 	struct recipe recipe; /* the owner of a live session may set it */
 	u32 first_moment;     /* before the side-band records that the recording has now */
@@ -39,6 +41,7 @@ struct session {
 	struct strpool cgroups;
 
 	u64 lost_samples, lost_records, lost_chunks;
+	u64 lost_in_slices; /* the sum of what session__lost() is for each slice alone */
 	struct buf buildid_dir;
 	struct task kernel_loader;
 };
@@ -46,6 +49,9 @@ struct session {
 /* Whatever these return, the session is to be closed. */
 int session__open(struct session *session, const char *path, const struct session_options *options,
 		  struct error *err);
+/* The same for several slices as one recording. */
+int session__open_series(struct session *session, const struct series *series,
+			 const struct session_options *options, struct error *err);
 /* A session with no file, for records that are being made, with the events of @layout. */
 int session__open_live(struct session *session, const struct recording *layout,
 		       const struct session_options *options, struct error *err);
@@ -62,6 +68,7 @@ void session__add_cgroup(const struct session *session, u64 id, struct buf *out)
 void session__close(struct session *session);
 
 u32 session__search_moment(const struct session *session, u64 key, u64 position);
+u32 session__moment_in_series(const struct session *session, u64 key, u64 position, u32 hint);
 struct when session__when_untimed(const struct session *session, u64 position);
 
 /* The moment of the record at @position. Neighbours mostly share one, so pass the last @hint. */
@@ -74,8 +81,10 @@ static inline struct when session__when(const struct session *session, u64 time,
 
 	if (unlikely(!key) && session->untimed.nr)
 		return session__when_untimed(session, position);
-	if (index > nr || (index && sideband[index - 1].key >= key) ||
-	    (index < nr && sideband[index].key <= key))
+	if (unlikely(session->recording.slices.nr))
+		hint = session__moment_in_series(session, key, position, hint);
+	else if (index > nr || (index && sideband[index - 1].key >= key) ||
+		 (index < nr && sideband[index].key <= key))
 		hint = session__search_moment(session, key, position);
 	return (struct when){ hint, key };
 }
@@ -88,7 +97,7 @@ const u64 *session__deltas(const struct session *session, u64 position);
 /* The kernel may tell of one loss in both ways. */
 static inline u64 session__lost(const struct session *session)
 {
-	return max(session->lost_records, session->lost_samples);
+	return max(max(session->lost_records, session->lost_samples), session->lost_in_slices);
 }
 
 /* The same as a percentage of the samples that there would have been. */

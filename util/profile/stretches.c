@@ -69,21 +69,37 @@ static void lister__take(struct lister *lister, const struct recording *recordin
 	}
 }
 
-void recording__list_stretches(const struct recording *recording, u64 end, stretch_vec *stretches)
+static void lister__list(struct lister *lister, const struct recording *recording, size_t first,
+			 size_t nr, u64 end)
 {
-	struct lister lister = { .stretches = stretches };
-
-	vec__for_each(item, &recording->sideband) {
+	for (size_t i = first; i < first + nr; i++) {
+		const struct keyed *item = &recording->sideband.items[i];
 		struct record record = recording__record(recording, item->value);
 
 		if (item->key)
-			lister__take(&lister, recording, &record, item->key);
+			lister__take(lister, recording, &record, item->key);
 	}
-	u64map__for_each(thread, &lister.open) {
-		struct stretch *last = lister__stretch(&lister, thread->value);
+	u64map__for_each(thread, &lister->open) {
+		struct stretch *last = lister__stretch(lister, thread->value);
 
 		if (last)
 			last->end = end;
 	}
-	u64map__exit(&lister.open);
+	u64map__exit(&lister->open);
+}
+
+void recording__list_stretches(const struct recording *recording, u64 end, stretch_vec *stretches)
+{
+	struct lister lister = { .stretches = stretches };
+
+	if (!recording->slices.nr)
+		lister__list(&lister, recording, 0, recording->sideband.nr, end);
+	/* Nothing says what a thread did between two slices. */
+	vec__for_each(slice, &recording->slices) {
+		u64 last = max(slice->own->last_time,
+			       recording->sideband.items[slice->end_sideband - 1].key);
+
+		lister__list(&lister, recording, slice->first_sideband,
+			     slice->end_sideband - slice->first_sideband, min(last, end));
+	}
 }

@@ -260,6 +260,10 @@ int rewriter__check_output(const struct recording *recording, const char *path, 
 			  strcmp(recording->path, "-") ? recording->path : "/dev/stdin");
 	struct stat in, out;
 
+	vec__for_each(slice, &recording->slices) {
+		if (rewriter__check_output(slice->own, path, err))
+			return -EINVAL;
+	}
 	if (!stat(header, &in) && !stat(strcmp(path, "-") ? path : "/dev/stdout", &out) &&
 	    S_ISREG(in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
 		return error__set(err, -EINVAL,

@@ -2,6 +2,22 @@
 /* Which samples belong to which listing. */
 #include "view/annotation.h"
 
+/* In a series, each compilation of a function is in the dump of the first slice that has it. */
+static bool profile__has_sliced_code(const struct profile *profile, const struct function *function)
+{
+	return profile->session->recording.slices.nr && function->lang == LANG_JIT &&
+	       function->name && !profile->options.raw_names;
+}
+
+/* An offset in a dump needs its dso. In a perf map it is an address, which all slices agree on. */
+static u64 profile__sliced_body(const struct profile *profile, const struct site *site)
+{
+	u32 dso = profile__function(profile, site)->dso;
+
+	return hash_pair(site->start,
+			 dso__traits(profile__dso(profile, dso))->dates_code ? dso : site->end);
+}
+
 static void annotator__count(struct annotator *annotator, struct u64map *index,
 			     const struct row *row, u32 frame)
 {
@@ -29,6 +45,8 @@ static void annotator__count(struct annotator *annotator, struct u64map *index,
 
 		if (site->has_only_source)
 			hit.body = annotation_hit__source_body(&hit, profile);
+		else if (profile__has_sliced_code(profile, profile__function(profile, site)))
+			hit.body = profile__sliced_body(profile, site);
 		*slot = annotator->hits.nr;
 		vec__push(&annotator->hits, hit);
 	}
@@ -36,13 +54,17 @@ static void annotator__count(struct annotator *annotator, struct u64map *index,
 		    (struct weight){ row->period, row->count });
 }
 
-/* Each process has its own copy of an interpreted function, and one of them stands for all. */
-static bool annotator__join_interpreted(struct annotator *annotator)
+/*
+ * Each process has its own copy of an interpreted function, and each slice its own part of a
+ * compiled one. One of them stands for all. Returns whether any is interpreted.
+ */
+static bool annotator__join_copies(struct annotator *annotator)
 {
 	const struct profile *profile = annotator->profile;
 	struct strpool names = { 0 };
 	u32_vec firsts = { 0 };
-	bool any;
+	struct buf key = { 0 };
+	bool any = false;
 
 	annotator->stands_for = xcalloc(profile->functions.nr, sizeof(*annotator->stands_for));
 	for (u32 i = 0; i < profile->functions.nr; i++) {
@@ -50,14 +72,20 @@ static bool annotator__join_interpreted(struct annotator *annotator)
 		u32 name;
 
 		annotator->stands_for[i] = i;
-		if (!function->is_interpreted)
+		if (!function->is_interpreted && !profile__has_sliced_code(profile, function))
 			continue;
-		name = strpool__intern(&names, function->name, strlen(function->name));
+		any |= function->is_interpreted;
+		key.len = 0;
+		buf__puts(&key, function->name);
+		if (!function->is_interpreted)
+			buf__printf(&key, "\n%d%s", function->inlined,
+				    profile__dso(profile, function->dso)->id.path);
+		name = strpool__intern(&names, key.data, key.len);
 		if (name >= firsts.nr)
 			vec__push(&firsts, i);
 		annotator->stands_for[i] = firsts.items[name];
 	}
-	any = firsts.nr;
+	buf__exit(&key);
 	vec__exit(&firsts);
 	strpool__exit(&names);
 	return any;
@@ -82,7 +110,7 @@ static u32 *profile__find_interpreted_frames(const struct profile *profile)
 static void annotator__count_rows(struct annotator *annotator)
 {
 	const struct profile *profile = annotator->profile;
-	__autofree u32 *callers = annotator__join_interpreted(annotator) ?
+	__autofree u32 *callers = annotator__join_copies(annotator) ?
 					  profile__find_interpreted_frames(profile) :
 					  NULL;
 	struct u64map index = { 0 };
@@ -113,7 +141,7 @@ static void annotator__add_inlined(struct annotator *annotator)
 		for (const struct site *site = first, *twin; site < hit.site; site++) {
 			for (twin = first; twin->function != site->function;)
 				twin++;
-			hit.function = site->function;
+			hit.function = annotator->stands_for[site->function];
 			if (twin == site)
 				vec__push(&annotator->hits, hit);
 		}

@@ -108,6 +108,9 @@ static void dump__chunk(void *ctx, unsigned int worker __maybe_unused, size_t in
 	const struct session *session = ctx;
 	const struct recording *recording = &session->recording;
 	const struct chunk *chunk = &recording->chunks.items[index];
+	const char *path = recording->slices.nr ?
+				   recording__slice_at(recording, chunk->start)->own->path :
+				   recording->path;
 	struct record record;
 
 	for (u64 position = chunk->start; position < chunk->end;
@@ -120,8 +123,8 @@ static void dump__chunk(void *ctx, unsigned int worker __maybe_unused, size_t in
 		record = recording__record(recording, position);
 		if (record.type < RECORD_USER_TYPE_START)
 			evsel = recording__decode(recording, &record, &sample);
-		buf__printf(out, "\n%#" PRIx64 "@%s [%#x]: event: %u\n", offset, recording->path,
-			    record.size, record.type);
+		buf__printf(out, "\n%#" PRIx64 "@%s [%#x]: event: %u\n", offset, path, record.size,
+			    record.type);
 		dump__bytes(&record, out);
 		if (evsel && evsel__has(evsel, PERF_SAMPLE_CPU))
 			buf__printf(out, "%u ", sample.cpu);

@@ -431,6 +431,8 @@ void header__print(const struct recording *recording, bool full, struct buf *out
 	ctime_r(&recording->mtime, date);
 	printer__line(&printer, "========");
 	printer__line(&printer, "captured on    : %.24s", date);
+	if (recording->slices.nr)
+		printer__line(&printer, "slices         : %zu", recording->slices.nr);
 	printer__line(&printer, "header version : 1");
 	printer__line(&printer, "data offset    : %" PRIu64, recording->data_offset);
 	printer__line(&printer, "data size      : %" PRIu64, recording->data_size);

@@ -21,6 +21,7 @@ struct task_node {
 struct task_tree {
 	VEC(struct task_node) nodes;
 	struct u64map by_tid;
+	bool is_series;
 };
 
 static u32 task_tree__add(struct task_tree *tree, s32 pid, s32 tid, u32 parent)
@@ -72,8 +73,13 @@ static void task_tree__apply(struct task_tree *tree, const struct record *record
 	u32 id;
 
 	if (record->type == PERF_RECORD_FORK && !task_record__decode(record, &task)) {
-		task_tree__add(tree, task.pid, task.tid,
-			       task_tree__find(tree, task.ppid, task.ptid));
+		id = u64map__get(&tree->by_tid, (u32)task.tid);
+		/* Each slice describes it again, with all that it has mapped by then. */
+		if (tree->is_series && id != NO_ID && fork_record__is_description(record))
+			tree->nodes.items[id].mappings.len = 0;
+		else
+			task_tree__add(tree, task.pid, task.tid,
+				       task_tree__find(tree, task.ppid, task.ptid));
 	} else if (record->type == PERF_RECORD_COMM && !comm_record__decode(record, &comm)) {
 		id = task_tree__find(tree, comm.pid, comm.tid);
 		tree->nodes.items[id].comm = comm.comm;
@@ -108,7 +114,7 @@ static u32 task_tree__next(const struct task_tree *tree, u32 id)
 
 void tasks__print(const struct recording *recording, bool mappings, struct buf *out)
 {
-	struct task_tree tree = { 0 };
+	struct task_tree tree = { .is_series = recording->slices.nr };
 
 	vec__push(&tree.nodes, (struct task_node){ .tid = -1, .first_child = NO_ID, .depth = -1 });
 	task_tree__add(&tree, 0, 0, 0);
