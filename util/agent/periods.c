@@ -20,7 +20,7 @@ struct periods {
 	/* Of the open period. */
 	struct buf records;
 	u64 opened;	   /* by the monotonic clock */
-	u64 oldest;	   /* no sample in it is older, by the events' clock */
+	u64 oldest;	   /* the time of the last record before it */
 	u64 lost_before;   /* as the intake counts */
 	u64 losses_before; /* as the context counts */
 	bool skips_description;
@@ -38,17 +38,6 @@ static struct periods *to_periods(struct stage *stage)
 	return container_of(stage, struct periods, stage);
 }
 
-static const char *periods__find_root(void *ctx, pid_t pid)
-{
-	const struct periods *self = ctx;
-
-	vec__for_each(attendee, &self->closed.attendees) {
-		if (attendee->pid == pid)
-			return held_root__path(attendee->root);
-	}
-	return NULL;
-}
-
 static int periods__start(struct stage *stage, struct error *err)
 {
 	struct periods *self = to_periods(stage);
@@ -56,10 +45,16 @@ static int periods__start(struct stage *stage, struct error *err)
 
 	self->session.recipe = record_options__recipe(stage->ctx->options, stage->ctx->target);
 	live__init(&self->live, &self->session);
-	self->live.find_root = periods__find_root;
-	self->live.ctx = self;
+	live__spare_effort(&self->live);
 	self->opened = clock__now_ns();
 	return ret;
+}
+
+/* Only the unwinder has a use for the mappings of data, and they are most of all records. */
+static bool record__maps_data(const struct record *record)
+{
+	return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
+	       record->misc & PERF_RECORD_MISC_MMAP_DATA;
 }
 
 static struct span periods__process(struct stage *stage, struct span records)
@@ -68,16 +63,19 @@ static struct span periods__process(struct stage *stage, struct span records)
 	struct record record;
 	struct sample sample;
 
-	if (self->skips_description)
-		return records;
-	live__note(&self->live, records);
-	buf__add(&self->records, records.data, records.size);
-	for (struct span rest = records; records__next(&rest, &record);) {
+	for (struct span rest = records;
+	     !self->skips_description && records__next(&rest, &record);) {
+		if (record__maps_data(&record))
+			continue;
+		buf__add(&self->records, record.data, record.size);
+		live__note_ahead(&self->live, &record);
 		if (record.type != PERF_RECORD_SAMPLE)
 			roster__note_task(&self->roster, &record);
-		else if (recording__decode(stage->layout, &record, &sample))
-			roster__note_sample(&self->roster, stage->ctx->processes, sample.pid,
-					    sample.time);
+		/* A container that has ended by the end of the period is still to have its names.
+		 */
+		else if (recording__decode(stage->layout, &record, &sample) &&
+			 roster__note_sample(&self->roster, sample.pid, sample.time))
+			processes__root(&self->live.processes, sample.pid);
 	}
 	return records;
 }
@@ -106,7 +104,7 @@ static void periods__await_naming(struct periods *self)
 {
 	task__wait(&self->naming);
 	self->is_named = false;
-	attendees__exit(&self->closed.attendees);
+	vec__exit(&self->closed.attendees);
 }
 
 static int periods__end_round(struct stage *stage, struct error *err __maybe_unused)
@@ -115,7 +113,7 @@ static int periods__end_round(struct stage *stage, struct error *err __maybe_unu
 
 	if (self->is_named)
 		periods__await_naming(self);
-	live__tend(&self->live, self->oldest);
+	live__keep_up(&self->live, self->oldest);
 	self->rec->switch_wanted |= self->records.len >= MAX_PERIOD_SIZE;
 	return 0;
 }
@@ -137,11 +135,10 @@ static int periods__close(struct periods *self, struct error *err)
 	self->records = (struct buf){ .data = spare.data, .cap = spare.cap };
 	self->opened = now;
 	self->lost_before = lost;
-	self->oldest = self->live.horizon;
-	ret = live__look_back(&self->live, buf__span(&self->closed_records), err);
+	self->oldest = self->live.now;
+	ret = live__feed_noted(&self->live, buf__span(&self->closed_records), err);
 	if (ret)
 		return ret;
-	live__retire(&self->live, buf__span(&self->closed_records));
 	task__start(&self->naming, periods__name, self);
 	return 0;
 }

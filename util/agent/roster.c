@@ -14,15 +14,8 @@ struct roster_entry {
 	char comm[16];		 /* with which it was executed; empty if that was not seen */
 	struct service *service; /* NULL until it is needed */
 	u64 read_at;
-	bool is_present, has_ended;
+	bool was_sampled, is_present, has_ended;
 };
-
-void attendees__exit(attendee_vec *attendees)
-{
-	vec__for_each(attendee, attendees)
-		held_root__unpin(attendee->root);
-	vec__exit(attendees);
-}
 
 void roster__exit(struct roster *roster)
 {
@@ -30,7 +23,7 @@ void roster__exit(struct roster *roster)
 		free(entry->service);
 	vec__exit(&roster->entries);
 	u64map__exit(&roster->by_pid);
-	attendees__exit(&roster->present);
+	vec__exit(&roster->present);
 }
 
 /* Valid until the next call. */
@@ -101,20 +94,18 @@ static void roster__find_service(struct roster *roster, pid_t pid, u64 time,
 		label__clean(own.comm, service->name);
 }
 
-void roster__note_sample(struct roster *roster, struct processes *processes, pid_t pid, u64 time)
+bool roster__note_sample(struct roster *roster, pid_t pid, u64 time)
 {
 	struct roster_entry *entry = roster__entry(roster, pid);
-	struct attendee attendee;
+	struct attendee attendee = { .pid = pid, .time = time };
+	bool is_first = !entry->was_sampled;
 
 	if (entry->is_present)
-		return;
-	entry->is_present = true;
-	attendee =
-		(struct attendee){ .pid = pid,
-				   .time = time,
-				   .root = pid > 0 ? processes__pin_root(processes, pid) : NULL };
+		return false;
+	entry->is_present = entry->was_sampled = true;
 	roster__find_service(roster, pid, time, &attendee.service);
 	vec__push(&roster->present, attendee);
+	return is_first;
 }
 
 attendee_vec roster__end_period(struct roster *roster, const struct processes *processes)

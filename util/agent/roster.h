@@ -15,7 +15,6 @@ struct attendee {
 	pid_t pid;
 	u64 time; /* of its first sample */
 	struct service service;
-	struct held_root *root; /* pinned, so that a container that ends keeps its names */
 };
 
 typedef VEC(struct attendee) attendee_vec;
@@ -29,10 +28,9 @@ struct roster {
 void roster__exit(struct roster *roster);
 /* Takes in a record that tells of a task. */
 void roster__note_task(struct roster *roster, const struct record *record);
-void roster__note_sample(struct roster *roster, struct processes *processes, pid_t pid, u64 time);
+/* Returns whether it is the first sample of that process since it was forked or executed. */
+bool roster__note_sample(struct roster *roster, pid_t pid, u64 time);
 /* Returns who was present, and starts another period. */
 attendee_vec roster__end_period(struct roster *roster, const struct processes *processes);
-
-void attendees__exit(attendee_vec *attendees);
 
 #endif

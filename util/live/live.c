@@ -2,12 +2,14 @@
 #include "live/live.h"
 
 #include "base/clock.h"
+#include "format/jit-marker.h"
 
 #define POOL_SIZE (256 << 20)
 /* A machine is replaced when it has taken in as many records again as it began with, and these. */
 #define MOMENTS_SLACK 20000
 /* And at this age, since it holds the dsos of processes that have ended. */
-#define MAX_AGE_NS (30 * NSEC_PER_SEC)
+#define MAX_AGE_NS	   (30 * NSEC_PER_SEC)
+#define MAX_SPARING_AGE_NS (120 * NSEC_PER_SEC)
 /* A sample may come this long after the EXIT of its thread, or after newer records. */
 #define STRAGGLER_GRACE_NS NSEC_PER_SEC
 /* The samples that came before a mark in a pipe have all been shown this many batches later. */
@@ -35,10 +37,22 @@ static void live__take_piece(void *ctx, const struct jit_piece *piece)
 static void live__find_held(void *ctx, const struct mmap_record *mmap, struct dso_id *id)
 {
 	struct live *live = ctx;
+	struct held_root *root;
 
 	held_files__find(&live->held, mmap, id);
-	if (live->find_root)
-		id->root = live->find_root(live->ctx, mmap->pid) ?: id->root;
+	/* The process that maps a file first may be long gone when that is first needed. */
+	root = live->is_sparing ? processes__pin_root(&live->processes, mmap->pid) : NULL;
+	if (root) {
+		vec__push(&live->roots, root);
+		id->root = held_root__path(root);
+	}
+}
+
+static void live__unpin_roots(struct live *live)
+{
+	vec__for_each(root, &live->roots)
+		held_root__unpin(*root);
+	vec__exit(&live->roots);
 }
 
 /* A pipe that does not carry the names of JIT code may be of processes that run here and now. */
@@ -72,8 +86,14 @@ void live__init(struct live *live, struct session *session)
 	session__renew_machine(session, &options);
 }
 
+void live__spare_effort(struct live *live)
+{
+	live->is_sparing = live->excerpts.processes.is_sparing = true;
+}
+
 void live__exit(struct live *live)
 {
+	live__unpin_roots(live);
 	jit_excerpts__exit(&live->excerpts);
 	processes__exit(&live->processes);
 	census__exit(&live->census);
@@ -83,6 +103,14 @@ void live__exit(struct live *live)
 	vec__for_each(old, &live->old_pieces)
 		buf__exit(&old->records);
 	vec__exit(&live->old_pieces);
+}
+
+static bool record__marks_frame_dump(const struct record *record)
+{
+	struct mmap_record mmap;
+
+	return record->type == PERF_RECORD_MMAP2 && !mmap_record__decode(record, &mmap) &&
+	       jitdump_path__is_frame_dump(mmap.path);
 }
 
 static void live__note_record(struct live *live, const struct record *record, u64 time)
@@ -95,7 +123,8 @@ static void live__note_record(struct live *live, const struct record *record, u6
 	if (!live->reads_files)
 		return;
 	processes__note(&live->processes, record, time);
-	jit_processes__note(&live->excerpts.processes, record);
+	if (!live->skips_frame_dumps || !record__marks_frame_dump(record))
+		jit_processes__note(&live->excerpts.processes, record);
 }
 
 static void live__note_needs(struct live *live)
@@ -137,8 +166,12 @@ static void live__name_jit_code(struct live *live, enum jit_round kind)
 	if (!live->reads_files)
 		return;
 	live__note_needs(live);
-	jit_excerpts__do_round(&live->excerpts, kind, live->now, live->horizon);
-	jit_excerpts__mark_when_due(&live->excerpts, &live->pieces);
+	if (live->is_sparing) {
+		jit_excerpts__serve_sampled(&live->excerpts, live->now);
+	} else {
+		jit_excerpts__do_round(&live->excerpts, kind, live->now, live->horizon);
+		jit_excerpts__mark_when_due(&live->excerpts, &live->pieces);
+	}
 	live__hand_over(live, &live->pieces);
 	buf__exit(&live->pieces);
 }
@@ -160,6 +193,11 @@ static int live__renew(struct live *live, struct error *err)
 	held_files__sweep(&live->held);
 	census__describe(&live->census, live__recording(live), &description);
 	session__renew_machine(live->session, &live->session->machine.options);
+	live__unpin_roots(live);
+	if (live->is_sparing) {
+		recording__drop_pieces(live__recording(live));
+		jit_excerpts__start_over(&live->excerpts);
+	}
 	ret = recording__set_batch(live__recording(live), buf__span(&description), err);
 	if (!ret)
 		session__apply_batch(live->session);
@@ -189,18 +227,24 @@ static bool live__drop_old_pieces(struct live *live)
 static bool live__is_outgrown(const struct live *live)
 {
 	return live->session->machine.now.moment > 2 * live->fresh_moment + MOMENTS_SLACK ||
-	       clock__now_ns() > live->renewed_at + MAX_AGE_NS;
+	       clock__now_ns() >
+		       live->renewed_at + (live->is_sparing ? MAX_SPARING_AGE_NS : MAX_AGE_NS);
+}
+
+static int live__set_batch(struct live *live, struct span records, struct error *err)
+{
+	int ret =
+		live__drop_old_pieces(live) || live__is_outgrown(live) ? live__renew(live, err) : 0;
+
+	return ret ?: recording__set_batch(live__recording(live), records, err);
 }
 
 /* Gives the recording its next batch, and all that names the JIT code in it. */
 static int live__take_batch(struct live *live, struct span records, struct error *err)
 {
 	struct recording *recording = live__recording(live);
-	int ret =
-		live__drop_old_pieces(live) || live__is_outgrown(live) ? live__renew(live, err) : 0;
+	int ret = live__set_batch(live, records, err);
 
-	if (!ret)
-		ret = recording__set_batch(recording, records, err);
 	if (ret)
 		return ret;
 	live__forget(live, live->now);
@@ -211,6 +255,8 @@ static int live__take_batch(struct live *live, struct span records, struct error
 	}
 	live->now = max(live->now, recording->last_time);
 	live__name_jit_code(live, recording->stream.ended ? JIT_ROUND_LAST : JIT_ROUND_USUAL);
+	if (live->is_sparing)
+		jit_excerpts__keep_up(&live->excerpts, live->now, live->horizon);
 	return 0;
 }
 
@@ -233,6 +279,29 @@ int live__feed(struct live *live, struct span records, struct error *err)
 	if (!ret)
 		live__apply_batch(live);
 	return ret;
+}
+
+void live__note_ahead(struct live *live, const struct record *record)
+{
+	live__note_record(live, record, recording__key_of(live__recording(live), record));
+}
+
+void live__keep_up(struct live *live, u64 oldest)
+{
+	live->horizon = horizon_before(oldest);
+	jit_excerpts__keep_up(&live->excerpts, live->now, live->horizon);
+}
+
+int live__feed_noted(struct live *live, struct span records, struct error *err)
+{
+	int ret = live__set_batch(live, records, err);
+
+	if (ret)
+		return ret;
+	live__name_jit_code(live, JIT_ROUND_THOROUGH);
+	live__apply_batch(live);
+	live__forget(live, live->now);
+	return 0;
 }
 
 /* The rest of the pipe is read when it has ended, and the files as they are then. */

@@ -31,9 +31,10 @@ struct live {
 	struct jit_excerpts excerpts;
 	/* Its user may set this, to say which samples can do without the names of JIT code. */
 	bool (*needs_no_names)(void *ctx, const struct record *record);
-	/* And this, to give the root of a process that it holds on to, or else NULL. */
-	const char *(*find_root)(void *ctx, pid_t pid);
 	void *ctx;
+	bool skips_frame_dumps; /* it is shown no frame that the recorder has made up */
+	bool is_sparing;
+	VEC(struct held_root *) roots;	   /* pinned for the dsos of a sparing one's machine */
 	struct buf pieces;		   /* from those, on their way to the session */
 	VEC(struct old_pieces) old_pieces; /* for samples that it will be shown again */
 
@@ -53,6 +54,13 @@ void live__init(struct live *live, struct session *session);
 void live__exit(struct live *live);
 
 /*
+ * For a recording with few samples of many processes, before its first batch: it then does nothing
+ * for a process without samples, and keeps a machine for longer. In return, a name that a runtime
+ * gives after its batch has been fed is never found.
+ */
+void live__spare_effort(struct live *live);
+
+/*
  * Shows the session a batch, which replaces the last, and which the caller keeps until the next
  * call. No record in it is older than one of the batch before.
  */
@@ -64,9 +72,17 @@ int live__feed(struct live *live, struct span records, struct error *err);
 int live__follow_pipe(struct live *live, bool wants_names, struct error *err);
 
 /*
- * The rest is for those that show the session records late, or more than once. Each record is noted
- * when it arrives, and retired when it will not be shown again. Another thread may read the session
- * meanwhile, for only live__look_back() changes it.
+ * These three feed a sparing one long after the records have arrived. Another thread may read the
+ * session during the first two, which keep hold of the files of processes that end meanwhile.
+ */
+void live__note_ahead(struct live *live, const struct record *record);
+/* To be called now and then. No record that is older than @oldest will be fed. */
+void live__keep_up(struct live *live, u64 oldest);
+int live__feed_noted(struct live *live, struct span records, struct error *err);
+
+/*
+ * The rest is for live/window.h, which shows the session records more than once. Each record is
+ * noted when it arrives, and retired when it will not be shown again.
  */
 void live__note(struct live *live, struct span records);
 void live__retire(struct live *live, struct span records);

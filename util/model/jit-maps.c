@@ -185,6 +185,12 @@ static void machine__update_jit(void *ctx, unsigned int worker __maybe_unused, s
 
 void machine__update_jits(struct machine *machine)
 {
+	/* Both only grow. */
+	u64 news = machine->jits.nr + machine->recording->pieces.nr_added;
+
+	if (machine->options.live && news == machine->jit_news)
+		return;
+	machine->jit_news = news;
 	parallel__for(machine->options.live ? 1 : parallel__workers(), machine->jits.nr,
 		      machine__update_jit, machine);
 	for (size_t i = 0; machine->options.live && i < machine->spaces.nr; i++) {

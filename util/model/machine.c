@@ -236,7 +236,7 @@ static u32 machine__file_dso(struct machine *machine, const struct mmap_record *
 	}
 	slot = machine__dso_slot(machine, &id, version == NO_ID ? 0 : id_pair(2, version));
 	/* A file that is written over keeps its inode, and what is mapped now is the new one. */
-	if (*slot != NO_ID && machine->locator->live &&
+	if (*slot != NO_ID && machine->locator->live && mmap->prot & PROT_EXEC &&
 	    dso__is_outdated(machine->dsos.items[*slot]))
 		*slot = NO_ID;
 	if (*slot != NO_ID && has_file && machine__is_series(machine) &&

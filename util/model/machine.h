@@ -81,6 +81,7 @@ struct machine {
 	VEC(struct thread) threads;
 	VEC(struct kernel) kernels; /* the host's is first */
 	VEC(struct jit) jits;
+	u64 jit_news;	      /* how many of those and of pieces there were at their last update */
 	struct strpool comms; /* printable */
 
 	struct u64map thread_by_tid, kernel_by_pid, build_id_by_path, ksymbol_by_address;

@@ -109,6 +109,13 @@ struct stage {
 	struct stage *next;
 };
 
+/* Returns how often a stage should look over all that it knows, such as for processes that ended.
+ */
+static inline u64 stage_context__sweep_period(const struct stage_context *ctx)
+{
+	return (ctx->options->is_background ? 10 : 1) * NSEC_PER_SEC;
+}
+
 /* Passes records through @stage and all that follow it. @stage may be NULL. */
 static inline void stage__feed(struct stage *stage, struct span records)
 {

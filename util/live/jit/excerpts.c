@@ -9,6 +9,8 @@
 #define MARK_PERIOD_NS	 (15 * NSEC_PER_SEC)
 #define LATE_AFTER_NS	 (250 * NSEC_PER_MSEC)
 #define SETTLE_RATIO	 64
+/* A sparing table looks for a map this often at once, and then at the pace of the upkeep. */
+#define EAGER_LOOKS 8
 
 void jit_excerpts__init(struct jit_excerpts *excerpts, struct processes *table,
 			const struct recording *layout, struct diag *diag,
@@ -119,7 +121,9 @@ static void jit_excerpts__settle(struct jit_excerpts *excerpts, u64 horizon)
 	}
 	vec__for_each(item, &processes->all) {
 		jit_process__for_each_source(source, *item) {
-			jit_process__update_source(*item, source, &processes->clock);
+			/* The lines of a map have no time but that at which they are first seen. */
+			if (!processes->is_sparing || !source->is_frame_dump)
+				jit_process__update_source(*item, source, &processes->clock);
 			if (code_index__settle(&source->index, min(horizon, (*item)->first_fork),
 					       SETTLE_RATIO) &&
 			    !source->is_dump)
@@ -158,6 +162,42 @@ void jit_excerpts__do_round(struct jit_excerpts *excerpts, enum jit_round kind, 
 	jit_processes__forget(processes, horizon, jit_excerpts__farewell, excerpts);
 	if (!is_upkeep_due)
 		return;
+	jit_excerpts__settle(excerpts, horizon);
+	excerpts->next_upkeep = clock__now_ns() + UPKEEP_PERIOD_NS;
+}
+
+void jit_excerpts__serve_sampled(struct jit_excerpts *excerpts, u64 now)
+{
+	struct jit_processes *processes = &excerpts->processes;
+
+	if (!processes->has_needs)
+		return;
+	processes->has_needs = false;
+	jit_processes__begin_round(processes, now, false);
+	vec__for_each(item, &processes->all) {
+		struct jit_process *process = *item;
+
+		if (!process->needs || !process->needs->all.nr)
+			continue;
+		if (process->makes_code && !process->has_ended && now >= process->next_look) {
+			jit_processes__look_for_map(processes, process);
+			process->next_look =
+				process->looks < EAGER_LOOKS ? 0 : now + UPKEEP_PERIOD_NS;
+		}
+		jit_excerpts__serve(excerpts, process, true);
+		jit_needs__drop_all(process->needs);
+	}
+}
+
+void jit_excerpts__keep_up(struct jit_excerpts *excerpts, u64 now, u64 horizon)
+{
+	struct jit_processes *processes = &excerpts->processes;
+
+	if (clock__now_ns() < excerpts->next_upkeep)
+		return;
+	processes->clock.began = processes->clock.began ?: horizon;
+	jit_processes__begin_round(processes, now, false);
+	jit_processes__forget(processes, horizon, jit_excerpts__farewell, excerpts);
 	jit_excerpts__settle(excerpts, horizon);
 	excerpts->next_upkeep = clock__now_ns() + UPKEEP_PERIOD_NS;
 }

@@ -62,6 +62,12 @@ enum jit_round {
  */
 void jit_excerpts__do_round(struct jit_excerpts *excerpts, enum jit_round kind, u64 now,
 			    u64 horizon);
+/*
+ * For a sparing table, these two stand for a round. The first gives out what the samples since its
+ * last call need, and then forgets those. The second follows the files, when that is due.
+ */
+void jit_excerpts__serve_sampled(struct jit_excerpts *excerpts, u64 now);
+void jit_excerpts__keep_up(struct jit_excerpts *excerpts, u64 now, u64 horizon);
 /* Forgets all samples so far, and that anything was given out. Excerpts begin anew. */
 void jit_excerpts__start_over(struct jit_excerpts *excerpts);
 /*

@@ -118,6 +118,7 @@ static void jit_processes__open_frame_dump(struct jit_processes *processes,
 	followed_file__init_pathless(&file, fd, &st, marker->path);
 	vec__push(&process->dumps, jit_source__new(++processes->nr_sources, true, &file));
 	(*vec__last(&process->dumps))->is_foreign = true;
+	(*vec__last(&process->dumps))->is_frame_dump = true;
 }
 
 void jit_processes__open_dump(struct jit_processes *processes, struct jit_process *process,

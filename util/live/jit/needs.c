@@ -18,14 +18,19 @@ void jit_needs__drop_excerpts(struct jit_needs *needs)
 	vec__exit(&needs->excerpts);
 }
 
+void jit_needs__drop_all(struct jit_needs *needs)
+{
+	vec__exit(&needs->all);
+	vec__exit(&needs->fresh);
+	u64map__exit(&needs->by_address);
+}
+
 void jit_needs__delete(struct jit_needs *needs)
 {
 	if (!needs)
 		return;
 	jit_needs__drop_excerpts(needs);
-	vec__exit(&needs->all);
-	vec__exit(&needs->fresh);
-	u64map__exit(&needs->by_address);
+	jit_needs__drop_all(needs);
 	free(needs);
 }
 
@@ -146,6 +151,7 @@ void jit_processes__note_needs(struct jit_processes *processes, const struct rec
 	process = jit_processes__find(processes, sample.pid, time);
 	if (!process || !process->is_watched)
 		return;
+	processes->has_needs = true;
 	if (!process->needs)
 		process->needs = xcalloc(1, sizeof(*process->needs));
 	if (record->type == PERF_RECORD_SAMPLE)

@@ -41,6 +41,8 @@ void jit_processes__note_needs(struct jit_processes *processes, const struct rec
 			       const struct record *record);
 void jit_needs__drop_excerpts(struct jit_needs *needs);
 void jit_needs__drop_met(struct jit_needs *needs);
+/* What has been given out stays known. */
+void jit_needs__drop_all(struct jit_needs *needs);
 /* Takes NULL too. */
 void jit_needs__delete(struct jit_needs *needs);
 

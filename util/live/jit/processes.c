@@ -80,7 +80,7 @@ void jit_processes__init(struct jit_processes *processes, struct processes *tabl
 const struct jit_source *jit_process__runtime_dump(const struct jit_process *process)
 {
 	vec__for_each(dump, &process->dumps) {
-		if (!jitdump_path__is_frame_dump((*dump)->file.path))
+		if (!(*dump)->is_frame_dump)
 			return *dump;
 	}
 	return NULL;
@@ -321,6 +321,8 @@ void jit_processes__begin_round(struct jit_processes *processes, u64 now, bool i
 	vec__for_each(item, &processes->all) {
 		struct jit_process *process = *item;
 
+		if (processes->is_sparing && !(process->has_ended && process->makes_code))
+			continue;
 		if (process->is_watched &&
 		    (process->has_ended ? !process->looks :
 					  !process->map && process->looks < EARLY_LOOKS))

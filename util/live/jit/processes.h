@@ -43,6 +43,7 @@ struct jit_process {
 
 	/* These are for live/jit/excerpts.h. */
 	struct jit_needs *needs;
+	u64 next_look;	      /* for its map, in a sparing table */
 	bool was_served_last; /* after its end */
 	u64 first_fork;	      /* of its children */
 };
@@ -54,6 +55,8 @@ struct jit_processes {
 	const struct recording *layout;
 	struct diag *diag;
 	bool knows_runtimes; /* the caller sets it, to have ->runtime filled in */
+	bool is_sparing;     /* and this, as live__spare_effort() has it */
+	bool has_needs;	     /* some have been noted since this was cleared */
 	time_t began;
 	u64 nr_sources, nr_watched; /* so far */
 	struct jit_clock_state clock;

@@ -23,7 +23,8 @@ struct jit_clock_state {
 struct jit_source {
 	u64 id; /* unique in a recording, and never 0 */
 	bool is_dump;
-	bool is_foreign; /* its process may only have mapped it, so it is not ours to change */
+	bool is_frame_dump; /* the recorder writes it, and no runtime */
+	bool is_foreign;    /* its process may only have mapped it, so it is not ours to change */
 	struct followed_file file;
 	struct code_index index;
 	u64 indexed;	 /* the offset up to which the index goes */

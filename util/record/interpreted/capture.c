@@ -9,7 +9,6 @@
 #include "record/interpreted/watchers.h"
 #include "runtime/launch.h"
 
-#define SWEEP_PERIOD_NS NSEC_PER_SEC
 /* A sample that has not come this long after its reading was lost. */
 #define READING_LIFE_NS (10 * NSEC_PER_SEC)
 
@@ -212,7 +211,7 @@ void capture__end_round(struct capture *capture)
 	capture__take_over_from_bpf(capture);
 	if (now < capture->next_sweep)
 		return;
-	capture->next_sweep = now + SWEEP_PERIOD_NS;
+	capture->next_sweep = now + stage_context__sweep_period(capture->ctx);
 	/* A report that could wait needs its process, which may have ended by now. */
 	capture__catch_up(capture);
 	readings__expire(&capture->readings, now - min(now, READING_LIFE_NS));

@@ -270,6 +270,21 @@ bool watchers__stop(struct watchers *watchers)
 	return have_ended;
 }
 
+/* Returns false too if that part is so long that a watcher had better get past it now. */
+static bool ring__is_without_samples(const struct ring *ring, u64 position, u64 end)
+{
+	if (ring__head(ring) - position > ring->size / 8)
+		return false;
+	while (position < end) {
+		struct record next = record__at(ring->data + (position & (ring->size - 1)), false);
+
+		if (next.size < RECORD_HEADER_SIZE || next.type == PERF_RECORD_SAMPLE)
+			return false;
+		position += next.size;
+	}
+	return true;
+}
+
 void watchers__catch_up(struct watchers *watchers)
 {
 	u64 deadline = clock__now_ns() + CATCH_UP_NS;
@@ -279,7 +294,8 @@ void watchers__catch_up(struct watchers *watchers)
 		u64 drained = ring__tail(watcher->ring);
 
 		if (!watcher->task.running || watcher->done >= drained ||
-		    watcher->stuck_at == watcher->done + 1)
+		    watcher->stuck_at == watcher->done + 1 ||
+		    ring__is_without_samples(watcher->ring, watcher->done, drained))
 			continue;
 		/* It hears nothing of records that are no samples. */
 		pthread_kill(watcher->task.thread, SIGIO);

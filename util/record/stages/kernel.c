@@ -10,6 +10,8 @@
 #include "record/synthesize.h"
 
 #define TRAMPOLINE_SIZE 4096
+/* Listing a hundred modules takes longer than all the rest of a quiet round. */
+#define BACKGROUND_CHECK_NS (2 * NSEC_PER_SEC)
 
 struct kernel_stage {
 	struct stage stage;
@@ -161,7 +163,8 @@ static int kernel_stage__end_round(struct stage *stage, struct error *err __mayb
 	u64 now = kernel_stage__now(self);
 	size_t i = 0;
 
-	if (!self->watch_modules)
+	if (!self->watch_modules || (stage->ctx->options->is_background && !stage->ctx->ending &&
+				     now < self->checked_at + BACKGROUND_CHECK_NS))
 		return 0;
 	self->out.len = 0;
 	kernel_modules__read(&self->latest, stage->ctx->host);

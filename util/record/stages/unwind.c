@@ -71,6 +71,9 @@ static int unwind_stage__start(struct stage *stage, struct error *err)
 	live__init(&self->live, &self->session);
 	self->live.needs_no_names = stage->ctx->vms ? unwind_stage__is_all_guided : NULL;
 	self->live.ctx = stage;
+	self->live.skips_frame_dumps = true;
+	if (stage->ctx->options->is_background)
+		live__spare_effort(&self->live);
 	self->remote = remote__new();
 	self->converter = chain_converter__new(&self->session, UNWIND_ROWS);
 	if (stage->ops == &unwind_leaf_stage)

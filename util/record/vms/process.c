@@ -35,13 +35,19 @@ static void vm_process__refuse(struct vm_process *process, const char *why)
 static u64 vm_process__name(void *ctx, const struct jit_code *code)
 {
 	struct vm_process *process = ctx;
-	u64 address = frame_dump__add_code(&process->dump, code);
+	const struct record_options *options = process->common->options;
+	struct jit_code kept = *code;
+	u64 address;
 
+	/* Nobody will annotate it, and it is most of a dump. */
+	if (options->is_background && !options->output)
+		kept.bytes = (struct span){ 0 };
+	address = frame_dump__add_code(&process->dump, &kept);
 	if (!address)
 		diag__warn(
 			process->common->diag, "process %d has %s; record again for the rest",
 			process->pid,
-			code->bytes.size ?
+			kept.bytes.size ?
 				"compiled more code than a recording keeps, so new code has only its name" :
 				"more functions than a recording keeps, so new ones show as " UNREAD_NAME);
 	return address;

@@ -8,8 +8,6 @@
 #include "record/generated-code.h"
 #include "record/vms/process.h"
 
-#define SWEEP_PERIOD_NS NSEC_PER_SEC
-
 struct vm_table {
 	const struct stage_context *ctx;
 	struct vm_common common;
@@ -143,7 +141,7 @@ void vm_table__end_round(struct vm_table *table)
 		now - (evsel__now(evlist__first_evsel(table->ctx->events)) ?: table->ctx->now);
 	if (now < table->next_sweep)
 		return;
-	table->next_sweep = now + SWEEP_PERIOD_NS;
+	table->next_sweep = now + stage_context__sweep_period(table->ctx);
 	vm_table__sweep(table);
 	generated_code__sweep(&table->generated);
 }
