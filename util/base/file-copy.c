@@ -143,6 +143,24 @@ struct span file_copy__fetch(struct file_copy *copy, struct span part)
 	return part;
 }
 
+void file_copy__release(struct file_copy *copy, struct span part)
+{
+	size_t page = getpagesize(), offset, start, end;
+
+	if (!copy || !part.size)
+		return;
+	offset = part.data - copy->bytes.data;
+	start = round_up(offset, page);
+	end = (offset + part.size) / page * page;
+	if (start >= end)
+		return;
+	madvise((u8 *)copy->bytes.data + start, end - start, MADV_DONTNEED);
+	for (size_t block = start / BLOCK; block < end / BLOCK; block++) {
+		copy->fetched -= file_copy__has(copy, block) ? BLOCK : 0;
+		copy->present[block / 8] &= ~BIT(block % 8);
+	}
+}
+
 int file__stream(int fd, const struct file_stamp *stamp, int (*take)(void *ctx, struct span piece),
 		 void *ctx)
 {

@@ -33,6 +33,9 @@ void file_copy__delete(struct file_copy *copy);
  */
 struct span file_copy__fetch(struct file_copy *copy, struct span part);
 
+/* Gives back the memory of a fetched @part that nobody will read again. It takes NULL too. */
+void file_copy__release(struct file_copy *copy, struct span part);
+
 /*
  * Passes all of the file to @take, in pieces, and stops at the first negative errno. Returns
  * -ESTALE if the file was not the version @stamp throughout.

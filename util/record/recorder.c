@@ -20,9 +20,9 @@
 #define STACK_TICK_MS 20
 /* At this frequency or less they do not. */
 #define UNHURRIED_FREQUENCY 200
-/* With few samples, waking up is most of the work. So in the background each wait is this longer.
- */
-#define BACKGROUND_TICK_MS 60
+/* With few samples, waking up is most of the work. So in the background each wait is longer. */
+#define BACKGROUND_TICK_MS 40
+#define BACKGROUND_FACTOR  3
 /* The time that a command gets to end, and to flush its jitdump, before the file is completed. */
 #define STOP_GRACE_MS 2000
 
@@ -446,7 +446,7 @@ static void recorder__wait(struct recorder *rec, int timeout_ms)
 
 	tick_ms = min(tick_ms, pipeline__patience(&rec->pipeline));
 	if (rec->options.is_background && !rec->options.wall)
-		tick_ms += BACKGROUND_TICK_MS;
+		tick_ms = BACKGROUND_TICK_MS + BACKGROUND_FACTOR * tick_ms;
 	timeout_ms = timeout_ms < 0 ? tick_ms : min(timeout_ms, tick_ms);
 	ready = epoll_wait(rec->poll_fd, events, ARRAY_SIZE(events),
 			   until(rec->enable_at, until(rec->switch_at, timeout_ms)));

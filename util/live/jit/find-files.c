@@ -213,7 +213,7 @@ void jit_processes__look_for_map(struct jit_processes *processes, struct jit_pro
 	const char *dump = source ? source->file.path : NULL;
 
 	process->looks++;
-	if (!process->has_ended && !process->map)
+	if (!process->has_ended && !process->map && (!processes->is_sparing || process->looks == 1))
 		jit_processes__find_root(processes, process);
 	/* .NET and Erlang put the map wherever they were told to put the dump. */
 	if (!jit_processes__try_map(processes, process, "/tmp/", strlen("/tmp/")) && dump)

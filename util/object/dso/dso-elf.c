@@ -38,7 +38,7 @@ static bool use_symtab_of(struct dso_elf *self, struct elf_part *part)
 	struct elf_section *section = elf_file__section_of_type(&part->elf, SHT_SYMTAB);
 
 	if (section)
-		elf_symtab__init(&self->full, &part->elf, section);
+		elf_symtab__init_lazily(&self->full, &part->elf, section);
 	return section;
 }
 
@@ -67,7 +67,7 @@ void dso_elf__open(struct dso *dso)
 	if ((!elf_part__has_dwarf(&self->binary) || !elf_file__section_of_type(elf, SHT_SYMTAB)) &&
 	    locator__open_debug(dso->locator, &dso->id, elf, &self->debug.file))
 		elf_part__parse(&self->debug, dso->locator);
-	elf_symtab__init(&self->dynamic, elf, elf_file__section_of_type(elf, SHT_DYNSYM));
+	elf_symtab__init_lazily(&self->dynamic, elf, elf_file__section_of_type(elf, SHT_DYNSYM));
 	if (!use_symtab_of(self, &self->debug) && !use_symtab_of(self, &self->binary) &&
 	    !use_mini_debuginfo(dso))
 		dso->status = elf->lost_sections ? DSO_UNREADABLE : DSO_STRIPPED;
@@ -508,7 +508,7 @@ struct dso *dso_elf__new_module(const struct dso_id *id, struct locator *locator
 }
 
 /* Loads @dso, unless it has another backend, for which it returns NULL. */
-static const struct dso_elf *dso__loaded_elf(struct dso *dso)
+static struct dso_elf *dso__loaded_elf(struct dso *dso)
 {
 	if (dso->ops->load != dso_elf__load)
 		return NULL;
@@ -516,19 +516,31 @@ static const struct dso_elf *dso__loaded_elf(struct dso *dso)
 	return dso->priv;
 }
 
-bool dso_elf__symbol_address(struct dso *dso, const char *name, u64 *addr)
+/* For those that look through all its symbols. */
+static const struct dso_elf *dso__elf_with_symbols(struct dso *dso)
 {
-	const struct dso_elf *self = dso__loaded_elf(dso);
+	struct dso_elf *self = dso__loaded_elf(dso);
 
 	if (!self)
-		return false;
-	return elf_symtab__address_of(&self->full, name, addr) ||
-	       elf_symtab__address_of(&self->dynamic, name, addr);
+		return NULL;
+	pthread_mutex_lock(&dso->lock);
+	elf_symtab__read_all(&self->full);
+	elf_symtab__read_all(&self->dynamic);
+	pthread_mutex_unlock(&dso->lock);
+	return self;
+}
+
+bool dso_elf__symbol_address(struct dso *dso, const char *name, u64 *addr)
+{
+	const struct dso_elf *self = dso__elf_with_symbols(dso);
+
+	return self && (elf_symtab__address_of(&self->full, name, addr) ||
+			elf_symtab__address_of(&self->dynamic, name, addr));
 }
 
 void dso_elf__symbol_names(struct dso *dso, struct span names[2])
 {
-	const struct dso_elf *self = dso__loaded_elf(dso);
+	const struct dso_elf *self = dso__elf_with_symbols(dso);
 
 	names[0] = names[1] = (struct span){ 0 };
 	if (!self)
@@ -539,7 +551,7 @@ void dso_elf__symbol_names(struct dso *dso, struct span names[2])
 
 void dso_elf__list_symbols(struct dso *dso, void (*take)(void *ctx, const char *name), void *ctx)
 {
-	const struct dso_elf *self = dso__loaded_elf(dso);
+	struct dso_elf *self = dso__loaded_elf(dso);
 
 	if (!self)
 		return;

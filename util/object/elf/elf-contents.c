@@ -153,6 +153,7 @@ struct span elf_file__data(const struct elf_file *elf, struct elf_section *secti
 			inflate_by_libelf(elf, section);
 		else
 			inflation__run(&job, 0, 0);
+		file_copy__release(elf->source, job.input);
 	}
 	if (section->inflate_tried || section->copy.size)
 		return section->copy;
@@ -240,4 +241,6 @@ void elf_file__inflate(const struct elf_file *elf, const char *const *names, siz
 	}
 	parallel__for(size > PARALLEL_SIZE ? min(parallel__workers(), MAX_INFLATERS) : 1, nr_jobs,
 		      inflation__run, jobs);
+	for (size_t i = 0; i < nr_jobs; i++)
+		file_copy__release(elf->source, jobs[i].input);
 }

@@ -245,7 +245,7 @@ static bool find_by_place(const struct elf_file *elf, const struct elf_section *
 }
 
 static bool find_in_section(const struct elf_file *elf, const struct elf_section *plt,
-			    const struct elf_symtab *dynamic, u64 offset, struct plt_stub *stub)
+			    struct elf_symtab *dynamic, u64 offset, struct plt_stub *stub)
 {
 	struct stub_search search = { .elf = elf, .plt = plt };
 	struct stub_head head;
@@ -264,7 +264,7 @@ static bool find_in_section(const struct elf_file *elf, const struct elf_section
 	return true;
 }
 
-bool elf_plt__find(const struct elf_file *elf, const struct elf_symtab *dynamic, u64 addr,
+bool elf_plt__find(const struct elf_file *elf, struct elf_symtab *dynamic, u64 addr,
 		   struct plt_stub *stub)
 {
 	vec__for_each(section, &elf->sections) {

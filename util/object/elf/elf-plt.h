@@ -18,7 +18,7 @@ struct plt_stub {
 };
 
 /* Returns whether the link-time address @addr is in a stub. @dynamic is @elf's .dynsym. */
-bool elf_plt__find(const struct elf_file *elf, const struct elf_symtab *dynamic, u64 addr,
+bool elf_plt__find(const struct elf_file *elf, struct elf_symtab *dynamic, u64 addr,
 		   struct plt_stub *stub);
 
 struct got_target {

@@ -8,6 +8,8 @@
 #include "object/elf/elf-contents.h"
 
 #define MIN_BUCKET_SHIFT 12
+#define LARGE_SECTION	 (256 << 10)
+#define NAME_GUESS	 256
 /* How far to look behind a symbol that ends too soon, for a larger one around it. */
 #define MAX_NESTED 8
 
@@ -57,26 +59,86 @@ static inline GElf_Sym symbol_at(const struct elf_symtab *table, size_t index)
 	return symbol;
 }
 
+/* Returns "" too if the file has changed before the name was read. */
 static const char *name_of(const struct elf_symtab *table, const GElf_Sym *symbol)
 {
-	return (const char *)span__from(table->names, symbol->st_name).data ?: "";
+	struct span name = span__from(table->names, symbol->st_name);
+
+	for (size_t size = NAME_GUESS; table->fetches_names && name.size; size *= 2) {
+		struct span part = elf_file__fetch(
+			table->elf, (struct span){ name.data, min(name.size, size) });
+
+		if (!part.size)
+			return "";
+		if (memchr(part.data, '\0', part.size))
+			break;
+	}
+	return (const char *)name.data ?: "";
+}
+
+/* Reading a small section at once keeps it from a file that is written over later. */
+static bool is_worth_deferring(const struct elf_file *elf, const struct elf_section *section)
+{
+	return elf->source && section && section->raw.size > LARGE_SECTION &&
+	       !(section->flags & SHF_COMPRESSED) && !section->copy.size;
+}
+
+static void elf_symtab__read_names(struct elf_symtab *table, struct elf_section *names)
+{
+	struct span end;
+
+	if (!names || names->type != SHT_STRTAB)
+		return;
+	table->fetches_names = is_worth_deferring(table->elf, names);
+	table->names = table->fetches_names ? names->raw : elf_file__data(table->elf, names);
+	end = span__from(table->names, table->names.size - 1);
+	if (table->fetches_names)
+		end = elf_file__fetch(table->elf, end);
+	if (!end.size || *end.data)
+		table->names = (struct span){ 0 };
+}
+
+static size_t elf_symtab__count(const struct elf_symtab *table, size_t size)
+{
+	return min(size / gelf_fsize(table->elf->handle, ELF_T_SYM, 1, EV_CURRENT), INT_MAX);
+}
+
+/* Reads the entries, unless that has been done. */
+static void elf_symtab__read(struct elf_symtab *table)
+{
+	struct elf_section *section = table->unread;
+
+	if (!section)
+		return;
+	table->unread = NULL;
+	table->entries = elf_file__table(table->elf, section);
+	table->nr = table->entries ? elf_symtab__count(table, table->entries->d_size) : 0;
+	if (table->entries)
+		elf_symtab__read_names(table, elf_file__section_at(table->elf, section->link));
+}
+
+void elf_symtab__init_lazily(struct elf_symtab *table, const struct elf_file *elf,
+			     struct elf_section *section)
+{
+	*table = (struct elf_symtab){ .elf = elf, .unread = section };
+	if (is_worth_deferring(elf, section))
+		table->nr = elf_symtab__count(table, section->raw.size);
+	else
+		elf_symtab__read(table);
+}
+
+void elf_symtab__read_all(struct elf_symtab *table)
+{
+	elf_symtab__read(table);
+	if (table->fetches_names && elf_file__fetch(table->elf, table->names).size)
+		table->fetches_names = false;
 }
 
 void elf_symtab__init(struct elf_symtab *table, const struct elf_file *elf,
 		      struct elf_section *section)
 {
-	struct elf_section *names;
-
-	*table = (struct elf_symtab){ .elf = elf, .entries = elf_file__table(elf, section) };
-	if (!table->entries)
-		return;
-	names = elf_file__section_at(elf, section->link);
-	if (names && names->type == SHT_STRTAB)
-		table->names = elf_file__data(elf, names);
-	if (table->names.size && table->names.data[table->names.size - 1])
-		table->names = (struct span){ 0 };
-	table->nr = table->entries->d_size / gelf_fsize(elf->handle, ELF_T_SYM, 1, EV_CURRENT);
-	table->nr = min(table->nr, INT_MAX);
+	elf_symtab__init_lazily(table, elf, section);
+	elf_symtab__read_all(table);
 }
 
 void elf_symtab__exit(struct elf_symtab *table)
@@ -94,10 +156,11 @@ size_t elf_symtab__weight(const struct elf_symtab *table)
 	       table->nr_buckets * sizeof(*table->buckets);
 }
 
-const char *elf_symtab__name_at(const struct elf_symtab *table, u64 index)
+const char *elf_symtab__name_at(struct elf_symtab *table, u64 index)
 {
 	GElf_Sym symbol;
 
+	elf_symtab__read(table);
 	if (index >= table->nr)
 		return "";
 	symbol = symbol_at(table, index);
@@ -330,6 +393,7 @@ static bool find_in_area(struct elf_symtab *table, const struct symtab_area *are
 
 bool elf_symtab__find(struct elf_symtab *table, u64 addr, struct symbol *symbol)
 {
+	elf_symtab__read(table);
 	if (!table->nr)
 		return false;
 	if (!table->areas)
@@ -338,7 +402,7 @@ bool elf_symtab__find(struct elf_symtab *table, u64 addr, struct symbol *symbol)
 		const struct symtab_area *area = &table->areas[i];
 
 		if (addr - area->start < area->size && find_in_area(table, area, addr, symbol))
-			return true;
+			return !table->fetches_names || *symbol->name;
 	}
 	return false;
 }

@@ -15,8 +15,10 @@
 
 struct elf_symtab {
 	const struct elf_file *elf;
+	struct elf_section *unread; /* NULL once ->entries has been read */
 	Elf_Data *entries;
-	struct span names; /* empty unless they end with a NUL */
+	struct span names;  /* empty unless they end with a NUL */
+	bool fetches_names; /* one by one, since they are most of such a table */
 	size_t nr;
 	bool labels_split; /* a label inside a function names the rest of it, as in kallsyms */
 	/* The index, built by the first search. */
@@ -30,6 +32,10 @@ struct elf_symtab {
 /* Uses the symbols in @section, which may be NULL. @elf must outlive the table. */
 void elf_symtab__init(struct elf_symtab *table, const struct elf_file *elf,
 		      struct elf_section *section);
+/* The same, but from a file that is not mapped, a large table is read as far as it is asked. */
+void elf_symtab__init_lazily(struct elf_symtab *table, const struct elf_file *elf,
+			     struct elf_section *section);
+void elf_symtab__read_all(struct elf_symtab *table);
 void elf_symtab__exit(struct elf_symtab *table);
 /* Returns roughly how many bytes its index takes. */
 size_t elf_symtab__weight(const struct elf_symtab *table);
@@ -41,8 +47,9 @@ bool elf_symtab__find(struct elf_symtab *table, u64 addr, struct symbol *symbol)
  * Returns whether all of them are local.
  */
 bool elf_symtab__aliases(struct elf_symtab *table, const struct symbol *symbol, str_vec *names);
+/* The table has to have been read whole. */
 bool elf_symtab__address_of(const struct elf_symtab *table, const char *name, u64 *addr);
 /* Returns the name of the symbol at @index, or "" if there is no such entry. */
-const char *elf_symtab__name_at(const struct elf_symtab *table, u64 index);
+const char *elf_symtab__name_at(struct elf_symtab *table, u64 index);
 
 #endif

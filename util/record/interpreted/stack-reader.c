@@ -4,7 +4,7 @@
 #include "record/user-registers.h"
 #include "unwind/unwind.h"
 
-#define NR_HINTS	  8
+#define NR_HINTS	  127
 #define MAX_LATE_WALKS	  8
 #define NR_MATCHING_LOOKS 4
 /* The frame of an interpreter's loop ends within this many bytes of its anchor. */

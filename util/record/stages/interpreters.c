@@ -110,6 +110,12 @@ static struct span lang_frames_stage__process(struct stage *stage, struct span r
 	return buf__span(&self->out);
 }
 
+/* The description can be many times as large as a round. */
+static void lang_frames_stage__describe(struct stage *stage)
+{
+	buf__exit(&container_of(stage, struct lang_frames_stage, stage)->out);
+}
+
 static void lang_frames_stage__complete(struct stage *stage)
 {
 	const struct sample_editor *editor =
@@ -152,6 +158,7 @@ const struct stage_ops lang_frames_stage = {
 	.name = "lang-frames",
 	.size = sizeof(struct lang_frames_stage),
 	.is_wanted = record_options__want_lang_frames,
+	.describe = lang_frames_stage__describe,
 	.process = lang_frames_stage__process,
 	.complete = lang_frames_stage__complete,
 	.exit = lang_frames_stage__exit,

@@ -196,7 +196,13 @@ static struct span unwind_stage__process(struct stage *stage, struct span record
 /* Later stages know the description by its coming before their own turn, so it cannot wait. */
 static void unwind_stage__describe(struct stage *stage)
 {
-	unwind_stage__release(to_unwind_stage(stage), NULL);
+	struct unwind_stage *self = to_unwind_stage(stage);
+
+	unwind_stage__release(self, NULL);
+	/* It can be many times as large as a round. */
+	recording__set_batch(&self->session.recording, (struct span){ 0 }, NULL);
+	buf__exit(&self->batch);
+	buf__exit(&self->out);
 }
 
 static int unwind_stage__end_round(struct stage *stage, struct error *err)
