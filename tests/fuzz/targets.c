@@ -378,6 +378,7 @@ static bool fuzz_frame_size(struct span input)
 }
 
 const struct fuzz_target fuzz_targets[] = {
+	{ .name = "agent-text", .run = fuzz_agent_text },
 	{ .name = "archive", .run = fuzz_archive },
 	{ .name = "bpf-info", .run = fuzz_bpf_info },
 	{ .name = "btf", .run = fuzz_btf },
@@ -401,10 +402,12 @@ const struct fuzz_target fuzz_targets[] = {
 	{ .name = "look", .run = fuzz_look },
 	{ .name = "maps-line", .run = fuzz_maps_line },
 	{ .name = "pack", .run = fuzz_pack },
+	{ .name = "parcel", .run = fuzz_parcel },
 	{ .name = "perf-data", .run = fuzz_perf_data },
 	{ .name = "perf-map", .run = fuzz_perf_map },
 	{ .name = "python-memory", .run = fuzz_python_memory },
 	{ .name = "php-memory", .run = fuzz_php_memory },
+	{ .name = "reply", .run = fuzz_reply },
 	{ .name = "ruby-memory", .run = fuzz_ruby_memory },
 	{ .name = "source-map", .run = fuzz_source_map },
 	{ .name = "v8-memory", .run = fuzz_v8_memory },

@@ -32,6 +32,11 @@ bool fuzz_demangle(struct span input);
 bool fuzz_long_name(struct span input);
 bool fuzz_loaded_image(struct span input);
 
+/* In agent.c. */
+bool fuzz_agent_text(struct span input);
+bool fuzz_parcel(struct span input);
+bool fuzz_reply(struct span input);
+
 /* In followers.c. */
 bool fuzz_followed_dump(struct span input);
 bool fuzz_followed_map(struct span input);

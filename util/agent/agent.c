@@ -19,8 +19,8 @@ struct agent {
 	const struct agent_options *options;
 	struct diag *diag;
 	struct outlets outlets;
-	int lock_fd;
-	char *slices_dir, *slice_path; /* NULL without --keep */
+	int state_fd, dir_fd; /* which hold locks; or -1 */
+	struct kept_slices slices;
 	bool has_recorded, is_done;
 };
 
@@ -28,8 +28,7 @@ static void agent__take(void *ctx, const struct period *period)
 {
 	struct agent *agent = ctx;
 
-	if (agent->slices_dir)
-		kept_slices__expire(agent->slices_dir, agent->options->keep);
+	kept_slices__expire(&agent->slices);
 	outlets__take(&agent->outlets, period);
 }
 
@@ -60,8 +59,8 @@ static void agent__set_options(const struct agent *agent, struct record_options 
 	record->no_source_maps = options->no_source_maps;
 	record->switch_output.ns = options->period;
 	record->switch_output.on_signal = true;
-	record->output = agent->slice_path;
-	record->no_buildid_cache = true;
+	record->output = agent->slices.output;
+	record->own_cache = agent->slices.cache;
 	if (options->native_only)
 		return;
 	record_options__read_interpreters(record, host, false, agent->diag);
@@ -126,9 +125,9 @@ static void agent__greet(const struct agent *agent)
 		   options->frequency, http ? http__address(http) : "",
 		   http && options->dir ? " and " : "", options->dir ?: "",
 		   (double)options->period / NSEC_PER_SEC);
-	if (agent->slices_dir)
+	if (agent->slices.dir)
 		diag__note(agent->diag, "the last %g s are kept; open them with: report -i %s",
-			   (double)options->keep / NSEC_PER_SEC, agent->slices_dir);
+			   (double)options->keep / NSEC_PER_SEC, agent->slices.dir);
 }
 
 static int agent__record(struct agent *agent, struct error *err)
@@ -176,6 +175,7 @@ static void agent__idle(struct agent *agent)
 	const sigset_t signals = stop_signals();
 
 	agent->is_done = sigtimedwait(&signals, NULL, &time) > 0;
+	kept_slices__expire(&agent->slices);
 	outlets__idle(&agent->outlets);
 }
 
@@ -197,32 +197,44 @@ static int agent__loop(struct agent *agent, struct error *err)
 	return 0;
 }
 
-/* Two agents would send each other's periods, and remove each other's slices. */
-static int agent__claim_state_dir(struct agent *agent, struct error *err)
+/* Two agents would send each other's periods, and remove each other's files. */
+static int claim_folder(const char *dir, const char *option, int *fd, struct error *err)
 {
-	const char *dir = agent->options->state_dir;
 	int ret = file__make_dirs(dir, 0700);
 
-	if (!ret && agent->options->keep) {
-		agent->slices_dir = xasprintf("%s/slices", dir);
-		agent->slice_path = xasprintf("%s/" KEPT_SLICE_NAME, agent->slices_dir);
-		ret = file__make_dirs(agent->slices_dir, 0700);
-	}
 	if (!ret)
-		agent->lock_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (!ret &&
-	    (agent->lock_fd < 0 || access(dir, W_OK) || flock(agent->lock_fd, LOCK_EX | LOCK_NB)))
+		*fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (!ret && (*fd < 0 || eaccess(dir, W_OK) || flock(*fd, LOCK_EX | LOCK_NB)))
 		ret = error__errno();
 	if (!ret)
 		return 0;
 	return error__set(err, ret, "%s: %s; choose another folder with %s", dir,
 			  ret == -EWOULDBLOCK ? "another agent is using it" : strerror(-ret),
-			  dir == agent->options->dir ? "--dir" : "--state-dir");
+			  option);
+}
+
+static bool paths__are_one_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return !stat(a, &first) && !stat(b, &second) && stat__same_file(&first, &second);
+}
+
+static int agent__claim_folders(struct agent *agent, struct error *err)
+{
+	const struct agent_options *options = agent->options;
+	int ret = options->dir ? claim_folder(options->dir, "--dir", &agent->dir_fd, err) : 0;
+
+	if (!ret && !(options->dir && paths__are_one_file(options->dir, options->state_dir)))
+		ret = claim_folder(options->state_dir, "--state-dir", &agent->state_fd, err);
+	if (!ret && options->keep)
+		kept_slices__init(&agent->slices, options->state_dir, options->keep);
+	return ret;
 }
 
 int agent__run(const struct agent_options *options, struct diag *diag, struct error *err)
 {
-	struct agent agent = { .options = options, .diag = diag, .lock_fd = -1 };
+	struct agent agent = { .options = options, .diag = diag, .state_fd = -1, .dir_fd = -1 };
 	const sigset_t signals = stop_signals();
 	int ret;
 
@@ -230,16 +242,17 @@ int agent__run(const struct agent_options *options, struct diag *diag, struct er
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	ret = outlets__init(&agent.outlets, options, diag, err) ?:
-		      agent__claim_state_dir(&agent, err)	?:
+		      agent__claim_folders(&agent, err)		?:
 								  outlets__open(&agent.outlets, err);
 	if (!ret)
 		ret = agent__loop(&agent, err);
 	if (!ret || agent.has_recorded)
 		outlets__close(&agent.outlets);
 	outlets__exit(&agent.outlets);
-	if (agent.lock_fd >= 0)
-		close(agent.lock_fd);
-	free(agent.slices_dir);
-	free(agent.slice_path);
+	if (agent.state_fd >= 0)
+		close(agent.state_fd);
+	if (agent.dir_fd >= 0)
+		close(agent.dir_fd);
+	kept_slices__exit(&agent.slices);
 	return ret;
 }

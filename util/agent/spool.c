@@ -87,7 +87,7 @@ int spool__open(struct spool *spool, const char *dir, const char *suffix, u64 li
 				 .diag = diag,
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .dir_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC) };
-	if (!ret && (spool->dir_fd < 0 || access(dir, W_OK | X_OK)))
+	if (!ret && (spool->dir_fd < 0 || eaccess(dir, W_OK | X_OK)))
 		ret = error__errno();
 	stream = ret ? NULL : opendir(dir);
 	if (!stream)

@@ -39,6 +39,11 @@ const char *file__scratch_dir(void);
 /* Creates an unlinked file there, and returns its descriptor. */
 int file__open_scratch(void);
 
+static inline bool stat__same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 /* What tells one version of a file from another. */
 struct file_stamp {
 	u64 device, inode, size, written;

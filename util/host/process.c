@@ -52,7 +52,7 @@ static u64 last_number(const char *text, const char *field, int base, u64 otherw
 	return tab ? strtoull(tab + 1, NULL, base) : otherwise;
 }
 
-bool process__account(pid_t pid, struct process_account *account)
+bool process_account__parse(struct process_account *account, const char *text)
 {
 	/* The numbers that follow the state, and the kernel's flags. */
 	enum {
@@ -68,16 +68,11 @@ bool process__account(pid_t pid, struct process_account *account)
 		KERNEL_THREAD = 0x200000
 	};
 	u64 fields[NR_FIELDS], ticks = 0;
-	struct buf text = { 0 };
-	char *start, *at;
+	const char *start = strchr(text, '(');
+	char *at = start ? strrchr(start, ')') : NULL;
 
-	process__read(pid, "stat", &text);
-	start = strchr(buf__str(&text), '(');
-	at = start ? strrchr(start, ')') : NULL;
-	if (!at || strlen(at) < strlen(") S ")) {
-		buf__exit(&text);
+	if (!at || strlen(at) < strlen(") S "))
 		return false;
-	}
 	snprintf(account->comm, sizeof(account->comm), "%.*s", (int)(at - start - 1), start + 1);
 	at += strlen(") S");
 	for (int i = 0; i < NR_FIELDS; i++)
@@ -88,8 +83,18 @@ bool process__account(pid_t pid, struct process_account *account)
 	account->is_of_kernel = fields[FLAGS] & KERNEL_THREAD;
 	account->is_ending = fields[FLAGS] & EXITING && fields[THREADS] <= 1;
 	account->cpu_ns = ticks * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
-	buf__exit(&text);
 	return true;
+}
+
+bool process__account(pid_t pid, struct process_account *account)
+{
+	struct buf text = { 0 };
+	bool is_there;
+
+	process__read(pid, "stat", &text);
+	is_there = process_account__parse(account, buf__str(&text));
+	buf__exit(&text);
+	return is_there;
 }
 
 bool process__exists(pid_t pid)

@@ -30,6 +30,7 @@ struct process_account {
 	u64 cpu_ns;	/* with that of the children that it has waited for */
 };
 
+bool process_account__parse(struct process_account *account, const char *text);
 /* Returns false if the process has gone. */
 bool process__account(pid_t pid, struct process_account *account);
 bool process__exists(pid_t pid);

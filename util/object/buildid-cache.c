@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/rooted.h"
 #include "base/str.h"
 #include "object/decompress.h"
@@ -37,6 +38,22 @@ char *buildid_cache__default_dir(void)
 	if (dir && *dir)
 		return strcmp(dir, "/dev/null") ? xstrdup(dir) : NULL;
 	return home && *home ? xasprintf("%s/.debug", home) : NULL;
+}
+
+char *buildid_cache__dir_beside(const char *path)
+{
+	char *dir = xasprintf("%.*s" FOLDER_CACHE_NAME, (int)(str__basename(path) - path), path);
+	struct stat st;
+
+	if (!lstat(dir, &st) && S_ISDIR(st.st_mode) && !(st.st_mode & S_IWOTH)) {
+		uid_t owner = st.st_uid;
+
+		/* In /tmp, anybody could have put one there. */
+		if (!stat(path, &st) && st.st_uid == owner)
+			return dir;
+	}
+	free(dir);
+	return NULL;
 }
 
 char *buildid_cache__path(const char *dir, const struct build_id *id, const char *kind)
@@ -466,4 +483,33 @@ void buildid_cache__list(const struct buildid_cache *cache, struct arena *arena,
 	for (int byte = 0; cache->dir && byte <= UINT8_MAX; byte++)
 		list_links(cache->dir, byte, arena, entries);
 	vec__sort(entries, compare_entries);
+}
+
+void buildid_cache__touch(struct buildid_cache *cache, const struct build_id *id)
+{
+	char text[BUILD_ID_TEXT] = "";
+	int dir = id->size ? open_link_dir(cache, build_id__format(id, text), false) : -ENOENT;
+
+	if (dir < 0)
+		return;
+	utimensat(dir, text + 2, NULL, AT_SYMLINK_NOFOLLOW);
+	close(dir);
+}
+
+void buildid_cache__expire(struct buildid_cache *cache, u64 time)
+{
+	buildid_cache_entries entries = { 0 };
+	struct arena arena = { 0 };
+
+	buildid_cache__list(cache, &arena, &entries);
+	vec__for_each(entry, &entries) {
+		__autofree char *link = buildid_cache__path(cache->dir, &entry->id, "");
+		struct stat st;
+
+		link[strlen(link) - 1] = '\0';
+		if (!lstat(link, &st) && timespec__ns(&st.st_mtim) < time)
+			buildid_cache__remove(cache, &entry->id);
+	}
+	vec__exit(&entries);
+	arena__exit(&arena);
 }

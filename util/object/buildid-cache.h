@@ -19,6 +19,9 @@
 
 #define KALLSYMS_NAME "[kernel.kallsyms]"
 
+/* A folder of recordings may have a cache of its own, under this name. */
+#define FOLDER_CACHE_NAME "build-id-cache"
+
 /* How much one command may copy, unless $LIVEPERF_CACHE_LIMIT gives another size. */
 #define BUILDID_CACHE_LIMIT (UINT64_C(512) << 20)
 
@@ -39,6 +42,8 @@ typedef VEC(struct buildid_cache_entry) buildid_cache_entries;
  * directory, or if the cache is set to /dev/null.
  */
 char *buildid_cache__default_dir(void);
+/* Returns the cache of the folder that has the recording @path, to be freed; or NULL. */
+char *buildid_cache__dir_beside(const char *path);
 /* Returns the path of a build's @kind ("elf", "debug", "vdso"), for the caller to free. */
 char *buildid_cache__path(const char *dir, const struct build_id *id, const char *kind);
 
@@ -69,6 +74,9 @@ int buildid_cache__add_debug(struct buildid_cache *cache, const char *path,
 			     const struct build_id *id, struct span data, struct error *err);
 
 int buildid_cache__remove(struct buildid_cache *cache, const struct build_id *id);
+/* The second removes what has been neither added nor touched since @time, in nanoseconds. */
+void buildid_cache__touch(struct buildid_cache *cache, const struct build_id *id);
+void buildid_cache__expire(struct buildid_cache *cache, u64 time);
 /* Appends every entry, ordered by path. The paths are in @arena. */
 void buildid_cache__list(const struct buildid_cache *cache, struct arena *arena,
 			 buildid_cache_entries *entries);

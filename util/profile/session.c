@@ -29,8 +29,10 @@ static void session__init_machine(struct session *session, const struct session_
 {
 	const struct env *env = &session->recording.env;
 	struct locator *locator = &session->locator;
-	char *dir =
-		options->buildid_dir ? xstrdup(options->buildid_dir) : buildid_cache__default_dir();
+	char *dir = options->buildid_dir  ? xstrdup(options->buildid_dir) :
+		    options->machine.live ? buildid_cache__default_dir() :
+		    buildid_cache__dir_beside(session->recording.path) ?:
+									 buildid_cache__default_dir();
 	struct machine_options machine = options->machine;
 	struct utsname host;
 

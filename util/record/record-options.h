@@ -58,6 +58,8 @@ struct record_options {
 	int delay_ms;	/* negative: until the control channel says so */
 	int priority;	/* of the recorder, under SCHED_FIFO; or 0 */
 	const char *control;
+	const char
+		*own_cache; /* a build-id cache whose entries expire, or NULL for the usual one */
 	const char *debuginfod; /* the servers to get debug files from, for the build-id cache */
 	unsigned int synthesis; /* enum synthesis */
 	bool one_group;

@@ -201,6 +201,9 @@ class Handler(BaseHTTPRequestHandler):
             answer, text = [str(refusal.args[0])], refusal.args[1].encode()
         digest = hashlib.sha1(self.path.encode() + body).hexdigest()
         with self.lock:
+            if answer[0] == "200" and options.accept is not None:
+                options.accept -= 1
+                answer = answer if options.accept >= 0 else ["503"]
             if answer[0] == "200":
                 append("stacks", rows)
             start = rows[0][0] if rows else 0
@@ -240,6 +243,7 @@ def serve():
 parser = argparse.ArgumentParser()
 parser.add_argument("--port", type=int, default=0)
 parser.add_argument("--max-size", type=int, default=4 << 20)
+parser.add_argument("--accept", type=int, help="how many requests it takes before it is busy")
 parser.add_argument("--secret", help="the Authorization that it wants")
 parser.add_argument("--tls", help="a file with its key and its certificate")
 parser.add_argument("--client-ca")

@@ -59,9 +59,4 @@ int followed_file__open_to_write(struct followed_file *file);
 /* To be called after each use. */
 void followed_file__rest(struct followed_file *file);
 
-static inline bool stat__same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 #endif

@@ -504,6 +504,8 @@ static void build_id_stage__keep(struct build_id_stage *self, struct noted_file 
 		sampled_file__lend(&file->contents, &id, slice, ctx->diag);
 	else if (!ctx->options->no_buildid_cache)
 		sampled_file__cache(&file->contents, &id, cache, ctx->diag);
+	if (ctx->options->own_cache)
+		buildid_cache__touch(cache, &file->id);
 	if (ctx->options->debuginfod && !ctx->options->no_buildid_cache &&
 	    file->cpumode == PERF_RECORD_MISC_USER)
 		debug_downloads__add(&self->downloads, ctx->options->debuginfod, ctx->diag,
@@ -520,7 +522,7 @@ static int build_id_stage__end_slice(struct stage *stage, struct slice *slice,
 	struct buf entry = { 0 };
 
 	sampled_pages__choose_all(&self->pages);
-	buildid_cache__init(&cache, NULL);
+	buildid_cache__init(&cache, stage->ctx->options->own_cache);
 	vec__for_each(file, &self->now.files) {
 		size_t before = written.strings.nr;
 		bool ambiguous;
