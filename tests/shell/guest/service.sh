@@ -103,6 +103,7 @@ unit_is() {
 # The guest has no journal, so a file takes its place.
 install_unit() {
 	[ "$(cat /proc/1/comm)" = systemd ] || skip "it takes scripts/guest --systemd"
+	rm -rf $UNITS/liveperf-agent.service.d
 	mkdir -p /opt/service/bin $UNITS/liveperf-agent.service.d
 	ln -sf "$PERF" /opt/service/bin/liveperf
 	sed 's|@prefix@|/opt/service|' "$UNIT" >$UNITS/liveperf-agent.service
@@ -150,6 +151,23 @@ test_under_systemd() {
 	systemctl kill -s KILL liveperf-agent
 	eventually unit_is NRestarts 1
 	systemctl stop liveperf-agent
+}
+
+# The sandbox has to let it load libcurl, look up a name and read a certificate.
+test_sends_over_https_under_systemd() {
+	install_unit
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
+		-addext subjectAltName=DNS:localhost -keyout key.pem -out /etc/authority.pem
+	node "$WORKLOADS/https-once.js" key.pem /etc/authority.pem port received &
+	eventually test -s port
+	cat >/etc/default/liveperf-agent <<-END
+		LIVEPERF_AGENT_OPTIONS=--period 2s --otlp https://localhost:$(cat port)
+		OTEL_EXPORTER_OTLP_CERTIFICATE=/etc/authority.pem
+	END
+	at_exit systemctl stop liveperf-agent
+	systemctl start liveperf-agent
+	PATIENCE=240 eventually test -s received
+	has received '^POST /v1development/profiles$'
 }
 
 run_test "$@"
