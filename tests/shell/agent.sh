@@ -145,7 +145,7 @@ test_a_slice_can_be_annotated() {
 	"$WORKS" "$pid" 200
 	stop_agent
 	"$PERF" annotate --stdio -i state/slices outer >listing
-	has listing 'HOT'
+	has listing 'inner\(\);'
 }
 
 test_names_stay_text() {

@@ -6,6 +6,7 @@
 . "$(dirname "$0")/../lib/agent.sh"
 
 PATIENCE=240
+workloads=()
 CGROUPS=/sys/fs/cgroup
 ID=$(printf 'c0ffee%.0s' {1..10})abcd
 POD=0a1b2c3d-0000-4000-8000-0123456789ab
@@ -14,19 +15,21 @@ POD=0a1b2c3d-0000-4000-8000-0123456789ab
 start_in() {
 	mkdir -p "$CGROUPS/$1"
 	nice sh -c 'echo 0 >"$0/cgroup.procs" && exec "$@"' "$CGROUPS/$1" "${@:2}" &
+	workloads+=($!)
 }
 
 test_every_process_under_its_service() {
 	start_server
-	start_agent -v --otlp "$url" -F 49 --period 3s
+	start_agent -v --otlp "$url" -F 19 --period 3s
 	start_in system.slice/shop.service /usr/bin/python3 -I -S "$WORKLOADS/hot/hot.py" 1000
 	start_in "kubepods/pod$POD/$ID" dd if=/dev/urandom of=/dev/null bs=1M
 	await_stack 'runtime.name=python,service.name=shop,.*;middle [^;]*hot.py:14;inner '
 	await_stack "container.id=$ID,.*k8s.pod.uid=$POD,.*service.name=${ID:0:12},.*;get_random_bytes_user@"
+	kill "${workloads[@]}"
 	stop_agent
 	has log 'are read with BPF'
 	lacks stacks 'thread.name=swapper'
-	equal "$(answers 200 | cut -f 2,4 | sort -u | sum 2)" "$(metric samples_total)" "the number of samples"
+	equal "$(metric lost_samples_total)" 0 "the number of losses"
 }
 
 test_one_cgroup() {
