@@ -22,7 +22,8 @@ static void test_cgroups(void)
 		{ "0::/init.scope\n", "", "", "" },
 		{ "0::/system.slice/nginx.service\n", "nginx", "", "" },
 		{ "0::/system.slice/systemd-udevd.service/udev\n", "systemd-udevd", "", "" },
-		{ "0::/system.slice/system-pg.slice/pg@15\\x2dmain.service\n", "pg@15-main", "", "" },
+		{ "0::/system.slice/system-pg.slice/pg@15\\x2dmain.service\n", "pg@15-main", "",
+		  "" },
 		{ USER "session-3.scope\n", "", "", "" },
 		{ USER "user@1000.service/app.slice/shop.service\n", "shop", "", "" },
 		{ USER "user@1000.service/app.slice/vte-spawn-1.scope\n", "", "", "" },
@@ -32,13 +33,14 @@ static void test_cgroups(void)
 		{ "0::/machine.slice/libpod-conmon-" ID ".scope\n", "", "", "" },
 		{ "0::/kubepods.slice/" POD_SLICE "/cri-containerd-" ID ".scope\n", "", ID, POD },
 		{ "0::/kubepods/besteffort/pod" POD "/" ID "\n", "", ID, POD },
-		{ "0::/system.slice/containerd.service/" POD_SLICE ":cri-containerd:" ID "\n", "", ID,
-		  POD },
+		{ "0::/system.slice/containerd.service/" POD_SLICE ":cri-containerd:" ID "\n", "",
+		  ID, POD },
 		{ "0::/lxc.payload.web/system.slice/cron.service\n", "cron", "web", "" },
 		{ "0::/machine.slice/machine-db\\x2d1.scope/payload\n", "", "db-1", "" },
-		{ "3:cpu:/docker/" ID "\n2:pids:/\n0::/system.slice/containerd.service\n", "", ID, "" },
-		{ "3:cpu:/system.slice/b.service\n1:name=systemd:/system.slice/a.service\n0::/\n", "a",
-		  "", "" },
+		{ "3:cpu:/docker/" ID "\n2:pids:/\n0::/system.slice/containerd.service\n", "", ID,
+		  "" },
+		{ "3:cpu:/system.slice/b.service\n1:name=systemd:/system.slice/a.service\n0::/\n",
+		  "a", "", "" },
 		{ "0::/\xff\033.service\n", "\\xff\\x1b", "", "" },
 	};
 	char name[MAX_LABEL_SIZE + 1];
@@ -71,8 +73,8 @@ static void test_a_process_cannot_fake_its_account(void)
 
 static void test_any_name_becomes_a_label(void)
 {
-	static const char *const pieces[] = { "a", "\n", "\xc3\xa9", "\xf0\x9f\x94\xa5", "\xc3",
-					      "\x80", "\xed\xa0\x80", "\xc0\xaf" };
+	static const char *const pieces[] = { "a",    "\n",   "\xc3\xa9",     "\xf0\x9f\x94\xa5",
+					      "\xc3", "\x80", "\xed\xa0\x80", "\xc0\xaf" };
 	u64 seed = 1;
 
 	for (int i = 0; i < 5000; i++) {
@@ -91,8 +93,9 @@ static void test_any_name_becomes_a_label(void)
 
 static void test_labels_that_a_server_takes_for_one(void)
 {
-	static const struct label given[] = { { "service", "a" }, { "service_name", "b" },
-					      { "my.zone", "c" }, { "my-zone", "d" } };
+	static const struct label given[] = {
+		{ "service", "a" }, { "service_name", "b" }, { "my.zone", "c" }, { "my-zone", "d" }
+	};
 	label_vec labels = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(given); i++)
@@ -133,7 +136,8 @@ static void test_damage_to_a_parcel_is_seen(void)
 	CHECK_EQ(requests.items[1].body.size, 4);
 	second = requests.items[1].state_offset;
 	for (size_t at = 0; at < parcel.len; at++) {
-		CHECK(at == second || parcel__decode((struct span){ (u8 *)parcel.data, at }, &requests));
+		CHECK(at == second ||
+		      parcel__decode((struct span){ (u8 *)parcel.data, at }, &requests));
 		parcel.data[at] ^= 0x10;
 		CHECK(parcel__decode(buf__span(&parcel), &requests));
 		parcel.data[at] ^= 0x10;

@@ -120,14 +120,14 @@ test_a_wrong_secret_loses_nothing_and_is_never_shown() {
 }
 
 test_no_refusal_shows_a_secret() {
-	local agent=("$PERF" agent -p $$ --otlp)
+	local command=("$PERF" agent -p $$ --otlp)
 	need_sending
 	echo 'Bearer s3cret' >headers
-	refuses 'no password or query; use --headers-file' "${agent[@]}" http://me:s3cret@127.0.0.1:1
+	refuses 'no password or query; use --headers-file' "${command[@]}" http://me:s3cret@127.0.0.1:1
 	lacks refused.err s3cret
-	refuses 'line 1 is no header' "${agent[@]}" http://127.0.0.1:1 --headers-file headers
+	refuses 'line 1 is no header' "${command[@]}" http://127.0.0.1:1 --headers-file headers
 	lacks refused.err s3cret
-	refuses 'no list of headers' env OTEL_EXPORTER_OTLP_HEADERS='a=s3cret%0d%0aHost: b' "${agent[@]}" http://127.0.0.1:1
+	refuses 'no list of headers' env OTEL_EXPORTER_OTLP_HEADERS='a=s3cret%0d%0aHost: b' "${command[@]}" http://127.0.0.1:1
 	lacks refused.err s3cret
 	refuses 'OTEL_EXPORTER_OTLP_ENDPOINT is no URL' env OTEL_EXPORTER_OTLP_ENDPOINT=me:s3cret@host "$PERF" agent -p $$
 	lacks refused.err s3cret
@@ -261,8 +261,8 @@ on_a_full_disk() {
 	eventually compgen -G 'state/slices/perf.data.2*' >/dev/null
 	eventually grep -q 'unwritten_periods 0' liveperf.prom
 	recover_and_stop
-	"$PERF" report --stdio -i state/slices >report
-	has report outer
+	"$PERF" report --stdio -i state/slices >out
+	has out outer
 }
 
 test_a_full_disk_loses_nothing() {

@@ -99,7 +99,7 @@ test_a_converted_file_has_the_folded_stacks() {
 	exits 124 "$PERF" record -q -e cpu-clock:u --call-graph dwarf -- timeout 0.3 ./spinner tree
 	"$PERF" data convert -c spinner --to-otlp request
 	curl -fsS -H 'Content-Type: application/x-protobuf' --data-binary @request "$url/v1development/profiles"
-	fold stacks | matching ';main;' | sed 's/.*;main;//' | sort >arrived
+	fold_stacks | matching ';main;' | sed 's/.*;main;//' | sort >arrived
 	"$PERF" data convert -c spinner --to-folded - | matching ';main;' | sed 's/.*;main;//; s/_\[i\]//g; s/ (inlined)//g' | sort >folded
 	same_files arrived folded
 	has stacks 'process.pid=[0-9]+,service.name=spinner,thread.id=[0-9]+,thread.name=spinner'
@@ -183,11 +183,11 @@ test_opentelemetrys_variables() {
 test_a_command_that_has_ended_has_its_parents_service() {
 	start_server
 	build_spinner
-	OTEL_SERVICE_NAME=batch nice sh -c 'while :; do timeout 0.01 ./spinner; done' &
+	OTEL_SERVICE_NAME=orders nice sh -c 'while :; do timeout 0.01 ./spinner; done' &
 	start_agent -p $! --otlp "$url" -F 1999
 	await_stack 'thread.name=spinner.*;outer@'
 	stop_agent
-	empty "$(matching -v 'service.name=batch,' stacks)" "what has another service"
+	empty "$(matching -v 'service.name=orders,' stacks)" "what has another service"
 }
 
 test_a_container_that_has_ended_keeps_its_names() {
@@ -207,8 +207,8 @@ test_a_container_that_has_ended_keeps_its_names() {
 	eventually test -e ended
 	stop_agent
 	has stacks 'thread.name=contained.*;main@[^;]*;outer@'
-	"$PERF" report --stdio -i state/slices -c contained --no-children -g none -s sym 2>/dev/null >report
-	has report '\] outer'
+	"$PERF" report --stdio -i state/slices -c contained --no-children -g none -s sym 2>/dev/null >out
+	has out '\] outer'
 }
 
 test_large_and_deep_profiles_fit_the_limits() {
@@ -293,27 +293,27 @@ test_it_leaves_a_process_alone() {
 }
 
 test_wrong_commands() {
-	local agent=("$PERF" agent -p $$)
+	local command=("$PERF" agent -p $$)
 	need_sending
-	refuses 'nowhere to put profiles; give --otlp' "${agent[@]}"
-	refuses 'exclude each other' "${agent[@]}" --otlp http://127.0.0.1:1 --pyroscope http://127.0.0.1:1
-	refuses 'exclude each other' "${agent[@]}" --dir d -u 0
-	refuses '--otlp is no URL' "${agent[@]}" --otlp 127.0.0.1:1
-	refuses '--pyroscope is no URL' "${agent[@]}" --pyroscope file:///etc/passwd
-	refuses "'10' is no time" "${agent[@]}" --dir d --period 10
-	refuses 'from 100ms to 10m' "${agent[@]}" --dir d --period 1h
-	refuses 'shorter than a period' "${agent[@]}" --dir d --keep 1s
-	refuses 'takes key=value' "${agent[@]}" --dir d --label a
-	refuses 'no name for a label' "${agent[@]}" --dir d --label __name__=a
-	refuses 'printable UTF-8' "${agent[@]}" --dir d --label $'a=\xff'
-	refuses 'at most 16' "${agent[@]}" --dir d --label=a{1..17}=b
-	refuses 'runs no command' "${agent[@]}" --dir d true
-	refuses 'set it to http/protobuf' env OTEL_EXPORTER_OTLP_PROTOCOL=grpc "${agent[@]}" --otlp http://127.0.0.1:1
-	refuses 'OTEL_RESOURCE_ATTRIBUTES is no list' env OTEL_RESOURCE_ATTRIBUTES=a "${agent[@]}" --dir d
-	refuses 'missing: cannot read it' "${agent[@]}" --otlp http://127.0.0.1:1 --headers-file missing
-	refuses 'Not a directory; choose another folder with --dir' "${agent[@]}" --dir /dev/null/d
+	refuses 'nowhere to put profiles; give --otlp' "${command[@]}"
+	refuses 'exclude each other' "${command[@]}" --otlp http://127.0.0.1:1 --pyroscope http://127.0.0.1:1
+	refuses 'exclude each other' "${command[@]}" --dir d -u 0
+	refuses '--otlp is no URL' "${command[@]}" --otlp 127.0.0.1:1
+	refuses '--pyroscope is no URL' "${command[@]}" --pyroscope file:///etc/passwd
+	refuses "'10' is no time" "${command[@]}" --dir d --period 10
+	refuses 'from 100ms to 10m' "${command[@]}" --dir d --period 1h
+	refuses 'shorter than a period' "${command[@]}" --dir d --keep 1s
+	refuses 'takes key=value' "${command[@]}" --dir d --label a
+	refuses 'no name for a label' "${command[@]}" --dir d --label __name__=a
+	refuses 'printable UTF-8' "${command[@]}" --dir d --label $'a=\xff'
+	refuses 'at most 16' "${command[@]}" --dir d --label=a{1..17}=b
+	refuses 'runs no command' "${command[@]}" --dir d true
+	refuses 'set it to http/protobuf' env OTEL_EXPORTER_OTLP_PROTOCOL=grpc "${command[@]}" --otlp http://127.0.0.1:1
+	refuses 'OTEL_RESOURCE_ATTRIBUTES is no list' env OTEL_RESOURCE_ATTRIBUTES=a "${command[@]}" --dir d
+	refuses 'missing: cannot read it' "${command[@]}" --otlp http://127.0.0.1:1 --headers-file missing
+	refuses 'Not a directory; choose another folder with --dir' "${command[@]}" --dir /dev/null/d
 	[ ! -e d ]
-	refuses 'no/file: cannot write' "${agent[@]}" --dir d --metrics no/file
+	refuses 'no/file: cannot write' "${command[@]}" --dir d --metrics no/file
 	start_spinner
 	start_agent -p "$pid" --dir d
 	refuses 'state: another agent is using it' "$PERF" agent -p "$pid" --dir e --state-dir state

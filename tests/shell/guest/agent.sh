@@ -2,10 +2,11 @@
 # The agent on a whole machine
 # SPDX-License-Identifier: GPL-2.0-only
 # timeout: 600
+# shellcheck disable=SC2119 # the server needs no options
 # shellcheck source=../lib/agent.sh
 . "$(dirname "$0")/../lib/agent.sh"
 
-PATIENCE=240
+export PATIENCE=240
 workloads=()
 CGROUPS=/sys/fs/cgroup
 ID=$(printf 'c0ffee%.0s' {1..10})abcd
@@ -14,7 +15,7 @@ POD=0a1b2c3d-0000-4000-8000-0123456789ab
 # start_in CGROUP COMMAND...
 start_in() {
 	mkdir -p "$CGROUPS/$1"
-	nice sh -c 'echo 0 >"$0/cgroup.procs" && exec "$@"' "$CGROUPS/$1" "${@:2}" &
+	{ echo 0 >"$CGROUPS/$1/cgroup.procs" && exec nice "${@:2}"; } &
 	workloads+=($!)
 }
 

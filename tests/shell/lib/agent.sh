@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034,SC2120 # "url" is for the suites, which give the options
 # SPDX-License-Identifier: GPL-2.0-only
 # What the agent's suites share. ingest.py says what the files "requests" and "stacks" hold.
 # shellcheck source=common.sh
@@ -119,8 +119,8 @@ all_have_arrived() {
 	empty "$(spooled)" "the spool"
 }
 
-# fold: the counts of "stacks" by the names of their frames
-fold() {
+# The counts in "stacks", by the names of their frames
+fold_stacks() {
 	awk -F '\t' '{ gsub(/@[^@;]*:[0-9]+(;|$)/, ";", $6); sub(/;$/, "", $6); count[$6] += $4 }
-		END { for (stack in count) print stack, count[stack] }' "$@" | sort
+		END { for (stack in count) print stack, count[stack] }' stacks | sort
 }

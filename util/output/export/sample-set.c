@@ -147,6 +147,11 @@ static void sample_set__find_same_frames(struct sample_set *set)
 	buf__exit(&made_up);
 }
 
+static u32 sample_set__stand_in(const struct sample_set *set, u32 frame)
+{
+	return set->same_frames ? set->same_frames[frame] : frame;
+}
+
 void sample_set__frames(const struct sample_set *set, const struct set_sample *sample,
 			u32_vec *frames)
 {
@@ -155,11 +160,9 @@ void sample_set__frames(const struct sample_set *set, const struct set_sample *s
 
 	frames->nr = 0;
 	if (sample->stack == NO_ID)
-		vec__push(frames, sample->frame);
+		vec__push(frames, sample_set__stand_in(set, sample->frame));
 	for (u32 id = sample->stack; id != NO_ID && frames->nr < depth; id = stacks[id].caller)
-		vec__push(frames, stacks[id].frame);
-	for (size_t i = 0; set->same_frames && i < frames->nr; i++)
-		frames->items[i] = set->same_frames[frames->items[i]];
+		vec__push(frames, sample_set__stand_in(set, stacks[id].frame));
 }
 
 static void sample_set__add_key(const struct sample_set *set, const struct set_sample *sample,
