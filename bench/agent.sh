@@ -30,7 +30,8 @@ calculate() {
 	awk "BEGIN { print $1 }"
 }
 
-# watch_for SECONDS COMMAND...: sets "cpu" to its percentage of a core, and "peak" to its megabytes.
+# watch_for SECONDS COMMAND...: sets "cpu" to its percentage of a core, "peak" to its megabytes, and
+# "names" to the bytes of its frame dumps.
 # "memory" gets lines of seconds, resident kilobytes, private ones and descriptors.
 watch_for() {
 	local started=$SECONDS watcher
@@ -42,6 +43,7 @@ watch_for() {
 	done >memory
 	cpu=$(calculate "100 * $(cpu_seconds $watcher) / $((SECONDS - started))")
 	peak=$(awk '/^VmHWM/ { print $2 / 1024 }' /proc/$watcher/status)
+	names=$(find /proc/$watcher/fd -lname '/memfd:*' -exec stat -L -c '%i %s' {} + 2>/dev/null | sort -u | awk '{ sum += $2 } END { print sum + 0 }')
 	kill $watcher
 	wait $watcher || true
 }
@@ -103,6 +105,7 @@ figure "CPU" "$cpu" "%" below 0.5
 figure "memory at its peak" "$peak" MB below 80
 figure "memory in the last fifth" "$(calculate "$(mean 2 80 100) / 1024")" MB
 figure "  of which is no mapped file" "$(calculate "$(mean 3 80 100) / 1024")" MB
+figure "besides, files in memory with names" "$(calculate "$names / 1048576")" MB
 figure "growth of memory, from the middle to the end" "$(growth 2)" % below 10
 figure "growth of descriptors" "$(growth 4)" % below 10
 figure "lost" "$(metric otlp lost_samples_total)" "" below 1

@@ -12,7 +12,7 @@ start_all() {
 }
 
 has_caught_up() {
-	[ "$(spooled | wc -l)" -le 1 ]
+	[ -z "$(spooled)" ]
 }
 
 recover_and_stop() {
@@ -51,6 +51,19 @@ test_retry_after_is_obeyed() {
 	at_least "$(awk -F '\t' 'NR == 1 { time = $5 } NR == 2 { print $5 - time }' requests)" 1 "the wait"
 }
 
+test_one_service_that_is_turned_away_holds_up_no_other() {
+	start_server --full unlucky
+	build_spinner
+	nice sh -c 'OTEL_SERVICE_NAME=unlucky ./spinner & OTEL_SERVICE_NAME=other ./spinner' &
+	start_agent -p $! --pyroscope "$url"
+	eventually has_answered 200 5
+	answer 500
+	eventually has_answered 500 3
+	touch room
+	recover_and_stop
+	equal "$(count 'status (429|500)' log)" 2 "the number of warnings in $(cat log)"
+}
+
 test_a_silent_server_loses_nothing() {
 	OTEL_EXPORTER_OTLP_TIMEOUT=300 start_all silence
 	eventually has_answered silence 2
@@ -66,7 +79,9 @@ test_a_silent_server_loses_nothing() {
 test_a_silent_server_does_not_keep_it_from_ending() {
 	OTEL_EXPORTER_OTLP_TIMEOUT=0 start_all silence
 	eventually has_answered silence 1
-	stop_agent
+	kill "$agent"
+	while kill -HUP "$agent" 2>/dev/null && kill -USR2 "$agent" 2>/dev/null; do sleep 0.2; done
+	wait "$agent"
 	at_least "$(spooled | wc -l)" 1 "the number of periods that wait"
 }
 
@@ -112,11 +127,16 @@ test_a_wrong_secret_loses_nothing_and_is_never_shown() {
 	has log 'status 401; .*check the address and the headers'
 	empty "$(grep -rl s3cret log state || true)" "what has the secret"
 
+	kill_server
+	start_server
 	answer 400
 	OTEL_EXPORTER_OTLP_ENDPOINT="http://me:s3cret@${url#*//}?key=s3cret" start_agent -v -p "$pid" --keep 1m
-	eventually grep -q 'status 401' log
+	eventually grep -q 'status 400' log
 	stop_agent
 	empty "$(grep -rl s3cret log state || true)" "what has the secret"
+	no_proxy='' http_proxy=http://me:s3cret@127.0.0.1:99999 start_agent -p "$pid" --otlp "$url"
+	eventually grep -q 'proxy' log
+	lacks log s3cret
 }
 
 test_no_refusal_shows_a_secret() {
@@ -239,7 +259,7 @@ test_what_was_accepted_of_a_period_is_not_sent_again() {
 	cp state/liveperf.prom first.prom
 	kill_server
 	start_server
-	kill -STOP "$pid"
+	freeze "$pid"
 	start_agent -p "$pid" --otlp "$url"
 	stop_agent
 	equal "$(sum 4 stacks)" "$(sed -n 's/^liveperf_agent_samples_total //p' first.prom)" "the number of samples"
@@ -247,8 +267,7 @@ test_what_was_accepted_of_a_period_is_not_sent_again() {
 
 on_a_full_disk() {
 	mount -t tmpfs -o size=1m none state
-	start_all 503 --keep 1m --metrics liveperf.prom
-	metric() { sed -n "s/^liveperf_agent_$1 //p" liveperf.prom; }
+	start_all 503 --keep 1m
 	eventually has_answered 503 1
 	cat /dev/zero >state/filler 2>/dev/null || true
 	eventually metric_reaches spool_unwritten_periods 3
@@ -259,7 +278,7 @@ on_a_full_disk() {
 	answer 503
 	rm state/filler state/slices/perf.data.2*
 	eventually compgen -G 'state/slices/perf.data.2*' >/dev/null
-	eventually grep -q 'unwritten_periods 0' liveperf.prom
+	eventually grep -q 'unwritten_periods 0' state/liveperf.prom
 	recover_and_stop
 	"$PERF" report --stdio -i state/slices >out
 	has out outer

@@ -130,7 +130,7 @@ test_files_and_slices_are_rotated() {
 	first_slice=$(find state/slices -name 'perf.data.2*' | sort | first)
 	eventually test ! -e "$first_file" -a ! -e "$first_slice"
 	cached=$(compgen -G "state/slices/build-id-cache$PWD/spinner/*/elf")
-	kill -STOP "$pid"
+	freeze "$pid"
 	eventually test ! -e "$cached"
 	stop_agent
 	equal "$(find profiles -name '2*.pb.gz' | wc -l)" 3 "the number of files"
@@ -183,11 +183,59 @@ test_opentelemetrys_variables() {
 test_a_command_that_has_ended_has_its_parents_service() {
 	start_server
 	build_spinner
-	OTEL_SERVICE_NAME=orders nice sh -c 'while :; do timeout 0.01 ./spinner; done' &
+	OTEL_SERVICE_NAME=orders nice sh -c 'while :; do [ ! -e go ] || timeout 0.01 ./spinner; done' &
 	start_agent -p $! --otlp "$url" -F 1999
+	touch go
 	await_stack 'thread.name=spinner.*;outer@'
 	stop_agent
 	empty "$(matching -v 'service.name=orders,' stacks)" "what has another service"
+}
+
+# has_open FILE TIMES: the agent has, at least so often
+has_open() {
+	[ "$(find "/proc/$agent/fd" -lname "$1" | wc -l)" -ge "$2" ]
+}
+
+test_each_program_of_a_pid_has_its_own_service() {
+	local spin='import os, sys, time
+end = time.process_time() + 0.1
+def first(): sum(range(1000))
+def second(): sum(range(1000))
+while time.process_time() < end: globals()[os.environ["OTEL_SERVICE_NAME"]]()
+open(os.environ["OTEL_SERVICE_NAME"], "w")
+while not os.path.exists("seen-" + os.environ["OTEL_SERVICE_NAME"]): time.sleep(0.01)
+os.execve(sys.executable, sys.orig_argv, {"OTEL_SERVICE_NAME": "second"})'
+	start_server
+	need_events
+	sh -c 'until [ -e go ]; do sleep 0.02; done; OTEL_SERVICE_NAME=first exec /usr/bin/python3 -S -c "$0"' "$spin" &
+	start_agent -p $! --otlp "$url" --period 10m
+	touch go
+	eventually test -e first
+	# It is looked at in the round after its first sample, which also opens its frame dump.
+	eventually has_open '/memfd:*' 2
+	touch seen-first
+	eventually test -e second
+	stop_agent
+	has stacks 'service.name=first.*;first <string>'
+	has stacks 'service.name=second.*;second <string>'
+	lacks stacks 'service.name=second.*;first <string>|service.name=first.*;second <string>'
+}
+
+test_a_map_that_goes_with_its_process() {
+	[ "$(uname -m)" = x86_64 ] || skip "the test's JIT is for x86-64"
+	need gcc
+	need_events
+	gcc -O1 "$WORKLOADS/stepjit.c" -o stepjit
+	start_server
+	./stepjit map load:generated until:stop &
+	pid=$!
+	at_exit rm -f "/tmp/perf-$pid.map"
+	start_agent -p "$pid" --otlp "$url" --period 10m
+	eventually has_open "/tmp/perf-$pid.map" 2
+	rm "/tmp/perf-$pid.map"
+	touch stop
+	wait "$agent"
+	has stacks 'generated@'
 }
 
 test_a_container_that_has_ended_keeps_its_names() {
@@ -220,7 +268,9 @@ test_large_and_deep_profiles_fit_the_limits() {
 	all_have_arrived
 	at_least "$(answers 200 | wc -l)" 3 "the number of requests"
 	kill "$pid"
+	kill_server
 	rm stacks
+	start_server
 	start_spinner deep
 	start_agent -p "$pid" --pyroscope "$url" --period 10m
 	"$WORKS" "$pid" 50

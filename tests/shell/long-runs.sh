@@ -241,7 +241,7 @@ test_a_loss_is_told_by_its_own_slice_alone() {
 	need_stepjit
 	start -m 1 -- ./stepjit map load:hot touch:ready wait:go run:300 touch:ran until:stop
 	eventually test -e ready
-	kill -STOP "$recorder"
+	freeze "$recorder"
 	touch go
 	eventually test -e ran
 	kill -CONT "$recorder"

@@ -175,7 +175,7 @@ for each in json.load(open("stacks.json"))["stacks"][1:]:
     print(len(each["threads"]), each["threads"][0]["name"], each["state"],
           [frame["function"] for frame in each["frames"] if frame["dso"] == "deadlock"][0].split(".")[0], end=";")')" \
 		'1 teller sleeping transfer;1 auditor sleeping audit;100 idle sleeping idle;' "the groups in JSON"
-	kill -STOP "$pid"
+	freeze "$pid"
 	eventually grep -q ') T ' "/proc/$pid/stat"
 	"$PERF" stacks -t "$pid" >shown
 	equal "$(matching thread, shown)" '1 thread, sleeping: stopped' "the one thread"
@@ -265,7 +265,7 @@ test_lost_records_give_no_time_to_the_dead() {
 	"$PERF" record -q -N --wall -e cpu-clock:u -m 32 -- sh -c 'echo >started; until [ -e stop ]; do /bin/true; done; echo >stopped' &
 	recorder=$!
 	eventually test -e started
-	kill -STOP $recorder
+	freeze $recorder
 	"$WORKS" "$(pgrep -P $recorder)" 200
 	touch stop
 	eventually test -e stopped

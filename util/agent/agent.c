@@ -73,7 +73,7 @@ static int agent__start_recording(struct agent *agent, struct recorder *rec, str
 	const struct periods_options periods = {
 		.session = { .recording.diag = agent->diag,
 			     .no_source_maps = options->no_source_maps },
-		.profile = { .stacks = true, .lines = true, .inlines = true },
+		.profile = { .stacks = true, .lines = true, .inlines = true, .by_program = true },
 		.take = agent__take,
 		.ctx = agent,
 	};
@@ -159,12 +159,27 @@ static int agent__record(struct agent *agent, struct error *err)
 
 static sigset_t stop_signals(void)
 {
+	struct sigaction hangup;
 	sigset_t signals;
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
+	/* A blocked signal arrives even if it is ignored, which would undo nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
 	return signals;
+}
+
+/* A recording watches for signals itself. Before and after it, none may end the agent at once. */
+static void hold_signals(void)
+{
+	sigset_t signals = stop_signals();
+
+	sigaddset(&signals, SIGUSR2);
+	sigaddset(&signals, SIGPIPE);
+	sigaddset(&signals, SIGXFSZ);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 }
 
 static void agent__idle(struct agent *agent)
@@ -235,12 +250,9 @@ static int agent__claim_folders(struct agent *agent, struct error *err)
 int agent__run(const struct agent_options *options, struct diag *diag, struct error *err)
 {
 	struct agent agent = { .options = options, .diag = diag, .state_fd = -1, .dir_fd = -1 };
-	const sigset_t signals = stop_signals();
 	int ret;
 
-	/* Between two recordings they wait. Nor may a reader of the log end us by going away. */
-	pthread_sigmask(SIG_BLOCK, &signals, NULL);
-	signal(SIGPIPE, SIG_IGN);
+	hold_signals();
 	ret = outlets__init(&agent.outlets, options, diag, err) ?:
 		      agent__claim_folders(&agent, err)		?:
 								  outlets__open(&agent.outlets, err);

@@ -44,6 +44,8 @@ char *recorder__find_gap(const struct recorder *rec)
 	struct host host;
 	char *gap = NULL;
 
+	if (recorder__frame_dumps(rec).is_filling)
+		return xstrdup("a process has nearly more functions than a recording keeps");
 	/* A host keeps all that it has read, so this needs one that does not last. */
 	host__init(&host);
 	if (!target__init(&now, &host, &of_user, false, NULL))

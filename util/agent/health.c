@@ -52,7 +52,7 @@ void health__add_line(const struct health *health, const struct health *before, 
 		buf__printf(out, ", %" PRIu64 " requests refused", refused);
 	buf__printf(out, "; %.2f%% of a core, %.0f MB of memory",
 		    percent__of(health->cpu_ns - before->cpu_ns, time),
-		    (double)health->memory_size / MEGABYTE);
+		    (double)(health->memory_size + health->names_size) / MEGABYTE);
 }
 
 void health__add_metrics(const struct health *health, struct buf *out)
@@ -86,6 +86,8 @@ void health__add_metrics(const struct health *health, struct buf *out)
 		  sender->last_accepted, NSEC_PER_SEC },
 		{ "cpu_seconds_total", "CPU time of the agent", health->cpu_ns, NSEC_PER_SEC },
 		{ "resident_memory_bytes", "Memory of the agent", health->memory_size, 1 },
+		{ "names_memory_bytes", "Its memory for runtimes' functions, besides that",
+		  health->names_size, 1 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {

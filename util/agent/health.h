@@ -9,7 +9,8 @@
 /* Totals since the agent started. */
 struct health {
 	u64 periods, samples, lost, unnamed;
-	u64 restarts; /* of the recording */
+	u64 restarts;	/* of the recording */
+	u64 names_size; /* which is memory too, though it is not mapped */
 	struct spool_totals spool;
 	struct sender_totals sender;
 	u64 time;		 /* by the monotonic clock */

@@ -101,6 +101,10 @@ static void http__configure(struct http *http)
 	set(http->easy, CURLOPT_NOSIGNAL, 1L);
 	set(http->easy, CURLOPT_TIMEOUT_MS, (long)server->timeout_ms);
 	set(http->easy, CURLOPT_TCP_KEEPALIVE, 1L);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+	/* Without this, giving up waits for a name server. */
+	set(http->easy, CURLOPT_QUICK_EXIT, 1L);
+#endif
 	set(http->easy, CURLOPT_ERRORBUFFER, http->message);
 	set(http->easy, CURLOPT_WRITEFUNCTION, take_body);
 	set(http->easy, CURLOPT_XFERINFOFUNCTION, on_progress);
@@ -213,7 +217,8 @@ void http__post(struct http *http, const struct request *request, const label_ve
 	CURLU *url = http__url_of(http, request);
 	CURLcode code;
 
-	*reply = (struct reply){ 0 };
+	*reply = (struct reply){ .protocol = http->server->protocol,
+				 .may_quote_secret = strpbrk(http->server->url, "@?") };
 	set(http->easy, CURLOPT_CURLU, url);
 	set(http->easy, CURLOPT_HTTPHEADER, list);
 	set(http->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
@@ -224,8 +229,11 @@ void http__post(struct http *http, const struct request *request, const label_ve
 	http__take_reply(http, reply);
 	if (reply->status < 200) {
 		reply->status = 0;
+		/* It quotes the URL of a proxy, with its password. */
 		error__format(&reply->reason, "%s",
-			      *http->message ? http->message : http->lib.curl_easy_strerror(code));
+			      *http->message && !strchr(http->message, '@') ?
+				      http->message :
+				      http->lib.curl_easy_strerror(code));
 	}
 	set(http->easy, CURLOPT_CURLU, NULL);
 	set(http->easy, CURLOPT_HTTPHEADER, NULL);

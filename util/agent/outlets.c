@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "agent/outlets.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "agent/pack.h"
 #include "agent/sources.h"
 #include "base/clock.h"
@@ -35,6 +38,24 @@ void outlets__exit(struct outlets *outlets)
 	spool__close(&outlets->files);
 }
 
+/* A new file takes room on the disk, and the old one has its own. */
+static int overwrite(const char *path, struct span text)
+{
+	int fd = open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	int ret = fd < 0 ? error__errno() : file__write_all(fd, text.data, text.size);
+
+	if (!ret && ftruncate(fd, (off_t)text.size))
+		ret = error__errno();
+	if (fd >= 0)
+		close(fd);
+	return ret;
+}
+
+static bool is_out_of_room(int code)
+{
+	return code == -ENOSPC || code == -EDQUOT;
+}
+
 static int outlets__write_metrics(struct outlets *outlets, struct error *err)
 {
 	struct health *health = &outlets->health;
@@ -47,6 +68,8 @@ static int outlets__write_metrics(struct outlets *outlets, struct error *err)
 	health__measure(health);
 	health__add_metrics(health, &text);
 	ret = file__replace(outlets->options->metrics, 0644, buf__span(&text), err);
+	if (is_out_of_room(ret) && !overwrite(outlets->options->metrics, buf__span(&text)))
+		ret = 0;
 	buf__exit(&text);
 	return ret;
 }
@@ -70,7 +93,7 @@ int outlets__open(struct outlets *outlets, struct error *err)
 		return ret;
 	/* A full disk must not keep it from sending what is on that disk. */
 	ret = outlets__write_metrics(outlets, err);
-	if (ret && ret != -ENOSPC && ret != -EDQUOT)
+	if (ret && !is_out_of_room(ret))
 		return ret;
 	return outlets__send(outlets) ? sender__start(&outlets->sender, &outlets->spool, err) : 0;
 }
@@ -87,7 +110,7 @@ static void outlets__gather(const struct outlets *outlets, const struct period *
 static void outlets__spool(struct outlets *outlets, const struct period *period)
 {
 	const struct server *server = &outlets->options->server;
-	u64 too_large = sender__totals(&outlets->sender).too_large ?: UINT64_MAX;
+	u64 too_large = sender__too_large(&outlets->sender);
 	struct buf parcel = { 0 };
 	struct sample_set set;
 
@@ -146,6 +169,7 @@ void outlets__take(struct outlets *outlets, const struct period *period)
 		outlets__file(outlets, period);
 	health__count(&outlets->health, period->profile);
 	outlets->health.lost += period->lost;
+	outlets->health.names_size = period->names_size;
 	if (!period->is_last)
 		outlets__report(outlets, false);
 }

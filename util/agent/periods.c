@@ -129,6 +129,7 @@ static int periods__close(struct periods *self, struct error *err)
 		.start = clock__wall_ns() - (now - self->opened),
 		.duration = now - self->opened,
 		.lost = lost - self->lost_before,
+		.names_size = recorder__frame_dumps(self->rec).size,
 		.is_last = self->stage.ctx->ending,
 	};
 	self->closed_records = self->records;

@@ -15,6 +15,7 @@ struct period {
 	attendee_vec attendees;
 	u64 start, duration; /* in nanoseconds, the first since 1970 */
 	u64 lost;	     /* records */
+	u64 names_size;	     /* of the frame dumps at its end */
 	bool is_last;	     /* of this recording */
 };
 

@@ -41,10 +41,17 @@ enum verdict reply__verdict(const struct reply *reply)
 	switch (reply->status) {
 	case 200 ... 299:
 		return VERDICT_ACCEPTED;
-	case 0:
 	case 429:
+		/* Pyroscope also says this of a profile that would make one series too many. */
+		if (reply->protocol == PROTOCOL_PYROSCOPE && !reply->retry_after)
+			return VERDICT_PASSED_OVER;
+		return VERDICT_LATER;
+	case 0:
 	case 502 ... 504:
 		return VERDICT_LATER;
+	case 408:
+	case 500:
+		return VERDICT_PASSED_OVER;
 	case 400:
 	case STATUS_TOO_LARGE:
 	case 422:
@@ -94,7 +101,8 @@ void reply__describe(const struct reply *reply, const label_vec *headers, struct
 	buf__printf(out, "status %ld", reply->status);
 	while (words.size && words.data[words.size - 1] <= ' ')
 		words.size--;
-	if (!words.size || is_of_secret || text__quotes_any(words, headers))
+	if (!words.size || is_of_secret || reply->may_quote_secret ||
+	    text__quotes_any(words, headers))
 		return;
 	buf__puts(out, " (");
 	buf__add_printable(out, (const char *)words.data, min(words.size, MAX_QUOTE));

@@ -3,23 +3,26 @@
 #ifndef LIVEPERF_AGENT_REPLY_H
 #define LIVEPERF_AGENT_REPLY_H
 
-#include "agent/labels.h"
+#include "agent/server.h"
 
 #define STATUS_TOO_LARGE 413
 
 struct reply {
+	enum protocol protocol;
 	long status;	     /* 0 if there was no answer */
 	u64 retry_after;     /* in seconds; 0 if it does not say */
 	struct error reason; /* why there was no answer */
 	bool is_protobuf;
+	bool may_quote_secret; /* the request had one in its URL */
 	struct buf body;
 };
 
 enum verdict {
 	VERDICT_ACCEPTED,
-	VERDICT_LATER,	 /* the server is down or busy */
-	VERDICT_REFUSED, /* the profile is at fault, so it is never sent again */
-	VERDICT_HELD,	 /* the address, the secret or the server is, which somebody has to mend */
+	VERDICT_LATER,	     /* the server is down or busy */
+	VERDICT_REFUSED,     /* the profile is at fault, so it is never sent again */
+	VERDICT_HELD,	     /* the address or the secret is, which somebody has to mend */
+	VERDICT_PASSED_OVER, /* the server has trouble with this request, and may take others */
 };
 
 enum verdict reply__verdict(const struct reply *reply);

@@ -8,6 +8,9 @@
 #define MAX_FIRST_WAIT_NS NSEC_PER_SEC
 #define MAX_DOUBLINGS	  6
 #define MAX_RETRY_AFTER	  3600
+#define TOO_LARGE_NS	  (3600 * NSEC_PER_SEC)
+/* However a server fails, each status is logged once in this many seconds. */
+#define LOG_INTERVAL 600
 
 u64 backoff__wait(u64 period, unsigned int failures, u32 chance)
 {
@@ -64,8 +67,24 @@ void sender__exit(struct sender *sender)
 {
 	sender__stop(sender, 0);
 	http__delete(sender->http);
+	u64map__exit(&sender->logged_at);
 	vec__exit(&sender->headers);
 	arena__exit(&sender->arena);
+}
+
+static u64 sender__too_large_locked(const struct sender *sender)
+{
+	return clock__now_ns() < sender->too_large_until ? sender->too_large : UINT64_MAX;
+}
+
+u64 sender__too_large(struct sender *sender)
+{
+	u64 size;
+
+	pthread_mutex_lock(&sender->lock);
+	size = sender__too_large_locked(sender);
+	pthread_mutex_unlock(&sender->lock);
+	return size;
 }
 
 static void sender__count(struct sender *sender, const struct request *request,
@@ -84,8 +103,10 @@ static void sender__count(struct sender *sender, const struct request *request,
 	} else {
 		totals->failed++;
 	}
-	if (reply->status == STATUS_TOO_LARGE)
-		totals->too_large = min(totals->too_large ?: UINT64_MAX, request->plain_size);
+	if (reply->status == STATUS_TOO_LARGE) {
+		sender->too_large = min(sender__too_large_locked(sender), request->plain_size);
+		sender->too_large_until = clock__now_ns() + TOO_LARGE_NS;
+	}
 	pthread_mutex_unlock(&sender->lock);
 }
 
@@ -100,30 +121,34 @@ static const char *reply__consequence(const struct reply *reply)
 		return reply->status == STATUS_TOO_LARGE ?
 			       "later profiles are split further; set --max-request below its limit" :
 			       "that profile is not sent again";
+	case VERDICT_PASSED_OVER:
+		return "that profile waits in the spool; see the server's log and its limits";
 	default:
 		return "periods wait in the spool; check the address and the headers, and that it takes profiles";
 	}
 }
 
-/* One line for each change of the server's mood, however long that lasts. */
 static void sender__tell(struct sender *sender, const struct reply *reply)
 {
 	const char *address = http__address(sender->http);
-	bool is_well = reply__verdict(reply) == VERDICT_ACCEPTED && !reply__is_partial(reply);
-	long status = is_well ? 0 : reply->status ?: -1;
+	enum verdict verdict = reply__verdict(reply);
+	u32 now = clock__now_ns() / NSEC_PER_SEC, *logged_at;
 	struct buf text = { 0 };
 
-	if (status == sender->last_status)
-		return;
-	reply__describe(reply, &sender->headers, &text);
-	if (is_well && sender->failures)
+	if (verdict == VERDICT_ACCEPTED && sender->has_told_of_outage) {
 		diag__log(sender->diag, DIAG_NOTE, "%s takes profiles again", address);
-	else if (!is_well)
-		diag__log(sender->diag, DIAG_WARNING, "%s: %s; %s", address, buf__str(&text),
-			  reply__consequence(reply));
-	/* Between accepted requests, one that is refused in every period would fill the log. */
-	if (!is_well || sender->failures)
-		sender->last_status = status;
+		sender->has_told_of_outage = false;
+	}
+	if (verdict == VERDICT_ACCEPTED && !reply__is_partial(reply))
+		return;
+	logged_at = u64map__slot(&sender->logged_at, reply->status);
+	if (*logged_at != NO_ID && now < *logged_at + LOG_INTERVAL)
+		return;
+	*logged_at = now;
+	sender->has_told_of_outage |= verdict == VERDICT_LATER || verdict == VERDICT_HELD;
+	reply__describe(reply, &sender->headers, &text);
+	diag__log(sender->diag, DIAG_WARNING, "%s: %s; %s", address, buf__str(&text),
+		  reply__consequence(reply));
 	buf__exit(&text);
 }
 
@@ -139,46 +164,59 @@ static enum verdict sender__post(struct sender *sender, const struct request *re
 	verdict = reply__verdict(&reply);
 	sender__count(sender, request, &reply);
 	sender__tell(sender, &reply);
-	if (verdict == VERDICT_LATER || verdict == VERDICT_HELD) {
-		sender->failures++;
-		sender->has_fresh_headers = false;
-		sender->not_before =
-			clock__now_ns() + min(reply.retry_after, MAX_RETRY_AFTER) * NSEC_PER_SEC;
-	} else {
-		sender->failures = 0;
-	}
+	sender->has_fresh_headers = verdict == VERDICT_ACCEPTED;
+	sender->not_before =
+		clock__now_ns() + min(reply.retry_after, MAX_RETRY_AFTER) * NSEC_PER_SEC;
 	buf__exit(&reply.body);
 	return verdict;
 }
 
-/* Each answer is noted in the file before the next request is made. */
-static void sender__send_requests(struct sender *sender, u64 id, const request_vec *requests)
+/*
+ * Each answer is noted in the file before the next request is made. Returns a bit for each verdict,
+ * with those of earlier refusals.
+ */
+static unsigned int sender__send_requests(struct sender *sender, u64 id,
+					  const request_vec *requests)
 {
-	bool is_refused = false, is_accepted = false;
+	unsigned int verdicts = 0;
 
 	vec__for_each(request, requests) {
-		if (request->state == REQUEST_WAITING) {
-			enum verdict verdict = sender__post(sender, request);
+		enum verdict verdict;
 
-			if (verdict == VERDICT_HELD)
-				spool__set_state(sender->spool, id, SPOOL_HELD);
-			if (sender->failures)
-				return;
-			is_accepted |= verdict == VERDICT_ACCEPTED;
-			request->state =
-				verdict == VERDICT_ACCEPTED ? REQUEST_ACCEPTED : REQUEST_REFUSED;
-			spool__patch(sender->spool, id, request->state_offset, request->state);
-			if (request != vec__last(requests) && sender__gives_up(sender))
-				return;
-		}
-		is_refused |= request->state == REQUEST_REFUSED;
+		if (request->state == REQUEST_REFUSED)
+			verdicts |= BIT(VERDICT_REFUSED);
+		if (request->state != REQUEST_WAITING)
+			continue;
+		verdict = sender__gives_up(sender) ? VERDICT_LATER : sender__post(sender, request);
+		verdicts |= BIT(verdict);
+		if (verdict == VERDICT_LATER || verdict == VERDICT_HELD)
+			break;
+		if (verdict != VERDICT_PASSED_OVER)
+			spool__patch(sender->spool, id, request->state_offset,
+				     verdict == VERDICT_ACCEPTED ? REQUEST_ACCEPTED :
+								   REQUEST_REFUSED);
 	}
-	if (is_refused)
-		spool__set_state(sender->spool, id, SPOOL_REFUSED);
-	else
-		spool__remove(sender->spool, id);
+	return verdicts;
+}
+
+static void sender__settle(struct sender *sender, u64 id, unsigned int verdicts)
+{
+	bool is_put_off = verdicts & (BIT(VERDICT_HELD) | BIT(VERDICT_PASSED_OVER));
+	bool is_accepted = verdicts & BIT(VERDICT_ACCEPTED);
+
 	if (is_accepted)
 		spool__release(sender->spool);
+	if (verdicts & BIT(VERDICT_LATER)) {
+		sender->failures = is_accepted ? 1 : sender->failures + 1;
+		return;
+	}
+	sender->failures = is_put_off && !is_accepted ? sender->failures + 1 : 0;
+	if (is_put_off)
+		spool__hold(sender->spool, id, sender->period);
+	else if (verdicts & BIT(VERDICT_REFUSED))
+		spool__refuse(sender->spool, id);
+	else
+		spool__remove(sender->spool, id);
 }
 
 static void sender__set_aside(struct sender *sender, u64 id, int code)
@@ -189,7 +227,7 @@ static void sender__set_aside(struct sender *sender, u64 id, int code)
 		   code == -EINVAL  ? "it is damaged" :
 		   code == -ENOEXEC ? "it is no period in a format of this release" :
 				      strerror(-code));
-	spool__set_state(sender->spool, id, SPOOL_REFUSED);
+	spool__refuse(sender->spool, id);
 	pthread_mutex_lock(&sender->lock);
 	sender->totals.damaged++;
 	pthread_mutex_unlock(&sender->lock);
@@ -203,13 +241,13 @@ static void sender__send_period(struct sender *sender, u64 id)
 			  parcel__decode(buf__span(&parcel), &requests);
 
 	if (!ret)
-		sender__send_requests(sender, id, &requests);
+		sender__settle(sender, id, sender__send_requests(sender, id, &requests));
 	else if (ret == -ENOENT)
 		spool__remove(sender->spool, id);
 	else if (ret == -EINVAL || ret == -ENOEXEC || ret == -EFBIG)
 		sender__set_aside(sender, id, ret);
 	else
-		spool__set_state(sender->spool, id, SPOOL_HELD);
+		spool__hold(sender->spool, id, sender->period);
 	vec__exit(&requests);
 	buf__exit(&parcel);
 }

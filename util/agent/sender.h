@@ -15,7 +15,6 @@ struct sender_totals {
 	u64 bytes;		       /* of the accepted ones */
 	u64 damaged;		       /* files */
 	u64 last_accepted;	       /* in nanoseconds since 1970; 0 for never */
-	u64 too_large;		       /* the least size that was refused as such; or 0 */
 };
 
 /* A zeroed sender has not started. */
@@ -31,14 +30,16 @@ struct sender {
 	label_vec headers;
 	struct arena arena;
 	bool has_fresh_headers;
-	unsigned int failures; /* in a row */
-	long last_status;      /* of the last of those */
-	u64 not_before;	       /* by the monotonic clock, as the server has asked */
+	unsigned int failures;	 /* in a row */
+	struct u64map logged_at; /* the second, by status */
+	bool has_told_of_outage;
+	u64 not_before; /* by the monotonic clock, as the server has asked */
 
 	pthread_mutex_t lock; /* for all below */
 	pthread_cond_t news;
 	bool has_news;
 	u64 stop_at; /* by the monotonic clock; 0 until it is to stop */
+	u64 too_large, too_large_until;
 	struct sender_totals totals;
 };
 
@@ -53,6 +54,8 @@ void sender__wake(struct sender *sender);
 /* Lets it go on for at most @grace_ns, and no further than the first failure. */
 void sender__stop(struct sender *sender, u64 grace_ns);
 struct sender_totals sender__totals(struct sender *sender);
+/* Returns the least size that has lately been refused as too large, or UINT64_MAX. */
+u64 sender__too_large(struct sender *sender);
 
 /* Returns the wait after so many @failures in a row. @chance is any random number. */
 u64 backoff__wait(u64 period, unsigned int failures, u32 chance);

@@ -6,7 +6,6 @@
 
 /* What the profile says about an attendee. */
 struct seat {
-	u32 comm;	     /* at its first sample */
 	u32 earlier;	     /* the seat of its pid's program before; or NO_ID */
 	const char *runtime; /* NULL for none */
 	u32 source;	     /* NO_ID until it has one */
@@ -39,7 +38,6 @@ static void seating__place(struct seating *seating)
 		enum runtime runtime = runtime_set__first(space == NO_ID ? 0 : runtimes[space]);
 
 		seating->seats[i] = (struct seat){
-			.comm = machine__find_comm(machine, attendee->pid, moment, &valid),
 			.earlier = *latest,
 			.runtime = runtime == NO_RUNTIME ? NULL : runtime__id(runtime),
 			.source = NO_ID,
@@ -48,17 +46,19 @@ static void seating__place(struct seating *seating)
 	}
 }
 
-/* Of a pid's several programs, the thread's name tells which. A thread of another is the last's. */
+/* A program is born before its own first sample, and after those of the pid's earlier ones. */
 static u32 seating__find(const struct seating *seating, const struct row *row)
 {
 	const struct context *context = &seating->set->profile->contexts.items[row->context];
-	u32 latest = u64map__get(&seating->latest_by_pid, (u32)context->pid);
+	u32 index = u64map__get(&seating->latest_by_pid, (u32)context->pid);
 
-	for (u32 i = latest; i != NO_ID; i = seating->seats[i].earlier) {
-		if (seating->seats[i].comm == context->comm)
-			return i;
+	if (index == NO_ID)
+		return seating->attendees->nr;
+	for (u32 earlier; (earlier = seating->seats[index].earlier) != NO_ID; index = earlier) {
+		if (seating->attendees->items[earlier].time < context->time)
+			break;
 	}
-	return latest == NO_ID ? seating->attendees->nr : latest;
+	return index;
 }
 
 static const char *frame__runtime(const struct frame *frame, const struct profile *profile)

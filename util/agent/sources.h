@@ -6,6 +6,8 @@
 #include "agent/roster.h"
 
 /*
+ * The profile has to be ->by_program.
+ *
  * Adds all the rows to @set, which borrows from @attendees and @common. Those are the labels of the
  * whole host. A service among them is for the processes that do not name their own.
  */

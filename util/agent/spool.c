@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/str.h"
 
@@ -14,12 +15,20 @@
 #define MAX_FILE_SIZE (1 << 30)
 #define DISK_BLOCK    4096
 
+#define MAX_HOLD_NS (3600 * NSEC_PER_SEC)
+
+enum spool_state {
+	SPOOL_DUE,
+	SPOOL_HELD,
+	SPOOL_REFUSED,
+};
+
 struct spool_entry {
 	u64 id; /* its time, in milliseconds */
 	u64 size;
 	u8 *data; /* while it is not on the disk */
 	enum spool_state state;
-	bool was_released;
+	u64 hold, held_until; /* the second by the monotonic clock */
 };
 
 char *spool__path(const struct spool *spool, u64 id)
@@ -295,13 +304,25 @@ void spool__patch(struct spool *spool, u64 id, size_t offset, u8 byte)
 	pthread_mutex_unlock(&spool->lock);
 }
 
-void spool__set_state(struct spool *spool, u64 id, enum spool_state state)
+void spool__refuse(struct spool *spool, u64 id)
 {
 	struct spool_entry *entry = spool__lock_entry(spool, id);
 
 	if (entry) {
-		spool->totals.waiting -= state == SPOOL_REFUSED;
-		entry->state = state;
+		spool->totals.waiting--;
+		entry->state = SPOOL_REFUSED;
+	}
+	pthread_mutex_unlock(&spool->lock);
+}
+
+void spool__hold(struct spool *spool, u64 id, u64 wait_ns)
+{
+	struct spool_entry *entry = spool__lock_entry(spool, id);
+
+	if (entry) {
+		entry->state = SPOOL_HELD;
+		entry->hold = min(max(2 * entry->hold, wait_ns), MAX_HOLD_NS);
+		entry->held_until = clock__now_ns() + entry->hold;
 	}
 	pthread_mutex_unlock(&spool->lock);
 }
@@ -317,12 +338,12 @@ void spool__remove(struct spool *spool, u64 id)
 
 void spool__release(struct spool *spool)
 {
+	u64 now = clock__now_ns();
+
 	pthread_mutex_lock(&spool->lock);
 	vec__for_each(entry, &spool->entries) {
-		if (entry->state != SPOOL_HELD || entry->was_released)
-			continue;
-		entry->state = SPOOL_DUE;
-		entry->was_released = true;
+		if (entry->state == SPOOL_HELD && now >= entry->held_until)
+			entry->state = SPOOL_DUE;
 	}
 	pthread_mutex_unlock(&spool->lock);
 }

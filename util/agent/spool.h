@@ -11,12 +11,6 @@
 #include "base/error.h"
 #include "base/vec.h"
 
-enum spool_state {
-	SPOOL_DUE,
-	SPOOL_HELD,    /* until spool__release() */
-	SPOOL_REFUSED, /* it stays only for somebody to look at */
-};
-
 struct spool_totals {
 	u64 periods, bytes; /* that it has now */
 	u64 waiting;	    /* of those, the ones that are not refused */
@@ -58,9 +52,11 @@ int spool__read(struct spool *spool, u64 id, struct buf *data);
 /* Returns the path of its file, to be freed. */
 char *spool__path(const struct spool *spool, u64 id);
 void spool__patch(struct spool *spool, u64 id, size_t offset, u8 byte);
-void spool__set_state(struct spool *spool, u64 id, enum spool_state state);
 void spool__remove(struct spool *spool, u64 id);
-/* Makes the held periods due, but each only once. */
+/* It is never due again, and stays only for somebody to look at. */
+void spool__refuse(struct spool *spool, u64 id);
+/* It is due again at the first release after @wait_ns, which is doubled for each earlier hold. */
+void spool__hold(struct spool *spool, u64 id, u64 wait_ns);
 void spool__release(struct spool *spool);
 
 #endif

@@ -63,7 +63,9 @@ static void explain_permission(const struct event *event, struct host *host,
 		error__format(why,
 			      "kernel.perf_event_paranoid is %ld, which forbids %s without CAP_%s; "
 			      "as root: sysctl kernel.perf_event_paranoid=%ld",
-			      level, what, capability_for(level), needed);
+			      level, what, capability_for(level),
+			      is_privileged(host, HIGHEST_UPSTREAM_LEVEL) ? HIGHEST_UPSTREAM_LEVEL :
+									    needed);
 	else if (!privileged && counter->tid > 0)
 		error__format(
 			why,

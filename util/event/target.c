@@ -148,19 +148,38 @@ static void target__add_descendants(struct target *target, const struct host *ho
 	u32_vec pids = { 0 };
 
 	target__find_descendants(target, host, &pids);
-	target->nr_left_out = wanted ? 0 : pids.nr;
-	for (size_t i = 0; wanted && i < pids.nr; i++)
-		target__add_process(target, host, (pid_t)pids.items[i]);
+	if (!wanted) {
+		target->left_out = pids;
+		return;
+	}
+	vec__for_each(pid, &pids)
+		target__add_process(target, host, (pid_t)*pid);
 	vec__exit(&pids);
+}
+
+void target__find_newborn(const struct target *target, const struct host *host, u32_vec *pids)
+{
+	struct u64map left_out = { 0 };
+	u32_vec all = { 0 };
+
+	vec__for_each(pid, &target->left_out)
+		u64map__add(&left_out, *pid);
+	target__find_descendants(target, host, &all);
+	vec__for_each(pid, &all) {
+		if (u64map__get(&left_out, *pid) == NO_ID)
+			vec__push(pids, *pid);
+	}
+	u64map__exit(&left_out);
+	vec__exit(&all);
 }
 
 void target__note_left_out(const struct target *target, const char *option, struct diag *diag)
 {
-	if (target->nr_left_out)
+	if (target->left_out.nr)
 		diag__note(diag, "-p leaves out %zu child process%s running already; add %s for %s",
-			   target->nr_left_out,
-			   target->nr_left_out > 1 ? "es that are" : " that is", option,
-			   target->nr_left_out > 1 ? "them" : "it");
+			   target->left_out.nr,
+			   target->left_out.nr > 1 ? "es that are" : " that is", option,
+			   target->left_out.nr > 1 ? "them" : "it");
 }
 
 static int compare_threads(const void *left, const void *right)
@@ -227,4 +246,5 @@ void target__exit(struct target *target)
 	vec__exit(&target->cpus);
 	vec__exit(&target->online);
 	vec__exit(&target->threads);
+	vec__exit(&target->left_out);
 }

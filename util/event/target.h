@@ -24,7 +24,7 @@ struct target {
 	bool any_cpu;	  /* counters follow their thread from CPU to CPU */
 	u32_vec cpus, online;
 	VEC(struct target_thread) threads;
-	size_t nr_left_out; /* descendants of the chosen processes */
+	u32_vec left_out; /* descendants of the chosen processes */
 };
 
 /* With neither a choice in @options nor a command, the target is the whole machine. */
@@ -34,6 +34,9 @@ void target__exit(struct target *target);
 
 /* Says so if descendants are left out. @option is what the command calls for them. */
 void target__note_left_out(const struct target *target, const char *option, struct diag *diag);
+
+/* Appends the descendants that its processes have got since, which may have inherited events. */
+void target__find_newborn(const struct target *target, const struct host *host, u32_vec *pids);
 
 /* Whether it is the command that is measured, so that the caller has to add its thread. */
 static inline bool target__is_command(const struct target *target)

@@ -89,6 +89,8 @@ void live__init(struct live *live, struct session *session)
 void live__spare_effort(struct live *live)
 {
 	live->is_sparing = live->excerpts.processes.is_sparing = true;
+	/* Its machines last for minutes, and a dso keeps a deleted file on the disk. */
+	live->pool.max_idle = 1;
 }
 
 void live__exit(struct live *live)
@@ -283,7 +285,20 @@ int live__feed(struct live *live, struct span records, struct error *err)
 
 void live__note_ahead(struct live *live, const struct record *record)
 {
-	live__note_record(live, record, recording__key_of(live__recording(live), record));
+	struct sample sample;
+
+	if (record->type != PERF_RECORD_SAMPLE) {
+		live__note_record(live, record, recording__key_of(live__recording(live), record));
+	} else if (recording__decode(live__recording(live), record, &sample)) {
+		struct jit_processes *processes = &live->excerpts.processes;
+		struct jit_process *process =
+			jit_processes__find(processes, sample.pid, sample.time);
+
+		live->now = max(live->now, sample.time);
+		/* It may remove its map when it ends. */
+		if (process && !process->map)
+			jit_processes__look_when_due(processes, process, live->now);
+	}
 }
 
 void live__keep_up(struct live *live, u64 oldest)

@@ -73,6 +73,16 @@ static u16 worker__parallelism(const struct worker *worker)
 	return worker->parallelism[walker->when.moment - walker->session->first_moment];
 }
 
+static u64 worker__time(const struct worker *worker, const struct sample *sample)
+{
+	const struct profile_options *options = &worker->own.options;
+	u32 space = worker->walker.task->space;
+
+	if (options->by_program && space != NO_ID)
+		return worker->walker.session->machine.spaces.items[space].born.time;
+	return options->time_quantum ? sample->time - sample->time % options->time_quantum : 0;
+}
+
 static u32 worker__new_context(struct worker *worker, const struct sample *sample, u32 evsel,
 			       u32 branch)
 {
@@ -90,9 +100,7 @@ static u32 worker__new_context(struct worker *worker, const struct sample *sampl
 		.access = worker->access,
 		.state = sample->state,
 		.parallelism = options->parallelism ? worker__parallelism(worker) : 0,
-		.time = options->time_quantum ?
-				sample->time - sample->time % options->time_quantum :
-				0,
+		.time = worker__time(worker, sample),
 	};
 
 	return intern__id(&worker->own.contexts, &context, sizeof(context));

@@ -68,7 +68,7 @@ struct context {
 	bool in_callee;	 /* it is charged to a caller of the frame that it was taken in */
 	u8 state;	 /* enum thread_state; 0 unless the sample stands for a stretch of time */
 	u16 parallelism; /* how many threads were on a CPU */
-	u64 time;	 /* the start of its quantum */
+	u64 time;	 /* the start of its quantum, or the birth of its program's space */
 	u64 cgroup;
 };
 
@@ -140,6 +140,7 @@ struct profile_options {
 	bool cpus;	  /* tell samples on different CPUs apart */
 	bool cgroups;	  /* or in different cgroups */
 	bool parallelism; /* or with different numbers of threads on a CPU */
+	bool by_program;  /* or of a pid's different programs, in place of ->time_quantum */
 	bool by_cut;	  /* or with stacks that were cut for different reasons */
 	bool branches;	  /* a row for each branch record, in place of its sample */
 	bool more_frames; /* frames for branch and data addresses too */

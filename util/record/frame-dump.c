@@ -38,10 +38,14 @@ static int frame_dump__write_within(struct frame_dump *dump, struct buf *records
 	int ret = *used + size > limit ? -EFBIG : buf__flush(records, dump->fd);
 
 	*used = ret ? limit : *used + size;
+	dump->written += ret ? 0 : size;
+	dump->space->size += ret ? 0 : size;
 	if (ret && ret != -EFBIG) {
 		dump->size = MAX_DUMP_SIZE;
 		dump->code_size = MAX_CODE_SIZE;
 	}
+	if (dump->size > MAX_DUMP_SIZE / 4 * 3)
+		dump->space->is_filling = true;
 	buf__exit(records);
 	return ret;
 }
@@ -82,6 +86,7 @@ void frame_dump__exit(struct frame_dump *dump)
 {
 	if (!dump->space)
 		return;
+	dump->space->size -= dump->written;
 	close(dump->fd);
 	free((char *)dump->marker.path);
 	u64map__exit(&dump->by_text);

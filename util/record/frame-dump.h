@@ -21,6 +21,8 @@ struct frame_space {
 	const char *dso; /* INTERPRETER_DSO or VM_DSO; the rest may be zero */
 	_Atomic u64 used;
 	_Atomic u32 nr_dumps;
+	_Atomic u64 size;	/* of the dumps that are open, all of which is memory */
+	atomic_bool is_filling; /* one of them has little room left for names */
 };
 
 /* Some lines of a function, which have addresses. A zeroed one has none. */
@@ -33,7 +35,8 @@ struct frame_dump {
 	struct frame_space *space;
 	struct mmap_record marker; /* its path is owned, and its offset is the descriptor */
 	int fd;
-	u64 size, code_size;   /* of the functions without machine code, and with it */
+	u64 size, code_size; /* of the functions without machine code, and with it */
+	u64 written;
 	struct u64map by_text; /* an index in ->starts */
 	u64_vec starts;
 };

@@ -272,7 +272,7 @@ struct recipe record_options__recipe(const struct record_options *options,
 		.unwind_now = options->unwind_now,
 		.delayed = options->delay_ms,
 		.as_root = !geteuid(),
-		.children_left_out = target->nr_left_out,
+		.children_left_out = target->left_out.nr,
 		.dump_size = callchain->mode == CALLCHAIN_DWARF ? callchain->stack_size : 0,
 	};
 }

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "host/look.h"
+#include "record/frame-dump.h"
 #include "record/interpreted/capture.h"
 #include "record/jit-keeper.h"
 #include "record/record-events.h"
@@ -523,4 +524,20 @@ int recorder__finish(struct recorder *rec, struct error *err)
 	if (!ret && !rec->failed)
 		pipeline__complete(&rec->pipeline);
 	return ret;
+}
+
+struct frame_dump_totals recorder__frame_dumps(const struct recorder *rec)
+{
+	const struct stage_context *ctx = &rec->pipeline.ctx;
+	const struct frame_space *const spaces[] = {
+		ctx->capture ? capture__frame_space(ctx->capture) : NULL,
+		ctx->vms ? vm_table__frame_space(ctx->vms) : NULL,
+	};
+	struct frame_dump_totals totals = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++) {
+		totals.size += spaces[i] ? spaces[i]->size : 0;
+		totals.is_filling |= spaces[i] && spaces[i]->is_filling;
+	}
+	return totals;
 }

@@ -63,4 +63,12 @@ int recorder__finish(struct recorder *rec, struct error *err);
 /* Returns whether a signal has asked for the end, also one that came while it was finishing. */
 bool recorder__was_told_to_stop(struct recorder *rec);
 
+/* What its frame dumps (record/frame-dump.h) have come to. */
+struct frame_dump_totals {
+	u64 size;
+	bool is_filling;
+};
+
+struct frame_dump_totals recorder__frame_dumps(const struct recorder *rec);
+
 #endif

@@ -195,6 +195,12 @@ eventually() {
 	done
 }
 
+# freeze PID: stops it, and returns once it has. A thread in the kernel lets the others run on.
+freeze() {
+	kill -STOP "$1"
+	eventually grep -q '^State:.T' "/proc/$1/status"
+}
+
 # exits STATUS COMMAND...: it ends with just that status. "|| true" would let a crash pass.
 exits() {
 	local status=0

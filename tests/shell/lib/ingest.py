@@ -197,6 +197,7 @@ class Handler(BaseHTTPRequestHandler):
         try:
             rows = self.decode(body)
             require(options.secret in (None, secret), f"{secret} is wrong", 401)
+            require(not (options.full and options.full in self.path and not os.path.exists("room")), "too many series", 429)
         except Refusal as refusal:
             answer, text = [str(refusal.args[0])], refusal.args[1].encode()
         digest = hashlib.sha1(self.path.encode() + body).hexdigest()
@@ -216,7 +217,7 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Type", "application/x-protobuf")
             text = b"\x0a\x09\x08\x01\x12\x05stale"
         elif answer[0] != "200":
-            text = text or f"no, \x1b[2J{secret}".encode()
+            text = text or f"no, \x1b[2J{secret} {self.path.partition('?')[2]}".encode()
         if answer[1:]:
             self.send_header("Retry-After", " ".join(answer[1:]))
         self.send_header("Content-Length", str(len(text)))
@@ -244,6 +245,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--port", type=int, default=0)
 parser.add_argument("--max-size", type=int, default=4 << 20)
 parser.add_argument("--accept", type=int, help="how many requests it takes before it is busy")
+parser.add_argument("--full", help="a service that gets 429 until the file 'room' exists")
 parser.add_argument("--secret", help="the Authorization that it wants")
 parser.add_argument("--tls", help="a file with its key and its certificate")
 parser.add_argument("--client-ca")

@@ -9,9 +9,6 @@
 #define MARK_PERIOD_NS	 (15 * NSEC_PER_SEC)
 #define LATE_AFTER_NS	 (250 * NSEC_PER_MSEC)
 #define SETTLE_RATIO	 64
-/* A sparing table looks for a map less and less often. */
-#define LOOK_INTERVAL_NS (32 * NSEC_PER_MSEC)
-#define MAX_DOUBLINGS	 8U
 
 void jit_excerpts__init(struct jit_excerpts *excerpts, struct processes *table,
 			const struct recording *layout, struct diag *diag,
@@ -180,11 +177,7 @@ void jit_excerpts__serve_sampled(struct jit_excerpts *excerpts, u64 now)
 
 		if (!process->needs || !process->needs->all.nr)
 			continue;
-		if (process->makes_code && !process->has_ended && now >= process->next_look) {
-			jit_processes__look_for_map(processes, process);
-			process->next_look =
-				now + (LOOK_INTERVAL_NS << min(process->looks, MAX_DOUBLINGS));
-		}
+		jit_processes__look_when_due(processes, process, now);
 		jit_excerpts__serve(excerpts, process, true);
 		jit_needs__drop_all(process->needs);
 	}

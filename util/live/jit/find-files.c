@@ -9,7 +9,9 @@
 #include "format/jit-marker.h"
 
 /* A runtime writes one. A process that announces more than this many is after our descriptors. */
-#define MAX_DUMPS 64
+#define MAX_DUMPS	 64
+#define LOOK_INTERVAL_NS (32 * NSEC_PER_MSEC)
+#define MAX_DOUBLINGS	 8U
 
 static void jit_processes__find_root(struct jit_processes *processes, struct jit_process *process)
 {
@@ -218,4 +220,14 @@ void jit_processes__look_for_map(struct jit_processes *processes, struct jit_pro
 	/* .NET and Erlang put the map wherever they were told to put the dump. */
 	if (!jit_processes__try_map(processes, process, "/tmp/", strlen("/tmp/")) && dump)
 		jit_processes__try_map(processes, process, dump, (int)(str__basename(dump) - dump));
+}
+
+void jit_processes__look_when_due(struct jit_processes *processes, struct jit_process *process,
+				  u64 now)
+{
+	if (!process->is_watched || !process->makes_code || process->has_ended ||
+	    now < process->next_look)
+		return;
+	jit_processes__look_for_map(processes, process);
+	process->next_look = now + (LOOK_INTERVAL_NS << min(process->looks, MAX_DOUBLINGS));
 }

@@ -70,6 +70,10 @@ void jit_processes__exit(struct jit_processes *processes);
 void jit_processes__note(struct jit_processes *processes, const struct record *record);
 /* Begins a round at the time @now, and looks for the maps that are due. */
 void jit_processes__begin_round(struct jit_processes *processes, u64 now, bool is_last);
+/* For a sparing table: looks for the map of a process that has a sample, less and less often. */
+void jit_processes__look_when_due(struct jit_processes *processes, struct jit_process *process,
+				  u64 now);
+
 /* Returns the process that had @pid at @time, or NULL. */
 struct jit_process *jit_processes__find(const struct jit_processes *processes, pid_t pid, u64 time);
 

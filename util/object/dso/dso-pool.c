@@ -11,7 +11,7 @@ struct pooled_dso {
 
 void dso_pool__init(struct dso_pool *pool, size_t limit)
 {
-	*pool = (struct dso_pool){ .limit = limit };
+	*pool = (struct dso_pool){ .limit = limit, .max_idle = DSO_POOL_MAX_IDLE };
 }
 
 void dso_pool__exit(struct dso_pool *pool)
@@ -108,7 +108,7 @@ static void dso_pool__choose(struct dso_pool *pool)
 	vec__sort(&pool->entries, compare_entries);
 	vec__for_each(entry, &pool->entries) {
 		entry->dropped |= !entry->dso || entry->weight > room ||
-				  pool->nr_sessions - entry->last_session >= DSO_POOL_MAX_IDLE;
+				  pool->nr_sessions - entry->last_session >= pool->max_idle;
 		if (entry->dropped)
 			continue;
 		room -= entry->weight;

@@ -5,7 +5,7 @@
  *
  * The pool keeps only dsos that were loaded well and whose backend can tell that they are still
  * true: ELF files, the kernel and its modules. Past its limit it drops those that were taken least
- * recently. It also drops a dso that no session has taken for DSO_POOL_MAX_IDLE sessions, because a
+ * recently. It also drops a dso that no session has taken for ->max_idle sessions, because a
  * dso keeps its file from being freed and its file system from being unmounted.
  *
  * A dso goes on using the locator that it was made with, so successive sessions must have theirs at
@@ -20,6 +20,7 @@
 
 struct dso_pool {
 	size_t limit, weight; /* in bytes */
+	u64 max_idle;	      /* DSO_POOL_MAX_IDLE, unless its owner changes that */
 	u64 nr_sessions;      /* that have given their dsos back */
 	VEC(struct pooled_dso) entries;
 	struct u64map first_by_hash;

@@ -118,12 +118,11 @@ static void sample_set__find_same_frames(struct sample_set *set)
 	const struct profile *profile = set->profile;
 	struct buf key = { 0 }, made_up = { 0 };
 	struct strpool keys = { 0 };
-	u32_vec firsts = { 0 };
+	__autofree u32 *firsts = xcalloc(profile->table.frames.nr, sizeof(*firsts));
 
 	set->same_frames = xcalloc(profile->table.frames.nr, sizeof(u32));
 	for (u32 id = 0; id < profile->table.frames.nr; id++) {
 		const struct frame *frame = profile__frame(profile, id);
-		u32 index;
 
 		key.len = 0;
 		buf__u32(&key, sample_set__mapping(set, frame));
@@ -136,12 +135,9 @@ static void sample_set__find_same_frames(struct sample_set *set)
 			buf__putc(&key, '\0');
 			buf__u32(&key, site->line);
 		}
-		index = strpool__intern(&keys, key.data, key.len);
-		if (index == firsts.nr)
-			vec__push(&firsts, id);
-		set->same_frames[id] = firsts.items[index];
+		firsts[keys.strings.nr] = id;
+		set->same_frames[id] = firsts[strpool__intern(&keys, key.data, key.len)];
 	}
-	vec__exit(&firsts);
 	strpool__exit(&keys);
 	buf__exit(&key);
 	buf__exit(&made_up);

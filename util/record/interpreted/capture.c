@@ -111,7 +111,8 @@ void capture__start(struct capture *capture, const struct recording *layout)
 	const struct stage_context *ctx = capture->ctx;
 
 	capture->layout = layout;
-	if (ctx->options->expects_interpreter || stage_context__may_start_interpreter(ctx))
+	if (ctx->options->expects_interpreter || stage_context__may_start_interpreter(ctx) ||
+	    (ctx->options->is_background && ctx->target->attached))
 		capture__try_bpf(capture);
 	if (ctx->options->expects_interpreter)
 		capture__turn_on(capture);
@@ -243,6 +244,11 @@ struct reading *stage__find_reading(const struct stage *stage, const struct reco
 		return NULL;
 	*evsel = recording__decode(stage->layout, record, sample);
 	return *evsel ? readings__find(&capture->readings, sample) : NULL;
+}
+
+const struct frame_space *capture__frame_space(const struct capture *capture)
+{
+	return &capture->table.common.space;
 }
 
 struct readings *capture__readings(struct capture *capture)

@@ -35,6 +35,7 @@ bool capture__is_on(const struct capture *capture);
 const char *capture__why_no_bpf(const struct capture *capture);
 /* Returns how many readings were lost to a full buffer. */
 u64 capture__losses(const struct capture *capture);
+const struct frame_space *capture__frame_space(const struct capture *capture);
 struct readings *capture__readings(struct capture *capture);
 struct generated_code *capture__generated_code(struct capture *capture);
 

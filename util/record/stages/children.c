@@ -18,7 +18,7 @@ static int children_stage__start(struct stage *stage, struct error *err __maybe_
 static int children_stage__end_slice(struct stage *stage, struct slice *slice,
 				     struct error *err __maybe_unused)
 {
-	if (slice && stage->ctx->target->nr_left_out)
+	if (slice && stage->ctx->target->left_out.nr)
 		slice__add_member(slice, CHILDREN_LEFT_OUT_MEMBER, (struct span){ 0 });
 	return 0;
 }

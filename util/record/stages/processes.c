@@ -82,6 +82,10 @@ static void processes_stage__describe(struct stage *stage)
 	if (self->described && self->losses_described == ctx->losses && !sees_only_part(ctx))
 		return;
 	list_processes(ctx, &pids);
+	/* One that was forked while the events were open and still off has had no record. */
+	if (!self->described && ctx->options->inherit && !ctx->options->snapshot &&
+	    (ctx->options->target.pids || ctx->options->target.user))
+		target__find_newborn(ctx->target, ctx->host, &pids);
 	vec__for_each(pid, &pids) {
 		if (!u64map__add(&seen, *pid))
 			continue;

@@ -219,7 +219,7 @@ static int unwind_stage__end_slice(struct stage *stage, struct slice *slice __ma
 
 	chain_converter__totals(self->converter, &unwound, &cut);
 	/* In the stack of an interpreter, a mark takes the place of what is lost. */
-	if (stage->ctx->ending && cut * 100 > unwound &&
+	if (stage->ctx->ending && !stage->ctx->options->is_background && cut * 100 > unwound &&
 	    !stage->ctx->options->expects_interpreter && !stage->ctx->wall)
 		diag__note(stage->ctx->diag, "%.2f%% of stacks ended early; report says why",
 			   100.0 * (double)cut / (double)unwound);

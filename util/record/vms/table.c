@@ -189,3 +189,8 @@ void vm_table__report(const struct vm_table *table)
 			  ", since their code or their process was gone before it could be read",
 			  nr_unread, nr_frames);
 }
+
+const struct frame_space *vm_table__frame_space(const struct vm_table *table)
+{
+	return &table->common.space;
+}

@@ -31,5 +31,6 @@ bool vm_table__knows_all_code(const struct vm_table *table, pid_t pid);
 int vm_table__patience(const struct vm_table *table);
 /* Says how many frames have no name. */
 void vm_table__report(const struct vm_table *table);
+const struct frame_space *vm_table__frame_space(const struct vm_table *table);
 
 #endif
