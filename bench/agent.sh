@@ -82,10 +82,10 @@ new_processes() {
 	touch go
 	wait $shell $agent
 	# An interpreter is running its script by its first sample, and a virtual machine may not be.
-	"$PERF" script -i new/slices -F comm,pid,ip,sym --no-inline 2>/dev/null | awk -v RS= '
+	"$PERF" script -i new/slices -F comm,pid,ip,sym,dso --no-inline 2>/dev/null | awk -v RS= '
 		$1 ~ /^(python3|ruby|php|node|java)$/ && !seen[$2]++ {
 			all++
-			named += !/\[(unknown|unread)\]/ && ($1 ~ /node|java/ || /hot\.(py|rb|php)/)
+			named += !/\(\[unknown\]\)|\[unread\]|\[unknown\] \([^)]*(perf-|jit-)/ && ($1 ~ /node|java/ || /hot\.(py|rb|php)/)
 		}
 		END { print all, 100 * named / all }' >first
 	heading "$(cut -d ' ' -f 1 first) new processes of five runtimes"

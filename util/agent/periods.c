@@ -50,13 +50,6 @@ static int periods__start(struct stage *stage, struct error *err)
 	return ret;
 }
 
-/* Only the unwinder has a use for the mappings of data, and they are most of all records. */
-static bool record__maps_data(const struct record *record)
-{
-	return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
-	       record->misc & PERF_RECORD_MISC_MMAP_DATA;
-}
-
 static struct span periods__process(struct stage *stage, struct span records)
 {
 	struct periods *self = to_periods(stage);
@@ -65,8 +58,6 @@ static struct span periods__process(struct stage *stage, struct span records)
 
 	for (struct span rest = records;
 	     !self->skips_description && records__next(&rest, &record);) {
-		if (record__maps_data(&record))
-			continue;
 		buf__add(&self->records, record.data, record.size);
 		live__note_ahead(&self->live, &record);
 		if (record.type != PERF_RECORD_SAMPLE)

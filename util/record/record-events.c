@@ -78,9 +78,12 @@ static int evlist__choose_tracking(struct evlist *list, const struct record_opti
 		event->evsel.attr.enable_on_exec = target__is_command(target);
 		event->system_wide = target->system_wide;
 	}
-	event__make_tracking(event, options,
-			     options->sample_address ||
-				     evlist__samples(list, PERF_SAMPLE_STACK_USER));
+	/* Upstream's unwinder needs mappings of data. They are most of a quiet recording's records.
+	 */
+	event__make_tracking(
+		event, options,
+		options->sample_address ||
+			(evlist__samples(list, PERF_SAMPLE_STACK_USER) && !options->is_background));
 	evlist__for_each(sampling, list) {
 		if (sampling->callchain.defer)
 			attr__set_defer(&event->evsel.attr, DEFER_OUTPUT, true);

@@ -22,8 +22,8 @@
 /* At this frequency or less they do not. */
 #define UNHURRIED_FREQUENCY 200
 /* With few samples, waking up is most of the work. So in the background each wait is longer. */
-#define BACKGROUND_TICK_MS 40
-#define BACKGROUND_FACTOR  3
+#define BACKGROUND_TICK_MS 100
+#define BACKGROUND_FACTOR  2
 /* The time that a command gets to end, and to flush its jitdump, before the file is completed. */
 #define STOP_GRACE_MS 2000
 

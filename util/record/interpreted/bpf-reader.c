@@ -16,10 +16,11 @@
  * them. */
 #define SLACK_NS (10 * NSEC_PER_MSEC)
 /* A process without an interpreter is passed over for this long, unless it maps more code. */
-#define PAUSE_NS	NSEC_PER_SEC
-#define CATCH_UP_NS	(500 * NSEC_PER_MSEC)
-#define STOP_NS		NSEC_PER_SEC
-#define TRACER_CHECK_MS 50
+#define PAUSE_NS		   NSEC_PER_SEC
+#define CATCH_UP_NS		   (500 * NSEC_PER_MSEC)
+#define STOP_NS			   NSEC_PER_SEC
+#define TRACER_CHECK_MS		   50
+#define BACKGROUND_TRACER_CHECK_MS 1000
 
 struct bpf_reader {
 	struct interpreted_table *table;
@@ -35,6 +36,7 @@ struct bpf_reader {
 
 	bool minds_tracers; /* later ones too, which takes events that no task inherits */
 	u32 newest_program;
+	int tracer_check_ms;
 	u64 next_tracer_check;
 
 	atomic_bool has_failed;
@@ -202,7 +204,7 @@ static void bpf_reader__watch_for_tracers(struct bpf_reader *reader)
 
 	if (now < reader->next_tracer_check || reader->has_failed)
 		return;
-	reader->next_tracer_check = now + TRACER_CHECK_MS * NSEC_PER_MSEC;
+	reader->next_tracer_check = now + reader->tracer_check_ms * NSEC_PER_MSEC;
 	if (bpf_reader__check_tracers(reader, &reader->failure))
 		bpf_reader__give_up(reader);
 }
@@ -216,7 +218,7 @@ static void bpf_reader__run(void *ctx)
 	while (!reader->is_stopping && !reader->has_failed) {
 		u64 nr_asked;
 
-		poll(fds, ARRAY_SIZE(fds), reader->minds_tracers ? TRACER_CHECK_MS : -1);
+		poll(fds, ARRAY_SIZE(fds), reader->minds_tracers ? reader->tracer_check_ms : -1);
 		if (fds[0].revents)
 			eventfd_read(reader->bell, &(eventfd_t){ 0 });
 		nr_asked = reader->nr_asked;
@@ -340,6 +342,8 @@ int bpf_reader__start(const struct stage_context *ctx, struct interpreted_table 
 		.drainer = ctx->drainer,
 		.bell = -1,
 		.minds_tracers = ctx->target->system_wide && evlist__samples_kernel(ctx->events),
+		.tracer_check_ms =
+			ctx->options->is_background ? BACKGROUND_TRACER_CHECK_MS : TRACER_CHECK_MS,
 	};
 	ret = bpf_reader__init(reader, ctx, err);
 	if (ret)

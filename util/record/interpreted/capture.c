@@ -111,8 +111,7 @@ void capture__start(struct capture *capture, const struct recording *layout)
 	const struct stage_context *ctx = capture->ctx;
 
 	capture->layout = layout;
-	if (ctx->options->expects_interpreter || stage_context__may_start_interpreter(ctx) ||
-	    (ctx->options->is_background && ctx->target->attached))
+	if (ctx->options->expects_interpreter || stage_context__may_start_interpreter(ctx))
 		capture__try_bpf(capture);
 	if (ctx->options->expects_interpreter)
 		capture__turn_on(capture);
