@@ -94,7 +94,7 @@ new_processes() {
 
 new_processes
 
-setsid "$WORKLOADS/host/host.sh" $((length + 3 * aside + 300)) >/dev/null 2>&1 &
+setsid "$WORKLOADS/host/host.sh" $((length + aside + 300)) >/dev/null 2>&1 &
 host=$!
 trap 'pkill -s $host; jobs -p | xargs -r kill 2>/dev/null; rm -rf "$scratch"' EXIT
 sleep "$(scaled 30)"
@@ -124,7 +124,6 @@ figure "slices of 15 minutes" "$(calculate "$(cat pyroscope/slices/perf.data.* |
 figure "their programs" "$(du -sm pyroscope/slices/build-id-cache | cut -f 1)" MB
 
 have_perf || exit 0
-watch_for $aside "$UPSTREAM" record -q -B -N -e cpu-clock -F 19 --call-graph dwarf,65528 -p "$(pgrep -d , -s $host)" -o theirs.data
-heading "$aside s of perf record with the same stack dumps, which neither unwinds nor names"
-figure "CPU" "$cpu" "%"
-figure "written in a day" "$(per_day "$(stat -c %s theirs.data)" $aside)" MB
+watch_for 20 "$UPSTREAM" record -q -B -N -e cpu-clock -F 19 --call-graph dwarf,65528 -p "$(pgrep -d , -s $host)" -o theirs.data
+heading "20 s of perf record with the same stack dumps, which neither unwinds nor names"
+figure "written in a day" "$(per_day "$(stat -c %s theirs.data)" 20)" MB
