@@ -124,6 +124,6 @@ figure "slices of 15 minutes" "$(calculate "$(cat pyroscope/slices/perf.data.* |
 figure "their programs" "$(du -sm pyroscope/slices/build-id-cache | cut -f 1)" MB
 
 have_perf || exit 0
-watch_for 20 "$UPSTREAM" record -q -B -N -e cpu-clock -F 19 --call-graph dwarf,65528 -p "$(pgrep -d , -s $host)" -o theirs.data
+watch_for 20 "$UPSTREAM" record -q -B -N -e cpu-clock -F 19 --call-graph dwarf,65528 -p "$(pgrep -d , -s $host -if 'host/service|java|sqlite3')" -o theirs.data
 heading "20 s of perf record with the same stack dumps, which neither unwinds nor names"
 figure "written in a day" "$(per_day "$(stat -c %s theirs.data)" 20)" MB

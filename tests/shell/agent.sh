@@ -300,6 +300,9 @@ test_a_user_without_root() {
 	build_spinner
 	cp "$PERF" liveperf
 	chmod a+rwx .
+	# Like "systemd --user", which not even its user may watch
+	"${as_user[@]}" --inh-caps +kill --ambient-caps +kill sleep 1000 &
+	eventually grep -qx sleep /proc/$!/comm
 	"${as_user[@]}" ./liveperf agent -u "$user" --otlp "$url" --period 100ms -F 499 --state-dir state 2>log &
 	agent=$!
 	eventually grep -q 'runs no process' log

@@ -143,6 +143,22 @@ struct span file_copy__fetch(struct file_copy *copy, struct span part)
 	return part;
 }
 
+bool file_copy__has_bytes(const struct file_copy *copy, struct span part, struct span bytes)
+{
+	__autofree u8 *piece = xmalloc(PIECE_SIZE + bytes.size);
+
+	/* The pieces overlap, so that no match is cut in two. */
+	for (size_t at = 0; at < part.size; at += PIECE_SIZE) {
+		size_t size = min(part.size - at, PIECE_SIZE + bytes.size);
+
+		if (read_exactly(copy->fd, piece, size, part.data + at - copy->bytes.data))
+			return false;
+		if (memmem(piece, size, bytes.data, bytes.size))
+			return true;
+	}
+	return false;
+}
+
 void file_copy__release(struct file_copy *copy, struct span part)
 {
 	size_t page = getpagesize(), offset, start, end;

@@ -33,6 +33,8 @@ void file_copy__delete(struct file_copy *copy);
  */
 struct span file_copy__fetch(struct file_copy *copy, struct span part);
 
+/* Returns whether the file has @bytes within @part, which this does not fetch. */
+bool file_copy__has_bytes(const struct file_copy *copy, struct span part, struct span bytes);
 /* Gives back the memory of a fetched @part that nobody will read again. It takes NULL too. */
 void file_copy__release(struct file_copy *copy, struct span part);
 

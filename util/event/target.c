@@ -72,6 +72,15 @@ static int target__add_ids(struct target *target, struct host *host, const char 
 	return ret;
 }
 
+/* A process with a capability, as "systemd --user" has, cannot be watched by its own user. */
+static bool is_beyond_its_owner(const char *process_dir, uid_t uid)
+{
+	__autofree char *link = xasprintf("%s/exe", process_dir);
+	char byte;
+
+	return uid && uid == geteuid() && readlink(link, &byte, 1) < 0 && errno == EACCES;
+}
+
 static int target__add_user(struct target *target, struct host *host, const char *user,
 			    struct error *err)
 {
@@ -86,7 +95,8 @@ static int target__add_user(struct target *target, struct host *host, const char
 		__autofree char *path = xasprintf("%s/%u", host->procfs, *pid);
 		struct stat st;
 
-		if (!stat(path, &st) && st.st_uid == uid && (pid_t)*pid != getpid())
+		if (!stat(path, &st) && st.st_uid == uid && (pid_t)*pid != getpid() &&
+		    !is_beyond_its_owner(path, uid))
 			target__add_process(target, host, *pid);
 	}
 	vec__exit(&pids);

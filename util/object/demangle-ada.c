@@ -42,15 +42,10 @@ static void ada_survey__note(void *ctx, const char *name)
  * does. */
 static bool is_worth_surveying(struct dso *dso)
 {
-	static const char raise[] = "__gnat_raise_exception";
-	struct span names[2];
+	size_t names_size;
 
-	dso_elf__symbol_names(dso, names);
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (names[i].size && memmem(names[i].data, names[i].size, raise, sizeof(raise)))
-			return true;
-	}
-	return names[0].size + names[1].size < LARGE_NAMES_SIZE;
+	return dso_elf__mentions(dso, "__gnat_raise_exception", &names_size) ||
+	       names_size < LARGE_NAMES_SIZE;
 }
 
 /* Every program has the unit System. A library lists none, so its C is not told from its Ada. */

@@ -516,37 +516,34 @@ static struct dso_elf *dso__loaded_elf(struct dso *dso)
 	return dso->priv;
 }
 
-/* For those that look through all its symbols. */
-static const struct dso_elf *dso__elf_with_symbols(struct dso *dso)
+bool dso_elf__symbol_address(struct dso *dso, const char *name, u64 *addr)
 {
 	struct dso_elf *self = dso__loaded_elf(dso);
 
 	if (!self)
-		return NULL;
+		return false;
 	pthread_mutex_lock(&dso->lock);
 	elf_symtab__read_all(&self->full);
 	elf_symtab__read_all(&self->dynamic);
 	pthread_mutex_unlock(&dso->lock);
-	return self;
+	return elf_symtab__address_of(&self->full, name, addr) ||
+	       elf_symtab__address_of(&self->dynamic, name, addr);
 }
 
-bool dso_elf__symbol_address(struct dso *dso, const char *name, u64 *addr)
+bool dso_elf__mentions(struct dso *dso, const char *text, size_t *names_size)
 {
-	const struct dso_elf *self = dso__elf_with_symbols(dso);
+	struct dso_elf *self = dso__loaded_elf(dso);
+	bool is_found;
 
-	return self && (elf_symtab__address_of(&self->full, name, addr) ||
-			elf_symtab__address_of(&self->dynamic, name, addr));
-}
-
-void dso_elf__symbol_names(struct dso *dso, struct span names[2])
-{
-	const struct dso_elf *self = dso__elf_with_symbols(dso);
-
-	names[0] = names[1] = (struct span){ 0 };
+	*names_size = 0;
 	if (!self)
-		return;
-	names[0] = self->full.names;
-	names[1] = self->dynamic.names;
+		return false;
+	pthread_mutex_lock(&dso->lock);
+	is_found = elf_symtab__mentions(&self->full, text);
+	is_found |= elf_symtab__mentions(&self->dynamic, text);
+	*names_size = self->full.names.size + self->dynamic.names.size;
+	pthread_mutex_unlock(&dso->lock);
+	return is_found;
 }
 
 void dso_elf__list_symbols(struct dso *dso, void (*take)(void *ctx, const char *name), void *ctx)

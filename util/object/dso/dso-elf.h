@@ -21,8 +21,8 @@ struct dso *dso_elf__new_module(const struct dso_id *id, struct locator *locator
 
 /* Finds the value of the symbol called @name, by a linear search. Any dso may be asked. */
 bool dso_elf__symbol_address(struct dso *dso, const char *name, u64 *addr);
-/* Gives the bytes of the names in its full and its dynamic table. Any dso may be asked. */
-void dso_elf__symbol_names(struct dso *dso, struct span names[2]);
+/* Returns whether the name of any symbol ends in @text, and says how large all names are. */
+bool dso_elf__mentions(struct dso *dso, const char *text, size_t *names_size);
 /* Calls @take with the name of every symbol, defined or not. Any dso may be asked. */
 void dso_elf__list_symbols(struct dso *dso, void (*take)(void *ctx, const char *name), void *ctx);
 

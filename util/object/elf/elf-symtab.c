@@ -167,6 +167,17 @@ const char *elf_symtab__name_at(struct elf_symtab *table, u64 index)
 	return name_of(table, &symbol);
 }
 
+bool elf_symtab__mentions(struct elf_symtab *table, const char *text)
+{
+	const struct span wanted = { (const u8 *)text, strlen(text) + 1 };
+
+	elf_symtab__read(table);
+	if (table->fetches_names)
+		return file_copy__has_bytes(table->elf->source, table->names, wanted);
+	return table->names.size &&
+	       memmem(table->names.data, table->names.size, wanted.data, wanted.size);
+}
+
 bool elf_symtab__address_of(const struct elf_symtab *table, const char *name, u64 *addr)
 {
 	for (size_t i = 1; i < table->nr; i++) {

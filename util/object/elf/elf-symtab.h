@@ -47,6 +47,8 @@ bool elf_symtab__find(struct elf_symtab *table, u64 addr, struct symbol *symbol)
  * Returns whether all of them are local.
  */
 bool elf_symtab__aliases(struct elf_symtab *table, const struct symbol *symbol, str_vec *names);
+/* Returns whether any name ends in @text. From then on, ->names has its size. */
+bool elf_symtab__mentions(struct elf_symtab *table, const char *text);
 /* The table has to have been read whole. */
 bool elf_symtab__address_of(const struct elf_symtab *table, const char *name, u64 *addr);
 /* Returns the name of the symbol at @index, or "" if there is no such entry. */

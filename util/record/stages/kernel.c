@@ -156,16 +156,15 @@ static struct span kernel_stage__process(struct stage *stage, struct span record
 	return records;
 }
 
-static int kernel_stage__end_round(struct stage *stage, struct error *err __maybe_unused)
+static void kernel_stage__check_modules(struct stage *stage, u64 interval)
 {
 	struct kernel_stage *self = container_of(stage, struct kernel_stage, stage);
 	kernel_modules known = self->modules;
 	u64 now = kernel_stage__now(self);
 	size_t i = 0;
 
-	if (!self->watch_modules || (stage->ctx->options->is_background && !stage->ctx->ending &&
-				     now < self->checked_at + BACKGROUND_CHECK_NS))
-		return 0;
+	if (!self->watch_modules || now - self->checked_at < interval)
+		return;
 	self->out.len = 0;
 	kernel_modules__read(&self->latest, stage->ctx->host);
 	vec__for_each(module, &self->latest) {
@@ -179,6 +178,20 @@ static int kernel_stage__end_round(struct stage *stage, struct error *err __mayb
 	self->latest = known;
 	self->checked_at = now;
 	stage__emit(stage, buf__span(&self->out));
+}
+
+static int kernel_stage__end_round(struct stage *stage, struct error *err __maybe_unused)
+{
+	kernel_stage__check_modules(stage,
+				    stage->ctx->options->is_background ? BACKGROUND_CHECK_NS : 0);
+	return 0;
+}
+
+static int kernel_stage__end_slice(struct stage *stage, struct slice *slice __maybe_unused,
+				   struct error *err __maybe_unused)
+{
+	if (stage->ctx->options->is_background)
+		kernel_stage__check_modules(stage, 0);
 	return 0;
 }
 
@@ -201,5 +214,6 @@ const struct stage_ops kernel_stage = {
 	.describe = kernel_stage__describe,
 	.process = kernel_stage__process,
 	.end_round = kernel_stage__end_round,
+	.end_slice = kernel_stage__end_slice,
 	.exit = kernel_stage__exit,
 };
