@@ -196,25 +196,29 @@ has_open() {
 	[ "$(find "/proc/$agent/fd" -lname "$1" | wc -l)" -ge "$2" ]
 }
 
+# The agent makes a frame dump for each program of which it has read a sample.
+has_read_programs() {
+	[ "$(find "/proc/$agent/fd" -lname '/memfd:*' -exec stat -L -c %i {} + | sort | uniq -d | wc -l)" -ge "$1" ]
+}
+
 test_each_program_of_a_pid_has_its_own_service() {
-	local spin='import os, sys, time
-end = time.process_time() + 0.1
-def first(): sum(range(1000))
-def second(): sum(range(1000))
-while time.process_time() < end: globals()[os.environ["OTEL_SERVICE_NAME"]]()
-open(os.environ["OTEL_SERVICE_NAME"], "w")
-while not os.path.exists("seen-" + os.environ["OTEL_SERVICE_NAME"]): time.sleep(0.01)
+	local spin='import os, sys
+name = os.environ["OTEL_SERVICE_NAME"]
+def first(): sum(range(100000))
+def second(): sum(range(100000))
+while not os.path.exists(name): globals()[name]()
 os.execve(sys.executable, sys.orig_argv, {"OTEL_SERVICE_NAME": "second"})'
 	start_server
 	need_events
-	sh -c 'until [ -e go ]; do sleep 0.02; done; OTEL_SERVICE_NAME=first exec /usr/bin/python3 -S -c "$0"' "$spin" &
-	start_agent -p $! --otlp "$url" --period 10m
-	touch go
-	eventually test -e first
-	# It is looked at in the round after its first sample, which also opens its frame dump.
-	eventually has_open '/memfd:*' 2
-	touch seen-first
-	eventually test -e second
+	OTEL_SERVICE_NAME=first nice /usr/bin/python3 -S -c "$spin" &
+	pid=$!
+	"$WORKS" "$pid" 100
+	start_agent -p "$pid" --otlp "$url" --period 10m
+	eventually has_read_programs 1
+	"$WORKS" "$pid" 100
+	touch first
+	eventually has_read_programs 2
+	"$WORKS" "$pid" 200
 	stop_agent
 	has stacks 'service.name=first.*;first <string>'
 	has stacks 'service.name=second.*;second <string>'

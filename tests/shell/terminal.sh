@@ -101,7 +101,8 @@ while time.process_time() < 0.3: work()'
 	press l
 	await shows 'All frames \(l: language\)'
 	await hides '^. +[5-9][0-9]\.[0-9]+% .*\] work'
-	press l
+	# The selected function stays so, and may have a small row far down among the language's.
+	press l Home
 	await shows '^. +[5-9][0-9]\.[0-9]+% .*\] work'
 	press k
 	await shows 'All frames'

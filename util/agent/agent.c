@@ -64,8 +64,7 @@ static void agent__set_options(const struct agent *agent, struct record_options 
 	if (options->native_only)
 		return;
 	record_options__read_interpreters(record, host, false, agent->diag);
-	/* One may start at any time, and the recorder would see that too late for its first
-	 * samples. */
+	/* The recorder would learn of a new one too late for its first samples. */
 	record->expects_interpreter = true;
 	record_options__expect_vms(record, host, false, agent->diag);
 }

@@ -31,7 +31,8 @@ library() {
 # Another user's process, in a directory that only that user may enter.
 start_workload() {
 	[ -e "$UNIT" ] || skip "this is no checkout"
-	equal "$(cat $PARANOID)" 3 "Debian's perf_event_paranoid"
+	# That is Debian's default, which an earlier suite may have changed.
+	echo 3 >$PARANOID
 	theirs=$(mktemp -d) workload=''
 	at_exit clean_up
 	library private
