@@ -140,11 +140,9 @@ static int agent__record(struct agent *agent, struct error *err)
 
 	host__init(&host);
 	recorder__init(&rec, &host, agent->diag);
-	agent->outlets.health.restarts += agent->has_recorded;
 	ret = agent__start_recording(agent, &rec, err);
-	if (ret) {
-		agent->outlets.health.restarts -= agent->has_recorded;
-	} else {
+	if (!ret) {
+		agent->outlets.health.restarts += agent->has_recorded;
 		agent__greet(agent);
 		agent->has_recorded = true;
 		ret = agent__follow(agent, &rec, err);

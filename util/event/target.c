@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/sort.h"
+#include "host/process.h"
 
 void procfs__list_ids(const struct host *host, const char *dir, u32_vec *ids)
 {
@@ -103,16 +104,17 @@ static int target__add_user(struct target *target, struct host *host, const char
 	return target->threads.nr ? 0 : error__set(err, -ESRCH, "user %s runs no process", user);
 }
 
-/* Returns 0 for a process that has ended. Its state and parent follow its name in brackets. */
+/* Returns 0 for a process that has ended. */
 static u32 parent_of(const struct host *host, u32 pid)
 {
 	__autofree char *path = xasprintf("%s/%u/stat", host->procfs, pid);
 	struct buf text = { 0 };
-	const char *end = file__read(path, 1 << 16, &text) ? NULL : strrchr(buf__str(&text), ')');
-	u32 parent = end && strlen(end) > 4 && end[2] != 'Z' ? strtoul(end + 4, NULL, 10) : 0;
+	struct process_account account;
+	bool lives = !file__read(path, 1 << 16, &text) &&
+		     process_account__parse(&account, buf__str(&text)) && account.state != 'Z';
 
 	buf__exit(&text);
-	return parent;
+	return lives ? account.parent : 0;
 }
 
 /* Appends the descendants of the target's processes, but for those among them and for ourselves. */

@@ -74,6 +74,7 @@ bool process_account__parse(struct process_account *account, const char *text)
 	if (!at || strlen(at) < strlen(") S "))
 		return false;
 	snprintf(account->comm, sizeof(account->comm), "%.*s", (int)(at - start - 1), start + 1);
+	account->state = at[strlen(") ")];
 	at += strlen(") S");
 	for (int i = 0; i < NR_FIELDS; i++)
 		fields[i] = strtoull(at, &at, 10);

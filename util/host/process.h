@@ -24,6 +24,7 @@ struct process_status {
 /* What /proc/PID/stat says. */
 struct process_account {
 	char comm[16];
+	char state; /* of its first thread */
 	pid_t parent;
 	bool is_of_kernel;
 	bool is_ending; /* all its threads are, so its memory may have gone */
