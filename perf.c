@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/str.h"
+#include "base/timing.h"
 #include "builtin/builtin.h"
 
 static const struct command {
@@ -61,6 +62,7 @@ static int run_command(int argc, const char **argv)
 int main(int argc, const char **argv)
 {
 	builtin__catch_shrinking_files();
+	timing__start();
 	for (argc--, argv++; argc && argv[0][0] == '-'; argc--, argv++) {
 		const char *option = argv[0];
 

@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -75,6 +76,13 @@ void *xmalloc_large(size_t nr, size_t size)
 		return xreallocarray(NULL, nr, size);
 	madvise(ptr, total, MADV_HUGEPAGE);
 	return ptr;
+}
+
+void *xcalloc_large(size_t nr, size_t size)
+{
+	void *ptr = xmalloc_large(nr, size);
+
+	return memset(ptr, 0, nr * size);
 }
 
 void heap__expect_growth(unsigned int nr_threads)

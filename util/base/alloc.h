@@ -20,6 +20,8 @@ __allocator void *xreallocarray(void *ptr, size_t nr, size_t size);
 __allocator void *xrealloc(void *ptr, size_t size);
 /* Allocates megabytes that will all be written, on huge pages if the kernel offers them. */
 __allocator void *xmalloc_large(size_t nr, size_t size);
+/* The same, zeroed. */
+__allocator void *xcalloc_large(size_t nr, size_t size);
 __allocator void *xmemdup(const void *data, size_t size);
 __allocator char *xstrdup(const char *str);
 __allocator char *xstrndup(const char *str, size_t len);

@@ -138,10 +138,22 @@ static size_t printable_char(const u8 *str, size_t left)
 	return len;
 }
 
+/* Whether all eight bytes are from ' ' to '~'. */
+static bool is_plain_word(const char *str)
+{
+	const u64 ones = UINT64_C(0x0101010101010101);
+	u64 word;
+
+	memcpy(&word, str, sizeof(word));
+	return !((word | (word + ones) | (word - ones * ' ')) & ones * 0x80);
+}
+
 static size_t printable_prefix(const char *str, size_t len)
 {
 	size_t done = 0, step;
 
+	while (len - done >= sizeof(u64) && is_plain_word(str + done))
+		done += sizeof(u64);
 	while (done < len && (step = printable_char((const u8 *)str + done, len - done)))
 		done += step;
 	return done;

@@ -237,6 +237,12 @@ void file_map__close(struct file_map *map)
 	*map = (struct file_map){ 0 };
 }
 
+void file_map__expect_reading(const struct file_map *map)
+{
+	if (map->size)
+		madvise((void *)map->data, map->size, MADV_HUGEPAGE);
+}
+
 void file_map__release(const u8 *data, size_t size)
 {
 	size_t page = getpagesize(), before = (uintptr_t)data % page;

@@ -61,6 +61,8 @@ struct file_map {
 int file_map__from_fd(struct file_map *map, int fd);
 int file_map__open(struct file_map *map, const char *path, struct stat *st);
 void file_map__close(struct file_map *map);
+/* Has what is not cached yet read from the disk in huge pages, which are quick to map. */
+void file_map__expect_reading(const struct file_map *map);
 /* Takes the pages of a file mapping out of the resident set. They stay readable. */
 void file_map__release(const u8 *data, size_t size);
 

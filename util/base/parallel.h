@@ -7,6 +7,7 @@
 #define LIVEPERF_BASE_PARALLEL_H
 
 #include <pthread.h>
+#include <sched.h>
 
 #include "base/buf.h"
 
@@ -33,9 +34,12 @@ struct task {
 	bool running;
 	void (*fn)(void *ctx);
 	void *ctx;
+	cpu_set_t cpus; /* that it is to have, if it is born with fewer */
 };
 
 void task__start(struct task *task, void (*fn)(void *ctx), void *ctx);
+/* The same, but with only one core to use the caller does it at once. */
+void task__start_beside(struct task *task, void (*fn)(void *ctx), void *ctx);
 /* For a function that the caller cannot run in its place. Returns 0 or a negative errno. */
 int task__start_thread(struct task *task, void (*fn)(void *ctx), void *ctx);
 void task__wait(struct task *task);

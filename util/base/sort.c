@@ -3,9 +3,10 @@
 
 #include "base/vec.h"
 
-#define DIGIT_BITS 11
-#define NR_BUCKETS (1 << DIGIT_BITS)
-#define MIN_RUN	   8
+#define DIGIT_BITS	   11
+#define NR_BUCKETS	   (1 << DIGIT_BITS)
+#define MIN_RUN		   8
+#define MAX_INSERTION_SORT 24
 
 /* Merges the ascending runs [0, middle) and [middle, nr), moving only the part that overlaps. */
 static void merge(struct keyed *items, size_t middle, size_t nr, struct keyed *spare)
@@ -66,12 +67,28 @@ static void radix_sort(struct keyed *items, size_t nr, struct keyed *spare)
 		memcpy(items, from, nr * sizeof(*items));
 }
 
+static void insertion_sort(struct keyed *items, size_t nr)
+{
+	for (size_t i = 1; i < nr; i++) {
+		struct keyed item = items[i];
+		size_t to = i;
+
+		for (; to && items[to - 1].key > item.key; to--)
+			items[to] = items[to - 1];
+		items[to] = item;
+	}
+}
+
 void keyed__sort(struct keyed *items, size_t nr)
 {
 	size_t most_runs = nr / MIN_RUN / MIN_RUN + 64;
 	u64_vec starts = { 0 };
 	struct keyed *spare;
 
+	if (nr <= MAX_INSERTION_SORT) {
+		insertion_sort(items, nr);
+		return;
+	}
 	vec__push(&starts, 0);
 	for (size_t i = 1; i < nr && starts.nr <= most_runs; i++) {
 		if (items[i].key < items[i - 1].key)

@@ -60,4 +60,12 @@ static inline struct span span__from(struct span bytes, u64 start)
 	return (struct span){ bytes.data + start, bytes.size - start };
 }
 
+/* Without the statement, gcc takes a function that only prefetches to do nothing, and drops its
+ * calls. */
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}
+
 #endif
