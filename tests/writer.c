@@ -50,12 +50,17 @@ static void test_byte_orders(void)
 
 static void test_full_disk(void)
 {
-	u64 size;
+	static const u64 limits[] = { 3 * FILE_PAGE_SIZE + 100001, 3 * FILE_PAGE_SIZE + 7,
+				      3 * (u64)FILE_PAGE_SIZE, FILE_PAGE_SIZE - 1, 100001 };
 
 	signal(SIGXFSZ, SIG_IGN);
-	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 100001, 100001 });
-	size = write_and_check(false, 10000, -EFBIG);
-	CHECK(size > 80000 && size % RECORD_SIZE == 0);
+	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
+		u64 size;
+
+		CHECK(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){ limits[i], limits[i] }));
+		size = write_and_check(false, 4 * FILE_PAGE_SIZE / RECORD_SIZE, -EFBIG);
+		CHECK(size > limits[i] - 20000 && size % RECORD_SIZE == 0);
+	}
 }
 
 DEFINE_SUITE("perf.data writer", { "both byte orders", test_byte_orders },

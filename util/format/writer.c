@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "base/file.h"
 #include "format/pipe-features.h"
@@ -101,6 +102,7 @@ void writer__exit(struct writer *writer)
 	for (unsigned int bit = 0; bit < FEATURE_MAX; bit++)
 		writer__drop_feature(writer, bit);
 	vec__exit(&writer->events);
+	paged_file__exit(&writer->file);
 	buf__exit(&writer->pending);
 	buf__exit(&writer->unpacked);
 	buf__exit(&writer->packed);
@@ -125,40 +127,46 @@ static size_t whole_records(const u8 *records, size_t limit, bool swap)
 }
 
 /*
- * After a failed write, keeps the whole records that end before the room for the features. That
- * may reach back into earlier writes, so they are read again from a known boundary.
+ * After a failed write, keeps the whole records that end before the room for the features, or all
+ * if there is no such room. They are read again from a known boundary.
  */
-static void writer__give_back_room(struct writer *writer, struct span failed)
+static void writer__give_back_room(struct writer *writer)
 {
-	off_t end = lseek(writer->fd, 0, SEEK_CUR) - FEATURE_ROOM - (off_t)writer->data_offset;
-	u64 from = writer->boundaries[0];
-	__autofree u8 *tail = NULL;
+	off_t end = lseek(writer->fd, 0, SEEK_CUR) - (off_t)writer->data_offset;
+	off_t from = (off_t)writer->boundaries[0];
+	struct file_map map;
 
-	if (end >= (off_t)writer->data_size) {
-		writer->data_size +=
-			whole_records(failed.data, min(failed.size, end - writer->data_size),
-				      writer->options.swap);
-	} else if (end > (off_t)from) {
-		tail = xmalloc(end - from);
-		if (pread(writer->fd, tail, end - from, writer->data_offset + from) ==
-		    end - (off_t)from)
-			writer->data_size =
-				from + whole_records(tail, end - from, writer->options.swap);
-	}
+	if (end - FEATURE_ROOM > from)
+		end -= FEATURE_ROOM;
+	writer->data_size = from;
+	if (end <= from || file_map__from_fd(&map, writer->fd))
+		return;
+	if (writer->data_offset + end <= map.size)
+		writer->data_size += whole_records(map.data + writer->data_offset + from,
+						   end - from, writer->options.swap);
+	file_map__close(&map);
+}
+
+static void writer__check_output(struct writer *writer, int ret)
+{
+	writer->error = ret;
+	if (ret && !writer->options.pipe)
+		writer__give_back_room(writer);
 }
 
 static void writer__output(struct writer *writer, const void *records, size_t size)
 {
+	if (writer->error || !size)
+		return;
+	writer__check_output(writer, writer->options.pipe ?
+					     file__write_all(writer->fd, records, size) :
+					     paged_file__append(&writer->file,
+								(struct span){ records, size },
+								clock__now_ns()));
 	if (writer->error)
 		return;
-	writer->error = file__write_all(writer->fd, records, size);
-	if (writer->error) {
-		if (!writer->options.pipe)
-			writer__give_back_room(writer, (struct span){ records, size });
-		return;
-	}
 	writer->data_size += size;
-	if (writer->data_size - writer->boundaries[1] > FEATURE_ROOM) {
+	if (writer->data_size - writer->boundaries[1] > FILE_PAGE_SIZE + FEATURE_ROOM) {
 		writer->boundaries[0] = writer->boundaries[1];
 		writer->boundaries[1] = writer->data_size;
 	}
@@ -229,7 +237,7 @@ int writer__write(struct writer *writer, const void *records, size_t size)
 	if (!writer->zstd)
 		return writer__write_plain(writer, records, size);
 	buf__add(&writer->unpacked, records, size);
-	return writer->unpacked.len < BUFFER_SIZE ? writer->error : writer__flush(writer);
+	return writer->unpacked.len < BUFFER_SIZE ? writer->error : writer__flush_soon(writer);
 }
 
 /* Starts a record of the container's own in the buffer; the caller adds the body. */
@@ -261,7 +269,17 @@ int writer__flush(struct writer *writer)
 {
 	writer__pack_buffered(writer);
 	writer__output_pending(writer);
+	if (!writer->error)
+		writer__check_output(writer, paged_file__flush(&writer->file));
 	return writer->error;
+}
+
+int writer__flush_soon(struct writer *writer)
+{
+	writer__pack_buffered(writer);
+	writer__output_pending(writer);
+	return paged_file__fills_soon(&writer->file, clock__now_ns()) ? writer->error :
+									writer__flush(writer);
 }
 
 /* perf 7 names an event as soon as it meets it in a pipe, and only this record renames it. */
@@ -486,6 +504,7 @@ static int writer__begin_file(struct writer *writer)
 	ret = writer__put_header(writer, no_features);
 	if (ret)
 		return ret;
+	paged_file__init(&writer->file, writer->fd, writer->data_offset);
 	return writer__put(writer, writer->data_offset, (struct span){ 0 });
 }
 
@@ -514,18 +533,29 @@ int writer__begin(struct writer *writer)
 	return writer__flush(writer);
 }
 
+static int writer__put_pieces(struct writer *writer, const struct writer_feature *feature,
+			      u64 offset)
+{
+	int ret = feature->pieces.nr ? writer__put(writer, offset, (struct span){ 0 }) : 0;
+	struct paged_file file;
+
+	paged_file__init(&file, writer->fd, offset);
+	vec__for_each(piece, &feature->pieces)
+		ret = ret ?: paged_file__append(&file, *piece, 0);
+	ret = ret ?: paged_file__flush(&file);
+	paged_file__exit(&file);
+	return ret;
+}
+
 /* Writes a feature at *@end, if it is present and fits, and adds its offset and size to @table. */
 static bool writer__put_feature(struct writer *writer, unsigned int bit, u64 *end,
 				struct buf *table)
 {
+	int ret = writer__put_pieces(writer, &writer->features[bit], *end);
 	u64 size = 0;
-	int ret = 0;
 
-	vec__for_each(piece, &writer->features[bit].pieces) {
-		if (!ret)
-			ret = writer__put(writer, *end + size, *piece);
+	vec__for_each(piece, &writer->features[bit].pieces)
 		size += piece->size;
-	}
 	writer__keep_error(writer, ret);
 	if (ret || !writer->features[bit].present)
 		return false;

@@ -14,6 +14,7 @@
 
 #include "base/arena.h"
 #include "base/buf.h"
+#include "base/paged-file.h"
 #include "base/vec.h"
 #include "format/perf-data.h"
 
@@ -46,6 +47,7 @@ struct writer {
 	u64 data_size;		   /* of the records written out so far */
 	u64 boundaries[2];	   /* two earlier values of that, well apart */
 	u64 raw_size, packed_size; /* before and after compression */
+	struct paged_file file;	   /* unless it is a pipe */
 	struct buf pending, unpacked, packed;
 	struct ZSTD_CCtx_s *zstd;
 	struct arena arena;
@@ -78,6 +80,8 @@ int writer__write_plain(struct writer *writer, const void *records, size_t size)
 int writer__finish_round(struct writer *writer);
 /* Hands what is buffered to the kernel. */
 int writer__flush(struct writer *writer);
+/* The same, but a file that grows fast keeps back part of a page, until a call a second later. */
+int writer__flush_soon(struct writer *writer);
 int writer__finish(struct writer *writer);
 
 /* Appends one of perf's own records, made a multiple of 8 bytes long, as perf 7 demands. */
