@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/paths.h"
+#include "base/str.h"
+#include "bpf/probe-rehearsal.h"
 #include "tests/tests.h"
 
 static void print_diag(struct diag *diag __maybe_unused, enum diag_level level __maybe_unused,
@@ -67,5 +69,29 @@ static void test_command(void)
 	share_with("clang");
 }
 
+/* Nothing else would show that some version of LLVM refuses it, except that probes start later. */
+static void test_rehearsal(void)
+{
+	struct buf object = { 0 }, messages = { 0 };
+	typeof(liveperf_clang_main) *module;
+	struct arena arena = { 0 };
+	str_vec args = { 0 };
+	struct job job;
+
+	if (clang_module__find("liveperf_clang_main", (void **)&module))
+		test__skip("the compiler module was not built");
+	str__split("clang -target bpf -O2 -c -o - -x ir -", " ", &arena, &args);
+	job__start_ahead(&job, module, &args, (struct span){ (const u8 *)"no IR", 5 });
+	job__give_input(&job, probe_rehearsal__assembly());
+	if (job__finish(&job, &object, &messages))
+		test__fail(__FILE__, __LINE__, "%s", buf__str(&messages));
+	CHECK(!strstr(buf__str(&messages), "error"));
+	CHECK(memmem(object.data, object.len, ".BTF", strlen(".BTF")));
+	buf__exit(&object);
+	buf__exit(&messages);
+	arena__exit(&arena);
+}
+
 DEFINE_SUITE("Probes share maps with hooks", { "by the module", test_module },
-	     { "by the clang command", test_command });
+	     { "by the clang command", test_command },
+	     { "the code generator's rehearsal compiles", test_rehearsal });

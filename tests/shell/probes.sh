@@ -153,4 +153,25 @@ test_cache() {
 	has err 'compiled by'
 }
 
+# With one worker the code generator does not rehearse.
+test_a_rehearsal_leaves_no_trace() {
+	COMPILER=()
+	need_bpf
+	cat >p.c <<-'END'
+		#include <liveperf.h>
+		SEC("raw_tp/sys_enter") int f(void *ctx)
+		{
+			struct task_struct *task = (void *)bpf_get_current_task();
+			int parent = BPF_CORE_READ(task, real_parent, tgid);
+
+			return liveperf_output(ctx, &parent);
+		}
+	END
+	for workers in 1 2; do
+		LIVEPERF_THREADS=$workers record -e p.c --dry-run
+		mv .cache/liveperf/probes/* compiled-$workers
+	done
+	cmp compiled-1 compiled-2
+}
+
 run_test "$@"

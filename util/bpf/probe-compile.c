@@ -9,6 +9,7 @@
 #include "base/str.h"
 #include "bpf/kernel-types.h"
 #include "bpf/probe-ir.h"
+#include "bpf/probe-rehearsal.h"
 
 #define MAX_TRIES    8
 #define SECTION_ROOM (UINT64_C(1) << 32)
@@ -45,6 +46,7 @@ struct compiler {
  */
 #define BPF_PARSE_FLAGS	 "-target bpf -g -D__float128=double -D__TC__=__DC__"
 #define HOST_PARSE_FLAGS "-fPIC -w"
+#define BPF_CODE_FLAGS	 "-target bpf -O2 -c -o - -x ir"
 
 /* A run of the front end, and the file in which it lists what it read. */
 struct parse {
@@ -97,6 +99,20 @@ static void compiler__start(struct compiler *compiler, const char *flags, const 
 	}
 	vec__push(&args, input ? "-" : compiler->path);
 	job__start(job, compiler->module, &args, input ? buf__span(input) : (struct span){ 0 });
+}
+
+/*
+ * Most of the time that a small probe takes in the code generator goes to starting that up. With a
+ * CPU to spare, it does so while the probe is parsed. Otherwise @job stays as it is.
+ */
+static void compiler__start_bpf_ahead(struct compiler *compiler, struct job *job)
+{
+	str_vec args = { 0 };
+
+	if (!compiler->module || parallel__workers() < 2)
+		return;
+	str__split("clang " BPF_CODE_FLAGS " -", " ", &compiler->arena, &args);
+	job__start_ahead(job, compiler->module, &args, probe_rehearsal__assembly());
 }
 
 static void compiler__start_parse(struct compiler *compiler, const char *flags, struct parse *parse)
@@ -195,10 +211,16 @@ static int compiler__build(struct compiler *compiler)
 	compiler__start_parse(compiler, BPF_PARSE_FLAGS, &for_bpf);
 	if (compiler->expects_hooks)
 		compiler__start_parse(compiler, HOST_PARSE_FLAGS, &for_host);
+	compiler__start_bpf_ahead(compiler, &bpf);
 	ret = compiler__finish_parse(compiler, &for_bpf, &whole);
 	if (!ret) {
 		probe_ir__for_bpf(buf__str(&whole), &half, hooks);
-		compiler__start(compiler, "-target bpf -O2 -c -o - -x ir", &half, &bpf);
+		if (bpf.pid)
+			job__give_input(&bpf, buf__span(&half));
+		else
+			compiler__start(compiler, BPF_CODE_FLAGS, &half, &bpf);
+	} else if (bpf.pid) {
+		job__call_off(&bpf);
 	}
 	if (hooks->len) {
 		if (!compiler->expects_hooks)
