@@ -205,6 +205,14 @@ struct dwarf_scopes *dso_elf__scopes(struct dso *dso)
 	return self->scopes;
 }
 
+static void dso_elf__prepare_lines(struct dso *dso)
+{
+	struct elf_part *part = dwarf_part(dso->priv);
+
+	if (elf_part__has_dwarf(part))
+		dwarf_scopes__inflate(&part->elf, &dso->lock);
+}
+
 static size_t dso_elf__find_lines(struct dso *dso, u64 offset, struct source_line *lines,
 				  size_t max)
 {
@@ -461,6 +469,7 @@ static bool dso_elf__can_stand_for(struct dso *dso, const struct dso *fresh)
 	.load = dso_elf__load,				\
 	.find_symbol = dso_elf__find_symbol,		\
 	.find_lines = dso_elf__find_lines,		\
+	.prepare_lines = dso_elf__prepare_lines,		\
 	.find_cfi = dso_elf__find_cfi,			\
 	.find_go_frame = dso_elf__find_go_frame,	\
 	.read = dso_elf__read,				\

@@ -112,6 +112,16 @@ size_t dso__find_lines(struct dso *dso, u64 offset, struct source_line *lines, s
 	return dso__ask_at(dso, find_lines, 0, offset, lines, max);
 }
 
+void dso__prepare(struct dso *dso, u64 offset, bool lines)
+{
+	dso__find_symbol(dso, offset, &(struct symbol){ 0 });
+	if (!lines || !dso->ops->prepare_lines)
+		return;
+	dso__enter(dso);
+	dso->ops->prepare_lines(dso);
+	pthread_mutex_unlock(&dso->lock);
+}
+
 bool dso__find_cfi(struct dso *dso, u64 offset, struct dso_cfi *cfi)
 {
 	return dso__ask_at(dso, find_cfi, false, offset, cfi);

@@ -145,6 +145,9 @@ struct dso_ops {
 	struct dso *(*find_packed)(struct dso *dso, u64 offset);
 	bool (*find_symbol)(struct dso *dso, u64 offset, struct symbol *symbol);
 	size_t (*find_lines)(struct dso *dso, u64 offset, struct source_line *lines, size_t max);
+	/* Does ahead what makes the first line slow to find. It may let go of the lock meanwhile.
+	 */
+	void (*prepare_lines)(struct dso *dso);
 	bool (*find_cfi)(struct dso *dso, u64 offset, struct dso_cfi *cfi);
 	bool (*find_go_frame)(struct dso *dso, u64 offset, struct go_frame *frame);
 	/* Returns the number of bytes, short at the end of the data, or a negative errno. */
@@ -230,6 +233,9 @@ static inline bool dso__is_native_file(const struct dso *dso)
 
 /* Opens and reads now what the first question would, and returns the outcome. */
 enum dso_status dso__load(struct dso *dso);
+/* Does now what the first question about a name at @offset, and with @lines about a line, would
+ * wait for. */
+void dso__prepare(struct dso *dso, u64 offset, bool lines);
 
 bool dso__find_symbol(struct dso *dso, u64 offset, struct symbol *symbol);
 

@@ -113,6 +113,11 @@ static bool ranges__add_die(range_vec *ranges, const struct split_unit *split, D
 	return ranges->nr > before;
 }
 
+void dwarf_scopes__inflate(const struct elf_file *elf, pthread_mutex_t *lock)
+{
+	elf_file__inflate(elf, section_names, ARRAY_SIZE(section_names), lock);
+}
+
 static bool open_image(struct dwarf_image *image, const struct elf_file *elf)
 {
 	struct elf_target target = { .machine = elf->machine,
@@ -120,7 +125,7 @@ static bool open_image(struct dwarf_image *image, const struct elf_file *elf)
 				     .swap = elf->swap };
 	struct dwarf_section sections[ARRAY_SIZE(section_names)];
 
-	elf_file__inflate(elf, section_names, ARRAY_SIZE(section_names));
+	dwarf_scopes__inflate(elf, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		sections[i] = (struct dwarf_section){ .name = section_names[i],
 						      .data = elf_file__named_data(

@@ -9,6 +9,8 @@
 #ifndef LIVEPERF_OBJECT_DWARF_DWARF_SCOPES_H
 #define LIVEPERF_OBJECT_DWARF_DWARF_SCOPES_H
 
+#include <pthread.h>
+
 #include "object/dwarf/split-files.h"
 
 /*
@@ -32,5 +34,8 @@ size_t dwarf_scopes__find(struct dwarf_scopes *self, u64 addr, const char *symbo
 void dwarf_scopes__functions(struct dwarf_scopes *self, u64 addr, str_vec *names);
 /* Returns the .dwo or .dwp file that describes @addr, or NULL. */
 const struct split_file *dwarf_scopes__split_file(struct dwarf_scopes *self, u64 addr);
+
+/* Does the slowest part of dwarf_scopes__new() ahead of it. @lock is as for elf_file__inflate(). */
+void dwarf_scopes__inflate(const struct elf_file *elf, pthread_mutex_t *lock);
 
 #endif

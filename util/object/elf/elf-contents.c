@@ -21,6 +21,7 @@ struct inflation {
 	enum compression kind;
 	struct span input;
 	u64 size;
+	struct span output; /* empty if it failed */
 };
 
 static bool needs_inflating(const struct elf_section *section)
@@ -67,7 +68,6 @@ static bool inflation__init(struct inflation *job, const struct elf_file *elf,
 	struct cursor cur = cursor__make(section->raw.data, section->raw.size, !HOST_BIG_ENDIAN);
 	GElf_Chdr header = { .ch_type = ELFCOMPRESS_ZLIB };
 
-	section->inflate_tried = true;
 	if (!elf_file__fetch(elf, section->raw).size)
 		return false;
 	if (section->flags & SHF_COMPRESSED) {
@@ -91,15 +91,27 @@ static bool inflation__init(struct inflation *job, const struct elf_file *elf,
 
 static void inflation__run(void *jobs, unsigned int worker __maybe_unused, size_t index)
 {
-	const struct inflation *job = (const struct inflation *)jobs + index;
+	struct inflation *job = (struct inflation *)jobs + index;
 	void *out = map_copy(job->section, job->size);
 
 	if (!out)
 		return;
 	if (decompress__exact(job->kind, job->input, out, job->size))
-		job->section->copy = (struct span){ out, job->size };
+		job->output = (struct span){ out, job->size };
 	else
 		munmap(out, job->size);
+}
+
+/* Gives the section what came of the job, unless another has been quicker. */
+static void inflation__finish(const struct inflation *job, const struct elf_file *elf)
+{
+	if (!job->section->inflate_tried) {
+		job->section->inflate_tried = true;
+		job->section->copy = job->output;
+		file_copy__release(elf->source, job->input);
+	} else if (job->output.size) {
+		munmap((void *)job->output.data, job->output.size);
+	}
 }
 
 /* Gives the empty handle @scratch one section, which has the header and the data of @from. */
@@ -149,12 +161,15 @@ struct span elf_file__data(const struct elf_file *elf, struct elf_section *secti
 		return (struct span){ 0 };
 	if (needs_inflating(section) && inflation__init(&job, elf, section)) {
 		/* The gelf functions take only a table that libelf made. */
-		if (elf->inflate_by_libelf || elf_section__is_table(section))
+		if (elf->inflate_by_libelf || elf_section__is_table(section)) {
 			inflate_by_libelf(elf, section);
-		else
+			job.output = section->copy;
+		} else {
 			inflation__run(&job, 0, 0);
-		file_copy__release(elf->source, job.input);
+		}
+		inflation__finish(&job, elf);
 	}
+	section->inflate_tried |= needs_inflating(section);
 	if (section->inflate_tried || section->copy.size)
 		return section->copy;
 	return elf_file__fetch(elf, section->raw);
@@ -226,7 +241,8 @@ bool dynamic_relocations__next(struct dynamic_relocations *walk, GElf_Rela *relo
 	return true;
 }
 
-void elf_file__inflate(const struct elf_file *elf, const char *const *names, size_t nr)
+void elf_file__inflate(const struct elf_file *elf, const char *const *names, size_t nr,
+		       pthread_mutex_t *lock)
 {
 	__autofree struct inflation *jobs = xcalloc(nr, sizeof(*jobs));
 	size_t nr_jobs = 0, size = 0;
@@ -239,8 +255,12 @@ void elf_file__inflate(const struct elf_file *elf, const char *const *names, siz
 		else if (needs_inflating(section) && inflation__init(&jobs[nr_jobs], elf, section))
 			size += jobs[nr_jobs++].input.size;
 	}
+	if (lock)
+		pthread_mutex_unlock(lock);
 	parallel__for(size > PARALLEL_SIZE ? min(parallel__workers(), MAX_INFLATERS) : 1, nr_jobs,
 		      inflation__run, jobs);
+	if (lock)
+		pthread_mutex_lock(lock);
 	for (size_t i = 0; i < nr_jobs; i++)
-		file_copy__release(elf->source, jobs[i].input);
+		inflation__finish(&jobs[i], elf);
 }

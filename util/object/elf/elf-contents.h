@@ -11,6 +11,8 @@
 #ifndef LIVEPERF_OBJECT_ELF_ELF_CONTENTS_H
 #define LIVEPERF_OBJECT_ELF_ELF_CONTENTS_H
 
+#include <pthread.h>
+
 #include "object/elf/elf-file.h"
 
 /* Returns the contents, inflated on first use. They are empty if damaged or if @section is NULL. */
@@ -47,8 +49,12 @@ struct dynamic_relocations {
 /* Returns false after the last. */
 bool dynamic_relocations__next(struct dynamic_relocations *walk, GElf_Rela *relocation);
 
-/* Inflates the sections with these different @names now, on several cores if that is worth it. */
-void elf_file__inflate(const struct elf_file *elf, const char *const *names, size_t nr);
+/*
+ * Inflates the sections with these different @names now, on several cores if that is worth it.
+ * @lock is NULL, or is held and guards the file; then others may have it for as long as that takes.
+ */
+void elf_file__inflate(const struct elf_file *elf, const char *const *names, size_t nr,
+		       pthread_mutex_t *lock);
 
 /* Returns roughly how many bytes of memory it holds, besides the file's own. */
 size_t elf_file__weight(const struct elf_file *elf);

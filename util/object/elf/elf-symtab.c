@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "object/elf/elf-symtab.h"
 
+#include <ctype.h>
 #include <limits.h>
 
 #include "base/sort.h"
@@ -283,7 +284,7 @@ static const struct keyed *sorted_entries(struct elf_symtab *table, struct symta
 
 		bucket->sorted[i] = (struct keyed){ address_of(table, &symbol), index };
 	}
-	qsort(bucket->sorted, bucket->nr, sizeof(*bucket->sorted), keyed__compare);
+	keyed__sort(bucket->sorted, bucket->nr);
 	return bucket->sorted;
 }
 
@@ -317,6 +318,17 @@ static bool has_type(const GElf_Sym *symbol)
 	return GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE;
 }
 
+/* The variants of a C++ constructor or destructor differ in one digit, and are shown alike. */
+static bool are_variants(const char *a, const char *b)
+{
+	size_t same = 0;
+
+	while (a[same] && a[same] == b[same])
+		same++;
+	return same && (a[same - 1] == 'C' || a[same - 1] == 'D') && isdigit((u8)a[same]) &&
+	       isdigit((u8)b[same]) && !strcmp(a + same + 1, b + same + 1);
+}
+
 /*
  * A function beats a mere label. Then the stronger binding wins, then fewer leading underscores,
  * then the longer name, as shown.
@@ -329,8 +341,12 @@ static bool is_better_alias(const struct elf_symtab *table, const GElf_Sym *a, c
 
 	if (order)
 		return order > 0;
-	name_a = demangle(name_of(table, a), false, &scratch);
-	name_b = demangle(name_of(table, b), false, &scratch);
+	name_a = name_of(table, a);
+	name_b = name_of(table, b);
+	if (!strcmp(name_a, name_b) || are_variants(name_a, name_b))
+		return false;
+	name_a = demangle(name_a, false, &scratch);
+	name_b = demangle(name_b, false, &scratch);
 	order = compare(strspn(name_b, "_"), strspn(name_a, "_"));
 	if (!order)
 		order = compare(strlen(name_a), strlen(name_b));
