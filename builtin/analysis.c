@@ -580,7 +580,7 @@ int analysis__begin_text(struct analysis *analysis)
 
 int analysis__exit(struct analysis *analysis, int ret)
 {
-	task__wait(&analysis->session.kernel_loader);
+	head_start__wait(&analysis->session.head_start);
 	vec__for_each(message, &analysis->messages) {
 		builtin__fail("%s", *message);
 		free((char *)*message);

@@ -3,7 +3,10 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/intern.h"
 #include "base/options.h"
+#include "base/paged-file.h"
+#include "base/parallel-sort.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "base/str.h"
@@ -149,7 +152,119 @@ static void test_files(void)
 	buf__exit(&buf);
 }
 
+static int compare_keys(const void *left, const void *right, void *ctx __maybe_unused)
+{
+	return compare((*(struct keyed *const *)left)->key, (*(struct keyed *const *)right)->key);
+}
+
+static void test_parallel_sort(void)
+{
+	static const char *const threads[] = { "1", "2", "3", "7", "16" };
+	u64 seed = 2;
+
+	for (size_t round = 0; round < 20; round++) {
+		size_t nr = round ? test__random(&seed, 20000) : 0;
+		__autofree struct keyed *items = xcalloc(nr, sizeof(*items));
+		__autofree struct keyed **sorted = xcalloc(nr, sizeof(void *));
+		__autofree struct keyed *expected = NULL;
+
+		for (size_t i = 0; i < nr; i++) {
+			items[i] = (struct keyed){ test__random(&seed, UINT32_MAX) << 16 | i, i };
+			sorted[i] = &items[i];
+		}
+		expected = xmemdup(items, nr * sizeof(*items));
+		keyed__sort(expected, nr);
+		setenv("LIVEPERF_THREADS", threads[round % ARRAY_SIZE(threads)], 1);
+		parallel__sort((void **)sorted, nr, compare_keys, NULL);
+		for (size_t i = 0; i < nr; i++)
+			CHECK_EQ(sorted[i]->value, expected[i].value);
+	}
+}
+
+static void test_intern(void)
+{
+	INTERN(u64) table = { 0 };
+	u64 seed = 3, absent = 1;
+
+	for (u64 i = 0; i < 100000; i++) {
+		u64 key = 2 * i, old = 2 * test__random(&seed, i + 1);
+
+		if (i / 5000 % 2)
+			vec__push(&table, key);
+		else
+			CHECK_EQ(intern__id(&table, &key, sizeof(key)), i);
+		if (!test__random(&seed, 3000))
+			CHECK_EQ(intern__id(&table, &old, sizeof(old)), old / 2);
+	}
+	intern__catch_up(&table, sizeof(u64));
+	for (u64 key = 0; key < 200000; key += 2)
+		CHECK_EQ(intern__find(&table, &key, sizeof(key)), key / 2);
+	CHECK_EQ(intern__find(&table, &absent, sizeof(absent)), NO_ID);
+	intern__exit(&table);
+}
+
+static void test_each_unprintable_byte(void)
+{
+	for (int byte = 0; byte < 256; byte++) {
+		for (size_t at = 0; at < 17; at++) {
+			char text[] = "~ abcdefghijklm ~";
+
+			text[at] = (char)byte;
+			CHECK_EQ(text_is_printable(text, 17), byte >= ' ' && byte <= '~');
+		}
+	}
+}
+
+static void test_paged_file(void)
+{
+	size_t total = 6 * (size_t)FILE_PAGE_SIZE + 1234, done = 100;
+	__autofree u8 *bytes = xmalloc(total);
+	int fd = file__open_scratch();
+	struct paged_file file;
+	struct file_map map;
+	u64 seed = 4;
+
+	for (size_t i = 0; i < total; i++)
+		bytes[i] = i % 251;
+	CHECK(!file__write_all(fd, bytes, done));
+	paged_file__init(&file, fd, done);
+	for (size_t size; done < total; done += size) {
+		size = done == 100 ? 2 * FILE_PAGE_SIZE + 5 : test__random(&seed, 300000);
+		size = min(size, total - done);
+		CHECK(!paged_file__append(&file, (struct span){ bytes + done, size }, 1));
+		CHECK_EQ(lseek(fd, 0, SEEK_CUR), (done + size) / FILE_PAGE_SIZE * FILE_PAGE_SIZE);
+	}
+	CHECK(!paged_file__flush(&file));
+	CHECK(!file_map__from_fd(&map, fd));
+	CHECK(map.size == total && !memcmp(map.data, bytes, total));
+	file_map__close(&map);
+	paged_file__exit(&file);
+}
+
+static void test_only_a_fast_file_waits(void)
+{
+	__autofree u8 *zeros = xcalloc(1, FILE_PAGE_SIZE);
+	const struct span page = { zeros, FILE_PAGE_SIZE };
+	const u64 tenth = MAX_PAGE_WAIT_NS / 10;
+	struct paged_file file;
+
+	paged_file__init(&file, file__open_scratch(), 0);
+	CHECK(!paged_file__fills_soon(&file, tenth));
+	CHECK(!paged_file__append(&file, page, 20 * tenth));
+	CHECK(!paged_file__append(&file, page, 40 * tenth));
+	CHECK(!paged_file__fills_soon(&file, 41 * tenth));
+	CHECK(!paged_file__append(&file, page, 45 * tenth));
+	CHECK(paged_file__fills_soon(&file, 54 * tenth));
+	CHECK(!paged_file__fills_soon(&file, 55 * tenth));
+	paged_file__exit(&file);
+}
+
 DEFINE_SUITE("Base library", { "sorting is stable", test_sort },
 	     { "cursor stays in bounds", test_cursor }, { "numbers and untrusted text", test_text },
 	     { "string pool", test_strpool }, { "options", test_options },
-	     { "files appear whole and in order", test_files });
+	     { "files appear whole and in order", test_files },
+	     { "sorting on several cores", test_parallel_sort },
+	     { "interning, with items pushed between", test_intern },
+	     { "each unprintable byte is found", test_each_unprintable_byte },
+	     { "a file grows by whole pages", test_paged_file },
+	     { "only a fast file waits for its page", test_only_a_fast_file_waits });

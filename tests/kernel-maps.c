@@ -224,7 +224,26 @@ static void test_no_borrowed_names(void)
 	buf__exit(&text);
 }
 
+/* An interrupt leaves the address of the next instruction in the chain, and that may be the first.
+ */
+static void test_interrupted_at_entry(void)
+{
+	const u64 chain[] = { PERF_CONTEXT_KERNEL, TEXT + 8, TEXT + 0x110, TEXT + 0x200 };
+	struct synth synth;
+
+	test__run(
+		"printf '%%s\\n' 'ffffffff81000000 T _text' 'ffffffff81000100 T __pfx_first' 'ffffffff81000110 T first' "
+		"'ffffffff81000200 t __pfx_second' 'ffffffff81000210 t second' >kallsyms");
+	synth__init(&synth, false);
+	map_kernel(&synth, 0, PERF_RECORD_MMAP, TEXT, TEXT, NULL, "[kernel.kallsyms]_text");
+	synth__chain(&synth, 7, 1, PERF_RECORD_MISC_KERNEL, chain, ARRAY_SIZE(chain));
+	synth__save(&synth, "perf.data");
+	CHECK_PERF("script -F ip,sym --kallsyms kallsyms",
+		   "ffffffff81000008 _text ffffffff81000110 first ffffffff81000200 first");
+}
+
 DEFINE_SUITE("Kernel maps", { "relocation, from each kind of record", test_relocation },
+	     { "a function interrupted at its entry", test_interrupted_at_entry },
 	     { "vmlinux", test_vmlinux },
 	     { "modules and BPF programs come and go", test_code_that_comes_and_goes },
 	     { "a trampoline among programs", test_trampoline_among_programs },

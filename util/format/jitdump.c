@@ -352,7 +352,7 @@ static void jitdump__walk(struct jitdump *dump, bool mapped)
 			 * more. */
 			for (fetched = max(fetched, dump->parsed + size);
 			     fetched < dump->parsed + size + PREFETCH_BYTES; fetched += 64)
-				__builtin_prefetch(bytes.data + fetched);
+				prefetch(bytes.data + fetched);
 			last = dump->parsed;
 			jitdump__add_record(dump, last);
 			dump->parsed += size;

@@ -10,10 +10,13 @@
 
 #include "base/parallel.h"
 
-#define CHUNK_SIZE (1 << 20)
+/* A chunk is of about this size, or smaller if that is too few for many threads to share evenly. */
+#define CHUNK_SIZE     (1 << 20)
+#define MIN_CHUNK_SIZE (256 << 10)
+#define FEW_CHUNKS     64
 /* Releasing a chunk interrupts every other thread, which a few stack dumps are not worth. */
 #define MAX_CHUNK_SIZE	   (4 << 20)
-#define FEW_SAMPLES	   1024
+#define FEW_SAMPLES	   512
 #define MIN_PART_SIZE	   (4 << 20)
 #define CONVINCING_RECORDS 16
 
@@ -204,6 +207,7 @@ static void part__walk(struct part *part)
 {
 	const struct span bytes = part->recording->segments.items[part->segment].bytes;
 	struct chunk chunk = { .start = POSITION(part->segment, part->start) };
+	size_t chunk_size = min(max(bytes.size / FEW_CHUNKS, MIN_CHUNK_SIZE), CHUNK_SIZE);
 	size_t offset = part->start;
 	bool swap = part->recording->swap;
 
@@ -226,7 +230,7 @@ static void part__walk(struct part *part)
 		}
 		offset += extent;
 		if (POSITION(part->segment, offset) - chunk.start >=
-		    (chunk.nr_samples < FEW_SAMPLES ? MAX_CHUNK_SIZE : CHUNK_SIZE))
+		    (chunk.nr_samples < FEW_SAMPLES ? MAX_CHUNK_SIZE : chunk_size))
 			part__end_chunk(part, &chunk, POSITION(part->segment, offset));
 	}
 	part__end_chunk(part, &chunk, POSITION(part->segment, offset));

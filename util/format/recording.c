@@ -494,6 +494,7 @@ static int recording__map(struct recording *recording, const char *path, bool ma
 		recording->mtime = st.st_mtime;
 	if (S_ISREG(st.st_mode) || isatty(fd)) {
 		ret = S_ISREG(st.st_mode) ? file_map__from_fd(&map, fd) : -ENOTTY;
+		file_map__expect_reading(&map);
 		*bytes = (struct span){ map.data, map.size };
 		close(fd);
 	} else {

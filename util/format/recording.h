@@ -120,6 +120,16 @@ static inline bool recording__is_monotonic(const struct recording *recording)
 	return attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 }
 
+/* Whether the samples of any event have all of these PERF_SAMPLE_* fields. */
+static inline bool recording__any_event_has(const struct recording *recording, u64 sample_bits)
+{
+	vec__for_each(evsel, &recording->evsels) {
+		if (evsel__has(evsel, sample_bits))
+			return true;
+	}
+	return false;
+}
+
 /* The event that @record belongs to; NULL if its id is unknown or there is no event. */
 const struct evsel *recording__find_evsel(const struct recording *recording,
 					  const struct record *record);

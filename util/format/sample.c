@@ -224,6 +224,35 @@ int sample__decode(const struct evsel *evsel, const struct record *record, struc
 	return cur.overrun ? -EINVAL : 0;
 }
 
+/* Returns where @field is, if @type has it, and counts its size. */
+static u8 sample_offsets__place(struct sample_offsets *offsets, u64 type, u64 field)
+{
+	if (!(type & field))
+		return 0;
+	offsets->size += sizeof(u64);
+	return offsets->size - sizeof(u64);
+}
+
+struct sample_offsets evsel__sample_offsets(const struct evsel *evsel)
+{
+	struct sample_offsets offsets = { .size = RECORD_HEADER_SIZE };
+	u64 type = evsel->attr.sample_type;
+
+	if (type & ~(u64)COMMON_FIELDS || type & PERF_SAMPLE_READ)
+		return (struct sample_offsets){ 0 };
+	sample_offsets__place(&offsets, type, PERF_SAMPLE_IDENTIFIER);
+	offsets.ip = sample_offsets__place(&offsets, type, PERF_SAMPLE_IP);
+	offsets.tid = sample_offsets__place(&offsets, type, PERF_SAMPLE_TID);
+	offsets.time = sample_offsets__place(&offsets, type, PERF_SAMPLE_TIME);
+	sample_offsets__place(&offsets, type, PERF_SAMPLE_ADDR);
+	sample_offsets__place(&offsets, type, PERF_SAMPLE_ID);
+	sample_offsets__place(&offsets, type, PERF_SAMPLE_STREAM_ID);
+	offsets.cpu = sample_offsets__place(&offsets, type, PERF_SAMPLE_CPU);
+	offsets.period = sample_offsets__place(&offsets, type, PERF_SAMPLE_PERIOD);
+	offsets.callchain = sample_offsets__place(&offsets, type, PERF_SAMPLE_CALLCHAIN);
+	return offsets;
+}
+
 int read_record__decode(const struct evsel *evsel, const struct record *record,
 			struct sample *sample)
 {

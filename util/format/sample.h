@@ -57,8 +57,10 @@ static inline void record__prefetch_following(const struct record *record)
 {
 	size_t ahead = record->size < 1024 ? 2048 : 4 * (size_t)record->size;
 
-	for (size_t line = 0; line < min(record->size, 320); line += 64)
-		__builtin_prefetch(record->data + ahead + line);
+	prefetch(record->data + ahead);
+	prefetch(record->data + ahead + 64);
+	for (size_t line = 128; line < min(record->size, 320); line += 64)
+		prefetch(record->data + ahead + line);
 }
 
 static inline u8 record__cpumode(const struct record *record)
@@ -108,6 +110,15 @@ static inline u64 sample__peek_time(const struct evsel *evsel, const struct reco
 		return 0;
 	return load_u64(record->data + offset, record->swap);
 }
+
+/* Where an event's samples have their fields, if all but the chain are of one size; 0 for absent.
+ */
+struct sample_offsets {
+	u8 ip, tid, time, cpu, period, callchain;
+	u8 size; /* up to the chain's first word; 0 if they have other fields than these and ids */
+};
+
+struct sample_offsets evsel__sample_offsets(const struct evsel *evsel);
 
 /* Gives a PERF_RECORD_READ's pid, tid and ->read, for sample__read_value(). */
 int read_record__decode(const struct evsel *evsel, const struct record *record,

@@ -14,6 +14,8 @@
 
 #define WALL_EVENT_NAME "wall-clock"
 #define WALL_FREQUENCY	199 /* by default */
+/* What a sample of any other event weighs beside a stretch of time. */
+#define CPU_SAMPLE_WEIGHT (NSEC_PER_SEC / WALL_FREQUENCY)
 
 /* No processor has these addresses. */
 #define WALL_MARKS_START UINT64_C(0xfe00000000000000)
@@ -52,7 +54,7 @@ static inline bool evsel__counts_time(const struct evsel *evsel)
  */
 static inline u64 evsel__weigh(const struct evsel *evsel, u64 period, u64 count)
 {
-	return evsel__is_wall(evsel) ? period : count * (NSEC_PER_SEC / WALL_FREQUENCY);
+	return evsel__is_wall(evsel) ? period : count * CPU_SAMPLE_WEIGHT;
 }
 
 /* @sample has to be one that record --wall wrote. */

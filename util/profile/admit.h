@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Which samples a profile counts, and which events each counts for. The two passes over a
- * recording, in collect.c and replay.c, must agree on that. Threads may share a gate, which borrows
+ * recording, in collect/ and replay.c, must agree on that. Threads may share a gate, which borrows
  * its options.
  */
 #ifndef LIVEPERF_PROFILE_ADMIT_H

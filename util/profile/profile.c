@@ -59,15 +59,6 @@ static void profile__sort_rows(struct profile *profile)
 	keyed__sort(profile->rows_by_event.items, profile->rows_by_event.nr);
 }
 
-static bool recording__has_stack_dumps(const struct recording *recording)
-{
-	vec__for_each(evsel, &recording->evsels) {
-		if (evsel__has_user_stack(evsel))
-			return true;
-	}
-	return false;
-}
-
 static void profile__name_files(struct profile *profile)
 {
 	vec__for_each(site, &profile->sites) {
@@ -84,9 +75,11 @@ void profile__build(struct profile *profile, const struct session *session,
 	profile->options.stacks |= options->lang_only || options->ignore_callees || options->parent;
 	/* A stack dump is slow to unwind twice, and a kept sample is small beside it. */
 	if (options->iterated) {
-		profile->options.samples = recording__has_stack_dumps(&session->recording);
+		profile->options.samples = recording__any_event_has(
+			&session->recording, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 		profile->options.frames_only = !profile->options.samples;
 	}
+	profile->options.names_follow = true;
 	profile__collect(profile);
 	profile__symbolize(profile);
 	profile__reshape(profile);

@@ -84,6 +84,8 @@ struct row {
 	u64 period, count;
 };
 
+#define ROW_KEY_SIZE offsetof(struct row, period)
+
 struct profile_sample {
 	u64 time, position;
 	u64 ip, period;
@@ -99,6 +101,8 @@ struct cut {
 	u32 is_deep; /* they have more frames than the kernel's chain does by default */
 	u64 count;
 };
+
+#define CUT_KEY_SIZE offsetof(struct cut, count)
 
 struct time_range {
 	u64 first, last;
@@ -137,13 +141,14 @@ struct profile_options {
 	 * that tells samples apart but ->cpus, nor with ->named_only.
 	 */
 	bool iterated;
-	bool cpus;	  /* tell samples on different CPUs apart */
-	bool cgroups;	  /* or in different cgroups */
-	bool parallelism; /* or with different numbers of threads on a CPU */
-	bool by_program;  /* or of a pid's different programs, in place of ->time_quantum */
-	bool by_cut;	  /* or with stacks that were cut for different reasons */
-	bool branches;	  /* a row for each branch record, in place of its sample */
-	bool more_frames; /* frames for branch and data addresses too */
+	bool cpus;	   /* tell samples on different CPUs apart */
+	bool cgroups;	   /* or in different cgroups */
+	bool parallelism;  /* or with different numbers of threads on a CPU */
+	bool by_program;   /* or of a pid's different programs, in place of ->time_quantum */
+	bool by_cut;	   /* or with stacks that were cut for different reasons */
+	bool branches;	   /* a row for each branch record, in place of its sample */
+	bool more_frames;  /* frames for branch and data addresses too */
+	bool names_follow; /* profile__build() sets it: every frame is going to be named */
 	bool lines, inlines;
 	bool inline_self;    /* a sample is that of its innermost inlined function */
 	bool distinct_files; /* fill ->file_names */

@@ -176,8 +176,8 @@ void replay__decode(struct replay *replay, unsigned int worker, const u64 *posit
 			const u8 *ahead =
 				recording__bytes(recording, positions[i + PREFETCH_DISTANCE]);
 
-			__builtin_prefetch(ahead);
-			__builtin_prefetch(ahead + 64);
+			prefetch(ahead);
+			prefetch(ahead + 64);
 		}
 		replay__take(replay, walker, positions[i], &own);
 	}

@@ -179,11 +179,6 @@ struct when session__when_untimed(const struct session *session, u64 position)
 			      nr ? session->recording.sideband.items[nr - 1].key : 0 };
 }
 
-static void load_dso(void *dso)
-{
-	dso__load(dso);
-}
-
 /* Applies the side-band records from @first to @end, and returns how many were malformed. */
 static size_t session__apply_records(struct session *session, size_t first, size_t end,
 				     size_t first_chunk)
@@ -244,17 +239,14 @@ static void session__find_all_deltas(struct session *session)
 static void session__apply_sideband(struct session *session, bool wants_names)
 {
 	const struct recording *recording = &session->recording;
-	bool reads = false;
 	size_t malformed;
 
 	session->first_moment = session->machine.now.moment;
 	malformed = recording->slices.nr ?
 			    session__apply_slices(session) :
 			    session__apply_records(session, 0, recording->sideband.nr, 0);
-	if (wants_names && recording->sampled_modes & BIT(PERF_RECORD_MISC_KERNEL) &&
-	    session->machine.kernels.items->dso != NO_ID && parallel__workers() > 1)
-		task__start(&session->kernel_loader, load_dso,
-			    session->machine.dsos.items[session->machine.kernels.items->dso]);
+	if (wants_names)
+		head_start__begin(&session->head_start, &session->machine);
 	machine__freeze(&session->machine);
 	session__place_untimed(session);
 	if (malformed)
@@ -262,9 +254,7 @@ static void session__apply_sideband(struct session *session, bool wants_names)
 			recording->options.diag,
 			"%s: skipped %zu malformed records about mappings and threads, so some names may be missing",
 			recording->path, malformed);
-	vec__for_each(evsel, &recording->evsels)
-		reads |= evsel__has(evsel, PERF_SAMPLE_READ);
-	if (reads)
+	if (recording__any_event_has(recording, PERF_SAMPLE_READ))
 		session__find_all_deltas(session);
 }
 
@@ -348,7 +338,7 @@ void session__renew_machine(struct session *session, const struct machine_option
 {
 	struct machine_options copy = *options;
 
-	task__wait(&session->kernel_loader);
+	head_start__wait(&session->head_start);
 	machine__exit(&session->machine);
 	machine__init(&session->machine, &session->recording, &session->locator, &copy);
 	u64map__exit(&session->cgroup_by_id);
@@ -368,7 +358,7 @@ void session__reset_totals(struct session *session)
 
 void session__close(struct session *session)
 {
-	task__wait(&session->kernel_loader);
+	head_start__wait(&session->head_start);
 	machine__exit(&session->machine);
 	locator__exit(&session->locator);
 	for (size_t i = 0; session->slice_locators && i < session->recording.slices.nr; i++)

@@ -10,6 +10,7 @@
 #include "model/machine.h"
 #include "model/recipe.h"
 #include "model/series.h"
+#include "profile/head-start.h"
 #include "profile/waits.h"
 
 struct session_options {
@@ -43,7 +44,7 @@ struct session {
 	u64 lost_samples, lost_records, lost_chunks;
 	u64 lost_in_slices; /* the sum of what session__lost() is for each slice alone */
 	struct buf buildid_dir;
-	struct task kernel_loader;
+	struct head_start head_start;
 };
 
 /* Whatever these return, the session is to be closed. */

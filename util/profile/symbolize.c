@@ -8,7 +8,8 @@
 #include "runtime/detect.h"
 
 /* How many of a dso's symbols are looked at to tell a runtime by its names. */
-#define MAX_WITNESSES 32
+#define MAX_WITNESSES	32
+#define NAMES_PER_BLOCK 128
 
 /* One dso's frames. Its function ids count from 0 until all are joined. */
 struct batch {
@@ -17,6 +18,7 @@ struct batch {
 	size_t nr_frames;
 	VEC(struct function) functions;
 	VEC(struct site) sites;
+	u32_vec mangled; /* the functions whose names are left for any thread to demangle */
 	struct arena arena;
 };
 
@@ -35,18 +37,19 @@ struct namer {
 	struct u64map by_name, by_start;
 	struct u64map inlined_by_pointer, text_by_pointer;
 	str_vec texts;
-	struct buf scratch;
 };
 
-static const char *namer__printable(struct namer *namer, const char *text)
+static const char *printable(const char *text, struct arena *arena)
 {
 	size_t len = strlen(text);
+	struct buf escaped = { 0 };
 
 	if (text_is_printable(text, len))
 		return text;
-	namer->scratch.len = 0;
-	buf__add_printable(&namer->scratch, text, len);
-	return arena__strndup(&namer->batch->arena, namer->scratch.data, namer->scratch.len);
+	buf__add_printable(&escaped, text, len);
+	text = arena__strndup(arena, escaped.data, escaped.len);
+	buf__exit(&escaped);
+	return text;
 }
 
 static const char *namer__demangled(struct namer *namer, const char *name)
@@ -63,7 +66,7 @@ static const char *namer__demangled(struct namer *namer, const char *name)
 			plain = ada_survey__demangle(&namer->ada, namer->dso, name, arena);
 		name = plain;
 	}
-	return namer__printable(namer, name);
+	return printable(name, arena);
 }
 
 static const char *namer__file(struct namer *namer, const char *file)
@@ -75,7 +78,7 @@ static const char *namer__file(struct namer *namer, const char *file)
 	slot = u64map__slot(&namer->text_by_pointer, (uintptr_t)file);
 	if (*slot == NO_ID) {
 		*slot = namer->texts.nr;
-		vec__push(&namer->texts, namer__printable(namer, file));
+		vec__push(&namer->texts, printable(file, &namer->batch->arena));
 	}
 	return namer->texts.items[*slot];
 }
@@ -143,18 +146,26 @@ static const char *namer__language_name(struct namer *namer, const struct jit_na
 		       name->name;
 }
 
+/* Nothing more depends on such a name, and a large program has very many. */
+static bool namer__leaves_mangled(const struct namer *namer, const char *name)
+{
+	return namer->lang == LANG_NATIVE && !namer->profile->options.mangled &&
+	       (str__starts(name, "_Z") || str__starts(name, "_R"));
+}
+
 static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol)
 {
 	struct function function = { .start = symbol->start,
 				     .end = symbol->end,
 				     .is_made_up = symbol->is_made_up };
+	bool stays_mangled = namer__leaves_mangled(namer, symbol->name);
 	struct site *site = &namer->site;
 	struct jit_name name;
 	u32 *slot;
 
 	namer->symbol = *symbol;
 	*site = (struct site){ .start = symbol->start, .end = symbol->end };
-	function.name = namer__demangled(namer, symbol->name);
+	function.name = stays_mangled ? symbol->name : namer__demangled(namer, symbol->name);
 	site->symbol = symbol->is_made_up ? NULL : function.name;
 	if (namer->is_jit && site->symbol) {
 		namer__parse(namer, site->symbol, &name);
@@ -175,14 +186,20 @@ static void namer__enter_symbol(struct namer *namer, const struct symbol *symbol
 	}
 	/* A symbol can come round again after one that lies inside it. */
 	slot = u64map__slot(&namer->by_start, hash_pair(symbol->start, symbol->end));
-	if (*slot == NO_ID)
+	if (*slot == NO_ID) {
 		*slot = namer__add(namer, function);
+		if (stays_mangled)
+			vec__push(&namer->batch->mangled, *slot);
+	}
 	site->function = *slot;
 }
 
 /* Whether a frame at the start of @symbol is in it, and not in the one @before. */
 static bool names_itself(const struct symbol *symbol, const struct symbol *before)
 {
+	/* The padding before a function of the kernel calls nothing, so that was interrupted. */
+	if (str__starts(before->name, "__pfx_") || str__starts(before->name, "__cfi_"))
+		return true;
 	/* The FDE of a signal trampoline starts a byte early. */
 	if (before->is_made_up && symbol->start == before->start + 1)
 		return true;
@@ -259,7 +276,9 @@ static u32 namer__add_unnamed(struct namer *namer, const struct frame *frame)
 {
 	bool is_hidden = namer__is_hidden(namer, frame);
 	u64 start = is_hidden ? 0 : frame->offset;
-	u32 *slot = u64map__slot(&namer->by_start, hash_pair(start, start) + is_hidden);
+	/* Outside any dso, one address in two modes is two places. */
+	u64 mode = namer->dso ? 0 : frame->cpumode;
+	u32 *slot = u64map__slot(&namer->by_start, hash_pair(start, start) + 2 * mode + is_hidden);
 
 	if (*slot == NO_ID)
 		*slot = namer__add(
@@ -307,6 +326,10 @@ struct job {
 	VEC(struct batch) batches;
 	struct keyed *schedule;
 	runtime_set *runtimes_by_dso; /* NULL if no batch has JIT code */
+	VEC(struct function *) mangled;
+	struct {
+		_Alignas(64) struct arena arena;
+	} workers[MAX_WORKERS];
 };
 
 static void job__detect_runtimes(struct job *job)
@@ -348,7 +371,33 @@ static void job__run_batch(void *ctx, unsigned int worker __maybe_unused, size_t
 	u64map__exit(&namer.inlined_by_pointer);
 	u64map__exit(&namer.text_by_pointer);
 	vec__exit(&namer.texts);
-	buf__exit(&namer.scratch);
+}
+
+static void job__demangle_block(void *ctx, unsigned int worker, size_t block)
+{
+	struct job *job = ctx;
+	struct arena *arena = &job->workers[worker].arena;
+
+	for (size_t i = block * NAMES_PER_BLOCK;
+	     i < min((block + 1) * NAMES_PER_BLOCK, job->mangled.nr); i++) {
+		struct function *function = job->mangled.items[i];
+
+		function->name = printable(demangle(function->name, false, arena), arena);
+	}
+}
+
+static void job__demangle(struct job *job)
+{
+	vec__for_each(batch, &job->batches) {
+		vec__for_each(id, &batch->mangled)
+			vec__push(&job->mangled, &batch->functions.items[*id]);
+	}
+	parallel__for(parallel__workers(),
+		      (job->mangled.nr + NAMES_PER_BLOCK - 1) / NAMES_PER_BLOCK,
+		      job__demangle_block, job);
+	for (size_t i = 0; i < MAX_WORKERS; i++)
+		arena__adopt(&job->profile->arena, &job->workers[i].arena);
+	vec__exit(&job->mangled);
 }
 
 static void profile__join_batch(struct profile *profile, struct batch *batch)
@@ -356,12 +405,15 @@ static void profile__join_batch(struct profile *profile, struct batch *batch)
 	for (size_t i = 0; i < batch->nr_frames; i++)
 		profile->table.frames.items[batch->frames[i].value].first_site += profile->sites.nr;
 	vec__for_each(site, &batch->sites) {
+		if (batch->mangled.nr && site->symbol)
+			site->symbol = batch->functions.items[site->function].name;
 		site->function += profile->functions.nr;
 		vec__push(&profile->sites, *site);
 	}
 	vec__for_each(function, &batch->functions)
 		vec__push(&profile->functions, *function);
 	arena__adopt(&profile->arena, &batch->arena);
+	vec__exit(&batch->mangled);
 	vec__exit(&batch->sites);
 	vec__exit(&batch->functions);
 }
@@ -397,6 +449,7 @@ void profile__symbolize(struct profile *profile)
 	job__detect_runtimes(&job);
 	progress__begin(progress, "Finding names", nr);
 	parallel__for(parallel__workers(), job.batches.nr, job__run_batch, &job);
+	job__demangle(&job);
 	progress__end(progress);
 
 	vec__for_each(batch, &job.batches)

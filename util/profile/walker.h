@@ -63,13 +63,18 @@ static inline void walker__begin(struct walker *walker, const struct sample *sam
 	walker->task = resolver__task(&walker->resolver, sample->pid, sample->tid, walker->when);
 }
 
-static inline u32 walker__frame(struct walker *walker, u8 cpumode, u64 addr)
+/* Valid until the next lookup. */
+static inline const struct resolved *walker__place(struct walker *walker, u8 cpumode, u64 addr)
 {
 	u32 space = resolver__space(&walker->resolver, walker->task, cpumode);
 
 	return resolver__address(&walker->resolver, space, cpumode, ADDRESS_EXACT, addr,
-				 walker->when)
-		->frame;
+				 walker->when);
+}
+
+static inline u32 walker__frame(struct walker *walker, u8 cpumode, u64 addr)
+{
+	return walker__place(walker, cpumode, addr)->frame;
 }
 
 /* For a branch or data address, which does not say whose it is. */

@@ -1,56 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Each distinct thing is looked at once: contexts and sites are reduced to classes that the keys
- * cannot tell apart, stacks to paths of such classes, and rows to sums over those.
- */
+/* Sums a profile's rows into entries, and gives those their texts and their order. */
 #include "view/hists.h"
 
-#define ROWS_AHEAD     8
+#include "base/parallel-sort.h"
+#include "view/call-forest.h"
+
 #define ENTRY_KEY_SIZE offsetof(struct hist_entry, example)
-/* Without it, a period of 1 that is shared among threads would come to nothing. */
-#define LATENCY_SCALE 840
-
-/* One step of a stack, with inlined functions unfolded. */
-struct path {
-	u32 caller, site_class, label, shown; /* its key */
-	u32 depth;
-	struct spot spot;
-};
-
-struct sum {
-	u32 context_class, site_class, target_class, path, member, in_kernel; /* its key */
-	u64 period, count, latency;
-	struct sort_input example;
-};
-
-/* A site, reduced. */
-struct site_info {
-	u32 site_class, label;
-	bool known, shown;
-};
-
-/* One of an entry's chains, while they are still mixed. */
-struct visit {
-	u32 entry, sum, skip;
-};
 
 struct builder {
 	struct hists *hists;
 	const struct profile *profile;
-	struct strpool texts, classes;
-	struct u64map label_ids;
+	struct classes classes;
+	struct leaves leaves;
 	struct buf scratch;
-	bool filtered;
-	bool by_function; /* no key tells two sites of one function apart */
-	u32 *function_classes;
-	/* These two have an id plus two, so that 1 is NO_ID and 0 is not known yet. */
-	u32 *context_classes, *stack_paths;
-	u32_vec pending; /* stacks whose paths are being found */
-	struct site_info *sites;
-	INTERN(struct path) paths;
-	INTERN(struct sum) sums;
-	VEC(struct visit) visits;
-	u32_vec steps;
 };
 
 static struct spot self_spot(const struct profile *profile, u32 id)
@@ -58,140 +20,6 @@ static struct spot self_spot(const struct profile *profile, u32 id)
 	const struct frame *frame = profile__frame(profile, id);
 
 	return (struct spot){ .frame = frame, .site = profile__self_site(profile, frame) };
-}
-
-static u32 builder__classify(struct builder *builder, enum sort_scope scope,
-			     const struct sort_input *example)
-{
-	const struct hists_options *options = &builder->hists->options;
-	struct sort_input input = *example;
-	u64 values[MAX_SORT_KEYS];
-	size_t nr = 0;
-
-	for (size_t i = 0; i < options->nr_keys; i++) {
-		const struct sort_key *key = input.key = options->keys[i];
-
-		if (key->scope != scope)
-			continue;
-		if (key->identify && !options->by_text) {
-			values[nr++] = key->identify(&input);
-			continue;
-		}
-		builder->scratch.len = 0;
-		key->print(&input, &builder->scratch);
-		values[nr++] = strpool__intern(&builder->texts, builder->scratch.data,
-					       builder->scratch.len);
-	}
-	return strpool__intern(&builder->classes, values, nr * sizeof(*values));
-}
-
-static u32 builder__label(struct builder *builder, struct spot spot)
-{
-	struct hists *hists = builder->hists;
-	u64 detail = 0;
-	u32 *id;
-
-	if (hists->options.chain_key == CHAIN_BY_ADDRESS ||
-	    (hists->options.chain_key == CHAIN_BY_SRCLINE && !spot.site->file))
-		detail = spot.frame->offset;
-	else if (hists->options.chain_key == CHAIN_BY_SRCLINE)
-		detail = hash_bytes(spot.site->file, strlen(spot.site->file)) + spot.site->line;
-	id = u64map__slot(
-		&builder->label_ids,
-		hash_pair(detail, profile__function_identity(builder->profile, spot.site)));
-	if (*id == NO_ID) {
-		*id = hists->labels.nr;
-		vec__push(&hists->labels, spot);
-	}
-	return *id;
-}
-
-static const struct site_info *builder__site(struct builder *builder, struct spot spot)
-{
-	const struct profile *profile = builder->profile;
-	struct site_info *info = &builder->sites[spot.site - profile->sites.items];
-
-	if (!info->known) {
-		u32 *known = &builder->function_classes[spot.site->function];
-		info->known = true;
-		info->shown =
-			!builder->filtered ||
-			filter__passes_site(builder->hists->options.filter, profile, spot.site);
-		if (!builder->by_function || !*known)
-			*known = 1 + builder__classify(builder, SCOPE_SITE,
-						       &(struct sort_input){ .profile = profile,
-									     .spot = spot });
-		info->site_class = *known - 1;
-		info->label = builder->hists->options.chains ? builder__label(builder, spot) : 0;
-	}
-	return info;
-}
-
-/* The path that leads on from @id through the functions of a frame. */
-static u32 builder__descend(struct builder *builder, u32 id, const struct frame *frame)
-{
-	for (u32 n = frame->nr_sites; n--;) {
-		const struct spot spot = {
-			.frame = frame,
-			.site = &builder->profile->sites.items[frame->first_site + n]
-		};
-		const struct site_info *info = builder__site(builder, spot);
-		u32 depth = id < builder->paths.nr ? builder->paths.items[id].depth : 0;
-		const struct path path = { .caller = id,
-					   .site_class = info->site_class,
-					   .label = info->label,
-					   .shown = info->shown,
-					   .depth = depth + 1,
-					   .spot = spot };
-
-		id = intern__id(&builder->paths, &path, offsetof(struct path, depth));
-	}
-	return id;
-}
-
-static u32 builder__path(struct builder *builder, u32 stack)
-{
-	const struct stack *stacks = builder->profile->stacks.items;
-	u32 id;
-
-	for (; stack != NO_ID && !builder->stack_paths[stack]; stack = stacks[stack].caller)
-		vec__push(&builder->pending, stack);
-	id = stack == NO_ID ? NO_ID : builder->stack_paths[stack] - 2;
-	while (builder->pending.nr) {
-		stack = builder->pending.items[--builder->pending.nr];
-		id = builder__descend(builder, id,
-				      profile__frame(builder->profile, stacks[stack].frame));
-		builder->stack_paths[stack] = id + 2;
-	}
-	return id;
-}
-
-/* NO_ID if the filter hides the context. */
-static u32 builder__context_class(struct builder *builder, u32 id)
-{
-	const struct profile *profile = builder->profile;
-
-	if (unlikely(!builder->context_classes[id])) {
-		const struct sort_input input = { .profile = profile,
-						  .context = &profile->contexts.items[id] };
-		bool passes = filter__passes_context(builder->hists->options.filter, profile,
-						     input.context);
-
-		builder->context_classes[id] =
-			2 + (passes ? builder__classify(builder, SCOPE_CONTEXT, &input) : NO_ID);
-	}
-	return builder->context_classes[id] - 2;
-}
-
-static void hist_stat__add(struct hist_stat *stat, const struct sum *sum)
-{
-	stat->period += sum->period;
-	stat->total += sum->period;
-	stat->count += sum->count;
-	stat->total_count += sum->count;
-	stat->kernel_period += sum->in_kernel ? sum->period : 0;
-	stat->latency += sum->latency;
-	stat->total_latency += sum->latency;
 }
 
 void hist_stat__merge(struct hist_stat *stat, const struct hist_stat *other)
@@ -205,83 +33,116 @@ void hist_stat__merge(struct hist_stat *stat, const struct hist_stat *other)
 	stat->total_latency += other->total_latency;
 }
 
-static u64 row__latency(const struct row *row, const struct context *context)
+u32 hists__entry(struct hists *hists, u32 context_class, u32 site_class, u32 target_class,
+		 const struct sort_input *example)
 {
-	return context->parallelism ? row->period * LATENCY_SCALE / context->parallelism : 0;
+	const u32 key[] = { context_class, site_class, target_class, 0 };
+	u32 id = intern__find(&hists->entries, key, ENTRY_KEY_SIZE);
+	struct hist_entry entry;
+
+	if (id != NO_ID)
+		return id;
+	entry = (struct hist_entry){
+		.context_class = context_class,
+		.site_class = site_class,
+		.target_class = target_class,
+		.example = *example,
+		.stats = arena__alloc(&hists->arena,
+				      hists->options.nr_events * sizeof(*entry.stats)),
+		.last_origin = NO_ID,
+	};
+	return intern__id(&hists->entries, &entry, ENTRY_KEY_SIZE);
 }
 
-/* Rows come in no order of their frames, and a row's site is known only once its frame is there. */
-static void builder__prefetch(const struct builder *builder, size_t index)
+static struct hist_stat row__stat(const struct row *row, const struct sort_input *example)
 {
-	const struct profile *profile = builder->profile;
-	const struct site *site;
+	bool in_kernel = example->spot.frame->cpumode == PERF_RECORD_MISC_KERNEL ||
+			 example->context->left_kernel;
+	u64 latency = row__latency(row, example->context);
 
-	if (index + 2 * ROWS_AHEAD >= profile->rows.nr)
-		return;
-	__builtin_prefetch(
-		profile__frame(profile, profile->rows.items[index + 2 * ROWS_AHEAD].frame));
-	site = self_spot(profile, profile->rows.items[index + ROWS_AHEAD].frame).site;
-	__builtin_prefetch(site);
-	__builtin_prefetch(&builder->sites[site - profile->sites.items]);
+	return (struct hist_stat){ .period = row->period,
+				   .count = row->count,
+				   .total = row->period,
+				   .total_count = row->count,
+				   .kernel_period = in_kernel ? row->period : 0,
+				   .latency = latency,
+				   .total_latency = latency };
 }
 
-static void builder__count(struct builder *builder, const struct sum *part)
+static void builder__add_leaf(struct builder *builder, const struct row *row, u32 entry,
+			      const struct leaf_tree *tree)
 {
-	size_t nr = builder->sums.nr;
-	struct sum *sum = intern__item(&builder->sums, part, offsetof(struct sum, period));
+	struct leaf leaf = { .row = row - builder->profile->rows.items,
+			     .path = classes__path(&builder->classes, row->stack),
+			     .entry = entry };
 
-	/* A new one is a copy of the part. */
-	if (builder->sums.nr > nr)
-		return;
-	sum->period += part->period;
-	sum->count += part->count;
-	sum->latency += part->latency;
+	leaf.tree = intern__id(&builder->leaves.trees, tree, offsetof(struct leaf_tree, example));
+	if (leaf.path != NO_ID)
+		vec__push(&builder->leaves.list, leaf);
+}
+
+/* The rows of one function are mostly of one entry. */
+static u32 builder__entry(struct builder *builder, struct site_kind *kind, u32 site_class,
+			  const struct leaf_tree *tree)
+{
+	const struct hist_entry *last =
+		kind->last_entry ? &builder->hists->entries.items[kind->last_entry - 1] : NULL;
+
+	if (!last || last->context_class != tree->context_class || last->site_class != site_class ||
+	    last->target_class != tree->target_class)
+		kind->last_entry = 1 + hists__entry(builder->hists, tree->context_class, site_class,
+						    tree->target_class, &tree->example);
+	return kind->last_entry - 1;
 }
 
 static void builder__add_row(struct builder *builder, const struct row *row)
 {
 	const struct profile *profile = builder->profile;
-	const struct hists_options *options = &builder->hists->options;
-	struct sum key = { .example = { .profile = profile,
-					.context = &profile->contexts.items[row->context],
-					.spot = self_spot(profile, row->frame) } };
-	const struct site_info *info;
+	struct classes *classes = &builder->classes;
+	struct hists *hists = builder->hists;
+	const struct hists_options *options = &hists->options;
+	struct leaf_tree tree = { .example = { .profile = profile,
+					       .context = &profile->contexts.items[row->context],
+					       .spot = self_spot(profile, row->frame) } };
+	struct sort_input *example = &tree.example;
+	u32 kind, site_class, entry = NO_ID;
+	struct hist_stat stat;
 	bool shown;
 
-	key.member = profile->events.parts[key.example.context->evsel].event - options->first_event;
-	if (key.member >= options->nr_events)
+	tree.member = profile->events.parts[example->context->evsel].event - options->first_event;
+	if (tree.member >= options->nr_events)
 		return;
 
-	info = builder__site(builder, key.example.spot);
-	key.context_class = builder__context_class(builder, row->context);
-	key.site_class = info->shown ? info->site_class : NO_ID;
-	/* The sample is the outer function's, but its line is that of the instruction itself. */
-	if (info->shown && !builder->by_function && key.example.spot.frame->nr_sites > 1 &&
-	    !profile->options.inline_self) {
-		key.example.spot.innermost = true;
-		key.site_class = builder__classify(builder, SCOPE_SITE, &key.example);
-	}
-	key.in_kernel = key.example.spot.frame->cpumode == PERF_RECORD_MISC_KERNEL ||
-			key.example.context->left_kernel;
-	key.period = row->period;
-	key.count = row->count;
-	key.latency = row__latency(row, key.example.context);
-	shown = key.context_class != NO_ID && info->shown;
+	kind = classes__kind(classes, example->spot);
+	site_class = classes->kinds.items[kind].site_class;
+	tree.context_class = classes__of_context(classes, row->context);
+	shown = tree.context_class != NO_ID && classes->kinds.items[kind].shown;
+	stat = row__stat(row, example);
 	if (shown)
-		builder->hists->by_state[key.example.context->state] += row->period;
+		hists->by_state[example->context->state] += row->period;
 	if (shown || !options->relative)
-		hist_stat__add(&builder->hists->totals[key.member], &key);
+		hist_stat__merge(&hists->totals[tree.member], &stat);
 	/* A sample that was taken elsewhere still counts for its callers that pass the filter. */
-	if (key.context_class == NO_ID || (!shown && (options->relative || !options->children)))
+	if (tree.context_class == NO_ID || (!shown && (options->relative || !options->children)))
 		return;
 	if (row->target != NO_ID) {
-		key.example.target = self_spot(profile, row->target);
-		key.target_class = builder__classify(
-			builder, SCOPE_TARGET,
-			&(struct sort_input){ .profile = profile, .spot = key.example.target });
+		example->target = self_spot(profile, row->target);
+		tree.target_class = classes__of(
+			classes, SCOPE_TARGET,
+			&(struct sort_input){ .profile = profile, .spot = example->target });
 	}
-	key.path = builder->stack_paths ? builder__path(builder, row->stack) : NO_ID;
-	builder__count(builder, &key);
+	/* The sample is the outer function's, but its line is that of the instruction itself. */
+	if (shown && !classes->by_function && example->spot.frame->nr_sites > 1 &&
+	    !profile->options.inline_self) {
+		example->spot.innermost = true;
+		site_class = classes__of(classes, SCOPE_SITE, example);
+	}
+	if (shown) {
+		entry = builder__entry(builder, &classes->kinds.items[kind], site_class, &tree);
+		hist_stat__merge(&hists->entries.items[entry].stats[tree.member], &stat);
+	}
+	if (options->children || options->chains)
+		builder__add_leaf(builder, row, entry, &tree);
 }
 
 /* A table with few of the rows looks at nothing but those, since there may be many such tables. */
@@ -302,117 +163,17 @@ static void builder__add_rows(struct builder *builder)
 				&profile->rows.items[profile->rows_by_event.items[i].value]);
 		return;
 	}
-	for (size_t i = 0; builder->stack_paths && i < profile->stacks.nr; i++)
-		builder__path(builder, i);
+	/* They are large to move. */
+	vec__reserve(&builder->hists->entries, min(profile->rows.nr, profile->functions.nr));
+	if (options->children || options->chains)
+		classes__find_paths(&builder->classes);
 	for (size_t i = 0; i < profile->rows.nr; i++) {
-		builder__prefetch(builder, i);
+		if (i + 2 * SITES_AHEAD < profile->rows.nr)
+			classes__prefetch(&builder->classes,
+					  profile->rows.items[i + SITES_AHEAD].frame,
+					  profile->rows.items[i + 2 * SITES_AHEAD].frame);
 		builder__add_row(builder, &profile->rows.items[i]);
 	}
-}
-
-/* Notes that an entry has a share in sum @index; NULL if that is known already. */
-static struct hist_entry *builder__visit(struct builder *builder, u32 index, u32 site_class,
-					 struct spot spot, u32 skip)
-{
-	struct hists *hists = builder->hists;
-	const struct sum *sum = &builder->sums.items[index];
-	const u32 key[] = { sum->context_class, site_class, sum->target_class, 0 };
-	u32 *slot = intern__slot(&hists->entries.index, hists->entries.items, hists->entries.nr,
-				 sizeof(struct hist_entry), key, sizeof(key));
-	struct hist_entry *entry;
-
-	if (!*slot) {
-		entry = vec__add(&hists->entries);
-		*slot = hists->entries.nr;
-		memcpy(entry, key, ENTRY_KEY_SIZE);
-		entry->example = sum->example;
-		entry->example.spot = spot;
-		entry->stats = arena__alloc(&hists->arena,
-					    hists->options.nr_events * sizeof(*entry->stats));
-		entry->last_path = NO_ID;
-	}
-	entry = &hists->entries.items[*slot - 1];
-	if (entry->last_path == index)
-		return NULL;
-	entry->last_path = index;
-	if (hists->options.chains && !sum->member && sum->path != NO_ID) {
-		vec__push(&builder->visits,
-			  (struct visit){ .entry = *slot - 1, .sum = index, .skip = skip });
-		entry->nr_chains++;
-	}
-	return entry;
-}
-
-/* The paths from the sum's own to the outermost, in the order in which chains are shown. */
-static void builder__list_steps(struct builder *builder, u32 path)
-{
-	u32 depth = builder->paths.items[path].depth;
-
-	builder->steps.nr = 0;
-	vec__reserve(&builder->steps, depth);
-	builder->steps.nr = depth;
-	for (u32 i = 0; i < depth; i++, path = builder->paths.items[path].caller)
-		builder->steps.items[builder->hists->options.caller_first ? depth - 1 - i : i] =
-			path;
-}
-
-static void builder__add_sum(struct builder *builder, u32 index)
-{
-	const struct sum *sum = &builder->sums.items[index];
-	struct hist_entry *entry = NULL;
-
-	if (sum->site_class != NO_ID)
-		entry = builder__visit(builder, index, sum->site_class, sum->example.spot, 0);
-	if (entry)
-		hist_stat__add(&entry->stats[sum->member], sum);
-	if (!builder->hists->options.children || sum->path == NO_ID)
-		return;
-	builder__list_steps(builder, sum->path);
-	for (u32 i = 0; i < builder->steps.nr; i++) {
-		const struct path *path = &builder->paths.items[builder->steps.items[i]];
-
-		entry = path->shown ?
-				builder__visit(builder, index, path->site_class, path->spot, i) :
-				NULL;
-		if (!entry)
-			continue;
-		entry->stats[sum->member].total += sum->period;
-		entry->stats[sum->member].total_count += sum->count;
-		entry->stats[sum->member].total_latency += sum->latency;
-	}
-}
-
-static void builder__hand_out_chains(struct builder *builder)
-{
-	struct hists *hists = builder->hists;
-	const u32 **labels = xcalloc(builder->paths.nr, sizeof(*labels));
-
-	vec__for_each(entry, &hists->entries) {
-		entry->chains =
-			arena__alloc(&hists->arena, entry->nr_chains * sizeof(*entry->chains));
-		entry->nr_chains = 0;
-	}
-	vec__for_each(visit, &builder->visits) {
-		struct hist_entry *entry = &hists->entries.items[visit->entry];
-		const struct sum *sum = &builder->sums.items[visit->sum];
-		u32 depth = builder->paths.items[sum->path].depth;
-
-		if (!labels[sum->path]) {
-			u32 *list = arena__alloc(&hists->arena, depth * sizeof(*list));
-
-			builder__list_steps(builder, sum->path);
-			for (u32 i = 0; i < depth; i++)
-				list[i] = builder->paths.items[builder->steps.items[i]].label;
-			labels[sum->path] = list;
-		}
-		entry->chains[entry->nr_chains++] =
-			(struct chain){ .labels = labels[sum->path] + visit->skip,
-					.len = depth - visit->skip,
-					.period = sum->period,
-					.count = sum->count };
-		entry->max_depth = max(entry->max_depth, depth - visit->skip);
-	}
-	free(labels);
 }
 
 static const char *builder__text(struct builder *builder, const struct hist_entry *entry,
@@ -513,8 +274,8 @@ static void hists__sort(struct hists *hists)
 		vec__push(&hists->sorted, &hists->entries.items[order[i].value]);
 		if (i + 1 < nr && order[i + 1].key == order[i].key)
 			continue;
-		qsort_r(hists->sorted.items + first, i + 1 - first, sizeof(*hists->sorted.items),
-			compare_entries, &hists->options);
+		parallel__sort((void **)hists->sorted.items + first, i + 1 - first, compare_entries,
+			       &hists->options);
 		first = i + 1;
 	}
 	free(order);
@@ -527,40 +288,17 @@ void hists__build(struct hists *hists, const struct profile *profile,
 
 	*hists = (struct hists){ .profile = profile, .options = *options };
 	hists->totals = arena__alloc(&hists->arena, options->nr_events * sizeof(*hists->totals));
-	builder.filtered = filter__hides_any(options->filter);
-	builder.by_function = true;
-	for (size_t i = 0; i < options->nr_keys; i++)
-		builder.by_function &= !(options->keys[i]->needs & (NEEDS_LINES | NEEDS_TIERS));
-	builder.function_classes = xcalloc(profile->functions.nr, sizeof(u32));
-	builder.sites = xcalloc(profile->sites.nr, sizeof(*builder.sites));
-	builder.context_classes = xcalloc(profile->contexts.nr, sizeof(u32));
-	if (options->children || options->chains)
-		builder.stack_paths = xcalloc(profile->stacks.nr, sizeof(u32));
+	classes__init(&builder.classes, hists);
 	builder__add_rows(&builder);
-	/* Without children there is at most one for each sum, and they are large to move. */
-	vec__reserve(&hists->entries,
-		     options->children ? 0 : min(builder.sums.nr, profile->functions.nr));
-	for (u32 i = 0; i < builder.sums.nr; i++)
-		builder__add_sum(&builder, i);
-	if (options->chains)
-		builder__hand_out_chains(&builder);
+	if (builder.leaves.list.nr)
+		hists__add_callers(hists, &builder.classes, &builder.leaves);
+	classes__exit(&builder.classes);
+	vec__exit(&builder.leaves.list);
+	intern__exit(&builder.leaves.trees);
 
 	builder__add_texts(&builder);
-	hists__sort(hists);
-
-	strpool__exit(&builder.texts);
-	strpool__exit(&builder.classes);
-	u64map__exit(&builder.label_ids);
 	buf__exit(&builder.scratch);
-	intern__exit(&builder.paths);
-	intern__exit(&builder.sums);
-	vec__exit(&builder.visits);
-	vec__exit(&builder.steps);
-	vec__exit(&builder.pending);
-	free(builder.context_classes);
-	free(builder.stack_paths);
-	free(builder.function_classes);
-	free(builder.sites);
+	hists__sort(hists);
 }
 
 void hists__exit(struct hists *hists)
@@ -568,6 +306,8 @@ void hists__exit(struct hists *hists)
 	intern__exit(&hists->entries);
 	vec__exit(&hists->sorted);
 	vec__exit(&hists->labels);
+	vec__exit(&hists->calls);
+	vec__exit(&hists->origins);
 	arena__exit(&hists->arena);
 }
 

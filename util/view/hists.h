@@ -10,6 +10,8 @@
 #include "view/sort-keys.h"
 
 #define MAX_SORT_KEYS 24
+/* Without it, a period of 1 that is shared among threads would come to nothing. */
+#define LATENCY_SCALE 840
 
 /* What makes two frames one step of a call chain. */
 enum chain_key {
@@ -39,10 +41,22 @@ struct hist_stat {
 	u64 latency, total_latency;
 };
 
-/* A call chain, in the order in which it is shown, and the samples that had it. */
-struct chain {
-	const u32 *labels; /* indexes in the hists' labels */
-	u32 len;
+/*
+ * A path of calls with the samples of the first event in and below it. Each class of contexts has a
+ * tree of them under a root without a label. A call's callees come straight after it.
+ */
+struct call {
+	u32 label; /* an index in the hists' labels */
+	u32 caller;
+	u32 end; /* the first call that is not below it */
+	u64 period, count;
+};
+
+/* Where some of an entry's chains start. */
+struct call_origin {
+	u32 call;
+	u32 previous; /* of the entry, or NO_ID */
+	bool is_own;  /* these samples were taken in the entry, and their chains are whole stacks */
 	u64 period, count;
 };
 
@@ -51,9 +65,9 @@ struct hist_entry {
 	struct sort_input example;
 	const char **texts;	 /* by sort key, and then NULL */
 	struct hist_stat *stats; /* by event */
-	struct chain *chains;	 /* of the first event */
-	u32 nr_chains, max_depth;
-	u32 last_path; /* while building */
+	u32 last_origin;	 /* NO_ID if it has no chains */
+	u32 root_call;		 /* of its tree, if it has samples of its own */
+	u32 max_depth;		 /* of its chains */
 };
 
 struct hists {
@@ -64,6 +78,8 @@ struct hists {
 	struct hist_stat *totals;	 /* by event */
 	u64 by_state[NR_THREAD_STATES];	 /* the periods of what the filter passes */
 	VEC(struct spot) labels;
+	VEC(struct call) calls;
+	VEC(struct call_origin) origins;
 	struct arena arena;
 };
 
@@ -71,7 +87,17 @@ void hists__build(struct hists *hists, const struct profile *profile,
 		  const struct hists_options *options);
 void hists__exit(struct hists *hists);
 
+/* While it is being built: the index of the entry with these classes, which @example makes if it is
+ * new. */
+u32 hists__entry(struct hists *hists, u32 context_class, u32 site_class, u32 target_class,
+		 const struct sort_input *example);
+
 void hist_stat__merge(struct hist_stat *stat, const struct hist_stat *other);
+
+static inline u64 row__latency(const struct row *row, const struct context *context)
+{
+	return context->parallelism ? row->period * LATENCY_SCALE / context->parallelism : 0;
+}
 
 /* Returns the first of its events. */
 static inline const struct view_event *hists__event(const struct hists *hists)

@@ -61,6 +61,7 @@ int callgraph_options__parse(struct callgraph_options *options, const char *text
 struct printer {
 	const struct callgraph_options *options;
 	const struct hists *hists;
+	struct call_tree tree;
 	struct buf *out;
 	struct buf prefix; /* the margin, and a column for each level above */
 	u64 total;
@@ -118,7 +119,7 @@ static void printer__graph(struct printer *printer, const struct call_node *node
 	size_t prefix_len = printer->prefix.len;
 	call_node_vec children = { 0 };
 
-	call_node__split(node, printer->hists, printer__least(printer, total), &children);
+	call_tree__split(&printer->tree, node, printer__least(printer, total), &children);
 	if (top && printer->options->print_limit)
 		children.nr = min(children.nr, printer->options->print_limit);
 	vec__for_each(child, &children) {
@@ -153,7 +154,7 @@ static void printer__tree(struct printer *printer, const struct call_node *root,
 	call_node_vec top = { 0 };
 
 	buf__fill(&printer->prefix, ' ', MARGIN);
-	call_node__split(root, printer->hists, printer__least(printer, total), &top);
+	call_tree__split(&printer->tree, root, printer__least(printer, total), &top);
 	if (top.nr == 1 && top.items->period == entry_period) {
 		u32 step = printer->options->skip_first;
 
@@ -171,6 +172,21 @@ static void printer__tree(struct printer *printer, const struct call_node *root,
 	if (printer->out->len > before)
 		buf__putc(printer->out, '\n');
 	vec__exit(&top);
+}
+
+/* A call chain, in the order in which it is shown, and the samples that had it. */
+struct chain {
+	const u32 *labels;
+	u32 len;
+	u64 period, count;
+};
+
+static struct chain call_node__own_chain(const struct call_node *node, struct arena *arena)
+{
+	u32 *labels = arena__alloc(arena, node->end * sizeof(*labels));
+
+	call_node__list_labels(node, labels);
+	return (struct chain){ labels, node->end, node->own_period, node->own_count };
 }
 
 static int compare_ends(const void *left, const void *right, void *hists)
@@ -199,11 +215,8 @@ static void printer__chains(struct printer *printer, const struct call_node *roo
 		struct call_node node = nodes.items[--nodes.nr];
 
 		if (node.own_period >= least)
-			vec__push(&ends, (struct chain){ .labels = node.chains->labels,
-							 .len = node.end,
-							 .period = node.own_period,
-							 .count = node.own_count });
-		call_node__split(&node, printer->hists, least, &nodes);
+			vec__push(&ends, call_node__own_chain(&node, &printer->tree.arena));
+		call_tree__split(&printer->tree, &node, least, &nodes);
 	}
 	if (ends.nr)
 		qsort_r(ends.items, ends.nr, sizeof(*ends.items), compare_ends,
@@ -231,16 +244,16 @@ void callgraph__print(const struct callgraph_options *options, const struct hist
 	struct printer printer = {
 		.options = options, .hists = hists, .out = out, .total = hists->totals->period
 	};
-	struct call_node root;
 
-	if (!entry->nr_chains || (options->mode != CALLGRAPH_FRACTAL &&
-				  entry->stats->total < printer__least(&printer, printer.total)))
+	if (entry->last_origin == NO_ID ||
+	    (options->mode != CALLGRAPH_FRACTAL &&
+	     entry->stats->total < printer__least(&printer, printer.total)))
 		return;
-	call_node__init(&root, entry);
+	call_tree__init(&printer.tree, hists, entry);
 	if (options->mode == CALLGRAPH_FLAT || options->mode == CALLGRAPH_FOLDED)
-		printer__chains(&printer, &root);
+		printer__chains(&printer, &printer.tree.root);
 	else
-		printer__tree(&printer, &root, entry->stats->total);
-	call_node__exit(&root);
+		printer__tree(&printer, &printer.tree.root, entry->stats->total);
+	call_tree__exit(&printer.tree);
 	buf__exit(&printer.prefix);
 }

@@ -12,6 +12,7 @@
 #define NUMBER_WIDTH	  12
 #define HIERARCHY_INDENT  3
 #define ENTRIES_PER_BLOCK 64
+#define FEW_ENTRIES	  1000
 /* As in perf, an entry below the limit widens a column too; but not by a name longer than this. */
 #define MAX_UNSEEN_WIDTH 64
 
@@ -477,7 +478,7 @@ int report__print_table(const struct report_layout *layout, struct hists *hists,
 	buf__exit(&out);
 	if (ret)
 		return ret;
-	if (layout->hists.chains || table.nr_entries > 10000)
+	if (layout->hists.chains || table.nr_entries > FEW_ENTRIES)
 		nr_workers = parallel__workers();
 	ret = parallel__write(nr_workers,
 			      (table.nr_entries + ENTRIES_PER_BLOCK - 1) / ENTRIES_PER_BLOCK,
@@ -501,15 +502,31 @@ static void add_elided(const struct hists_options *options, const char *what,
 	buf__putc(out, '\n');
 }
 
+/* The notes go through all the rows too, and can be worked out while the tables are. */
+struct report_notes {
+	const struct profile *profile;
+	struct buf text;
+	struct task task;
+};
+
+static void report_notes__write(void *ctx)
+{
+	struct report_notes *notes = ctx;
+
+	notes__print(notes->profile, "# ", &notes->text);
+}
+
 int report__print(const struct report_layout *layout, const struct profile *profile, int fd)
 {
 	const struct view_events *events = &profile->events;
 	struct hists_options options = layout->hists;
 	bool *sampled = xcalloc(events->list.nr, sizeof(*sampled));
+	struct report_notes notes = { .profile = profile };
 	struct buf out = { 0 };
 	int ret;
 
 	if (!layout->options.quiet) {
+		task__start_beside(&notes.task, report_notes__write, &notes);
 		add_elided(&options, "comm", &options.filter->comms, &out);
 		add_elided(&options, "dso", &options.filter->dsos, &out);
 		add_elided(&options, "symbol", &options.filter->symbols, &out);
@@ -531,10 +548,10 @@ int report__print(const struct report_layout *layout, const struct profile *prof
 		ret = report__print_table(layout, &hists, fd);
 		hists__exit(&hists);
 	}
-	if (!ret && !layout->options.quiet) {
-		notes__print(profile, "# ", &out);
-		ret = buf__flush(&out, fd);
-	}
+	task__wait(&notes.task);
+	if (!ret)
+		ret = buf__flush(&notes.text, fd);
+	buf__exit(&notes.text);
 	buf__exit(&out);
 	free(sampled);
 	return ret;

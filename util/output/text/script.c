@@ -443,15 +443,14 @@ static inline void script__prefetch(const struct script *script, const struct wi
 
 	if (nr <= 3 * SAMPLES_AHEAD)
 		return;
-	__builtin_prefetch(items[3 * SAMPLES_AHEAD].sample);
+	prefetch(items[3 * SAMPLES_AHEAD].sample);
 	item = &items[2 * SAMPLES_AHEAD];
-	__builtin_prefetch(&texts[item->sample->frame]);
+	prefetch(&texts[item->sample->frame]);
 	if (item->sample->stack != NO_ID) {
-		__builtin_prefetch(&item->stacks[item->sample->stack]);
-		__builtin_prefetch(
-			&item->stacks[item->sample->stack - min(item->sample->stack, 8)]);
+		prefetch(&item->stacks[item->sample->stack]);
+		prefetch(&item->stacks[item->sample->stack - min(item->sample->stack, 8)]);
 	}
-	__builtin_prefetch(texts[items[SAMPLES_AHEAD].sample->frame].data);
+	prefetch(texts[items[SAMPLES_AHEAD].sample->frame].data);
 }
 
 /* Prints each sample after the side-band records that lie between it and the one before. */

@@ -68,7 +68,7 @@ static bool browser__is_unfolded(const struct browser *browser, u64 key)
 }
 
 static void browser__add_nodes(struct browser *browser, const struct line *above,
-			       const struct call_node *parent)
+			       struct call_tree *tree, const struct call_node *parent)
 {
 	const struct callgraph_options *options = &browser->layout.options.callgraph;
 	u64 total =
@@ -76,8 +76,8 @@ static void browser__add_nodes(struct browser *browser, const struct line *above
 	call_node_vec children = { 0 };
 	struct buf text = { 0 };
 
-	call_node__split(
-		parent, &browser->hists,
+	call_tree__split(
+		tree, parent,
 		browser->unfold_all ? saturate_u64((double)total * options->threshold / 100) : 0,
 		&children);
 	vec__for_each(node, &children) {
@@ -106,7 +106,7 @@ static void browser__add_nodes(struct browser *browser, const struct line *above
 						 .depth = line.depth + 1,
 						 .share = -1,
 						 .mark = ' ' });
-		browser__add_nodes(browser, &line, node);
+		browser__add_nodes(browser, &line, tree, node);
 	}
 	vec__exit(&children);
 	buf__exit(&text);
@@ -120,7 +120,7 @@ static void browser__add_entry(struct browser *browser, const struct hist_entry 
 						  browser->hists.totals->period),
 			     .mark = ' ' };
 	bool found = !browser->search.len;
-	struct call_node root;
+	struct call_tree tree;
 
 	for (size_t i = 0; i < browser->layout.hists.nr_keys; i++) {
 		line.key =
@@ -129,14 +129,14 @@ static void browser__add_entry(struct browser *browser, const struct hist_entry 
 	}
 	if (!found || line.share < browser->layout.options.percent_limit)
 		return;
-	if (entry->nr_chains)
+	if (entry->last_origin != NO_ID)
 		line.mark = browser__is_unfolded(browser, line.key) ? '-' : '+';
 	vec__push(&browser->lines, line);
 	if (line.mark != '-')
 		return;
-	call_node__init(&root, entry);
-	browser__add_nodes(browser, &line, &root);
-	call_node__exit(&root);
+	call_tree__init(&tree, &browser->hists, entry);
+	browser__add_nodes(browser, &line, &tree, &tree.root);
+	call_tree__exit(&tree);
 }
 
 static enum style browser__describe(void *ctx, size_t index, struct buf *out)
