@@ -139,7 +139,7 @@ static void test_ring(void)
 	struct perf_event_mmap_page page = { 0 };
 	struct buf sent = { 0 }, got = { 0 };
 	u8 data[256];
-	struct ring ring = { &page, data, sizeof(data) };
+	struct ring ring = { .page = &page, .data = data, .size = sizeof(data) };
 	u64 seed = 1;
 
 	for (int round = 0; round < 2000; round++) {

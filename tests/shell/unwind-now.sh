@@ -32,7 +32,8 @@ test_unwinding_while_recording() {
 test_jit_code_while_recording() {
 	[ "$(uname -m)" = x86_64 ] || skip "the test JIT is for x86-64"
 	build testjit.c -O1 -fomit-frame-pointer
-	"$PERF" record -q -e cpu-clock --call-graph dwarf --unwind-now -- ./program 300
+	# The environment is at the top of the stack, and makes the dumps large enough to stay in their ring.
+	PADDING=$(printf '%8000s' '') "$PERF" record -q -e cpu-clock --call-graph dwarf --unwind-now -- ./program 300
 	stacks "$PERF" perf.data >ours
 	at_least "$(grep -c 'jit_inner jit_middle jit_outer run_jit main' ours)" "$(($(wc -l <ours) * 99 / 100 + 1))"
 }
@@ -42,6 +43,30 @@ test_frame_pointers_past_the_dump() {
 	"$PERF" record -q -e cpu-clock --call-graph dwarf,32 --unwind-now -- ./program
 	stacks "$PERF" perf.data >ours
 	has ours '^ leaf left right main'
+}
+
+# A small ring wraps around often, and its dumps are taken away from under the unwinder.
+test_large_dumps_in_rings_of_any_size() {
+	build stacks/tall.c -O2 -fomit-frame-pointer
+	for pages in 512K 4M; do
+		"$PERF" record -q -e cpu-clock --call-graph dwarf,65528 --unwind-now -m $pages -- ./program 200 40
+		stacks "$PERF" perf.data >ours
+		has ours leaf
+		equal "$(count -Ev '^ leaf( first| second| third| fourth){40} main .* _start$' ours)" 0 "the number of wrong stacks"
+	done
+}
+
+has_mapping_of_sleep() {
+	grep -qsa /sleep perf.data
+}
+
+# Both programs start within one wait for a flush, and no record comes after them.
+test_an_idle_recording_reaches_its_file() {
+	need_events
+	"$PERF" record -q -e cpu-clock --call-graph dwarf --unwind-now -- sh -c 'exec sleep 60' &
+	eventually has_mapping_of_sleep
+	kill $!
+	wait $! || true
 }
 
 test_converting_a_recording() {

@@ -185,9 +185,12 @@ test_stack_of_a_running_thread() {
 	need_events
 	need /usr/bin/python3
 	start 100 /usr/bin/python3 -c $'def spin():\n while True: pass\nspin()'
-	"$PERF" stacks "$pid" >shown
-	has shown '^1 thread, running$'
-	has shown $'^\tspin at <string>:2$'
+	# The first sample races with the start of whatever reads it.
+	for _ in 1 2 3 4 5 6; do
+		"$PERF" stacks "$pid" >shown
+		has shown '^1 thread, running$'
+		has shown $'^\tspin at <string>:2$'
+	done
 }
 
 test_idle_threads_can_be_hidden() {

@@ -233,22 +233,22 @@ static bool live__is_outgrown(const struct live *live)
 		       live->renewed_at + (live->is_sparing ? MAX_SPARING_AGE_NS : MAX_AGE_NS);
 }
 
-static int live__set_batch(struct live *live, struct span records, struct error *err)
+static int live__renew_when_due(struct live *live, struct error *err)
 {
-	int ret =
-		live__drop_old_pieces(live) || live__is_outgrown(live) ? live__renew(live, err) : 0;
-
-	return ret ?: recording__set_batch(live__recording(live), records, err);
+	return live__drop_old_pieces(live) || live__is_outgrown(live) ? live__renew(live, err) : 0;
 }
 
-/* Gives the recording its next batch, and all that names the JIT code in it. */
-static int live__take_batch(struct live *live, struct span records, struct error *err)
+static int live__set_batch(struct live *live, struct span records, struct error *err)
+{
+	return live__renew_when_due(live, err) ?:
+		       recording__set_batch(live__recording(live), records, err);
+}
+
+/* Gives the recording all that names the JIT code in its new batch. */
+static void live__note_batch(struct live *live)
 {
 	struct recording *recording = live__recording(live);
-	int ret = live__set_batch(live, records, err);
 
-	if (ret)
-		return ret;
 	live__forget(live, live->now);
 	vec__for_each(item, &recording->sideband) {
 		struct record record = recording__record(recording, item->value);
@@ -259,7 +259,6 @@ static int live__take_batch(struct live *live, struct span records, struct error
 	live__name_jit_code(live, recording->stream.ended ? JIT_ROUND_LAST : JIT_ROUND_USUAL);
 	if (live->is_sparing)
 		jit_excerpts__keep_up(&live->excerpts, live->now, live->horizon);
-	return 0;
 }
 
 static void live__apply_batch(struct live *live)
@@ -276,11 +275,24 @@ static void live__apply_batch(struct live *live)
 
 int live__feed(struct live *live, struct span records, struct error *err)
 {
-	int ret = live__take_batch(live, records, err);
+	int ret = live__set_batch(live, records, err);
 
-	if (!ret)
-		live__apply_batch(live);
-	return ret;
+	if (ret)
+		return ret;
+	live__note_batch(live);
+	live__apply_batch(live);
+	return 0;
+}
+
+int live__feed_batch(struct live *live, const struct batch *batch, struct error *err)
+{
+	int ret = live__renew_when_due(live, err) ?: batch__show(batch, live__recording(live), err);
+
+	if (ret)
+		return ret;
+	live__note_batch(live);
+	live__apply_batch(live);
+	return 0;
 }
 
 void live__note_ahead(struct live *live, const struct record *record)
@@ -350,9 +362,10 @@ int live__follow_pipe(struct live *live, bool wants_names, struct error *err)
 	if (ret)
 		return error__set(err, ret, "%s: cannot read it: %s; a pipe needs room in $TMPDIR",
 				  recording->path, strerror(-ret));
-	ret = live__take_batch(live, batch, err);
+	ret = live__set_batch(live, batch, err);
 	if (ret)
 		return ret;
+	live__note_batch(live);
 	if (wants_names && live->reads_files && live->excerpts.names_are_late && !stream->ended)
 		return live__leave_names_to_the_end(live, err);
 	live__apply_batch(live);

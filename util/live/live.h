@@ -15,6 +15,7 @@
 #ifndef LIVEPERF_LIVE_LIVE_H
 #define LIVEPERF_LIVE_LIVE_H
 
+#include "live/batch.h"
 #include "live/census.h"
 #include "live/held-files.h"
 #include "live/jit/excerpts.h"
@@ -65,6 +66,7 @@ void live__spare_effort(struct live *live);
  * call. No record in it is older than one of the batch before.
  */
 int live__feed(struct live *live, struct span records, struct error *err);
+int live__feed_batch(struct live *live, const struct batch *batch, struct error *err);
 /*
  * Feeds it the next batch of its pipe, once there is one. With @wants_names, records whose names
  * are known to come late wait for the end of the pipe.

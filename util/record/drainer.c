@@ -8,51 +8,75 @@
 
 /* The queue holds this much, or as much as the rings if that is more. */
 #define MIN_QUEUE_SIZE (64 << 20)
-/* Memory that is used again takes no page faults. */
+/* Memory that is used again takes no page faults. A large spare stays only while it is needed. */
 #define MAX_SPARES     2
-#define MAX_SPARE_SIZE (16 << 20)
-
-static void hauls__delete(struct haul *haul)
-{
-	for (struct haul *next; haul; haul = next) {
-		next = haul->next;
-		buf__exit(&haul->records);
-		vec__exit(&haul->ends);
-		free(haul);
-	}
-}
+#define MAX_IDLE_SPARE (16 << 20)
 
 static size_t haul__size(const struct haul *haul)
 {
-	return sizeof(*haul) + haul->records.cap;
+	return sizeof(*haul) + haul->records.len;
 }
 
-static void haul__add_pass(struct haul *haul, struct rings *rings)
+static bool haul__is_worth_keeping(const struct haul *haul)
 {
-	vec__for_each(ring, &rings->all) {
-		u64 used = ring__used(ring);
+	return haul->records.cap <= max(4 * haul->records.len, MAX_IDLE_SPARE);
+}
 
-		if (!used)
-			continue;
-		haul->overflowing |= used + RECORD_MAX_SIZE > ring->size;
-		ring__drain(ring, records__append, &haul->records);
-		vec__push(&haul->ends, haul->records.len);
+static bool ring__is_full(const struct ring *ring)
+{
+	u64 used = ring__used(ring);
+
+	return used && used + RECORD_MAX_SIZE > ring->size;
+}
+
+/* The caller holds the lock, here and in the next three. */
+static void drainer__free_rings(struct drainer *drainer)
+{
+	drainer->with_gaps = NULL;
+	vec__for_each(ring, &drainer->rings->all) {
+		drainer->found_full |= ring__is_full(ring);
+		ring__free_room(ring);
 	}
 }
 
-/* The caller holds the lock. */
-static void drainer__drain(struct drainer *drainer)
+static void drainer__fill_gaps(struct drainer *drainer)
+{
+	if (!drainer->with_gaps)
+		return;
+	haul__fill_gaps(drainer->with_gaps);
+	drainer__free_rings(drainer);
+}
+
+static void drainer__add_pass(struct drainer *drainer, struct haul *haul,
+			      enum dump_handling handling)
+{
+	vec__for_each(ring, &drainer->rings->all) {
+		if (!ring__used(ring))
+			continue;
+		drainer->found_full |= ring__is_full(ring);
+		haul__add_ring(haul, ring, drainer->layout, handling);
+		if (!haul->gaps.nr)
+			ring__free_room(ring);
+	}
+}
+
+/* What the second pass finds may have to wait for the next round, so its dumps are never left. */
+static void drainer__drain(struct drainer *drainer, enum dump_handling at_most)
 {
 	struct haul *haul = drainer->spare ?: xcalloc(1, sizeof(*haul));
 
 	drainer->spare = haul->next;
 	drainer->nr_spare -= !!drainer->nr_spare;
-	haul->records.len = haul->ends.nr = 0;
-	*haul = (struct haul){ .records = haul->records, .ends = haul->ends };
+	drainer__fill_gaps(drainer);
+	haul__clear(haul);
 	haul->time = evsel__now(evlist__first_evsel(drainer->events));
-	haul__add_pass(haul, drainer->rings);
+	drainer__add_pass(drainer, haul, min(drainer->handling, at_most));
 	haul->nr_first = haul->ends.nr;
-	haul__add_pass(haul, drainer->rings);
+	drainer__add_pass(drainer, haul, min(drainer->handling, DUMPS_TRIMMED));
+	haul->overflowing = drainer->found_full;
+	drainer->found_full = false;
+	if (haul->gaps.nr)
+		drainer->with_gaps = haul;
 
 	*(drainer->first ? &drainer->last->next : &drainer->first) = haul;
 	drainer->last = haul;
@@ -65,11 +89,13 @@ static bool drainer__drain_when_there_is_room(struct drainer *drainer)
 	bool goes_on;
 
 	pthread_mutex_lock(&drainer->lock);
-	while (drainer->queued >= drainer->limit && !drainer->stopping)
+	while (drainer->queued >= drainer->limit && !drainer->stopping) {
+		drainer__fill_gaps(drainer);
 		pthread_cond_wait(&drainer->has_room, &drainer->lock);
+	}
 	goes_on = !drainer->stopping;
 	if (goes_on)
-		drainer__drain(drainer);
+		drainer__drain(drainer, DUMPS_TRIMMED);
 	pthread_mutex_unlock(&drainer->lock);
 	return goes_on;
 }
@@ -152,12 +178,22 @@ void drainer__stop(struct drainer *drainer)
 	task__wait(&drainer->task);
 
 	hauls__delete(drainer->first);
+	hauls__delete(drainer->lent);
 	hauls__delete(drainer->spare);
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
 		if (fds[i] >= 0)
 			close(fds[i]);
 	}
 	drainer->rings = NULL;
+}
+
+void drainer__spare_dumps(struct drainer *drainer, const struct recording *layout,
+			  enum dump_handling handling)
+{
+	pthread_mutex_lock(&drainer->lock);
+	drainer->layout = layout;
+	drainer->handling = handling;
+	pthread_mutex_unlock(&drainer->lock);
 }
 
 void drainer__stop_listening(struct drainer *drainer)
@@ -203,28 +239,76 @@ struct haul *drainer__take(struct drainer *drainer)
 	if (drainer->is_deaf)
 		drainer__look_for_ends(drainer);
 	pthread_mutex_lock(&drainer->lock);
-	drainer__drain(drainer);
+	/* The drainer's thread may be waiting for room, and could then not fill any gaps. */
+	drainer__drain(drainer, drainer->queued < drainer->limit ? DUMPS_LEFT : DUMPS_TRIMMED);
 	hauls = drainer->first;
 	drainer->first = NULL;
 	pthread_mutex_unlock(&drainer->lock);
 	return hauls;
 }
 
-struct haul *drainer__finish_haul(struct drainer *drainer, struct haul *haul)
+struct haul *drainer__lend_haul(struct drainer *drainer, struct haul *haul)
 {
 	struct haul *next = haul->next;
 
-	haul->next = NULL;
+	haul->next = drainer->lent;
+	drainer->lent = haul;
 	pthread_mutex_lock(&drainer->lock);
 	drainer->queued -= haul__size(haul);
-	if (drainer->nr_spare < MAX_SPARES && haul__size(haul) <= MAX_SPARE_SIZE) {
-		drainer->nr_spare++;
-		haul->next = drainer->spare;
-		drainer->spare = haul;
-		haul = NULL;
-	}
 	pthread_cond_signal(&drainer->has_room);
 	pthread_mutex_unlock(&drainer->lock);
-	hauls__delete(haul);
 	return next;
+}
+
+void drainer__reclaim(struct drainer *drainer)
+{
+	struct haul *unwanted = NULL;
+
+	pthread_mutex_lock(&drainer->lock);
+	while (drainer->lent) {
+		struct haul *haul = drainer->lent, **list = &unwanted;
+
+		if (haul == drainer->with_gaps)
+			drainer__free_rings(drainer);
+		if (drainer->nr_spare < MAX_SPARES && haul__is_worth_keeping(haul)) {
+			drainer->nr_spare++;
+			list = &drainer->spare;
+		}
+		drainer->lent = haul->next;
+		haul->next = *list;
+		*list = haul;
+	}
+	pthread_mutex_unlock(&drainer->lock);
+	hauls__delete(unwanted);
+}
+
+bool drainer__find_original(const struct drainer *drainer, const struct record *sample,
+			    struct record *original)
+{
+	const struct haul *haul = drainer->with_gaps;
+	const struct gap *gap = haul ? haul__find_gap(haul, sample) : NULL;
+
+	if (gap)
+		*original = gap->original;
+	return gap;
+}
+
+bool drainer__has_kept_originals(struct drainer *drainer)
+{
+	bool has_kept;
+
+	/* The lock puts the caller's reads of a ring before whatever frees their room. */
+	pthread_mutex_lock(&drainer->lock);
+	has_kept = drainer->with_gaps;
+	pthread_mutex_unlock(&drainer->lock);
+	return has_kept;
+}
+
+void drainer__fetch_dumps(struct drainer *drainer)
+{
+	if (!drainer->with_gaps)
+		return;
+	pthread_mutex_lock(&drainer->lock);
+	drainer__fill_gaps(drainer);
+	pthread_mutex_unlock(&drainer->lock);
 }

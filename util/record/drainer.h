@@ -4,6 +4,10 @@
  * says that a ring is filling, and does nothing else, so no ring waits for the recorder's work.
  * When the queue is full the rings are left to overflow, and the kernel counts what they lose.
  *
+ * The thread that takes from the queue drains the rings too, and may leave large stack dumps in
+ * them (record/haul.h). If it is still busy when a ring is filling, the drainer's thread copies
+ * those dumps after all and frees their room, without waiting for it.
+ *
  * The functions here are for one thread, which takes from the queue. A drainer must not move.
  */
 #ifndef LIVEPERF_RECORD_DRAINER_H
@@ -12,17 +16,7 @@
 #include <stdatomic.h>
 
 #include "base/parallel.h"
-#include "record/ring.h"
-
-/* What two passes over the rings have found. The second is for format/rounds.h. */
-struct haul {
-	struct buf records;
-	u64_vec ends;	  /* in ->records, of what each ring had */
-	size_t nr_first;  /* how many of those are from the first pass */
-	u64 time;	  /* when it began, if the events' clock can be read; or 0 */
-	bool overflowing; /* a ring was full */
-	struct haul *next;
-};
+#include "record/haul.h"
 
 /* A zeroed drainer has not started. */
 struct drainer {
@@ -35,12 +29,17 @@ struct drainer {
 	const struct evlist *events;
 	bool is_deaf;
 	size_t next_event, next_counter; /* while it is, the first that may not have ended */
+	struct haul *lent;
 	struct task task;
 	pthread_mutex_t lock; /* for the rings and all below */
 	pthread_cond_t has_room;
+	const struct recording *layout;
+	enum dump_handling handling;
+	struct haul *_Atomic with_gaps; /* the one whose dumps hold room in the rings, or NULL */
 	struct haul *first, *last, *spare;
 	size_t nr_spare;
 	size_t queued, limit; /* in bytes */
+	bool found_full;      /* some ring, since the last haul */
 	bool stopping;
 };
 
@@ -49,6 +48,9 @@ int drainer__start(struct drainer *drainer, struct rings *rings, const struct ev
 		   int priority);
 void drainer__stop(struct drainer *drainer);
 
+/* From now on it copies less of stack dumps. @layout has to last until it is stopped. */
+void drainer__spare_dumps(struct drainer *drainer, const struct recording *layout,
+			  enum dump_handling handling);
 /* From now on the kernel does not wake it. Somebody else has to, when a ring is filling. */
 void drainer__stop_listening(struct drainer *drainer);
 /* Any thread may call this one. */
@@ -56,7 +58,20 @@ void drainer__wake(struct drainer *drainer);
 
 /* Drains the rings now, and takes the whole queue: a list, oldest first, that is never empty. */
 struct haul *drainer__take(struct drainer *drainer);
-/* Gives the first haul of such a list back, and returns the next. */
-struct haul *drainer__finish_haul(struct drainer *drainer, struct haul *haul);
+/* Frees the room that the first haul of such a list takes in the queue, and returns the next. */
+struct haul *drainer__lend_haul(struct drainer *drainer, struct haul *haul);
+/* The records of the hauls that were lent are no longer read. */
+void drainer__reclaim(struct drainer *drainer);
+
+/*
+ * Returns whether the dump of @sample is missing, and then gives the kernel's own record. That may
+ * be written over at any time: what was read of it counts only if the next function then says so.
+ */
+bool drainer__find_original(const struct drainer *drainer, const struct record *sample,
+			    struct record *original);
+/* If it returns false, no dump is missing any more. */
+bool drainer__has_kept_originals(struct drainer *drainer);
+/* Nor is any after this. */
+void drainer__fetch_dumps(struct drainer *drainer);
 
 #endif

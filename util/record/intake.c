@@ -79,6 +79,19 @@ int intake__init(struct intake *intake, struct pipeline *pipeline, struct error 
 	return 0;
 }
 
+void intake__start(struct intake *intake)
+{
+	const struct recording *layout = pipeline__input_layout(intake->pipeline);
+
+	intake->lends = recording__any_event_has(layout, PERF_SAMPLE_STACK_USER) &&
+			!recording__any_event_has(pipeline__output_layout(intake->pipeline),
+						  PERF_SAMPLE_STACK_USER);
+	if (intake->lends)
+		drainer__spare_dumps(&intake->drainer, layout,
+				     pipeline__needs_dumps(intake->pipeline) ? DUMPS_TRIMMED :
+									       DUMPS_LEFT);
+}
+
 void intake__exit(struct intake *intake)
 {
 	drainer__stop(&intake->drainer);
@@ -146,17 +159,28 @@ static void intake__take_haul(struct intake *intake, const struct haul *haul)
 	}
 	intake->overflowed |= haul->overflowing;
 	ctx->overflows += haul->overflowing;
+	if (intake->lends)
+		ctx->lent = buf__span(&haul->records);
 	rounds__release(&intake->rounds, layout, ctx->now, intake__take, intake);
+	ctx->lent = (struct span){ 0 };
 }
 
 void intake__drain(struct intake *intake, bool last)
 {
-	for (struct haul *haul = drainer__take(&intake->drainer); haul;
-	     haul = drainer__finish_haul(&intake->drainer, haul))
+	for (struct haul *haul = drainer__take(&intake->drainer); haul;) {
 		intake__take_haul(intake, haul);
+		haul = drainer__lend_haul(&intake->drainer, haul);
+		if (!intake->lends)
+			drainer__reclaim(&intake->drainer);
+	}
 	if (last)
 		rounds__release(&intake->rounds, pipeline__input_layout(intake->pipeline),
 				UINT64_MAX, intake__take, intake);
+}
+
+void intake__end_round(struct intake *intake)
+{
+	drainer__reclaim(&intake->drainer);
 }
 
 /* With PERF_FORMAT_LOST, the last value that a counter reads is its loss. */

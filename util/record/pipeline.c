@@ -169,6 +169,15 @@ int pipeline__patience(const struct pipeline *pipeline)
 	return least;
 }
 
+bool pipeline__needs_dumps(const struct pipeline *pipeline)
+{
+	pipeline__for_each(stage, pipeline) {
+		if (stage->ops->needs_dumps)
+			return true;
+	}
+	return false;
+}
+
 int pipeline__end_slice(struct pipeline *pipeline, struct slice *slice, struct error *err)
 {
 	int first_failure = 0;

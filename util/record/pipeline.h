@@ -32,6 +32,8 @@ void pipeline__describe(struct pipeline *pipeline);
 int pipeline__end_round(struct pipeline *pipeline, struct error *err);
 /* Returns the least patience of any stage. */
 int pipeline__patience(const struct pipeline *pipeline);
+/* Returns whether any stage does. */
+bool pipeline__needs_dumps(const struct pipeline *pipeline);
 /* Runs every stage even if one fails, so that what the others hold is not lost. */
 int pipeline__end_slice(struct pipeline *pipeline, struct slice *slice, struct error *err);
 void pipeline__complete(struct pipeline *pipeline);

@@ -48,13 +48,13 @@ void recorder__exit(struct recorder *rec)
 		workload__stop(&rec->workload);
 	slice__close(&rec->slice);
 	capture__delete(rec->pipeline.ctx.capture);
+	intake__exit(&rec->intake);
 	pipeline__exit(&rec->pipeline);
 	wall__delete(rec->pipeline.ctx.wall);
 	vm_table__delete(rec->pipeline.ctx.vms);
 	jit_keeper__delete(rec->pipeline.ctx.jit);
 	if (rec->poll_fd >= 0)
 		close(rec->poll_fd);
-	intake__exit(&rec->intake);
 	evlist__exit(&rec->events);
 	target__exit(&rec->target);
 	processes__exit(&rec->processes);
@@ -340,6 +340,7 @@ static int recorder__open(struct recorder *rec, struct error *err)
 	ret = pipeline__start(&rec->pipeline, err);
 	if (ret)
 		return ret;
+	intake__start(&rec->intake);
 	return recorder__open_slice(rec, err);
 }
 
@@ -458,9 +459,14 @@ static void recorder__wait(struct recorder *rec, int timeout_ms)
 
 static int recorder__do_round(struct recorder *rec, struct error *err)
 {
+	int ret;
+
 	rec->pipeline.ctx.ending = rec->done;
 	intake__drain(&rec->intake, rec->done);
-	return pipeline__end_round(&rec->pipeline, err);
+	ret = pipeline__end_round(&rec->pipeline, err);
+	if (!ret)
+		intake__end_round(&rec->intake);
+	return ret;
 }
 
 /* Returns whether the slice has reached @size, unless that is 0. */

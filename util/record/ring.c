@@ -14,7 +14,7 @@ int ring__map(struct ring *ring, int fd, size_t pages)
 
 	if (start == MAP_FAILED)
 		return error__errno();
-	*ring = (struct ring){ start, (const u8 *)start + page, pages * page };
+	*ring = (struct ring){ start, (const u8 *)start + page, pages * page, 0 };
 	return 0;
 }
 
@@ -25,13 +25,13 @@ void ring__unmap(struct ring *ring)
 	ring->page = NULL;
 }
 
-void ring__drain(struct ring *ring, records_reader *reader, void *ctx)
+void ring__read(struct ring *ring, records_reader *reader, void *ctx)
 {
-	u64 head = ring__head(ring), tail = ring__tail(ring);
+	u64 head = ring__head(ring), position = ring->read;
 
-	while (tail != head) {
-		size_t offset = tail & (ring->size - 1), to_end = ring->size - offset;
-		size_t size = head - tail, next = 0;
+	while (position != head) {
+		size_t offset = position & (ring->size - 1), to_end = ring->size - offset;
+		size_t size = head - position, next = 0;
 		const u8 *start = ring->data + offset;
 
 		/* Records are multiples of 8 bytes, so a header never wraps, though a body may. */
@@ -54,9 +54,9 @@ void ring__drain(struct ring *ring, records_reader *reader, void *ctx)
 			reader(ctx, (struct span){ joined, size });
 			free(joined);
 		}
-		tail += size;
-		__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
+		position += size;
 	}
+	ring->read = position;
 }
 
 bool ring__peek(const struct ring *ring, u64 position, struct buf *joined, struct record *record)

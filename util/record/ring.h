@@ -11,14 +11,14 @@
 struct ring {
 	struct perf_event_mmap_page *page;
 	const u8 *data;
-	size_t size; /* a power of two */
+	size_t size;	  /* a power of two */
+	_Atomic u64 read; /* the first position that has not been read */
 };
 
 int ring__map(struct ring *ring, int fd, size_t pages);
 void ring__unmap(struct ring *ring);
 
-/* Positions count the bytes that have ever been written. The tail is the first that is not drained.
- */
+/* Positions count the bytes that have ever been written. The tail is the first that is not free. */
 static inline u64 ring__head(const struct ring *ring)
 {
 	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
@@ -42,8 +42,20 @@ static inline u64 ring__used(const struct ring *ring)
  */
 bool ring__peek(const struct ring *ring, u64 position, struct buf *joined, struct record *record);
 
-/* Gives @reader what has arrived, as runs of whole records in place, and frees their room. */
-void ring__drain(struct ring *ring, records_reader *reader, void *ctx);
+/* Gives @reader what has arrived, as runs of whole records, in place unless one wraps around. */
+void ring__read(struct ring *ring, records_reader *reader, void *ctx);
+
+/* Lets the kernel write over what has been read. */
+static inline void ring__free_room(struct ring *ring)
+{
+	__atomic_store_n(&ring->page->data_tail, ring->read, __ATOMIC_RELEASE);
+}
+
+static inline void ring__drain(struct ring *ring, records_reader *reader, void *ctx)
+{
+	ring__read(ring, reader, ctx);
+	ring__free_room(ring);
+}
 
 /* One ring for each CPU, or for each thread where counters follow threads. Zeroed, it is empty. */
 struct rings {

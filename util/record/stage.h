@@ -41,7 +41,7 @@ struct stage_context {
 	struct capture *capture; /* NULL unless the frames of interpreters are wanted */
 	struct vm_table *vms;	 /* NULL unless virtual machines are read */
 	struct wall *wall;	 /* NULL without --wall */
-	struct drainer *drainer; /* only for the capture */
+	struct drainer *drainer; /* only for the capture and the unwinder */
 
 	/* These change from round to round. Times are on the events' clock. */
 	u64 now;       /* every record up to this time has gone into the pipeline */
@@ -49,6 +49,9 @@ struct stage_context {
 	u64 losses;    /* how many times the kernel has said that it lost records */
 	u64 overflows; /* how many times a ring was found full, which is known sooner */
 	bool ending;   /* the recording is over, and its last records are on their way */
+
+	struct span
+		lent; /* records on their way in that stay where they are until the round ends */
 };
 
 /*
@@ -59,6 +62,11 @@ struct stage_ops {
 	const char *name;
 	/* Of the stage's own structure, which starts with a struct stage and is zeroed. */
 	size_t size;
+	/*
+	 * It comes before the unwinder, and reads stack dumps or copies samples that have them.
+	 * Unless some stage says so, a dump's bytes may still be in the ring; see record/haul.h.
+	 */
+	bool needs_dumps;
 	/* Returns whether a recording with these options needs the stage. NULL means always. */
 	bool (*is_wanted)(const struct record_options *options);
 
@@ -114,6 +122,12 @@ struct stage {
 static inline u64 stage_context__sweep_period(const struct stage_context *ctx)
 {
 	return (ctx->options->is_background ? 10 : 1) * NSEC_PER_SEC;
+}
+
+/* Returns whether a stage may keep @records, which it is processing, until its end_round. */
+static inline bool stage_context__has_lent(const struct stage_context *ctx, struct span records)
+{
+	return (uintptr_t)records.data - (uintptr_t)ctx->lent.data < ctx->lent.size;
 }
 
 /* Passes records through @stage and all that follow it. @stage may be NULL. */

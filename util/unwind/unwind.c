@@ -287,6 +287,7 @@ static enum step walk__run(struct walk *walk)
 			return STEP_OUTERMOST;
 		}
 		is_signal = row->is_signal;
+		trail__advance(&walk->unwinder->trail, sp);
 		step = take_step(walk, row);
 		if (step != STEP_DONE)
 			return step;
@@ -366,12 +367,14 @@ size_t unwinder__unwind(struct unwinder *unwinder, const struct unwind_input *in
 	*end = max ? UNWIND_NO_CFI : UNWIND_TOO_DEEP;
 	if (!max || !walk.frame.arch || !input->regs || !walk__begin(&walk, unwinder->method))
 		return 0;
+	trail__begin(&unwinder->trail, input->stack, walk.frame.stack_start);
 	step = walk__run(&walk);
 	if (step == STEP_NEEDS_LIBRARY) {
 		unwinder->nr_redone++;
 		walk__begin(&walk, UNWIND_LIBUNWIND);
 		step = walk__run(&walk);
 	}
+	trail__end(&unwinder->trail, frames, walk.nr);
 	*end = walk__finish(&walk, step);
 	return walk.nr;
 }

@@ -7,7 +7,7 @@
 #define LIVEPERF_UNWIND_WALK_H
 
 #include "unwind/cfi-row.h"
-#include "unwind/unwind.h"
+#include "unwind/trail.h"
 
 struct unwinder {
 	enum unwind_method method;
@@ -21,6 +21,7 @@ struct unwinder {
 	struct libdw_stepper *libdw;
 	bool libunwind_tried;
 	u64 nr_redone;
+	struct trail trail;
 };
 
 struct walk {

@@ -154,6 +154,8 @@ void jit_processes__note_needs(struct jit_processes *processes, const struct rec
 	processes->has_needs = true;
 	if (!process->needs)
 		process->needs = xcalloc(1, sizeof(*process->needs));
+	if (process->makes_code && processes->fetch_dumps)
+		processes->fetch_dumps(processes->ctx);
 	if (record->type == PERF_RECORD_SAMPLE)
 		jit_process__need_sample(process, evsel, record, &sample, time);
 	else

@@ -57,6 +57,9 @@ struct jit_processes {
 	bool knows_runtimes; /* the caller sets it, to have ->runtime filled in */
 	bool is_sparing;     /* and this, as live__spare_effort() has it */
 	bool has_needs;	     /* some have been noted since this was cleared */
+	/* The caller may set this, which then runs before the bytes of a stack dump are read. */
+	void (*fetch_dumps)(void *ctx);
+	void *ctx;
 	time_t began;
 	u64 nr_sources, nr_watched; /* so far */
 	struct jit_clock_state clock;

@@ -184,14 +184,30 @@ void capture__catch_up(struct capture *capture)
 		bpf_reader__catch_up(capture->bpf);
 }
 
-void capture__read_blocked(struct capture *capture, const struct evsel *evsel,
-			   const struct sample *sample)
+static void capture__read_now(struct capture *capture, const struct evsel *evsel,
+			      const struct sample *sample, bool is_prompt)
 {
 	if (!capture->is_on)
 		return;
 	capture->reader = capture->reader ?: stack_reader__new();
-	stack_reader__read_sample(capture->reader, &capture->table, evsel, sample, true,
+	stack_reader__read_sample(capture->reader, &capture->table, evsel, sample, is_prompt,
 				  &capture->readings);
+}
+
+void capture__read_blocked(struct capture *capture, const struct evsel *evsel,
+			   const struct sample *sample)
+{
+	capture__read_now(capture, evsel, sample, true);
+}
+
+struct reading *capture__read_missed(struct capture *capture, const struct evsel *evsel,
+				     const struct sample *sample)
+{
+	/* A look at a blocked thread has no period, and has been read. */
+	if (!sample->period || sample->pid <= 0)
+		return NULL;
+	capture__read_now(capture, evsel, sample, false);
+	return readings__find(&capture->readings, sample);
 }
 
 static void capture__take_over_from_bpf(struct capture *capture)

@@ -26,6 +26,9 @@ void capture__catch_up(struct capture *capture);
 /* Makes the reading for a sample of a thread that is blocked now. */
 void capture__read_blocked(struct capture *capture, const struct evsel *evsel,
 			   const struct sample *sample);
+/* Makes the reading for a sample that has none, from the stack as it is now. It may be NULL. */
+struct reading *capture__read_missed(struct capture *capture, const struct evsel *evsel,
+				     const struct sample *sample);
 void capture__end_round(struct capture *capture);
 
 /* Returns false if no sample can have a reading now. */

@@ -291,7 +291,7 @@ void watchers__catch_up(struct watchers *watchers)
 
 	for (size_t i = 0; i < watchers->nr; i++) {
 		struct watcher *watcher = &watchers->each[i];
-		u64 drained = ring__tail(watcher->ring);
+		u64 drained = watcher->ring->read;
 
 		if (!watcher->task.running || watcher->done >= drained ||
 		    watcher->stuck_at == watcher->done + 1 ||

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Writes the records to the slice, counts its samples, and marks where rounds end. */
+#include "base/clock.h"
 #include "record/slice.h"
 #include "record/stages/table.h"
 #include "record/wall/wall.h"
+
+/* Stack dumps make rounds short, but their call chains are too little to be worth a write each. */
+#define UNWOUND_FLUSH_NS (90 * NSEC_PER_MSEC)
 
 struct file_stage {
 	struct stage stage;
 	struct slice *slice; /* NULL between slices */
 	bool wrote_in_round, owes_round;
+	u64 flushed_at; /* by the monotonic clock */
 };
 
 static struct file_stage *to_file_stage(struct stage *stage)
@@ -52,6 +57,17 @@ static struct span file_stage__process(struct stage *stage, struct span records)
 	return records;
 }
 
+static void file_stage__flush_when_due(struct file_stage *self)
+{
+	u64 now = clock__now_ns();
+
+	if (self->stage.ctx->options->unwind_now && !self->slice->file.pipe &&
+	    now < self->flushed_at + UNWOUND_FLUSH_NS)
+		return;
+	writer__flush_soon(&self->slice->writer);
+	self->flushed_at = now;
+}
+
 static int file_stage__end_round(struct stage *stage, struct error *err)
 {
 	struct file_stage *self = to_file_stage(stage);
@@ -60,12 +76,10 @@ static int file_stage__end_round(struct stage *stage, struct error *err)
 	/* With --wall, samples are written in batches, each of which is a round to the reader. */
 	if (!slice || (stage->ctx->wall && !wall__is_settled(stage->ctx->wall)))
 		return 0;
-	if (self->wrote_in_round || self->owes_round) {
-		/* The end of a round promises that no much older sample will follow. */
-		if (!stage->ctx->options->overwrite)
-			writer__finish_round(&slice->writer);
-		writer__flush(&slice->writer);
-	}
+	/* The end of a round promises that no much older sample will follow. */
+	if ((self->wrote_in_round || self->owes_round) && !stage->ctx->options->overwrite)
+		writer__finish_round(&slice->writer);
+	file_stage__flush_when_due(self);
 	/* A pipe's reader holds a round's records back until it has seen the next round end. */
 	self->owes_round = slice->file.pipe && self->wrote_in_round;
 	self->wrote_in_round = false;

@@ -24,7 +24,7 @@ static void interpreters_stage__note(struct interpreters_stage *self, const stru
 {
 	const struct stage_context *ctx = self->stage.ctx;
 	const struct reading *reading;
-	const struct evsel *evsel;
+	const struct evsel *evsel = NULL;
 	struct sample sample;
 
 	self->marker.len = 0;
@@ -35,6 +35,9 @@ static void interpreters_stage__note(struct interpreters_stage *self, const stru
 		self->has_caught_up = true;
 	}
 	reading = stage__find_reading(&self->stage, record, &sample, &evsel);
+	/* A snapshot shows the first sample of each thread, and has no other to make up for it. */
+	if (!reading && evsel && ctx->options->snapshot)
+		reading = capture__read_missed(ctx->capture, evsel, &sample);
 	if (!reading || reading->process->is_announced)
 		return;
 	reading->process->is_announced = true;

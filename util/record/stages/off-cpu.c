@@ -305,6 +305,7 @@ static bool off_cpu_stage__is_wanted(const struct record_options *options)
 const struct stage_ops off_cpu_stage = {
 	.name = "off-cpu",
 	.size = sizeof(struct off_cpu_stage),
+	.needs_dumps = true,
 	.is_wanted = off_cpu_stage__is_wanted,
 	.add_events = off_cpu_stage__add_events,
 	.start = off_cpu_stage__start,

@@ -7,6 +7,7 @@
 #include "unwind/unwind.h"
 #include "host/remote.h"
 #include "live/live.h"
+#include "record/drainer.h"
 #include "record/interpreted/capture.h"
 #include "record/stages/table.h"
 #include "record/vms/table.h"
@@ -20,7 +21,8 @@ struct unwind_stage {
 	struct session session;
 	struct live live;
 	struct chain_converter *converter; /* NULL until the session is open */
-	struct buf batch, out;
+	struct batch batch;
+	struct buf out;
 	struct remote *remote;
 	struct untouched_page last_read;
 };
@@ -61,6 +63,14 @@ static bool unwind_stage__is_all_guided(void *ctx, const struct record *record)
 	       vm_table__knows_all_code(stage->ctx->vms, sample.pid);
 }
 
+static void unwind_stage__fetch_dumps(void *ctx)
+{
+	const struct stage *stage = ctx;
+
+	if (stage->ctx->drainer)
+		drainer__fetch_dumps(stage->ctx->drainer);
+}
+
 static int unwind_stage__start(struct stage *stage, struct error *err)
 {
 	struct unwind_stage *self = to_unwind_stage(stage);
@@ -70,7 +80,8 @@ static int unwind_stage__start(struct stage *stage, struct error *err)
 
 	live__init(&self->live, &self->session);
 	self->live.needs_no_names = stage->ctx->vms ? unwind_stage__is_all_guided : NULL;
-	self->live.ctx = stage;
+	self->live.excerpts.processes.fetch_dumps = unwind_stage__fetch_dumps;
+	self->live.ctx = self->live.excerpts.processes.ctx = stage;
 	self->live.skips_frame_dumps = true;
 	if (stage->ctx->options->is_background)
 		live__spare_effort(&self->live);
@@ -81,19 +92,6 @@ static int unwind_stage__start(struct stage *stage, struct error *err)
 	else if (stage->ops == &unwind_interpreted_stage)
 		chain_converter__keep_layout(self->converter);
 	return ret;
-}
-
-/* Appends a sample to @out without the unused part of its stack dump, which is often most of it. */
-static void add_trimmed(const struct record *record, const struct sample *sample, struct buf *out)
-{
-	size_t start = out->len, used = round_up(sample->stack.size, sizeof(u64));
-
-	buf__add(out, record->data, sample->stack.data - sizeof(u64) - record->data);
-	buf__u64(out, used);
-	buf__add(out, sample->stack.data, used);
-	buf__u64(out, sample->stack.size);
-	buf__add(out, sample->user_dump_end, record->data + record->size - sample->user_dump_end);
-	record__end(out, start, NULL, NULL);
 }
 
 /* Returns NULL unless @record is a sample with a stack dump and a reading. */
@@ -138,6 +136,24 @@ static void unwind_stage__read_untouched_pages(struct unwind_stage *self)
 	remote__read_some(self->remote, page.address, bytes, MAX_STACK_DUMP);
 }
 
+/* If the drainer needs the room meanwhile, it copies the dump, and the sample is unwound again. */
+static bool unwind_stage__convert_sample(struct unwind_stage *self, const struct record *sample,
+					 u64 position)
+{
+	struct drainer *drainer = self->stage.ctx->drainer;
+	size_t start = self->out.len;
+	struct record original;
+
+	if (drainer && drainer__find_original(drainer, sample, &original)) {
+		if (chain_converter__convert(self->converter, &original, position, &self->out) &&
+		    drainer__has_kept_originals(drainer))
+			return true;
+		self->out.len = start;
+		drainer__fetch_dumps(drainer);
+	}
+	return chain_converter__convert(self->converter, sample, position, &self->out);
+}
+
 /* Returns false if @record goes on as it is. */
 static bool unwind_stage__convert(struct unwind_stage *self, const struct record *record,
 				  u64 position)
@@ -145,10 +161,13 @@ static bool unwind_stage__convert(struct unwind_stage *self, const struct record
 	const struct unwind_guide *guide = unwind_stage__find_guide(self, record);
 	struct reading *reading = unwind_stage__find_reading(self, record);
 
+	/* A guide remembers what it has seen, so it must not be shown a dump that may change. */
+	if (guide)
+		unwind_stage__fetch_dumps(&self->stage);
 	chain_converter__set_guide(self->converter, guide);
 	if (record->type != PERF_RECORD_SAMPLE ||
 	    (!reading && !guide && !self->stage.ops->declare) ||
-	    !chain_converter__convert(self->converter, record, position, &self->out))
+	    !unwind_stage__convert_sample(self, record, position))
 		return false;
 	unwind_stage__read_untouched_pages(self);
 	if (reading && !reading->stack_pointers.nr)
@@ -156,23 +175,30 @@ static bool unwind_stage__convert(struct unwind_stage *self, const struct record
 	return true;
 }
 
+static void unwind_stage__convert_segment(struct unwind_stage *self, size_t index)
+{
+	struct span all = self->session.recording.segments.items[index].bytes;
+	struct record record;
+
+	for (struct span rest = all; records__next(&rest, &record);) {
+		if (!unwind_stage__convert(self, &record, POSITION(index, record.data - all.data)))
+			buf__add(&self->out, record.data, record.size);
+	}
+}
+
 static int unwind_stage__release(struct unwind_stage *self, struct error *err)
 {
 	u64 nr_machines = self->live.nr_machines;
-	struct record record;
 	int ret;
 
-	if (!self->batch.len)
+	if (!self->batch.parts.nr)
 		return 0;
-	ret = live__feed(&self->live, buf__span(&self->batch), err);
+	ret = live__feed_batch(&self->live, &self->batch, err);
 	chain_converter__catch_up(self->converter, self->live.nr_machines != nr_machines);
 	self->out.len = 0;
-	for (u64 position = 0; !ret && position < self->batch.len; position += record.size) {
-		record = recording__record(&self->session.recording, position);
-		if (!unwind_stage__convert(self, &record, position))
-			buf__add(&self->out, record.data, record.size);
-	}
-	self->batch.len = 0;
+	for (size_t i = 0; !ret && i < self->session.recording.segments.nr; i++)
+		unwind_stage__convert_segment(self, i);
+	batch__clear(&self->batch);
 	stage__emit(&self->stage, buf__span(&self->out));
 	return ret;
 }
@@ -180,16 +206,14 @@ static int unwind_stage__release(struct unwind_stage *self, struct error *err)
 static struct span unwind_stage__process(struct stage *stage, struct span records)
 {
 	struct unwind_stage *self = to_unwind_stage(stage);
-	struct record record;
-	struct sample sample;
 
-	while (records__next(&records, &record)) {
-		if (record.type == PERF_RECORD_SAMPLE && stage->ops->declare &&
-		    recording__decode(stage->layout, &record, &sample) && sample.stack.size)
-			add_trimmed(&record, &sample, &self->batch);
-		else
-			buf__add(&self->batch, record.data, record.size);
-	}
+	if (batch__is_full(&self->batch))
+		unwind_stage__release(self, NULL);
+	/* A shorter run has no gap, and is quicker to copy than to scan as a part of its own. */
+	if (records.size >= MIN_LEFT_DUMP && stage_context__has_lent(stage->ctx, records))
+		batch__borrow(&self->batch, records);
+	else
+		batch__copy(&self->batch, records);
 	return (struct span){ 0 };
 }
 
@@ -201,7 +225,7 @@ static void unwind_stage__describe(struct stage *stage)
 	unwind_stage__release(self, NULL);
 	/* It can be many times as large as a round. */
 	recording__set_batch(&self->session.recording, (struct span){ 0 }, NULL);
-	buf__exit(&self->batch);
+	batch__exit(&self->batch);
 	buf__exit(&self->out);
 }
 
@@ -236,7 +260,7 @@ static void unwind_stage__exit(struct stage *stage)
 	chain_converter__delete(self->converter);
 	session__close(&self->session);
 	live__exit(&self->live);
-	buf__exit(&self->batch);
+	batch__exit(&self->batch);
 	buf__exit(&self->out);
 }
 

@@ -121,6 +121,7 @@ static int wall_threads_stage__patience(struct stage *stage)
 const struct stage_ops wall_threads_stage = {
 	.name = "wall-threads",
 	.size = sizeof(struct wall_threads_stage),
+	.needs_dumps = true,
 	.is_wanted = record_options__want_wall,
 	.init = wall_threads_stage__init,
 	.add_events = wall_threads_stage__add_events,
