@@ -110,7 +110,8 @@ test_a_32_bit_program() {
 	use_go debian
 	GOARCH=386 "$GO" build -ldflags='-s -w' -o calls "$WORKLOADS/go/calls.go"
 	./calls || skip "this kernel runs no 32-bit programs"
-	record_with "$PERF" --call-graph dwarf -- ./calls
+	# Go's preemption signal is handled on another stack, and a dump of that lacks the goroutine's.
+	GODEBUG=asyncpreemptoff=1 record_with "$PERF" --call-graph dwarf -- ./calls
 	stacks "$PERF" --no-inline >ours
 	at_least "$(share ours 'main.leaf;' 'main.leaf;main.caller;.*runtime.goexit;$')" 100
 }

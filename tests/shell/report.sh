@@ -31,10 +31,15 @@ upstream_finds_lines() {
 		grep -q 'calls\.c:' their.lines
 }
 
+# Once a sample falls in the vdso, perf 7.3 lists its own temporary copy of that among the build-ids.
+drop_vdso_copy() {
+	sed '\,^ */tmp/perf-vdso\.so-[[:alnum:]]*$,d'
+}
+
 # Entries of equal weight may come in any order, so lines are compared as a set.
 same() {
 	"$PERF" "$@" -i perf.data | grep -v '^# \(For the\|[0-9].*frame\)\|^#\?$' | sort >ours
-	"$UPSTREAM" "$@" -i perf.data 2>/dev/null | grep -v '^# \(To display\|(Tip\|(Cannot\)\|^#\?$' | sort >theirs
+	"$UPSTREAM" "$@" -i perf.data 2>/dev/null | grep -v '^# \(To display\|(Tip\|(Cannot\)\|^#\?$' | drop_vdso_copy | sort >theirs
 	if [ "${2:-}" != --stdio ] && upstream_at_least 6.12; then
 		drop_newer_layout ours theirs
 	fi
