@@ -10,17 +10,18 @@ ours="$PERF annotate --stdio -d inlines --max-functions 20"
 $ours -n >ours.out
 
 heading "$(grep -c 'Source code & Disassembly' ours.out) functions, with their source"
-measure liveperf "$ours"
+enter liveperf "$ours"
 if have_perf; then
 	# perf has no such limit, so it gets a recording's worth of the same functions by share.
 	limit=$("$PERF" report -q --stdio -d inlines --sort symbol | awk 'NF && ++n <= 20 { share = $1 } END { print share - 0.005 }')
 	theirs="$UPSTREAM annotate --stdio -d inlines --percent-limit $limit"
 	$theirs -n >theirs.out 2>/dev/null
 	heading "perf shows $(grep -c 'Source code & Disassembly' theirs.out)"
-	measure perf "$theirs"
-	ratio perf liveperf 10
 	for side in ours theirs; do
 		sed -nE 's/^ *([1-9][0-9]*) :[ >]+([0-9a-f]+): .*/\1 \2/p' $side.out >$side.count
 	done
 	agree "samples by instruction" ours.count theirs.count 2
+	enter perf "$theirs"
 fi
+race
+ratio perf liveperf 10

@@ -48,14 +48,13 @@ run_tool() {
 	./sync-at -
 }
 
-# keep_best NAME FROM TO: of the times that the last run printed
-keep_best() {
-	seconds[$1]=$(awk -v best="${seconds[$1]:-1e9}" -v from="$2" -v to="$3" '$1 == "at" { at[++n] = $2 }
-		END { print (at[to] - at[from] < best + 0 ? at[to] - at[from] : best) }' said)
+# keep_time NAME FROM TO: adds the distance between two of the times that the last run printed to a file.
+keep_time() {
+	awk -v from="$2" -v to="$3" '$1 == "at" { at[++n] = $2 } END { print at[to] - at[from] }' said >>"$1.times"
 }
 
-# An emulator's speed drifts, so the tools take turns. Each goes twice, since the first run also pays
-# for the emulator to translate its code again.
+# An emulator's speed drifts, so the tools take turns. Each goes twice, and only its second run counts,
+# since the first also pays for the emulator to translate its code again.
 for ((round = 0; round < BENCH_REPEAT; round++)); do
 	for ((turn = 0; turn < 2 * ${#tools[@]}; turn++)); do
 		tool=${tools[turn / 2]}
@@ -65,19 +64,21 @@ for ((round = 0; round < BENCH_REPEAT; round++)); do
 		cold | warm) "$PERF" script | grep -q first.c ;;
 		*) grep -q event said ;;
 		esac
-		keep_best "$tool" 1 2
-		keep_best "$tool, to its exit" 1 3
+		((turn % 2)) || continue
+		keep_time "$tool" 1 2
+		keep_time "$tool, to its exit" 1 3
 	done
 done
 for end in "" ", to its exit"; do
 	heading "from the command${end:- to the first event of a probe}"
 	for tool in "${tools[@]}"; do
-		printf '    %-38s %9.3f s\n' "$tool" "${seconds[$tool$end]}"
+		printf '    %-38s %9.3f s\n' "$tool" "$(median "$tool$end.times")"
 	done
 	for tool in "${tools[@]:0:4}"; do
 		target=$([[ $tool = cold* ]] && echo 1 || echo 5)
-		[ -z "${seconds[bpftrace]:-}" ] ||
-			verdict "bpftrace / $tool" "${seconds[bpftrace$end]}" "${seconds[$tool$end]}" "$([ -n "$end" ] || echo "$target")"
+		[ ! -e bpftrace.times ] ||
+			verdict "bpftrace / $tool" "$(median "bpftrace$end.times")" "$(median "$tool$end.times")" \
+				"$([ -n "$end" ] || echo "$target")"
 	done
 done
 

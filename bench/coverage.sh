@@ -6,7 +6,6 @@
 # shellcheck source=lib/shipped.sh
 . "$ROOT/bench/lib/shipped.sh"
 
-NEWER=$TOOLS/newer-perf/bin/perf
 RECORD=(record -q -N -e cpu-clock -F 499)
 
 # bare COMMAND...: runs it as on a machine that has no debug packages.
@@ -90,9 +89,9 @@ compare() {
 	local functions='' stacks=''
 	stack_ends "$PERF" dumps.data unwind >ours.ends
 	stack_ends "$PERF" now.data unwind >now.ends
-	if have "perf 7" "$NEWER"; then
-		stack_ends "$NEWER" dumps.data >theirs.ends
-		functions=$(function_share "$NEWER")
+	if have_perf; then
+		stack_ends "$UPSTREAM" dumps.data >theirs.ends
+		functions=$(function_share "$UPSTREAM")
 		stacks=$(peers_whole_share ours.ends theirs.ends)
 	fi
 	share "samples in a function, of $(wc -l <ours.ends)" "$(function_share "$PERF")" "$functions" 99

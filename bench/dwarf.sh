@@ -19,24 +19,41 @@ whole_share() {
 }
 
 heading "$(record_count dumps.data SAMPLE) samples"
-measure_floor dumps.data
-if have_samply; then
-	measure samply "$SAMPLY import --save-only -o samply.json dumps.data"
-	samply_agrees samply.json dumps.data
+samply_agrees dumps.data
+if have_perf; then
+	frames_agree 0.5 dumps.data --no-inline
+	reports_agree 0.5 dumps.data --no-inline
+	# With libdw, its default, perf 7.3 misses most of this program's inlined functions.
+	printf '[addr2line]\nstyle = addr2line\n' >addr2line.config
+	PERF_CONFIG=addr2line.config inlines_agree 0.5 dumps.data
+	inlined_counts "$UPSTREAM" dumps.data | awk '{ found[FILENAME == "ours.counts"] += $1 }
+		END { printf "    that is with addr2line; by default perf finds %.1f%% as many\n", 100 * found[0] / found[1] }' ours.counts -
 fi
-for command in "report --stdio" script; do
-	for inline in --inline --no-inline; do
-		heading "${command%% *} $inline"
-		measure liveperf "$PERF $command $inline -i dumps.data"
-		measure "one core" "LIVEPERF_THREADS=1 $PERF $command $inline -i dumps.data"
-		if have_perf; then
-			measure perf "$UPSTREAM $command $inline -i dumps.data"
-		fi
-		ratio perf liveperf "$([ "$inline" = --inline ] && echo 30 || echo 10)"
-		[ "$inline" = --inline ] || ratio samply liveperf 2
-		ratio "one core" liveperf
-	done
-done
+
+# compare COMMAND PERF_TARGET SAMPLY_TARGET [SECOND_CORE_TARGET]: samply knows nothing of inlined
+# functions, so it takes part only where it has a target.
+compare() {
+	heading "$1"
+	enter_floor dumps.data
+	enter_one_core "$PERF $1 -i dumps.data"
+	enter_tools "$1 -i dumps.data"
+	[ -z "$3" ] || enter_samply dumps.data
+	if [[ $1 = *--inline ]] && have_perf; then
+		enter "perf with addr2line" "PERF_CONFIG=addr2line.config $UPSTREAM $1 -i dumps.data"
+	fi
+	race
+	ratio perf liveperf "$2"
+	[[ $1 != *--inline ]] || ratio "perf with addr2line" liveperf "$2"
+	[ -z "$3" ] || ratio samply liveperf "$3"
+	ratio liveperf "read once"
+	ratio "one core" liveperf "${4:-}"
+	[ -z "${4:-}" ] || serial_share "$PERF $1 -i dumps.data" "${seconds[one core]}"
+}
+
+compare "report --stdio --no-inline" 18 4.5 1.8
+compare "script --inline" 25 "" 1.8
+compare "report --stdio --inline" 30 ""
+compare "script --no-inline" 10 2
 
 heading "whole stacks"
 ours=$(whole_share "$PERF" dumps.data)
@@ -46,9 +63,6 @@ printf '    %-38s %9d\n' "buffer overflows with --unwind-now" "$(record_count no
 printf '    %-38s %9d\n' "samples lost with --unwind-now" "$("$PERF" report -i now.data -g none 2>/dev/null | awk '/Total Lost Samples/ { print $NF }')"
 if have_perf; then
 	verdict "liveperf / perf" "$ours" "$(whole_share "$UPSTREAM" dumps.data)" 1
-	symbol_counts "$PERF" dumps.data --no-inline >ours.counts
-	symbol_counts "$UPSTREAM" dumps.data --no-inline >theirs.counts
-	agree frames ours.counts theirs.counts 2
 	"$UPSTREAM" "${record[@]}" -q -o dumps.data -- "${workload[@]}" >/dev/null
 	verdict "bytes a sample: perf / --unwind-now" \
 		$(($(stat -c %s dumps.data) / $(record_count dumps.data SAMPLE))) \

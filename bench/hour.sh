@@ -10,13 +10,14 @@ g++ -O2 -g -fno-omit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
 echo "$(record_count hour.data SAMPLE) samples" >recorded.count
 
 heading "$(cat recorded.count), $(($(stat -c %s hour.data) >> 20)) MB"
-measure_floor hour.data
-measure report "$PERF report --stdio -i hour.data"
-measure script "$PERF script -i hour.data"
-measure flamegraph "$PERF flamegraph -q -i hour.data"
-verdict "100 MB / peak memory of script" $((100 * 1024)) "${kilobytes[script]}" 1
-verdict "100 MB / peak memory of flamegraph" $((100 * 1024)) "${kilobytes[flamegraph]}" 1
-measure json "$PERF data convert -f --to-json - -i hour.data"
-measure pprof "$PERF data convert -f --to-pprof hour.pb.gz -i hour.data"
 "$PERF" report -q --no-children -g none -F sample,comm -i hour.data | awk '{ n += $1 } END { print n, "samples" }' >reported.count
 agree "recorded and reported samples" recorded.count reported.count 0
+enter_floor hour.data
+enter report "$PERF report --stdio -i hour.data"
+enter script "$PERF script -i hour.data"
+enter flamegraph "$PERF flamegraph -q -i hour.data"
+enter json "$PERF data convert -f --to-json - -i hour.data"
+enter pprof "$PERF data convert -f --to-pprof hour.pb.gz -i hour.data"
+race
+verdict "100 MB / peak memory of script" $((100 * 1024)) "${kilobytes[script]}" 1
+verdict "100 MB / peak memory of flamegraph" $((100 * 1024)) "${kilobytes[flamegraph]}" 1

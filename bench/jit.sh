@@ -8,38 +8,51 @@ have node node || exit 0
 "$PERF" record -q -e cpu-clock -F 4999 -g -o raw.data -- \
 	node --perf-prof --interpreted-frames-native-stack "$WORKLOADS/churn.js" "$(scaled 5000)" >/dev/null
 flat="--stdio --no-children -g none"
-
-heading "raw recording to flat report"
-measure_floor raw.data jit-*.dump
-measure liveperf "$PERF report $flat -i raw.data"
-if have_samply; then
-	measure samply "$SAMPLY import --save-only -o samply.json raw.data"
-	samply_agrees samply.json raw.data
-fi
+clean="find . -name 'jitted-*' -prune -exec rm -rf {} +"
 
 # The disk space of an inject is that of its ELF files and of what it adds to the cache.
 used() {
 	find . \( -name 'jitted-*' -o -path './.debug/*' \) -printf '%i %k\n' |
-		awk '!seen[$1]++ { sum += $2 } END { print sum }'
+		awk '!seen[$1]++ { sum += $2 } END { print sum + 0 }'
 }
-clean="find . -name 'jitted-*' -prune -exec rm -rf {} +"
-before=$(used)
-measure "liveperf inject" "$PERF inject -j -i raw.data -o ours.data" "$clean"
-ours_used=$(($(used) - ${before:-0}))
+
+heading "$(record_count raw.data SAMPLE) samples"
+samply_agrees raw.data
 if have_perf; then
+	before=$(used)
+	"$PERF" inject -j -i raw.data -o ours.data
+	ours_used=$(($(used) - before))
 	symbol_counts "$UPSTREAM" ours.data --no-inline >injected.counts
-	measure "perf inject" "$UPSTREAM inject -j -i raw.data -o theirs.data" "$clean"
-	theirs_used=$(($(used) - ${before:-0}))
-	measure "perf report" "$UPSTREAM report $flat -i theirs.data"
-	seconds[perf]=$(awk "BEGIN { print ${seconds[perf inject]} + ${seconds[perf report]} }")
+	sh -c "$clean"
+	"$UPSTREAM" inject -j -i raw.data -o theirs.data
+	theirs_used=$(($(used) - before))
 	symbol_counts "$UPSTREAM" theirs.data --no-inline >theirs.counts
 	symbol_counts "$PERF" raw.data --no-inline >ours.counts
-	agree "frames" ours.counts theirs.counts
+	agree frames ours.counts theirs.counts
 	agree "frames after inject" injected.counts theirs.counts
-	verdict "disk: perf inject / liveperf inject" "$theirs_used" "$ours_used" 20
+	report_rows "$PERF" raw.data --no-children --raw-names >ours.rows
+	report_rows "$UPSTREAM" theirs.data --no-children >theirs.rows
+	rows_agree 0.5 ours.rows theirs.rows
 fi
+
+heading "raw recording to flat report"
+report="$PERF report $flat -i raw.data"
+enter_floor raw.data jit-*.dump
+enter liveperf "$report"
+enter_one_core "$report"
+enter_samply raw.data
+! have_perf || enter perf "$UPSTREAM inject -j -i raw.data -o theirs.data && $UPSTREAM report $flat -i theirs.data" "$clean"
+race
 ratio perf liveperf 100
-ratio samply liveperf 4
+ratio samply liveperf 11
 memory_ratio samply liveperf 1
-ratio "perf inject" "liveperf inject" 50
-ratio liveperf "read once"
+ratio liveperf "read once" "at most 5"
+ratio "one core" liveperf 1.8
+serial_share "$report" "${seconds[one core]}"
+
+heading "inject -j"
+enter liveperf "$PERF inject -j -i raw.data -o ours.data" "$clean"
+! have_perf || enter perf "$UPSTREAM inject -j -i raw.data -o theirs.data" "$clean"
+race "$BENCH_REPEAT"
+ratio perf liveperf 50
+! have_perf || verdict "disk: perf / liveperf" "$theirs_used" "$ours_used" 20

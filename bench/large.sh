@@ -10,16 +10,13 @@ if ! have python3-dbg python3-dbg; then
 fi
 record_cpython large.data
 
+if have_perf; then
+	frames_agree 0.5 large.data --no-inline
+	inlines_agree 0.5 large.data
+fi
 for inline in --inline --no-inline; do
 	heading "script $inline on CPython"
-	measure liveperf "$PERF script $inline -i large.data"
-	if have_perf; then
-		measure perf "$UPSTREAM script $inline -i large.data"
-	fi
+	enter_tools "script $inline -i large.data"
+	race
 	ratio perf liveperf
 done
-if have_perf; then
-	symbol_counts "$PERF" large.data --no-inline >ours.counts
-	symbol_counts "$UPSTREAM" large.data --no-inline >theirs.counts
-	agree frames ours.counts theirs.counts 5
-fi

@@ -19,32 +19,18 @@ count_lines() {
 	awk '{ count[$0]++ } END { for (line in count) print count[line], line }'
 }
 
-time_of() {
-	sh -c "${2:-:}"
-	"$PERF" bench --time -- sh -c "$1" 2>measure.err | awk '{ print $1 }'
-}
-
-median() {
-	sort -g | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
-}
-
-# alternate NAME OURS THEIRS [TARGET [PREPARE]]: the median times, and the median ratio of a pair.
-# The machine's speed drifts by more than these commands differ, so they take turns.
+# alternate NAME OURS THEIRS [TARGET [PREPARE]]: these commands differ little, so they get more rounds.
 alternate() {
-	local try ours theirs
-	for ((try = 0; try < 4 * BENCH_REPEAT + 1; try++)); do
-		ours=$(time_of "$2" "${5:-}")
-		theirs=$(time_of "$3" "${5:-}")
-		echo "$ours $theirs"
-	done >pairs
-	printf '    %-38s %9.3f s, against %.3f s\n' "$1" "$(cut -d' ' -f2 pairs | median)" "$(cut -d' ' -f1 pairs | median)"
-	verdict "$1 / as built" "$(awk '{ print $2 / $1 }' pairs | median)" 1 "${4:-}"
+	enter "as built" "$2" "${5:-}"
+	enter "$1" "$3" "${5:-}"
+	race $((4 * BENCH_REPEAT + 1))
+	ratio "$1" "as built" "${4:-}"
 }
 
 # compare NAME OURS THEIRS: THEIRS is the command OURS with the library NAME doing the job.
 compare() {
-	alternate "$1" "$2" "$3" $target
 	same_output "$2" "$3"
+	alternate "$1" "$2" "$3" $target
 }
 
 heading "unwinding: report --no-inline on stack dumps"
@@ -68,8 +54,8 @@ if have node node; then
 	inject="$PERF inject -j --jit-all -i jit.data -o injected.data"
 	clean="find . -name 'jitted-*' -delete"
 	contents="find . -name 'jitted-*' -exec cksum {} +"
-	alternate libelf "$inject" "LIVEPERF_BY_LIBRARY=write $inject" $target "$clean"
 	same_output "$clean; $inject; $contents" "$clean; LIVEPERF_BY_LIBRARY=write $inject; $contents"
+	alternate libelf "$inject" "LIVEPERF_BY_LIBRARY=write $inject" $target "$clean"
 fi
 
 # A start is too short to time alone. Preloading a library costs what linking it would.

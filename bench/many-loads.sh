@@ -9,9 +9,10 @@ gcc -O2 -fno-stack-protector "$WORKLOADS/manyloads.c" -o manyloads
 rm jit-*.dump
 
 heading "flat report from the $(($(stat -c %s raw.data) >> 20)) MB recording alone"
-measure_floor raw.data
-measure liveperf "$PERF report --stdio -s sym,srcline -i raw.data"
+"$PERF" report --stdio -s dso -i raw.data | awk '/jit-[0-9]+.dump/ { named = $1 + 0 } /^ .*(\[JIT\]|anon|unknown)/ { unnamed += $1 }
+	END { printf "    the dump names %.1f%% of the samples, and misses %.1f%%\n", named, unnamed; exit named <= 100 * unnamed }'
+enter_floor raw.data
+enter liveperf "$PERF report --stdio -s sym,srcline -i raw.data"
+race
 # The peak of resident memory counts mapped input too, so the heap is smaller still.
 verdict "300 MB / peak memory" $((300 * 1024)) "${kilobytes[liveperf]}" 1
-"$PERF" report --stdio -s dso -i raw.data | awk '/jit-[0-9]+.dump/ { share = $1 + 0 }
-	END { printf "    the dump names %.1f%% of the samples\n", share; exit share < 30 }'

@@ -39,18 +39,17 @@ time_in() {
 	echo $((10#${user/./} + 10#${system/./}))
 }
 
-# factor NAME: the best time on the large recording over the best on the small, in tenths. The two
-# take turns, and tries stop early after three seconds.
+# factor NAME: the time on the large recording over that on the small, in tenths, as the median of
+# rounds in which they take turns. The rounds stop early after three seconds.
 factor() {
-	local small=0 large=0 spent=0 time try
-	for ((try = 0; try < BENCH_REPEAT && spent < 3000; try++)); do
-		time=$(time_in small "$1") || exit 1
-		small=$((try && small < time ? small : time))
-		time=$(time_in large "$1") || exit 1
-		large=$((try && large < time ? large : time))
-		spent=$((spent + time))
+	local small large factors=() spent=0 round
+	for ((round = 0; round < BENCH_REPEAT && spent < 3000; round++)); do
+		small=$(time_in small "$1") || exit 1
+		large=$(time_in large "$1") || exit 1
+		factors+=($((10 * large / (small ? small : 1))))
+		spent=$((spent + large))
 	done
-	echo $((10 * large / (small ? small : 1)))
+	printf '%s\n' "${factors[@]}" | median | cut -d . -f 1
 }
 
 gcc -O2 "$WORKLOADS/axes.c" -o axes

@@ -19,12 +19,12 @@ measure_page() {
 }
 
 g++ -O2 -g -fno-omit-frame-pointer -pthread "$WORKLOADS/inlines.cpp" -o inlines
-"$PERF" record -q -e cpu-clock -F 20000 -g -o large.data -- ./inlines "$(rounds_for 26)" 2 >/dev/null
+record_stacks large.data "$(scaled 1000000)"
 
 heading "flame graph of $("$PERF" script -G -F tid -i large.data | wc -l) samples"
-measure_floor large.data
-measure "liveperf page" "$PERF flamegraph -q --no-inline -i large.data"
-measure "liveperf svg" "$PERF flamegraph -q --no-inline -i large.data -o still.svg"
+enter_floor large.data
+enter "liveperf page" "$PERF flamegraph -q --no-inline -i large.data"
+enter "liveperf svg" "$PERF flamegraph -q --no-inline -i large.data -o still.svg"
 draw=$(command -v flamegraph.pl || echo /usr/share/perl5/Devel/NYTProf/flamegraph.pl)
 if have_perf && have flamegraph.pl "$draw"; then
 	# Debian has no stackcollapse-perf.pl. This does less in its place, which favours the peer.
@@ -40,16 +40,18 @@ if have_perf && have flamegraph.pl "$draw"; then
 		print "$_ $counts{$_}\n" for sort keys %counts;
 	END
 	fold=$(command -v stackcollapse-perf.pl || echo fold.pl)
-	measure "perf and the scripts" "$UPSTREAM script --no-inline -i large.data | perl $fold | tee theirs.folded | perl $draw"
-	"$PERF" data convert --no-inline -i large.data --to-folded ours.folded
+	"$UPSTREAM" script --no-inline --no-demangle -i large.data | perl "$fold" >theirs.folded
+	"$PERF" data convert --no-inline --no-demangle -i large.data --to-folded ours.folded
 	# perf has no name for a stripped function, which we call "libc.so.6+0x4970".
 	for side in ours theirs; do
 		awk '{ n = $NF; sub(/ [0-9]+$/, ""); sub(/.*;/, ""); sub(/^\[.*|.*\+0x[0-9a-f]+$/, "[unnamed]"); print n, $0 }' $side.folded >$side.counts
 	done
 	[ "$fold" != fold.pl ] || agree "innermost functions" ours.counts theirs.counts
-	ratio "perf and the scripts" "liveperf page" 20
-	ratio "perf and the scripts" "liveperf svg" 20
+	enter "perf and the scripts" "$UPSTREAM script --no-inline -i large.data | perl $fold | perl $draw"
 fi
+race
+ratio "perf and the scripts" "liveperf page" 20
+ratio "perf and the scripts" "liveperf svg" 20
 measure_page flamegraph.html
 
 # Where the first has few stacks, a compiler has a new one in almost every sample.
@@ -63,9 +65,8 @@ if have TypeScript "$tsc"; then
 fi
 
 heading "Firefox format"
-measure liveperf "$PERF data convert -i large.data --to-firefox ours.json"
-if have_samply; then
-	measure samply "$SAMPLY import --save-only -o samply.json large.data"
-	samply_agrees samply.json large.data
-	ratio samply liveperf 1
-fi
+samply_agrees large.data
+enter liveperf "$PERF data convert -f -i large.data --to-firefox ours.json"
+enter_samply large.data
+race
+ratio samply liveperf 1

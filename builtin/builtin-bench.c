@@ -118,7 +118,8 @@ int cmd_bench(int argc, const char **argv)
 	bool stopwatch = false, list;
 	int walked = 0;
 	const struct option options[] = {
-		OPT_STRING('r', "repeat", &repeat, "n", "take the best of n runs; 5 by default"),
+		OPT_STRING('r', "repeat", &repeat, "n",
+			   "take the median of n rounds, or more if they are short; 5 by default"),
 		OPT_STRING('s', "scale", &scale, "percent", "shrink the workloads to this size"),
 		OPT_BOOL(0, "time", &stopwatch,
 			 "run the command after -- and print its seconds and peak KiB"),

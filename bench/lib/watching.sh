@@ -41,10 +41,6 @@ cpu_nanoseconds() {
 	cat "/proc/$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
 }
 
-median() {
-	sort -g "$1" | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
-}
-
 # points FILE BASE: how much more is lost in the first
 points() {
 	awk "BEGIN { print $(median "$1") - $(median "$2") }"
