@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/cursor.h"
@@ -259,6 +260,33 @@ static void test_only_a_fast_file_waits(void)
 	paged_file__exit(&file);
 }
 
+/* Memory that is no file's shows where it was released, by reading as zeros. */
+static void test_passed_pages(void)
+{
+	size_t page = getpagesize(), size = 4 * (size_t)FILE_PAGE_SIZE;
+	u8 *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	u64 seed = 4;
+
+	for (int round = 0; round < 20; round++) {
+		size_t start = page * test__random(&seed, size / page);
+		struct span file = { memory + start,
+				     test__random(&seed, size - start) / page * page };
+		u64 from = test__random(&seed, size), to = test__random(&seed, size);
+
+		for (size_t at = 0; at < size; at += page)
+			memory[at] = 1;
+		file_map__release_passed(file, from, to);
+		for (size_t at = 0; at < size; at += page) {
+			uintptr_t huge = (uintptr_t)&memory[at] / FILE_PAGE_SIZE;
+			bool is_passed = huge >= ((uintptr_t)file.data + from) / FILE_PAGE_SIZE &&
+					 huge < ((uintptr_t)file.data + to) / FILE_PAGE_SIZE;
+
+			CHECK_EQ(!memory[at], is_passed && at - start < file.size);
+		}
+	}
+	munmap(memory, size);
+}
+
 DEFINE_SUITE("Base library", { "sorting is stable", test_sort },
 	     { "cursor stays in bounds", test_cursor }, { "numbers and untrusted text", test_text },
 	     { "string pool", test_strpool }, { "options", test_options },
@@ -266,5 +294,6 @@ DEFINE_SUITE("Base library", { "sorting is stable", test_sort },
 	     { "sorting on several cores", test_parallel_sort },
 	     { "interning, with items pushed between", test_intern },
 	     { "each unprintable byte is found", test_each_unprintable_byte },
+	     { "only the pages that a reader has passed are released", test_passed_pages },
 	     { "a file grows by whole pages", test_paged_file },
 	     { "only a fast file waits for its page", test_only_a_fast_file_waits });

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "format/recording.h"
@@ -337,10 +339,57 @@ static void test_many_threads(void)
 		"for n in 1 5; do for command in script report 'report -g flat,0.1 -s pid,sym'; do LIVEPERF_THREADS=$n \"$PERF\" $command -i perf.data || exit; done >$n; done; test -s 1 && cmp 1 5");
 }
 
+/* How much of @bytes is in this process's resident set. */
+static size_t resident_size(struct span bytes)
+{
+	size_t page = getpagesize(), size = 0;
+	int fd = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+
+	for (size_t at = 0; at < bytes.size; at += page) {
+		u64 entry = 0;
+
+		CHECK_EQ(pread(fd, &entry, sizeof(entry),
+			       (uintptr_t)(bytes.data + at) / page * sizeof(entry)),
+			 sizeof(entry));
+		size += entry >> 63 ? page : 0;
+	}
+	close(fd);
+	return size;
+}
+
+static void test_little_stays_resident(void)
+{
+	const u64 chain[120] = { PERF_CONTEXT_USER };
+	struct recording recording;
+	struct synth synth;
+	struct span bytes;
+
+	synth__init(&synth, false);
+	for (u64 time = 1; synth.data.len < 40 << 20; time++)
+		synth__chain(&synth, 7, time, PERF_RECORD_MISC_USER, chain, ARRAY_SIZE(chain));
+	synth__save(&synth, "perf.data");
+	CHECK(!recording__open(&recording, "perf.data", &(struct recording_options){ 0 }, NULL));
+	bytes = recording.segments.items->bytes;
+	CHECK(resident_size(bytes) <= FILE_PAGE_SIZE);
+	vec__for_each(chunk, &recording.chunks) {
+		for (u64 position = chunk->start; position < chunk->end;) {
+			struct record record = recording__record(&recording, position);
+
+			position += record__extent(&record);
+		}
+		CHECK(resident_size(bytes) > 0);
+		recording__release_in_turn(&recording, chunk);
+		CHECK(resident_size(bytes) <= 12 << 20);
+	}
+	CHECK(resident_size(bytes) <= FILE_PAGE_SIZE);
+	recording__close(&recording);
+}
+
 DEFINE_SUITE("Reading recordings", { "every sample field, in each byte order", test_sample_fields },
 	     { "records in any order", test_any_order }, { "a cut at every byte", test_every_cut },
 	     { "unknown records and features", test_unknown_things },
 	     { "deferred and damaged call chains", test_chains },
 	     { "samples that read counters", test_counter_deltas },
 	     { "decoys where threads split the file", test_decoy_records },
+	     { "little of a large file stays resident", test_little_stays_resident },
 	     { "one thread or many threads", test_many_threads });

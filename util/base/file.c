@@ -251,6 +251,16 @@ void file_map__release(const u8 *data, size_t size)
 		madvise((void *)(data - before), (size + before) / page * page, MADV_DONTNEED);
 }
 
+void file_map__release_passed(struct span file, u64 from, u64 to)
+{
+	uintptr_t base = (uintptr_t)file.data, mask = FILE_PAGE_SIZE - 1;
+	uintptr_t start = max((base + from) & ~mask, base);
+	uintptr_t end = min((base + to) & ~mask, base + file.size);
+
+	if (start < end)
+		file_map__release(file.data + (start - base), end - start);
+}
+
 int out_file__fail(struct out_file *out, int code, struct error *err)
 {
 	error__format(err, "%s: cannot write: %s; choose another output or make room", out->path,

@@ -52,6 +52,9 @@ struct file_stamp {
 struct file_stamp file_stamp__of(const struct stat *st);
 bool file_stamp__matches(const struct file_stamp *stamp, const struct stat *st);
 
+/* The largest piece in which the kernel caches and maps a file. */
+#define FILE_PAGE_SIZE (2 << 20)
+
 /* A whole file, mapped read-only. It keeps no descriptor. A zeroed one is empty. */
 struct file_map {
 	const u8 *data;
@@ -65,6 +68,11 @@ void file_map__close(struct file_map *map);
 void file_map__expect_reading(const struct file_map *map);
 /* Takes the pages of a file mapping out of the resident set. They stay readable. */
 void file_map__release(const u8 *data, size_t size);
+/*
+ * Releases the huge pages that a reader has left in going from offset @from to @to. Releasing part
+ * of one would split it, which interrupts every other thread.
+ */
+void file_map__release_passed(struct span file, u64 from, u64 to);
 
 /*
  * An output that appears under its name only when it is whole. "-" is standard output; a device

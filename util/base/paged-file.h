@@ -11,8 +11,8 @@
 #define LIVEPERF_BASE_PAGED_FILE_H
 
 #include "base/buf.h"
+#include "base/file.h"
 
-#define FILE_PAGE_SIZE (2 << 20)
 /* A file that takes longer than this to fill a page is not worth keeping back. */
 #define MAX_PAGE_WAIT_NS NSEC_PER_SEC
 

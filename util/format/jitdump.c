@@ -11,8 +11,8 @@
 
 #define LOAD_FIXED_SIZE 40
 #define V8_PAD		0xdeadbeef
-#define RELEASE_STEP	(2 << 20)
-#define PREFETCH_BYTES	2048
+#define RELEASE_STEP	(8 << 20)
+#define PREFETCH_BYTES	4096
 #define MAX_NAME_SIZE	(1 << 20)
 #define MAX_RECORD_TYPE 0xffff
 
@@ -364,10 +364,12 @@ static void jitdump__walk(struct jitdump *dump, bool mapped)
 			break;
 		}
 		if (mapped && dump->parsed > released + RELEASE_STEP) {
-			file_map__release(bytes.data + released, dump->parsed - released);
+			file_map__release_passed(bytes, released, dump->parsed);
 			released = dump->parsed;
 		}
 	}
+	if (mapped)
+		file_map__release_passed(bytes, released, dump->parsed);
 }
 
 int jitdump__parse(struct jitdump *dump, struct span bytes, bool mapped, struct error *err)

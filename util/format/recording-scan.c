@@ -14,7 +14,7 @@
 #define CHUNK_SIZE     (1 << 20)
 #define MIN_CHUNK_SIZE (256 << 10)
 #define FEW_CHUNKS     64
-/* Releasing a chunk interrupts every other thread, which a few stack dumps are not worth. */
+/* A few stack dumps are too little work for a chunk. */
 #define MAX_CHUNK_SIZE	   (4 << 20)
 #define FEW_SAMPLES	   512
 #define MIN_PART_SIZE	   (4 << 20)
@@ -169,7 +169,7 @@ static void part__end_chunk(struct part *part, struct chunk *chunk, u64 end)
 	if (chunk->end > chunk->start) {
 		vec__push(&part->chunks, *chunk);
 		part->counts[PERF_RECORD_SAMPLE] += chunk->nr_samples;
-		recording__release(part->recording, chunk);
+		recording__release_in_turn(part->recording, chunk);
 		progress__advance(part->recording->options.progress, chunk->end - chunk->start);
 	}
 	*chunk = (struct chunk){ .start = end };
@@ -383,6 +383,8 @@ static int recording__scan_segment(struct recording *recording, size_t index, bo
 		}
 		part__exit(&parts[i]);
 	}
+	if (segment.mapped)
+		file_map__release(segment.bytes.data, segment.bytes.size);
 	if (ret)
 		return ret;
 	if (*compressed)

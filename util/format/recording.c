@@ -13,8 +13,10 @@
 #define OLD_HEADER_SIZE	     72
 #define EVENT_TYPE_NAME_SIZE 64
 #define SWEEP_SIZE	     (8 << 20)
-#define BOOT_ID_LENGTH	     36
-#define BOOT_ID_FIELD_SIZE   64
+/* How far behind the first of many threads the last may be. */
+#define SWEEP_REACH	   (128 << 20)
+#define BOOT_ID_LENGTH	   36
+#define BOOT_ID_FIELD_SIZE 64
 
 void recording__init(struct recording *recording, const char *name,
 		     const struct recording_options *options)
@@ -591,4 +593,18 @@ void recording__release(const struct recording *recording, const struct chunk *c
 	if (start / SWEEP_SIZE != end / SWEEP_SIZE && end / SWEEP_SIZE >= 3)
 		file_map__release(segment->bytes.data + (end / SWEEP_SIZE - 3) * SWEEP_SIZE,
 				  SWEEP_SIZE);
+}
+
+void recording__release_in_turn(const struct recording *recording, const struct chunk *chunk)
+{
+	const struct segment *segment = &recording->segments.items[chunk->start >> POSITION_BITS];
+	u64 start = chunk->start % BIT(POSITION_BITS), end = start + (chunk->end - chunk->start);
+	bool is_last = end == segment->bytes.size;
+
+	/* What a slow thread leaves behind at the end of each of many segments would add up. */
+	if (segment != vec__last(&recording->segments))
+		recording__release(recording, chunk);
+	else if (segment->mapped && (is_last || start / SWEEP_SIZE != end / SWEEP_SIZE))
+		file_map__release_passed(segment->bytes, start - min(start, SWEEP_REACH),
+					 is_last ? end + FILE_PAGE_SIZE : end);
 }

@@ -193,5 +193,10 @@ static inline u64 record__extent(const struct record *record)
 
 /* Takes a chunk's pages out of the resident set, once it has been read. */
 void recording__release(const struct recording *recording, const struct chunk *chunk);
+/*
+ * The same for threads that go through all the chunks in order. A release interrupts every other
+ * thread, so most calls leave their pages to a later one.
+ */
+void recording__release_in_turn(const struct recording *recording, const struct chunk *chunk);
 
 #endif

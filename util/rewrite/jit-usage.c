@@ -132,7 +132,7 @@ static void search__chunk(void *ctx, unsigned int worker, size_t index)
 		}
 		search__scan_user_state(search, seeker, evsel, &sample);
 	}
-	recording__release(recording, chunk);
+	recording__release_in_turn(recording, chunk);
 }
 
 static void search__find_granules(struct search *search)

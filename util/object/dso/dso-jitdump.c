@@ -6,8 +6,8 @@
 #include "format/jit-marker.h"
 #include "object/locator.h"
 
-#define FUNCTION_ALIGN	16
-#define RESIDENT_WINDOW (2 << 20)
+#define FUNCTION_ALIGN 16
+#define LOADS_AHEAD    8
 
 struct jit_dso {
 	const char *member;
@@ -17,7 +17,8 @@ struct jit_dso {
 	u64 end;
 	u32 line_bias;
 	bool is_mapped;
-	u64 window; /* the part of the file that was last read */
+	size_t last_load; /* that was asked about */
+	u64 last_record;  /* that was read */
 
 	u32 lines_load; /* whose rows are in ->lines */
 	jit_line_vec lines;
@@ -159,29 +160,46 @@ static void jit_dso__load(struct dso *dso)
 }
 
 /* Questions mostly come in order, so the pages that one leaves behind are released. */
-static void jit_dso__move_window(struct jit_dso *jit, u64 window)
+static void jit_dso__move_to(struct jit_dso *jit, u64 record)
 {
-	bool is_ahead = window > jit->window;
-	u64 from = (is_ahead ? jit->window : window + 1) * RESIDENT_WINDOW;
-	u64 to = (is_ahead ? window : jit->window + 1) * RESIDENT_WINDOW;
+	struct span bytes = jit->file.bytes;
+	u64 last = jit->last_record;
 
-	if (window == jit->window || !jit->is_mapped)
+	jit->last_record = record;
+	if (!jit->is_mapped)
 		return;
-	file_map__release(jit->file.bytes.data + from, min(to, jit->file.bytes.size) - from);
-	jit->window = window;
+	if (record >= last)
+		file_map__release_passed(bytes, last, record);
+	else
+		file_map__release_passed(bytes, record + FILE_PAGE_SIZE, last + FILE_PAGE_SIZE);
+}
+
+/* Returns how many loads start at or before @offset. The answer is mostly near the last. */
+static size_t jit_dso__count_loads(struct jit_dso *jit, u64 offset)
+{
+	size_t first = jit->last_load, nr = LOADS_AHEAD;
+	const u64 *offsets = jit->offsets.items;
+
+	if (first + nr >= jit->offsets.nr || offset < offsets[first] ||
+	    offset >= offsets[first + nr]) {
+		first = 0;
+		nr = jit->offsets.nr;
+	}
+	return nr ? first + count_at_most(offsets + first, nr, sizeof(u64), offset) : 0;
 }
 
 /* Returns the load that owns @offset, or NULL. */
 static const struct jit_load *jit_dso__find(struct jit_dso *jit, u64 offset, u64 *start)
 {
-	size_t index = count_at_most(jit->offsets.items, jit->offsets.nr, sizeof(u64), offset);
+	size_t index = jit_dso__count_loads(jit, offset);
 	const struct jit_load *load;
 
 	if (!index)
 		return NULL;
 	load = &jit->dump.loads.items[index - 1];
 	*start = jit->offsets.items[index - 1];
-	jit_dso__move_window(jit, load->record / RESIDENT_WINDOW);
+	jit->last_load = index - 1;
+	jit_dso__move_to(jit, load->record);
 	return offset - *start < load->size ? load : NULL;
 }
 
@@ -194,6 +212,10 @@ static bool jit_dso__find_symbol(struct dso *dso, u64 offset, struct symbol *sym
 
 	if (!load)
 		return false;
+	for (size_t i = 1; i <= LOADS_AHEAD && jit->last_load + i < jit->dump.loads.nr; i++) {
+		prefetch(jit->dump.bytes.data + load[i].record);
+		prefetch(jit->dump.bytes.data + load[i].record + 64);
+	}
 	if (dso->locator->no_source_maps)
 		name = jitdump__generated_name(&jit->dump, load);
 	name = arena__strdup(&dso->arena, name ?: jitdump__function(&jit->dump, load).name);
@@ -321,8 +343,8 @@ static const char *jit_dso__explain_no_code(struct dso *dso, u64 offset)
 
 static u64 jit_dso__address(struct dso *dso, u64 offset)
 {
-	const struct jit_dso *jit = dso->priv;
-	size_t index = count_at_most(jit->offsets.items, jit->offsets.nr, sizeof(u64), offset);
+	struct jit_dso *jit = dso->priv;
+	size_t index = jit_dso__count_loads(jit, offset);
 
 	return index ? jit->dump.loads.items[index - 1].addr + offset -
 			       jit->offsets.items[index - 1] :

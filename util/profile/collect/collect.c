@@ -63,7 +63,7 @@ static void collector__run_chunk(void *ctx, unsigned int worker_index, size_t in
 	profile->first_keys[index] = worker__take_chunk(worker, chunk);
 	result->nr = first ? worker->next_sample - first : 0;
 	result->worker = worker_index;
-	recording__release(recording, chunk);
+	recording__release_in_turn(recording, chunk);
 	progress__advance(recording->options.progress, 1);
 	if (collector->prepared)
 		collector__prepare_dsos(collector, worker_index);
