@@ -384,7 +384,7 @@ static void test_timeline(void)
 			u64 start = test__random(&seed, 1000);
 
 			timeline__add(&timeline, start,
-				      start + test__random(&seed, i % 9 ? 20 : 900));
+				      start + test__random(&seed, i % 9 || round % 2 ? 20 : 900));
 			if (!test__random(&seed, 30))
 				timeline__index(&timeline);
 		}

@@ -11,7 +11,7 @@ static void timeline__drop_index(struct timeline *timeline)
 	free(timeline->list_starts);
 	free(timeline->lists);
 	timeline->list_starts = timeline->lists = NULL;
-	timeline->nr_indexed = 0;
+	timeline->nr_indexed = timeline->nr_levels = 0;
 }
 
 void timeline__exit(struct timeline *timeline)
@@ -63,6 +63,7 @@ void timeline__index(struct timeline *timeline)
 {
 	size_t nr = timeline->ranges.nr, width;
 	u32 *leaves, *starts;
+	s64 widest = 0;
 	u64 total = 0;
 
 	if (nr - timeline->nr_indexed <= MAX_UNINDEXED + timeline->nr_indexed / 256)
@@ -71,8 +72,12 @@ void timeline__index(struct timeline *timeline)
 	leaves = timeline__find_bounds(timeline);
 	width = timeline->bounds.nr;
 	starts = timeline->list_starts = xcalloc(2 * width + 1, sizeof(*starts));
-	for (size_t i = 0; i < nr; i++)
+	for (size_t i = 0; i < nr; i++) {
 		enter_range(starts, NULL, width + leaves[2 * i], width + leaves[2 * i + 1], i);
+		widest = max(widest, (s64)leaves[2 * i + 1] - leaves[2 * i]);
+	}
+	for (; widest; widest /= 2)
+		timeline->nr_levels++;
 	for (size_t node = 0; node <= 2 * width; node++)
 		starts[node] = total += starts[node];
 	if (total > UINT32_MAX)
@@ -88,10 +93,11 @@ void timeline__index(struct timeline *timeline)
 u32 timeline__find(const struct timeline *timeline, u64 addr, u32 limit, u32 *next)
 {
 	size_t leaf = count_at_most(timeline->bounds.items, timeline->bounds.nr, sizeof(u64), addr);
+	size_t node = leaf ? timeline->bounds.nr + leaf - 1 : 0;
 	u32 after_found = 0;
 
 	*next = NO_ID;
-	for (size_t node = leaf ? timeline->bounds.nr + leaf - 1 : 0; node; node /= 2) {
+	for (size_t level = 0; node && level < timeline->nr_levels; level++, node /= 2) {
 		u32 first = timeline->list_starts[node], end = timeline->list_starts[node + 1];
 		u32 low = first, high = end;
 

@@ -30,6 +30,7 @@ struct timeline {
 	VEC(struct range) ranges;
 	/* A segment tree over the first ->nr_indexed ranges; the rest are searched one by one. */
 	size_t nr_indexed;
+	size_t nr_levels; /* from the leaves up; no range is wide enough to be in a higher node */
 	u64_vec bounds;
 	u32 *list_starts, *lists;
 };

@@ -145,6 +145,21 @@ static void builder__add_row(struct builder *builder, const struct row *row)
 		builder__add_leaf(builder, row, entry, &tree);
 }
 
+/* In the order of their sites, the rows also meet their functions and names one after another. */
+static void builder__add_rows_by_site(struct builder *builder)
+{
+	const struct profile *profile = builder->profile;
+	const struct row *rows = profile->rows.items;
+	size_t nr = profile->rows.nr;
+	__autofree struct keyed *order = xmalloc_large(nr, sizeof(*order));
+
+	for (size_t i = 0; i < nr; i++)
+		order[i] = (struct keyed){ profile__frame(profile, rows[i].frame)->first_site, i };
+	keyed__sort(order, nr);
+	for (size_t i = 0; i < nr; i++)
+		builder__add_row(builder, &rows[order[i].value]);
+}
+
 /* A table with few of the rows looks at nothing but those, since there may be many such tables. */
 static void builder__add_rows(struct builder *builder)
 {
@@ -165,8 +180,11 @@ static void builder__add_rows(struct builder *builder)
 	}
 	/* They are large to move. */
 	vec__reserve(&builder->hists->entries, min(profile->rows.nr, profile->functions.nr));
-	if (options->children || options->chains)
-		classes__find_paths(&builder->classes);
+	if (!options->children && !options->chains) {
+		builder__add_rows_by_site(builder);
+		return;
+	}
+	classes__find_paths(&builder->classes);
 	for (size_t i = 0; i < profile->rows.nr; i++) {
 		if (i + 2 * SITES_AHEAD < profile->rows.nr)
 			classes__prefetch(&builder->classes,
@@ -177,7 +195,7 @@ static void builder__add_rows(struct builder *builder)
 }
 
 static const char *builder__text(struct builder *builder, const struct hist_entry *entry,
-				 const struct sort_key *key)
+				 const struct sort_key *key, const char *previous)
 {
 	struct sort_input input = entry->example;
 
@@ -187,6 +205,8 @@ static const char *builder__text(struct builder *builder, const struct hist_entr
 		input.spot = input.target;
 	builder->scratch.len = 0;
 	key->print(&input, &builder->scratch);
+	if (previous && !strcmp(previous, buf__str(&builder->scratch)))
+		return previous;
 	return arena__strndup(&builder->hists->arena, builder->scratch.data, builder->scratch.len);
 }
 
@@ -209,7 +229,8 @@ static void builder__add_texts(struct builder *builder)
 			if (same_context && key->scope == SCOPE_CONTEXT && !key->fields)
 				texts[i] = previous->texts[i];
 			else
-				texts[i] = builder__text(builder, entry, key);
+				texts[i] = builder__text(builder, entry, key,
+							 previous ? previous->texts[i] : NULL);
 		}
 		entry->texts = texts;
 		texts += nr_keys + 1;

@@ -30,8 +30,7 @@ struct symtab_area {
 };
 
 struct symtab_bucket {
-	u32 last; /* the head of the chain; entry 0 is never a symbol */
-	u32 nr;
+	u32 first, nr;	      /* of the table's members */
 	struct keyed *sorted; /* addresses and indexes */
 };
 
@@ -146,14 +145,14 @@ void elf_symtab__exit(struct elf_symtab *table)
 {
 	free(table->areas);
 	free(table->buckets);
-	free(table->next);
+	free(table->members);
 	arena__exit(&table->arena);
 	*table = (struct elf_symtab){ 0 };
 }
 
 size_t elf_symtab__weight(const struct elf_symtab *table)
 {
-	return table->arena.size + (table->next ? table->nr * sizeof(*table->next) : 0) +
+	return table->arena.size + (table->members ? table->nr * sizeof(*table->members) : 0) +
 	       table->nr_buckets * sizeof(*table->buckets);
 }
 
@@ -248,41 +247,52 @@ static size_t lay_out_areas(struct elf_symtab *table)
 	return nr_buckets;
 }
 
+/* Returns NO_ID for a symbol that no search is to find. */
+static u32 bucket_of(const struct elf_symtab *table, size_t index)
+{
+	GElf_Sym symbol = symbol_at(table, index);
+	const struct symtab_area *area;
+	u64 offset;
+
+	if (!index || !is_wanted(table, &symbol))
+		return NO_ID;
+	area = &table->areas[symbol.st_shndx];
+	offset = address_of(table, &symbol) - area->start;
+	return offset < area->size ? area->first_bucket + (offset >> area->shift) : NO_ID;
+}
+
 static void build_index(struct elf_symtab *table)
 {
+	__autofree u32 *homes = xreallocarray(NULL, table->nr, sizeof(*homes));
+	u32 total = 0;
+
 	table->nr_buckets = lay_out_areas(table) + 1;
 	table->buckets = xcalloc(table->nr_buckets, sizeof(*table->buckets));
-	table->next = xreallocarray(NULL, table->nr, sizeof(*table->next));
-	for (size_t i = 1; i < table->nr; i++) {
-		GElf_Sym symbol = symbol_at(table, i);
-		const struct symtab_area *area;
-		struct symtab_bucket *bucket;
-		u64 offset;
-
-		if (!is_wanted(table, &symbol))
-			continue;
-		area = &table->areas[symbol.st_shndx];
-		offset = address_of(table, &symbol) - area->start;
-		if (offset >= area->size)
-			continue;
-		bucket = &table->buckets[area->first_bucket + (offset >> area->shift)];
-		table->next[i] = bucket->last;
-		bucket->last = i;
-		bucket->nr++;
+	for (size_t i = 0; i < table->nr; i++) {
+		homes[i] = bucket_of(table, i);
+		if (homes[i] != NO_ID)
+			table->buckets[homes[i]].nr++;
+	}
+	for (size_t i = 0; i < table->nr_buckets; i++)
+		table->buckets[i].first = total += table->buckets[i].nr;
+	table->members = xreallocarray(NULL, total, sizeof(*table->members));
+	for (size_t i = table->nr; i--;) {
+		if (homes[i] != NO_ID)
+			table->members[--table->buckets[homes[i]].first] = i;
 	}
 }
 
 static const struct keyed *sorted_entries(struct elf_symtab *table, struct symtab_bucket *bucket)
 {
-	u32 index = bucket->last;
+	const u32 *members = table->members + bucket->first;
 
 	if (bucket->sorted)
 		return bucket->sorted;
 	bucket->sorted = arena__alloc(&table->arena, bucket->nr * sizeof(*bucket->sorted));
-	for (u32 i = bucket->nr; i--; index = table->next[index]) {
-		GElf_Sym symbol = symbol_at(table, index);
+	for (u32 i = 0; i < bucket->nr; i++) {
+		GElf_Sym symbol = symbol_at(table, members[i]);
 
-		bucket->sorted[i] = (struct keyed){ address_of(table, &symbol), index };
+		bucket->sorted[i] = (struct keyed){ address_of(table, &symbol), members[i] };
 	}
 	keyed__sort(bucket->sorted, bucket->nr);
 	return bucket->sorted;

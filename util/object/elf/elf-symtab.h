@@ -25,7 +25,7 @@ struct elf_symtab {
 	struct symtab_area *areas; /* by section */
 	struct symtab_bucket *buckets;
 	size_t nr_buckets;
-	u32 *next; /* by symbol: the one before it in its bucket */
+	u32 *members; /* the indexes of the symbols, one bucket after another */
 	struct arena arena;
 };
 
