@@ -320,6 +320,30 @@ test_a_user_without_root() {
 	equal "$(metric restarts_total)" 1 "the number of restarts"
 }
 
+# The events are opened anew for a new CPU. By then, the orphan is no descendant of what -p named.
+test_a_new_cpu_after_a_process_has_ended() {
+	local parent
+	need_two_cpus
+	start_server
+	build_spinner
+	mkdir -p sys/devices/system/cpu
+	echo 0 >sys/devices/system/cpu/online
+	OTEL_SERVICE_NAME=named taskset -c 0 nice ./spinner &
+	pid=$!
+	taskset -c 0 sh -c 'until [ -e go ]; do sleep 0.02; done; OTEL_SERVICE_NAME=orphan nice taskset -c 1 ./spinner &' &
+	parent=$!
+	SYSFS_PATH=$PWD/sys start_agent -p "$pid,$parent" --otlp "$url"
+	touch go
+	wait "$parent"
+	await_stack service.name=named
+	echo 0-1 >online
+	mv online sys/devices/system/cpu
+	await_stack 'service.name=orphan.*;outer@'
+	stop_agent
+	all_have_arrived
+	equal "$(metric restarts_total)" 1 "the number of restarts"
+}
+
 test_it_ends_with_its_process_and_reports_its_health() {
 	start_server
 	start_spinner

@@ -9,7 +9,7 @@ simulate() {
 	local pmu name type cpu dir
 	need gcc taskset
 	need_events
-	{ taskset -c 0 true && taskset -c 1 true; } 2>/dev/null || skip "it needs CPUs 0 and 1"
+	need_two_cpus
 	for pmu in "$1:4:0" "$2:10:1"; do
 		IFS=: read -r name type cpu <<<"$pmu"
 		dir=sys/bus/event_source/devices/$name

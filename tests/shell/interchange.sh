@@ -111,7 +111,7 @@ test_a_topology_without_dies() {
 	echo 0-1 | tee $cpu/{online,present} $cpu/cpu{0,1}/topology/core_siblings_list >/dev/null
 	echo 0 | tee $cpu/cpu{0,1}/topology/physical_package_id $cpu/cpu0/topology/{core_id,thread_siblings_list} >/dev/null
 	echo 1 | tee $cpu/cpu1/topology/{core_id,thread_siblings_list} >/dev/null
-	taskset -c 1 true 2>/dev/null || skip "it needs CPUs 0 and 1"
+	need_two_cpus
 	taskset -pc 0,1 $$ >/dev/null
 	SYSFS_PATH=$PWD/sys record_kind "$PERF" '' our.data
 	"$PERF" inject -i our.data >our.pipe

@@ -209,7 +209,7 @@ test_other_records_make_no_reading_late() {
 
 test_late_readings_make_up_no_call() {
 	need_python
-	{ taskset -c 1 true && taskset -c 0 true; } 2>/dev/null || skip "it needs CPUs 0 and 1"
+	need_two_cpus
 	for microseconds in 3 3000; do
 		taskset -c 0 "$PERF" record -N -q -e cpu-clock:u --jit -g -- \
 			taskset -c 1 "$python" "$WORKLOADS/pairing.py" $microseconds 0.7

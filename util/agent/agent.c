@@ -21,6 +21,9 @@ struct agent {
 	struct outlets outlets;
 	int state_fd, dir_fd; /* which hold locks; or -1 */
 	struct kept_slices slices;
+	/* With -p, what is left of the last recording's processes. A child may outlive its parent.
+	 */
+	struct buf survivors;
 	bool has_recorded, is_done;
 };
 
@@ -42,13 +45,17 @@ static u64 agent_options__ring_pages(const struct agent_options *options)
 	return size * (options->wall ? 4 : 1) / getpagesize();
 }
 
-static void agent__set_options(const struct agent *agent, struct record_options *record,
+static void agent__set_options(struct agent *agent, struct record_options *record,
 			       struct host *host)
 {
 	const struct agent_options *options = agent->options;
 
 	record->target = options->target;
 	record->target.children = options->target.pids;
+	if (agent->survivors.len) {
+		record->target.pids = buf__str(&agent->survivors);
+		record->target.may_have_ended = true;
+	}
 	record->cmdline = options->cmdline;
 	record->frequency = options->frequency;
 	record->ring_pages = agent_options__ring_pages(options);
@@ -151,6 +158,11 @@ static int agent__record(struct agent *agent, struct error *err)
 		else
 			ret = recorder__finish(&rec, err);
 		agent->is_done |= recorder__was_told_to_stop(&rec);
+		if (agent->options->target.pids) {
+			agent->survivors.len = 0;
+			recorder__list_survivors(&rec, &agent->survivors);
+			agent->is_done |= !agent->survivors.len;
+		}
 	}
 	recorder__exit(&rec);
 	host__exit(&host);
@@ -205,6 +217,8 @@ static int agent__loop(struct agent *agent, struct error *err)
 			diag__note(agent->diag, "user %s runs no process; waiting for one",
 				   target->user);
 			agent__idle(agent);
+		} else if (ret == -ESRCH && agent->survivors.len) {
+			agent->is_done = true;
 		} else if (ret) {
 			return ret;
 		}
@@ -266,5 +280,6 @@ int agent__run(const struct agent_options *options, struct diag *diag, struct er
 	if (agent.dir_fd >= 0)
 		close(agent.dir_fd);
 	kept_slices__exit(&agent.slices);
+	buf__exit(&agent.survivors);
 	return ret;
 }

@@ -55,3 +55,11 @@ char *recorder__find_gap(const struct recorder *rec)
 	host__exit(&host);
 	return gap;
 }
+
+void recorder__list_survivors(const struct recorder *rec, struct buf *pids)
+{
+	vec__for_each(process, &rec->processes.all) {
+		if (process->threads.nr)
+			buf__printf(pids, "%s%d", pids->len ? "," : "", process->pid);
+	}
+}

@@ -10,5 +10,7 @@
 
 /* Returns a clause, to be freed, on what @rec has come to miss; or NULL if it misses nothing. */
 char *recorder__find_gap(const struct recorder *rec);
+/* Appends the processes of @rec that have not ended, as -p takes them. */
+void recorder__list_survivors(const struct recorder *rec, struct buf *pids);
 
 #endif

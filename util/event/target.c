@@ -40,9 +40,10 @@ static void target__add_process(struct target *target, const struct host *host, 
 	vec__exit(&tids);
 }
 
-static int target__add_ids(struct target *target, struct host *host, const char *list,
-			   bool processes, struct error *err)
+static int target__add_ids(struct target *target, struct host *host,
+			   const struct target_options *options, bool processes, struct error *err)
 {
+	const char *list = processes ? options->pids : options->tids;
 	const char *kind = processes ? "process" : "thread";
 	str_vec words = { 0 };
 	int ret = 0;
@@ -61,6 +62,8 @@ static int target__add_ids(struct target *target, struct host *host, const char 
 		}
 		snprintf(status, sizeof(status), "%d/status", (int)id);
 		tgid = host__proc_field(host, status, "Tgid");
+		if (!tgid && options->may_have_ended)
+			continue;
 		if (!tgid)
 			ret = error__set(err, -ESRCH, "there is no %s %d", kind, (int)id);
 		else if (processes)
@@ -69,6 +72,8 @@ static int target__add_ids(struct target *target, struct host *host, const char 
 			vec__push(&target->threads,
 				  (struct target_thread){ strtol(tgid, NULL, 10), id });
 	}
+	if (!ret && options->may_have_ended && !target->threads.nr)
+		ret = error__set(err, -ESRCH, "every %s has ended", kind);
 	vec__exit(&words);
 	return ret;
 }
@@ -237,11 +242,11 @@ int target__init(struct target *target, struct host *host, const struct target_o
 	host__online_cpus(host, &target->online);
 	ret = target__choose_cpus(target, options->cpus, err);
 	if (!ret && options->pids)
-		ret = target__add_ids(target, host, options->pids, true, err);
+		ret = target__add_ids(target, host, options, true, err);
 	if (!ret && options->pids)
 		target__add_descendants(target, host, options->children);
 	if (!ret && options->tids)
-		ret = target__add_ids(target, host, options->tids, false, err);
+		ret = target__add_ids(target, host, options, false, err);
 	if (!ret && options->user && !options->pids && !options->tids)
 		ret = target__add_user(target, host, options->user, err);
 	vec__sort(&target->threads, compare_threads);

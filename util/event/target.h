@@ -10,8 +10,9 @@
 struct target_options {
 	const char *pids, *tids, *user, *cpus;
 	bool all_cpus;
-	bool children;	 /* the descendants that those processes have now, too */
-	bool per_thread; /* one counter for each thread, and not one for each thread and CPU */
+	bool children;	     /* the descendants that those processes have now, too */
+	bool may_have_ended; /* an id that no longer exists is passed over */
+	bool per_thread;     /* one counter for each thread, and not one for each thread and CPU */
 };
 
 struct target_thread {

@@ -103,6 +103,10 @@ need_corpus() {
 	[ -d "$CORPUS" ] || skip "no corpus of recordings; set LIVEPERF_CORPUS"
 }
 
+need_two_cpus() {
+	{ taskset -c 0 true && taskset -c 1 true; } 2>/dev/null || skip "it needs CPUs 0 and 1"
+}
+
 # Skips where the kernel lets nobody profile even their own processes.
 need_events() {
 	[ -e /proc/sys/kernel/perf_event_paranoid ] || skip "the kernel has no perf events"
