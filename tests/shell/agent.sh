@@ -344,6 +344,22 @@ test_a_new_cpu_after_a_process_has_ended() {
 	equal "$(metric restarts_total)" 1 "the number of restarts"
 }
 
+test_it_says_when_no_process_is_left_to_reopen() {
+	need_two_cpus
+	need_events
+	mkdir -p sys/devices/system/cpu
+	echo 0 >sys/devices/system/cpu/online
+	taskset -c 1 sh -c 'until [ -e go ]; do sleep 0.02; done; sleep 1000 &' &
+	pid=$!
+	SYSFS_PATH=$PWD/sys start_agent -p "$pid" --dir profiles
+	touch go
+	wait "$pid"
+	echo 0-1 >online
+	mv online sys/devices/system/cpu
+	wait "$agent"
+	has log "the processes of -p $pid have ended"
+}
+
 test_it_ends_with_its_process_and_reports_its_health() {
 	start_server
 	start_spinner

@@ -21,9 +21,7 @@ struct agent {
 	struct outlets outlets;
 	int state_fd, dir_fd; /* which hold locks; or -1 */
 	struct kept_slices slices;
-	/* With -p, what is left of the last recording's processes. A child may outlive its parent.
-	 */
-	struct buf survivors;
+	struct buf survivors; /* with -p, the processes that the last recording left running */
 	bool has_recorded, is_done;
 };
 
@@ -158,10 +156,10 @@ static int agent__record(struct agent *agent, struct error *err)
 		else
 			ret = recorder__finish(&rec, err);
 		agent->is_done |= recorder__was_told_to_stop(&rec);
-		if (agent->options->target.pids) {
+		if (!ret && !agent->is_done && agent->options->target.pids) {
 			agent->survivors.len = 0;
 			recorder__list_survivors(&rec, &agent->survivors);
-			agent->is_done |= !agent->survivors.len;
+			ret = agent->survivors.len ? 0 : -ESRCH;
 		}
 	}
 	recorder__exit(&rec);
@@ -217,7 +215,11 @@ static int agent__loop(struct agent *agent, struct error *err)
 			diag__note(agent->diag, "user %s runs no process; waiting for one",
 				   target->user);
 			agent__idle(agent);
-		} else if (ret == -ESRCH && agent->survivors.len) {
+		} else if (ret == -ESRCH && target->pids && agent->has_recorded) {
+			diag__note(
+				agent->diag,
+				"the processes of -p %s have ended; any child that is left needs a -p of its own",
+				target->pids);
 			agent->is_done = true;
 		} else if (ret) {
 			return ret;
