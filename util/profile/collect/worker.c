@@ -16,6 +16,11 @@ struct glance {
 	u64 time, period;
 };
 
+struct glance_batch {
+	struct glance glances[BATCH_SIZE];
+	size_t nr;
+};
+
 /* All but the tracepoint's id is taken out of the fields that every tracepoint has. */
 static u32 worker__payload(struct worker *worker, struct span raw)
 {
@@ -400,44 +405,56 @@ static inline struct known_pair *worker__glance(struct worker *worker, const str
 	return known__pair(&worker->known, glance->whole);
 }
 
-static void worker__take_batch(struct worker *worker, const struct glance *batch, size_t nr)
+/* Glances at the samples from @position on, as many as fit, and returns where it stopped. */
+static u64 worker__fill_batch(struct worker *worker, u64 position, u64 end,
+			      struct glance_batch *batch)
 {
-	/* In a loop this tight, the processor looks up several pages at once. */
-	for (size_t i = 0; i < nr; i++) {
-		if (batch[i].pair)
-			prefetch(batch[i].pair);
+	const struct recording *recording = &worker->own.session->recording;
+	struct glance *next = batch->glances;
+	struct record record;
+
+	for (; next < batch->glances + BATCH_SIZE && position < end;
+	     position += record__extent(&record)) {
+		record = recording__record(recording, position);
+		if (record.type != PERF_RECORD_SAMPLE)
+			continue;
+		record__prefetch_following(&record);
+		/* A stack dump says at its end how much of it is used. */
+		prefetch(record.data + record.size - sizeof(u64));
+		next->evsel = recording__evsel(recording, &record);
+		next->position = position;
+		next->pair = worker__glance(worker, &record, next);
+		next++;
 	}
-	for (size_t i = 0; i < nr; i++) {
-		if (!batch[i].pair || !worker__take_known(worker, &batch[i]))
-			worker__take_new(worker, &batch[i]);
+	batch->nr = next - batch->glances;
+	/* In a loop this tight, the processor looks up several pages at once. */
+	for (size_t i = 0; i < batch->nr; i++) {
+		if (batch->glances[i].pair)
+			prefetch(batch->glances[i].pair);
+	}
+	return position;
+}
+
+static void worker__take_batch(struct worker *worker, const struct glance_batch *batch)
+{
+	for (const struct glance *glance = batch->glances; glance < batch->glances + batch->nr;
+	     glance++) {
+		if (!glance->pair || !worker__take_known(worker, glance))
+			worker__take_new(worker, glance);
 	}
 }
 
+/* One batch is taken while the places of the next are on their way from memory. */
 u64 worker__take_chunk(struct worker *worker, const struct chunk *chunk)
 {
-	const struct recording *recording = &worker->own.session->recording;
 	u64 position = chunk->nr_samples ? chunk->start : chunk->end;
-	struct glance batch[BATCH_SIZE];
+	struct glance_batch batches[2];
 
 	worker->first_key = NO_ORDER_KEY;
-	while (position < chunk->end) {
-		struct glance *next = batch;
-		struct record record;
-
-		for (; next < batch + BATCH_SIZE && position < chunk->end;
-		     position += record__extent(&record)) {
-			record = recording__record(recording, position);
-			if (record.type != PERF_RECORD_SAMPLE)
-				continue;
-			record__prefetch_following(&record);
-			/* A stack dump says at its end how much of it is used. */
-			prefetch(record.data + record.size - sizeof(u64));
-			next->evsel = recording__evsel(recording, &record);
-			next->position = position;
-			next->pair = worker__glance(worker, &record, next);
-			next++;
-		}
-		worker__take_batch(worker, batch, next - batch);
+	batches[1].nr = 0;
+	for (int next = 0; position < chunk->end || batches[!next].nr; next = !next) {
+		position = worker__fill_batch(worker, position, chunk->end, &batches[next]);
+		worker__take_batch(worker, &batches[!next]);
 	}
 	return worker->first_key;
 }
