@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "object/demangle.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/buf.h"
 #include "base/str.h"
 #include "object/demangle-ada.h"
+#include "object/demangle-helper.h"
 #include "object/dso/dso-elf.h"
 #include "object/locator.h"
 #include "tests/programs.h"
@@ -140,6 +144,24 @@ static void test_hostile_names(void)
 	arena__exit(&arena);
 }
 
+/* Were it to keep a pipe open, whoever reads a report would wait for it to end. */
+static void test_early_helper(void)
+{
+	const struct mangled mangled = { "_ZN1a1bEv", MANGLING_ITANIUM, false };
+	__autofree char *text = NULL;
+	int ends[2];
+	char byte;
+
+	CHECK(!pipe2(ends, O_NONBLOCK));
+	demangle_helper__start_early();
+	text = mangled__expand_apart(&mangled);
+	CHECK_STR(text, "a::b");
+	close(ends[1]);
+	CHECK_EQ(read(ends[0], &byte, 1), 0);
+	close(ends[0]);
+}
+
 DEFINE_SUITE("Manglings", { "OCaml and D", test_languages },
 	     { "C that looks mangled", test_lookalikes }, { "Ada, by its file", test_ada },
-	     { "any length", test_long_names }, { "hostile names", test_hostile_names });
+	     { "any length", test_long_names }, { "hostile names", test_hostile_names },
+	     { "a helper that starts early keeps no descriptor", test_early_helper });

@@ -223,3 +223,11 @@ char *mangled__expand_apart(const struct mangled *mangled)
 	free(text);
 	return NULL;
 }
+
+void demangle_helper__start_early(void)
+{
+	pthread_mutex_lock(&the_helper.lock);
+	if (!the_helper.pid)
+		helper__start(&the_helper);
+	pthread_mutex_unlock(&the_helper.lock);
+}

@@ -11,5 +11,7 @@
 
 /* As mangled__expand(), for any name. Safe across threads. */
 char *mangled__expand_apart(const struct mangled *mangled);
+/* Forks it now. After a fork, each page of the heap so far faults when it is next written. */
+void demangle_helper__start_early(void);
 
 #endif

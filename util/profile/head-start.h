@@ -2,6 +2,7 @@
 /*
  * Reads, in the background, the tables that a profile is all but certain to need, while one thread
  * still builds the machine: the kernel's, and those of the runtime whose jitdump is being read.
+ * For a huge program it also forks the demangler's helper, while that is cheap.
  */
 #ifndef LIVEPERF_PROFILE_HEAD_START_H
 #define LIVEPERF_PROFILE_HEAD_START_H
