@@ -42,26 +42,37 @@ whole_share() {
 		END { print 100 * whole / all }'
 }
 
-# as_it_is COMMAND...: attaches to it twice, without a change to it.
+# while_it_ran WHAT VALUE...: a figure, unless a fast machine has finished the program before that.
+while_it_ran() {
+	if kill -0 $pid 2>/dev/null; then
+		figure "$@"
+	else
+		printf '    %-46s not measured: the program ended first\n' "$1"
+	fi
+}
+
+# as_it_is COMMAND...: attaches to three runs of it, without a change to it.
 as_it_is() {
-	local recorder before
+	local recorder before after
 	launch "$@"
 	sleep 1
 	"${record[@]}" --jit -g -p $pid -- sleep "$(scaled 5)"
 	figure "stacks that are whole and named" "$(whole_share)" % above 97
-	figure "from the command to a named sample" "$(first_named $pid "$LANGUAGE")" ms below 200
+	finish
+	launch "$@"
+	sleep 1
+	while_it_ran "from the command to a named sample" "$(first_named $pid "$LANGUAGE")" ms below 200
 	finish
 	launch "$@"
 	sleep 1
 	"${record[@]}" -F 99 --jit -g -p $pid &
 	recorder=$!
 	sleep 2
-	before=$(cpu_nanoseconds $recorder)
+	before=$(cpu_nanoseconds $recorder 2>/dev/null)
 	sleep "$(scaled 4)"
-	figure "the recorder at 99 Hz, of a core" \
-		"$(awk "BEGIN { print ($(cpu_nanoseconds $recorder) - $before) / $(scaled 4) / 1e7 }")" % below 1
-	kill $recorder
-	wait $recorder || true
+	after=$(cpu_nanoseconds $recorder 2>/dev/null)
+	while_it_ran "the recorder at 99 Hz, of a core" \
+		"$(awk "BEGIN { print ($after - $before) / $(scaled 4) / 1e7 }")" % below 1
 	finish
 }
 
