@@ -273,26 +273,28 @@ static void live__apply_batch(struct live *live)
 	session__apply_batch(live->session);
 }
 
+static void live__take_batch(struct live *live)
+{
+	live__note_batch(live);
+	live__apply_batch(live);
+}
+
 int live__feed(struct live *live, struct span records, struct error *err)
 {
 	int ret = live__set_batch(live, records, err);
 
-	if (ret)
-		return ret;
-	live__note_batch(live);
-	live__apply_batch(live);
-	return 0;
+	if (!ret)
+		live__take_batch(live);
+	return ret;
 }
 
 int live__feed_batch(struct live *live, const struct batch *batch, struct error *err)
 {
 	int ret = live__renew_when_due(live, err) ?: batch__show(batch, live__recording(live), err);
 
-	if (ret)
-		return ret;
-	live__note_batch(live);
-	live__apply_batch(live);
-	return 0;
+	if (!ret)
+		live__take_batch(live);
+	return ret;
 }
 
 void live__note_ahead(struct live *live, const struct record *record)
