@@ -60,8 +60,7 @@ void parallel__sort(void **items, size_t nr, int (*order)(const void *, const vo
 	for (; sorting.run < nr; sorting.run *= 2) {
 		parallel__for(workers, count_runs(nr, 2 * sorting.run), sorting__merge_runs,
 			      &sorting);
-		sorting.from = sorting.to;
-		sorting.to = sorting.from == spare ? items : spare;
+		SWAP(sorting.from, sorting.to);
 	}
 	if (sorting.from != items)
 		memcpy(items, sorting.from, nr * sizeof(*items));

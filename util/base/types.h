@@ -60,6 +60,13 @@ static inline struct span span__from(struct span bytes, u64 start)
 	return (struct span){ bytes.data + start, bytes.size - start };
 }
 
+#define SWAP(a, b)                       \
+	do {                             \
+		typeof(a) swapped = (a); \
+		(a) = (b);               \
+		(b) = swapped;           \
+	} while (0)
+
 /* Without the statement, gcc takes a function that only prefetches to do nothing, and drops its
  * calls. */
 static inline void prefetch(const void *address)

@@ -167,7 +167,6 @@ static void call_tree__extend(struct call_tree *tree, struct call_node *node,
 
 	for (tree->labels.nr = 0;;) {
 		bool agree = true;
-		strand_vec spare;
 
 		vec__push(&tree->labels, strands->label);
 		tree->made.nr = 0;
@@ -182,9 +181,7 @@ static void call_tree__extend(struct call_tree *tree, struct call_node *node,
 		}
 		if (node->own_count || !agree || !tree->made.nr)
 			break;
-		spare = tree->followed;
-		tree->followed = tree->made;
-		tree->made = spare;
+		SWAP(tree->followed, tree->made);
 		strands = tree->followed.items;
 		nr = tree->followed.nr;
 	}

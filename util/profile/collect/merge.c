@@ -7,13 +7,6 @@
 
 #include "base/parallel.h"
 
-#define SWAP(a, b)                       \
-	do {                             \
-		typeof(a) swapped = (a); \
-		(a) = (b);               \
-		(b) = swapped;           \
-	} while (0)
-
 void renumbering__exit(struct renumbering *renumbering)
 {
 	vec__exit(&renumbering->frames);
